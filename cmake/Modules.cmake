@@ -1,0 +1,30 @@
+# How the parts of the plugin and of the runtime are built.
+
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+
+find_program(EBB_CCACHE ccache)
+if(EBB_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_NOHASHDIR=1 ${EBB_CCACHE})
+endif()
+
+# Everything that `ebb cc` needs. Whatever is built with the launcher depends on this.
+add_custom_target(ebb-toolchain)
+
+# A part of the plugin. Its time goes into LLVM's own passes, so -O1 costs users nothing and halves
+# the build. Assertions stay on: a stop is better than a wrong derivative.
+function(ebb_add_plugin_module name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+  target_compile_options(${name} PRIVATE -O1 -UNDEBUG -fno-exceptions)
+  set_property(GLOBAL APPEND PROPERTY EBB_PLUGIN_MODULES ${name})
+endfunction()
+
+# An archive in lib/ebb. The launcher links them all, and a program takes only what it calls.
+function(ebb_add_runtime_library name)
+  add_library(${name} STATIC ${ARGN})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(${name} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${EBB_LIB_DIR})
+  add_dependencies(ebb-toolchain ${name})
+endfunction()

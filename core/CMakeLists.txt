@@ -1,0 +1,3 @@
+ebb_add_plugin_module(ebb-core
+  Diagnostics.cpp
+  Runtime.cpp)

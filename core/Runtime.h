@@ -1,0 +1,59 @@
+//===- Runtime.h - Calls into the runtime library -------------------------===//
+//
+// The LLVM type of a runtime function comes from its C++ type, so one table serves both sides.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_RUNTIME_H
+#define EBB_CORE_RUNTIME_H
+
+#include "runtime/abi.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+#include <type_traits>
+
+namespace ebb {
+
+template <class T> llvm::Type *typeFor(llvm::LLVMContext &Context) {
+  if constexpr (std::is_void_v<T>)
+    return llvm::Type::getVoidTy(Context);
+  else if constexpr (std::is_pointer_v<T>)
+    return llvm::PointerType::getUnqual(Context);
+  else if constexpr (std::is_enum_v<T>)
+    return typeFor<std::underlying_type_t<T>>(Context);
+  else
+    return llvm::Type::getScalarTy<T>(Context);
+}
+
+template <class Result, class... Parameters>
+llvm::FunctionType *functionTypeFor(llvm::LLVMContext &Context, Result (*)(Parameters...)) {
+  return llvm::FunctionType::get(typeFor<Result>(Context), {typeFor<Parameters>(Context)...},
+                                 /*isVarArg=*/false);
+}
+
+/// Declares a runtime function whose C++ type is Signature.
+template <class Signature>
+llvm::FunctionCallee declareRuntimeFunction(llvm::Module &M, llvm::StringRef Name) {
+  return M.getOrInsertFunction(Name,
+                               functionTypeFor(M.getContext(), static_cast<Signature *>(nullptr)));
+}
+
+/// The functions of runtime/abi.def. The underscore keeps `register` legal.
+enum class RuntimeFunction {
+#define EBB_FUNCTION(Result, Name, Parameters) Name##_,
+#include "runtime/abi.def"
+};
+
+llvm::FunctionCallee declare(llvm::Module &M, RuntimeFunction Which);
+
+llvm::CallInst *emitRuntimeCall(llvm::IRBuilderBase &B, RuntimeFunction Which,
+                                llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// The address of the field of this thread's abi::ThreadState at an offset.
+llvm::Value *emitThreadField(llvm::IRBuilderBase &B, size_t Offset);
+
+} // namespace ebb
+
+#endif

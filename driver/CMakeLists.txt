@@ -1,0 +1,8 @@
+ebb_add_plugin_module(ebb-driver Handlers.cpp)
+
+# LLVM's symbols come from the compiler or linker that loads the plugin.
+get_property(modules GLOBAL PROPERTY EBB_PLUGIN_MODULES)
+add_library(ebb-plugin MODULE)
+target_link_libraries(ebb-plugin PRIVATE ${modules})
+set_target_properties(ebb-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${EBB_LIB_DIR})
+add_dependencies(ebb-toolchain ebb-plugin)

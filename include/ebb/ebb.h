@@ -1,0 +1,80 @@
+/* ebb: derivatives of unmodified MPI/OpenMP programs. Compile and link with `ebb` in front of the
+ * compiler's name.
+ *
+ * Variables are bound by address, however f reaches them. After a request, memory and output are as
+ * after one plain call of f. Under MPI all ranks that f talks to make the request, and the result
+ * is the derivative of the sum of their return values. */
+#ifndef EBB_EBB_H
+#define EBB_EBB_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum ebb_role { EBB_INPUT = 1, EBB_CONSTANT = 2, EBB_OUTPUT = 3 };
+
+/* An array and its part in a request. Make one with ebb_wrt, ebb_const or ebb_output. */
+typedef struct ebb_var {
+  const void *values;
+  void *derivatives;
+  size_t count;
+  int element_size; /* sizeof(float) or sizeof(double) */
+  int role;         /* an ebb_role */
+} ebb_var;
+
+/* Returns f(context), and adds to each dx the derivative by what x held on entry. */
+double ebb_gradient(double (*f)(void *), void *context, const ebb_var *vars, size_t count);
+
+/* Returns f(context), and sets *slope to its derivative in the direction given by the dx. */
+double ebb_directional(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
+                       double *slope);
+
+/* Markers: each is the first statement of a loop's body. Outside a gradient they do nothing. */
+void ebb_checkpoint_binomial(int snapshots);
+void ebb_checkpoint_periodic(int period);
+void ebb_checkpoint_within(size_t bytes); /* ebb picks the schedule that fits this budget */
+void ebb_fixed_point(double tolerance);   /* the loop converges: differentiate its limit */
+
+#ifdef __cplusplus
+}
+#endif
+
+#define EBB_DEFINE_VAR(name, Real, role)                                                           \
+  static inline ebb_var name(const Real *values, Real *derivatives, size_t count) {                \
+    ebb_var var = {values, derivatives, count, (int)sizeof(Real), role};                           \
+    return var;                                                                                    \
+  }
+
+/* ebb_wrt(x, dx, n): an input of n floats or doubles.
+ * ebb_output(y, dy, n): a result left in memory. In a gradient dy weights what y holds on exit. In
+ * a directional derivative dy gets its tangent. ebb_const(a, n): a promise that the array never
+ * depends on an input. */
+#ifdef __cplusplus
+EBB_DEFINE_VAR(ebb_wrt, double, EBB_INPUT)
+EBB_DEFINE_VAR(ebb_wrt, float, EBB_INPUT)
+EBB_DEFINE_VAR(ebb_output, double, EBB_OUTPUT)
+EBB_DEFINE_VAR(ebb_output, float, EBB_OUTPUT)
+#else
+EBB_DEFINE_VAR(ebb_wrt_double, double, EBB_INPUT)
+EBB_DEFINE_VAR(ebb_wrt_float, float, EBB_INPUT)
+EBB_DEFINE_VAR(ebb_output_double, double, EBB_OUTPUT)
+EBB_DEFINE_VAR(ebb_output_float, float, EBB_OUTPUT)
+#define ebb_wrt(x, dx, n) _Generic(*(x), double: ebb_wrt_double, float: ebb_wrt_float)(x, dx, n)
+#define ebb_output(y, dy, n)                                                                       \
+  _Generic(*(y), double: ebb_output_double, float: ebb_output_float)(y, dy, n)
+#endif
+#undef EBB_DEFINE_VAR
+
+static inline ebb_var ebb_const_array(const void *values, size_t count, size_t element_size) {
+  ebb_var var = {values, NULL, count, (int)element_size, EBB_CONSTANT};
+  return var;
+}
+#define ebb_const(a, n) ebb_const_array(a, n, sizeof *(a))
+
+#ifdef __cplusplus
+#include "ebb.hpp"
+#endif
+
+#endif

@@ -1,0 +1,12 @@
+ebb_add_runtime_library(ebb
+  api.cpp
+  callback.cpp
+  derivatives.cpp
+  error.cpp
+  hulls.cpp
+  mappings.cpp
+  mirror.cpp
+  request.cpp
+  shared_updates.cpp
+  sweep.cpp
+  tape.cpp)

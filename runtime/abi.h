@@ -1,0 +1,53 @@
+// The data that generated code and the runtime share. The plugin includes this file too, and takes
+// its offsets from it. abi.def lists the functions.
+#ifndef EBB_RUNTIME_ABI_H
+#define EBB_RUNTIME_ABI_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ebb::abi {
+
+/// The mirror has one plane for each kind of real. `long double` uses that of `double`.
+enum PlaneIndex : unsigned { DoublePlane, FloatPlane, PlaneCount };
+
+/// Every allocation on the tape is a multiple of this, and aligned to it.
+inline constexpr size_t TapeAlignment = 8;
+
+/// The thread-local variable `__ebb_thread`.
+struct ThreadState {
+  char *tapeTop;
+  char *tapeEnd;
+  /// The derivative of the real at p is at p + mirror[plane].
+  intptr_t mirror[PlaneCount];
+  /// The caller's tape slot for the runtime call under way, which heads its list of actions.
+  void **slot;
+};
+
+/// A function that is called through a pointer or by the runtime. Each variant takes a *pack*: a
+/// struct of the arguments, followed by the result if there is one. The derivatives of both travel
+/// in the pack's mirror. A variant that no request needs is null.
+struct Entry {
+  const void *primal;
+  void (*tangent)(void *pack);
+  void (*forward)(void *pack, void **frame);
+  void (*reverse)(void *frame);
+  void (*untaped)(void *pack);
+};
+
+/// What the plugin generated for one mode of one executable or shared library.
+struct Program {
+  const Entry *entries;
+  uint64_t count;
+  /// Bit i is set if the code computes in plane i.
+  uint64_t planes;
+};
+
+/// The bytes [begin, end) that a loop nest reaches through one pointer. Empty if begin >= end.
+struct Hull {
+  intptr_t begin, end;
+};
+
+} // namespace ebb::abi
+
+#endif

@@ -1,0 +1,29 @@
+// Operations on the derivatives of untyped memory, in every plane in use. All addresses are primal.
+#ifndef EBB_RUNTIME_DERIVATIVES_H
+#define EBB_RUNTIME_DERIVATIVES_H
+
+#include "runtime/request.h"
+
+namespace ebb::runtime {
+
+/// The plane of the current request that holds the derivatives of floats or of doubles.
+Plane planeOf(size_t realSize);
+
+template <class Real> Real *derivativeOf(const Real *primal) {
+  return planeOf(sizeof(Real)).of(primal);
+}
+
+void clearDerivatives(const void *memory, size_t bytes);
+
+/// Adds adjoints from a buffer to the plane's mirror of `primal`, safely even if other threads add
+/// to it too. The reals of the buffer start at its first byte.
+void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t bytes);
+
+/// Tell the current sweep of a write that generated code did not see: these bytes now depend on no
+/// input, or they are a copy of others. When taping, both record an action.
+void noteOverwritten(const void *memory, size_t bytes);
+void noteMoved(const void *to, const void *from, size_t bytes);
+
+} // namespace ebb::runtime
+
+#endif

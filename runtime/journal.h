@@ -1,0 +1,29 @@
+// What makes the replay of a checkpointed step repeat its first run: the journal of whatever could
+// differ, and the record of the memory that is written. Outside a gradient with a marked loop, all
+// of this does nothing and costs little.
+#ifndef EBB_RUNTIME_JOURNAL_H
+#define EBB_RUNTIME_JOURNAL_H
+
+#include <cstddef>
+
+namespace ebb::runtime {
+
+class Journal;
+
+/// Whether this step has run before, so that its output must not be repeated.
+bool replaying();
+
+/// In a step's first run, remembers these bytes. In a replay, overwrites them with what the same
+/// call remembered. A thread must make the same calls in both.
+void journal(void *data, size_t bytes);
+
+/// A journal for another thread or task, to put in its Context. The same call in a replay gives the
+/// same journal, rewound. Null outside a marked loop.
+Journal *forkJournal();
+
+/// Must come before the runtime or foreign code writes the program's memory.
+void willWrite(const void *memory, size_t bytes);
+
+} // namespace ebb::runtime
+
+#endif

@@ -1,0 +1,56 @@
+#include "runtime/mappings.h"
+
+#include "runtime/error.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace ebb::runtime {
+
+std::vector<Range> readMappings() {
+  std::FILE *file = std::fopen("/proc/self/maps", "re");
+  if (!file)
+    fail("cannot read /proc/self/maps (%s), which tells where derivatives can go. Mount /proc.",
+         std::strerror(errno));
+  std::vector<Range> mappings;
+  char *line = nullptr;
+  for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
+    char *dash;
+    uintptr_t begin = std::strtoul(line, &dash, 16), end = std::strtoul(dash + 1, nullptr, 16);
+    if (begin < AddressLimit)
+      mappings.push_back({static_cast<intptr_t>(begin), static_cast<intptr_t>(end)});
+  }
+  std::free(line);
+  std::fclose(file);
+  return mappings;
+}
+
+std::vector<Range> coalesce(const std::vector<Range> &ranges, intptr_t gap) {
+  std::vector<Range> joined;
+  for (Range range : ranges) {
+    if (!joined.empty() && range.begin - joined.back().end <= gap)
+      joined.back().end = std::max(joined.back().end, range.end);
+    else
+      joined.push_back(range);
+  }
+  return joined;
+}
+
+std::vector<Range> subtract(Range range, const std::vector<Range> &holes) {
+  std::vector<Range> parts;
+  for (Range hole : holes) {
+    if (!hole.overlaps(range))
+      continue;
+    if (range.begin < hole.begin)
+      parts.push_back({range.begin, hole.begin});
+    range.begin = hole.end;
+  }
+  if (range.begin < range.end)
+    parts.push_back(range);
+  return parts;
+}
+
+} // namespace ebb::runtime

@@ -1,0 +1,35 @@
+#include "runtime/request.h"
+
+#include "runtime/error.h"
+
+namespace ebb::runtime {
+
+Request::~Request() {
+  while (!extensions.empty())
+    extensions.pop_back();
+}
+
+void Request::notify(void (Extension::*hook)()) {
+  // By index, because a hook may make another extension.
+  for (size_t i = 0; i < extensions.size(); ++i)
+    (*extensions[i].*hook)();
+}
+
+size_t Request::newExtensionIndex() {
+  static std::atomic<size_t> next;
+  size_t index = next++;
+  if (index >= MostExtensions)
+    fail("internal: raise Request::MostExtensions");
+  return index;
+}
+
+Extension *Request::create(size_t index, std::unique_ptr<Extension> (*make)()) {
+  std::lock_guard lock(mutex);
+  if (!byIndex[index]) {
+    std::unique_ptr<Extension> made = make();
+    byIndex[index] = extensions.emplace_back(std::move(made)).get();
+  }
+  return byIndex[index];
+}
+
+} // namespace ebb::runtime

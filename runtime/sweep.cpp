@@ -1,0 +1,36 @@
+#include "runtime/sweep.h"
+
+#include <algorithm>
+
+__thread ebb::abi::ThreadState __ebb_thread;
+
+namespace ebb::runtime {
+
+constinit thread_local Context currentContext;
+
+ContextScope::ContextScope(const Context &entered)
+    : outer(currentContext), outerState(__ebb_thread) {
+  currentContext = entered;
+  if (entered.tape != outer.tape)
+    __ebb_thread.tapeTop = __ebb_thread.tapeEnd = nullptr;
+  if (entered.request)
+    std::ranges::copy(entered.request->offsets, __ebb_thread.mirror);
+}
+
+ContextScope::~ContextScope() {
+  if (currentContext.tape == outer.tape) {
+    outerState.tapeTop = __ebb_thread.tapeTop;
+    outerState.tapeEnd = __ebb_thread.tapeEnd;
+  } else if (__ebb_thread.tapeTop) {
+    currentContext.tape->giveBack({__ebb_thread.tapeTop, __ebb_thread.tapeEnd});
+  }
+  currentContext = outer;
+  __ebb_thread = outerState;
+}
+
+} // namespace ebb::runtime
+
+void __ebb_reverse_actions(void *last) {
+  for (auto *action = static_cast<ebb::runtime::Action *>(last); action; action = action->earlier)
+    action->reverse();
+}
