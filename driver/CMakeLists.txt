@@ -6,3 +6,5 @@ add_library(ebb-plugin MODULE)
 target_link_libraries(ebb-plugin PRIVATE ${modules})
 set_target_properties(ebb-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${EBB_LIB_DIR})
 add_dependencies(ebb-toolchain ebb-plugin)
+
+add_subdirectory(launcher)

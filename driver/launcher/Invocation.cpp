@@ -1,0 +1,148 @@
+//===- Invocation.cpp - What a compiler's command line asks for -----------===//
+
+#include "driver/launcher/Invocation.h"
+
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+#include <initializer_list>
+#include <string_view>
+
+namespace ebb::launcher {
+namespace {
+
+using Names = std::initializer_list<std::string_view>;
+
+struct CompilerFamily {
+  Compiler Kind;
+  Names Spellings;
+};
+
+const CompilerFamily Families[] = {
+    {{Language::C, false}, {"cc", "gcc", "clang"}},
+    {{Language::Cxx, false}, {"c++", "g++", "clang++"}},
+    {{Language::Fortran, false}, {"fc", "f77", "f95", "gfortran", "flang", "flang-new"}},
+    {{Language::C, true}, {"mpicc"}},
+    {{Language::Cxx, true}, {"mpicxx", "mpic++", "mpiCC"}},
+    {{Language::Fortran, true}, {"mpifort", "mpif77", "mpif90"}},
+};
+
+const Names StopBeforeCompiling = {"-E", "-M", "-MM", "-fsyntax-only"};
+const Names StopBeforeLinking = {"-c", "-S"};
+
+// clang-format off
+const Names TakeNextArgument = {
+    "-o", "-x", "-I", "-D", "-U", "-L", "-J", "-B", "-T", "-u", "-z", "-e", "-MF", "-MT", "-MQ",
+    "-MJ", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot",
+    "-module-dir", "-target", "--param", "-mllvm", "-Xclang", "-Xflang", "-Xlinker", "-Xassembler",
+    "-Xpreprocessor"};
+// clang-format on
+
+struct Refusal {
+  Names Options;
+  const char *Reason;
+};
+
+const Refusal Refusals[] = {
+    {{"-no-pie", "-nopie", "-fno-pie", "-fno-PIE", "-fno-pic", "-fno-PIC", "-static"},
+     "derivatives live in a mirror of the address space, which needs a position-independent, "
+     "dynamically linked program; remove the option"},
+    {{"-r"},
+     "derivatives are made at the final link, from the whole program; collect the objects with "
+     "`ar` instead"},
+};
+
+bool isOneOf(std::string_view Name, Names Set) { return std::ranges::find(Set, Name) != Set.end(); }
+
+/// "/usr/bin/gcc-12" and "mpicc.openmpi" without folder, version and flavour.
+std::string baseName(const std::string &Path) {
+  std::string Name = Path.substr(Path.rfind('/') + 1);
+  Name = Name.substr(0, Name.find('.'));
+  size_t Last = Name.find_last_not_of("0123456789");
+  return Last != std::string::npos && Name[Last] == '-' ? Name.substr(0, Last) : Name;
+}
+
+bool isLinkerInput(std::string_view Path) {
+  return Path.ends_with(".o") || Path.ends_with(".a") || Path.ends_with(".so") ||
+         Path.find(".so.") != std::string_view::npos;
+}
+
+/// Splits at white space, but not inside quotes or after a backslash.
+Arguments splitWords(std::istream &In) {
+  Arguments Words(1);
+  char Quote = 0;
+  for (char C; In.get(C);) {
+    if (C == '\\' && In.get(C))
+      Words.back() += C;
+    else if (Quote ? C == Quote : C == '"' || C == '\'')
+      Quote = Quote ? 0 : C;
+    else if (Quote || !std::isspace(static_cast<unsigned char>(C)))
+      Words.back() += C;
+    else
+      Words.emplace_back();
+  }
+  std::erase(Words, "");
+  return Words;
+}
+
+void expandResponseFiles(const Arguments &Args, Arguments &Expanded, int Depth = 0) {
+  constexpr int MaxDepth = 16;
+  for (const std::string &Arg : Args) {
+    if (!Arg.starts_with('@')) {
+      Expanded.push_back(Arg);
+      continue;
+    }
+    std::ifstream File(Arg.substr(1));
+    if (!File)
+      throw UsageError("cannot read the response file '" + Arg.substr(1) + "'");
+    if (Depth == MaxDepth)
+      throw UsageError("the response file '" + Arg.substr(1) + "' includes itself");
+    expandResponseFiles(splitWords(File), Expanded, Depth + 1);
+  }
+}
+
+void refuseIfUnsupported(const std::string &Option) {
+  for (const Refusal &R : Refusals)
+    if (isOneOf(Option, R.Options))
+      throw UsageError("cannot build with '" + Option + "': " + R.Reason);
+}
+
+} // namespace
+
+Compiler identifyCompiler(const std::string &Name) {
+  for (const CompilerFamily &Family : Families)
+    if (isOneOf(baseName(Name), Family.Spellings))
+      return Family.Kind;
+  throw UsageError("'" + Name +
+                   "' is not a compiler that ebb knows; start the command with cc, c++, fc, "
+                   "mpicc, mpicxx or mpifort");
+}
+
+Invocation classify(const Arguments &Args) {
+  Arguments All;
+  expandResponseFiles(Args, All);
+
+  Invocation Result;
+  bool HasInputs = false, MayCompile = true, MayLink = true;
+  for (size_t I = 0; I < All.size(); ++I) {
+    const std::string &Arg = All[I];
+    refuseIfUnsupported(Arg);
+    if (isOneOf(Arg, TakeNextArgument)) {
+      if (++I == All.size())
+        throw UsageError("'" + Arg + "' needs an argument");
+      continue;
+    }
+    bool IsFile = Arg == "-" || !Arg.starts_with('-');
+    HasInputs |= IsFile || Arg.starts_with("-l");
+    MayCompile &= !isOneOf(Arg, StopBeforeCompiling);
+    MayLink &= !isOneOf(Arg, StopBeforeLinking);
+    Result.ReadsSources |= IsFile && !isLinkerInput(Arg);
+    Result.MakesSharedLibrary |= Arg == "-shared";
+    Result.HasOptimisationLevel |= Arg.starts_with("-O");
+  }
+  Result.Compiles = Result.ReadsSources && MayCompile;
+  Result.Links = HasInputs && MayCompile && MayLink;
+  return Result;
+}
+
+} // namespace ebb::launcher

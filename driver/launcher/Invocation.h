@@ -1,0 +1,48 @@
+//===- Invocation.h - What a compiler's command line asks for -------------===//
+//
+// The launcher passes the user's arguments on as they are, so it needs to know only which steps
+// they ask for. It does not use LLVM's option tables, because loading libLLVM would take longer
+// than everything else it does.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_DRIVER_LAUNCHER_INVOCATION_H
+#define EBB_DRIVER_LAUNCHER_INVOCATION_H
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace ebb::launcher {
+
+using Arguments = std::vector<std::string>;
+
+/// A command that ebb will not run. The text gives the cause and the way out.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+enum class Language { C, Cxx, Fortran };
+
+struct Compiler {
+  Language Lang;
+  bool IsMpiWrapper;
+};
+
+/// The compiler that a name such as "cc", "g++-12" or "/opt/mpi/bin/mpicc" stands for.
+Compiler identifyCompiler(const std::string &Name);
+
+struct Invocation {
+  bool ReadsSources = false;
+  bool Compiles = false;
+  bool Links = false;
+  bool MakesSharedLibrary = false;
+  bool HasOptimisationLevel = false;
+};
+
+/// Reads the arguments that follow the compiler's name, and the response files among them.
+Invocation classify(const Arguments &Args);
+
+} // namespace ebb::launcher
+
+#endif
