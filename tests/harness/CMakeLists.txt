@@ -1,0 +1,9 @@
+# Built by the plain compiler, once, so that no test's link pays for it.
+add_library(ebb-objectives OBJECT objectives.cpp)
+target_include_directories(ebb-objectives PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
+add_library(ebb-harness-serial STATIC world_serial.cpp $<TARGET_OBJECTS:ebb-objectives>)
+add_library(ebb-harness-mpi STATIC world_mpi.cpp $<TARGET_OBJECTS:ebb-objectives>)
+target_link_libraries(ebb-harness-mpi PRIVATE MPI::MPI_C)
+target_compile_definitions(ebb-harness-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+add_dependencies(ebb-toolchain ebb-harness-serial ebb-harness-mpi)

@@ -1,0 +1,97 @@
+# The functions that register tests. tests/README.md describes them.
+
+find_package(GTest REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+
+set(EBB_HARNESS_DIR ${CMAKE_CURRENT_LIST_DIR})
+set(EBB_LAUNCHER ${EBB_BIN_DIR}/ebb)
+
+# Tests may run as root, and on fewer cores than they have ranks and threads.
+set(EBB_MPIRUN ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none -n)
+set(EBB_TEST_ENVIRONMENT
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1
+  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
+
+# Registers <folder>/<name>. With MESSAGE, the command must fail with that message.
+function(ebb_add_command_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS;SETS_UP;NEEDS" "COMMAND;MESSAGE;ENVIRONMENT")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  if(arg_RANKS)
+    list(PREPEND arg_COMMAND ${EBB_MPIRUN} ${arg_RANKS})
+  endif()
+  if(arg_MESSAGE)
+    list(PREPEND arg_COMMAND ${EBB_HARNESS_DIR}/expect-failure ${arg_MESSAGE} --)
+  endif()
+  add_test(NAME ${folder}/${name} COMMAND ${arg_COMMAND})
+  list(PREPEND arg_ENVIRONMENT ${EBB_TEST_ENVIRONMENT})
+  set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${arg_ENVIRONMENT}"
+    FIXTURES_SETUP "${arg_SETS_UP}" FIXTURES_REQUIRED "${arg_NEEDS}")
+endfunction()
+
+function(ebb_add_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS" "SOURCES;LIBS")
+  add_executable(${name} ${arg_SOURCES})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${name} PRIVATE -O0 -UNDEBUG)
+  target_link_libraries(${name} PRIVATE ${arg_LIBS} GTest::gmock GTest::gtest_main)
+  ebb_add_command_test(${name} COMMAND $<TARGET_FILE:${name}> RANKS ${arg_RANKS})
+endfunction()
+
+function(ebb_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "MPI;OPENMP" "" "SOURCES;FLAGS;LIBS;ENVIRONMENT;MESSAGE")
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  set(world serial)
+  if(arg_MPI)
+    set(world mpi)
+  endif()
+  if(arg_OPENMP)
+    list(PREPEND arg_FLAGS -fopenmp)
+  endif()
+  list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]")
+  ebb_add_command_test(${name}.build SETS_UP ${program}
+    COMMAND ${EBB_HARNESS_DIR}/build ${EBB_LAUNCHER} ${world} ${program} ${arg_SOURCES}
+            --flags -O2 -I${EBB_HARNESS_DIR} ${arg_FLAGS}
+            --libs $<TARGET_FILE:ebb-harness-${world}> ${arg_LIBS}
+    MESSAGE ${arg_MESSAGE} ENVIRONMENT ${arg_ENVIRONMENT})
+endfunction()
+
+function(ebb_add_run name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM" "RANKS;THREADS;ARGS;ENVIRONMENT;MESSAGE")
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/${arg_PROGRAM})
+  # Zero stands for a program without MPI or without OpenMP.
+  foreach(counts arg_RANKS arg_THREADS)
+    if(NOT ${counts})
+      set(${counts} 0)
+    endif()
+  endforeach()
+  foreach(ranks IN LISTS arg_RANKS)
+    foreach(threads IN LISTS arg_THREADS)
+      set(test ${name})
+      set(environment ${arg_ENVIRONMENT})
+      if(ranks)
+        string(APPEND test .ranks${ranks})
+      endif()
+      if(threads)
+        string(APPEND test .threads${threads})
+        list(APPEND environment OMP_NUM_THREADS=${threads})
+      endif()
+      ebb_add_command_test(${test} NEEDS ${program} COMMAND ${program} ${arg_ARGS} RANKS ${ranks}
+        MESSAGE ${arg_MESSAGE} ENVIRONMENT ${environment})
+    endforeach()
+  endforeach()
+endfunction()
+
+function(ebb_add_program_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS;LIBS;RANKS;THREADS;ARGS;ENVIRONMENT")
+  set(features "")
+  if(arg_RANKS)
+    list(APPEND features MPI)
+  endif()
+  if(arg_THREADS)
+    list(APPEND features OPENMP)
+  endif()
+  ebb_add_program(${name} ${features} SOURCES ${arg_SOURCES} FLAGS ${arg_FLAGS} LIBS ${arg_LIBS}
+    ENVIRONMENT ${arg_ENVIRONMENT})
+  ebb_add_run(${name} PROGRAM ${name} RANKS ${arg_RANKS} THREADS ${arg_THREADS} ARGS ${arg_ARGS}
+    ENVIRONMENT ${arg_ENVIRONMENT})
+endfunction()
