@@ -18,6 +18,8 @@ function(ebb_add_command_test name)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   if(arg_RANKS)
     list(PREPEND arg_COMMAND ${EBB_MPIRUN} ${arg_RANKS})
+    # Two mpiruns that share a session folder may remove it under each other.
+    list(APPEND arg_ENVIRONMENT OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/mpirun/${name})
   endif()
   if(arg_MESSAGE)
     list(PREPEND arg_COMMAND ${EBB_HARNESS_DIR}/expect-failure ${arg_MESSAGE} --)
@@ -37,6 +39,25 @@ function(ebb_add_unit_test name)
   ebb_add_command_test(${name} COMMAND $<TARGET_FILE:${name}> RANKS ${arg_RANKS})
 endfunction()
 
+# Enters a program's sources in compile_commands.json, for editors and clang-tidy, by way of a target
+# that is never built.
+function(ebb_describe_sources sources flags)
+  list(FILTER sources INCLUDE REGEX "\\.(c|cpp)$")
+  get_property(described GLOBAL PROPERTY EBB_DESCRIBED_SOURCES)
+  list(REMOVE_ITEM sources "" ${described})
+  if(NOT sources)
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY EBB_DESCRIBED_SOURCES ${sources})
+  list(LENGTH described number)
+  set(target ebb-described-${number})
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_compile_options(${target} PRIVATE ${flags})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${EBB_HARNESS_DIR})
+  target_link_libraries(${target} PRIVATE MPI::MPI_C)
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR OFF CXX_EXTENSIONS ON)
+endfunction()
+
 function(ebb_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "MPI;OPENMP" "" "SOURCES;FLAGS;LIBS;ENVIRONMENT;MESSAGE")
   set(program ${CMAKE_CURRENT_BINARY_DIR}/${name})
@@ -48,6 +69,7 @@ function(ebb_add_program name)
     list(PREPEND arg_FLAGS -fopenmp)
   endif()
   list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]")
+  ebb_describe_sources("${arg_SOURCES}" "${arg_FLAGS}")
   ebb_add_command_test(${name}.build SETS_UP ${program}
     COMMAND ${EBB_HARNESS_DIR}/build ${EBB_LAUNCHER} ${world} ${program} ${arg_SOURCES}
             --flags -O2 -I${EBB_HARNESS_DIR} ${arg_FLAGS}

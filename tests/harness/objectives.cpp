@@ -130,7 +130,9 @@ bool checkAtRandomPoint(const objective &f, std::mt19937_64 &generator) {
 
 bool check(const objective &f) {
   std::mt19937_64 generator(1 + world::rank());
-  bool passed = checkAtRandomPoint(f, generator) && checkAtRandomPoint(f, generator);
+  bool passed = true;
+  for (int point = 0; point < 2 && passed; ++point)
+    passed = checkAtRandomPoint(f, generator);
   if (world::rank() == 0)
     std::printf("%-6s %s\n", passed ? "ok" : "WRONG", f.name);
   std::fflush(stdout);

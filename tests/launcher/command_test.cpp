@@ -1,0 +1,115 @@
+#include "driver/launcher/Command.h"
+
+#include <fstream>
+#include <gmock/gmock.h>
+
+using namespace ebb::launcher;
+using namespace testing;
+
+namespace {
+
+const Toolchain Tools{"/llvm", "/inc", "/lib/p.so", {"/lib/libebb.a", "/lib/libebb-mpi.a"}};
+const std::string CompileFlags = "-flto=full -fpass-plugin=/lib/p.so";
+const std::string LoadPlugin = "-Wl,--load-pass-plugin=/lib/p.so";
+
+Arguments words(const std::string &Compiler, const Arguments &Args) {
+  return rewrite(Compiler, Args, Tools).Words;
+}
+
+std::string line(const std::string &Compiler, const Arguments &Args) {
+  return rewrite(Compiler, Args, Tools).str();
+}
+
+auto isRefusedWith(const std::string &Text) { return ThrowsMessage<UsageError>(HasSubstr(Text)); }
+
+std::string responseFile(const std::string &Name, const std::string &Text) {
+  std::ofstream(Name) << Text;
+  return "@" + Name;
+}
+
+TEST(Launcher, CompilesToBitcodeWithThePlugin) {
+  EXPECT_EQ(line("cc", {"-O2", "-c", "a.c", "-o", "a.o"}),
+            "/llvm/clang -I/inc -fPIE -O2 -c a.c -o a.o " + CompileFlags);
+}
+
+TEST(Launcher, LinksThePluginAndAllOfTheRuntime) {
+  EXPECT_EQ(line("c++", {"-O2", "a.o", "libb.a", "libc.so.6"}),
+            "/llvm/clang++ -O2 a.o libb.a libc.so.6 -flto=full -fuse-ld=lld " + LoadPlugin +
+                " -Wl,--start-group -Wl,/lib/libebb.a -Wl,/lib/libebb-mpi.a -Wl,--end-group"
+                " -Wl,--push-state -Wl,--as-needed -Wl,-lstdc++ -Wl,-lm -Wl,--pop-state");
+}
+
+TEST(Launcher, CompilesAndLinksInOneLine) {
+  EXPECT_THAT(words("cc", {"a.c"}),
+              IsSupersetOf<std::string>({"-fpass-plugin=/lib/p.so", LoadPlugin}));
+  EXPECT_THAT(words("cc", {"-x", "c", "-"}), Contains("-fpass-plugin=/lib/p.so"));
+  EXPECT_THAT(words("cc", {"-L", ".", "-lmain"}), Contains(LoadPlugin));
+}
+
+TEST(Launcher, OptimisesALinkThatNamesNoLevel) {
+  EXPECT_THAT(words("cc", {"a.o"}), Contains("-Wl,--lto-O3"));
+  EXPECT_THAT(words("cc", {"-O0", "a.o"}), Not(Contains("-Wl,--lto-O3")));
+  EXPECT_THAT(words("cc", {"-Xlinker", "-O1", "a.o"}), Contains("-Wl,--lto-O3"));
+  EXPECT_THAT(words("cc", {"a.c"}), Not(Contains(StartsWith("-O"))));
+}
+
+TEST(Launcher, GivesThePreprocessorOnlyTheHeaders) {
+  for (std::string Option : {"-E", "-M", "-MM", "-fsyntax-only"})
+    EXPECT_EQ(line("cc", {Option, "a.c"}), "/llvm/clang -I/inc " + Option + " a.c");
+  EXPECT_THAT(line("cc", {"-MD", "-MF", "a.d", "-c", "a.c"}), EndsWith(CompileFlags));
+}
+
+TEST(Launcher, LeavesQuestionsToTheCompilerAlone) {
+  EXPECT_EQ(line("cc", {"--version"}), "/llvm/clang --version");
+  EXPECT_EQ(line("cc", {"-v", "-I", "folder"}), "/llvm/clang -v -I folder");
+}
+
+TEST(Launcher, OverridesOtherKindsOfLinkTimeOptimisation) {
+  EXPECT_THAT(line("cc", {"-flto=thin", "-fuse-ld=gold", "a.o"}),
+              HasSubstr("-flto=thin -fuse-ld=gold a.o -flto=full -fuse-ld=lld"));
+}
+
+TEST(Launcher, CompilesASharedLibraryAsOne) {
+  EXPECT_THAT(words("cc", {"-shared", "a.c"}), AllOf(Contains("-fPIC"), Not(Contains("-fPIE"))));
+  EXPECT_THAT(line("cc", {"-fPIC", "-c", "a.c"}), HasSubstr("-fPIE -fPIC"));
+}
+
+TEST(Launcher, KnowsCompilersByTheirUsualNames) {
+  EXPECT_EQ(words("/usr/bin/gcc-12", {})[0], "/llvm/clang");
+  EXPECT_EQ(words("clang++-19", {})[0], "/llvm/clang++");
+  EXPECT_EQ(words("g++", {})[0], "/llvm/clang++");
+  EXPECT_EQ(words("f77", {})[0], "/llvm/flang-new");
+  EXPECT_EQ(words("flang-new-19", {})[0], "/llvm/flang-new");
+}
+
+TEST(Launcher, PointsMpiWrappersAtLLVM) {
+  EXPECT_EQ(line("/opt/mpi-4.1/mpicc.openmpi", {}),
+            "OMPI_CC=/llvm/clang MPICH_CC=/llvm/clang /opt/mpi-4.1/mpicc.openmpi");
+  EXPECT_EQ(line("mpic++", {}), "OMPI_CXX=/llvm/clang++ MPICH_CXX=/llvm/clang++ mpic++");
+  EXPECT_EQ(line("mpif90", {}), "OMPI_FC=/llvm/flang-new MPICH_FC=/llvm/flang-new mpif90");
+}
+
+TEST(Launcher, ReadsResponseFiles) {
+  std::string Inner = responseFile("inner.rsp", "'my file.c'\n\"-c\"");
+  std::string Outer = responseFile("outer.rsp", "-o a\\ -E " + Inner);
+  EXPECT_EQ(line("cc", {Outer}), "/llvm/clang -I/inc -fPIE @outer.rsp " + CompileFlags);
+}
+
+TEST(Launcher, ShowsCommandsThatAShellReadsBack) {
+  EXPECT_EQ(line("cc", {"-DA='x y'", "-D", ""}), R"(/llvm/clang '-DA='\''x y'\''' -D '')");
+}
+
+TEST(Launcher, RefusesWhatCannotWork) {
+  EXPECT_THAT([] { words("nvcc", {}); }, isRefusedWith("'nvcc' is not a compiler that ebb knows"));
+  EXPECT_THAT([] { words("cc", {"a.c", "-o"}); }, isRefusedWith("'-o' needs an argument"));
+  EXPECT_THAT([] { words("cc", {"-no-pie", "a.o"}); }, isRefusedWith("position-independent"));
+  EXPECT_THAT([] { words("cc", {"-static", "a.o"}); }, isRefusedWith("dynamically linked"));
+  EXPECT_THAT([] { words("cc", {"-r", "a.o"}); }, isRefusedWith("collect the objects with `ar`"));
+  EXPECT_THAT([] { words("cc", {"@missing.rsp"}); }, isRefusedWith("cannot read the response"));
+  EXPECT_THAT([] { words("cc", {responseFile("loop.rsp", "@loop.rsp")}); },
+              isRefusedWith("includes itself"));
+  EXPECT_THAT([] { rewrite("cc", {"a.o"}, {"/llvm", "/inc", "/a,b/p.so", {}}); },
+              isRefusedWith("a path with no comma"));
+}
+
+} // namespace
