@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing this file moves to the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+fail() {
+  echo "ebb: error: $*" >&2
+  exit 1
+}
+
+install_missing_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so the equivalents of scripts/packages.txt are taken to be installed."
+    return
+  fi
+  local package missing=() as_root=()
+  while read -r package; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null ||
+      missing+=("$package")
+  done < <(grep -E '^[a-z]' scripts/packages.txt)
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing with apt-get: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "that takes root or sudo. Have root install them, and try again."
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Usage: build PRESET TARGET
+build() {
+  cmake --preset "$1" --log-level=WARNING
+  cmake --build build --target "$2"
+}
