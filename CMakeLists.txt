@@ -16,10 +16,12 @@ set(EBB_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
 
 include(CTest)
 include(cmake/Modules.cmake)
+include(cmake/StandIns.cmake)
 
 add_subdirectory(include)
 add_subdirectory(runtime)
 add_subdirectory(core)
+add_subdirectory(libraries)
 add_subdirectory(driver)
 if(BUILD_TESTING)
   add_subdirectory(tests)

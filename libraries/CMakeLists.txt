@@ -1,0 +1,4 @@
+ebb_add_plugin_module(ebb-libraries
+  StandIns.cpp)
+ebb_add_stand_ins(ebb-libraries standardBitcode
+  stand_ins/string.cpp)

@@ -1,0 +1,53 @@
+//===- StandIns.h - Source for functions that have none -------------------===//
+//
+// A stand-in is a C or C++ definition, under the library function's own name, that is
+// differentiated in its place. `ebb_add_stand_ins` (cmake/StandIns.cmake) compiles a set of them
+// and embeds the bitcode in the plugin. A program gets internal copies of those that it reaches, so
+// code outside a request still calls the library.
+//
+// What a stand-in calls and the set does not define is the program's function of that name, and
+// needs source or a rule like any other.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_LIBRARIES_STANDINS_H
+#define EBB_LIBRARIES_STANDINS_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <memory>
+
+namespace llvm {
+class Function;
+class Module;
+} // namespace llvm
+
+namespace ebb {
+
+/// One set of stand-ins. It must not outlive the context of the programs that it serves.
+class StandIns {
+public:
+  /// The tag keeps the names of the copies apart from those of other sets.
+  StandIns(llvm::StringRef Bitcode, llvm::StringRef Tag);
+  ~StandIns();
+
+  /// Whether the set has a function of this name.
+  bool defines(llvm::Module &Program, llvm::StringRef Name) const;
+
+  /// The program's copy of the function of this name, or null if the set has none.
+  llvm::Function *import(llvm::Module &Program, llvm::StringRef Name);
+
+  /// The answer to CallHandler::standIn: the same, if the types agree too.
+  llvm::Function *standInFor(llvm::Function &Declaration);
+
+private:
+  llvm::Function *find(llvm::Module &Program, llvm::StringRef Name) const;
+
+  llvm::StringRef Bitcode, Tag;
+  /// Read on first use, and each body only when it is imported.
+  mutable std::unique_ptr<llvm::Module> Source;
+};
+
+} // namespace ebb
+
+#endif
