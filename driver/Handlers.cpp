@@ -2,10 +2,13 @@
 
 #include "driver/Handlers.h"
 
+#include "libraries/Heap.h"
+
 namespace ebb {
 
 std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
+  Handlers.push_back(createHeapHandler());
   return Handlers;
 }
 

@@ -3,10 +3,14 @@ ebb_add_runtime_library(ebb
   callback.cpp
   derivatives.cpp
   error.cpp
+  heap.cpp
+  heap_api.cpp
   hulls.cpp
+  journal.cpp
   mappings.cpp
   mirror.cpp
   request.cpp
   shared_updates.cpp
   sweep.cpp
   tape.cpp)
+add_subdirectory(checkpoint)

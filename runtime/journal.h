@@ -18,12 +18,21 @@ bool replaying();
 void journal(void *data, size_t bytes);
 
 /// A journal for another thread or task, to put in its Context. The same call in a replay gives the
-/// same journal, rewound. Null outside a marked loop.
+/// same journal, rewound. It lasts to the end of the step. Null outside a marked loop.
 Journal *forkJournal();
 
-/// Must come before the runtime or foreign code writes the program's memory.
+/// Must come before the runtime or foreign code writes the program's memory, outside steps too.
+/// What is written becomes part of the snapshots, so apart from stack frames it must be memory that
+/// outlasts the request or that comes from heap.h. The same holds for all that user code writes.
 void willWrite(const void *memory, size_t bytes);
 
 } // namespace ebb::runtime
+
+// The same for generated code and stand-ins. The checkpoint handler has their rules.
+extern "C" {
+int __ebb_replaying();
+void __ebb_journal(void *data, size_t bytes);
+void __ebb_will_write(const void *memory, size_t bytes);
+}
 
 #endif

@@ -1,5 +1,7 @@
 #include "runtime/sweep.h"
 
+#include "runtime/checkpoint/stacks.h"
+
 #include <algorithm>
 
 __thread ebb::abi::ThreadState __ebb_thread;
@@ -11,6 +13,8 @@ constinit thread_local Context currentContext;
 ContextScope::ContextScope(const Context &entered)
     : outer(currentContext), outerState(__ebb_thread) {
   currentContext = entered;
+  if (!outer.request)
+    setTransientStack(this);
   if (entered.tape != outer.tape)
     __ebb_thread.tapeTop = __ebb_thread.tapeEnd = nullptr;
   if (entered.request)
@@ -24,6 +28,8 @@ ContextScope::~ContextScope() {
   } else if (__ebb_thread.tapeTop) {
     currentContext.tape->giveBack({__ebb_thread.tapeTop, __ebb_thread.tapeEnd});
   }
+  if (!outer.request)
+    setTransientStack(nullptr);
   currentContext = outer;
   __ebb_thread = outerState;
 }

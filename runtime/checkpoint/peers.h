@@ -1,0 +1,55 @@
+// What a marked loop needs from the other ranks. This file knows no MPI: the library that does the
+// talking installs a Network, and without one each process is alone.
+//
+// A loop's *first run* goes through its steps once, in order. Some of them are taped, but their
+// tapes may be dropped unread, and until the first run ends ranks need not tape the same steps.
+// In the reverse sweep all ranks that agree (see LoopPeers::takeMaxima) replay, tape and reverse
+// the same steps in the same order. A loop in a step of another has a new first run, with peers of
+// its own, each time that step runs; `replaying()` then tells that it has run before.
+#ifndef EBB_RUNTIME_CHECKPOINT_PEERS_H
+#define EBB_RUNTIME_CHECKPOINT_PEERS_H
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace ebb::runtime {
+
+/// Follows one execution of a marked loop. All calls come from the thread that runs the loop.
+class LoopPeers {
+public:
+  virtual ~LoopPeers() = default;
+
+  /// Bracket each run of a step, in the step's own context: sweep() and the journal are the step's.
+  virtual void stepBegins(uint64_t /*step*/, bool /*firstRun*/) {}
+  virtual void stepEnds(uint64_t /*step*/, bool /*firstRun*/) {}
+
+  /// The first run has ended. Ranks that talk in the loop and took different numbers of steps must
+  /// be stopped here or earlier, with a message.
+  virtual void firstRunEnded(uint64_t /*steps*/) {}
+
+  /// Replaces each number by its maximum over the ranks that the loop talks to, directly or not.
+  /// These all make the same calls between the same steps, with at most 8 numbers: a few times in
+  /// the first run, right after firstRunEnded, and in the reverse sweep.
+  virtual void takeMaxima(std::span<uint64_t> /*numbers*/) {}
+};
+
+class Network {
+public:
+  /// Called as a marked loop begins, in the context around it. The result lives at most as long as
+  /// the request.
+  virtual std::unique_ptr<LoopPeers> watchLoop() = 0;
+  /// This process's rank among all, or 0. Only rank 0 shows progress.
+  virtual int rank() = 0;
+
+protected:
+  ~Network() = default;
+};
+
+/// Installs the process's network, which must never be destroyed. Call it from a constructor.
+void setNetwork(Network &network);
+Network &network();
+
+} // namespace ebb::runtime
+
+#endif

@@ -1,0 +1,77 @@
+#include "runtime/checkpoint/stacks.h"
+
+#include "runtime/error.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <mutex>
+#include <pthread.h>
+
+namespace ebb::runtime {
+namespace {
+
+struct Stack {
+  intptr_t bottom;
+  std::atomic<intptr_t> top = 0;
+};
+
+struct Registry {
+  std::mutex mutex;
+  std::vector<const Stack *> stacks;
+};
+
+/// Never destroyed, since threads may end after the static objects.
+Registry &registry() {
+  static auto *instance = new Registry;
+  return *instance;
+}
+
+intptr_t findStackBottom() {
+  // An unlimited stack is said to reach down to the next mapping, which may be the growing heap.
+  constexpr size_t DeepestStack = size_t{256} << 30;
+  pthread_attr_t attributes;
+  if (int error = pthread_getattr_np(pthread_self(), &attributes))
+    fail("cannot find this thread's stack (%s). Mount /proc.", std::strerror(error));
+  void *lowest;
+  size_t size;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return reinterpret_cast<intptr_t>(lowest) + size - std::min(size, DeepestStack);
+}
+
+/// The key's destructor runs when a thread ends, but not at exit, when requests may still come.
+pthread_key_t makeKey() {
+  pthread_key_t key;
+  pthread_key_create(&key, [](void *stack) {
+    std::lock_guard lock(registry().mutex);
+    std::erase(registry().stacks, stack);
+  });
+  return key;
+}
+
+} // namespace
+
+void setTransientStack(const void *top) {
+  static constinit thread_local Stack own{0};
+  if (!own.bottom) {
+    static const pthread_key_t key = makeKey();
+    own.bottom = findStackBottom();
+    pthread_setspecific(key, &own);
+    std::lock_guard lock(registry().mutex);
+    registry().stacks.push_back(&own);
+  }
+  own.top.store(reinterpret_cast<intptr_t>(top), std::memory_order_relaxed);
+}
+
+std::optional<Range> transientStackAt(intptr_t address) {
+  std::lock_guard lock(registry().mutex);
+  for (const Stack *stack : registry().stacks) {
+    Range frames = {stack->bottom, stack->top.load(std::memory_order_relaxed)};
+    if (frames.contains({address, address + 1}))
+      return frames;
+  }
+  return std::nullopt;
+}
+
+} // namespace ebb::runtime

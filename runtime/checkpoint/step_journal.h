@@ -1,0 +1,51 @@
+// The journal of one run of one step, on one thread: a sequence of entries, each either some bytes
+// or a nested journal. Nested journals belong to other threads, or to the steps of an inner loop.
+// A finished journal is flattened into a *record*, a string that a replay reads in place.
+#ifndef EBB_RUNTIME_CHECKPOINT_STEP_JOURNAL_H
+#define EBB_RUNTIME_CHECKPOINT_STEP_JOURNAL_H
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ebb::runtime {
+
+class Journal {
+public:
+  /// For a first run.
+  Journal() = default;
+  /// For a replay. The record must outlive the journal.
+  explicit Journal(std::string_view record) : replay(true), unread(record) {}
+
+  bool replaying() const { return replay; }
+  void exchange(void *data, size_t bytes);
+  Journal &fork();
+
+  /// The record of a step of an inner loop, as an entry.
+  void writeNested(std::string_view record);
+  std::string_view readNested();
+
+  /// Ends a first run.
+  std::string flatten() const;
+  /// Ends a replay, which must have read all.
+  void checkFinished() const;
+
+private:
+  struct Fork {
+    size_t position;
+    std::unique_ptr<Journal> journal;
+  };
+
+  bool replay = false;
+  std::string written;
+  std::string_view unread;
+  std::vector<Fork> forks;
+};
+
+/// Stops the program, because a replay does not do what the first run did.
+[[noreturn]] void failToReplay(const char *symptom);
+
+} // namespace ebb::runtime
+
+#endif

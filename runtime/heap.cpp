@@ -1,0 +1,262 @@
+#include "runtime/heap.h"
+
+#include "runtime/checkpoint/state.h"
+#include "runtime/checkpoint/step_journal.h"
+#include "runtime/derivatives.h"
+#include "runtime/journal.h"
+#include "runtime/mirror.h"
+#include "runtime/sweep.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <malloc.h>
+#include <thread>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace ebb::runtime {
+namespace {
+
+void *fromLibrary(size_t bytes, Allocator allocator) {
+  std::align_val_t alignment{allocator.alignment};
+  void *block = nullptr;
+  if (allocator.family == Allocator::Malloc)
+    block = allocator.alignment ? memalign(allocator.alignment, bytes) : std::malloc(bytes);
+  else if (allocator.family == Allocator::New)
+    block = allocator.alignment ? operator new(bytes, alignment, std::nothrow)
+                                : operator new(bytes, std::nothrow);
+  else
+    block = allocator.alignment ? operator new[](bytes, alignment, std::nothrow)
+                                : operator new[](bytes, std::nothrow);
+  ensureMirrored(block, bytes);
+  return block;
+}
+
+void toLibrary(void *block, Allocator allocator) {
+  std::align_val_t alignment{allocator.alignment};
+  if (allocator.family == Allocator::Malloc)
+    std::free(block);
+  else if (allocator.family == Allocator::New)
+    allocator.alignment ? operator delete(block, alignment) : operator delete(block);
+  else
+    allocator.alignment ? operator delete[](block, alignment) : operator delete[](block);
+}
+
+/// Pooled blocks come in eight sizes for each power of two, so that growing arrays reuse them.
+size_t classStep(size_t bytes) { return std::max<size_t>(8, std::bit_floor(bytes) / 8); }
+size_t classBelow(size_t bytes) { return bytes & -classStep(bytes); }
+size_t classAbove(size_t bytes) {
+  constexpr size_t SmallestBlock = 24;
+  return std::max({bytes, SmallestBlock, classBelow(bytes + classStep(bytes) - 1)});
+}
+
+Range extentOf(void *block) { return rangeOf(block, malloc_usable_size(block)); }
+
+/// Blocks that the program has freed and the library has not got back yet.
+class Pool {
+public:
+  Pool() = default;
+  Pool(const Pool &) = delete;
+  ~Pool() { release(); }
+
+  void put(void *block, Allocator allocator) {
+    bins[keyOf(classBelow(malloc_usable_size(block)), allocator)].emplace_back(block, allocator);
+  }
+
+  /// The library may have given a block a little more than was asked, so larger classes count too.
+  void *take(size_t bytes, Allocator allocator) {
+    size_t size = classAbove(bytes);
+    size_t largest = size + std::max<size_t>(size / 4, 2 * allocator.alignment + 32);
+    for (; size <= largest && size <= AddressLimit; size += classStep(size))
+      if (auto bin = bins.find(keyOf(size, allocator)); bin != bins.end())
+        if (void *block = takeAligned(bin->second, std::max<size_t>(allocator.alignment, 1)))
+          return block;
+    return nullptr;
+  }
+
+  void moveTo(Pool &other) {
+    for (auto &[key, bin] : bins) {
+      other.bins[key].insert(other.bins[key].end(), bin.begin(), bin.end());
+      bin.clear();
+    }
+  }
+
+  void release() {
+    for (auto &[key, bin] : bins)
+      for (auto [block, allocator] : bin)
+        toLibrary(block, allocator);
+    bins.clear();
+  }
+
+private:
+  using Bin = std::vector<std::pair<void *, Allocator>>;
+
+  static size_t keyOf(size_t size, Allocator allocator) { return size + allocator.family; }
+
+  static void *takeAligned(Bin &bin, size_t alignment) {
+    auto found = std::find_if(bin.rbegin(), bin.rend(), [&](const auto &entry) {
+      return reinterpret_cast<uintptr_t>(entry.first) % alignment == 0;
+    });
+    if (found == bin.rend())
+      return nullptr;
+    void *block = found->first;
+    *found = bin.back();
+    bin.pop_back();
+    return block;
+  }
+
+  std::unordered_map<size_t, Bin> bins;
+};
+
+/// The pools of one request: one for each thread of a parallel region, and one for all.
+class Heap : public Extension {
+public:
+  Heap() : identity(++lastIdentity) {}
+
+  void *take(size_t bytes, Allocator allocator, State *state) {
+    void *block = context().concurrent ? ownPool().take(bytes, allocator) : nullptr;
+    if (!state)
+      return block ? block : fromLibrary(classAbove(bytes), allocator);
+    std::lock_guard lock(mutex);
+    if (!block)
+      block = shared.take(bytes, allocator);
+    if (!block && (block = fromLibrary(classAbove(bytes), allocator))) {
+      state->exempt(extentOf(block));
+      exempt.insert(block);
+    }
+    if (exempt.contains(block))
+      exemptInUse.insert(block);
+    return block;
+  }
+
+  void put(void *block, Allocator allocator, State *state) {
+    if (context().concurrent)
+      ownPool().put(block, allocator);
+    if (!state)
+      return;
+    std::lock_guard lock(mutex);
+    exemptInUse.erase(block);
+    if (!context().concurrent)
+      shared.put(block, allocator);
+  }
+
+  void endRegion(bool keep) {
+    std::lock_guard lock(mutex);
+    for (auto &[thread, pool] : pools)
+      keep ? pool.moveTo(shared) : pool.release();
+  }
+
+  void adoptLiveBlocks(State &state) {
+    std::lock_guard lock(mutex);
+    for (auto block = exemptInUse.begin(); block != exemptInUse.end();) {
+      state.adopt(extentOf(*block));
+      exempt.erase(*block);
+      block = exemptInUse.erase(block);
+    }
+  }
+
+private:
+  Pool &ownPool() {
+    static constinit thread_local std::pair<uint64_t, Pool *> last;
+    if (last.first != identity) {
+      std::lock_guard lock(mutex);
+      last = {identity, &pools[std::this_thread::get_id()]};
+    }
+    return *last.second;
+  }
+
+  static inline std::atomic<uint64_t> lastIdentity;
+  const uint64_t identity;
+  std::mutex mutex;
+  std::unordered_map<std::thread::id, Pool> pools;
+  Pool shared;
+  /// The blocks that have never been in use at a step's boundary, and those of them in use now.
+  std::unordered_set<void *> exempt, exemptInUse;
+};
+
+bool inReverseMode() { return sweep() == Sweep::Taping || sweep() == Sweep::Untaped; }
+bool usesPools(const State *state) { return (state || context().concurrent) && inReverseMode(); }
+
+void *allocateFromPools(size_t bytes, Allocator allocator, State *state) {
+  struct {
+    void *block;
+    size_t bytes;
+  } entry = {nullptr, bytes};
+  if (!replaying())
+    entry.block = request().extension<Heap>().take(bytes, allocator, state);
+  journal(&entry, sizeof entry);
+  if (entry.bytes != bytes)
+    failToReplay("it allocates a block of another size");
+  return entry.block;
+}
+
+} // namespace
+
+void *allocate(size_t bytes, Allocator allocator) {
+  if (State *state = State::find(); usesPools(state))
+    return allocateFromPools(bytes, allocator, state);
+  void *block = fromLibrary(bytes, allocator);
+  if (block && sweep() == Sweep::Tangent)
+    clearDerivatives(block, malloc_usable_size(block));
+  return block;
+}
+
+void *allocateZeroed(size_t bytes) {
+  if (sweep() == Sweep::Taping && !usesPools(State::find())) {
+    void *block = std::calloc(bytes, 1); // Fresh pages stay untouched.
+    ensureMirrored(block, bytes);
+    return block;
+  }
+  void *block = allocate(bytes);
+  if (!block)
+    return nullptr;
+  willWrite(block, bytes);
+  return std::memset(block, 0, bytes);
+}
+
+void deallocate(void *block, Allocator allocator) {
+  if (!block)
+    return;
+  if (sweep() == Sweep::Taping)
+    noteOverwritten(block, malloc_usable_size(block));
+  if (State *state = State::find(); !usesPools(state))
+    toLibrary(block, allocator);
+  else if (!replaying())
+    request().extension<Heap>().put(block, allocator, state);
+}
+
+void *reallocate(void *block, size_t bytes) {
+  if (!block)
+    return allocate(bytes);
+  if (!bytes) {
+    deallocate(block);
+    return nullptr;
+  }
+  size_t room = malloc_usable_size(block);
+  if (bytes <= room && bytes >= room / 2)
+    return block;
+  // An array that grows by one element at a time moves only once for each size class.
+  void *moved = allocate(classAbove(bytes));
+  if (!moved)
+    return nullptr;
+  size_t kept = std::min(bytes, room);
+  willWrite(moved, kept);
+  std::memcpy(moved, block, kept);
+  noteMoved(moved, block, kept);
+  deallocate(block);
+  return moved;
+}
+
+void releaseDeferredFrees() {
+  if (inReverseMode() && !replaying())
+    request().extension<Heap>().endRegion(State::find() != nullptr);
+}
+
+void adoptLiveBlocks() {
+  if (State *state = State::find(); state && state->growing())
+    request().extension<Heap>().adoptLiveBlocks(*state);
+}
+
+} // namespace ebb::runtime

@@ -1,0 +1,48 @@
+// The heap, as differentiated code sees it. Blocks come from the C and C++ libraries, so a block
+// may be made inside a request and freed outside, or the other way round.
+//
+// Derivatives are keyed by address, which gives three duties:
+//  - A block's derivatives must not leak into the next life of its address.
+//  - Two lives of an address must not overlap in the reverse sweep. So what a thread frees in a
+//    parallel region is not handed to another thread.
+//  - A replay gets the addresses of the first run. So from a request's first marked loop on, freed
+//    blocks go to a pool that lasts as long as the request.
+#ifndef EBB_RUNTIME_HEAP_H
+#define EBB_RUNTIME_HEAP_H
+
+#include <cstddef>
+
+namespace ebb::runtime {
+
+/// Which functions of the libraries a block comes from and goes back to.
+struct Allocator {
+  enum Family : unsigned char { Malloc, New, NewArray } family = Malloc;
+  /// Zero for the family's default.
+  size_t alignment = 0;
+};
+
+/// Returns null if there is no memory. In the tangent sweep the block has no derivatives.
+void *allocate(size_t bytes, Allocator allocator = {});
+void *allocateZeroed(size_t bytes);
+
+/// When taping these record actions, so the caller's rule must have a reverse.
+void deallocate(void *block, Allocator allocator = {});
+void *reallocate(void *block, size_t bytes);
+
+/// The outermost parallel region has ended, and its workers are idle: what they freed may be
+/// reused.
+void releaseDeferredFrees();
+
+/// At a step's boundary: the new blocks that are still in use become part of the snapshots. Those
+/// that die within a step never do.
+void adoptLiveBlocks();
+
+} // namespace ebb::runtime
+
+// Each function of heap.def has a twin here, which its handler calls instead.
+extern "C" {
+#define EBB_HEAP_FUNCTION(symbol, name, reverse, result, parameters) result __ebb_##name parameters;
+#include "runtime/heap.def"
+}
+
+#endif

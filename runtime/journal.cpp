@@ -1,0 +1,27 @@
+#include "runtime/journal.h"
+
+#include "runtime/checkpoint/state.h"
+#include "runtime/checkpoint/step_journal.h"
+#include "runtime/sweep.h"
+
+namespace ebb::runtime {
+
+bool replaying() { return context().journal && context().journal->replaying(); }
+
+void journal(void *data, size_t bytes) {
+  if (context().journal)
+    context().journal->exchange(data, bytes);
+}
+
+Journal *forkJournal() { return context().journal ? &context().journal->fork() : nullptr; }
+
+void willWrite(const void *memory, size_t bytes) {
+  if (State *state = State::find(); state && bytes)
+    state->willWrite(rangeOf(memory, bytes));
+}
+
+} // namespace ebb::runtime
+
+int __ebb_replaying() { return ebb::runtime::replaying(); }
+void __ebb_journal(void *data, size_t bytes) { ebb::runtime::journal(data, bytes); }
+void __ebb_will_write(const void *memory, size_t bytes) { ebb::runtime::willWrite(memory, bytes); }
