@@ -14,3 +14,4 @@ ebb_add_runtime_library(ebb
   sweep.cpp
   tape.cpp)
 add_subdirectory(checkpoint)
+add_subdirectory(omp)

@@ -1,0 +1,4 @@
+ebb_add_plugin_module(ebb-omp
+  Atomics.cpp
+  OpenMP.cpp
+  Regions.cpp)

@@ -1,0 +1,18 @@
+# A serial program may pull in atomics, events, mutexes, order and wait. Those never call libomp.
+ebb_add_runtime_library(ebb-omp-runtime
+  atomics.cpp
+  dependences.cpp
+  descriptor.cpp
+  events.cpp
+  locks.cpp
+  memory.cpp
+  mutexes.cpp
+  order.cpp
+  regions.cpp
+  scheduler.cpp
+  task_reduction.cpp
+  tasks.cpp
+  team.cpp
+  wait.cpp
+  worksharing.cpp)
+target_link_libraries(ebb-omp-runtime PUBLIC ebb)

@@ -1,0 +1,109 @@
+#include "runtime/omp/order.h"
+
+#include "runtime/omp/events.h"
+#include "runtime/omp/wait.h"
+
+#include <mutex>
+
+namespace ebb::runtime::omp {
+
+class alignas(64) Lane {
+public:
+  /// Returns this passage's ticket. The mutex is unfair, which keeps the turns long when threads
+  /// outnumber cores, and so the edges few.
+  uint64_t enter() {
+    mutex.lock();
+    follow(last);
+    return served;
+  }
+
+  void enterWith(uint64_t ticket) {
+    waitUntil(this, [&] { return served == ticket; });
+    enter();
+  }
+
+  /// What this thread has done so far comes before all later passages.
+  void publish() { last = mark(); }
+
+  void leave() {
+    ++served;
+    mutex.unlock();
+    wake(this);
+  }
+
+private:
+  std::mutex mutex;
+  std::atomic<uint64_t> served = 0;
+  Event *last = nullptr;
+};
+
+namespace {
+
+constexpr unsigned LaneBits = 10;
+
+/// The lane of the section that this thread is in.
+constinit thread_local Lane *section;
+
+/// Accesses of different widths to one atomic object share a lane.
+uint64_t laneOf(const void *address) {
+  return reinterpret_cast<uintptr_t>(address) / 16 * 0x9e3779b97f4a7c15 >> (64 - LaneBits);
+}
+
+std::atomic<uint64_t> ordersMade;
+
+} // namespace
+
+constinit thread_local Order *Order::current;
+
+Order::Order() : serial(++ordersMade) {}
+
+Order::~Order() { delete[] lanes.load(); }
+
+Lane *Order::getOrCreateLanes() {
+  Lane *found = lanes;
+  if (found)
+    return found;
+  auto *made = new Lane[1 << LaneBits];
+  if (lanes.compare_exchange_strong(found, made))
+    return made;
+  delete[] made;
+  return found;
+}
+
+Lane &Order::enter(const void *address) {
+  // The lane is remembered too, since a lock on the stack may move between runs.
+  struct {
+    uint64_t lane : LaneBits, ticket : 64 - LaneBits;
+  } passage = {laneOf(address), 0};
+  Lane *all = getOrCreateLanes();
+  if (!replaying())
+    passage.ticket = all[passage.lane].enter();
+  journal(&passage, sizeof passage);
+  if (replaying())
+    all[passage.lane].enterWith(passage.ticket);
+  return all[passage.lane];
+}
+
+void enterSection(const void *address) {
+  if (Order::current)
+    section = &Order::current->enter(address);
+}
+
+void leaveSection() {
+  if (!Order::current)
+    return;
+  section->publish();
+  section->leave();
+}
+
+void noteAcquired(const void *lock) {
+  if (Order::current)
+    Order::current->enter(lock).leave();
+}
+
+void noteReleased(const void *lock) {
+  enterSection(lock);
+  leaveSection();
+}
+
+} // namespace ebb::runtime::omp

@@ -1,0 +1,55 @@
+// A task, implicit or explicit, as the scheduler sees it.
+#ifndef EBB_RUNTIME_OMP_TASK_H
+#define EBB_RUNTIME_OMP_TASK_H
+
+#include "runtime/omp/dependences.h"
+#include "runtime/omp/descriptor.h"
+#include "runtime/omp/events.h"
+#include "runtime/omp/task_reduction.h"
+
+#include <mutex>
+
+namespace ebb::runtime::omp {
+
+struct TaskGroup {
+  TaskGroup *outer;
+  /// Its tasks, with their descendants.
+  Latch tasks = {};
+  std::vector<TaskReduction> reductions = {};
+};
+
+struct Task {
+  /// The same in a replay. Zero for an implicit task.
+  uint64_t id = 0;
+  Descriptor *descriptor = nullptr;
+  TaskPointer parent;
+  unsigned depth = 0;
+  /// The innermost group: at first and at last, the one that it belongs to.
+  TaskGroup *group = nullptr;
+  /// Its descendants run where they are made.
+  bool isFinal = false;
+  /// Its routine is still to be called. An untied task has many parts, each asking for the next.
+  bool hasNextPart = false;
+
+  Event *created = nullptr;
+  Latch predecessors, children;
+  /// Between its children.
+  Dependences dependences;
+
+  /// Guards the three members below.
+  std::mutex mutex;
+  bool isFinished = false;
+  Event *finished = nullptr;
+  std::vector<TaskPointer> successors;
+
+  bool descendsFrom(const Task &ancestor) const {
+    const Task *task = this;
+    while (task->depth > ancestor.depth)
+      task = task->parent.get();
+    return task == &ancestor;
+  }
+};
+
+} // namespace ebb::runtime::omp
+
+#endif

@@ -1,0 +1,64 @@
+// A team in a sweep that runs the primal. libomp supplies its threads and shares out its loops.
+// Barriers, reductions and tasks are ebb's own, since the reverse sweep must know every edge that
+// they make, and a replay must repeat them.
+#ifndef EBB_RUNTIME_OMP_TEAM_H
+#define EBB_RUNTIME_OMP_TEAM_H
+
+#include "runtime/omp/events.h"
+#include "runtime/omp/scheduler.h"
+
+namespace ebb::runtime::omp {
+
+class Team {
+public:
+  /// Unless it defers tasks, each runs where it is made.
+  Team(int size, bool defersTasks);
+
+  const int size;
+  Scheduler scheduler;
+  /// The variables that a `copyprivate` clause hands out.
+  void *broadcast = nullptr;
+
+private:
+  friend class Member;
+  ReverseBarrier *reverseBarrier = nullptr;
+  /// Threads combine their reductions in the order of their numbers, round after round.
+  std::atomic<uint64_t> turn = 0;
+  Event *lastTurn = nullptr;
+};
+
+/// Makes the calling thread a member of a team for as long as it lives. Memberships nest.
+class Member {
+public:
+  Member(Team &team, int number);
+  Member(const Member &) = delete;
+  ~Member() { innermost = outer; }
+
+  /// Outside any region of the request, a thread is the one member of a team of its own.
+  static Member &current();
+
+  void barrier();
+  void takeTurn();
+  void passTurn();
+
+  Team &team;
+  const int number;
+  Worker worker;
+
+private:
+  void requireWholeTeam(const char *construct) const;
+
+  static constinit thread_local Member *innermost;
+  Member *outer;
+  uint64_t nextTurn;
+};
+
+/// A team of the calling thread alone.
+struct SoloTeam {
+  Team team{1, false};
+  Member member{team, 0};
+};
+
+} // namespace ebb::runtime::omp
+
+#endif

@@ -1,0 +1,25 @@
+#include "runtime/omp/wait.h"
+
+#include <climits>
+#include <iterator>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace ebb::runtime::omp {
+
+Bell &Bell::at(const void *key) {
+  static Bell bells[127];
+  return bells[reinterpret_cast<uintptr_t>(key) % std::size(bells)];
+}
+
+void Bell::sleep(uint32_t heard) { syscall(SYS_futex, &rings, FUTEX_WAIT_PRIVATE, heard, nullptr); }
+
+void Bell::ring() {
+  if (sleepers == 0)
+    return;
+  ++rings;
+  syscall(SYS_futex, &rings, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+} // namespace ebb::runtime::omp

@@ -1,0 +1,48 @@
+// Waiting for another thread: spin for some microseconds, then sleep, so that a team with more
+// threads than cores still moves. Waiters and wakers meet at a key, an address that is never read.
+// The state behind a condition must be sequentially consistent, or guarded by a mutex.
+#ifndef EBB_RUNTIME_OMP_WAIT_H
+#define EBB_RUNTIME_OMP_WAIT_H
+
+#include <atomic>
+#include <cstdint>
+
+namespace ebb::runtime::omp {
+
+/// What the threads that wait at some keys sleep on.
+class alignas(64) Bell {
+public:
+  static Bell &at(const void *key);
+
+  template <class Condition> void sleepUntil(Condition &holds) {
+    ++sleepers;
+    for (uint32_t heard = rings; !holds(); heard = rings)
+      sleep(heard);
+    --sleepers;
+  }
+
+  void ring();
+
+private:
+  void sleep(uint32_t heard);
+
+  std::atomic<uint32_t> rings, sleepers;
+};
+
+/// Returns as soon as the condition has held once.
+template <class Condition> void waitUntil(const void *key, Condition holds) {
+  constexpr int Spins = 1000;
+  for (int spin = 0; spin < Spins; ++spin) {
+    if (holds())
+      return;
+    __builtin_ia32_pause();
+  }
+  Bell::at(key).sleepUntil(holds);
+}
+
+/// Must follow each change that can make a condition at this key hold.
+inline void wake(const void *key) { Bell::at(key).ring(); }
+
+} // namespace ebb::runtime::omp
+
+#endif

@@ -1,0 +1,92 @@
+// Worksharing needs no reverse: the engine tapes the bounds and branches that it yields. But what
+// libomp decides by timing, or by settings that can change, goes into the journal. A replay takes
+// it from there, and leaves libomp out.
+#include "runtime/journal.h"
+#include "runtime/omp/libomp.h"
+
+#include <type_traits>
+
+namespace ebb::runtime::omp {
+namespace {
+
+template <class Ask> auto journaled(Ask ask) {
+  auto answer = replaying() ? decltype(ask()){} : ask();
+  journal(&answer, sizeof answer);
+  return answer;
+}
+
+template <class Index> using Stride = std::make_signed_t<Index>;
+
+template <class Index, class Next>
+int32_t nextChunk(Next next, int32_t *isLast, Index *lower, Index *upper, Stride<Index> *stride) {
+  struct Chunk {
+    Index lower, upper;
+    Stride<Index> stride;
+    bool exists, isLast;
+  };
+  Chunk chunk = journaled([&] {
+    bool exists = next();
+    return Chunk{*lower, *upper, *stride, exists, *isLast != 0};
+  });
+  *lower = chunk.lower, *upper = chunk.upper, *stride = chunk.stride, *isLast = chunk.isLast;
+  return chunk.exists;
+}
+
+} // namespace
+
+extern "C" {
+
+#define EBB_DISPATCH(suffix, Index)                                                                \
+  void __kmpc_dispatch_init_##suffix(Location *, int32_t, int32_t, Index, Index, Stride<Index>,    \
+                                     Stride<Index>);                                               \
+  int32_t __kmpc_dispatch_next_##suffix(Location *, int32_t, int32_t *, Index *, Index *,          \
+                                        Stride<Index> *);                                          \
+  void __kmpc_dispatch_fini_##suffix(Location *, int32_t);                                         \
+                                                                                                   \
+  void __ebb_kmpc_dispatch_init_##suffix(Location *location, int32_t thread, int32_t schedule,     \
+                                         Index lower, Index upper, Stride<Index> stride,           \
+                                         Stride<Index> chunk) {                                    \
+    if (!replaying())                                                                              \
+      __kmpc_dispatch_init_##suffix(location, thread, schedule, lower, upper, stride, chunk);      \
+  }                                                                                                \
+  int32_t __ebb_kmpc_dispatch_next_##suffix(Location *location, int32_t thread, int32_t *isLast,   \
+                                            Index *lower, Index *upper, Stride<Index> *stride) {   \
+    auto next = [&] {                                                                              \
+      return __kmpc_dispatch_next_##suffix(location, thread, isLast, lower, upper, stride);        \
+    };                                                                                             \
+    return nextChunk(next, isLast, lower, upper, stride);                                          \
+  }                                                                                                \
+  void __ebb_kmpc_dispatch_fini_##suffix(Location *location, int32_t thread) {                     \
+    if (!replaying())                                                                              \
+      __kmpc_dispatch_fini_##suffix(location, thread);                                             \
+  }
+
+EBB_DISPATCH(4, int32_t)
+EBB_DISPATCH(4u, uint32_t)
+EBB_DISPATCH(8, int64_t)
+EBB_DISPATCH(8u, uint64_t)
+
+void __ebb_kmpc_dispatch_deinit(Location *location, int32_t thread) {
+  if (!replaying())
+    __kmpc_dispatch_deinit(location, thread);
+}
+
+int32_t __ebb_kmpc_single(Location *location, int32_t thread) {
+  return journaled([&] { return __kmpc_single(location, thread) != 0; });
+}
+
+void __ebb_kmpc_end_single(Location *location, int32_t thread) {
+  if (!replaying())
+    __kmpc_end_single(location, thread);
+}
+
+double __ebb_omp_get_wtime() { return journaled(omp_get_wtime); }
+int __ebb_omp_get_max_threads() { return journaled(omp_get_max_threads); }
+
+void __ebb_omp_set_num_threads(int count) {
+  if (!replaying())
+    omp_set_num_threads(count);
+}
+}
+
+} // namespace ebb::runtime::omp

@@ -1,0 +1,218 @@
+// The runtime without the plugin. The bodies here stand in for generated code: where they would
+// touch shared data they write to a log, in the forward sweep and again in the reverse sweep.
+#include "runtime/callback.h"
+#include "runtime/omp/dependences.h"
+#include "runtime/omp/libomp.h"
+#include "runtime/omp/task.h"
+
+#include <algorithm>
+#include <functional>
+#include <gmock/gmock.h>
+#include <thread>
+
+using namespace ebb::runtime;
+using namespace ebb::runtime::omp;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
+
+extern "C" {
+void __ebb_kmpc_barrier(Location *, int32_t);
+void __ebb_kmpc_critical(Location *, int32_t, void *);
+void __ebb_kmpc_end_critical(Location *, int32_t, void *);
+Descriptor *__ebb_kmpc_omp_task_alloc(Location *, int32_t, int32_t, size_t, size_t,
+                                      Descriptor::Routine *);
+int32_t __ebb_kmpc_omp_task_with_deps(Location *, int32_t, Descriptor *, int32_t,
+                                      const Dependence *, int32_t, const Dependence *);
+int32_t __ebb_kmpc_omp_taskwait(Location *, int32_t);
+}
+
+namespace {
+
+Location here = {0, 2, 0, 22, ";unknown;unknown;0;0;;"};
+using Work = std::function<void()>;
+
+int32_t thread() { return __kmpc_global_thread_num(&here); }
+
+/// The addresses by which the runtime knows the two callbacks. Only their variants are called.
+void regionBody(int32_t *, int32_t *, void *) { ADD_FAILURE() << "the primal region ran"; }
+void taskRoutine(int32_t, Descriptor *) { ADD_FAILURE() << "the primal task ran"; }
+
+void tapeRegion(void *pack, void **frame) {
+  Recording::SlotScope scope(frame);
+  (*static_cast<Work **>(pack)[2])();
+}
+
+void tapeTask(void *pack, void **frame) {
+  Recording::SlotScope scope(frame);
+  std::unique_ptr<Work> work(*static_cast<Work **>(static_cast<Descriptor **>(pack)[1]->shareds));
+  (*work)();
+}
+
+void parallel(int size, Work work) {
+  __kmpc_push_num_threads(&here, thread(), size);
+  __ebb_omp_fork(&here, regionBody, &work, true, true);
+}
+
+void task(std::vector<Dependence> items, Work work) {
+  Descriptor *made =
+      __ebb_kmpc_omp_task_alloc(&here, 0, 1, sizeof(Descriptor), sizeof(Work *), taskRoutine);
+  *static_cast<Work **>(made->shareds) = new Work(std::move(work));
+  __ebb_kmpc_omp_task_with_deps(&here, 0, made, items.size(), items.data(), 0, nullptr);
+}
+
+class Mirrored : public testing::TestWithParam<int> {
+protected:
+  static void SetUpTestSuite() {
+    static const ebb::abi::Entry entries[] = {
+        {reinterpret_cast<void *>(regionBody), nullptr, tapeRegion, __ebb_reverse_actions, nullptr},
+        {reinterpret_cast<void *>(taskRoutine), nullptr, tapeTask, __ebb_reverse_actions, nullptr}};
+    static const ebb::abi::Program program = {entries, std::size(entries), 0};
+    __ebb_register(&program);
+  }
+
+  /// An access that the program has ordered against all others.
+  void access(int value) {
+    append(forward, value);
+    onReverse([this, value] { append(backward, value); });
+  }
+
+  /// Tapes the work, and expects two reverse sweeps to make its accesses in the opposite order.
+  void expectMirrored(size_t accesses, const Work &work) {
+    Tape tape;
+    Request request;
+    Recording recording;
+    {
+      ContextScope scope({.request = &request, .sweep = Sweep::Taping, .tape = &tape});
+      recording.capture(work);
+    }
+    ASSERT_EQ(forward.size(), accesses);
+    ContextScope scope({.request = &request, .sweep = Sweep::Reverse, .tape = &tape});
+    for (int sweep = 0; sweep < 2; ++sweep) {
+      backward.clear();
+      recording.reverse();
+      EXPECT_EQ(backward, std::vector(forward.rbegin(), forward.rend()));
+    }
+  }
+
+  std::vector<int> forward, backward;
+
+private:
+  void append(std::vector<int> &log, int value) {
+    std::lock_guard lock(mutex);
+    log.push_back(value);
+  }
+
+  std::mutex mutex;
+};
+
+TEST_P(Mirrored, Barriers) {
+  expectMirrored(20, [&] {
+    parallel(GetParam(), [&] {
+      for (int phase = 0; phase < 20; ++phase) {
+        if (omp_get_thread_num() == phase * 5 % GetParam())
+          access(phase);
+        __ebb_kmpc_barrier(&here, thread());
+      }
+    });
+  });
+}
+
+TEST_P(Mirrored, ReductionsCombineInThreadOrder) {
+  expectMirrored(3 * GetParam(), [&] {
+    parallel(GetParam(), [&] {
+      for (int round = 0; round < 3; ++round) {
+        __ebb_omp_begin_reduction();
+        access(round * GetParam() + omp_get_thread_num());
+        __ebb_omp_end_reduction(round == 1);
+      }
+    });
+  });
+  EXPECT_TRUE(std::ranges::is_sorted(forward));
+}
+
+TEST_P(Mirrored, CriticalSectionsAcrossNestedTeams) {
+  alignas(8) static int32_t name[8];
+  omp_set_max_active_levels(2);
+  expectMirrored(GetParam() * 2 * 10, [&] {
+    parallel(GetParam(), [&] {
+      int outer = omp_get_thread_num();
+      parallel(2, [&] {
+        for (int i = 0; i < 10; ++i) {
+          __ebb_kmpc_critical(&here, thread(), name);
+          access(100 * outer + 10 * omp_get_thread_num() + i);
+          __ebb_kmpc_end_critical(&here, thread(), name);
+        }
+      });
+    });
+    // The reverse sweep must get its nested teams all the same.
+    omp_set_max_active_levels(1);
+  });
+}
+
+TEST_P(Mirrored, ChainOfTasks) {
+  expectMirrored(42, [&] {
+    parallel(GetParam(), [&] {
+      if (omp_get_thread_num() != GetParam() - 1)
+        return;
+      access(-1);
+      for (int i = 0; i < 40; ++i)
+        task({{8, 8, Dependence::InOut}}, [this, i] {
+          task({}, [this, i] { access(i); });
+          std::this_thread::yield();
+          __ebb_kmpc_omp_taskwait(&here, 0);
+        });
+      __ebb_kmpc_omp_taskwait(&here, 0);
+      access(40);
+    });
+  });
+  EXPECT_TRUE(std::ranges::is_sorted(forward));
+}
+
+INSTANTIATE_TEST_SUITE_P(Threads, Mirrored, testing::Values(1, 2, 3, 8));
+
+class DependencesTest : public testing::Test {
+protected:
+  /// Adds a task, and returns the numbers of those that it waits for.
+  std::vector<uint64_t> add(std::vector<Dependence> items) {
+    std::vector<uint64_t> numbers;
+    for (const TaskPointer &predecessor : dependences.predecessors(items))
+      numbers.push_back(predecessor->id);
+    auto task = std::make_shared<Task>();
+    task->id = made++;
+    dependences.add(task, items);
+    std::ranges::sort(numbers);
+    numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+    return numbers;
+  }
+
+  static Dependence on(intptr_t address, Dependence::Kind kind) { return {address, 8, kind}; }
+
+  Dependences dependences;
+  uint64_t made = 0;
+};
+
+TEST_F(DependencesTest, ReadersShareALayer) {
+  EXPECT_THAT(add({on(8, Dependence::InOut)}), IsEmpty());
+  EXPECT_THAT(add({on(8, Dependence::In)}), ElementsAre(0));
+  EXPECT_THAT(add({on(8, Dependence::In), on(16, Dependence::InOut)}), ElementsAre(0));
+  EXPECT_THAT(add({on(8, Dependence::InOutSet)}), UnorderedElementsAre(1, 2));
+  EXPECT_THAT(add({on(8, Dependence::InOutSet)}), UnorderedElementsAre(1, 2));
+  EXPECT_THAT(add({on(8, Dependence::MutexInOutSet)}), UnorderedElementsAre(3, 4));
+  EXPECT_THAT(add({on(8, Dependence::MutexInOutSet)}), ElementsAre(5));
+}
+
+TEST_F(DependencesTest, ReadingAndWritingCountsAsWriting) {
+  add({on(8, Dependence::InOut), on(8, Dependence::In)});
+  EXPECT_THAT(add({on(8, Dependence::In)}), ElementsAre(0));
+}
+
+TEST_F(DependencesTest, AllMemoryCoversUnnamedAddresses) {
+  add({on(8, Dependence::In)});
+  add({on(16, Dependence::InOut)});
+  EXPECT_THAT(add({on(0, Dependence::AllMemory)}), UnorderedElementsAre(0, 1));
+  EXPECT_THAT(add({on(24, Dependence::In)}), ElementsAre(2));
+  EXPECT_THAT(add({on(24, Dependence::In)}), ElementsAre(2));
+}
+
+} // namespace
