@@ -3,6 +3,8 @@
 #include "driver/Handlers.h"
 
 #include "libraries/Heap.h"
+#include "libraries/StandardLibrary.h"
+#include "libraries/X86Intrinsics.h"
 #include "omp/OpenMP.h"
 
 namespace ebb {
@@ -11,6 +13,8 @@ std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
   Handlers.push_back(createOpenMPHandler());
   Handlers.push_back(createHeapHandler());
+  Handlers.push_back(createStandardLibraryHandler());
+  Handlers.push_back(createX86Handler());
   return Handlers;
 }
 

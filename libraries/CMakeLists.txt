@@ -1,5 +1,14 @@
 ebb_add_plugin_module(ebb-libraries
+  Effects.cpp
   Heap.cpp
-  StandIns.cpp)
+  StandIns.cpp
+  StandardFunctions.cpp
+  StandardLibrary.cpp
+  X86Intrinsics.cpp)
 ebb_add_stand_ins(ebb-libraries standardBitcode
+  stand_ins/complex.cpp
+  stand_ins/containers.cpp
+  stand_ins/exceptions.cpp
+  stand_ins/libc.c
+  stand_ins/streams.cpp
   stand_ins/string.cpp)

@@ -15,3 +15,4 @@ ebb_add_runtime_library(ebb
   tape.cpp)
 add_subdirectory(checkpoint)
 add_subdirectory(omp)
+add_subdirectory(libraries)

@@ -1,0 +1,146 @@
+//===- Effects.cpp - Calls that have effects but no derivative ------------===//
+
+#include "libraries/Effects.h"
+
+#include "core/Runtime.h"
+#include "runtime/libraries/effects.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+/// Calls a function of runtime/libraries/effects.h.
+#define EMIT(Builder, Name, ...)                                                                   \
+  (Builder).CreateCall(                                                                            \
+      declareEffect<decltype(Name)>(*(Builder).GetInsertBlock()->getModule(), #Name),              \
+      {__VA_ARGS__})
+
+namespace ebb {
+namespace {
+
+constexpr StringLiteral SpelledOut = "ebb-effects";
+
+template <class Signature> FunctionCallee declareEffect(Module &M, StringRef Name) {
+  FunctionCallee Callee = declareRuntimeFunction<Signature>(M, Name);
+  auto *F = cast<Function>(Callee.getCallee());
+  F->setDoesNotThrow();
+  F->setOnlyAccessesInaccessibleMemOrArgMem();
+  return Callee;
+}
+
+Value *emitExtent(IRBuilderBase &B, CallBase &Call, const Write &W) {
+  switch (W.Extent) {
+  case Write::Fixed:
+    return B.getInt64(W.Operand);
+  case Write::Counted:
+    return B.CreateBinaryIntrinsic(Intrinsic::smax,
+                                   B.CreateSExt(Call.getArgOperand(W.Operand), B.getInt64Ty()),
+                                   B.getInt64(0));
+  case Write::UpTo:
+    return B.CreatePtrDiff(B.getInt8Ty(), Call.getArgOperand(W.Operand),
+                           Call.getArgOperand(W.Pointer));
+  case Write::Referent:
+    return B.getInt64(Call.getParamDereferenceableBytes(W.Pointer));
+  }
+  llvm_unreachable("unknown extent");
+}
+
+/// Passes a value through the journal, a word at a time.
+Value *emitJournaled(IRBuilderBase &B, Value *V) {
+  Type *Ty = V->getType();
+  if (Ty->isPointerTy())
+    return EMIT(B, __ebb_journaled_pointer, V);
+  if (auto *Struct = dyn_cast<StructType>(Ty)) {
+    for (unsigned I = 0; I < Struct->getNumElements(); ++I)
+      V = B.CreateInsertValue(V, emitJournaled(B, B.CreateExtractValue(V, I)), I);
+    return V;
+  }
+  unsigned Width = Ty->getPrimitiveSizeInBits();
+  Type *BitsType = B.getIntNTy(Width);
+  Value *Bits = B.CreateBitCast(V, BitsType), *Result = ConstantInt::get(BitsType, 0);
+  for (unsigned Shift = 0; Shift < Width; Shift += 64) {
+    Value *Word = B.CreateZExtOrTrunc(B.CreateLShr(Bits, Shift), B.getInt64Ty());
+    Word = B.CreateZExtOrTrunc(EMIT(B, __ebb_journaled_bits, Word), BitsType);
+    Result = B.CreateOr(Result, B.CreateShl(Word, Shift));
+  }
+  return B.CreateBitCast(Result, Ty);
+}
+
+/// Makes a block that is entered only when the call has returned.
+BasicBlock *splitAfter(CallBase &Call) {
+  auto *Invoke = dyn_cast<InvokeInst>(&Call);
+  if (!Invoke)
+    return Call.getParent()->splitBasicBlock(Call.getNextNode());
+  BasicBlock *Next = Invoke->getNormalDest();
+  auto *Returned = BasicBlock::Create(Call.getContext(), "", Call.getFunction(), Next);
+  BranchInst::Create(Next, Returned);
+  Next->replacePhiUsesWith(Call.getParent(), Returned);
+  Invoke->setNormalDest(Returned);
+  return Returned;
+}
+
+/// Lets replays jump over the call. The builder stands at the start of the block after it.
+void skipInReplays(IRBuilderBase &After, CallBase &Call) {
+  BasicBlock *Head = Call.getParent(), *First = Head->splitBasicBlock(&Call);
+  Head->getTerminator()->eraseFromParent();
+  IRBuilder<> B(Head);
+  B.SetCurrentDebugLocation(Call.getDebugLoc());
+  B.CreateCondBr(B.CreateIsNotNull(EMIT(B, __ebb_first_run)), First, After.GetInsertBlock());
+  if (Call.use_empty())
+    return;
+  PHINode *Result = After.CreatePHI(Call.getType(), 2);
+  Call.replaceAllUsesWith(emitJournaled(After, Result));
+  Result->addIncoming(Constant::getNullValue(Call.getType()), Head);
+  Result->addIncoming(&Call, First);
+}
+
+} // namespace
+
+bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
+  bool Once = What.Once && Direction == Mode::Reverse && !Call.doesNotReturn();
+  if ((!Once && What.Writes.empty()) || Call.hasFnAttr(SpelledOut))
+    return false;
+  Call.addFnAttr(Attribute::get(Call.getContext(), SpelledOut));
+  // A printf that became a puts would be spelled out a second time.
+  Call.addFnAttr(Attribute::NoBuiltin);
+
+  IRBuilder<> B(&Call);
+  SmallVector<std::pair<Value *, Value *>, 2> Ranges;
+  for (const Write &W : What.Writes) {
+    auto [Memory, Bytes] =
+        Ranges.emplace_back(Call.getArgOperand(W.Pointer), emitExtent(B, Call, W));
+    if (Direction == Mode::Reverse)
+      EMIT(B, __ebb_before_write, Memory, Bytes);
+  }
+  BasicBlock *Returned = splitAfter(Call);
+  B.SetInsertPoint(Returned, Returned->begin());
+  B.SetCurrentDebugLocation(Call.getDebugLoc());
+  if (Once)
+    skipInReplays(B, Call);
+  for (auto [Memory, Bytes] : Ranges)
+    Once ? EMIT(B, __ebb_after_input, Memory, Bytes) : EMIT(B, __ebb_after_write, Memory, Bytes);
+  return true;
+}
+
+std::optional<CallRule> ruleForEffect(StringRef Name) {
+  return StringSwitch<std::optional<CallRule>>(Name)
+      .Cases("__ebb_first_run", "__ebb_journaled_bits", "__ebb_journaled_pointer",
+             "__ebb_before_write", CallRule::passive())
+      .Cases("__ebb_after_write", "__ebb_after_input", CallRule::swapFor("", /*HasReverse=*/true))
+      .Default(std::nullopt);
+}
+
+SmallVector<CallBase *> callsIn(Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls.push_back(Call);
+  return Calls;
+}
+
+Function *calleeOf(const CallBase &Call) {
+  return dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
+} // namespace ebb

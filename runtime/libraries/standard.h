@@ -1,0 +1,36 @@
+// The runtime functions that the stand-ins for libc and libstdc++ call.
+#ifndef EBB_RUNTIME_LIBRARIES_STANDARD_H
+#define EBB_RUNTIME_LIBRARIES_STANDARD_H
+
+#include <cstddef>
+#include <cstdio>
+#include <iosfwd>
+
+namespace ebb::runtime {
+
+/// The room that libstdc++ needs before a thrown object.
+inline constexpr size_t ExceptionHeaderBytes = 128;
+
+} // namespace ebb::runtime
+
+extern "C" {
+// Text of unknown length is read in two steps, so that the program allocates its room in between. A
+// fetch returns the length, or -1 if the destination is to be left alone.
+ptrdiff_t __ebb_fetch_line(std::istream &in, char delimiter);
+ptrdiff_t __ebb_fetch_word(std::istream &in);
+ptrdiff_t __ebb_fetch_contents(std::stringbuf &buffer, bool clear);
+ptrdiff_t __ebb_fetch_file_line(FILE *file, int delimiter);
+void __ebb_take_text(char *destination, size_t length) noexcept;
+
+// The runtime keeps a reference to each exception that the program makes, so that libstdc++ never
+// frees one behind its back.
+void __ebb_end_catch();
+void __ebb_release_exception(void *object) noexcept;
+/// Destroys an exception that has no other reference left. Returns its memory, or null if none.
+void *__ebb_destroy_dead_exception();
+
+/// Stops the program if the reverse sweep would have to repeat the order in which threads got here.
+void __ebb_require_one_thread(const char *function) noexcept;
+}
+
+#endif
