@@ -1,6 +1,7 @@
 #include "runtime/shared_updates.h"
 
 #include "runtime/derivatives.h"
+#include "runtime/error.h"
 #include "runtime/sweep.h"
 
 #include <algorithm>
@@ -56,13 +57,30 @@ Plane planeAt(int index) {
 }
 
 } // namespace
+
+constinit thread_local void (*beforeSharedUpdate)();
+
+bool reproducible() {
+  static const bool asked = [] {
+    const char *value = std::getenv("EBB_REPRODUCIBLE");
+    std::string_view text = value ? value : "";
+    if (!text.empty() && text != "0" && text != "1")
+      fail("EBB_REPRODUCIBLE is '%s'. Set it to 1 or 0.", value);
+    return text == "1";
+  }();
+  return asked;
+}
+
 } // namespace ebb::runtime
 
 using namespace ebb::runtime;
 
 void __ebb_lock_adjoint(const void *primal) {
-  if (context().concurrent)
-    lockFor(primal).lock();
+  if (!context().concurrent)
+    return;
+  if (beforeSharedUpdate)
+    beforeSharedUpdate();
+  lockFor(primal).lock();
 }
 
 void __ebb_unlock_adjoint(const void *primal) {

@@ -12,6 +12,12 @@ namespace ebb::runtime {
 /// One lock covers an aligned stretch of this many bytes of primal memory.
 inline constexpr intptr_t LockedBytes = 4096;
 
+/// Whether EBB_REPRODUCIBLE=1 asks for the same bits on every run.
+bool reproducible();
+
+/// If set, it holds back this thread's updates of shared adjoints until it is the thread's turn.
+extern constinit thread_local void (*beforeSharedUpdate)();
+
 /// Holds the lock for the adjoints at a primal address, if other threads are at work.
 class AdjointLock {
 public:

@@ -1,4 +1,4 @@
-# A serial program may pull in atomics, events, mutexes, order and wait. Those never call libomp.
+# A serial program may pull in atomics, events, mutexes, order, relay and wait: no libomp there.
 ebb_add_runtime_library(ebb-omp-runtime
   atomics.cpp
   dependences.cpp
@@ -9,6 +9,7 @@ ebb_add_runtime_library(ebb-omp-runtime
   mutexes.cpp
   order.cpp
   regions.cpp
+  relay.cpp
   scheduler.cpp
   task_reduction.cpp
   tasks.cpp

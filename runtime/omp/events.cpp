@@ -1,6 +1,6 @@
 #include "runtime/omp/events.h"
 
-#include "runtime/omp/wait.h"
+#include "runtime/omp/relay.h"
 #include "runtime/sweep.h"
 
 namespace ebb::runtime::omp {
@@ -11,16 +11,13 @@ public:
 
   void addFollower() {
     followers.fetch_add(1, std::memory_order_relaxed);
-    onReverse([this] {
-      if (++returned == followers)
-        wake(this);
-    });
+    onReverse([this] { signalInReverse(this, [this] { return ++returned == followers; }); });
   }
 
   void reverse() override {
     if (followers == 0)
       return;
-    waitUntil(this, [this] { return returned == followers; });
+    waitInReverse(this, [this] { return returned == followers; });
     returned = 0;
   }
 
@@ -69,11 +66,14 @@ void ReverseBarrier::record() {
 
 void ReverseBarrier::pass() {
   unsigned entered = generation;
-  if (++arrived < size)
-    return waitUntil(this, [&] { return generation != entered; });
-  arrived = 0;
-  ++generation;
-  wake(this);
+  signalInReverse(this, [this] {
+    if (++arrived < size)
+      return false;
+    arrived = 0;
+    ++generation;
+    return true;
+  });
+  waitInReverse(this, [&] { return generation != entered; });
 }
 
 } // namespace ebb::runtime::omp

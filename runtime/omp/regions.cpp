@@ -6,6 +6,7 @@
 #include "runtime/mirror.h"
 #include "runtime/omp/libomp.h"
 #include "runtime/omp/order.h"
+#include "runtime/omp/relay.h"
 #include "runtime/omp/team.h"
 #include "runtime/omp/wait.h"
 
@@ -40,9 +41,12 @@ void reverseRegion(Location *location, std::span<const Recording> shares) {
     return shares[0].reverse();
   Context shared = context();
   shared.concurrent = true;
+  Relay relay(shares.size());
   auto reverseShare = [&](size_t number) {
     ContextScope scope(shared);
+    relay.join(number);
     shares[number].reverse();
+    relay.leave(number);
   };
   forkWithSize(location, shares.size(), [&](int32_t) {
     // Any thread can reverse a share, so plain ones make up for those that libomp withholds.
