@@ -1,7 +1,7 @@
 add_library(ebb-command STATIC Command.cpp Invocation.cpp)
 target_include_directories(ebb-command PUBLIC ${PROJECT_SOURCE_DIR})
 
-add_executable(ebb-launcher Main.cpp)
+add_executable(ebb-launcher Main.cpp Process.cpp)
 target_link_libraries(ebb-launcher PRIVATE ebb-command)
 target_compile_definitions(ebb-launcher PRIVATE
   EBB_VERSION="${PROJECT_VERSION}"

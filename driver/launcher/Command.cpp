@@ -99,6 +99,7 @@ Command rewrite(const std::string &CompilerName, const Arguments &Args, const To
 
   Command Result;
   Result.Words = {Kind.IsMpiWrapper ? CompilerName : Program};
+  Result.ReadsFortran = Kind.Lang == Language::Fortran && Steps.ReadsSources;
   if (Kind.IsMpiWrapper)
     for (std::string Prefix : {"OMPI_", "MPICH_"})
       Result.Environment.emplace_back(Prefix + Front.WrapperSuffix, Program);

@@ -26,6 +26,7 @@ struct Toolchain {
 struct Command {
   std::vector<std::pair<std::string, std::string>> Environment;
   Arguments Words;
+  bool ReadsFortran = false;
 
   /// The command as one would type it into a shell.
   std::string str() const;

@@ -1,19 +1,16 @@
 //===- Main.cpp - The launcher, a prefix to any compile or link line ------===//
 //
 // The launcher finds the rest of ebb relative to its own file, so a build or install tree can be
-// moved. It replaces itself with the compiler, whose output and exit status are the user's.
+// moved. The compiler's output and exit status are the user's.
 //
 //===----------------------------------------------------------------------===//
 
-#include "driver/launcher/Command.h"
+#include "driver/launcher/Process.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
-#include <unistd.h>
 
 using namespace ebb::launcher;
 namespace fs = std::filesystem;
@@ -57,18 +54,6 @@ Toolchain findToolchain() {
   return Tools;
 }
 
-[[noreturn]] void execute(Command Cmd) {
-  for (const auto &[Name, Value] : Cmd.Environment)
-    setenv(Name.c_str(), Value.c_str(), /*replace=*/1);
-  std::vector<char *> Argv;
-  for (std::string &Word : Cmd.Words)
-    Argv.push_back(Word.data());
-  Argv.push_back(nullptr);
-  execvp(Argv[0], Argv.data());
-  throw UsageError("cannot run '" + Cmd.Words[0] + "': " + std::strerror(errno) +
-                   "; install it, or put its folder on the PATH");
-}
-
 void run(const Arguments &Args) {
   bool Show = false;
   auto Arg = Args.begin();
@@ -93,7 +78,7 @@ void run(const Arguments &Args) {
   if (Show)
     std::puts(Cmd.str().c_str());
   else
-    execute(std::move(Cmd));
+    execute(Cmd);
 }
 
 } // namespace
