@@ -2,6 +2,7 @@
 
 #include "driver/Handlers.h"
 
+#include "fortran/FortranHandler.h"
 #include "libraries/Heap.h"
 #include "libraries/StandardLibrary.h"
 #include "libraries/X86Intrinsics.h"
@@ -12,6 +13,7 @@ namespace ebb {
 std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
   Handlers.push_back(createOpenMPHandler());
+  Handlers.push_back(createFortranHandler());
   Handlers.push_back(createHeapHandler());
   Handlers.push_back(createStandardLibraryHandler());
   Handlers.push_back(createX86Handler());

@@ -16,3 +16,4 @@ ebb_add_runtime_library(ebb
 add_subdirectory(checkpoint)
 add_subdirectory(omp)
 add_subdirectory(libraries)
+add_subdirectory(fortran)

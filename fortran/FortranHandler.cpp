@@ -1,0 +1,188 @@
+//===- FortranHandler.cpp - The code that flang generates -----------------===//
+//
+// flang's runtime library has no bitcode. A call of it goes to a stand-in if there is one, and is
+// otherwise kept, with what it does to memory spelled out around it (EntryPoints.h).
+//
+// A kept call names its function with OriginalPrefix, which makes it passive and shows that it has
+// been dealt with. Stand-ins reach the library in the same way.
+//
+//===----------------------------------------------------------------------===//
+
+#include "fortran/FortranHandler.h"
+
+#include "core/Runtime.h"
+#include "fortran/EntryPoints.h"
+#include "fortran/Trampolines.h"
+#include "libraries/Effects.h"
+#include "libraries/StandIns.h"
+#include "runtime/fortran/input.h"
+
+using namespace llvm;
+
+/// Calls a function of runtime/fortran/input.h.
+#define EMIT(Builder, Name, ...)                                                                   \
+  (Builder).CreateCall(                                                                            \
+      declareRuntimeFunction<decltype(Name)>(*(Builder).GetInsertBlock()->getModule(), #Name),     \
+      {__VA_ARGS__})
+
+namespace ebb::fortran {
+namespace {
+
+constexpr StringLiteral OriginalPrefix = "ebb_original_";
+
+void emitExpectation(IRBuilderBase &B, CallBase &Call, const Output &Out) {
+  if (Out.Shape == Output::None)
+    return;
+  Value *Target = Call.getArgOperand(Out.Argument);
+  switch (Out.Shape) {
+  case Output::Bytes:
+    EMIT(B, __ebb_fortran_expect_bytes, Target, B.getInt64(Out.Size));
+    return;
+  case Output::Counted:
+    EMIT(B, __ebb_fortran_expect_bytes, Target,
+         B.CreateZExt(Call.getArgOperand(Out.Argument + 1), B.getInt64Ty()));
+    return;
+  case Output::Real:
+  case Output::Complex:
+    EMIT(B, __ebb_fortran_expect_reals, Target, B.getInt64(Out.Shape == Output::Real ? 1 : 2),
+         B.getInt64(Out.Size));
+    return;
+  case Output::Array:
+    EMIT(B, __ebb_fortran_expect_array, Target);
+    return;
+  case Output::Namelist:
+    EMIT(B, __ebb_fortran_expect_namelist, Target);
+    return;
+  default:
+    EMIT(B, __ebb_fortran_expect_no_defined_input, Target);
+  }
+}
+
+/// A builder that inserts after a call, at its place in the source.
+struct BuilderAfter : IRBuilder<> {
+  explicit BuilderAfter(CallInst &Call) : IRBuilder<>(Call.getNextNode()) {
+    SetCurrentDebugLocation(Call.getDebugLoc());
+  }
+};
+
+void spellOutInput(CallInst &Call, const EntryPoint &Row, Mode Direction) {
+  const bool HasOwnOutputs = Row.Kind == Behaviour::Once && Row.Outputs[0].Shape != Output::None;
+  IRBuilder<> Before(&Call);
+  if (HasOwnOutputs || Row.Kind == Behaviour::BeginsStatement)
+    EMIT(Before, __ebb_fortran_open_input);
+  for (const Output &Out : Row.Outputs)
+    emitExpectation(Before, Call, Out);
+  if (HasOwnOutputs || Row.Kind == Behaviour::EndsStatement) {
+    BuilderAfter After(Call);
+    EMIT(After, __ebb_fortran_close_input);
+  }
+  spellOut(Call, {.Once = true, .Writes = {}}, Direction);
+}
+
+/// flang declares a function that returns nothing as returning an empty struct.
+bool canStandIn(const Function &StandIn, const CallInst &Call) {
+  return StandIn.getFunctionType()->params() == Call.getFunctionType()->params() &&
+         (StandIn.getReturnType() == Call.getType() || Call.use_empty());
+}
+
+class FortranHandler final : public CallHandler {
+public:
+  bool protect(Module &M) override { return allowTrampolines(M); }
+
+  bool prepare(Function &Model, Mode Direction) override {
+    bool Changed = false;
+    for (CallBase *Call : callsIn(Model)) {
+      Function *Callee = calleeOf(*Call);
+      if (!Callee)
+        Changed |= seeThroughTrampolines(*Call);
+      else if (auto *Plain = dyn_cast<CallInst>(Call); Plain && Callee->isDeclaration())
+        Changed |= prepareCall(*Plain, *Callee, Direction);
+    }
+    return Changed;
+  }
+
+  std::optional<CallRule> rule(const CallBase &Call) const override {
+    Function *Callee = calleeOf(Call);
+    StringRef Name = Callee ? Callee->getName() : "";
+    if (Name.consume_front(OriginalPrefix))
+      return CallRule::swapFor(Name, /*HasReverse=*/false);
+    if (Name.starts_with("__ebb_fortran_"))
+      return CallRule::swapFor("", /*HasReverse=*/Name == "__ebb_fortran_close_input");
+    if (Name.starts_with(RuntimePrefix))
+      return CallRule::refuse("this part of Fortran's runtime library is not supported. Write the "
+                              "intrinsic as a loop, or use reals of kind 4 or 8.");
+    return std::nullopt;
+  }
+
+private:
+  bool prepareCall(CallInst &Call, Function &Callee, Mode Direction) {
+    Module &M = *Call.getModule();
+    if (Callee.getIntrinsicID() == Intrinsic::init_trampoline)
+      return redirect(Call, *Source.import(M, "ebb_fortran_init_trampoline"));
+    if (Callee.getIntrinsicID() == Intrinsic::adjust_trampoline) {
+      Call.replaceAllUsesWith(Call.getArgOperand(0));
+      Call.eraseFromParent();
+      return true;
+    }
+    if (const EntryPoint *Row = findEntryPoint(Callee.getName())) {
+      Call.setCalledFunction(M.getOrInsertFunction((OriginalPrefix + Callee.getName()).str(),
+                                                   Call.getFunctionType(), Callee.getAttributes()));
+      surround(Call, *Row, Direction);
+      return true;
+    }
+    if (!Callee.getName().starts_with(RuntimePrefix))
+      return false;
+    Function *StandIn = Source.import(M, Callee.getName());
+    return StandIn && redirect(Call, *StandIn);
+  }
+
+  static bool redirect(CallInst &Call, Function &StandIn) {
+    if (!canStandIn(StandIn, Call))
+      return false;
+    CallInst *Replacement =
+        IRBuilder<>(&Call).CreateCall(&StandIn, SmallVector<Value *>(Call.args()));
+    Replacement->copyMetadata(Call);
+    if (!Call.use_empty())
+      Call.replaceAllUsesWith(Replacement);
+    Call.eraseFromParent();
+    return true;
+  }
+
+  void surround(CallInst &Call, const EntryPoint &Row, Mode Direction) {
+    switch (Row.Kind) {
+    case Behaviour::Pure:
+      return;
+    case Behaviour::UpdatesDescriptor:
+      return updateACopy(Call);
+    case Behaviour::AllocatesResult:
+      BuilderAfter(Call).CreateCall(Source.import(*Call.getModule(), "ebb_fortran_adopt_result"),
+                                    Call.getArgOperand(0));
+      return;
+    case Behaviour::Once:
+    case Behaviour::BeginsStatement:
+    case Behaviour::EndsStatement:
+      return spellOutInput(Call, Row, Direction);
+    }
+  }
+
+  /// The descriptor may be part of a checkpointed loop's state, so ebb has to see it being written.
+  void updateACopy(CallInst &Call) {
+    Function *CopyDescriptor = Source.import(*Call.getModule(), "ebb_fortran_copy_descriptor");
+    IRBuilder<> Entry(&*Call.getFunction()->getEntryBlock().getFirstInsertionPt());
+    Value *Copy =
+        Entry.CreateAlloca(ArrayType::get(Entry.getInt64Ty(), sizeof(LocalDescriptor) / 8));
+    Value *Original = Call.getArgOperand(0);
+    IRBuilder<>(&Call).CreateCall(CopyDescriptor, {Copy, Original});
+    Call.setArgOperand(0, Copy);
+    BuilderAfter(Call).CreateCall(CopyDescriptor, {Original, Copy});
+  }
+
+  StandIns Source{fortranBitcode(), "fortran"};
+};
+
+} // namespace
+} // namespace ebb::fortran
+
+std::unique_ptr<ebb::CallHandler> ebb::createFortranHandler() {
+  return std::make_unique<fortran::FortranHandler>();
+}
