@@ -7,3 +7,12 @@ add_library(ebb-harness-mpi STATIC world_mpi.cpp $<TARGET_OBJECTS:ebb-objectives
 target_link_libraries(ebb-harness-mpi PRIVATE MPI::MPI_C)
 target_compile_definitions(ebb-harness-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 add_dependencies(ebb-toolchain ebb-harness-serial ebb-harness-mpi)
+
+add_executable(faults faults.c)
+target_include_directories(faults PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(faults PRIVATE ebb-harness-serial)
+ebb_add_command_test(no-fault COMMAND $<TARGET_FILE:faults> ENVIRONMENT FAULT=none)
+foreach(fault value memory one-mode both-modes overwrites second-run flat)
+  ebb_add_command_test(${fault} COMMAND $<TARGET_FILE:faults> ENVIRONMENT FAULT=${fault})
+  set_tests_properties(harness/${fault} PROPERTIES PASS_REGULAR_EXPRESSION "WRONG +square")
+endforeach()
