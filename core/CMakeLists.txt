@@ -1,3 +1,36 @@
 ebb_add_plugin_module(ebb-core
+  AliasScopes.cpp
   Diagnostics.cpp
-  Runtime.cpp)
+  Engine.cpp
+  Mirror.cpp
+  Optimizer.cpp
+  Planes.cpp
+  Program.cpp
+  Runtime.cpp
+  Variants.cpp
+  analysis/Activity.cpp
+  analysis/Footprint.cpp
+  analysis/ReverseWork.cpp
+  forward/Tangent.cpp
+  normalize/Calls.cpp
+  normalize/ControlFlow.cpp
+  normalize/Expansions.cpp
+  normalize/Inspector.cpp
+  normalize/Models.cpp
+  normalize/Nests.cpp
+  normalize/Refusals.cpp
+  normalize/Stack.cpp
+  plan/Control.cpp
+  plan/MinCut.cpp
+  plan/Plan.cpp
+  plan/Updates.cpp
+  plan/Values.cpp
+  reverse/Adjoints.cpp
+  reverse/ForwardSweep.cpp
+  reverse/Primals.cpp
+  reverse/ReverseSweep.cpp
+  reverse/TapeLayout.cpp
+  rules/Bits.cpp
+  rules/Linearization.cpp
+  rules/Math.cpp
+  rules/Term.cpp)

@@ -19,9 +19,10 @@ namespace {
 /// A call-site attribute, since the optimiser drops metadata that it does not know.
 constexpr StringLiteral PlaceAttribute = "ebb-place";
 
-class Error : public DiagnosticInfo {
+class Diagnostic : public DiagnosticInfo {
 public:
-  explicit Error(const Twine &Message) : DiagnosticInfo(kind(), DS_Error), Text(Message.str()) {}
+  Diagnostic(DiagnosticSeverity Severity, const Twine &Message)
+      : DiagnosticInfo(kind(), Severity), Text(Message.str()) {}
   void print(DiagnosticPrinter &Out) const override { Out << "ebb: " << Text; }
 
 private:
@@ -58,10 +59,21 @@ void rememberPlaces(Function &F) {
         Call->addFnAttr(Place);
 }
 
-void reportError(LLVMContext &Context, const Twine &Message) { Context.diagnose(Error(Message)); }
+void copyPlace(const CallBase &From, CallBase &To) {
+  if (From.hasFnAttr(PlaceAttribute))
+    To.addFnAttr(From.getFnAttr(PlaceAttribute));
+}
+
+void reportError(LLVMContext &Context, const Twine &Message) {
+  Context.diagnose(Diagnostic(DS_Error, Message));
+}
 
 void reportError(const Instruction &Cause, const Twine &Message) {
   reportError(Cause.getContext(), describePlace(Cause) + ": " + Message);
+}
+
+void reportWarning(const Instruction &Cause, const Twine &Message) {
+  Cause.getContext().diagnose(Diagnostic(DS_Warning, describePlace(Cause) + ": " + Message));
 }
 
 void emitStop(Instruction &Before, const Twine &Message) {

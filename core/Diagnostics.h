@@ -13,6 +13,7 @@
 #include <string>
 
 namespace llvm {
+class CallBase;
 class Function;
 class Instruction;
 class LLVMContext;
@@ -28,10 +29,13 @@ std::string describePlace(const llvm::Instruction &I);
 
 /// Labels the calls of a function with its name, for describePlace to use once they are inlined.
 void rememberPlaces(llvm::Function &F);
+void copyPlace(const llvm::CallBase &From, llvm::CallBase &To);
 
 /// Fails the build. The compiler goes on, so that it reports all causes at once.
 void reportError(llvm::LLVMContext &Context, const llvm::Twine &Message);
 void reportError(const llvm::Instruction &Cause, const llvm::Twine &Message);
+
+void reportWarning(const llvm::Instruction &Cause, const llvm::Twine &Message);
 
 /// Makes the program stop with this message, and the place, if it gets to an instruction of a
 /// model.

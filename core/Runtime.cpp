@@ -2,6 +2,13 @@
 
 #include "core/Runtime.h"
 
+#include "core/AliasScopes.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
 using namespace llvm;
 
 namespace ebb {
@@ -21,7 +28,7 @@ FunctionCallee declare(Module &M, RuntimeFunction Which) {
   auto *F = cast<Function>(Callee.getCallee());
   if (Which != RuntimeFunction::call_)
     F->setDoesNotThrow();
-  if (Which == RuntimeFunction::stop_)
+  if (Which == RuntimeFunction::stop_ || Which == RuntimeFunction::pieces_collide_)
     F->setDoesNotReturn();
   if (Which == RuntimeFunction::stop_ || Which == RuntimeFunction::grow_tape_)
     F->addFnAttr(Attribute::Cold);
@@ -30,6 +37,96 @@ FunctionCallee declare(Module &M, RuntimeFunction Which) {
 
 CallInst *emitRuntimeCall(IRBuilderBase &B, RuntimeFunction Which, ArrayRef<Value *> Arguments) {
   return B.CreateCall(declare(*B.GetInsertBlock()->getModule(), Which), Arguments);
+}
+
+std::optional<RuntimeFunction> runtimeCallee(const CallBase &Call) {
+  return StringSwitch<std::optional<RuntimeFunction>>(Call.getCalledOperand()->getName())
+#define EBB_FUNCTION(Result, Name, Parameters) .Case("__ebb_" #Name, RuntimeFunction::Name##_)
+#include "runtime/abi.def"
+      .Default(std::nullopt);
+}
+
+static constexpr StringLiteral HelperPrefix = "ebb.helper.";
+
+/// Calls the helper of this name, which `Define` fills in on first use.
+static Value *emitHelperCall(IRBuilderBase &Caller, StringRef Name, Type *Result,
+                             ArrayRef<Value *> Arguments,
+                             function_ref<void(IRBuilderBase &, Function &)> Define) {
+  Module &M = *Caller.GetInsertBlock()->getModule();
+  std::string FullName = (HelperPrefix + Name).str();
+  Function *Helper = M.getFunction(FullName);
+  if (!Helper) {
+    SmallVector<Type *> Parameters;
+    for (Value *Argument : Arguments)
+      Parameters.push_back(Argument->getType());
+    Helper = Function::Create(FunctionType::get(Result, Parameters, /*isVarArg=*/false),
+                              GlobalValue::InternalLinkage, FullName, M);
+    Helper->setDoesNotThrow();
+    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Helper));
+    Define(B, *Helper);
+  }
+  return Caller.CreateCall(Helper, Arguments);
+}
+
+/// Ends the block with a branch, moves to its rare side, and returns the usual one.
+static BasicBlock *branchToRareCase(IRBuilderBase &B, Value *Condition) {
+  Function *F = B.GetInsertBlock()->getParent();
+  BasicBlock *Rare = BasicBlock::Create(B.getContext(), "", F);
+  BasicBlock *Usual = BasicBlock::Create(B.getContext(), "", F);
+  B.CreateCondBr(Condition, Rare, Usual, MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+  B.SetInsertPoint(Rare);
+  return Usual;
+}
+
+void emitRuntimeCallIf(IRBuilderBase &Caller, Value *Condition, RuntimeFunction Which,
+                       ArrayRef<Value *> Arguments) {
+  FunctionCallee Callee = declare(*Caller.GetInsertBlock()->getModule(), Which);
+  SmallVector<Value *> All = {Condition};
+  append_range(All, Arguments);
+  auto Define = [&](IRBuilderBase &B, Function &Helper) {
+    BasicBlock *Done = branchToRareCase(B, Helper.getArg(0));
+    B.CreateCall(Callee, SmallVector<Value *>(make_pointer_range(drop_begin(Helper.args()))));
+    B.CreateBr(Done);
+    B.SetInsertPoint(Done);
+    B.CreateRetVoid();
+  };
+  emitHelperCall(Caller, Callee.getCallee()->getName(), Caller.getVoidTy(), All, Define);
+}
+
+Value *emitTapeAllocation(IRBuilderBase &Caller, Value *Size) {
+  auto Define = [](IRBuilderBase &B, Function &Helper) {
+    Value *Bytes = Helper.getArg(0);
+    Value *TopField = emitThreadField(B, offsetof(abi::ThreadState, tapeTop));
+    Value *Top = B.CreateLoad(B.getPtrTy(), TopField);
+    Value *End =
+        B.CreateLoad(B.getPtrTy(), emitThreadField(B, offsetof(abi::ThreadState, tapeEnd)));
+    Value *Next = B.CreatePtrAdd(Top, Bytes);
+    BasicBlock *Fits = branchToRareCase(B, B.CreateICmpUGT(Next, End));
+    B.CreateRet(emitRuntimeCall(B, RuntimeFunction::grow_tape_, {Bytes}));
+    B.SetInsertPoint(Fits);
+    B.CreateStore(Next, TopField);
+    B.CreateRet(Top);
+  };
+  Value *Memory = emitHelperCall(Caller, "allocate", Caller.getPtrTy(), {Size}, Define);
+  markTapeAccess(*cast<Instruction>(Memory)); // The inliner hands this on to the helper's accesses.
+  return Memory;
+}
+
+void inlineRuntimeHelpers(Function &F) {
+  // Inlining splits blocks, and a stack object outside the first one would be dynamic.
+  for (Instruction &I : make_early_inc_range(drop_begin(F.getEntryBlock())))
+    if (isa<AllocaInst>(I) && cast<AllocaInst>(I).isStaticAlloca())
+      I.moveBefore(&F.getEntryBlock().front());
+  SmallVector<CallInst *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      if (Call->getCalledOperand()->getName().starts_with(HelperPrefix))
+        Calls.push_back(Call);
+  // Last first, so that each split of a block moves few instructions.
+  for (CallInst *Call : reverse(Calls)) {
+    InlineFunctionInfo Info;
+    InlineFunction(*Call, Info);
+  }
 }
 
 Value *emitThreadField(IRBuilderBase &B, size_t Offset) {

@@ -51,6 +51,19 @@ llvm::FunctionCallee declare(llvm::Module &M, RuntimeFunction Which);
 llvm::CallInst *emitRuntimeCall(llvm::IRBuilderBase &B, RuntimeFunction Which,
                                 llvm::ArrayRef<llvm::Value *> Arguments);
 
+/// Makes the call only if the condition holds. Like emitTapeAllocation, this leaves the block in
+/// one piece: it calls a helper, which inlineRuntimeHelpers expands.
+void emitRuntimeCallIf(llvm::IRBuilderBase &B, llvm::Value *Condition, RuntimeFunction Which,
+                       llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// Allocates a multiple of abi::TapeAlignment on the tape.
+llvm::Value *emitTapeAllocation(llvm::IRBuilderBase &B, llvm::Value *Bytes);
+
+void inlineRuntimeHelpers(llvm::Function &F);
+
+/// Which function of abi.def a call is to, if any.
+std::optional<RuntimeFunction> runtimeCallee(const llvm::CallBase &Call);
+
 /// The address of the field of this thread's abi::ThreadState at an offset.
 llvm::Value *emitThreadField(llvm::IRBuilderBase &B, size_t Offset);
 

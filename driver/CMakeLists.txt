@@ -1,4 +1,5 @@
-ebb_add_plugin_module(ebb-driver Handlers.cpp)
+ebb_add_plugin_module(ebb-driver Handlers.cpp Plugin.cpp Requests.cpp)
+set_source_files_properties(Plugin.cpp PROPERTIES COMPILE_DEFINITIONS EBB_VERSION="${PROJECT_VERSION}")
 
 # LLVM's symbols come from the compiler or linker that loads the plugin.
 get_property(modules GLOBAL PROPERTY EBB_PLUGIN_MODULES)

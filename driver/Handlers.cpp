@@ -2,6 +2,7 @@
 
 #include "driver/Handlers.h"
 
+#include "driver/Requests.h"
 #include "fortran/FortranHandler.h"
 #include "libraries/Heap.h"
 #include "libraries/StandardLibrary.h"
@@ -17,6 +18,7 @@ std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   Handlers.push_back(createHeapHandler());
   Handlers.push_back(createStandardLibraryHandler());
   Handlers.push_back(createX86Handler());
+  Handlers.push_back(createRequestHandler());
   return Handlers;
 }
 

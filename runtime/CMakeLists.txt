@@ -11,6 +11,7 @@ ebb_add_runtime_library(ebb
   mirror.cpp
   request.cpp
   shared_updates.cpp
+  special_functions.cpp
   sweep.cpp
   tape.cpp)
 add_subdirectory(checkpoint)

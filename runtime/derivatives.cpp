@@ -74,8 +74,7 @@ void movePieces(Plane plane, const char *primal, const char *adjoints, size_t by
       continue;
     AdjointLock lock(primal + i);
     if (std::exchange(*plane.of(primal + i), adjoints[i]))
-      __ebb_stop("a real that depends on an input is copied in pieces, and both copies are used. "
-                 "Copy whole numbers, by assignment or with one memcpy.");
+      __ebb_pieces_collide();
   }
 }
 
@@ -174,6 +173,11 @@ void __ebb_reverse_move(const void *to, const void *from, size_t bytes) {
   for (Plane plane : request().planes)
     reverseMove(plane, static_cast<const char *>(to), static_cast<const char *>(from), bytes,
                 misaligned);
+}
+
+void __ebb_pieces_collide() {
+  __ebb_stop("a real that depends on an input is copied in pieces, and both copies are used. Copy "
+             "whole numbers, by assignment or with one memcpy.");
 }
 
 void __ebb_note_unaligned(const void *memory, size_t bytes, int planeIndex) {

@@ -1,0 +1,57 @@
+//===- AliasScopes.cpp - The program's memory, the tape and the mirror ----===//
+
+#include "core/AliasScopes.h"
+
+#include "core/CallHandler.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+/// The planes come first, by their index. The program's memory is whatever is in none of these.
+static constexpr StringLiteral SpaceNames[] = {"ebb.doubles", "ebb.floats", "ebb.tape"};
+static constexpr unsigned TapeSpace = abi::PlaneCount, ProgramSpace = TapeSpace + 1;
+
+static MDNode *scopeOf(unsigned Space, LLVMContext &Context) {
+  MDBuilder Builder(Context);
+  return Builder.createAliasScope(SpaceNames[Space], Builder.createAliasScopeDomain("ebb"));
+}
+
+static void mark(Instruction &Access, unsigned Space) {
+  LLVMContext &Context = Access.getContext();
+  SmallVector<Metadata *> Own, Others;
+  for (unsigned Each = 0; Each != ProgramSpace; ++Each)
+    (Each == Space ? Own : Others).push_back(scopeOf(Each, Context));
+  addScopes(Access, Own.empty() ? nullptr : MDNode::get(Context, Own),
+            MDNode::get(Context, Others));
+}
+
+void addScopes(Instruction &Access, MDNode *Within, MDNode *ApartFrom) {
+  for (auto [Kind, Added] : {std::pair(LLVMContext::MD_alias_scope, Within),
+                             std::pair(LLVMContext::MD_noalias, ApartFrom)})
+    Access.setMetadata(Kind, MDNode::concatenate(Access.getMetadata(Kind), Added));
+}
+
+void markProgramAccesses(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (isa<LoadInst, StoreInst, AtomicRMWInst, MemIntrinsic>(I) && isProgramAccess(I))
+      markProgramAccess(I);
+}
+
+void markProgramAccess(Instruction &Access) { mark(Access, ProgramSpace); }
+void markTapeAccess(Instruction &Access) { mark(Access, TapeSpace); }
+void markMirrorAccess(Instruction &Access, Plane P) { mark(Access, P); }
+
+bool isProgramAccess(const Instruction &Access) {
+  const MDNode *Within = Access.getMetadata(LLVMContext::MD_alias_scope);
+  return !Within || none_of(Within->operands(), [](const MDOperand &Scope) {
+    const auto *Name = dyn_cast<MDString>(cast<MDNode>(Scope)->getOperand(0));
+    return Name && is_contained(SpaceNames, Name->getString());
+  });
+}
+
+} // namespace ebb

@@ -1,0 +1,32 @@
+//===- AliasScopes.h - The program's memory, the tape and the mirror ------===//
+//
+// These never overlap, and neither do two planes of the mirror. Generated code says so in scoped
+// alias metadata, which is what lets its loops vectorise.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_ALIASSCOPES_H
+#define EBB_CORE_ALIASSCOPES_H
+
+#include "core/Planes.h"
+
+namespace llvm {
+class Function;
+class Instruction;
+class MDNode;
+} // namespace llvm
+
+namespace ebb {
+
+/// Marks all loads and stores of a fresh clone of a model.
+void markProgramAccesses(llvm::Function &F);
+void markProgramAccess(llvm::Instruction &Access);
+void markTapeAccess(llvm::Instruction &Access);
+void markMirrorAccess(llvm::Instruction &Access, Plane P);
+
+/// Adds to the scopes that an access is in, and to those that it is apart from. Either may be null.
+void addScopes(llvm::Instruction &Access, llvm::MDNode *Within, llvm::MDNode *ApartFrom);
+
+} // namespace ebb
+
+#endif

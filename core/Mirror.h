@@ -1,0 +1,53 @@
+//===- Mirror.h - Generated code's access to the mirror -------------------===//
+
+#ifndef EBB_CORE_MIRROR_H
+#define EBB_CORE_MIRROR_H
+
+#include "core/Planes.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace ebb {
+
+/// A place in one plane of the mirror, or in a local slot that stands for one.
+struct MirrorPlace {
+  llvm::Value *Address;
+  llvm::Align Alignment;
+  Plane In;
+  /// Further alias scopes, if any.
+  llvm::MDNode *Within = nullptr, *ApartFrom = nullptr;
+
+  /// The derivative of a value of the primal type `T`.
+  llvm::Value *load(llvm::IRBuilderBase &B, llvm::Type *T) const;
+  void store(llvm::IRBuilderBase &B, llvm::Type *T, llvm::Value *Derivative) const;
+  void clear(llvm::IRBuilderBase &B, llvm::Value *Bytes) const;
+  MirrorPlace at(llvm::IRBuilderBase &B, uint64_t Offset) const;
+};
+
+/// Calls `Visit` with the type, the indices and the offset of each field that is no aggregate.
+void forEachField(llvm::Type *T, const llvm::DataLayout &DL,
+                  llvm::function_ref<void(llvm::Type *, llvm::ArrayRef<unsigned>, uint64_t)> Visit);
+
+/// Where the derivatives of one generated function's root pointers live.
+class Mirror {
+public:
+  /// Inserts what it needs at the start of the function.
+  explicit Mirror(llvm::Function &F) : F(F) {}
+
+  llvm::Value *offset(Plane P);
+  /// The zeroed slot of a local object (see normalize/Stack.h).
+  llvm::Value *localSlot(const llvm::AllocaInst &Object, Plane P);
+
+  /// A root pointer plus an offset, as a pointer that LLVM takes to be unrelated to it.
+  static llvm::Value *shift(llvm::IRBuilderBase &B, llvm::Value *Root, llvm::Value *Offset);
+
+private:
+  llvm::Function &F;
+  llvm::Value *Offsets[abi::PlaneCount] = {};
+  llvm::DenseMap<const llvm::AllocaInst *, llvm::Value *> Slots[abi::PlaneCount];
+};
+
+} // namespace ebb
+
+#endif

@@ -1,0 +1,66 @@
+//===- Optimizer.cpp - LLVM's passes and analyses, on one function --------===//
+
+#include "core/Optimizer.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/PassInstrumentation.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Scalar/ScalarizeMaskedMemIntrin.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
+    : Analyses(Analyses), Simplify(Builder.buildFunctionSimplificationPipeline(
+                              OptimizationLevel::O3, ThinOrFullLTOPhase::None)) {
+  cantFail(Builder.parsePassPipeline(Promote, "lower-expect,sroa,early-cse"));
+  cantFail(Builder.parsePassPipeline(Reducible, "lower-switch,fix-irreducible"));
+  cantFail(Builder.parsePassPipeline(Loops, "loop-simplify,lcssa"));
+  cantFail(Builder.parsePassPipeline(DeadCode, "adce"));
+}
+
+void Optimizer::run(FunctionPassManager &Passes, Function &F) {
+  forget(F);
+  Passes.run(F, Analyses);
+}
+
+void Optimizer::simplify(Function &F) {
+  LoadsStayInLoops Guard;
+  run(Simplify, F);
+}
+
+void Optimizer::canonicalizeLoops(Function &F) {
+  forget(F);
+  ReversePostOrderTraversal<Function *> Order(&F);
+  if (containsIrreducibleCFG<BasicBlock *>(Order, get<LoopAnalysis>(F)))
+    run(Reducible, F);
+  run(Loops, F);
+}
+
+void Optimizer::scalarizeMaskedAccesses(Function &F) {
+  // The pass leaves alone what the target can do, so it is shown no target.
+  FunctionAnalysisManager NoTarget;
+  NoTarget.registerPass([] { return PassInstrumentationAnalysis(); });
+  NoTarget.registerPass([] { return TargetIRAnalysis(); });
+  NoTarget.registerPass([] { return DominatorTreeAnalysis(); });
+  ScalarizeMaskedMemIntrinPass().run(F, NoTarget);
+  forget(F);
+}
+
+static cl::opt<bool> &loadCarryingOption() {
+  return *static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().at("enable-load-in-loop-pre"));
+}
+
+LoadsStayInLoops::LoadsStayInLoops() : WasEnabled(loadCarryingOption()) {
+  loadCarryingOption() = false;
+}
+
+LoadsStayInLoops::~LoadsStayInLoops() { loadCarryingOption() = WasEnabled; }
+
+} // namespace ebb

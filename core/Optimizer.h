@@ -1,0 +1,56 @@
+//===- Optimizer.h - LLVM's passes and analyses, on one function ----------===//
+
+#ifndef EBB_CORE_OPTIMIZER_H
+#define EBB_CORE_OPTIMIZER_H
+
+#include "llvm/IR/Function.h"
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
+namespace ebb {
+
+/// Each method first forgets the function's analyses, so callers may have changed it freely.
+class Optimizer {
+public:
+  Optimizer(llvm::PassBuilder &Builder, llvm::FunctionAnalysisManager &Analyses);
+
+  /// Turns stack slots into registers.
+  void promote(llvm::Function &F) { run(Promote, F); }
+  /// The scalar pipeline, which unrolls small constant loops and vectorises nothing.
+  void simplify(llvm::Function &F);
+  /// Makes every cycle a natural loop with a preheader and one latch, in LCSSA form.
+  void canonicalizeLoops(llvm::Function &F);
+  /// Turns masked accesses into branches around plain ones.
+  void scalarizeMaskedAccesses(llvm::Function &F);
+  void removeDeadCode(llvm::Function &F) { run(DeadCode, F); }
+
+  template <class Analysis> typename Analysis::Result &get(llvm::Function &F) {
+    return Analyses.getResult<Analysis>(F);
+  }
+  void forget(llvm::Function &F) { Analyses.clear(F, F.getName()); }
+
+private:
+  void run(llvm::FunctionPassManager &Passes, llvm::Function &F);
+
+  llvm::FunctionAnalysisManager &Analyses;
+  llvm::FunctionPassManager Promote, Simplify, Reducible, Loops, DeadCode;
+};
+
+/// While this lives, GVN carries no loaded value from one iteration to the next. A stencil that it
+/// has turned into a chain of phis can no longer be reloaded or gathered.
+class LoadsStayInLoops {
+public:
+  LoadsStayInLoops();
+  LoadsStayInLoops(const LoadsStayInLoops &) = delete;
+  ~LoadsStayInLoops();
+
+private:
+  bool WasEnabled;
+};
+
+} // namespace ebb
+
+#endif

@@ -1,0 +1,81 @@
+//===- Program.h - The models of one mode ---------------------------------===//
+//
+// A model is a private, simplified clone of a function that a request reaches. Once the models are
+// normalised, each call in them is to another model, to a math function, to an intrinsic, to inline
+// assembly, or has a rule.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_PROGRAM_H
+#define EBB_CORE_PROGRAM_H
+
+#include "core/CallHandler.h"
+#include "core/Planes.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <list>
+#include <memory>
+
+namespace ebb {
+
+struct Options {
+  /// Off: all reals are active, all values are taped, and all shared updates are locked.
+  bool Analyses = true;
+  bool PrintPlans = false;
+};
+
+struct Model {
+  llvm::Function *Body = nullptr;
+  /// For an entry, which takes a pack (see abi::Entry): the function whose address stands for it.
+  llvm::Function *EntryOf = nullptr;
+  /// Several threads may run it at once.
+  bool Concurrent = false;
+  llvm::SmallSetVector<Model *, 4> Callees = {};
+  /// The caller on a shortest path from a request.
+  const Model *ReachedFrom = nullptr;
+};
+
+class Program {
+public:
+  Program(llvm::Module &M, Mode TheMode, Options Settings,
+          std::vector<std::unique_ptr<CallHandler>> Handlers)
+      : M(M), TheMode(TheMode), Settings(Settings), Handlers(std::move(Handlers)) {}
+
+  llvm::Module &module() const { return M; }
+  Mode mode() const { return TheMode; }
+  const Options &options() const { return Settings; }
+  llvm::ArrayRef<std::unique_ptr<CallHandler>> handlers() const { return Handlers; }
+
+  std::list<Model> &models() { return Models; }
+  const std::list<Model> &models() const { return Models; }
+  Model &add(llvm::Function &Body);
+  /// Deletes models, and their bodies, which no other model may call.
+  void eraseIf(llvm::function_ref<bool(const Model &)> Unwanted);
+
+  Model *modelWithBody(const llvm::Value *Body) const { return ByBody.lookup(Body); }
+  Model *modelCalledBy(const llvm::CallBase &Call) const;
+  /// The rule of a handler, or the engine's own for the functions of runtime/abi.def.
+  std::optional<CallRule> ruleFor(const llvm::CallBase &Call) const;
+
+  /// The planes that the models compute in.
+  PlaneSet planes() const { return Planes; }
+  void findPlanes();
+
+  /// Whether the runtime replays any code, which then needs untaped variants.
+  bool Replays = false;
+
+private:
+  llvm::Module &M;
+  Mode TheMode;
+  Options Settings;
+  std::vector<std::unique_ptr<CallHandler>> Handlers;
+  std::list<Model> Models;
+  llvm::DenseMap<const llvm::Value *, Model *> ByBody;
+  PlaneSet Planes;
+};
+
+} // namespace ebb
+
+#endif

@@ -1,0 +1,156 @@
+//===- Activity.cpp - Which values have derivatives -----------------------===//
+
+#include "core/analysis/Activity.h"
+
+#include "core/Program.h"
+#include "core/rules/Linearization.h"
+#include "core/rules/Math.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/GlobalVariable.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+/// The planes whose reals can lie in memory of the type that an access declares. Wide integers are
+/// included, since programs keep the bits of reals in them.
+static PlaneSet planesOfDeclaredType(const Instruction &Access) {
+  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
+  const auto *Type = Tag ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+  const auto *Name = Type ? dyn_cast<MDString>(Type->getOperand(0)) : nullptr;
+  return StringSwitch<PlaneSet>(Name ? Name->getString() : "")
+      .Cases("double", "long double", abi::DoublePlane)
+      .Cases("float", "int", abi::FloatPlane)
+      .Cases("any pointer", "vtable pointer", "short", "bool", "_Bool", "descriptor member", {})
+      .Default(PlaneSet::all());
+}
+
+static PlaneSet planesOfNode(const Value *V) {
+  const auto *F = dyn_cast<Function>(V);
+  return planesCarriedBy(F ? F->getReturnType() : V->getType());
+}
+
+static const Value *storedValue(const Instruction &Store) {
+  return Store.getOperand(isa<StoreInst>(Store) ? 0 : 1);
+}
+
+static const Value *storedAddress(const Instruction &Store) {
+  return Store.getOperand(isa<StoreInst>(Store) ? 1 : 0);
+}
+
+PlaneSet Activity::planesInMemory(const Instruction &Access, const Value *Pointer) const {
+  Type *T = isa<StoreInst>(Access) ? storedValue(Access)->getType() : Access.getType();
+  PlaneSet Planes = P.planes() & planesCarriedBy(T);
+  if (isa<AtomicRMWInst>(Access))
+    return planeOf(T) ? *planeOf(T) : PlaneSet();
+  if (!isProgramAccess(Access))
+    return {};
+  if (AllReals)
+    return Planes;
+  const auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer));
+  if (Global && Global->isConstant())
+    return {};
+  PlaneSet Declared = planesOfDeclaredType(Access);
+  return Planes & (planeOf(T) ? Declared | *planeOf(T) : Declared);
+}
+
+PlaneSet Activity::overwrittenBy(const Instruction &Store) const {
+  // Nothing reads a computed double as floats, so their plane may keep what it has.
+  const Value *Stored = storedValue(Store);
+  bool Computed = isa<BinaryOperator, UnaryOperator, FPExtInst, FPTruncInst>(Stored) ||
+                  (isa<CallBase>(Stored) && isMathCall(*cast<CallBase>(Stored)));
+  if (std::optional<Plane> Own = planeOf(Stored->getType()); Own && Computed && !AllReals)
+    return *Own;
+  return planesInMemory(Store, storedAddress(Store));
+}
+
+void Activity::addEdge(Node From, Node To, const Term *Map) {
+  Users[From].push_back({To, Map});
+  Sources[To].push_back({From, Map});
+}
+
+void Activity::connect(const Instruction &I, const Linearization &Terms) {
+  auto AddMove = [&](const Value *From, Node To) {
+    if (!isa<Constant>(From))
+      addEdge(From, To);
+  };
+  for (const Term &T : Terms.termsOf(I))
+    addEdge(T.Source, &I, &T);
+  if (isa<LoadInst, AtomicRMWInst>(I))
+    Varied[&I] |= planesInMemory(I, I.getOperand(0));
+  if (isa<StoreInst, AtomicRMWInst>(I) && !isa<Constant>(storedValue(I)))
+    Useful[storedValue(I)] |= overwrittenBy(I);
+  if (isa<PHINode>(I))
+    for (const Value *Incoming : I.operands())
+      AddMove(Incoming, &I);
+  if (isa<ReturnInst>(I) && I.getNumOperands())
+    AddMove(I.getOperand(0), I.getFunction());
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    if (const Model *Callee = P.modelCalledBy(*Call)) {
+      for (auto [Argument, Parameter] : zip(Call->args(), Callee->Body->args()))
+        AddMove(Argument, &Parameter);
+      addEdge(Callee->Body, Call);
+    }
+}
+
+void Activity::propagate(Facts &Known, const Graph &Edges, bool Backwards) const {
+  SmallVector<Node> Pending(make_first_range(Known));
+  while (!Pending.empty()) {
+    Node From = Pending.pop_back_val();
+    auto Found = Edges.find(From);
+    if (Found == Edges.end())
+      continue;
+    for (auto [To, Map] : Found->second) {
+      PlaneSet Planes = Known.lookup(From);
+      if (Map)
+        Planes = Backwards ? Map->preimage(Planes) : Map->image(Planes);
+      Planes = (Planes & planesOfNode(To)) | Known.lookup(To);
+      if (Planes != Known.lookup(To)) {
+        Known[To] = Planes;
+        Pending.push_back(To);
+      }
+    }
+  }
+}
+
+Activity::Activity(const Program &P, const Linearization &Terms, bool AllReals)
+    : P(P), AllReals(AllReals) {
+  for (const Model &M : P.models())
+    for (const Instruction &I : instructions(*M.Body)) {
+      connect(I, Terms);
+      if (AllReals && planeOf(I.getType()) && !Terms.termsOf(I).empty()) {
+        Varied[&I] |= *planeOf(I.getType());
+        Useful[&I] |= *planeOf(I.getType());
+      }
+    }
+  propagate(Varied, Users, /*Backwards=*/false);
+  propagate(Useful, Sources, /*Backwards=*/true);
+}
+
+PlaneSet Activity::of(const Value *V) const {
+  return isa<Constant>(V) ? PlaneSet() : Varied.lookup(V) & Useful.lookup(V);
+}
+
+PlaneSet Activity::ofResult(const Function &F) const {
+  return Varied.lookup(&F) & Useful.lookup(&F);
+}
+
+PlaneSet Activity::through(const Term &T, const Instruction &I) const {
+  return T.image(of(T.Source)) & of(&I);
+}
+
+bool Activity::wouldBeActive(const Instruction &Opaque) const {
+  // Arithmetic in a precision with no plane breaks the chain, so only its way in can be seen.
+  bool NoPlane = Opaque.getType()->isFPOrFPVectorTy() && !planeOf(Opaque.getType());
+  return (NoPlane || Useful.lookup(&Opaque)) &&
+         any_of(Opaque.operands(), [&](const Value *Operand) {
+           bool Unreal = NoPlane && !planeOf(Operand->getType());
+           return !isa<Constant>(Operand) && !Unreal && Varied.lookup(Operand);
+         });
+}
+
+} // namespace ebb

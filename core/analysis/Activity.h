@@ -1,0 +1,68 @@
+//===- Activity.h - Which values have derivatives -------------------------===//
+//
+// A value is active in a plane if it may depend on a real in memory (it is varied) and a real in
+// memory may depend on it (it is useful). Memory itself counts as active unless it is constant, or
+// its declared type holds no real. The analysis spans all models, with one answer for each
+// parameter and result.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_ANALYSIS_ACTIVITY_H
+#define EBB_CORE_ANALYSIS_ACTIVITY_H
+
+#include "core/Planes.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace llvm {
+class Function;
+class Instruction;
+} // namespace llvm
+
+namespace ebb {
+
+class Linearization;
+class Program;
+struct Term;
+
+class Activity {
+public:
+  /// With `AllReals`, every real is taken to be active.
+  Activity(const Program &P, const Linearization &Terms, bool AllReals);
+
+  PlaneSet of(const llvm::Value *V) const;
+  PlaneSet ofResult(const llvm::Function &F) const;
+
+  /// The planes of the result to which a term contributes.
+  PlaneSet through(const Term &T, const llvm::Instruction &I) const;
+
+  /// The planes of the mirror that a store or an atomic update changes.
+  PlaneSet overwrittenBy(const llvm::Instruction &Store) const;
+
+  /// Whether a derivative would pass through an opaque instruction, if it had a rule.
+  bool wouldBeActive(const llvm::Instruction &Opaque) const;
+
+private:
+  /// A function stands for its result.
+  using Node = const llvm::Value *;
+  struct Edge {
+    Node Other;
+    const Term *Map; ///< Null for a plain move.
+  };
+  using Graph = llvm::DenseMap<Node, llvm::SmallVector<Edge, 2>>;
+  using Facts = llvm::DenseMap<Node, PlaneSet>;
+
+  void connect(const llvm::Instruction &I, const Linearization &Terms);
+  void addEdge(Node From, Node To, const Term *Map = nullptr);
+  void propagate(Facts &Known, const Graph &Edges, bool Backwards) const;
+  PlaneSet planesInMemory(const llvm::Instruction &Access, const llvm::Value *Pointer) const;
+
+  const Program &P;
+  bool AllReals;
+  Graph Users, Sources;
+  Facts Varied, Useful;
+};
+
+} // namespace ebb
+
+#endif

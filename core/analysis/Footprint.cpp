@@ -1,0 +1,307 @@
+//===- Footprint.cpp - The memory that a loop nest reaches ----------------===//
+
+#include "core/analysis/Footprint.h"
+
+#include "core/normalize/Stack.h"
+#include "core/rules/Math.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+std::pair<BasicBlock *, BasicBlock *> onlyLiveExit(const Loop &L, const BlockSet &Live) {
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  erase_if(Exits, [&](Loop::Edge Exit) { return !Live.contains(Exit.second); });
+  return Exits.size() == 1 ? Exits.front() : Loop::Edge();
+}
+
+static bool canExpand(const SCEV *S, const BasicBlock *Where, ScalarEvolution &SE) {
+  return SCEVExpander(SE, Where->getDataLayout(), "").isSafeToExpandAt(S, Where->getTerminator());
+}
+
+const SCEV *lastIteration(const Loop &L, const BlockSet &Live, ScalarEvolution &SE) {
+  BasicBlock *Exiting = onlyLiveExit(L, Live).first;
+  if (!Exiting || !L.getLoopPreheader())
+    return nullptr;
+  const SCEV *Count = SE.getExitCount(&L, Exiting);
+  if (isa<SCEVCouldNotCompute>(Count) || SE.getTypeSizeInBits(Count->getType()) > 64 ||
+      !canExpand(Count, L.getLoopPreheader(), SE))
+    return nullptr;
+  return SE.getNoopOrZeroExtend(Count, Type::getInt64Ty(Exiting->getContext()));
+}
+
+namespace {
+
+class FootprintAnalysis {
+public:
+  FootprintAnalysis(Loop &Nest, const FootprintContext &C) : Nest(Nest), C(C), SE(C.Evolution) {}
+
+  std::optional<Footprint> run() {
+    if (!onlyLiveExit(Nest, C.Live).first || !collectAccesses())
+      return std::nullopt;
+    for (const Access &Load : Loads)
+      if (isNearStore(Load))
+        MixedBases.insert(Load.Base);
+    Result.Blurred = !MixedBases.empty();
+    if (!findUnstableValues() || !all_of(Stores, [&](const Access &A) { return addToGroup(A); }))
+      return std::nullopt;
+    // The written groups come first, as the stores have made them all.
+    for (const Access &Load : Loads)
+      if (!addToGroup(Load) && !Unstable.contains(Load.I))
+        return std::nullopt;
+    return std::move(Result);
+  }
+
+private:
+  struct Access {
+    Instruction *I;
+    /// Null if it changes within the nest.
+    Value *Base;
+    const SCEV *Offset;
+  };
+
+  bool collectAccesses() {
+    for (BasicBlock *Block : Nest.blocks())
+      for (Instruction &I : *Block) {
+        Value *Pointer = isa<MemSetInst>(I) ? I.getOperand(0) : getLoadStorePointerOperand(&I);
+        if (Pointer && C.Locals.objectOf(Pointer))
+          continue;
+        if (isa<LoadInst, StoreInst>(I) && !I.isAtomic() && !I.isVolatile())
+          (isa<LoadInst>(I) ? Loads : Stores).push_back(describe(I, Pointer));
+        else if (!isHarmless(I))
+          return false;
+      }
+    return true;
+  }
+
+  static bool isHarmless(const Instruction &I) {
+    if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
+      return Intrinsic->isAssumeLikeIntrinsic() || Intrinsic->doesNotAccessMemory();
+    if (const auto *Call = dyn_cast<CallBase>(&I))
+      return isMathCall(*Call);
+    return !I.mayReadOrWriteMemory() && !isa<AllocaInst>(I);
+  }
+
+  Access describe(Instruction &I, Value *Pointer) {
+    const SCEV *Address = SE.getSCEV(Pointer);
+    const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
+    bool Fixed = Base && SE.isLoopInvariant(Base, &Nest);
+    return {&I, Fixed ? Base->getValue() : nullptr, SE.removePointerBase(Address)};
+  }
+
+  Loop *loopOf(const Access &A) const { return C.Loops.getLoopFor(A.I->getParent()); }
+
+  bool isUpdate(const Access &Load) const {
+    return any_of(Stores,
+                  [&](const Access &S) { return S.Base == Load.Base && S.Offset == Load.Offset; });
+  }
+
+  /// Whether a load that is no update is bound to lie among the stores to the same base.
+  bool isNearStore(const Access &Load) {
+    constexpr int64_t Near = 1024;
+    return Load.Base && !isUpdate(Load) && any_of(Stores, [&](const Access &Store) {
+             if (Store.Base != Load.Base)
+               return false;
+             const auto *Distance =
+                 dyn_cast<SCEVConstant>(SE.getMinusSCEV(Load.Offset, Store.Offset));
+             return Distance ? Distance->getAPInt().abs().slt(Near) : loopOf(Load) != loopOf(Store);
+           });
+  }
+
+  bool isWritten(const Access &A) const { return MixedBases.contains(A.Base) || isUpdate(A); }
+
+  /// The inspector follows the indices that it loads, so they must be good even if the test for
+  /// overlap will fail. A store of a real is taken to spoil none.
+  bool isTrustworthy(const Access &Load) const {
+    return Load.Base && !isWritten(Load) && Load.I->getType()->isIntOrPtrTy() &&
+           all_of(Stores, [&](const Access &Store) {
+             return getLoadStoreType(Store.I)->isFPOrFPVectorTy() ||
+                    C.Aliases.isNoAlias(
+                        MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(Load.I),
+                                                         Load.I->getAAMetadata()),
+                        MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(Store.I),
+                                                         Store.I->getAAMetadata()));
+           });
+  }
+
+  bool findUnstableValues() {
+    SmallPtrSet<Instruction *, 8> Trusted;
+    for (const Access &Load : Loads)
+      if (isTrustworthy(Load))
+        Trusted.insert(Load.I);
+    for (BasicBlock *Block : Nest.blocks())
+      for (Instruction &I : *Block)
+        if (isa<LoadInst>(I) ? !Trusted.contains(&I) : isa<CallBase>(I) && !isa<IntrinsicInst>(I))
+          markUnstable(I);
+    while (!Pending.empty()) {
+      Instruction *I = Pending.pop_back_val();
+      if (I->isTerminator() && !skipBranch(I->getParent()))
+        return false;
+      for (User *U : I->users())
+        markUnstable(*cast<Instruction>(U));
+    }
+    return true;
+  }
+
+  void markUnstable(Instruction &I) {
+    if (Nest.contains(&I) && Unstable.insert(&I).second)
+      Pending.push_back(&I);
+  }
+
+  void markUnsteady(BasicBlock &Block) {
+    if (Unsteady.insert(&Block).second)
+      for (Instruction &I : Block)
+        if (!I.isTerminator())
+          markUnstable(I);
+  }
+
+  /// Finds the next block after `From` that each iteration of its loop runs, and has the inspector
+  /// jump there. If the loop can end on the way, the inspector skips all of it.
+  bool skipBranch(BasicBlock *From) {
+    Loop *L = C.Loops.getLoopFor(From);
+    SmallVector<BasicBlock *> Ahead(make_filter_range(
+        successors(From), [&](BasicBlock *Next) { return C.Live.contains(Next); }));
+    if (Ahead.size() == 1 && From->getTerminator()->getNumSuccessors() > 1)
+      return Result.Shortcuts.insert({From, Ahead.front()}), true;
+    SmallPtrSet<BasicBlock *, 8> Seen;
+    BasicBlock *Join = nullptr;
+    while (!Ahead.empty()) {
+      BasicBlock *Block = Ahead.pop_back_val();
+      if (!C.Live.contains(Block) || !Seen.insert(Block).second)
+        continue;
+      if (!L->contains(Block) || Block == L->getHeader())
+        return L != &Nest && skipBranch(L->getLoopPreheader());
+      if (C.Loops.getLoopFor(Block) == L && C.Dominators.dominates(Block, L->getLoopLatch())) {
+        Join = Block;
+      } else {
+        markUnsteady(*Block);
+        append_range(Ahead, successors(Block));
+      }
+    }
+    for (PHINode &Phi : Join->phis())
+      markUnstable(Phi);
+    Result.Shortcuts[From] = Join;
+    return true;
+  }
+
+  bool isStable(const SCEV *S) const {
+    return !SCEVExprContains(S, [&](const SCEV *Part) {
+      if (const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Part))
+        return Unsteady.contains(Recurrence->getLoop()->getHeader());
+      return isa<SCEVUnknown>(Part) && Unstable.contains(cast<SCEVUnknown>(Part)->getValue());
+    });
+  }
+
+  bool canMeasure(const Measurement &M) {
+    return !Unsteady.contains(M.Where) &&
+           all_of(ArrayRef{M.Begin, M.End, M.Traffic},
+                  [&](const SCEV *S) { return isStable(S) && canExpand(S, M.Where, SE); });
+  }
+
+  /// The least or greatest value of an expression over a loop, if it moves in even steps.
+  const SCEV *extremeOver(const Loop &L, const SCEV *S, const SCEV *Last, SCEVTypes Which) {
+    if (SE.isLoopInvariant(S, &L))
+      return S;
+    const auto *Steps = dyn_cast<SCEVAddRecExpr>(S);
+    if (!Steps || Steps->getLoop() != &L || !Steps->isAffine())
+      return nullptr;
+    const SCEV *Step = Steps->getStepRecurrence(SE), *Zero = SE.getZero(Step->getType());
+    SmallVector<const SCEV *> Both = {Step, Zero};
+    return SE.getAddExpr(Steps->getStart(), SE.getMulExpr(SE.getMinMaxExpr(Which, Both), Last));
+  }
+
+  /// The same measurement, taken once before the loop in closed form.
+  std::optional<Measurement> summarize(const Measurement &M, const Loop &L) {
+    const SCEV *Last = lastIteration(L, C.Live, SE);
+    if (!Last || !SE.isLoopInvariant(M.Traffic, &L))
+      return std::nullopt;
+    const SCEV *Begin = extremeOver(L, M.Begin, Last, scSMinExpr);
+    const SCEV *End = extremeOver(L, M.End, Last, scSMaxExpr);
+    if (!Begin || !End)
+      return std::nullopt;
+    const SCEV *Trips = SE.getAddExpr(Last, SE.getOne(Last->getType()));
+    return Measurement{L.getLoopPreheader(), Begin, End, SE.getMulExpr(M.Traffic, Trips)};
+  }
+
+  bool runsEveryIteration(const BasicBlock *Block, const Loop &L) const {
+    return onlyLiveExit(L, C.Live).first == L.getLoopLatch() &&
+           C.Dominators.dominates(Block, L.getLoopLatch());
+  }
+
+  /// The outermost measurement that is exact. Where there is none, or none is needed, the outermost
+  /// of all. Sets `Exact` to what the result is.
+  std::optional<Measurement> measure(const Access &A, bool &Exact) {
+    const SCEV *Size = SE.getStoreSizeOfExpr(A.Offset->getType(), getLoadStoreType(A.I));
+    std::optional<Measurement> Best;
+    std::optional<Measurement> Next =
+        Measurement{A.I->getParent(), A.Offset, SE.getAddExpr(A.Offset, Size), Size};
+    bool Wanted = Exact, StillExact = true;
+    for (const Loop *L = loopOf(A); Next; L = L->getParentLoop()) {
+      if (canMeasure(*Next) && (StillExact || !Wanted || !Best || !Exact)) {
+        Best = Next;
+        Exact = StillExact;
+      }
+      if (!L || !Nest.contains(L))
+        break;
+      StillExact &= runsEveryIteration(Next->Where, *L);
+      Next = summarize(*Next, *L);
+    }
+    return Best;
+  }
+
+  bool addToGroup(const Access &A) {
+    bool Written = isWritten(A), Exact = !Written;
+    Result.Blurred |= !A.Base;
+    std::optional<Measurement> Found = A.Base ? measure(A, Exact) : std::nullopt;
+    if (!Found)
+      return false;
+    Exact &= !Written;
+    auto *Group = find_if(Result.Groups, [&](const Footprint::Group &G) {
+      return G.Base == A.Base && G.Written == Written && G.Exact == Exact;
+    });
+    if (Group == Result.Groups.end())
+      Group = &Result.Groups.emplace_back(Footprint::Group{A.Base, Written, Exact});
+    Group->Accesses.push_back(A.I);
+    if (none_of(Group->Measurements, [&](Measurement &Known) { return merge(Known, *Found); }))
+      Group->Measurements.push_back(*Found);
+    return true;
+  }
+
+  /// Neighbours in a stencil need one measurement between them.
+  bool merge(Measurement &Known, const Measurement &New) {
+    const auto *Left = dyn_cast<SCEVConstant>(SE.getMinusSCEV(New.Begin, Known.Begin));
+    const auto *Right = dyn_cast<SCEVConstant>(SE.getMinusSCEV(New.End, Known.End));
+    if (Known.Where != New.Where || !Left || !Right)
+      return false;
+    Known = {Known.Where, Left->getAPInt().isNegative() ? New.Begin : Known.Begin,
+             Right->getAPInt().isNegative() ? Known.End : New.End,
+             SE.getAddExpr(Known.Traffic, New.Traffic)};
+    return true;
+  }
+
+  Loop &Nest;
+  const FootprintContext &C;
+  ScalarEvolution &SE;
+  Footprint Result;
+  SmallVector<Access> Loads, Stores;
+  SmallPtrSet<Value *, 4> MixedBases;
+  SmallPtrSet<Value *, 32> Unstable;
+  SmallPtrSet<BasicBlock *, 8> Unsteady;
+  SmallVector<Instruction *> Pending;
+};
+
+} // namespace
+
+std::optional<Footprint> analyzeFootprint(Loop &Nest, const FootprintContext &Context) {
+  return FootprintAnalysis(Nest, Context).run();
+}
+
+} // namespace ebb

@@ -1,0 +1,86 @@
+//===- Footprint.h - The memory that a loop nest reaches ------------------===//
+//
+// A nest's loads and stores fall into groups, by their base pointer and by whether the nest writes
+// there. The extent of each group is not proved but measured: an *inspector*, which is the nest
+// with nothing left but its control and its addresses, runs first. This analysis says whether an
+// inspector can be made, and where it takes its measurements.
+//
+// The inspector runs without the nest's stores and arithmetic. A value is *stable* if it is the
+// same there, provided that the groups turn out disjoint. A block is *steady* if stable values
+// alone decide whether it runs.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_ANALYSIS_FOOTPRINT_H
+#define EBB_CORE_ANALYSIS_FOOTPRINT_H
+
+#include "core/normalize/ControlFlow.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <optional>
+
+namespace llvm {
+class AAResults;
+class DominatorTree;
+class Instruction;
+class Loop;
+class LoopInfo;
+class SCEV;
+class ScalarEvolution;
+class Value;
+} // namespace llvm
+
+namespace ebb {
+
+class LocalObjects;
+
+/// At the end of `Where`, a group's extent grows to cover the offsets [Begin, End) from its base.
+struct Measurement {
+  llvm::BasicBlock *Where;
+  const llvm::SCEV *Begin, *End;
+  /// How many bytes the accesses that it stands for move.
+  const llvm::SCEV *Traffic;
+};
+
+struct Footprint {
+  struct Group {
+    llvm::Value *Base;
+    bool Written;
+    /// The nest reaches both ends of the extent, so all of it is memory that can be read.
+    bool Exact;
+    llvm::SmallVector<llvm::Instruction *> Accesses = {};
+    llvm::SmallVector<Measurement> Measurements = {};
+  };
+
+  /// Written groups come first. All stores are in one, but a load may be in none.
+  llvm::SmallVector<Group, 0> Groups;
+  /// The blocks from which the inspector jumps ahead, since their branch is not stable.
+  llvm::MapVector<llvm::BasicBlock *, llvm::BasicBlock *> Shortcuts;
+  /// Whether nests within this one would tell more accesses apart.
+  bool Blurred = false;
+};
+
+struct FootprintContext {
+  const llvm::LoopInfo &Loops;
+  const llvm::DominatorTree &Dominators;
+  llvm::ScalarEvolution &Evolution;
+  llvm::AAResults &Aliases;
+  const LocalObjects &Locals;
+  const BlockSet &Live;
+};
+
+std::optional<Footprint> analyzeFootprint(llvm::Loop &Nest, const FootprintContext &Context);
+
+/// The one edge on which a loop is left for a live block, or nulls.
+std::pair<llvm::BasicBlock *, llvm::BasicBlock *> onlyLiveExit(const llvm::Loop &L,
+                                                               const BlockSet &Live);
+
+/// The number of the last iteration of a loop that ends normally, as an i64 that can be computed in
+/// its preheader, or null.
+const llvm::SCEV *lastIteration(const llvm::Loop &L, const BlockSet &Live,
+                                llvm::ScalarEvolution &Evolution);
+
+} // namespace ebb
+
+#endif

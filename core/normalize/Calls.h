@@ -1,0 +1,45 @@
+//===- Calls.h - One calling convention for all models --------------------===//
+//
+// The back end copies by-value structs and spills variadic arguments where no instruction shows it,
+// so their derivatives would stay behind. Models do both in plain IR. An indirect call goes through
+// the runtime, with its arguments in a pack (see abi::Entry).
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_NORMALIZE_CALLS_H
+#define EBB_CORE_NORMALIZE_CALLS_H
+
+#include "llvm/ADT/ArrayRef.h"
+
+namespace llvm {
+class CallBase;
+class Function;
+class FunctionCallee;
+class Value;
+} // namespace llvm
+
+namespace ebb {
+
+/// An internal clone that copies its by-value arguments itself, and that takes a pointer to its
+/// variadic arguments as a last parameter.
+llvm::Function &cloneAsModel(llvm::Function &Original);
+
+/// Makes a call of a function call its model.
+llvm::CallBase &callModel(llvm::CallBase &Call, llvm::Function &Model);
+
+/// A new function that takes a pack and calls the target.
+llvm::Function &createEntry(llvm::Function &Target);
+
+/// Replaces an indirect call by one of the runtime, which finds the target's entry.
+llvm::CallBase &callThroughRuntime(llvm::CallBase &Call);
+
+/// Inserts a call or an invoke like `Old`, before it, with no attributes but its place.
+llvm::CallBase &createCallLike(llvm::CallBase &Old, llvm::FunctionCallee Callee,
+                               llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// Forgets what a function's attributes say about its effects, which its variants do not share.
+void dropEffectAttributes(llvm::Function &F);
+
+} // namespace ebb
+
+#endif

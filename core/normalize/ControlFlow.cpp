@@ -1,0 +1,154 @@
+//===- ControlFlow.cpp - Flow that can be walked backwards ----------------===//
+
+#include "core/normalize/ControlFlow.h"
+
+#include "core/Optimizer.h"
+#include "core/Program.h"
+
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+ReturnInst *findReturn(Function &F) {
+  for (BasicBlock &Block : F)
+    if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator()))
+      return Return;
+  return nullptr;
+}
+
+BlockSet findLiveBlocks(const Function &F) {
+  df_iterator_default_set<const BasicBlock *> Seen;
+  BlockSet Live;
+  for (const BasicBlock &Block : F)
+    if (isa<ReturnInst>(Block.getTerminator()))
+      for (const BasicBlock *Earlier : inverse_depth_first_ext(&Block, Seen))
+        Live.insert(Earlier);
+  return Live;
+}
+
+/// The models that an exception may leave on its way to a handler that returns, with the
+/// personality of that handler.
+static DenseMap<const Model *, Constant *> findUnwoundModels(const Program &P) {
+  DenseMap<const Model *, Constant *> Unwound;
+  for (const Model &Catcher : P.models()) {
+    SmallVector<const Model *> Pending;
+    BlockSet Live = findLiveBlocks(*Catcher.Body);
+    for (BasicBlock &Block : *Catcher.Body) {
+      auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator());
+      if (!Invoke || !Live.contains(Invoke->getUnwindDest()))
+        continue;
+      if (const Model *Callee = P.modelCalledBy(*Invoke))
+        Pending.push_back(Callee);
+      else
+        copy_if(Catcher.Callees, std::back_inserter(Pending), [](Model *M) { return M->EntryOf; });
+    }
+    while (!Pending.empty())
+      if (const Model *M = Pending.pop_back_val();
+          Unwound.try_emplace(M, Catcher.Body->getPersonalityFn()).second)
+        append_range(Pending, M->Callees);
+  }
+  return Unwound;
+}
+
+static Type *exceptionType(LLVMContext &Context) {
+  return StructType::get(PointerType::getUnqual(Context), Type::getInt32Ty(Context));
+}
+
+/// Makes each way that an exception can leave the function end in a resume.
+static void exposeUnwinding(Function &F, Constant *Personality) {
+  SmallVector<CallInst *> Throwing;
+  for (Instruction &I : instructions(F))
+    if (auto *Pad = dyn_cast<LandingPadInst>(&I))
+      Pad->setCleanup(true);
+    else if (auto *Call = dyn_cast<CallInst>(&I); Call && !Call->doesNotThrow())
+      if (!isa<IntrinsicInst>(Call) && !Call->isInlineAsm())
+        Throwing.push_back(Call);
+  if (Throwing.empty())
+    return;
+  if (!F.hasPersonalityFn())
+    F.setPersonalityFn(Personality);
+  IRBuilder<> B(BasicBlock::Create(F.getContext(), "unwind", &F));
+  LandingPadInst *Pad = B.CreateLandingPad(exceptionType(F.getContext()), 0);
+  Pad->setCleanup(true);
+  B.CreateResume(Pad);
+  for (CallInst *Call : Throwing)
+    changeToInvokeAndSplitBasicBlock(Call, Pad->getParent());
+}
+
+/// Leads all returns, and all resumes if asked to, into one block.
+static void unifyExits(Function &F, bool WithResumes) {
+  SmallVector<Instruction *> Exits;
+  for (BasicBlock &Block : F)
+    if (Instruction *End = Block.getTerminator();
+        isa<ReturnInst>(End) || (WithResumes && isa<ResumeInst>(End)))
+      Exits.push_back(End);
+  if (Exits.size() <= 1 && all_of(Exits, IsaPred<ReturnInst>))
+    return;
+
+  LLVMContext &Context = F.getContext();
+  IRBuilder<> B(BasicBlock::Create(Context, "exit", &F));
+  auto Merge = [&](Type *T, function_ref<Value *(Instruction *)> Incoming) {
+    PHINode *Phi = B.CreatePHI(T, Exits.size());
+    for (Instruction *Exit : Exits)
+      Phi->addIncoming(Incoming(Exit) ? Incoming(Exit) : Constant::getNullValue(T),
+                       Exit->getParent());
+    return Phi;
+  };
+  auto OperandOf = [](unsigned Opcode) {
+    return [=](Instruction *Exit) {
+      return Exit->getOpcode() == Opcode ? Exit->getOperand(0) : nullptr;
+    };
+  };
+  BasicBlock *Merged = B.GetInsertBlock();
+  Type *ResultType = F.getReturnType();
+  Value *Result = ResultType->isVoidTy() ? nullptr : Merge(ResultType, OperandOf(Instruction::Ret));
+  if (any_of(Exits, IsaPred<ResumeInst>)) {
+    Value *Exception = Merge(exceptionType(Context), OperandOf(Instruction::Resume));
+    Value *Unwinds =
+        Merge(B.getInt1Ty(), [&](Instruction *I) { return B.getInt1(isa<ResumeInst>(I)); });
+    BasicBlock *Resume = BasicBlock::Create(Context, "resume", &F);
+    BasicBlock *Return = BasicBlock::Create(Context, "return", &F);
+    B.CreateCondBr(Unwinds, Resume, Return);
+    ResumeInst::Create(Exception, Resume);
+    B.SetInsertPoint(Return);
+    F.removeFnAttr(Attribute::NoReturn);
+  }
+  ReturnInst::Create(Context, Result, B.GetInsertBlock());
+  for (Instruction *Exit : Exits)
+    ReplaceInstWithInst(Exit, BranchInst::Create(Merged));
+}
+
+static void splitInvokeEdges(Function &F) {
+  for (BasicBlock *Block : SmallVector<BasicBlock *>(make_pointer_range(F)))
+    if (auto *Invoke = dyn_cast<InvokeInst>(Block->getTerminator())) {
+      if (!Invoke->getNormalDest()->getSinglePredecessor())
+        SplitBlockPredecessors(Invoke->getNormalDest(), {Block}, "");
+      FoldSingleEntryPHINodes(Invoke->getNormalDest());
+    }
+}
+
+void normalizeControlFlow(Program &P, Optimizer &Opt) {
+  DenseMap<const Model *, Constant *> Unwound;
+  if (P.mode() == Mode::Reverse)
+    Unwound = findUnwoundModels(P);
+  for (Model &M : P.models()) {
+    Constant *Personality = Unwound.lookup(&M);
+    if (Personality)
+      exposeUnwinding(*M.Body, Personality);
+    unifyExits(*M.Body, /*WithResumes=*/Personality);
+    splitInvokeEdges(*M.Body);
+    if (P.mode() == Mode::Reverse)
+      Opt.canonicalizeLoops(*M.Body);
+    else
+      Opt.forget(*M.Body);
+  }
+}
+
+} // namespace ebb

@@ -1,0 +1,263 @@
+//===- Models.cpp - From requests to models -------------------------------===//
+//
+// Models are built bottom-up and on demand: a clone is prepared by the handlers, takes in the
+// models of its small callees, and is simplified, until nothing changes. Indirect calls and
+// callbacks wait until the model is known to survive, since a caller that inlines it may see their
+// targets.
+//
+//===----------------------------------------------------------------------===//
+
+#include "core/normalize/Models.h"
+
+#include "core/Diagnostics.h"
+#include "core/Optimizer.h"
+#include "core/normalize/Calls.h"
+#include "core/normalize/Expansions.h"
+
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+#include <deque>
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+/// Sizes in instructions. A call that stays costs a frame on the tape, and hides its loads from the
+/// loop around it, so a kernel's body is worth far more than a usual inliner would pay.
+constexpr unsigned SmallCallee = 120, LoopBodyCallee = 2500, LargestCaller = 12000;
+constexpr unsigned MostRounds = 8, MostPromotedTargets = 4;
+
+SmallVector<CallBase *> callsIn(Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && !isa<IntrinsicInst>(I) && !Call->isInlineAsm())
+      Calls.push_back(Call);
+  return Calls;
+}
+
+/// Sees through aliases and mismatched prototypes, and takes the default of several versions.
+void resolveCallee(CallBase &Call) {
+  auto *Callee = dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
+  if (auto *Versions =
+          dyn_cast<GlobalIFunc>(Call.getCalledOperand()->stripPointerCastsAndAliases()))
+    for (Instruction &I : instructions(*Versions->getResolverFunction()))
+      for (Value *Operand : I.operands())
+        if (isa<Function>(Operand) && Operand->getName().contains(".default"))
+          Callee = cast<Function>(Operand);
+  if (!Callee || Callee == Call.getCalledFunction())
+    return;
+  Call.setCalledOperand(Callee);
+  if (!Call.getCalledFunction() && isLegalToPromote(Call, Callee))
+    promoteCall(Call, Callee);
+}
+
+class ModelBuilder {
+public:
+  ModelBuilder(Program &P, ArrayRef<Function *> AddressTaken, Optimizer &Opt)
+      : P(P), AddressTaken(AddressTaken), Opt(Opt) {}
+
+  void build(ArrayRef<Callback> Roots) {
+    for (const Callback &Root : Roots)
+      for (Function *Target : targetsOf(Root))
+        reach(entryOf(*Target), nullptr);
+    for (; !Unlinked.empty(); Unlinked.pop_front())
+      link(*Unlinked.front());
+    for (Model &M : P.models())
+      Opt.forget(*M.Body);
+    P.eraseIf([&](const Model &M) { return !Reached.contains(&M); });
+    while (!ConcurrentRoots.empty())
+      if (Model *M = ConcurrentRoots.pop_back_val(); !std::exchange(M->Concurrent, true))
+        append_range(ConcurrentRoots, M->Callees);
+  }
+
+private:
+  SmallVector<Function *> targetsOf(const Callback &Called) const {
+    if (Called.Target)
+      return {Called.Target};
+    return to_vector(make_filter_range(
+        AddressTaken, [&](Function *F) { return F->getFunctionType() == Called.Type; }));
+  }
+
+  Model &modelOf(Function &Original) {
+    if (Model *Known = ByOriginal.lookup(&Original))
+      return *Known;
+    Model &M = *(ByOriginal[&Original] = &P.add(cloneAsModel(Original)));
+    rememberPlaces(*M.Body);
+    settle(M);
+    return M;
+  }
+
+  Model &entryOf(Function &Target) {
+    if (Model *Known = Entries.lookup(&Target))
+      return *Known;
+    Model &M = *(Entries[&Target] = &P.add(createEntry(Target)));
+    M.EntryOf = &Target;
+    settle(M);
+    return M;
+  }
+
+  void settle(Model &M) {
+    Function &F = *M.Body;
+    Unsettled.insert(&M);
+    removeUnreachableBlocks(F);
+    Opt.promote(F);
+    for (unsigned Round = 0;; ++Round) {
+      bool Changed = prepare(F);
+      Changed |= bindCalls(F, /*MayInline=*/Round < MostRounds);
+      if (Round > 0 && !Changed)
+        break;
+      Opt.simplify(F);
+    }
+    Unsettled.erase(&M);
+  }
+
+  bool prepare(Function &F) {
+    for (CallBase *Call : callsIn(F))
+      resolveCallee(*Call);
+    bool Changed = false;
+    for (const auto &Handler : P.handlers())
+      Changed |= Handler->prepare(F, P.mode());
+    return expandMathCalls(F, P) || Changed;
+  }
+
+  Function *sourceOf(CallBase &Call) {
+    Function *Callee = Call.getCalledFunction();
+    if (!Callee || P.modelWithBody(Callee) || P.ruleFor(Call))
+      return nullptr;
+    if (!Callee->isDeclaration())
+      return Callee;
+    auto [Known, IsNew] = StandIns.try_emplace(Callee->getName());
+    for (const auto &Handler : P.handlers())
+      if (IsNew && !Known->second)
+        Known->second = Handler->standIn(*Callee);
+    Function *StandIn = Known->second;
+    return StandIn && StandIn->getFunctionType() == Call.getFunctionType() ? StandIn : nullptr;
+  }
+
+  /// Points calls at models, and inlines those that are worth it. Returns whether it inlined any.
+  bool bindCalls(Function &F, bool MayInline) {
+    for (CallBase *Call : callsIn(F))
+      if (Function *Source = sourceOf(*Call))
+        callModel(*Call, *modelOf(*Source).Body);
+    if (!MayInline)
+      return false;
+    Opt.forget(F);
+    const LoopInfo &Loops = Opt.get<LoopAnalysis>(F);
+    unsigned Size = F.getInstructionCount();
+    SmallVector<CallBase *> Chosen;
+    for (CallBase *Call : callsIn(F))
+      if (Model *Callee = P.modelCalledBy(*Call);
+          Callee && shouldInline(*Call, *Callee, Size, Loops.getLoopFor(Call->getParent()))) {
+        Size += Callee->Body->getInstructionCount();
+        Chosen.push_back(Call);
+      }
+    bool Changed = false;
+    for (CallBase *Call : reverse(Chosen)) {
+      InlineFunctionInfo Info;
+      Changed |= InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess();
+    }
+    return Changed;
+  }
+
+  bool shouldInline(CallBase &Call, Model &Callee, unsigned CallerSize, bool InLoop) {
+    Function &F = *Callee.Body;
+    Function &Caller = *Call.getFunction();
+    bool Recursive = any_of(callsIn(F), [&](CallBase *Inner) {
+      return P.modelCalledBy(*Inner) == &Callee || Unsettled.contains(P.modelCalledBy(*Inner));
+    });
+    if (Unsettled.contains(&Callee) || Recursive || !isInlineViable(F).isSuccess() ||
+        Caller.getFnAttribute("target-features") != F.getFnAttribute("target-features"))
+      return false;
+    unsigned Size = F.getInstructionCount();
+    if (CallerSize + Size > LargestCaller)
+      return Size <= SmallCallee / 4;
+    return Size <= SmallCallee || (InLoop && Size <= LoopBodyCallee && hasOnlyShortLoops(F));
+  }
+
+  bool hasOnlyShortLoops(Function &F) {
+    return all_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), [&](Loop *L) {
+      unsigned Trips = Opt.get<ScalarEvolutionAnalysis>(F).getSmallConstantMaxTripCount(L);
+      return Trips != 0 && Trips <= 32;
+    });
+  }
+
+  void reach(Model &M, Model *From) {
+    if (From)
+      From->Callees.insert(&M);
+    if (!Reached.insert(&M).second)
+      return;
+    M.ReachedFrom = From;
+    Unlinked.push_back(&M);
+  }
+
+  static bool isIndirect(const CallBase &Call) { return !isa<Constant>(Call.getCalledOperand()); }
+
+  /// Tests for each target, where they are few. Returns whether there were any such calls.
+  bool promoteIndirectCalls(Function &F) {
+    bool Changed = false;
+    for (CallBase *Call : callsIn(F)) {
+      if (!isIndirect(*Call))
+        continue;
+      SmallVector<Function *> Targets = targetsOf({.Type = Call->getFunctionType()});
+      if (Targets.size() > MostPromotedTargets && !Call->getFunctionType()->isVarArg())
+        continue;
+      for (Function *Target : Targets)
+        promoteCallWithIfThenElse(*Call, Target);
+      callThroughRuntime(*Call); // To say that this target has no derivative.
+      Changed = true;
+    }
+    return Changed;
+  }
+
+  void link(Model &M) {
+    if (promoteIndirectCalls(*M.Body))
+      settle(M);
+    for (CallBase *Call : callsIn(*M.Body)) {
+      SmallVector<Callback, 0> Callbacks;
+      if (Model *Callee = P.modelCalledBy(*Call)) {
+        reach(*Callee, &M);
+      } else if (isIndirect(*Call)) {
+        if (!Call->getFunctionType()->isVarArg())
+          Callbacks.push_back({.Type = Call->getFunctionType()});
+        callThroughRuntime(*Call);
+      } else if (std::optional<CallRule> Rule = P.ruleFor(*Call)) {
+        Callbacks = Rule->Callbacks;
+      }
+      for (const Callback &Called : Callbacks)
+        for (Function *Target : targetsOf(Called)) {
+          Model &Entry = entryOf(*Target);
+          reach(Entry, &M);
+          P.Replays |= Called.Untaped;
+          if (Called.Concurrent)
+            ConcurrentRoots.push_back(&Entry);
+        }
+    }
+  }
+
+  Program &P;
+  ArrayRef<Function *> AddressTaken;
+  Optimizer &Opt;
+  DenseMap<Function *, Model *> ByOriginal, Entries;
+  StringMap<Function *> StandIns;
+  SmallPtrSet<const Model *, 16> Unsettled, Reached;
+  std::deque<Model *> Unlinked;
+  SmallVector<Model *> ConcurrentRoots;
+};
+
+} // namespace
+
+void buildModels(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> AddressTaken,
+                 Optimizer &Opt) {
+  ModelBuilder(P, AddressTaken, Opt).build(Roots);
+}
+
+} // namespace ebb

@@ -1,0 +1,68 @@
+//===- Nests.h - Fast versions of loop nests ------------------------------===//
+//
+// Nearly all that makes an adjoint loop fast needs to know that the nest does not write what it
+// reads. Neither `restrict` nor Fortran's rules can be trusted with that, so it is tested at run
+// time:
+//
+//   inspector;  if (the groups are disjoint) fast nest; else the nest as it was
+//
+// Both versions are then differentiated like any other code. For the fast one, the plan may copy a
+// group's whole extent in place of taping its loads, and may reorder the updates of its adjoints.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_NORMALIZE_NESTS_H
+#define EBB_CORE_NORMALIZE_NESTS_H
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <deque>
+
+namespace llvm {
+class BasicBlock;
+class CallInst;
+class Function;
+class Instruction;
+class MDNode;
+class Value;
+} // namespace llvm
+
+namespace ebb {
+
+class Optimizer;
+class Program;
+
+/// The accesses of a fast nest through one base pointer. No written group overlaps any other.
+struct AccessGroup {
+  /// The header of the nest's outermost loop.
+  llvm::BasicBlock *Nest;
+  bool Written;
+  llvm::SmallVector<llvm::Instruction *> Accesses;
+  /// The addresses reached, as i64.
+  llvm::Value *Begin, *End;
+  /// A call of __ebb_keep before the nest, or null. It stays only if the plan tapes its result.
+  llvm::CallInst *Copy = nullptr;
+  /// The part of the test that says that the extent is not far larger than what is read of it. It
+  /// stays only if the plan handles the extent as a whole. Null for a written group.
+  llvm::Instruction *IsDense = nullptr;
+  /// Alias scopes, which hold for the mirror too.
+  llvm::MDNode *Scope = nullptr, *ApartFrom = nullptr;
+};
+
+class Nests {
+public:
+  /// Versions the nests of a model that are worth it. Its loops stay canonical.
+  Nests(llvm::Function &F, const Program &P, Optimizer &Opt);
+
+  const std::deque<AccessGroup> &groups() const { return Groups; }
+  const AccessGroup *groupOf(const llvm::Value *Access) const { return ByAccess.lookup(Access); }
+
+private:
+  std::deque<AccessGroup> Groups;
+  llvm::DenseMap<const llvm::Value *, const AccessGroup *> ByAccess;
+};
+
+} // namespace ebb
+
+#endif

@@ -1,0 +1,103 @@
+//===- Stack.cpp - The derivatives of stack objects -----------------------===//
+
+#include "core/normalize/Stack.h"
+
+#include "core/Program.h"
+#include "core/Runtime.h"
+#include "core/normalize/ControlFlow.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+static bool isOnlyAccessed(const Value *Pointer) {
+  return all_of(Pointer->uses(), [](const Use &U) {
+    const User *By = U.getUser();
+    if (isa<GetElementPtrInst>(By))
+      return isOnlyAccessed(By);
+    return isa<LoadInst, MemSetInst>(By) ||
+           (isa<StoreInst>(By) && U.getOperandNo() == StoreInst::getPointerOperandIndex());
+  });
+}
+
+LocalObjects::LocalObjects(Function &F, const Program &P) {
+  // The slots double a frame, and large frames overflow the stacks of worker threads.
+  constexpr uint64_t Largest = 16384;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Object = dyn_cast<AllocaInst>(&I); Object && P.options().Analyses)
+      if (Object->isStaticAlloca() && *Object->getAllocationSize(F.getDataLayout()) <= Largest &&
+          isOnlyAccessed(Object))
+        Objects.insert(Object);
+}
+
+const AllocaInst *LocalObjects::objectOf(const Value *Pointer) const {
+  while (const auto *Element = dyn_cast<GetElementPtrInst>(Pointer))
+    Pointer = Element->getPointerOperand();
+  const auto *Object = dyn_cast<AllocaInst>(Pointer);
+  return Objects.contains(Object) ? Object : nullptr;
+}
+
+bool isStackClear(const CallBase &Call) { return runtimeCallee(Call) == RuntimeFunction::clear_; }
+
+static void emitClear(IRBuilderBase &B, AllocaInst &Object) {
+  uint64_t Size = Object.getDataLayout().getTypeAllocSize(Object.getAllocatedType());
+  Value *Count = B.CreateZExtOrTrunc(Object.getArraySize(), B.getInt64Ty());
+  emitRuntimeCall(B, RuntimeFunction::clear_, {&Object, B.CreateMul(Count, B.getInt64(Size))});
+}
+
+/// Clears the objects of variable size that were made since the stack stood at `Mark`.
+static void emitClearDownFrom(Value *Mark, Instruction *Before) {
+  IRBuilder<> B(Before);
+  Value *Top = B.CreateStackSave();
+  emitRuntimeCall(B, RuntimeFunction::clear_, {Top, B.CreatePtrDiff(B.getInt8Ty(), Mark, Top)});
+}
+
+/// The last place that is passed both by a return and by an exception that will be caught.
+static Instruction *endOfFrame(ReturnInst &Return) {
+  BasicBlock *Before = Return.getParent()->getSinglePredecessor();
+  bool Shared =
+      Before && isa<BranchInst>(Before->getTerminator()) &&
+      any_of(successors(Before), [](BasicBlock *Next) { return isa<ResumeInst>(Next->front()); });
+  return Shared ? Before->getTerminator() : &Return;
+}
+
+void insertStackClears(Function &F, const Program &P) {
+  LocalObjects Locals(F, P);
+  SmallVector<AllocaInst *> Fixed, Variable;
+  SmallVector<IntrinsicInst *> Restores;
+  unsigned Smallest = realSize(P.planes().list().back());
+  for (Instruction &I : instructions(F))
+    if (auto *Object = dyn_cast<AllocaInst>(&I); Object && !Locals.objectOf(Object)) {
+      if (!Object->isStaticAlloca())
+        Variable.push_back(Object);
+      else if (*Object->getAllocationSize(F.getDataLayout()) >= Smallest)
+        Fixed.push_back(Object);
+    } else if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
+      if (Call->getIntrinsicID() == Intrinsic::stackrestore)
+        Restores.push_back(Call);
+    }
+
+  if (P.mode() == Mode::Forward) {
+    for (AllocaInst *Object : concat<AllocaInst *>(Fixed, Variable)) {
+      IRBuilder<> B(Object->getNextNode());
+      emitClear(B, *Object);
+    }
+    return;
+  }
+  ReturnInst *Return = findReturn(F);
+  if (!Return)
+    return;
+  IRBuilder<> B(endOfFrame(*Return));
+  for (AllocaInst *Object : Fixed)
+    emitClear(B, *Object);
+  if (Variable.empty())
+    return;
+  emitClearDownFrom(IRBuilder<>(&F.getEntryBlock().front()).CreateStackSave(), endOfFrame(*Return));
+  for (IntrinsicInst *Restore : Restores)
+    emitClearDownFrom(Restore->getArgOperand(0), Restore);
+}
+
+} // namespace ebb

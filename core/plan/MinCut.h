@@ -1,0 +1,44 @@
+//===- MinCut.h - The cheapest set of nodes that separates two others -----===//
+
+#ifndef EBB_CORE_PLAN_MINCUT_H
+#define EBB_CORE_PLAN_MINCUT_H
+
+#include <vector>
+
+namespace ebb {
+
+class NodeCut {
+public:
+  unsigned addNode(double Cost);
+  void addEdge(unsigned From, unsigned To) { connect(outOf(From), into(To), Unlimited); }
+  void markSource(unsigned Node) { connect(Source, into(Node), Unlimited); }
+  void markSink(unsigned Node) { connect(outOf(Node), Sink, Unlimited); }
+
+  /// The nodes of least total cost that meet every path from a source to a sink, ends included.
+  /// Among equals, those nearest to the sinks.
+  std::vector<unsigned> solve();
+
+private:
+  /// Each node is an arc between two vertices, whose capacity is its cost. Arcs come in pairs.
+  struct Arc {
+    unsigned To;
+    double Capacity;
+  };
+  static constexpr unsigned Source = 0, Sink = 1;
+  static constexpr double Unlimited = 1e300;
+  static unsigned into(unsigned Node) { return 2 + 2 * Node; }
+  static unsigned outOf(unsigned Node) { return 3 + 2 * Node; }
+
+  void connect(unsigned From, unsigned To, double Capacity);
+  void measureDistancesToSink();
+  double push(unsigned Vertex, double Most);
+
+  std::vector<Arc> Arcs;
+  std::vector<std::vector<unsigned>> Leaving = {{}, {}};
+  std::vector<int> Distance;
+  std::vector<unsigned> Tried;
+};
+
+} // namespace ebb
+
+#endif

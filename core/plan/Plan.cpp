@@ -1,0 +1,131 @@
+//===- Plan.cpp - All decisions about one function's reverse sweep --------===//
+
+#include "core/plan/Plan.h"
+
+#include "core/Optimizer.h"
+#include "core/analysis/ReverseWork.h"
+#include "core/plan/Steps.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/ModuleSlotTracker.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+/// These two are not dead code, so they have to be taken out.
+static void withdrawUnusedCandidates(const Plan &ThePlan, const AccessGroup &Group) {
+  bool Copied = ThePlan.Taped.contains(Group.Copy);
+  bool Buffered = any_of(Group.Accesses, [&](const Instruction *Access) {
+    return ThePlan.Updates.lookup(dyn_cast<LoadInst>(Access)) == Update::Buffered;
+  });
+  if (Group.IsDense && !Copied && !Buffered)
+    Group.IsDense->replaceAllUsesWith(ConstantInt::getTrue(Group.IsDense->getContext()));
+  if (Group.Copy && !Copied)
+    Group.Copy->eraseFromParent();
+}
+
+void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
+  Function &F = *ThePlan.M.Body;
+  Opt.forget(F);
+  DominatorTree Dominators(F);
+  ThePlan.Loops.analyze(Dominators);
+  ScalarEvolution Evolution(F, Opt.get<TargetLibraryAnalysis>(F), Opt.get<AssumptionAnalysis>(F),
+                            Dominators, ThePlan.Loops);
+  Planning In = {ThePlan, Context, Dominators, Evolution};
+  if (Context.Work.includes(ThePlan.M)) {
+    planControl(In);
+    planUpdates(In);
+    planValues(In);
+  }
+  for (const AccessGroup &Group : ThePlan.Fast.groups())
+    withdrawUnusedCandidates(ThePlan, Group);
+}
+
+const Loop *Plan::scopeOf(const Value *V) const {
+  const auto *I = dyn_cast<Instruction>(V);
+  return I ? Loops.getLoopFor(I->getParent()) : nullptr;
+}
+
+bool Plan::isCounter(const Value *V) const {
+  const auto *Found = LoopPlans.find(scopeOf(V));
+  return Found != LoopPlans.end() && Found->second.Counter == V;
+}
+
+SmallVector<Value *, 4> Plan::ingredientsOf(Value *V) const {
+  if (isCounter(V))
+    return {};
+  if (Value *Form = ClosedForms.lookup(V))
+    return {Form};
+  SmallVector<Value *, 4> Ingredients(cast<Instruction>(V)->operands());
+  if (Value *Copy = Reloads.lookup(V))
+    Ingredients.push_back(Copy);
+  erase_if(Ingredients, IsaPred<Constant>);
+  return Ingredients;
+}
+
+std::string Plan::verify() const {
+  SetVector<Value *> Reached = Needed;
+  for (size_t Next = 0; Next != Reached.size(); ++Next) {
+    Value *V = Reached[Next];
+    if (scopeOf(V) && !LoopPlans.count(scopeOf(V)))
+      return "it needs a value of a loop that is not reversed";
+    if (Taped.contains(V))
+      continue;
+    if (!isCounter(V) && !ClosedForms.count(V) && !Reloads.count(V) &&
+        !(isa<Instruction>(V) && isRecomputable(*cast<Instruction>(V), /*Inexact=*/false)))
+      return "it needs a value that is neither taped nor recomputable";
+    for (Value *Ingredient : ingredientsOf(V))
+      Reached.insert(Ingredient);
+  }
+  if (!all_of(Taped, [&](Value *V) { return Reached.contains(V); }))
+    return "it tapes a value that nothing needs";
+  for (const auto &[Block, Way] : Routes)
+    if (!all_of(Way.Back, [&](BasicBlock *Earlier) { return Routes.count(Earlier); }))
+      return "it leads to a block that is not reversed";
+  return "";
+}
+
+static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
+                       ModuleSlotTracker &Names) {
+  unsigned Indent = 2 + 2 * (Scope ? Scope->getLoopDepth() : 0);
+  auto PrintLine = [&](StringRef Verb, const Value *V) {
+    if (ThePlan.scopeOf(V) != Scope)
+      return;
+    std::string Text;
+    raw_string_ostream Stream(Text);
+    V->print(Stream, Names);
+    Out.indent(Indent) << Verb << ' ' << StringRef(Text).split(", !").first.trim() << '\n';
+  };
+  for (const Value *V : ThePlan.Taped)
+    PrintLine("tape", V);
+  for (auto [Load, Copy] : ThePlan.Reloads)
+    PrintLine(Copy ? "read from copy" : "reload", Load);
+  for (auto [Load, How] : ThePlan.Updates)
+    PrintLine(How == Update::Locked ? "lock to update" : "buffer updates of", Load);
+  for (const auto &[L, Counted] : ThePlan.LoopPlans) {
+    if (L->getParentLoop() != Scope)
+      continue;
+    Out.indent(Indent) << (Counted.Last ? "counted" : "open") << " loop " << L->getName();
+    if (DebugLoc Start = L->getStartLoc())
+      Out << " at line " << Start.getLine();
+    Out << (Counted.InOrder ? ", in order" : "");
+    for (const Chain &Each : Counted.Chains)
+      Out << ", chain of " << Each.ByLag.size();
+    Out << '\n';
+    printScope(ThePlan, L, Out, Names);
+  }
+}
+
+void Plan::print(raw_ostream &Out) const {
+  ModuleSlotTracker Names(M.Body->getParent(), /*ShouldInitializeAllMetadata=*/false);
+  Out << "plan of " << M.Body->getName() << (M.Concurrent ? ", concurrent\n" : "\n");
+  printScope(*this, nullptr, Out, Names);
+}
+
+} // namespace ebb

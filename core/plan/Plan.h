@@ -1,0 +1,121 @@
+//===- Plan.h - All decisions about one function's reverse sweep ----------===//
+//
+// The plan is plain data. It says which way the reverse sweep leaves each block, how it counts each
+// loop, and where it gets each primal value that it needs. The emitters decide nothing.
+//
+// Whatever the plan can choose from is an ordinary instruction of the model: a partial derivative,
+// a trip count, a phi that tells which way control came, a call that copies a range. Such
+// candidates have no users, and so vanish unless they are taped.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_PLAN_PLAN_H
+#define EBB_CORE_PLAN_PLAN_H
+
+#include "core/Program.h"
+#include "core/normalize/Nests.h"
+#include "core/normalize/Stack.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/LoopInfo.h"
+
+namespace llvm {
+class LoadInst;
+} // namespace llvm
+
+namespace ebb {
+
+class Activity;
+class Linearization;
+class ReverseWork;
+
+/// What is known about the whole program.
+struct ReverseContext {
+  const Program &P;
+  const Linearization &Terms;
+  const Activity &Active;
+  const ReverseWork &Work;
+};
+
+/// How the reverse sweep goes on from the top of a block. A loop's header goes to its preheader or
+/// to its latch, by the loop's counter.
+struct Route {
+  /// Predecessors, or else one dominator, if nothing on the way from there needs reversing.
+  llvm::SmallVector<llvm::BasicBlock *, 2> Back;
+  /// The index into `Back`, where there is a choice.
+  llvm::Value *Selector = nullptr;
+};
+
+/// Loads that read one element in successive iterations, as u[i+1], u[i] and u[i-1] do. Their
+/// adjoints are handed from iteration to iteration in registers, and reach memory in one update.
+/// That turns a scatter with a loop-carried dependence into a gather.
+struct Chain {
+  /// By how many iterations of the reverse loop each comes after the first. Gaps are null.
+  llvm::SmallVector<llvm::LoadInst *> ByLag;
+  /// The bytes by which the addresses move in one iteration of the reverse loop.
+  int64_t Stride;
+};
+
+struct LoopPlan {
+  /// Counts the iterations from zero.
+  llvm::PHINode *Counter = nullptr;
+  /// The counter's last value, if it is known before the loop. Otherwise the counter is taped.
+  llvm::Value *Last = nullptr;
+  /// The loop has one exit that is reversed, so its reverse has one entry.
+  bool SingleExit = false;
+  /// The iterations are independent, so the reverse sweep takes them in the primal's order.
+  bool InOrder = false;
+  llvm::SmallVector<Chain, 0> Chains;
+  /// For the outermost loop of a nest: the groups whose adjoints are summed in a private buffer.
+  llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
+};
+
+/// How the reverse of a load adds to the mirror.
+enum class Update { Plain, Buffered, Locked };
+
+struct Plan {
+  Plan(const Model &M, const Program &P, Nests Fast)
+      : M(M), Fast(std::move(Fast)), Locals(*M.Body, P) {}
+
+  const Model &M;
+  Nests Fast;
+  LocalObjects Locals;
+  llvm::LoopInfo Loops;
+
+  /// The blocks that are reversed, starting with that of the return.
+  llvm::MapVector<llvm::BasicBlock *, Route> Routes;
+  /// The loops that are reversed.
+  llvm::MapVector<const llvm::Loop *, LoopPlan> LoopPlans;
+  /// For each phi that moves in even steps, the same value as a function of its loop's counter.
+  llvm::DenseMap<const llvm::Value *, llvm::Value *> ClosedForms;
+  /// Plain where a load is not listed.
+  llvm::MapVector<const llvm::LoadInst *, Update> Updates;
+
+  /// The primal values that the reverse sweep reads.
+  llvm::SetVector<llvm::Value *> Needed;
+  /// Those, or what they are recomputed from, that the forward sweep keeps.
+  llvm::SetVector<llvm::Value *> Taped;
+  /// The loads that are done again: from the copy that this call made, or else, if that is null,
+  /// from memory that nothing overwrites.
+  llvm::MapVector<const llvm::Value *, llvm::Value *> Reloads;
+  /// The calls that leave a record.
+  llvm::SmallVector<llvm::Instruction *> Calls;
+
+  /// The innermost loop around a value's definition, or null.
+  const llvm::Loop *scopeOf(const llvm::Value *V) const;
+  bool isCounter(const llvm::Value *V) const;
+
+  /// What the reverse sweep computes a value from that is not taped.
+  llvm::SmallVector<llvm::Value *, 4> ingredientsOf(llvm::Value *V) const;
+
+  void print(llvm::raw_ostream &Out) const;
+  /// Empty if the emitters can follow the plan. Otherwise what is wrong with it.
+  std::string verify() const;
+};
+
+/// Adds the candidates to the model, and decides.
+void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt);
+
+} // namespace ebb
+
+#endif

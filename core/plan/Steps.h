@@ -1,0 +1,36 @@
+//===- Steps.h - The steps of planning, in order --------------------------===//
+
+#ifndef EBB_CORE_PLAN_STEPS_H
+#define EBB_CORE_PLAN_STEPS_H
+
+#include "core/plan/Plan.h"
+
+namespace llvm {
+class DominatorTree;
+class ScalarEvolution;
+} // namespace llvm
+
+namespace ebb {
+
+/// What each step works on. The plan's own LoopInfo is the one that `Evolution` uses.
+struct Planning {
+  Plan &ThePlan;
+  const ReverseContext &Context;
+  const llvm::DominatorTree &Dominators;
+  llvm::ScalarEvolution &Evolution;
+};
+
+/// Routes, and for each loop on them its counter, its trip count and its closed forms.
+void planControl(const Planning &In);
+/// Updates, buffers, chains and the order of iterations.
+void planUpdates(const Planning &In);
+/// What is needed, and whether it is taped, reloaded or recomputed.
+void planValues(const Planning &In);
+
+/// Whether an instruction can be executed again on the same operands, with the same result and at
+/// small cost. With `Inexact`, the function's arithmetic may round differently the second time.
+bool isRecomputable(const llvm::Instruction &I, bool Inexact);
+
+} // namespace ebb
+
+#endif

@@ -1,0 +1,211 @@
+//===- Updates.cpp - How the adjoints of loads reach the mirror -----------===//
+//
+// Where threads may read one address, each takes the first of these that is legal: a plain update,
+// if the object is local or the thread also writes the address; a private buffer, in a fast nest; a
+// lock.
+//
+//===----------------------------------------------------------------------===//
+
+#include "core/analysis/Activity.h"
+#include "core/analysis/Footprint.h"
+#include "core/analysis/ReverseWork.h"
+#include "core/plan/Steps.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/DataLayout.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+bool isAlignedFor(const LoadInst &Load, PlaneSet Planes) {
+  return all_of(Planes.list(), [&](Plane P) {
+    return Load.getAlign() >= realSize(P) &&
+           Load.getDataLayout().getTypeStoreSize(Load.getType()) % realSize(P) == 0;
+  });
+}
+
+/// The primal has no races, so an address that this thread writes too, with no chance to
+/// synchronise in between, is its own.
+bool isExclusive(const LoadInst &Load) {
+  for (const Instruction *I = &Load; I; I = I->getNextNode()) {
+    if (I->isAtomic() || (isa<CallBase>(I) && !isa<IntrinsicInst>(I) && I->mayWriteToMemory()))
+      return false;
+    if (const auto *Store = dyn_cast<StoreInst>(I))
+      if (Store->getPointerOperand() == Load.getPointerOperand() &&
+          Store->getValueOperand()->getType() == Load.getType())
+        return true;
+  }
+  return false;
+}
+
+void planSharedUpdate(const Planning &In, LoadInst &Load) {
+  Plan &ThePlan = In.ThePlan;
+  PlaneSet Planes = In.Context.Active.of(&Load);
+  if (!Planes || ThePlan.Locals.objectOf(Load.getPointerOperand()) ||
+      (In.Context.P.options().Analyses && isExclusive(Load)))
+    return;
+  const AccessGroup *Group = ThePlan.Fast.groupOf(&Load);
+  bool Buffered = Group && !Group->Written && isAlignedFor(Load, Planes);
+  ThePlan.Updates[&Load] = Buffered ? Update::Buffered : Update::Locked;
+  if (Buffered)
+    for (Plane P : Planes.list())
+      ThePlan.LoopPlans[ThePlan.Loops.getLoopFor(Group->Nest)].Buffers.insert({Group, P});
+}
+
+class InnerLoopPlanner {
+public:
+  InnerLoopPlanner(const Planning &In, const Loop &L)
+      : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L) {}
+
+  bool hasIndependentIterations() const {
+    DenseMap<const AccessGroup *, SmallVector<Instruction *>> Written;
+    for (BasicBlock *Block : L.blocks())
+      for (Instruction &I : *Block) {
+        if (!In.Context.Work.includes(I))
+          continue;
+        const AccessGroup *Group = ThePlan.Fast.groupOf(&I);
+        if (!Group && (I.mayReadOrWriteMemory() || In.Context.Work.leavesRecord(I)))
+          return false;
+        if (Group && Group->Written)
+          Written[Group].push_back(&I);
+        if (isa<PHINode>(I) && Block == L.getHeader() && !isSum(cast<PHINode>(I)))
+          return false;
+      }
+    return all_of(Written, [&](const auto &Each) { return staysWithinStride(Each.second); });
+  }
+
+  SmallVector<Chain, 0> findChains(bool InOrder) const {
+    SmallVector<Chain, 0> Chains;
+    for (BasicBlock *Block : L.blocks()) {
+      if (!In.Dominators.dominates(Block, L.getLoopLatch()))
+        continue;
+      SmallVector<LoadInst *> Loose;
+      for (Instruction &I : *Block)
+        if (isa<LoadInst>(I) && mayJoinChain(cast<LoadInst>(I)))
+          Loose.push_back(cast<LoadInst>(&I));
+      while (!Loose.empty())
+        if (Chain Found = takeChain(Loose, InOrder); Found.ByLag.size() > 1)
+          Chains.push_back(Found);
+    }
+    return Chains;
+  }
+
+private:
+  const SCEV *addressOf(Instruction *Access) const {
+    return SE.getSCEV(getLoadStorePointerOperand(Access));
+  }
+
+  /// Zero if it is not a constant.
+  int64_t strideOf(Instruction *Access) const {
+    const auto *Steps = dyn_cast<SCEVAddRecExpr>(addressOf(Access));
+    const auto *Step = Steps && Steps->getLoop() == &L
+                           ? dyn_cast<SCEVConstant>(Steps->getStepRecurrence(SE))
+                           : nullptr;
+    return Step ? Step->getAPInt().getSExtValue() : 0;
+  }
+
+  std::optional<int64_t> distance(Instruction *From, Instruction *To) const {
+    const auto *Bytes = dyn_cast<SCEVConstant>(SE.getMinusSCEV(addressOf(To), addressOf(From)));
+    return Bytes ? std::optional(Bytes->getAPInt().getSExtValue()) : std::nullopt;
+  }
+
+  /// Whether each iteration has the bytes that these accesses reach to itself.
+  bool staysWithinStride(ArrayRef<Instruction *> Accesses) const {
+    int64_t Begin = 0, End = 0;
+    for (Instruction *Access : Accesses) {
+      std::optional<int64_t> At = distance(Accesses.front(), Access);
+      if (!At)
+        return false;
+      Begin = std::min(Begin, *At);
+      End = std::max<int64_t>(
+          End, *At + Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access)));
+    }
+    return End - Begin <= std::abs(strideOf(Accesses.front()));
+  }
+
+  /// A phi to which the loop only adds has the same adjoint in every iteration.
+  bool isSum(const PHINode &Phi) const {
+    for (const Value *Sum = &Phi;;) {
+      SmallVector<const Use *> Uses;
+      for (const Use &U : Sum->uses())
+        if (const auto *By = cast<Instruction>(U.getUser()); In.Context.Work.includes(*By)) {
+          if (L.contains(By))
+            Uses.push_back(&U);
+          else if (Sum != Phi.getIncomingValueForBlock(L.getLoopLatch()))
+            return false;
+        }
+      if (Uses.size() != 1)
+        return false;
+      const auto *Next = cast<Instruction>(Uses.front()->getUser());
+      if (Next == &Phi)
+        return true;
+      unsigned Operand = Uses.front()->getOperandNo();
+      const auto *Fused = dyn_cast<IntrinsicInst>(Next);
+      if (!(Next->getOpcode() == Instruction::FAdd ||
+            (Next->getOpcode() == Instruction::FSub && Operand == 0) ||
+            (Fused && Fused->getIntrinsicID() == Intrinsic::fmuladd && Operand == 2)))
+        return false;
+      Sum = Next;
+    }
+  }
+
+  bool mayJoinChain(LoadInst &Load) const {
+    const AccessGroup *Group = ThePlan.Fast.groupOf(&Load);
+    PlaneSet Planes = In.Context.Active.of(&Load);
+    return Group && !Group->Written && Load.getType()->isFloatingPointTy() &&
+           planeOf(Load.getType()) && Planes == *planeOf(Load.getType()) &&
+           isAlignedFor(Load, Planes) && strideOf(&Load) != 0;
+  }
+
+  /// Removes the first load, and those near it in the same row.
+  Chain takeChain(SmallVector<LoadInst *> &Loose, bool InOrder) const {
+    constexpr int64_t Reach = 16;
+    LoadInst *First = Loose.front();
+    int64_t Stride = InOrder ? strideOf(First) : -strideOf(First);
+    std::map<int64_t, LoadInst *> ByLag;
+    erase_if(Loose, [&](LoadInst *Load) {
+      if (Load->getType() != First->getType() ||
+          ThePlan.Fast.groupOf(Load) != ThePlan.Fast.groupOf(First))
+        return false;
+      std::optional<int64_t> Behind = distance(Load, First);
+      return Behind && *Behind % Stride == 0 && std::abs(*Behind / Stride) <= Reach &&
+             ByLag.emplace(*Behind / Stride, Load).second;
+    });
+    Chain Found = {SmallVector<LoadInst *>(ByLag.rbegin()->first - ByLag.begin()->first + 1),
+                   Stride};
+    for (auto [Lag, Load] : ByLag)
+      Found.ByLag[Lag - ByLag.begin()->first] = Load;
+    return Found;
+  }
+
+  const Planning &In;
+  Plan &ThePlan;
+  ScalarEvolution &SE;
+  const Loop &L;
+};
+
+} // namespace
+
+void planUpdates(const Planning &In) {
+  Plan &ThePlan = In.ThePlan;
+  if (ThePlan.M.Concurrent)
+    for (BasicBlock *Block : make_first_range(ThePlan.Routes))
+      for (Instruction &I : *Block)
+        if (auto *Load = dyn_cast<LoadInst>(&I))
+          planSharedUpdate(In, *Load);
+  BlockSet Live = findLiveBlocks(*ThePlan.M.Body);
+  for (auto &[L, Counted] : ThePlan.LoopPlans)
+    if (L->isInnermost() && Counted.Last && onlyLiveExit(*L, Live).first == L->getLoopLatch()) {
+      InnerLoopPlanner Planner(In, *L);
+      Counted.InOrder = Planner.hasIndependentIterations();
+      Counted.Chains = Planner.findChains(Counted.InOrder);
+    }
+}
+
+} // namespace ebb

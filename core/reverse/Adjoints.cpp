@@ -1,0 +1,233 @@
+//===- Adjoints.cpp - The adjoints of values and of memory ----------------===//
+
+#include "core/reverse/Adjoints.h"
+
+#include "core/Runtime.h"
+#include "core/analysis/Activity.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+void ValueAdjoints::add(Value *V, Plane P, Guarded Adjoint) {
+  if (Active.of(V).contains(P))
+    Pending[{V, P}] = Guarded::add(B, Pending.lookup({V, P}), Adjoint, P);
+}
+
+AllocaInst *ValueAdjoints::variableOf(Key K) {
+  AllocaInst *&Variable = Variables[K];
+  if (!Variable)
+    Variable = Values.createVariable(derivativeType(K.first->getType(), Plane(K.second)));
+  return Variable;
+}
+
+/// An integer may be the source of a bit trick that ends several instructions, and blocks, later.
+static bool mayWait(const Value *V) {
+  const auto *I = dyn_cast<Instruction>(V);
+  return !I || I->isTerminator() || I->getType()->isIntOrIntVectorTy() ||
+         any_of(I->users(), [&](const User *U) {
+           return isa<PHINode>(U) || cast<Instruction>(U)->getParent() != I->getParent();
+         });
+}
+
+Guarded ValueAdjoints::take(Value *V, Plane P) {
+  Guarded Sum = std::exchange(Pending[{V, P}], {});
+  if (!mayWait(V))
+    return Sum;
+  AllocaInst *Variable = variableOf({V, P});
+  Value *Waiting = B.CreateLoad(Variable->getAllocatedType(), Variable);
+  B.CreateStore(Constant::getNullValue(Waiting->getType()), Variable);
+  return Guarded::add(B, Sum, {Waiting}, P);
+}
+
+Value *ValueAdjoints::takeResolved(Value *V, Plane P) {
+  Guarded Sum = take(V, P);
+  return Sum.Sum ? Sum.resolve(B) : Constant::getNullValue(derivativeType(V->getType(), P));
+}
+
+void ValueAdjoints::endBlock() {
+  for (auto &[K, Adjoint] : Pending) {
+    if (!Adjoint.Sum)
+      continue;
+    AllocaInst *Variable = variableOf(K);
+    Value *Waiting = B.CreateLoad(Variable->getAllocatedType(), Variable);
+    B.CreateStore(emitSum(B, Waiting, Adjoint.resolve(B), Plane(K.second)), Variable);
+  }
+  Pending.clear();
+}
+
+static Value *pointerOf(Instruction &Access) { return Access.getOperand(isa<StoreInst>(Access)); }
+
+static Type *typeOf(Instruction &Access) {
+  return isa<StoreInst>(Access) ? Access.getOperand(0)->getType() : Access.getType();
+}
+
+static Align alignmentOf(Instruction &Access) {
+  auto *Atomic = dyn_cast<AtomicRMWInst>(&Access);
+  return Atomic ? Atomic->getAlign() : getLoadStoreAlignment(&Access);
+}
+
+MemoryAdjoints::MemoryAdjoints(const Plan &ThePlan, const Program &P, Function &Reverse,
+                               Primals &Values, IRBuilderBase &B)
+    : ThePlan(ThePlan), TheProgram(P), Values(Values), B(B), TheMirror(Reverse) {
+  for (const Loop *L : make_first_range(ThePlan.LoopPlans))
+    for (const Chain &Each : chainsOf(L)) {
+      ChainState &State = Chains[&Each];
+      State.LastAddress = Values.createVariable(B.getPtrTy());
+      for (size_t Lag = 1; Lag != Each.ByLag.size(); ++Lag)
+        State.Carried.push_back(Values.createVariable(derivativeType(
+            Each.ByLag.front()->getType(), *planeOf(Each.ByLag.front()->getType()))));
+      for (const LoadInst *Load : Each.ByLag)
+        Chained[Load] = nullptr;
+    }
+}
+
+ArrayRef<Chain> MemoryAdjoints::chainsOf(const Loop *L) const {
+  return L ? ThePlan.LoopPlans.find(L)->second.Chains : ArrayRef<Chain>();
+}
+
+MirrorPlace MemoryAdjoints::placeOf(Instruction &Access, Plane P) {
+  Value *Pointer = pointerOf(Access);
+  if (const AllocaInst *Object = ThePlan.Locals.objectOf(Pointer))
+    return {Values.rebase(Pointer, [&](Value *) { return TheMirror.localSlot(*Object, P); }),
+            alignmentOf(Access), P};
+  const AccessGroup *Group = ThePlan.Fast.groupOf(&Access);
+  bool Buffered = ThePlan.Updates.lookup(dyn_cast<LoadInst>(&Access)) == Update::Buffered;
+  Value *Offset = Buffered ? BufferOffsets.at({Group, P}) : TheMirror.offset(P);
+  return {Values.shift(Pointer, Offset), alignmentOf(Access), P, Group ? Group->Scope : nullptr,
+          Group ? Group->ApartFrom : nullptr};
+}
+
+void MemoryAdjoints::addAt(MirrorPlace Place, Type *T, Value *Adjoint) {
+  Place.store(B, T, emitSum(B, Place.load(B, T), Adjoint, Place.In));
+}
+
+/// A lock covers the reals that start in its stretch of memory, so each takes its own.
+void MemoryAdjoints::addLocked(Instruction &Load, Plane P, Value *Adjoint) {
+  const DataLayout &DL = Load.getDataLayout();
+  MirrorPlace Place = placeOf(Load, P);
+  auto AddOne = [&](Value *Part, uint64_t Offset) {
+    Value *Primal = B.CreatePtrAdd(Values.get(pointerOf(Load)), B.getInt64(Offset));
+    emitRuntimeCall(B, RuntimeFunction::lock_adjoint_, {Primal});
+    addAt(Place.at(B, Offset), Part->getType(), Part);
+    emitRuntimeCall(B, RuntimeFunction::unlock_adjoint_, {Primal});
+  };
+  forEachField(Load.getType(), DL, [&](Type *, ArrayRef<unsigned> Path, uint64_t Offset) {
+    Value *Field = Path.empty() ? Adjoint : B.CreateExtractValue(Adjoint, Path);
+    uint64_t Size = DL.getTypeStoreSize(Field->getType()), Count = Size / realSize(P);
+    if (Count <= 1 || Size % realSize(P) != 0)
+      return AddOne(Field, Offset);
+    Value *Words =
+        B.CreateBitCast(Field, FixedVectorType::get(B.getIntNTy(8 * realSize(P)), Count));
+    for (uint64_t Lane = 0; Lane != Count; ++Lane)
+      AddOne(B.CreateExtractElement(Words, Lane), Offset + Lane * realSize(P));
+  });
+}
+
+/// The adjoint of a memcpy has to know of misaligned reals. See runtime/derivatives.cpp.
+void MemoryAdjoints::reportIfMisaligned(Instruction &Access, Plane P) {
+  uint64_t Size = Access.getDataLayout().getTypeStoreSize(derivativeType(typeOf(Access), P));
+  if (alignmentOf(Access) >= realSize(P) || Size < realSize(P) ||
+      ThePlan.Locals.objectOf(pointerOf(Access)))
+    return;
+  Value *Pointer = Values.get(pointerOf(Access));
+  Value *Misaligned =
+      B.CreateIsNotNull(B.CreateAnd(B.CreatePtrToInt(Pointer, B.getInt64Ty()), realSize(P) - 1));
+  if (isa<StoreInst>(Access))
+    emitRuntimeCallIf(B, Misaligned, RuntimeFunction::forget_unaligned_,
+                      {Pointer, B.getInt64(Size)});
+  else
+    emitRuntimeCallIf(B, Misaligned, RuntimeFunction::note_unaligned_,
+                      {Pointer, B.getInt64(Size), B.getInt32(P)});
+}
+
+void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
+  if (auto Link = Chained.find(&Load); Link != Chained.end()) {
+    Link->second = Adjoint;
+    return;
+  }
+  if (isa<AtomicRMWInst>(Load) || ThePlan.Updates.lookup(cast<LoadInst>(&Load)) == Update::Locked)
+    addLocked(Load, P, Adjoint);
+  else
+    addAt(placeOf(Load, P), Load.getType(), Adjoint);
+  reportIfMisaligned(Load, P);
+}
+
+Value *MemoryAdjoints::read(Instruction &Store, Plane P) {
+  return placeOf(Store, P).load(B, typeOf(Store));
+}
+
+void MemoryAdjoints::clear(StoreInst &Store, Plane P) {
+  placeOf(Store, P).store(B, typeOf(Store), nullptr);
+  reportIfMisaligned(Store, P);
+}
+
+void MemoryAdjoints::clear(Value *Pointer, Value *Bytes) {
+  Value *Size = B.CreateZExtOrTrunc(Values.get(Bytes), B.getInt64Ty());
+  const AllocaInst *Object = ThePlan.Locals.objectOf(Pointer);
+  if (!Object) {
+    emitRuntimeCall(B, RuntimeFunction::clear_, {Values.get(Pointer), Size});
+    return;
+  }
+  for (Plane P : TheProgram.planes().list())
+    MirrorPlace{Values.rebase(Pointer, [&](Value *) { return TheMirror.localSlot(*Object, P); }),
+                Align(1), P}
+        .clear(B, Size);
+}
+
+/// A group's extent may begin or end with a field that is no real.
+std::pair<Value *, Value *> MemoryAdjoints::boundsOf(const AccessGroup &Group, Plane P) {
+  Value *Begin = B.CreateAnd(Values.get(Group.Begin), -uint64_t{realSize(P)});
+  return {Begin, B.CreateAnd(Values.get(Group.End), -uint64_t{realSize(P)})};
+}
+
+void MemoryAdjoints::openLoop(const Loop &L) {
+  for (const AccessGroup &Group : ThePlan.Fast.groups())
+    if (Group.Nest == L.getHeader() && Group.Scope)
+      B.CreateNoAliasScopeDeclaration(Group.Scope);
+  for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
+    auto [Begin, End] = boundsOf(*Group, Plane(P));
+    BufferOffsets[{Group, P}] =
+        emitRuntimeCall(B, RuntimeFunction::open_updates_, {Begin, End, B.getInt32(P)});
+  }
+  for (const Chain &Each : chainsOf(&L))
+    for (AllocaInst *Carried : Chains[&Each].Carried)
+      B.CreateStore(Constant::getNullValue(Carried->getAllocatedType()), Carried);
+}
+
+void MemoryAdjoints::endBlock(const BasicBlock &Block) {
+  for (const Chain &Each : chainsOf(ThePlan.Loops.getLoopFor(&Block))) {
+    LoadInst &Trailing = *Each.ByLag.back();
+    if (Trailing.getParent() != &Block)
+      continue;
+    Plane P = *planeOf(Trailing.getType());
+    Value *Sum = Chained[Each.ByLag.front()];
+    for (auto [Carried, Load] : zip(Chains[&Each].Carried, drop_begin(Each.ByLag))) {
+      Value *Earlier = B.CreateLoad(Carried->getAllocatedType(), Carried);
+      B.CreateStore(Sum, Carried);
+      Sum = emitSum(B, Earlier, Chained[Load], P);
+    }
+    MirrorPlace Place = placeOf(Trailing, P);
+    addAt(Place, Trailing.getType(), Sum);
+    B.CreateStore(Place.Address, Chains[&Each].LastAddress);
+  }
+}
+
+void MemoryAdjoints::closeLoop(const Loop &L) {
+  for (const Chain &Each : chainsOf(&L)) {
+    Type *T = Each.ByLag.back()->getType();
+    Value *Address = B.CreateLoad(B.getPtrTy(), Chains[&Each].LastAddress);
+    for (AllocaInst *Carried : reverse(Chains[&Each].Carried)) {
+      Address = B.CreatePtrAdd(Address, B.getInt64(Each.Stride));
+      addAt({Address, Align(realSize(*planeOf(T))), *planeOf(T)}, T,
+            B.CreateLoad(Carried->getAllocatedType(), Carried));
+    }
+  }
+  for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
+    auto [Begin, End] = boundsOf(*Group, Plane(P));
+    emitRuntimeCall(B, RuntimeFunction::close_updates_,
+                    {Begin, End, B.getInt32(P), BufferOffsets.at({Group, P})});
+  }
+}
+
+} // namespace ebb

@@ -1,0 +1,82 @@
+//===- Adjoints.h - The adjoints of values and of memory ------------------===//
+
+#ifndef EBB_CORE_REVERSE_ADJOINTS_H
+#define EBB_CORE_REVERSE_ADJOINTS_H
+
+#include "core/Mirror.h"
+#include "core/reverse/Primals.h"
+#include "core/rules/Term.h"
+
+namespace ebb {
+
+/// Within a block, adjoints are summed as SSA values. Between blocks they wait in variables, which
+/// are zero whenever their value is not live.
+class ValueAdjoints {
+public:
+  ValueAdjoints(const Activity &Active, Primals &Values, llvm::IRBuilderBase &B)
+      : Active(Active), Values(Values), B(B) {}
+
+  /// Does nothing if the value is not active in that plane.
+  void add(llvm::Value *V, Plane P, Guarded Adjoint);
+  /// The whole adjoint, once all users are reversed. It leaves zero behind. Its sum may be null.
+  Guarded take(llvm::Value *V, Plane P);
+  /// The same, as a plain value.
+  llvm::Value *takeResolved(llvm::Value *V, Plane P);
+  void endBlock();
+
+private:
+  using Key = std::pair<llvm::Value *, unsigned>;
+  llvm::AllocaInst *variableOf(Key K);
+
+  const Activity &Active;
+  Primals &Values;
+  llvm::IRBuilderBase &B;
+  llvm::MapVector<Key, Guarded> Pending;
+  llvm::DenseMap<Key, llvm::AllocaInst *> Variables;
+};
+
+/// The reverse of each access to memory.
+class MemoryAdjoints {
+public:
+  MemoryAdjoints(const Plan &ThePlan, const Program &P, llvm::Function &Reverse, Primals &Values,
+                 llvm::IRBuilderBase &B);
+
+  /// mirror(p) += adjoint, for a load or an atomic update.
+  void add(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
+  llvm::Value *read(llvm::Instruction &Store, Plane P);
+  void clear(llvm::StoreInst &Store, Plane P);
+  void clear(llvm::Value *Pointer, llvm::Value *Bytes);
+
+  /// Just before a loop's reverse, at the end of each reversed block of it, and just after it.
+  void openLoop(const llvm::Loop &L);
+  void endBlock(const llvm::BasicBlock &Block);
+  void closeLoop(const llvm::Loop &L);
+
+private:
+  struct ChainState {
+    /// What has been summed so far for the element that each lag but the first reads next.
+    llvm::SmallVector<llvm::AllocaInst *> Carried;
+    llvm::AllocaInst *LastAddress;
+  };
+
+  MirrorPlace placeOf(llvm::Instruction &Access, Plane P);
+  void addAt(MirrorPlace Place, llvm::Type *T, llvm::Value *Adjoint);
+  void addLocked(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
+  void reportIfMisaligned(llvm::Instruction &Access, Plane P);
+  std::pair<llvm::Value *, llvm::Value *> boundsOf(const AccessGroup &Group, Plane P);
+  llvm::ArrayRef<Chain> chainsOf(const llvm::Loop *L) const;
+
+  const Plan &ThePlan;
+  const Program &TheProgram;
+  Primals &Values;
+  llvm::IRBuilderBase &B;
+  Mirror TheMirror;
+  llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;
+  llvm::DenseMap<const Chain *, ChainState> Chains;
+  /// Has an entry for each load of a chain, with its adjoint in the block under way.
+  llvm::DenseMap<const llvm::Instruction *, llvm::Value *> Chained;
+};
+
+} // namespace ebb
+
+#endif

@@ -1,0 +1,213 @@
+//===- ReverseSweep.cpp - The variant that propagates adjoints ------------===//
+//
+// Each reversed block of the model has a block here, with its instructions transposed, last first.
+// Each edge that the plan follows backwards has one too, which hands the adjoints of phis to their
+// incoming values and starts the loops that the edge had left.
+//
+//===----------------------------------------------------------------------===//
+
+#include "core/Runtime.h"
+#include "core/analysis/Activity.h"
+#include "core/analysis/ReverseWork.h"
+#include "core/reverse/Adjoints.h"
+#include "core/reverse/Sweeps.h"
+#include "core/rules/Linearization.h"
+
+#include "llvm/IR/InstVisitor.h"
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+class ReverseSweepEmitter : public InstVisitor<ReverseSweepEmitter> {
+public:
+  ReverseSweepEmitter(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
+                      const VariantTable &Table)
+      : ThePlan(ThePlan), Context(Context), Active(Context.Active), Table(Table),
+        F(*Table.at(&ThePlan.M).Reverse), B(BasicBlock::Create(F.getContext(), "entry", &F)),
+        Values(ThePlan, Layout, F, B), Adjoints(Active, Values, B),
+        Memory(ThePlan, Context.P, F, Values, B) {
+    allowReassociation(B);
+  }
+
+  void emit() {
+    if (ThePlan.Routes.empty())
+      return emitReturn();
+    for (BasicBlock *Block : make_first_range(ThePlan.Routes))
+      Reversed[Block] = createBlock(Block->getName());
+    // The return's block is reversed first, and finds the result's adjoints pending.
+    BasicBlock *Last = ThePlan.Routes.front().first;
+    for (auto [Index, P] : enumerate(Active.ofResult(*ThePlan.M.Body).list()))
+      Adjoints.add(Last->getTerminator()->getOperand(0), P, {F.getArg(Index + 1)});
+    B.CreateBr(Reversed[Last]);
+    for (const Loop *L : make_first_range(ThePlan.LoopPlans))
+      if (BasicBlock *Entry = Values.entryOf(*L)) {
+        Values.moveTo(Entry, L->getParentLoop());
+        Memory.openLoop(*L);
+      }
+    for (const auto &[Block, Way] : ThePlan.Routes)
+      reverseBlock(*Block, Way);
+  }
+
+  void visitInstruction(Instruction &I) {
+    for (Plane P : Active.of(&I).list()) {
+      Guarded Adjoint = Adjoints.take(&I, P);
+      if (!Adjoint.Sum)
+        continue;
+      Adjoint = Guarded::seed(B, Adjoint);
+      for (const Term &T : Context.Terms.termsOf(I))
+        if (Plane From = T.isArithmetic() ? T.From : P; Active.through(T, I).contains(P))
+          Adjoints.add(T.Source, From,
+                       applyTransposed(B, T, I, Adjoint, Values.get(T.Operand), From));
+    }
+  }
+
+  void visitLoadInst(LoadInst &I) { returnToMemory(I); }
+
+  void visitStoreInst(StoreInst &I) {
+    for (Plane P : Active.overwrittenBy(I).list()) {
+      if (Active.of(I.getValueOperand()).contains(P))
+        Adjoints.add(I.getValueOperand(), P, {Memory.read(I, P)});
+      Memory.clear(I, P);
+    }
+  }
+
+  /// Only additions and subtractions of reals get here.
+  void visitAtomicRMWInst(AtomicRMWInst &I) {
+    for (Plane P : Active.of(I.getValOperand()).list())
+      if (Active.overwrittenBy(I).contains(P)) {
+        Value *Adjoint = Memory.read(I, P);
+        bool Subtracts = I.getOperation() == AtomicRMWInst::FSub;
+        Adjoints.add(I.getValOperand(), P, {Subtracts ? B.CreateFNeg(Adjoint) : Adjoint});
+      }
+    returnToMemory(I);
+  }
+
+  void visitMemSetInst(MemSetInst &I) { Memory.clear(I.getRawDest(), I.getLength()); }
+
+  void visitMemTransferInst(MemTransferInst &I) {
+    Value *Bytes = B.CreateZExtOrTrunc(Values.get(I.getLength()), B.getInt64Ty());
+    emitRuntimeCall(B, RuntimeFunction::reverse_move_,
+                    {Values.get(I.getRawDest()), Values.get(I.getRawSource()), Bytes});
+  }
+
+  void visitCallBase(CallBase &I) {
+    if (isStackClear(I))
+      return Memory.clear(I.getArgOperand(0), I.getArgOperand(1));
+    if (!Context.Work.leavesRecord(I))
+      return visitInstruction(I);
+    SmallVector<Value *> Arguments = {Values.load({&I, TapeLayout::RecordOf})};
+    const Model *Callee = Context.P.modelCalledBy(I);
+    if (!Callee) {
+      emitRuntimeCall(B, RuntimeFunction::reverse_actions_, Arguments);
+      return;
+    }
+    for (Plane P : Active.ofResult(*Callee->Body).list())
+      Arguments.push_back(Adjoints.takeResolved(&I, P));
+    Value *Results = B.CreateCall(Table.at(Callee).Reverse, Arguments);
+    for (auto [Index, Each] : enumerate(activeParameters(*Callee->Body, Active)))
+      Adjoints.add(I.getArgOperand(Each.Parameter->getArgNo()), Each.In,
+                   {B.CreateExtractValue(Results, Index)});
+  }
+
+private:
+  using PhiAdjoints = SmallVector<std::tuple<PHINode *, Plane, Value *>>;
+
+  BasicBlock *createBlock(const Twine &Name = "") {
+    return BasicBlock::Create(F.getContext(), Name, &F);
+  }
+
+  void returnToMemory(Instruction &Load) {
+    for (Plane P : Active.of(&Load).list())
+      Memory.add(Load, P, Adjoints.takeResolved(&Load, P));
+  }
+
+  void emitReturn() {
+    Value *Results = F.getReturnType()->isVoidTy() ? nullptr : PoisonValue::get(F.getReturnType());
+    for (auto [Index, Each] : enumerate(activeParameters(*ThePlan.M.Body, Active)))
+      Results = B.CreateInsertValue(Results, Adjoints.takeResolved(Each.Parameter, Each.In), Index);
+    Results ? B.CreateRet(Results) : B.CreateRetVoid();
+  }
+
+  void reverseBlock(BasicBlock &Block, const Route &Way) {
+    const Loop *L = ThePlan.Loops.getLoopFor(&Block);
+    Values.moveTo(Reversed[&Block], L);
+    for (Instruction &I : reverse(Block))
+      if (!isa<PHINode>(I) && Context.Work.includes(I)) {
+        Values.locateAt(I);
+        visit(I);
+      }
+    PhiAdjoints Phis;
+    for (PHINode &Phi : Block.phis())
+      for (Plane P : Active.of(&Phi).list())
+        Phis.push_back({&Phi, P, Adjoints.takeResolved(&Phi, P)});
+    Memory.endBlock(Block);
+    Adjoints.endBlock();
+    if (Way.Back.empty())
+      return emitReturn();
+
+    SmallVector<BasicBlock *> Edges;
+    for (size_t I = 0; I != Way.Back.size(); ++I)
+      Edges.push_back(createBlock());
+    bool IsHeader = L && L->getHeader() == &Block;
+    emitBranch(IsHeader ? B.CreateNot(Values.isLoopDone(*L)) : Values.get(Way.Selector), Edges);
+    for (auto [Edge, From] : zip(Edges, Way.Back)) {
+      Values.moveTo(Edge, L);
+      for (auto [Phi, P, Adjoint] : Phis)
+        Adjoints.add(Phi->getIncomingValueForBlock(From), P, {Adjoint});
+      Adjoints.endBlock();
+      if (IsHeader)
+        L->contains(From) ? Values.advanceLoop(*L) : Memory.closeLoop(*L);
+      enterLoops(ThePlan.Loops.getLoopFor(From), Block);
+      B.CreateBr(Reversed[From]);
+    }
+  }
+
+  void emitBranch(Value *Selector, ArrayRef<BasicBlock *> Edges) {
+    if (!Selector) {
+      B.CreateBr(Edges.front());
+    } else if (Selector->getType()->isIntegerTy(1)) {
+      B.CreateCondBr(Selector, Edges[1], Edges[0]);
+    } else {
+      SwitchInst *Switch = B.CreateSwitch(Selector, Edges.front());
+      for (size_t I = 1; I != Edges.size(); ++I)
+        Switch->addCase(ConstantInt::get(cast<IntegerType>(Selector->getType()), I), Edges[I]);
+    }
+  }
+
+  /// Starts the loops, out to `L`, that an edge to `Exit` had left, the outermost first.
+  void enterLoops(const Loop *L, const BasicBlock &Exit) {
+    if (!L || L->contains(&Exit))
+      return;
+    enterLoops(L->getParentLoop(), Exit);
+    Values.startLoop(*L);
+    BasicBlock *Inside = createBlock();
+    if (BasicBlock *Entry = Values.entryOf(*L)) {
+      B.CreateBr(Entry);
+      B.SetInsertPoint(Entry);
+    }
+    B.CreateBr(Inside);
+    Values.moveTo(Inside, L);
+  }
+
+  const Plan &ThePlan;
+  const ReverseContext &Context;
+  const Activity &Active;
+  const VariantTable &Table;
+  Function &F;
+  IRBuilder<> B;
+  Primals Values;
+  ValueAdjoints Adjoints;
+  MemoryAdjoints Memory;
+  DenseMap<const BasicBlock *, BasicBlock *> Reversed;
+};
+
+} // namespace
+
+void emitReverseSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
+                      const VariantTable &Table) {
+  ReverseSweepEmitter(ThePlan, Layout, Context, Table).emit();
+}
+
+} // namespace ebb

@@ -1,0 +1,23 @@
+//===- Sweeps.h - The emitters of reverse mode ----------------------------===//
+
+#ifndef EBB_CORE_REVERSE_SWEEPS_H
+#define EBB_CORE_REVERSE_SWEEPS_H
+
+#include "core/Variants.h"
+#include "core/reverse/TapeLayout.h"
+
+namespace ebb {
+
+/// The primal with no tape. It needs no plan, and must be emitted before the model gets its nests.
+void emitUntaped(const Model &M, const Program &P, const VariantTable &Table);
+
+/// The primal, writing the tape.
+void emitForwardSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
+                      const VariantTable &Table);
+
+void emitReverseSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
+                      const VariantTable &Table);
+
+} // namespace ebb
+
+#endif

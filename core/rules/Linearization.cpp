@@ -1,0 +1,163 @@
+//===- Linearization.cpp - The terms of each instruction ------------------===//
+
+#include "core/rules/Linearization.h"
+
+#include "core/Program.h"
+#include "core/rules/Bits.h"
+#include "core/rules/Math.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/InstVisitor.h"
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+/// Nothing stands for an opaque instruction.
+using MaybeTerms = std::optional<Terms>;
+
+bool holdsReals(const Type *T) {
+  return T->isFPOrFPVectorTy() || (T->isAggregateType() && any_of(T->subtypes(), holdsReals));
+}
+
+class Linearizer : public InstVisitor<Linearizer, MaybeTerms> {
+public:
+  Linearizer(const Program &P, IRBuilderBase &B) : P(P), B(B) {}
+
+  MaybeTerms visitInstruction(Instruction &I) {
+    return I.getType()->isIntOrIntVectorTy() ? linearizeInteger(B, I, P.planes()) : Terms();
+  }
+
+  MaybeTerms visitUnaryOperator(UnaryOperator &I) {
+    return ifReal(I, [&]() -> Terms { return {plain(I, 0, /*Negated=*/true)}; });
+  }
+  MaybeTerms visitFAdd(BinaryOperator &I) {
+    return ifReal(I, [&]() -> Terms { return {plain(I, 0), plain(I, 1)}; });
+  }
+  MaybeTerms visitFSub(BinaryOperator &I) {
+    return ifReal(I, [&]() -> Terms { return {plain(I, 0), plain(I, 1, /*Negated=*/true)}; });
+  }
+  MaybeTerms visitFPExt(CastInst &I) {
+    return ifReal(I, [&]() -> Terms { return {plain(I, 0)}; });
+  }
+  MaybeTerms visitFPTrunc(CastInst &I) { return visitFPExt(I); }
+
+  MaybeTerms visitFMul(BinaryOperator &I) {
+    Value *X = I.getOperand(0), *Y = I.getOperand(1);
+    return ifReal(I, [&]() -> Terms {
+      return {arithmeticTerm(Term::Product, X, I, Y), arithmeticTerm(Term::Product, Y, I, X)};
+    });
+  }
+
+  // d(x/y) = dx * r - dy * (x r) r, with r = 1/y: one division serves both terms.
+  MaybeTerms visitFDiv(BinaryOperator &I) {
+    Value *X = I.getOperand(0), *Y = I.getOperand(1);
+    return ifReal(I, [&]() -> Terms {
+      Value *One = ConstantFP::get(I.getType(), 1), *R = X == One ? &I : B.CreateFDiv(One, Y);
+      Value *Slope = B.CreateFMul(X == One ? R : B.CreateFMul(X, R), R);
+      return {arithmeticTerm(Term::Product, X, I, R),
+              arithmeticTerm(Term::Partial, Y, I, Slope, /*Negated=*/true)};
+    });
+  }
+
+  MaybeTerms visitFRem(BinaryOperator &I) {
+    Value *X = I.getOperand(0), *Y = I.getOperand(1);
+    return ifReal(I, [&]() -> Terms {
+      Value *Quotient = emitMathCall(B, "round", {B.CreateFDiv(B.CreateFSub(X, &I), Y)});
+      return {plain(I, 0), arithmeticTerm(Term::Partial, Y, I, Quotient, /*Negated=*/true)};
+    });
+  }
+
+  MaybeTerms visitBitCast(CastInst &I) { return trickOr(I, copy(I)); }
+  MaybeTerms visitPtrToInt(CastInst &I) { return copy(I); }
+  MaybeTerms visitIntToPtr(CastInst &I) { return copy(I); }
+  MaybeTerms visitFreezeInst(FreezeInst &I) { return copy(I); }
+
+  MaybeTerms visitSelectInst(SelectInst &I) {
+    return trickOr(I, {{Term::When, I.getTrueValue(), I.getCondition()},
+                       {Term::Unless, I.getFalseValue(), I.getCondition()}});
+  }
+
+  MaybeTerms visitExtractElementInst(ExtractElementInst &I) {
+    return Terms{{Term::Extract, I.getVectorOperand(), I.getIndexOperand()}};
+  }
+  MaybeTerms visitInsertElementInst(InsertElementInst &I) {
+    return Terms{{Term::Erase, I.getOperand(0), I.getOperand(2)},
+                 {Term::Insert, I.getOperand(1), I.getOperand(2)}};
+  }
+  MaybeTerms visitShuffleVectorInst(ShuffleVectorInst &I) {
+    return Terms{{.What = Term::Shuffle, .Source = I.getOperand(0), .Shift = 0},
+                 {.What = Term::Shuffle, .Source = I.getOperand(1), .Shift = 1}};
+  }
+  MaybeTerms visitExtractValueInst(ExtractValueInst &I) {
+    return Terms{{Term::Extract, I.getAggregateOperand()}};
+  }
+  MaybeTerms visitInsertValueInst(InsertValueInst &I) {
+    return Terms{{Term::Erase, I.getOperand(0)}, {Term::Insert, I.getOperand(1)}};
+  }
+
+  MaybeTerms visitCallBase(CallBase &Call) {
+    // Only the exponent of a frexp is still in use.
+    if (P.modelCalledBy(Call) || P.ruleFor(Call) || Call.getIntrinsicID() == Intrinsic::frexp)
+      return Terms();
+    if (isMathCall(Call))
+      return linearizeMathCall(B, cast<CallInst>(Call));
+    // What is left is inline assembly or an intrinsic.
+    bool TakesReals = any_of(Call.args(), [](const Value *Argument) {
+      const auto *Cast = dyn_cast<BitCastInst>(Argument);
+      return holdsReals(Cast ? Cast->getSrcTy() : Argument->getType());
+    });
+    if (holdsReals(Call.getType()) || (Call.isInlineAsm() && TakesReals))
+      return std::nullopt;
+    return visitInstruction(Call);
+  }
+
+private:
+  static Term plain(Instruction &I, unsigned Operand, bool Negated = false) {
+    return arithmeticTerm(Term::Plain, I.getOperand(Operand), I, nullptr, Negated);
+  }
+
+  static Terms copy(Instruction &I) { return {{Term::Bytes, I.getOperand(0)}}; }
+
+  /// Half and quadruple precision have no plane.
+  static MaybeTerms ifReal(Instruction &I, function_ref<Terms()> Rule) {
+    return planeOf(I.getType()) && planeOf(I.getOperand(0)->getType()) ? Rule() : MaybeTerms();
+  }
+
+  Terms trickOr(Instruction &I, const Terms &Otherwise) {
+    Terms Trick = *visitInstruction(I);
+    return Trick.empty() ? Otherwise : Trick;
+  }
+
+  const Program &P;
+  IRBuilderBase &B;
+};
+
+} // namespace
+
+Linearization::Linearization(const Program &P) {
+  for (const Model &M : P.models()) {
+    SmallVector<Instruction *> Originals(make_pointer_range(instructions(*M.Body)));
+    for (Instruction *I : Originals) {
+      if (!planesCarriedBy(I->getType()) || isa<PHINode>(I) || I->isTerminator())
+        continue;
+      IRBuilder<> B(I->getNextNode());
+      B.SetCurrentDebugLocation(I->getDebugLoc());
+      MaybeTerms Found = Linearizer(P, B).visit(*I);
+      if (!Found) {
+        Opaque.push_back(I);
+        continue;
+      }
+      erase_if(*Found, [](const Term &T) { return isa<Constant>(T.Source); });
+      for (Term &T : *Found)
+        if (T.isArithmetic() && T.Operand && T.Operand->getType()->isX86_FP80Ty())
+          T.Operand = B.CreateFPTrunc(T.Operand, B.getDoubleTy());
+      if (!Found->empty())
+        AllTerms[I] = std::move(*Found);
+    }
+  }
+}
+
+} // namespace ebb

@@ -1,0 +1,42 @@
+//===- Linearization.h - The terms of each instruction --------------------===//
+//
+// Linearising a function inserts the partial derivatives of its instructions, as ordinary
+// instructions with no users. The plan then treats them like any other value, to be taped or
+// recomputed, and those that nothing needs are dropped with the dead code.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_RULES_LINEARIZATION_H
+#define EBB_CORE_RULES_LINEARIZATION_H
+
+#include "core/rules/Term.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace ebb {
+
+class Program;
+
+class Linearization {
+public:
+  explicit Linearization(const Program &P);
+
+  /// Empty for an instruction that is piecewise constant, and for phis, memory accesses and calls
+  /// of models, which the emitters treat themselves.
+  llvm::ArrayRef<Term> termsOf(const llvm::Instruction &I) const {
+    auto Found = AllTerms.find(&I);
+    return Found == AllTerms.end() ? llvm::ArrayRef<Term>() : Found->second;
+  }
+
+  /// Instructions that compute on reals in a way that has no rule. They must not be active.
+  llvm::ArrayRef<llvm::Instruction *> opaque() const { return Opaque; }
+
+private:
+  llvm::DenseMap<const llvm::Instruction *, Terms> AllTerms;
+  llvm::SmallVector<llvm::Instruction *> Opaque;
+};
+
+} // namespace ebb
+
+#endif

@@ -1,0 +1,290 @@
+//===- Math.cpp - The real functions of libm ------------------------------===//
+//
+// One row per function, for all precisions, for vectors and for both modes. A partial is written in
+// the form that stays accurate at extreme arguments, and decides its own singular points. At a kink
+// it takes one side: fabs has slope 1 at +0, and a tie in fmin or fmax goes to the first argument.
+//
+//===----------------------------------------------------------------------===//
+
+#include "core/rules/Math.h"
+
+#include "core/Runtime.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+#include <numbers>
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+/// A value with operators that emit IR.
+struct Real {
+  IRBuilderBase *B = nullptr;
+  Value *V = nullptr;
+
+  Real with(Value *Other) const { return {B, Other}; }
+  Real constant(double C) const { return with(ConstantFP::get(V->getType(), C)); }
+  Real operator-() const { return with(B->CreateFNeg(V)); }
+};
+
+#define EBB_OPERATOR(Symbol, Create)                                                               \
+  [[maybe_unused]] Real operator Symbol(Real X, Real Y) { return X.with(X.B->Create(X.V, Y.V)); }  \
+  [[maybe_unused]] Real operator Symbol(Real X, double Y) { return X Symbol X.constant(Y); }       \
+  [[maybe_unused]] Real operator Symbol(double X, Real Y) { return Y.constant(X) Symbol Y; }
+EBB_OPERATOR(+, CreateFAdd)
+EBB_OPERATOR(-, CreateFSub)
+EBB_OPERATOR(*, CreateFMul)
+EBB_OPERATOR(/, CreateFDiv)
+EBB_OPERATOR(==, CreateFCmpOEQ)
+EBB_OPERATOR(>, CreateFCmpOGT)
+#undef EBB_OPERATOR
+
+template <class... Reals> Real fn(StringRef Name, Real First, Reals... Rest) {
+  return First.with(emitMathCall(*First.B, Name, {First.V, Rest.V...}));
+}
+
+Real choose(Real Condition, Real Then, Real Else) {
+  return Then.with(Then.B->CreateSelect(Condition.V, Then.V, Else.V));
+}
+Real zeroIf(Real Condition, Real Else) { return choose(Condition, Else.constant(0), Else); }
+Real square(Real X) { return X * X; }
+Real sign(Real X) { return fn("copysign", X.constant(1), X); }
+Real plus(Real Integer, int N) {
+  return Integer.with(
+      Integer.B->CreateAdd(Integer.V, ConstantInt::getSigned(Integer.V->getType(), N)));
+}
+Real order(int N, Real X) { return X.with(X.B->getInt32(N)); }
+
+Real digamma(Real X) {
+  Value *Narrow = X.B->CreateFPCast(X.V, X.B->getDoubleTy());
+  CallInst *Call = emitRuntimeCall(*X.B, RuntimeFunction::digamma_, {Narrow});
+  makePure(*Call);
+  return X.with(X.B->CreateFPCast(Call, X.V->getType()));
+}
+
+/// Z = f(X, Y).
+struct Site {
+  Real Z, X, Y;
+};
+
+Real powiSlope(Site S) {
+  IRBuilderBase &B = *S.X.B;
+  Value *N = B.CreateSIToFP(S.Y.V, S.X.V->getType()->getScalarType());
+  if (auto *Vector = dyn_cast<VectorType>(S.X.V->getType()))
+    N = B.CreateVectorSplat(Vector->getElementCount(), N);
+  Value *Lower = B.CreateIntrinsic(Intrinsic::powi, {S.X.V->getType(), S.Y.V->getType()},
+                                   {S.X.V, plus(S.Y, -1).V});
+  return zeroIf(S.X.with(N) == 0.0, S.X.with(N) * S.X.with(Lower));
+}
+
+/// The slope of the same function in its first argument, which it only scales.
+Real scaling(Site S) {
+  auto *Scale = cast<CallInst>(cast<Instruction>(S.Z.V)->clone());
+  Scale->setArgOperand(0, S.X.constant(1).V);
+  makePure(*Scale);
+  return S.X.with(S.X.B->Insert(Scale));
+}
+
+enum Shape {
+  Costly,    ///< Smooth almost everywhere, and dearer to compute than to tape.
+  Cheap,     ///< The same, but about as fast as a division.
+  Steps,     ///< Piecewise constant.
+  Selection, ///< Returns one of its arguments.
+  MultiplyAdd
+};
+
+struct Row {
+  StringLiteral Name;
+  /// 'r' for a real and 'i' for an integer: the result, then each argument.
+  StringLiteral Signature;
+  Shape Form;
+  Real (*Partials[2])(Site) = {};
+};
+
+using std::numbers::inv_sqrtpi, std::numbers::ln10, std::numbers::ln2;
+
+#define D(Expression)                                                                              \
+  [](Site S) -> Real {                                                                             \
+    [[maybe_unused]] Real Z = S.Z, X = S.X, Y = S.Y;                                               \
+    return Expression;                                                                             \
+  }
+
+// clang-format off
+const Row Table[] = {
+    {"sqrt",  "rr", Cheap,  {D(0.5 / Z)}},
+    {"cbrt",  "rr", Costly, {D(1.0 / (3.0 * square(Z)))}},
+    {"exp",   "rr", Costly, {D(Z)}},
+    {"exp2",  "rr", Costly, {D(ln2 * Z)}},
+    {"exp10", "rr", Costly, {D(ln10 * Z)}},
+    {"expm1", "rr", Costly, {D(fn("exp", X))}},
+    {"log",   "rr", Costly, {D(1.0 / X)}},
+    {"log2",  "rr", Costly, {D((1 / ln2) / X)}},
+    {"log10", "rr", Costly, {D((1 / ln10) / X)}},
+    {"log1p", "rr", Costly, {D(1.0 / (1.0 + X))}},
+    {"sin",   "rr", Costly, {D(fn("cos", X))}},
+    {"cos",   "rr", Costly, {D(-fn("sin", X))}},
+    {"tan",   "rr", Costly, {D(1.0 + square(Z))}},
+    {"asin",  "rr", Costly, {D(1.0 / fn("sqrt", (1.0 - X) * (1.0 + X)))}},
+    {"acos",  "rr", Costly, {D(-1.0 / fn("sqrt", (1.0 - X) * (1.0 + X)))}},
+    {"atan",  "rr", Costly, {D(1.0 / (1.0 + square(X)))}},
+    {"sinh",  "rr", Costly, {D(fn("cosh", X))}},
+    {"cosh",  "rr", Costly, {D(fn("sinh", X))}},
+    {"tanh",  "rr", Costly, {D(square(1.0 / fn("cosh", X)))}},
+    {"asinh", "rr", Costly, {D(1.0 / fn("hypot", X, X.constant(1)))}},
+    {"acosh", "rr", Costly, {D(1.0 / (fn("sqrt", X - 1.0) * fn("sqrt", X + 1.0)))}},
+    {"atanh", "rr", Costly, {D(1.0 / ((1.0 - X) * (1.0 + X)))}},
+    {"erf",   "rr", Costly, {D(2 * inv_sqrtpi * fn("exp", -square(X)))}},
+    {"erfc",  "rr", Costly, {D(-2 * inv_sqrtpi * fn("exp", -square(X)))}},
+    {"lgamma", "rr", Costly, {D(digamma(X))}},
+    {"gamma",  "rr", Costly, {D(digamma(X))}},
+    {"tgamma", "rr", Costly, {D(Z * digamma(X))}},
+    {"j0", "rr",  Costly, {D(-fn("j1", X))}},
+    {"y0", "rr",  Costly, {D(-fn("y1", X))}},
+    {"j1", "rr",  Costly, {D(0.5 * (fn("j0", X) - fn("jn", order(2, X), X)))}},
+    {"y1", "rr",  Costly, {D(0.5 * (fn("y0", X) - fn("yn", order(2, X), X)))}},
+    {"jn", "rir", Costly, {nullptr, D(0.5 * (fn("jn", plus(X, -1), Y) - fn("jn", plus(X, 1), Y)))}},
+    {"yn", "rir", Costly, {nullptr, D(0.5 * (fn("yn", plus(X, -1), Y) - fn("yn", plus(X, 1), Y)))}},
+
+    // x^0 is flat in x, and 0^y in y. A negative base has integer powers only, so it is flat in y too.
+    {"pow",   "rrr", Costly, {D(zeroIf(Y == 0.0, Y * fn("pow", X, Y - 1.0))),
+                              D(choose(X > 0.0, Z * fn("log", X), X.constant(0)))}},
+    {"powi",  "rri", Cheap,  {powiSlope}},
+    {"atan2", "rrr", Costly, {D(zeroIf(Y == 0.0, Y / fn("hypot", X, Y) / fn("hypot", X, Y))),
+                              D(zeroIf(X == 0.0, -X / fn("hypot", X, Y) / fn("hypot", X, Y)))}},
+    {"hypot", "rrr", Costly, {D(zeroIf(Z == 0.0, X / Z)), D(zeroIf(Z == 0.0, Y / Z))}},
+    {"fmod",      "rrr", Costly, {D(X.constant(1)), D(fn("round", (Z - X) / Y))}},
+    {"remainder", "rrr", Costly, {D(X.constant(1)), D(fn("round", (Z - X) / Y))}},
+    {"drem",      "rrr", Costly, {D(X.constant(1)), D(fn("round", (Z - X) / Y))}},
+    {"fdim",  "rrr", Cheap, {D(choose(X > Y, X.constant(1), X.constant(0))),
+                             D(choose(X > Y, X.constant(-1), X.constant(0)))}},
+    {"fabs",     "rr",  Cheap, {D(sign(X))}},
+    {"copysign", "rrr", Cheap, {D(sign(X) * sign(Y))}},
+    {"ldexp",   "rri", Costly, {scaling}},
+    {"scalbn",  "rri", Costly, {scaling}},
+    {"scalbln", "rri", Costly, {scaling}},
+    {"nextafter",  "rrr", Costly, {D(X.constant(1))}},
+    {"nexttoward", "rrr", Costly, {D(X.constant(1))}},
+    {"canonicalize", "rr", Cheap, {D(X.constant(1))}},
+    {"arithmetic",   "rr", Cheap, {D(X.constant(1))}}, // llvm.arithmetic.fence
+
+    {"fma", "rrrr", MultiplyAdd}, {"fmuladd", "rrrr", MultiplyAdd},
+
+    {"fmin", "rrr", Selection}, {"minnum", "rrr", Selection}, {"minimum", "rrr", Selection},
+    {"fmax", "rrr", Selection}, {"maxnum", "rrr", Selection}, {"maximum", "rrr", Selection},
+
+    {"floor", "rr", Steps}, {"ceil", "rr", Steps}, {"trunc", "rr", Steps}, {"round", "rr", Steps},
+    {"roundeven", "rr", Steps}, {"rint", "rr", Steps}, {"nearbyint", "rr", Steps},
+    {"logb", "rr", Steps}, {"ilogb", "ir", Steps}, {"lround", "ir", Steps},
+    {"llround", "ir", Steps}, {"lrint", "ir", Steps}, {"llrint", "ir", Steps},
+    {"isnan", "ir", Steps}, {"isinf", "ir", Steps}, {"finite", "ir", Steps},
+    {"signbit", "ir", Steps}, {"fpclassify", "ir", Steps},
+};
+// clang-format on
+#undef D
+
+const Row *lookUp(StringRef Name) {
+  static const StringMap<const Row *> Index = [] {
+    StringMap<const Row *> Rows;
+    for (const Row &Each : Table)
+      Rows[Each.Name] = &Each;
+    return Rows;
+  }();
+  return Index.lookup(Name);
+}
+
+bool hasSignature(const CallBase &Call, StringRef Signature) {
+  auto Fits = [](Type *T, char Letter) {
+    return Letter == 'r' ? planeOf(T).has_value() : T->isIntOrIntVectorTy();
+  };
+  return Call.arg_size() + 1 == Signature.size() && Fits(Call.getType(), Signature[0]) &&
+         all_of(Call.args(), [&](const Use &Argument) {
+           return Fits(Argument->getType(), Signature[Argument.getOperandNo() + 1]);
+         });
+}
+
+const Row *rowOf(const CallBase &Call) {
+  const Row *Found = lookUp(mathName(Call));
+  return Found && hasSignature(Call, Found->Signature) ? Found : nullptr;
+}
+
+StringRef suffixOf(const Type *T) { return T->isFloatTy() ? "f" : T->isX86_FP80Ty() ? "l" : ""; }
+
+} // namespace
+
+StringRef mathName(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee || !Callee->isDeclaration())
+    return "";
+  StringRef Name = Callee->getName();
+  if (Name.consume_front("llvm."))
+    return Name.split('.').first;
+  Name.consume_front("__");
+  Name.consume_back("_finite");
+  for (const Value *Argument : Call.args())
+    if (planeOf(Argument->getType())) {
+      Name.consume_back(suffixOf(Argument->getType()));
+      break;
+    }
+  return Name;
+}
+
+bool isMathCall(const CallBase &Call) { return rowOf(Call); }
+
+bool isCheapMathCall(const CallBase &Call) {
+  const Row *Found = rowOf(Call);
+  return Found && Found->Form != Costly;
+}
+
+void makePure(CallBase &Call) {
+  Call.setDoesNotAccessMemory();
+  Call.setDoesNotThrow();
+  Call.addFnAttr(Attribute::WillReturn);
+}
+
+Value *emitMathCall(IRBuilderBase &B, StringRef Name, ArrayRef<Value *> Arguments) {
+  Type *T = Arguments.back()->getType();
+  if (Intrinsic::ID ID = Function::lookupIntrinsicID(("llvm." + Name).str()))
+    return B.CreateIntrinsic(ID, {T}, Arguments);
+  if (auto *Vector = dyn_cast<FixedVectorType>(T)) {
+    Value *Result = PoisonValue::get(T);
+    for (unsigned Lane = 0; Lane != Vector->getNumElements(); ++Lane) {
+      SmallVector<Value *> Scalars;
+      for (Value *Argument : Arguments)
+        Scalars.push_back(B.CreateExtractElement(Argument, Lane));
+      Result = B.CreateInsertElement(Result, emitMathCall(B, Name, Scalars), Lane);
+    }
+    return Result;
+  }
+  SmallVector<Type *> Parameters;
+  for (Value *Argument : Arguments)
+    Parameters.push_back(Argument->getType());
+  CallInst *Call = B.CreateCall(
+      B.GetInsertBlock()->getModule()->getOrInsertFunction(
+          (Name + suffixOf(T)).str(), FunctionType::get(T, Parameters, /*isVarArg=*/false)),
+      Arguments);
+  makePure(*Call);
+  return Call;
+}
+
+Terms linearizeMathCall(IRBuilderBase &B, CallInst &Call) {
+  const Row &Rule = *rowOf(Call);
+  Value *X = Call.getArgOperand(0), *Y = Call.arg_size() > 1 ? Call.getArgOperand(1) : nullptr;
+  if (Rule.Form == MultiplyAdd)
+    return {arithmeticTerm(Term::Product, X, Call, Y), arithmeticTerm(Term::Product, Y, Call, X),
+            arithmeticTerm(Term::Plain, Call.getArgOperand(2), Call)};
+  if (Rule.Form == Selection) {
+    Value *IsFirst = B.CreateFCmpOEQ(&Call, X);
+    return {{Term::When, X, IsFirst}, {Term::Unless, Y, IsFirst}};
+  }
+  Terms Result;
+  Site Here = {{&B, &Call}, {&B, X}, {&B, Y}};
+  for (auto [Partial, Argument] : zip(Rule.Partials, Call.args()))
+    if (Partial && !isa<Constant>(Argument))
+      Result.push_back(arithmeticTerm(Term::Partial, Argument, Call, Partial(Here).V));
+  return Result;
+}
+
+} // namespace ebb

@@ -1,0 +1,88 @@
+//===- Term.h - The linear maps that derivatives are made of --------------===//
+//
+// The derivative of an instruction without side effects is a sum of terms, each a linear map of the
+// derivative of one source value. Forward mode applies the maps and reverse mode their transposes,
+// so a rule that is written as terms serves both.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_RULES_TERM_H
+#define EBB_CORE_RULES_TERM_H
+
+#include "core/Planes.h"
+
+namespace llvm {
+class Constant;
+class Instruction;
+} // namespace llvm
+
+namespace ebb {
+
+struct Term {
+  enum Kind {
+    // Arithmetic, from one plane to one plane.
+    Plain,   ///< d
+    Product, ///< d * Operand, where an Operand that is not finite makes the result so too
+    Partial, ///< d * Operand, for any Operand
+
+    // Moves, which treat all planes alike.
+    Bytes,   ///< Mask & (d << Shift), reinterpreted or resized to the result's type
+    Swapped, ///< d with its bytes reversed
+    When,    ///< Operand ? d : 0
+    Unless,  ///< Operand ? 0 : d
+    Extract, ///< d[i], where i is the lane Operand, or the instruction's field
+    Insert,  ///< zero, with d at i
+    Erase,   ///< d, with zero at i
+    Shuffle  ///< the lanes of d that a shufflevector takes from its operand number Shift
+  };
+
+  Kind What;
+  llvm::Value *Source;
+  llvm::Value *Operand = nullptr;
+  bool Negated = false;
+  int Shift = 0;
+  llvm::Constant *Mask = nullptr;
+  Plane From = abi::DoublePlane, To = abi::DoublePlane;
+
+  bool isArithmetic() const { return What <= Partial; }
+
+  /// The planes of the result that these planes of the source reach, and the other way round.
+  PlaneSet image(PlaneSet Planes) const { return through(Planes, From, To); }
+  PlaneSet preimage(PlaneSet Planes) const { return through(Planes, To, From); }
+
+private:
+  PlaneSet through(PlaneSet Planes, Plane In, Plane Out) const {
+    return !isArithmetic() ? Planes : Planes.contains(In) ? Out : PlaneSet();
+  }
+};
+
+using Terms = llvm::SmallVector<Term, 2>;
+
+/// An arithmetic term of an instruction whose source and result are reals.
+Term arithmeticTerm(Term::Kind What, llvm::Value *Source, const llvm::Instruction &Result,
+                    llvm::Value *Factor = nullptr, bool Negated = false);
+
+/// A derivative with a strong zero pending: it is zero where `IsZero` holds, whatever `Sum` is. A
+/// polynomial thus compares once, at its root, and selects once at each leaf, not at each product.
+struct Guarded {
+  llvm::Value *Sum = nullptr;
+  llvm::Value *IsZero = nullptr;
+  /// Sum is zero wherever IsZero holds, so no selection is needed.
+  bool Exact = true;
+
+  /// Gives a plain derivative the guard that all its multiples will share.
+  static Guarded seed(llvm::IRBuilderBase &B, Guarded Derivative);
+  static Guarded add(llvm::IRBuilderBase &B, Guarded X, Guarded Y, Plane P);
+  llvm::Value *resolve(llvm::IRBuilderBase &B) const;
+};
+
+/// Applies a term of instruction `I` to the source's derivative, and its transpose to the result's.
+/// `Operand` is the value of the term's operand here, and `P` is the plane of what is returned.
+Guarded applyTerm(llvm::IRBuilderBase &B, const Term &T, const llvm::Instruction &I, Guarded D,
+                  llvm::Value *Operand, Plane P);
+Guarded applyTransposed(llvm::IRBuilderBase &B, const Term &T, const llvm::Instruction &I,
+                        Guarded D, llvm::Value *Operand, Plane P);
+
+} // namespace ebb
+
+#endif

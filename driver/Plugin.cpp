@@ -1,0 +1,93 @@
+//===- Plugin.cpp - Where ebb joins the compiler's pipelines --------------===//
+//
+// When a file is compiled, the handlers protect what they will need, and the passes that would turn
+// loops into something harder to differentiate are held back. The link runs those passes anyway.
+// There, before anything else, ebb differentiates whatever the program's requests reach.
+//
+//===----------------------------------------------------------------------===//
+
+#include "core/Engine.h"
+#include "core/Optimizer.h"
+#include "driver/Handlers.h"
+#include "driver/Requests.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/PassPlugin.h"
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+struct ProtectPass : PassInfoMixin<ProtectPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    bool Changed = false;
+    for (const auto &Handler : createHandlers())
+      Changed |= Handler->protect(M);
+    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+};
+
+struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
+  explicit DifferentiatePass(PassBuilder &Builder) : Builder(Builder) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    std::optional<Options> Settings = optionsFromEnvironment(M.getContext());
+    if (!Settings)
+      return PreservedAnalyses::all();
+    Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    // Both lists are of the user's code, so they are made before any is generated.
+    SmallVector<Function *> AddressTaken = findAddressTaken(M);
+    std::pair<Mode, SmallVector<Callback>> Requests[] = {
+        {Mode::Reverse, findRoots(M, Mode::Reverse)}, {Mode::Forward, findRoots(M, Mode::Forward)}};
+    for (const auto &[TheMode, Roots] : Requests)
+      if (!Roots.empty()) {
+        Program P(M, TheMode, *Settings, createHandlers());
+        differentiate(P, Roots, AddressTaken, Opt);
+      }
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  PassBuilder &Builder;
+};
+
+void holdBackLoopTransforms(PassBuilder &Builder) {
+  // Never destroyed: the options are gone by the time that statics are.
+  [[maybe_unused]] static const auto *const ForThisProcess = new LoadsStayInLoops;
+  static constexpr StringLiteral Held[] = {"LoopVectorizePass", "SLPVectorizerPass",
+                                           "LoopUnrollPass", "LoopLoadEliminationPass",
+                                           "VectorCombinePass"};
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
+    Callbacks->registerShouldRunOptionalPassCallback([](StringRef Pass, Any) {
+      // The last would warn that a loop's pragma has not been followed.
+      return !is_contained(Held, Pass) && Pass != "WarnMissedTransformationsPass";
+    });
+}
+
+void registerPasses(PassBuilder &Builder) {
+  // The link's pipeline has no such start.
+  Builder.registerPipelineStartEPCallback([&](ModulePassManager &Passes, OptimizationLevel) {
+    Passes.addPass(ProtectPass());
+    holdBackLoopTransforms(Builder);
+  });
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [&](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(DifferentiatePass(Builder));
+      });
+  Builder.registerPipelineParsingCallback(
+      [&](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == "ebb")
+          Passes.addPass(DifferentiatePass(Builder));
+        return Name == "ebb";
+      });
+}
+
+} // namespace
+} // namespace ebb
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "ebb", EBB_VERSION, ebb::registerPasses};
+}

@@ -1,0 +1,23 @@
+//===- Requests.h - What the program and its build ask for ----------------===//
+
+#ifndef EBB_DRIVER_REQUESTS_H
+#define EBB_DRIVER_REQUESTS_H
+
+#include "core/Program.h"
+
+namespace ebb {
+
+/// Reports an error and returns nothing if a setting is mistyped.
+std::optional<Options> optionsFromEnvironment(llvm::LLVMContext &Context);
+
+/// The functions that the program passes to the requests of one mode.
+llvm::SmallVector<Callback> findRoots(llvm::Module &M, Mode TheMode);
+
+llvm::SmallVector<llvm::Function *> findAddressTaken(llvm::Module &M);
+
+/// Lets a request within differentiated code through to the runtime, which refuses it.
+std::unique_ptr<CallHandler> createRequestHandler();
+
+} // namespace ebb
+
+#endif
