@@ -26,5 +26,9 @@ function(ebb_add_runtime_library name)
   add_library(${name} STATIC ${ARGN})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   set_target_properties(${name} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${EBB_LIB_DIR})
+  # Objects that only generated code calls join the link after LTO. By then the program's own copy
+  # of an inline function may be gone, yet its COMDAT group would still displace ours.
+  add_custom_command(TARGET ${name} POST_BUILD
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --remove-section=.group $<TARGET_FILE:${name}>)
   add_dependencies(ebb-toolchain ${name})
 endfunction()
