@@ -114,6 +114,23 @@ template <class Filter> TaskPointer Worker::take(Filter accepts) {
   return nullptr;
 }
 
+/// Runs the task that `choose` takes, or in a replay the one that it took. Returns false for none.
+template <class Choose> bool Worker::runChosen(Choose choose) {
+  if (!scheduler.defers())
+    return false;
+  TaskPointer task = replaying() ? nullptr : choose();
+  uint64_t id = task ? task->id : 0;
+  journal(&id, sizeof id);
+  if (id == 0)
+    return false;
+  if (replaying())
+    waitUntil(&scheduler, [&] {
+      return (task = take([&](const Task &other) { return other.id == id; })) != nullptr;
+    });
+  run(std::move(task));
+  return true;
+}
+
 /// Runs descendants of the waiting task, or any task if there is none, until the condition holds.
 template <class Condition> void Worker::workUntil(const Task *waiting, Condition done) {
   // Testing the condition again keeps a thread that is late in leaving a barrier from taking a task
@@ -121,19 +138,12 @@ template <class Condition> void Worker::workUntil(const Task *waiting, Condition
   auto eligible = [&](const Task &task) {
     return (!waiting || task.descendsFrom(*waiting)) && !done();
   };
-  while (scheduler.defers()) {
+  auto next = [&] {
     TaskPointer task;
-    if (!replaying())
-      waitUntil(&scheduler, [&] { return done() || (task = take(eligible)); });
-    uint64_t id = task ? task->id : 0;
-    journal(&id, sizeof id);
-    if (id == 0)
-      break;
-    if (replaying())
-      waitUntil(&scheduler, [&] {
-        return (task = take([&](const Task &other) { return other.id == id; })) != nullptr;
-      });
-    run(std::move(task));
+    waitUntil(&scheduler, [&] { return done() || (task = take(eligible)); });
+    return task;
+  };
+  while (runChosen(next)) {
   }
   waitUntil(&scheduler, done);
 }
@@ -183,6 +193,11 @@ void Worker::endIncluded() {
 void Worker::waitFor(Latch &latch) {
   workUntil(currentTask().get(), [&] { return latch.isOpen(); });
   latch.followAll();
+}
+
+void Worker::yield() {
+  const Task &self = *currentTask();
+  runChosen([&] { return take([&](const Task &task) { return task.descendsFrom(self); }); });
 }
 
 void Worker::waitForChildren() {

@@ -54,6 +54,8 @@ public:
   void beginIncluded(Descriptor *descriptor);
   void endIncluded();
 
+  /// Runs one descendant of the current task, if any is ready.
+  void yield();
   void waitForChildren();
   void waitForDependences(std::span<const Dependence> items);
   void beginGroup();
@@ -66,6 +68,7 @@ private:
   bool shouldRunAtOnce();
   void enqueue(TaskPointer task);
   template <class Filter> TaskPointer take(Filter accepts);
+  template <class Choose> bool runChosen(Choose choose);
   template <class Condition> void workUntil(const Task *waiting, Condition done);
   void waitFor(Latch &latch);
   void run(TaskPointer task);

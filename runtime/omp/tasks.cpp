@@ -69,6 +69,11 @@ int32_t __ebb_kmpc_omp_taskwait(Location *, int32_t) {
   return 0;
 }
 
+int32_t __ebb_kmpc_omp_taskyield(Location *, int32_t, int32_t) {
+  worker().yield();
+  return 0;
+}
+
 void __ebb_kmpc_omp_wait_deps(Location *, int32_t, int32_t count, const Dependence *items,
                               int32_t moreCount, const Dependence *more) {
   worker().waitForDependences(concatenate(count, items, moreCount, more));
