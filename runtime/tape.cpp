@@ -45,6 +45,12 @@ public:
     idle.insert(idle.end(), chunks.rbegin(), chunks.rend());
   }
 
+  void releasePages() {
+    std::lock_guard lock(mutex);
+    for (Tape::Block chunk : idle)
+      madvise(chunk.data(), chunk.size(), MADV_DONTNEED);
+  }
+
 private:
   Tape::Block map(size_t bytes) {
     void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -79,6 +85,8 @@ uint64_t nextSerial() {
 }
 
 } // namespace
+
+void releaseIdleTapeMemory() { pool().releasePages(); }
 
 Tape::Tape() : serial(nextSerial()) {}
 

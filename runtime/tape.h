@@ -39,6 +39,9 @@ private:
   uint64_t serial;
 };
 
+/// Gives the pages that no tape is using back to the system.
+void releaseIdleTapeMemory();
+
 /// Allocates on the current thread's tape, aligned to abi::TapeAlignment.
 inline void *allocateOnTape(size_t bytes) {
   bytes = (bytes + abi::TapeAlignment - 1) & -abi::TapeAlignment;

@@ -1,6 +1,24 @@
+# The schedules stand alone, and know neither the rest of the runtime nor MPI.
+ebb_add_runtime_library(ebb-schedules
+  budget.cpp
+  planner.cpp
+  schedule.cpp)
+
+target_link_libraries(ebb PUBLIC ebb-schedules)
 target_sources(ebb PRIVATE
+  buffer.cpp
   byte_set.cpp
+  checkpointer.cpp
+  fixed_point.cpp
+  loop.cpp
+  markers.cpp
+  objects.cpp
   peers.cpp
+  progress.cpp
+  records.cpp
+  scratch_file.cpp
+  settings.cpp
+  snapshots.cpp
   stacks.cpp
   state.cpp
   step_journal.cpp)

@@ -13,6 +13,22 @@ namespace ebb::abi {
 inline constexpr unsigned LeafBits = 26;
 using ByteTable = const unsigned char *const *;
 
+enum class Marker : int64_t { None, Binomial, Periodic, Within, FixedPoint };
+
+/// A marked loop is a function that runs one step, on a struct of the values that enter the loop,
+/// that it carries and that leave it. The struct starts with this header, which starts as zeros.
+struct LoopHeader {
+  /// The last marker that was reached, and its argument.
+  Marker marker;
+  int64_t count;
+  double tolerance;
+  /// How many steps will follow the last one, if the loop counts them.
+  int64_t remaining;
+};
+
+/// Returns whether another step follows.
+using StepFunction = int(LoopHeader *);
+
 } // namespace ebb::abi
 
 #endif

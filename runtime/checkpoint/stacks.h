@@ -1,5 +1,5 @@
 // Stack frames that are made within a request are no state of a marked loop: those that are live at
-// the loop keep their objects on the heap (frames.h), and the others die within a step.
+// the loop keep their objects on the heap (objects.cpp), and the others die within a step.
 #ifndef EBB_RUNTIME_CHECKPOINT_STACKS_H
 #define EBB_RUNTIME_CHECKPOINT_STACKS_H
 

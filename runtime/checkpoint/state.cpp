@@ -1,5 +1,6 @@
 #include "runtime/checkpoint/state.h"
 
+#include "runtime/checkpoint/interface.h"
 #include "runtime/checkpoint/stacks.h"
 #include "runtime/heap.h"
 #include "runtime/sweep.h"
@@ -79,6 +80,15 @@ void State::willWrite(Range range) {
     insertNew(watcher->bytes, range, [&](Range fresh) { append(watcher->unsorted, fresh); });
 }
 
+void State::willWritePieces(Range lowest, intptr_t stride, intptr_t count) {
+  // Narrow gaps lie within the same array, and copying them is faster than leaving them out.
+  constexpr intptr_t NarrowGap = 128;
+  if (stride <= lowest.size() + (watcher ? 0 : NarrowGap))
+    return willWrite({lowest.begin, lowest.end + (count - 1) * stride});
+  for (intptr_t i = 0; i < count; ++i)
+    willWrite(lowest.shifted(i * stride));
+}
+
 void State::exempt(Range block) {
   std::lock_guard lock(mutex);
   members->insert(block);
@@ -154,3 +164,15 @@ void State::reverseDone() {
 }
 
 } // namespace ebb::runtime
+
+using namespace ebb::runtime;
+
+void __ebb_will_write_pieces(const void *lowest, size_t width, size_t stride, size_t count) {
+  if (State *state = State::find(); state && state->known() && width && count)
+    state->willWritePieces(rangeOf(lowest, width), stride, count);
+}
+
+ebb::abi::ByteTable __ebb_announced_bytes() {
+  State *state = State::find();
+  return state && state->known() ? state->known()->table() : nullptr;
+}

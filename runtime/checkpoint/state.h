@@ -45,9 +45,9 @@ public:
     return watcher ? &watcher->bytes : tracking ? &*members : nullptr;
   }
   void willWrite(Range range);
+  void willWritePieces(Range lowest, intptr_t stride, intptr_t count);
   /// Reports all writes to a set as well, even in replays, until it is replaced or null.
   WriteSet *reportTo(WriteSet *set) { return std::exchange(watcher, set); }
-  bool reporting() const { return watcher; }
 
   /// Keeps a new block out of the state, until it turns out to outlive a step and is adopted.
   void exempt(Range block);

@@ -1,0 +1,38 @@
+#include "runtime/checkpoint/budget.h"
+
+#include <algorithm>
+
+namespace ebb::runtime {
+namespace {
+
+/// More would make planning slow, and save next to no replays.
+constexpr size_t MostSlots = 4096;
+
+/// Slots and tapes share the memory. The slot of step 0 is none of it.
+Schedule inMemory(size_t spare, const Needs &needs) {
+  size_t slot = std::max(needs.snapshot, spare / MostSlots + 1), further = spare / slot;
+  double tapesPerSlot = 1.0 * slot / needs.stepTape * further / (further + 1);
+  return {Step(further + 1), Step(1 + spare % slot / needs.stepTape), tapesPerSlot};
+}
+
+} // namespace
+
+Allotment allot(size_t budget, size_t diskBytes, const Needs &needs, Step steps) {
+  size_t spare = std::min<size_t>(budget - needs.least(), Schedule::Unlimited);
+  spare -= std::min(needs.reserve, spare - spare / 8);
+  Allotment memory = {inMemory(spare, needs), spare + needs.stepTape};
+
+  // With two buffers, one is written or read while the other is in use.
+  size_t buffers = std::min<size_t>(2, spare / needs.snapshot);
+  Schedule disk = {Step(std::min(MostSlots, diskBytes / needs.snapshot)),
+                   Step(1 + (spare - buffers * needs.snapshot) / needs.stepTape), 0};
+  bool pays = buffers > 0 && disk.slots > memory.schedule.slots;
+  if (pays && steps > 0) {
+    // A schedule that runs no step more than twice leaves the disk little to gain.
+    double runs = memory.schedule.runs(steps, memory.schedule.slots);
+    pays = runs > 2.0 * steps && disk.runs(steps, disk.slots) < runs;
+  }
+  return pays ? Allotment{disk, memory.room, buffers} : memory;
+}
+
+} // namespace ebb::runtime

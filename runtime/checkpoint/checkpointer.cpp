@@ -1,0 +1,220 @@
+// The strategy of the three checkpoint markers: a Planner drives the loop.
+//
+// Ranks that talk in a loop must replay alike. They compare what they hold as the reverse sweep
+// reaches the loop, and if that differs they all fall back on step 0. From then on they follow one
+// schedule, so whatever revises it is agreed. Agreeing earlier only saves time.
+#include "runtime/checkpoint/budget.h"
+#include "runtime/checkpoint/loop.h"
+#include "runtime/checkpoint/planner.h"
+#include "runtime/error.h"
+
+#include <algorithm>
+
+namespace ebb::runtime {
+namespace {
+
+using abi::Marker;
+
+/// Each loop's tape takes whole pages, however short it is. So only so many in a row keep theirs.
+constexpr size_t MostTapesHeld = 8;
+
+class Checkpointer final : public Strategy, Machine {
+public:
+  explicit Checkpointer(Loop &loop) : loop(loop) {
+    if (loop.expectedLength())
+      planner.expect(loop.expectedLength());
+  }
+
+  bool beforeStep(Step step) override {
+    readMarker();
+    if (marker == Marker::Within && step >= nextMeasurement) {
+      fitBudget();
+      nextMeasurement = step + 1 + step / 8;
+    }
+    bool taping = planner.beforeStep(step);
+    if (taping && loop.tapedSteps() <= 1)
+      makeRoomForTapes(planner.capacity());
+    return taping;
+  }
+
+  void firstRunEnded() override {
+    readMarker();
+    unreversed = loop.length();
+    if (loop.siblings.loops.size() > MostTapesHeld)
+      planner.dropTapes();
+    if (marker != Marker::Within)
+      return;
+    loop.siblings.holders.push_back(this);
+    loop.siblings.heldBytes += loop.tapeBytes() + laterSnapshotBytes();
+  }
+
+  void reverse() override {
+    agreeOnPlan();
+    unreversed = loop.length();
+    planner.reverse(loop.length());
+  }
+
+  std::optional<double> runsLeft() const override { return planner.runsLeft(unreversed); }
+  void yieldMemory() override { planner.dropAll(); }
+
+private:
+  void store(Step step) override {
+    makeRoomForSnapshot();
+    loop.store(step);
+  }
+  void discard(Step step) override { loop.snapshots.discard(step); }
+  void restore(Step step) override { loop.restore(step); }
+  void advance(Step from, Step to) override { loop.replay(from, to, Sweep::Untaped); }
+
+  /// Under a budget the tape is measured as it grows, since steps may differ.
+  bool tape(Step from, Step to) override {
+    makeRoomForTapes(to - from);
+    Step stride = marker == Marker::Within ? 1 + (to - from) / 16 : to - from;
+    for (Step at = from, next; at < to; at = next) {
+      next = std::min(at + stride, to);
+      if (at > from && next - from > planner.capacity())
+        return false;
+      loop.replay(at, next, Sweep::Taping);
+      if (marker == Marker::Within)
+        fitBudget();
+    }
+    return true;
+  }
+
+  void reverseTapes() override {
+    unreversed -= loop.tapedSteps();
+    loop.reverseTapes();
+    // The estimate falls only between stretches, so that giving up on one leads to a shorter one.
+    if (marker == Marker::Within && meanTape() < needs.stepTape - needs.stepTape / 4)
+      needs.stepTape -= needs.stepTape / 4;
+  }
+
+  void dropTapes() override {
+    idleTapeBytes = std::max(idleTapeBytes, loop.tapeBytes());
+    loop.dropTapes();
+  }
+
+  /// Until a marker has been reached, all is taped.
+  void readMarker() {
+    const abi::LoopHeader &header = *loop.body.header;
+    if (marker != Marker::None || header.marker == Marker::None)
+      return;
+    checkMarker(header);
+    if (header.marker == Marker::FixedPoint)
+      fail("ebb_fixed_point was not reached in its loop's first iteration. Make it the first "
+           "statement of the body.");
+    const std::optional<size_t> &budget = loop.loops.settings.budget;
+    marker = budget ? Marker::Within : header.marker;
+    argument = budget.value_or(header.count);
+    marker == Marker::Within ? beginBudget() : followMarker();
+  }
+
+  void followMarker() {
+    auto count = static_cast<int64_t>(argument);
+    planner.revise(marker == Marker::Binomial ? Schedule::binomial(count)
+                                              : Schedule::periodic(count));
+  }
+
+  void beginBudget() {
+    if (!loop.loops.settings.directory.empty()) {
+      // Other ranks may share the disk.
+      diskBytes = loop.file.emplace(loop.loops.settings.directory).room() / 4;
+      if (diskBytes < loop.state.size())
+        fail("the disk of '%s' is too full for snapshots of %s. Make room, or set "
+             "EBB_CHECKPOINT_DIR to another one.",
+             loop.loops.settings.directory.c_str(), describeBytes(loop.state.size()).c_str());
+    }
+    // Successive loops share a budget.
+    Siblings &earlier = loop.siblings;
+    if (earlier.heldBytes > argument / 2) {
+      for (Strategy *holder : std::exchange(earlier.holders, {}))
+        holder->yieldMemory();
+      earlier.heldBytes = 0;
+    }
+    heldByEarlier = earlier.heldBytes;
+    idleTapeBytes = std::min<size_t>(argument, Schedule::Unlimited);
+  }
+
+  void agreeOnPlan() {
+    auto kind = static_cast<uint64_t>(marker);
+    uint64_t held = planner.fingerprint(), numbers[] = {kind, ~kind, held, ~held, ~argument};
+    loop.peers->takeMaxima(numbers);
+    if (numbers[0] != ~numbers[1])
+      fail("the ranks reached different checkpoint markers in one loop. Give all the same marker, "
+           "and the same EBB_CHECKPOINT_BUDGET.");
+    if (numbers[2] != ~numbers[3])
+      planner.dropAll();
+    argument = ~numbers[4];
+    reversing = true;
+    if (marker == Marker::Within)
+      fitBudget();
+    else if (marker != Marker::None)
+      followMarker();
+  }
+
+  size_t meanTape() const { return loop.tapeBytes() / std::max<Step>(1, loop.tapedSteps()); }
+  size_t laterSnapshotBytes() const {
+    return loop.snapshots.bytesInMemory() - Buffer::footprint(loop.snapshots.sizeAt(0));
+  }
+
+  /// Measures, agrees with the other ranks, and revises the schedule.
+  void fitBudget() {
+    // Small changes must not make each stretch a little too long.
+    if (size_t mean = meanTape(); mean > needs.stepTape + needs.stepTape / 32)
+      needs.stepTape = mean + mean / 64;
+    Step steps = reversing ? loop.length() : loop.expectedLength();
+    uint64_t numbers[] = {
+        Buffer::footprint(loop.state.size()), needs.stepTape, loop.snapshots.sizeAt(0),
+        loop.records.bytes() + heldByEarlier, ~argument,      ~diskBytes};
+    loop.peers->takeMaxima(numbers);
+    needs = {numbers[0], numbers[1], numbers[2], numbers[3]};
+    size_t budget = ~numbers[4];
+    if (budget < needs.least())
+      fail("a budget of %s is too small for this loop, which needs at least %s: %s for a step's "
+           "tape, and the rest for the first and the last snapshot of its %s of state. Raise the "
+           "budget.",
+           describeBytes(budget).c_str(), describeBytes(needs.least()).c_str(),
+           describeBytes(needs.stepTape).c_str(), describeBytes(needs.snapshot).c_str());
+    Allotment allotment = allot(budget, ~numbers[5], needs, steps);
+    planner.revise(allotment.schedule);
+    room = allotment.room + std::max<size_t>(budget / 32, 1 << 20);
+    if (loop.file)
+      loop.snapshots.spillTo(*loop.file, allotment.buffers ? allotment.buffers : SIZE_MAX);
+  }
+
+  // Tapes and snapshots come from different pools, which keep their pages. So what one of them has
+  // no use for must be given up before the other grows.
+
+  void makeRoomForSnapshot() {
+    if (!room || laterSnapshotBytes() + needs.snapshot + idleTapeBytes <= room)
+      return;
+    if (std::exchange(idleTapeBytes, 0))
+      releaseIdleTapeMemory();
+  }
+
+  void makeRoomForTapes(Step count) {
+    size_t wanted = laterSnapshotBytes() + std::max(idleTapeBytes, count * needs.stepTape);
+    if (room)
+      Buffer::trimPool(room - std::min(room, wanted));
+  }
+
+  Loop &loop;
+  Planner planner{*this};
+  Marker marker = Marker::None;
+  uint64_t argument = 0;
+  bool reversing = false;
+  Step unreversed = 0;
+
+  // Only under a budget.
+  Needs needs = {1, 1};
+  Step nextMeasurement = 1;
+  size_t room = 0, diskBytes = 0, heldByEarlier = 0, idleTapeBytes = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Strategy> makeCheckpointer(Loop &loop) {
+  return std::make_unique<Checkpointer>(loop);
+}
+
+} // namespace ebb::runtime

@@ -1,0 +1,170 @@
+#include "runtime/checkpoint/loop.h"
+
+#include "runtime/checkpoint/step_journal.h"
+#include "runtime/heap.h"
+
+#include <algorithm>
+
+namespace ebb::runtime {
+namespace {
+
+struct Outcome {
+  bool goesOn = false;
+  std::exception_ptr exception;
+};
+
+Outcome runStep(const Body &body, LoopPeers &peers, Step step, bool firstRun, Journal &journal) {
+  Context own = context();
+  own.journal = &journal;
+  ContextScope scope(own);
+  Outcome outcome;
+  peers.stepBegins(step, firstRun);
+  try {
+    outcome.goesOn = body.step();
+  } catch (...) {
+    outcome.exception = std::current_exception();
+  }
+  peers.stepEnds(step, firstRun);
+  journal.checkFinished();
+  return outcome;
+}
+
+/// A step of a first run. If the loop is in a step of another, its records are part of that step's.
+Outcome runStepFirst(const Body &body, LoopPeers &peers, Step step, Records *records) {
+  Journal *outer = context().journal;
+  bool again = outer && outer->replaying();
+  std::string_view record = again ? outer->readNested() : std::string_view();
+  Journal journal = again ? Journal(record) : Journal();
+  Outcome outcome = runStep(body, peers, step, true, journal);
+  std::string fresh = again ? std::string() : journal.flatten();
+  if (outer && !again)
+    outer->writeNested(fresh);
+  if (records)
+    records->add(step, again ? record : fresh);
+  adoptLiveBlocks();
+  return outcome;
+}
+
+} // namespace
+
+std::exception_ptr advanceLoop(const Body &body) {
+  std::unique_ptr<LoopPeers> peers = network().watchLoop();
+  adoptLiveBlocks();
+  for (Step step = 0;; ++step)
+    if (Outcome outcome = runStepFirst(body, *peers, step, nullptr); !outcome.goesOn) {
+      peers->firstRunEnded(step + 1);
+      return outcome.exception;
+    }
+}
+
+Loop::Loop(Body body)
+    : body(std::move(body)), loops(request().extension<Loops>()), siblings(*loops.current),
+      state(State::begin()), peers(network().watchLoop()), snapshots(state),
+      progress(context().journal || network().rank() != 0 ? false : loops.settings.progress) {}
+
+template <class Function> void Loop::inSweep(Sweep sweep, Function function) {
+  Context own = context();
+  own.sweep = sweep;
+  own.tape = &tape;
+  ContextScope scope(own);
+  if (sweep != Sweep::Taping)
+    return function();
+  Siblings *outer = std::exchange(loops.current, &inner);
+  recording.capture(function);
+  loops.current = outer;
+  ++taped;
+}
+
+std::exception_ptr Loop::runFirst(bool mayBeFixedPoint) {
+  progress.beginPhase("forward sweep");
+  adoptLiveBlocks();
+  store(0);
+  WriteSet *outerSet = mayBeFixedPoint ? state.reportTo(&written.emplace()) : nullptr;
+  Outcome outcome;
+  for (bool taping = true;; taping = strategy->beforeStep(steps)) {
+    inSweep(taping ? Sweep::Taping : Sweep::Untaped,
+            [&] { outcome = runStepFirst(body, *peers, steps, &records); });
+    ++steps;
+    if (!strategy) {
+      bool fixedPoint = body.header->marker == abi::Marker::FixedPoint;
+      expected = outcome.goesOn && body.header->remaining > 0 ? 1 + body.header->remaining : 0;
+      strategy = fixedPoint ? makeFixedPoint(*this) : makeCheckpointer(*this);
+    }
+    if (!outcome.goesOn)
+      break;
+    if (progress.tick())
+      progress.show(steps < expected ? std::optional<double>(expected - steps) : std::nullopt);
+  }
+  if (mayBeFixedPoint)
+    state.reportTo(outerSet);
+  layers = state.reach();
+  progress.endPhase();
+  peers->firstRunEnded(steps);
+  strategy->firstRunEnded();
+  return outcome.exception;
+}
+
+void Loop::reverse() {
+  progress.beginPhase("reverse sweep");
+  replayed = 0;
+  strategy->reverse();
+  progress.endPhase();
+  progress.summarize(summary());
+}
+
+void Loop::store(Step step) {
+  snapshots.store(step);
+  mostSnapshots = std::max(mostSnapshots, snapshots.count());
+  notePeak();
+}
+
+void Loop::restore(Step step) {
+  snapshots.restore(step);
+  state.extendReach(layers);
+}
+
+void Loop::replay(Step from, Step to, Sweep sweep) {
+  for (Step step = from; step < to; ++step, ++replayed) {
+    Journal journal(records.at(step));
+    inSweep(sweep, [&] {
+      if (runStep(body, *peers, step, false, journal).goesOn != (step + 1 < steps))
+        failToReplay("the loop ends at another step");
+    });
+    if (progress.tick())
+      progress.show(strategy->runsLeft());
+  }
+}
+
+void Loop::reverseTapes() {
+  notePeak();
+  inSweep(Sweep::Reverse, [&] { recording.reverse(); });
+}
+
+void Loop::dropTapes() {
+  notePeak();
+  inner = {};
+  recording = {};
+  tape.reset();
+  taped = 0;
+}
+
+size_t Loop::tapeBytes() const {
+  size_t total = tape.size();
+  for (const auto &loop : inner.loops)
+    total += loop->bytes();
+  return total;
+}
+
+void Loop::notePeak() { peakBytes = std::max(peakBytes, bytes()); }
+
+std::string Loop::summary() const {
+  // Beside what the loop holds, there are the state's first and final values.
+  size_t peak = peakBytes + (replayed ? 2 : 1) * state.size();
+  std::string text = "marked loop: " + std::to_string(steps) + " steps, " +
+                     std::to_string(replayed) + " replays, " + std::to_string(mostSnapshots) +
+                     " snapshots of " + describeBytes(state.sizeOf(layers)) + ", peak memory " +
+                     describeBytes(peak);
+  return file && file->size() ? text + ", " + describeBytes(file->size()) + " on disk" : text;
+}
+
+} // namespace ebb::runtime

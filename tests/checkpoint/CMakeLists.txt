@@ -1,0 +1,1 @@
+ebb_add_unit_test(schedule-test SOURCES schedule_test.cpp LIBS ebb-schedules)
