@@ -2,6 +2,7 @@
 
 #include "driver/Handlers.h"
 
+#include "checkpoint/Checkpoint.h"
 #include "driver/Requests.h"
 #include "fortran/FortranHandler.h"
 #include "libraries/Heap.h"
@@ -13,6 +14,7 @@ namespace ebb {
 
 std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
+  Handlers.push_back(createCheckpointHandler());
   Handlers.push_back(createOpenMPHandler());
   Handlers.push_back(createFortranHandler());
   Handlers.push_back(createHeapHandler());

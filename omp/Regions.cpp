@@ -149,7 +149,12 @@ Function *createBody(Function &Caller, ArrayRef<Capture> Plan, StructType *Layou
     Values.push_back(C.needsField()
                          ? emitArgument(B, C, B.CreateStructGEP(Layout, Body->getArg(2), Field++))
                          : C.Operand);
-  SmallVector<Value *> Arguments = {Body->getArg(0), Body->getArg(1)};
+  // The replay of a marked loop may read the thread's numbers long after the runtime has returned.
+  SmallVector<Value *> Arguments;
+  for (unsigned I = 0; I != Fork::ThreadNumbers; ++I) {
+    Arguments.push_back(B.CreateAlloca(B.getInt32Ty()));
+    B.CreateStore(B.CreateLoad(B.getInt32Ty(), Body->getArg(I)), Arguments.back());
+  }
   append_range(Arguments, drop_begin(Values));
   auto Types = to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
   B.CreateCall(FunctionType::get(B.getVoidTy(), Types, false), Values.front(), Arguments);

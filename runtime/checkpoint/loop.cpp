@@ -2,6 +2,7 @@
 
 #include "runtime/checkpoint/step_journal.h"
 #include "runtime/heap.h"
+#include "runtime/libraries/exceptions.h"
 
 #include <algorithm>
 
@@ -127,8 +128,11 @@ void Loop::replay(Step from, Step to, Sweep sweep) {
   for (Step step = from; step < to; ++step, ++replayed) {
     Journal journal(records.at(step));
     inSweep(sweep, [&] {
-      if (runStep(body, *peers, step, false, journal).goesOn != (step + 1 < steps))
+      Outcome outcome = runStep(body, *peers, step, false, journal);
+      if (outcome.goesOn != (step + 1 < steps))
         failToReplay("the loop ends at another step");
+      if (outcome.exception)
+        abandonException(outcome.exception);
     });
     if (progress.tick())
       progress.show(strategy->runsLeft());

@@ -6,6 +6,7 @@
 #ifndef EBB_RUNTIME_CHECKPOINT_LOOP_H
 #define EBB_RUNTIME_CHECKPOINT_LOOP_H
 
+#include "runtime/checkpoint/body.h"
 #include "runtime/checkpoint/peers.h"
 #include "runtime/checkpoint/progress.h"
 #include "runtime/checkpoint/records.h"
@@ -14,18 +15,10 @@
 #include "runtime/sweep.h"
 
 #include <exception>
-#include <functional>
 
 namespace ebb::runtime {
 
 class Loop;
-
-/// The loop as the program wrote it.
-struct Body {
-  /// Runs a step in the current context, and returns whether another follows.
-  std::function<bool()> step;
-  const abi::LoopHeader *header;
-};
 
 class Strategy {
 public:

@@ -34,22 +34,6 @@ void ebb_fixed_point(double tolerance) { passMarker(Marker::FixedPoint, 0, toler
 
 static thread_local std::exception_ptr endOfLoop;
 
-/// Other threads change the state while this one would copy it, so the loop is run like any other.
-static std::exception_ptr runUnmarked(const Body &body) {
-  static std::atomic_flag warned;
-  try {
-    while (body.step())
-      ;
-  } catch (...) {
-    return std::current_exception();
-  }
-  checkMarker(*body.header);
-  if (body.header->marker != Marker::None && !warned.test_and_set())
-    inform("warning: a marked loop is taped in full, because one thread runs it while others do "
-           "something else. To save memory, mark a loop that all threads or only one run.");
-  return nullptr;
-}
-
 static std::exception_ptr runMarked(const Body &body, bool mayBeFixedPoint) {
   if (sweep() == Sweep::Untaped)
     return advanceLoop(body);
@@ -59,9 +43,33 @@ static std::exception_ptr runMarked(const Body &body, bool mayBeFixedPoint) {
   return loop->runFirst(mayBeFixedPoint);
 }
 
+/// While other threads change the state it cannot be copied, so steps run as in any other loop. But
+/// once one of them has met the whole team, the team can run the rest as one.
+static void runAmongThreads(const Body &body, bool mayBeFixedPoint) {
+  Teammate *mate = Teammate::current;
+  const uint64_t barriers = mate ? mate->barriersPassed() : 0;
+  bool repeated = false;
+  for (; body.step(); repeated = true)
+    if (mate && mate->barriersPassed() != barriers)
+      return mate->runTogether(body, [&](const Body &all) { runMarked(all, mayBeFixedPoint); });
+  checkMarker(*body.header);
+  static std::atomic_flag warned;
+  if (repeated && body.header->marker != Marker::None && !warned.test_and_set())
+    inform("warning: a marked loop is taped in full, because other threads do something else "
+           "meanwhile. Mark a loop that the whole team runs, or one outside the parallel region.");
+}
+
 void __ebb_run_loop(ebb::abi::StepFunction *step, LoopHeader *header, int mayBeFixedPoint) {
   Body body = {[=] { return call(step, header) != 0; }, header};
-  endOfLoop = context().concurrent ? runUnmarked(body) : runMarked(body, mayBeFixedPoint);
+  if (!context().concurrent) {
+    endOfLoop = runMarked(body, mayBeFixedPoint);
+    return;
+  }
+  try {
+    runAmongThreads(body, mayBeFixedPoint);
+  } catch (...) {
+    endOfLoop = std::current_exception();
+  }
 }
 
 void __ebb_rethrow_from_loop() { std::rethrow_exception(std::exchange(endOfLoop, nullptr)); }

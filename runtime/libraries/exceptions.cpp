@@ -1,6 +1,8 @@
 // A thrown object is the program's memory like any other: it may hold active reals, and snapshots
 // may cover it. So stand-ins allocate, destroy and free it. This file relies on the layout of
 // libstdc++'s exception header, which is part of its ABI.
+#include "runtime/libraries/exceptions.h"
+
 #include "runtime/callback.h"
 #include "runtime/libraries/standard.h"
 
@@ -35,6 +37,11 @@ struct ThreadGlobals {
 thread_local std::vector<Header *> living;
 
 } // namespace
+
+void abandonException(std::exception_ptr exception) {
+  std::erase(living, &Header::of(reinterpret_cast<void *&>(exception)));
+}
+
 } // namespace ebb::runtime
 
 using namespace ebb::runtime;

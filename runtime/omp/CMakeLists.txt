@@ -1,6 +1,7 @@
 # A serial program may pull in atomics, events, mutexes, order, relay and wait: no libomp there.
 ebb_add_runtime_library(ebb-omp-runtime
   atomics.cpp
+  crew.cpp
   dependences.cpp
   descriptor.cpp
   events.cpp

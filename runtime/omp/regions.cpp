@@ -4,6 +4,7 @@
 #include "runtime/error.h"
 #include "runtime/heap.h"
 #include "runtime/mirror.h"
+#include "runtime/omp/crew.h"
 #include "runtime/omp/libomp.h"
 #include "runtime/omp/order.h"
 #include "runtime/omp/relay.h"
@@ -143,6 +144,9 @@ private:
     if (number > 0 && !ownOrder)
       loan.emplace(*order);
     Member member(*team, number);
+    std::optional<CrewMember> offer;
+    if (ownOrder)
+      offer.emplace(member);
     call(body, &thread, &number, captures);
     if (team->scheduler.defers())
       member.worker.meetTeam();

@@ -6,8 +6,8 @@ namespace ebb::runtime::omp {
 
 constinit thread_local Seat *Seat::own;
 
-static void sit(Seat *seat) {
-  Seat::own = seat;
+void Seat::sit(Seat *seat) {
+  own = seat;
   beforeSharedUpdate = seat ? +[] { Seat::own->awaitBaton(); } : nullptr;
 }
 
@@ -37,7 +37,7 @@ Relay::Relay(size_t size) : seats(reproducible() ? size : 0) {
 
 void Relay::join(size_t number) {
   if (!seats.empty())
-    sit(number == 0 && outer ? outer : &seats[number]);
+    Seat::sit(number == 0 && outer ? outer : &seats[number]);
 }
 
 void Relay::leave(size_t number) {
@@ -46,14 +46,14 @@ void Relay::leave(size_t number) {
     return;
   if (number == 0) {
     seat->waitPolitely([this] { return left == seats.size() - 1; });
-    return sit(outer);
+    return Seat::sit(outer);
   }
   seat->awaitBaton();
   seat->previous->next = seat->next;
   seat->next->previous = seat->previous;
   ++left;
   seat->passBaton();
-  sit(nullptr);
+  Seat::sit(nullptr);
 }
 
 } // namespace ebb::runtime::omp

@@ -20,6 +20,9 @@ public:
   /// This thread's. Null unless it is reversing a share in the reproducible mode.
   static constinit thread_local Seat *own;
 
+  /// Makes a seat, or none, this thread's.
+  static void sit(Seat *seat);
+
   void awaitBaton() {
     waitUntil(holder, [this] { return *holder == this; });
   }

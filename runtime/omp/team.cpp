@@ -34,6 +34,7 @@ void Member::requireWholeTeam(const char *construct) const {
 
 void Member::barrier() {
   requireWholeTeam("barrier");
+  ++barriersPassed;
   worker.meetTeam();
   if (team.reverseBarrier)
     team.reverseBarrier->record();

@@ -44,6 +44,7 @@ public:
   Team &team;
   const int number;
   Worker worker;
+  uint64_t barriersPassed = 0;
 
 private:
   void requireWholeTeam(const char *construct) const;

@@ -1,0 +1,208 @@
+/* What checkpoints cost, in replays and in memory, and how they fail. The first argument names a
+ * scenario. */
+#include <ebb/ebb.h>
+
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#define CHECK(condition) ((condition) ? (void)0 : (printf("failed: %s\n", #condition), exit(2)))
+
+enum marker { NONE, BINOMIAL, PERIODIC, WITHIN };
+enum { MOST_CELLS = 1 << 14, ENTRIES = 1 << 22, MIB = 1 << 20 };
+
+struct run {
+  enum marker marker;
+  long argument;
+  int steps, cells;
+  /* The loop ends when `runs` gets here. */
+  long last_run;
+};
+
+static double x[MOST_CELLS], u[MOST_CELLS], *table;
+static long runs;
+
+/* ebb cannot see this write, so no snapshot undoes it. */
+static long count_run(void) {
+  long before = 1;
+  __asm__ volatile("xaddq %0, (%1)" : "+r"(before) : "r"(&runs));
+  return before + 1;
+}
+
+static double simulate(void *context) {
+  const struct run run = *(struct run *)context;
+  double cost = 0;
+  memcpy(u, x, run.cells * sizeof *u);
+  for (int step = 0; step < run.steps; ++step) {
+    if (run.marker == BINOMIAL)
+      ebb_checkpoint_binomial((int)run.argument);
+    else if (run.marker == PERIODIC)
+      ebb_checkpoint_periodic((int)run.argument);
+    else if (run.marker == WITHIN)
+      ebb_checkpoint_within(run.argument);
+    if (count_run() == run.last_run)
+      step = run.steps;
+    double *before = malloc(run.cells * sizeof *before);
+    memcpy(before, u, run.cells * sizeof *u);
+    for (int i = 1; i < run.cells; ++i)
+      u[i] += 1e-3 * (table[step * 997L % ENTRIES] - before[i] * before[i - 1]);
+    free(before);
+    cost += u[step % run.cells];
+  }
+  return cost;
+}
+
+static double count_steps(void *context) {
+  const struct run run = *(struct run *)context;
+  double y = x[0];
+  for (int step = 0; step < run.steps; ++step) {
+    if (run.marker == BINOMIAL)
+      ebb_checkpoint_binomial((int)run.argument);
+    else
+      ebb_checkpoint_periodic((int)run.argument);
+    count_run();
+    y = sin(y) + x[1];
+  }
+  return y;
+}
+
+/* Its iterations would take over 100 MiB of tape. */
+static double settle(void *context) {
+  const struct run run = *(struct run *)context;
+  double sum = 0;
+  memset(u, 0, sizeof u);
+  for (int step = 0; step < run.steps; ++step) {
+    ebb_fixed_point(run.argument ? 1e-12 : 0);
+    for (int i = 0; i < run.cells; ++i)
+      u[i] += 0.02 * (x[i] - u[i] * u[i]);
+    sum += run.last_run ? u[0] : 0;
+  }
+  return u[1] + sum;
+}
+
+static double *gradient(double (*f)(void *), struct run run) {
+  double *dx = calloc(MOST_CELLS, sizeof *dx);
+  ebb_var input = ebb_wrt(x, dx, MOST_CELLS);
+  runs = 0;
+  ebb_gradient(f, &run, &input, 1);
+  return dx;
+}
+
+static void check_same(double *got, const double *want) {
+  for (int i = 0; i < MOST_CELLS; ++i)
+    CHECK(fabs(got[i] - want[i]) <= 1e-14 * fabs(want[i]));
+  free(got);
+}
+
+static long peak_bytes(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024 * usage.ru_maxrss;
+}
+
+/* The least runs, taped or not, by trying every place for the next snapshot. */
+static long least_runs(int steps, int snapshots) {
+  static long known[128][16];
+  if (steps == 1 || snapshots == 0)
+    return steps == 1 ? 1 : 1000000;
+  for (int split = 1, fresh = !known[steps][snapshots]; fresh && split < steps; ++split) {
+    long sum = split + least_runs(split, snapshots) + least_runs(steps - split, snapshots - 1);
+    if (split == 1 || sum < known[steps][snapshots])
+      known[steps][snapshots] = sum;
+  }
+  return known[steps][snapshots];
+}
+
+static void replays(void) {
+  for (int steps = 1; steps < 128; steps += 1 + steps / 2) {
+    double *want = gradient(simulate, (struct run){NONE, 0, steps, 20, 0});
+    CHECK(runs == steps && want[0] != 0);
+    for (int count = 1; count < 16; count += count) {
+      check_same(gradient(simulate, (struct run){BINOMIAL, count, steps, 20, 0}), want);
+      check_same(gradient(simulate, (struct run){PERIODIC, count, steps, 20, 0}), want);
+      free(gradient(count_steps, (struct run){BINOMIAL, count, steps, 0, 0}));
+      CHECK(runs == least_runs(steps, count));
+      free(gradient(count_steps, (struct run){PERIODIC, count, steps, 0, 0}));
+      CHECK(runs == (steps <= count ? steps : 2 * steps - count));
+    }
+    check_same(gradient(simulate, (struct run){WITHIN, MIB, steps, 20, 0}), want);
+    CHECK(runs == steps);
+    free(want);
+  }
+}
+
+/* Neither the table, nor the steps' own blocks, nor the 250 MiB of tape may pile up. */
+static void stay_within(long budget, int most_runs_per_step) {
+  enum { STEPS = 2000 };
+  free(gradient(simulate, (struct run){BINOMIAL, 1, 3, MOST_CELLS, 0}));
+  long before = peak_bytes();
+  double *got = gradient(simulate, (struct run){WITHIN, budget, STEPS, MOST_CELLS, 0});
+  printf("%ld runs, %ld KiB\n", runs, (peak_bytes() - before) >> 10);
+  CHECK(peak_bytes() - before <= budget + 4 * MIB);
+  CHECK(runs > STEPS && runs <= most_runs_per_step * STEPS);
+  check_same(got, gradient(simulate, (struct run){PERIODIC, 50, STEPS, MOST_CELLS, 0}));
+}
+
+static void on_disk(void) {
+  char directory[] = "snapshots-XXXXXX";
+  CHECK(mkdtemp(directory) && setenv("EBB_CHECKPOINT_DIR", directory, 1) == 0);
+  stay_within(2 * MIB, 2);
+  CHECK(remove(directory) == 0);
+}
+
+static void on_full_disk(void) {
+  signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB, MIB});
+  setenv("EBB_CHECKPOINT_DIR", ".", 1);
+  stay_within(2 * MIB, 2);
+}
+
+static void steady(void) {
+  free(gradient(settle, (struct run){NONE, 1, 30, MOST_CELLS, 0}));
+  long before = peak_bytes();
+  double *dx = gradient(settle, (struct run){NONE, 1, 1500, MOST_CELLS, 0});
+  CHECK(fabs(dx[1] - 0.5 / sqrt(x[1])) < 1e-10 && peak_bytes() - before <= 2 * MIB);
+}
+
+static const struct refusal {
+  const char *name;
+  double (*f)(void *);
+  struct run run;
+} refusals[] = {
+    {"no-snapshots", simulate, {BINOMIAL, 0, 5, 20, 0}},
+    {"negative-period", simulate, {PERIODIC, -2, 1, 20, 0}},
+    {"small-budget", simulate, {WITHIN, 100000, 5, MOST_CELLS, 0}},
+    {"other-path", simulate, {BINOMIAL, 2, 9, 20, 12}},
+    {"no-tolerance", settle, {NONE, 0, 50, 20, 0}},
+    {"sums-its-iterates", settle, {NONE, 1, 50, 20, 1}},
+    {"one-iteration", settle, {NONE, 1, 1, 20, 0}},
+    {"small-run", simulate, {WITHIN, MIB, 40, 20, 0}},
+};
+
+int main(int argc, char **argv) {
+  CHECK(argc == 2);
+  table = malloc(ENTRIES * sizeof *table);
+  for (int i = 0; i < ENTRIES; ++i)
+    table[i] = 1 + 1e-3 * (i % 101);
+  for (int i = 0; i < MOST_CELLS; ++i)
+    x[i] = 1 + 0.3 * sin(i);
+  for (size_t i = 0; i < sizeof refusals / sizeof *refusals; ++i)
+    if (!strcmp(argv[1], refusals[i].name))
+      return gradient(refusals[i].f, refusals[i].run) == NULL;
+  if (!strcmp(argv[1], "replays"))
+    replays();
+  else if (!strcmp(argv[1], "budget"))
+    stay_within(16 * MIB, 2);
+  else if (!strcmp(argv[1], "disk"))
+    on_disk();
+  else if (!strcmp(argv[1], "full-disk"))
+    on_full_disk();
+  else if (!strcmp(argv[1], "steady"))
+    steady();
+  else
+    CHECK(!"a known scenario");
+  return 0;
+}

@@ -1,0 +1,3 @@
+#include <ebb/ebb.h>
+
+void step(void) { ebb_checkpoint_binomial(3); }
