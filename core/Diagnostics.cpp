@@ -38,7 +38,12 @@ private:
 std::string displayName(const Function &F) {
   StringRef Name = F.getName();
   // Clones, outlined regions and renamed statics all have a suffix that starts with a dot.
-  return demangle(Name.starts_with("llvm.") ? Name : Name.take_front(Name.find('.', 1)));
+  if (!Name.starts_with("llvm."))
+    Name = Name.take_front(Name.find('.', 1));
+  // flang writes the scopes and then P and the procedure, with only its own letters in upper case.
+  if (Name.starts_with("_Q") && Name.contains('P'))
+    return Name.rsplit('P').second.str();
+  return demangle(Name);
 }
 
 std::string describePlace(const Instruction &I) {

@@ -14,6 +14,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/PassPlugin.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
 
 using namespace llvm;
 
@@ -76,6 +77,8 @@ void registerPasses(PassBuilder &Builder) {
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
       [&](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(DifferentiatePass(Builder));
+        // Even at -O0: stand-ins have served their purpose, and may name what no library defines.
+        Passes.addPass(GlobalDCEPass());
       });
   Builder.registerPipelineParsingCallback(
       [&](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
