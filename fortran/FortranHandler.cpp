@@ -10,6 +10,7 @@
 
 #include "fortran/FortranHandler.h"
 
+#include "core/Diagnostics.h"
 #include "core/Runtime.h"
 #include "fortran/EntryPoints.h"
 #include "fortran/Trampolines.h"
@@ -108,7 +109,7 @@ public:
       return CallRule::swapFor(Name, /*HasReverse=*/false);
     if (Name.starts_with("__ebb_fortran_"))
       return CallRule::swapFor("", /*HasReverse=*/Name == "__ebb_fortran_close_input");
-    if (Name.starts_with(RuntimePrefix))
+    if (Name.starts_with(RuntimePrefix) && Callee->isDeclaration())
       return CallRule::refuse("this part of Fortran's runtime library is not supported. Write the "
                               "intrinsic as a loop, or use reals of kind 4 or 8.");
     return std::nullopt;
@@ -141,7 +142,7 @@ private:
       return false;
     CallInst *Replacement =
         IRBuilder<>(&Call).CreateCall(&StandIn, SmallVector<Value *>(Call.args()));
-    Replacement->copyMetadata(Call);
+    copyPlace(Call, *Replacement);
     if (!Call.use_empty())
       Call.replaceAllUsesWith(Replacement);
     Call.eraseFromParent();
