@@ -8,6 +8,7 @@
 #include "libraries/Heap.h"
 #include "libraries/StandardLibrary.h"
 #include "libraries/X86Intrinsics.h"
+#include "mpi/MPIHandler.h"
 #include "omp/OpenMP.h"
 
 namespace ebb {
@@ -16,6 +17,7 @@ std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
   Handlers.push_back(createCheckpointHandler());
   Handlers.push_back(createOpenMPHandler());
+  Handlers.push_back(createMPIHandler());
   Handlers.push_back(createFortranHandler());
   Handlers.push_back(createHeapHandler());
   Handlers.push_back(createStandardLibraryHandler());

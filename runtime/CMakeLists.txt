@@ -16,5 +16,6 @@ ebb_add_runtime_library(ebb
   tape.cpp)
 add_subdirectory(checkpoint)
 add_subdirectory(omp)
+add_subdirectory(mpi)
 add_subdirectory(libraries)
 add_subdirectory(fortran)

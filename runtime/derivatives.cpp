@@ -50,12 +50,6 @@ private:
   std::set<Real> reals;
 };
 
-std::vector<MisalignedReals::Real> takeMisaligned(const void *memory, size_t bytes) {
-  if (!MisalignedReals::anyInProcess())
-    return {};
-  return request().extension<MisalignedReals>().take(addressOf(memory), bytes);
-}
-
 template <class Real> [[gnu::always_inline]] inline void add(char *to, const char *from, size_t n) {
   using Unaligned [[gnu::aligned(1), gnu::may_alias]] = Real;
   for (size_t i = 0; i < n / sizeof(Real); ++i)
@@ -65,17 +59,6 @@ template <class Real> [[gnu::always_inline]] inline void add(char *to, const cha
 [[gnu::target_clones("avx2", "default")]] void addReals(size_t realSize, char *to, const char *from,
                                                         size_t bytes) {
   realSize == sizeof(double) ? add<double>(to, from, bytes) : add<float>(to, from, bytes);
-}
-
-/// A piece of a real can be moved, but not added.
-void movePieces(Plane plane, const char *primal, const char *adjoints, size_t bytes) {
-  for (size_t i = 0; i < bytes; ++i) {
-    if (!adjoints[i])
-      continue;
-    AdjointLock lock(primal + i);
-    if (std::exchange(*plane.of(primal + i), adjoints[i]))
-      __ebb_pieces_collide();
-  }
 }
 
 /// Adds `adjoints`, which were at `to`, to the mirror of `from`.
@@ -116,6 +99,23 @@ void addSparsely(size_t realSize, char *to, const char *from, size_t bytes) {
 }
 
 } // namespace
+
+std::vector<MisalignedReals::Real> takeMisaligned(const void *memory, size_t bytes) {
+  if (!MisalignedReals::anyInProcess())
+    return {};
+  return request().extension<MisalignedReals>().take(addressOf(memory), bytes);
+}
+
+/// A piece of a real can be moved, but not added.
+void movePieces(Plane plane, const char *primal, const char *adjoints, size_t bytes) {
+  for (size_t i = 0; i < bytes; ++i) {
+    if (!adjoints[i])
+      continue;
+    AdjointLock lock(primal + i);
+    if (std::exchange(*plane.of(primal + i), adjoints[i]))
+      __ebb_pieces_collide();
+  }
+}
 
 Plane planeOf(size_t realSize) {
   return {__ebb_thread.mirror[realSize == sizeof(float) ? abi::FloatPlane : abi::DoublePlane],

@@ -19,6 +19,13 @@ void clearDerivatives(const void *memory, size_t bytes);
 /// to it too. The reals of the buffer start at its first byte.
 void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t bytes);
 
+/// The same for bytes that are no whole reals. Stops the program unless their place is still zero.
+void movePieces(Plane plane, const char *primal, const char *adjoints, size_t bytes);
+
+/// Forgets and returns the address and size of each misaligned real that starts in a range and has
+/// an adjoint.
+std::vector<std::pair<intptr_t, size_t>> takeMisaligned(const void *memory, size_t bytes);
+
 /// Tell the current sweep of a write that generated code did not see: these bytes now depend on no
 /// input, or they are a copy of others. When taping, both record an action.
 void noteOverwritten(const void *memory, size_t bytes);

@@ -1,0 +1,21 @@
+// Declares the runtime's stand-in for each function of the table, with the type that MPI gives the
+// original, so that the compiler checks the definitions against mpi.h.
+#ifndef EBB_RUNTIME_MPI_INTERFACE_H
+#define EBB_RUNTIME_MPI_INTERFACE_H
+
+#include <mpi.h>
+
+extern "C" {
+#define EBB_PROTOCOL(Name, ...) decltype(MPI_##Name) __ebb_MPI_##Name;
+#include "runtime/mpi/functions.def"
+}
+
+namespace ebb::runtime::mpi {
+
+/// Makes an operator with a function like MPI_Op_create, and notes what it calls.
+int createOperator(MPI_User_function *function, int commutes, MPI_Op *op, bool fortran,
+                   int (*create)(MPI_User_function *, int, MPI_Op *));
+
+} // namespace ebb::runtime::mpi
+
+#endif

@@ -1,0 +1,144 @@
+// The kinds of parameter in functions.def. Each gives its C type and, if MPI writes through it, how
+// many bytes. The wrappers that are generated from the table call MPI in the manner of
+// their rows.
+#ifndef EBB_RUNTIME_MPI_KINDS_H
+#define EBB_RUNTIME_MPI_KINDS_H
+
+#include "runtime/mpi/session.h"
+
+#include <tuple>
+
+namespace ebb::runtime::mpi::kinds {
+
+/// Each kind is a type of its own, even where their C types are the same.
+template <class T> struct Read {
+  using C = T;
+  template <class Arguments> static size_t written(C, const Arguments &) { return 0; }
+};
+
+template <class T> struct Written {
+  using C = T *;
+  template <class Arguments> static size_t written(C, const Arguments &) { return sizeof(T); }
+};
+
+template <class T> struct Value : Read<T> {};
+using Int = Value<int>;
+using Aint = Value<MPI_Aint>;
+using Offset = Value<MPI_Offset>;
+
+using Ints = Read<int *>;
+using Aints = Read<MPI_Aint *>;
+using Ranges = Read<int (*)[3]>;
+using InStatus = Read<MPI_Status *>;
+struct Buf : Read<void *> {};
+struct Weights : Read<int *> {};
+struct Text : Read<const char *> {};
+
+using OutInt = Written<int>;
+using OutAint = Written<MPI_Aint>;
+using OutCount = Written<MPI_Count>;
+using OutOffset = Written<MPI_Offset>;
+/// Fortran does not get it.
+struct OutAddress : Written<void *> {};
+
+template <size_t Length> struct OutInts {
+  using C = int *;
+  template <class Arguments> static size_t written(C, const Arguments &arguments) {
+    return std::max(0, std::get<Length>(arguments)) * sizeof(int);
+  }
+};
+
+/// One status or an array of them.
+struct Status {
+  using C = MPI_Status *;
+  template <class Arguments> static size_t written(C status, const Arguments &) {
+    return status == MPI_STATUS_IGNORE ? 0 : sizeof *status;
+  }
+};
+
+#define EBB_HANDLE(Name, Type, Null)                                                               \
+  struct Name : Read<Type> {                                                                       \
+    static Type null() { return Null; }                                                            \
+    static Type fromFortran(MPI_Fint handle) { return MPI_##Name##_f2c(handle); }                  \
+    static MPI_Fint toFortran(Type handle) { return MPI_##Name##_c2f(handle); }                    \
+  };
+EBB_HANDLE(Comm, MPI_Comm, MPI_COMM_NULL)
+EBB_HANDLE(File, MPI_File, MPI_FILE_NULL)
+EBB_HANDLE(Group, MPI_Group, MPI_GROUP_NULL)
+EBB_HANDLE(Info, MPI_Info, MPI_INFO_NULL)
+EBB_HANDLE(Message, MPI_Message, MPI_MESSAGE_NULL)
+EBB_HANDLE(Op, MPI_Op, MPI_OP_NULL)
+EBB_HANDLE(Request, MPI_Request, MPI_REQUEST_NULL)
+EBB_HANDLE(Type, MPI_Datatype, MPI_DATATYPE_NULL)
+EBB_HANDLE(Win, MPI_Win, MPI_WIN_NULL)
+#undef EBB_HANDLE
+
+template <class Handle> struct Out : Written<typename Handle::C> {};
+template <class Handle> struct InOut : Written<typename Handle::C> {
+  using Of = Handle;
+};
+
+/// Arrays as long as the first parameter says.
+struct TypeArray : Read<MPI_Datatype *> {};
+struct RequestArray : Read<MPI_Request *> {};
+/// The types of a `w` collective, for the buffer at a position.
+template <size_t Buffer> struct PeerTypes : Read<MPI_Datatype *> {};
+template <size_t Buffer> struct NeighbourTypes : Read<MPI_Datatype *> {};
+/// Positions in an array of requests, which Fortran counts from one.
+struct Index : Written<int> {};
+template <size_t Length> struct Indices : Read<int *> {};
+
+template <class... Kinds> struct Signature {
+  template <auto Function> static int query(typename Kinds::C... arguments) {
+    forEachResult(willWrite, arguments...);
+    return Function(arguments...);
+  }
+
+  template <auto Function> static int once(typename Kinds::C... arguments) {
+    forEachResult(willWrite, arguments...);
+    int code = replaying() ? MPI_SUCCESS : Function(arguments...);
+    journal(&code, sizeof code);
+    forEachResult(journal, arguments...);
+    return code;
+  }
+
+  template <auto Function> static int newComm(typename Kinds::C... arguments) {
+    int code = once<Function>(arguments...);
+    if (code == MPI_SUCCESS && !replaying())
+      Shadow::adopt(*std::get<sizeof...(Kinds) - 1>(std::tuple(arguments...)));
+    return code;
+  }
+
+  template <auto Function, class Handle> static int free(Handle *place) {
+    Guard guard;
+    session().dispose([handle = *place]() mutable { check(Function(&handle)); });
+    deliver(place, Kinds::Of::null()...);
+    return MPI_SUCCESS;
+  }
+
+private:
+  template <class Visit> static void forEachResult(Visit visit, typename Kinds::C... arguments) {
+    std::tuple all(arguments...);
+    auto one = [&]<class T>(T argument, size_t bytes) {
+      if constexpr (std::is_convertible_v<T, void *>)
+        if (bytes)
+          visit(argument, bytes);
+    };
+    (one(arguments, Kinds::written(arguments, all)), ...);
+  }
+};
+
+} // namespace ebb::runtime::mpi::kinds
+
+/// EBB_EACH(F, p, A, B) is F(A, p), F(B, px): each kind with a name of its own.
+#define EBB_EACH(F, name, ...) EBB_RESCAN(EBB_RESCAN(EBB_EACH_ONE(F, name, __VA_ARGS__)))
+#define EBB_EACH_ONE(F, name, Kind, ...)                                                           \
+  F(Kind, name) __VA_OPT__(, EBB_EACH_LATER EBB_PARENTHESES(F, name##x, __VA_ARGS__))
+#define EBB_EACH_LATER() EBB_EACH_ONE
+#define EBB_PARENTHESES ()
+#define EBB_RESCAN(...)                                                                            \
+  EBB_SAME(EBB_SAME(EBB_SAME(EBB_SAME(EBB_SAME(EBB_SAME(EBB_SAME(__VA_ARGS__)))))))
+#define EBB_SAME(...) __VA_ARGS__
+#define EBB_NAME(Kind, name) name
+
+#endif

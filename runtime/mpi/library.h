@@ -1,0 +1,123 @@
+// The ground that all protocols stand on: calls into the MPI library, the lock, waits and buffers.
+//
+// One lock guards all state in this folder. Entry points and reverse actions take it, and it is let
+// go wherever a thread blocks.
+#ifndef EBB_RUNTIME_MPI_LIBRARY_H
+#define EBB_RUNTIME_MPI_LIBRARY_H
+
+#include "runtime/journal.h"
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <mpi.h>
+#include <string>
+
+namespace ebb::runtime::mpi {
+
+/// Stops the program unless an MPI call succeeded.
+void check(int code);
+
+/// Calls a function whose last parameter receives a T, and returns that.
+template <class T, class Function, class... Arguments>
+T ask(Function function, Arguments... arguments) {
+  T result{};
+  check(function(arguments..., &result));
+  return result;
+}
+
+/// A count as MPI takes it.
+int narrow(size_t count);
+
+/// Writes a result into the program's memory.
+template <class T> void deliver(T *place, const T &value) {
+  willWrite(place, sizeof value);
+  *place = value;
+}
+
+inline uint64_t mix(uint64_t a, uint64_t b) {
+  uint64_t x = (a ^ (a >> 29)) * 0x9e3779b97f4a7c15 + b + 1;
+  x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93;
+  return x ^ (x >> 32);
+}
+
+/// Holds the lock. Guards nest.
+class Guard {
+public:
+  Guard();
+  Guard(const Guard &) = delete;
+  ~Guard();
+};
+
+/// Lets go of the lock, if this thread holds it.
+class Unguard {
+public:
+  Unguard();
+  Unguard(const Unguard &) = delete;
+  ~Unguard();
+
+private:
+  int depth;
+};
+
+/// Calls the blocking form of a collective, or the other if there is a request to fill in.
+template <class Blocking, class Immediate, class... Arguments>
+void launch(MPI_Request *request, Blocking blocking, Immediate immediate, Arguments... arguments) {
+  if (request)
+    return check(immediate(arguments..., request));
+  Unguard unguard;
+  check(blocking(arguments...));
+}
+
+/// Whether a request is complete or null.
+bool test(MPI_Request &request, MPI_Status *status = MPI_STATUS_IGNORE);
+
+/// The time between two polls, in which other threads may use MPI.
+class Pause {
+public:
+  /// Returns whether it is time for the checks that only a long wait can afford.
+  bool operator()();
+  /// True once, when the wait has become so long that it is probably a mistake.
+  bool becameSuspect();
+
+  static constexpr std::chrono::seconds Patience{10};
+
+private:
+  unsigned polls = 0;
+  bool suspect = false;
+  std::chrono::steady_clock::time_point start;
+};
+
+/// Memory from a pool whose pages stay mapped. It can live on the tape, so nothing releases it
+/// implicitly.
+struct Buffer {
+  char *data = nullptr;
+  int sizeClass = 0;
+
+  static Buffer take(size_t bytes);
+  void release();
+  template <class T> T *as() const { return reinterpret_cast<T *>(data); }
+};
+
+/// Sends that nobody waits for, with the buffers to release when they are through.
+class Outbox {
+public:
+  void add(MPI_Request request, Buffer buffer = {});
+  /// Releases what has been sent, and returns whether that was everything.
+  bool collect();
+  /// The same for the oldest sends only, in constant time on average.
+  void tidy();
+
+private:
+  struct Item {
+    MPI_Request request;
+    Buffer buffer;
+    bool retire();
+  };
+  std::deque<Item> items;
+  size_t crowded = 16;
+};
+
+} // namespace ebb::runtime::mpi
+
+#endif

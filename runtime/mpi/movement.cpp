@@ -1,0 +1,157 @@
+#include "runtime/mpi/movement.h"
+
+#include "runtime/error.h"
+#include "runtime/mpi/image.h"
+
+namespace ebb::runtime::mpi {
+
+void Movement::Stage::open(Blocks regions, size_t copies) {
+  blocks = regions;
+  size = blocks.size() * copies;
+  auto wordsOf = [&](size_t i) {
+    size_t bytes = blocks[i % blocks.size()].bytes;
+    return bytes ? Image::capacity(bytes) : 0;
+  };
+  size_t total = 0;
+  for (size_t i = 0; i < size; ++i)
+    total += wordsOf(i);
+  buffer = Buffer::take((size + narrow(total)) * sizeof(Image::Word));
+  for (size_t i = 0, at = 0; i < size; at += counts()[i++]) {
+    counts()[i] = narrow(wordsOf(i));
+    offsets()[i] = narrow(at);
+  }
+}
+
+void Movement::Stage::fill() const {
+  for (size_t i = 0; i < size; ++i)
+    if (counts()[i])
+      Image(words() + offsets()[i]).fill(blocks[i % blocks.size()]);
+}
+
+void Movement::Stage::applyAndClose() {
+  for (size_t i = 0; i < size; ++i) {
+    const Region &block = blocks[i % blocks.size()];
+    if (!block.bytes || !block.layout)
+      continue;
+    Image image(words() + offsets()[i]);
+    if (image.bytes() != block.bytes)
+      fail("the ranks of a collective disagree on the size of a block, which has %zu bytes here. "
+           "Receive exactly what is sent, as MPI requires.",
+           block.bytes);
+    image.apply(block);
+  }
+  close();
+}
+
+void Movement::willWrite() const {
+  for (const Region &block : in)
+    block.willWrite();
+}
+
+void Movement::exchange(Pattern way, MPI_Comm comm, MPI_Request *request) {
+  MPI_Datatype word = Image::wordType();
+  const Stage &from = leaving, &to = arriving;
+  auto equal = [&](auto blocking, auto immediate, auto... root) {
+    launch(request, blocking, immediate, from.words(), from.count(), word, to.words(), to.count(),
+           word, root..., comm);
+  };
+  auto intoVarying = [&](auto blocking, auto immediate, auto... root) {
+    launch(request, blocking, immediate, from.words(), from.count(), word, to.words(), to.counts(),
+           to.offsets(), word, root..., comm);
+  };
+  auto varying = [&](auto blocking, auto immediate) {
+    launch(request, blocking, immediate, from.words(), from.counts(), from.offsets(), word,
+           to.words(), to.counts(), to.offsets(), word, comm);
+  };
+  switch (way) {
+  case Broadcast: {
+    const Stage &mine = out.empty() ? to : from;
+    return launch(request, MPI_Bcast, MPI_Ibcast, mine.words(), mine.count(), word, root, comm);
+  }
+  case Gather:
+    return sizes == Equal ? equal(MPI_Gather, MPI_Igather, root)
+                          : intoVarying(MPI_Gatherv, MPI_Igatherv, root);
+  case Scatter:
+    return sizes == Equal
+               ? equal(MPI_Scatter, MPI_Iscatter, root)
+               : launch(request, MPI_Scatterv, MPI_Iscatterv, from.words(), from.counts(),
+                        from.offsets(), word, to.words(), to.count(), word, root, comm);
+  case Allgather:
+    return sizes == Equal ? equal(MPI_Allgather, MPI_Iallgather)
+                          : intoVarying(MPI_Allgatherv, MPI_Iallgatherv);
+  case Alltoall:
+    return sizes == Equal ? equal(MPI_Alltoall, MPI_Ialltoall)
+                          : varying(MPI_Alltoallv, MPI_Ialltoallv);
+  case Neighbours:
+    return sizes == Equal ? equal(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall)
+                          : varying(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv);
+  }
+}
+
+void Movement::begin(MPI_Request *request) {
+  if (sweep() != Sweep::Tangent)
+    return;
+  leaving.open(out);
+  leaving.fill();
+  arriving.open(in);
+  exchange(pattern, shadow.comm, request);
+}
+
+void Movement::end() {
+  if (sweep() == Sweep::Tangent)
+    endAdjoint();
+}
+
+/// Ranks may see one message as different types, so what is summed is whole images.
+void Movement::sumAtRoot(MPI_Request *request) {
+  auto merge = [](void *from, void *to, int *count, MPI_Datatype *) {
+    if (*count)
+      Image(to).merge(Image(from));
+  };
+  static const auto sum = ask<MPI_Op>(MPI_Op_create, merge, /*commutes*/ 1);
+  bool isRoot = !out.empty();
+  int words = (isRoot ? arriving : leaving).count();
+  if (words && isRoot)
+    Image(arriving.words()).fillAllPlanes({.bytes = out[0].bytes});
+  else if (words)
+    Image(leaving.words()).fillAllPlanes(in[0]);
+  auto whole = ask<MPI_Datatype>(MPI_Type_contiguous, std::max(words, 1), Image::wordType());
+  check(MPI_Type_commit(&whole));
+  launch(request, MPI_Reduce, MPI_Ireduce, isRoot && !shadow.inter ? MPI_IN_PLACE : leaving.words(),
+         arriving.words(), words ? 1 : 0, whole, sum, root, shadow.comm);
+  check(MPI_Type_free(&whole));
+}
+
+void Movement::beginAdjoint(MPI_Request *request) {
+  leaving.open(in);
+  arriving.open(out, pattern == Allgather ? shadow.peers : 1);
+  if (pattern == Broadcast)
+    return sumAtRoot(request);
+  leaving.fill();
+  if (pattern == Neighbours)
+    return exchange(Neighbours, shadow.transposed(), request);
+  exchange(pattern == Gather    ? Scatter
+           : pattern == Scatter ? Gather
+                                : Alltoall,
+           shadow.comm, request);
+}
+
+void Movement::endAdjoint() {
+  leaving.close();
+  arriving.applyAndClose();
+}
+
+Blocks equalBlocks(Collective &call, size_t peers, const void *buffer, size_t count,
+                   MPI_Datatype type) {
+  Blocks blocks = call.array<Region>(peers);
+  if (!peers)
+    return blocks;
+  Region block = session().region(buffer, count, type);
+  for (Region &next : blocks) {
+    next = block;
+    block.base += count ? static_cast<intptr_t>(count) * block.layout->extent : 0;
+  }
+  return blocks;
+}
+
+} // namespace ebb::runtime::mpi

@@ -1,0 +1,210 @@
+#include "runtime/mpi/requests.h"
+
+#include "runtime/error.h"
+#include "runtime/mpi/session.h"
+
+namespace ebb::runtime::mpi {
+namespace {
+
+MPI_Status emptyStatus() {
+  static const MPI_Status empty = [] {
+    MPI_Request null = MPI_REQUEST_NULL;
+    return ask<MPI_Status>(MPI_Wait, &null);
+  }();
+  return empty;
+}
+
+std::vector<MPI_Request> &idleTokens() {
+  static auto *tokens = new std::vector<MPI_Request>;
+  return *tokens;
+}
+
+/// MPI only sees a token that the program waits for after the derivative, and then frees it.
+MPI_Request takeToken() {
+  if (!idleTokens().empty()) {
+    MPI_Request token = idleTokens().back();
+    idleTokens().pop_back();
+    return token;
+  }
+  auto query = [](void *, MPI_Status *status) -> int {
+    *status = emptyStatus();
+    return MPI_SUCCESS;
+  };
+  auto free = [](void *) -> int { return MPI_SUCCESS; };
+  auto cancel = [](void *, int) -> int { return MPI_SUCCESS; };
+  auto token = ask<MPI_Request>(MPI_Grequest_start, query, free, cancel, nullptr);
+  check(MPI_Grequest_complete(token));
+  return token;
+}
+
+} // namespace
+
+std::unordered_map<MPI_Request, std::function<std::unique_ptr<Operation>()>> &persistentRequests() {
+  static auto *table = new std::remove_reference_t<decltype(persistentRequests())>;
+  return *table;
+}
+
+Operation::Operation() : status(emptyStatus()), started(session().scope->moment) {}
+
+bool Operation::test() { return real == MPI_REQUEST_NULL || mpi::test(real, &status); }
+
+void Operation::wait() {
+  session().await([&] { return Operation::test(); });
+  finish();
+}
+
+void Operation::cancel() {
+  fail("MPI_Cancel was called on a request that is no receive. In a derivative, let sends "
+       "complete.");
+}
+
+void Requests::insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isToken) {
+  if (!pending.try_emplace(handle, Entry{std::move(operation), ++lastOrder, isToken}).second)
+    fail("a persistent request was started while it was still active. Wait for it first.");
+}
+
+void Requests::hand(std::unique_ptr<Operation> operation, MPI_Request *token) {
+  MPI_Request handle = replaying() ? MPI_REQUEST_NULL : takeToken();
+  journal(&handle, sizeof handle);
+  insert(std::move(operation), handle, /*isToken=*/true);
+  deliver(token, handle);
+}
+
+void Requests::handAs(std::unique_ptr<Operation> operation, MPI_Request persistent) {
+  insert(std::move(operation), persistent, /*isToken=*/false);
+}
+
+void Requests::recycle(MPI_Request token) {
+  if (!replaying())
+    (context().concurrent && !steps.empty() ? resting : idleTokens()).push_back(token);
+}
+
+Requests::State Requests::state(MPI_Request handle, MPI_Status *status) {
+  auto found = pending.find(handle);
+  MPI_Status seen;
+  if (found != pending.end()) {
+    if (!found->second.operation->test())
+      return Pending;
+    seen = found->second.operation->status;
+  } else {
+    // It was started before the derivative, if at all.
+    int done;
+    seen = ask<MPI_Status>(MPI_Request_get_status, handle, &done);
+    if (!done)
+      return Pending;
+  }
+  if (status != MPI_STATUS_IGNORE)
+    *status = seen;
+  bool idle = found == pending.end() && persistentRequests().contains(handle) &&
+              seen.MPI_SOURCE == MPI_ANY_SOURCE && seen.MPI_TAG == MPI_ANY_TAG;
+  return idle || handle == MPI_REQUEST_NULL ? Inactive : Ready;
+}
+
+void Requests::complete(const Entry &entry, MPI_Request handle) {
+  entry.operation->wait();
+  uint64_t run = entry.operation->started.run;
+  if (!run || run == session().scope->moment.run)
+    return;
+  auto start = entry.operation->carry();
+  if (start && !steps.empty())
+    (*steps.back().carried)[steps.back().number].push_back({entry.order, handle, std::move(start)});
+}
+
+void Requests::wait(MPI_Request *handle, MPI_Status *status) {
+  struct {
+    MPI_Request handle;
+    MPI_Status status;
+  } after = {*handle, emptyStatus()};
+  bool carried = *handle != MPI_REQUEST_NULL;
+  if (auto node = pending.extract(*handle)) {
+    Operation &operation = *node.mapped().operation;
+    complete(node.mapped(), *handle);
+    after.status = operation.status;
+    carried = operation.started.run != session().scope->moment.run;
+    if (node.mapped().isToken)
+      recycle(std::exchange(after.handle, MPI_REQUEST_NULL));
+  } else if (carried && !replaying()) {
+    session().wait(after.handle, &after.status);
+  }
+  if (carried)
+    journal(&after, sizeof after);
+  deliver(handle, after.handle);
+  if (status != MPI_STATUS_IGNORE)
+    deliver(status, after.status);
+}
+
+void Requests::settle(MPI_Request handle) {
+  auto found = pending.find(handle);
+  if (found == pending.end())
+    return;
+  Entry &entry = found->second;
+  complete(entry, handle);
+  auto finished = std::make_unique<Finished>(entry.operation->status);
+  finished->started = entry.operation->started;
+  entry.operation = std::move(finished);
+}
+
+void Requests::cancel(MPI_Request *handle) {
+  if (auto found = pending.find(*handle); found != pending.end())
+    found->second.operation->cancel();
+  else if (!replaying())
+    check(MPI_Cancel(handle));
+}
+
+bool Requests::abandon(MPI_Request handle) {
+  auto node = pending.extract(handle);
+  if (!node)
+    return false;
+  if (!node.mapped().operation->mayBeAbandoned())
+    fail("MPI_Request_free was called on a pending receive. In a derivative, wait for it.");
+  if (node.mapped().isToken)
+    recycle(handle);
+  abandoned.push_back(std::move(node.mapped().operation));
+  while (!abandoned.empty() && abandoned.front()->test())
+    abandoned.pop_front();
+  return true;
+}
+
+void Requests::beginStep(CarriedReceives &carried, uint64_t step, bool firstRun) {
+  steps.push_back({&carried, step, lastOrder + 1});
+  auto found = carried.find(step);
+  if (firstRun || found == carried.end())
+    return;
+  std::ranges::sort(found->second, {}, &Restart::order);
+  for (const Restart &restart : found->second) {
+    std::unique_ptr<Operation> operation = restart.start();
+    operation->started = {};
+    insert(std::move(operation), restart.handle, /*isToken=*/false);
+  }
+}
+
+void Requests::endStep(bool firstRun) {
+  if (!firstRun)
+    finishSends(steps.back().firstOrder);
+  steps.pop_back();
+  idleTokens().insert(idleTokens().end(), resting.begin(), resting.end());
+  resting.clear();
+}
+
+void Requests::checkOnlySendsArePending() const {
+  for (const auto &[handle, entry] : pending)
+    if (!entry.operation->mayBeAbandoned())
+      fail(
+          "a receive or a collective is still pending as the differentiated function returns. Wait "
+          "for it or cancel it within the function, or post it outside.");
+}
+
+/// Their messages have been received, as the books of the scope have shown.
+void Requests::finishSends(uint64_t firstOrder) {
+  auto finish = [](Operation &send) { session().await([&] { return send.test(); }); };
+  for (; !abandoned.empty(); abandoned.pop_front())
+    finish(*abandoned.front());
+  std::erase_if(pending, [&](const auto &item) {
+    if (item.second.order < firstOrder)
+      return false;
+    finish(*item.second.operation);
+    return true;
+  });
+}
+
+} // namespace ebb::runtime::mpi

@@ -1,0 +1,103 @@
+// What the MPI protocols keep for the length of a request.
+#ifndef EBB_RUNTIME_MPI_SESSION_H
+#define EBB_RUNTIME_MPI_SESSION_H
+
+#include "runtime/mpi/layout.h"
+#include "runtime/mpi/requests.h"
+#include "runtime/mpi/scope.h"
+#include "runtime/mpi/windows.h"
+#include "runtime/sweep.h"
+
+#include <functional>
+#include <set>
+
+namespace ebb::runtime::mpi {
+
+class Session : public Extension {
+public:
+  ~Session() override;
+  void forwardDone() override;
+  void reverseBegins() override;
+  void reverseDone() override;
+
+  Channel &channel(MPI_Comm comm);
+  /// `count` elements at an address.
+  Region region(const void *buffer, size_t count, MPI_Datatype type);
+  const Layout &layout(MPI_Datatype type);
+  const Layout &keep(Layout layout) { return *layouts.insert(std::move(layout)).first; }
+
+  /// Frees one of the program's objects: now, unless a replay or a pending reduction could need it.
+  void dispose(std::function<void()> free);
+  void disposeAtEnd(std::function<void()> free);
+  bool mustKeepObjects() const { return sawLoop || pendingCollectives; }
+
+  /// Polls until `done`. Calls `suspect` once if that takes very long.
+  template <class Done, class Suspect = void (*)()> void await(Done done, Suspect suspect = [] {}) {
+    for (Pause pause; !done();) {
+      serveWindows();
+      if (!pause())
+        continue;
+      scope->checkNobodyIsLeftBehind();
+      if (pause.becameSuspect())
+        suspect();
+    }
+  }
+  void wait(MPI_Request &request, MPI_Status *status = MPI_STATUS_IGNORE) {
+    await([&] { return test(request, status); });
+  }
+
+  /// The innermost scope.
+  Scope *scope = &whole;
+  uint64_t lastRun = 1;
+  bool sawLoop = false;
+  size_t pendingCollectives = 0;
+  /// Whether other ranks may reach into this one's windows just now.
+  bool serving = true;
+  Outbox outbox;
+  Requests requests;
+  std::set<std::pair<Shadow *, int>> greetedBy;
+
+private:
+  Scope whole;
+  std::map<Shadow *, Channel> channels;
+  std::set<Layout> layouts;
+  /// These two are emptied whenever a handle may come to mean something else.
+  std::map<MPI_Comm, Channel *> channelByHandle;
+  std::map<MPI_Datatype, const Layout *> layoutByHandle;
+  std::vector<std::function<void()>> disposals;
+  /// What this rank did for others after its own function had returned.
+  Recording epilogue;
+};
+
+inline Session &session() { return request().extension<Session>(); }
+
+/// Keeps this rank from serving its windows, where that could not be recorded or must not nest.
+class NotServing {
+public:
+  NotServing() : before(std::exchange(session().serving, false)) {}
+  NotServing(const NotServing &) = delete;
+  ~NotServing() { session().serving = before; }
+
+private:
+  bool before;
+};
+
+constexpr int NothingYet = INT32_MIN;
+
+/// Polls once, or until there is an answer. A replay gets the first run's answer.
+template <class Poll> int decide(bool block, Poll poll) {
+  int answer = NothingYet;
+  serveWindows();
+  if (!replaying())
+    session().await([&] { return (answer = poll()) != NothingYet || !block; });
+  journal(&answer, sizeof answer);
+  return answer;
+}
+
+template <class Condition> bool decideWhether(bool block, Condition condition) {
+  return decide(block, [&] { return condition() ? 0 : NothingYet; }) == 0;
+}
+
+} // namespace ebb::runtime::mpi
+
+#endif
