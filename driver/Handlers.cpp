@@ -7,8 +7,10 @@
 #include "fortran/FortranHandler.h"
 #include "libraries/Heap.h"
 #include "libraries/StandardLibrary.h"
+#include "libraries/UserRules.h"
 #include "libraries/X86Intrinsics.h"
 #include "mpi/MPIHandler.h"
+#include "libraries/blas/Blas.h"
 #include "omp/OpenMP.h"
 
 namespace ebb {
@@ -16,6 +18,7 @@ namespace ebb {
 std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
   Handlers.push_back(createCheckpointHandler());
+  Handlers.push_back(createUserRulesHandler());
   Handlers.push_back(createOpenMPHandler());
   Handlers.push_back(createMPIHandler());
   Handlers.push_back(createFortranHandler());
@@ -23,6 +26,8 @@ std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   Handlers.push_back(createStandardLibraryHandler());
   Handlers.push_back(createX86Handler());
   Handlers.push_back(createRequestHandler());
+  Handlers.push_back(createBlasHandler());
+  Handlers.push_back(createFftwHandler());
   return Handlers;
 }
 

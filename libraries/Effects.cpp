@@ -2,7 +2,7 @@
 
 #include "libraries/Effects.h"
 
-#include "core/Runtime.h"
+#include "runtime/libraries/arguments.h"
 #include "runtime/libraries/effects.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -10,24 +10,10 @@
 
 using namespace llvm;
 
-/// Calls a function of runtime/libraries/effects.h.
-#define EMIT(Builder, Name, ...)                                                                   \
-  (Builder).CreateCall(                                                                            \
-      declareEffect<decltype(Name)>(*(Builder).GetInsertBlock()->getModule(), #Name),              \
-      {__VA_ARGS__})
-
 namespace ebb {
 namespace {
 
-constexpr StringLiteral SpelledOut = "ebb-effects";
-
-template <class Signature> FunctionCallee declareEffect(Module &M, StringRef Name) {
-  FunctionCallee Callee = declareRuntimeFunction<Signature>(M, Name);
-  auto *F = cast<Function>(Callee.getCallee());
-  F->setDoesNotThrow();
-  F->setOnlyAccessesInaccessibleMemOrArgMem();
-  return Callee;
-}
+constexpr StringLiteral SpelledOut = "ebb-effects", Bracketed = "ebb-bracketed";
 
 Value *emitExtent(IRBuilderBase &B, CallBase &Call, const Write &W) {
   switch (W.Extent) {
@@ -50,7 +36,7 @@ Value *emitExtent(IRBuilderBase &B, CallBase &Call, const Write &W) {
 Value *emitJournaled(IRBuilderBase &B, Value *V) {
   Type *Ty = V->getType();
   if (Ty->isPointerTy())
-    return EMIT(B, __ebb_journaled_pointer, V);
+    return EBB_EMIT(B, __ebb_journaled_pointer, V);
   if (auto *Struct = dyn_cast<StructType>(Ty)) {
     for (unsigned I = 0; I < Struct->getNumElements(); ++I)
       V = B.CreateInsertValue(V, emitJournaled(B, B.CreateExtractValue(V, I)), I);
@@ -61,7 +47,7 @@ Value *emitJournaled(IRBuilderBase &B, Value *V) {
   Value *Bits = B.CreateBitCast(V, BitsType), *Result = ConstantInt::get(BitsType, 0);
   for (unsigned Shift = 0; Shift < Width; Shift += 64) {
     Value *Word = B.CreateZExtOrTrunc(B.CreateLShr(Bits, Shift), B.getInt64Ty());
-    Word = B.CreateZExtOrTrunc(EMIT(B, __ebb_journaled_bits, Word), BitsType);
+    Word = B.CreateZExtOrTrunc(EBB_EMIT(B, __ebb_journaled_bits, Word), BitsType);
     Result = B.CreateOr(Result, B.CreateShl(Word, Shift));
   }
   return B.CreateBitCast(Result, Ty);
@@ -86,7 +72,7 @@ void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   Head->getTerminator()->eraseFromParent();
   IRBuilder<> B(Head);
   B.SetCurrentDebugLocation(Call.getDebugLoc());
-  B.CreateCondBr(B.CreateIsNotNull(EMIT(B, __ebb_first_run)), First, After.GetInsertBlock());
+  B.CreateCondBr(B.CreateIsNotNull(EBB_EMIT(B, __ebb_first_run)), First, After.GetInsertBlock());
   if (Call.use_empty())
     return;
   PHINode *Result = After.CreatePHI(Call.getType(), 2);
@@ -95,7 +81,98 @@ void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   Result->addIncoming(&Call, First);
 }
 
+std::optional<runtime::ArgumentKind> kindOf(const Type *T) {
+  if (T->isIntegerTy() && T->getIntegerBitWidth() <= 64)
+    return runtime::IntegerArgument;
+  switch (T->getTypeID()) {
+  case Type::PointerTyID:
+    return runtime::PointerArgument;
+  case Type::FloatTyID:
+    return runtime::FloatArgument;
+  case Type::DoubleTyID:
+    return runtime::DoubleArgument;
+  case Type::VoidTyID:
+    return runtime::NoResult;
+  default:
+    return std::nullopt;
+  }
+}
+
+Value *createSlot(Function &F, Type *T) {
+  return IRBuilder<>(&F.getEntryBlock().front()).CreateAlloca(T);
+}
+
+Value *emitWord(IRBuilderBase &B, Value *Argument, bool IsUnsigned) {
+  if (Argument->getType()->isPointerTy())
+    return Argument;
+  if (Argument->getType()->isIntegerTy())
+    Argument = B.CreateIntCast(Argument, B.getInt64Ty(), !IsUnsigned);
+  Value *Copy = createSlot(*B.GetInsertBlock()->getParent(), Argument->getType());
+  B.CreateStore(Argument, Copy);
+  return Copy;
+}
+
 } // namespace
+
+void moveAfter(IRBuilderBase &B, CallBase &Call) {
+  BasicBlock *Returned = splitAfter(Call);
+  B.SetInsertPoint(Returned, Returned->begin());
+  B.SetCurrentDebugLocation(Call.getDebugLoc());
+}
+
+CallInst *emitEffect(IRBuilderBase &B, FunctionCallee Callee, ArrayRef<Value *> Arguments) {
+  cast<Function>(Callee.getCallee())->setDoesNotThrow();
+  return B.CreateCall(Callee, Arguments);
+}
+
+bool hasPlainSignature(const CallBase &Call) {
+  return kindOf(Call.getType()) && !Call.hasByValArgument() &&
+         all_of(Call.args(), [](const Value *V) { return kindOf(V->getType()); });
+}
+
+bool bracket(CallBase &Call, const Twine &Stem, Constant *Routine) {
+  if (Call.hasFnAttr(Bracketed))
+    return false;
+  Call.addFnAttr(Attribute::get(Call.getContext(), Bracketed));
+  Function &F = *Call.getFunction();
+  IRBuilder<> B(&Call);
+  std::string Kinds;
+  Value *Words = createSlot(F, ArrayType::get(B.getPtrTy(), Call.arg_size() + 1));
+  auto Append = [&](Value *Word, Type *Passed) {
+    B.CreateStore(Word, B.CreateConstInBoundsGEP1_64(B.getPtrTy(), Words, Kinds.size()));
+    Kinds += *kindOf(Passed);
+  };
+  for (auto [I, Argument] : enumerate(Call.args()))
+    Append(emitWord(B, Argument, Call.paramHasAttr(I, Attribute::ZExt)), Argument->getType());
+  Constant *Null = ConstantPointerNull::get(B.getPtrTy());
+  Type *ResultType = Call.getType();
+  Value *Result = ResultType->isVoidTy() ? nullptr : createSlot(F, ResultType);
+  Append(Result ? Result : Null, ResultType);
+  Value *State = B.CreateCall(
+      declareRuntimeFunction<runtime::BeforeCall>(*F.getParent(), (Stem + "_before").str()),
+      {Routine ? Routine : Null, B.CreateGlobalString(Kinds), Words});
+
+  moveAfter(B, Call);
+  LoadInst *Reloaded = Result ? B.CreateLoad(ResultType, Result) : nullptr;
+  if (Reloaded) {
+    Call.replaceAllUsesWith(Reloaded);
+    B.SetInsertPoint(Reloaded);
+    B.CreateStore(&Call, Result);
+  }
+  B.CreateCall(declareRuntimeFunction<runtime::AfterCall>(*F.getParent(), (Stem + "_after").str()),
+               {State, Words});
+  return true;
+}
+
+Constant *describe(Module &M, StringRef Bytes) {
+  return IRBuilder<>(M.getContext()).CreateGlobalString(Bytes, "", 0, &M);
+}
+
+std::optional<CallRule> ruleForBracket(StringRef Name, StringRef Stem) {
+  if (!Name.consume_front(Stem) || (Name != "_before" && Name != "_after"))
+    return std::nullopt;
+  return CallRule::swapFor("", /*HasReverse=*/true);
+}
 
 bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
   bool Once = What.Once && Direction == Mode::Reverse && !Call.doesNotReturn();
@@ -111,15 +188,14 @@ bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
     auto [Memory, Bytes] =
         Ranges.emplace_back(Call.getArgOperand(W.Pointer), emitExtent(B, Call, W));
     if (Direction == Mode::Reverse)
-      EMIT(B, __ebb_before_write, Memory, Bytes);
+      EBB_EMIT(B, __ebb_before_write, Memory, Bytes);
   }
-  BasicBlock *Returned = splitAfter(Call);
-  B.SetInsertPoint(Returned, Returned->begin());
-  B.SetCurrentDebugLocation(Call.getDebugLoc());
+  moveAfter(B, Call);
   if (Once)
     skipInReplays(B, Call);
   for (auto [Memory, Bytes] : Ranges)
-    Once ? EMIT(B, __ebb_after_input, Memory, Bytes) : EMIT(B, __ebb_after_write, Memory, Bytes);
+    Once ? EBB_EMIT(B, __ebb_after_input, Memory, Bytes)
+         : EBB_EMIT(B, __ebb_after_write, Memory, Bytes);
   return true;
 }
 

@@ -11,6 +11,14 @@
 #define EBB_LIBRARIES_EFFECTS_H
 
 #include "core/CallHandler.h"
+#include "core/Runtime.h"
+
+/// Emits the call of a runtime function that does not throw, by its C++ declaration.
+#define EBB_EMIT(Builder, Name, ...)                                                               \
+  emitEffect(                                                                                      \
+      Builder,                                                                                     \
+      declareRuntimeFunction<decltype(Name)>(*(Builder).GetInsertBlock()->getModule(), #Name),     \
+      {__VA_ARGS__})
 
 namespace ebb {
 
@@ -37,8 +45,33 @@ struct Effects {
 /// needless.
 bool spellOut(llvm::CallBase &Call, const Effects &What, Mode Direction);
 
+/// Whether `bracket` can list a call's arguments and result: pointers, integers, floats and
+/// doubles.
+bool hasPlainSignature(const llvm::CallBase &Call);
+
+/// Puts a call between the runtime functions `<Stem>_before` and `<Stem>_after`, which get its
+/// arguments and give it a derivative (runtime/libraries/arguments.h). `Routine` is null or a
+/// pointer that tells them which function it is. Returns false if that has been done.
+bool bracket(llvm::CallBase &Call, const llvm::Twine &Stem, llvm::Constant *Routine);
+
+/// A constant in the program that holds a copy of a struct of bytes.
+llvm::Constant *describe(llvm::Module &M, llvm::StringRef Bytes);
+template <class T> llvm::Constant *describe(llvm::Module &M, const T &Struct) {
+  static_assert(alignof(T) == 1);
+  return describe(M, llvm::StringRef(reinterpret_cast<const char *>(&Struct), sizeof Struct));
+}
+
+/// The rules of the functions that `bracket` inserts.
+std::optional<CallRule> ruleForBracket(llvm::StringRef Name, llvm::StringRef Stem);
+
 /// The rules of the runtime functions that spellOut inserts.
 std::optional<CallRule> ruleForEffect(llvm::StringRef Name);
+
+llvm::CallInst *emitEffect(llvm::IRBuilderBase &B, llvm::FunctionCallee Callee,
+                           llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// Moves a builder to a place that is reached just when the call has returned.
+void moveAfter(llvm::IRBuilderBase &B, llvm::CallBase &Call);
 
 /// The calls of a function, as a list that stays valid while the function changes.
 llvm::SmallVector<llvm::CallBase *> callsIn(llvm::Function &F);

@@ -21,6 +21,7 @@ endfunction()
 
 # flang 19 compiles assumed rank only if asked, and warns of the pointer to a Fortran closure.
 add_fortran_module(${PROJECT_SOURCE_DIR}/include/ebb/ebb.f90 FLAGS -mmlir -allow-assumed-rank -w)
+add_fortran_module(${PROJECT_SOURCE_DIR}/include/ebb/ebb_rules.f90 FLAGS -mmlir -allow-assumed-rank)
 
 find_package(MPI COMPONENTS C)
 find_path(EBB_MPIF_DIR mpif.h HINTS ${MPI_C_INCLUDE_DIRS})

@@ -1,7 +1,12 @@
 ebb_add_runtime_library(ebb-libraries-runtime
   effects.cpp
   exceptions.cpp
+  inactive.cpp
+  linear_solve.cpp
   stdio.cpp
   streams.cpp
-  threads.cpp)
+  threads.cpp
+  user_rules.cpp)
 target_link_libraries(ebb-libraries-runtime PUBLIC ebb)
+
+add_subdirectory(blas)

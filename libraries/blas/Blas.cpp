@@ -1,0 +1,92 @@
+//===- Blas.cpp - BLAS and LAPACK -----------------------------------------===//
+//
+// The program's call stays as it is, so its values are the library's own. The runtime looks at the
+// arguments before and after it (runtime/libraries/blas). A BLAS that is compiled with ebb is
+// differentiated like any other source.
+//
+//===----------------------------------------------------------------------===//
+
+#include "libraries/blas/Blas.h"
+
+#include "libraries/Effects.h"
+#include "libraries/NameTable.h"
+#include "libraries/StandIns.h"
+#include "runtime/libraries/blas/routine.h"
+
+#include "llvm/IR/InstrTypes.h"
+
+using namespace llvm;
+using namespace ebb::runtime::blas;
+
+namespace ebb {
+namespace {
+
+constexpr StringLiteral Stem = "__ebb_blas";
+
+const NameTable<bool>::Row Passive[] = {
+    {true, "i[sd]amax_ i[sd]amin_ cblas_i[sd]amax cblas_i[sd]amin {,LAPACKE_}[sd]lamch{,_} ilaenv_ "
+           "lsame_ xerbla_ {openblas,mkl,MKL}_[gsGS]et_[nN]um_[tT]hreads{,_}"}};
+
+class Blas final : public CallHandler {
+public:
+  Blas() {
+#define EBB_BLAS(Name, Level)                                                                      \
+  add(#Name, {{"cblas_", "", Level == 1 ? Interface::CblasVectors : Interface::Cblas}});
+#define EBB_LAPACK(Name)                                                                           \
+  add(#Name, {{"LAPACKE_", "", Interface::Lapacke}, {"LAPACKE_", "_work", Interface::LapackeWork}});
+#include "runtime/libraries/blas/routines.def"
+  }
+
+  bool prepare(Function &Model, Mode) override {
+    bool Changed = false;
+    for (CallBase *Call : callsIn(Model))
+      if (const Routine *Which = routineOf(*Call))
+        Changed |= bracket(*Call, Stem, describe(*Model.getParent(), *Which));
+    return Changed;
+  }
+
+  Function *standIn(Function &Declaration) override { return Sources.standInFor(Declaration); }
+
+  std::optional<CallRule> rule(const CallBase &Call) const override {
+    const Function *Callee = calleeOf(Call);
+    if (!Callee || !Callee->isDeclaration())
+      return std::nullopt;
+    static const NameTable<bool> PassiveTable{Passive};
+    if (routineOf(Call) || PassiveTable.find(Callee->getName()))
+      return CallRule::passive();
+    return ruleForBracket(Callee->getName(), Stem);
+  }
+
+private:
+  struct Spelling {
+    StringRef Prefix, Suffix;
+    Interface Which;
+  };
+
+  void add(StringRef Name, SmallVector<Spelling> Spellings) {
+    Spellings.push_back({"", "_", Interface::Fortran});
+    for (auto [Prefix, Suffix, Which] : Spellings) {
+      Routines[(Prefix + "s" + Name + Suffix).str()] = {Rows, sizeof(float), Which};
+      Routines[(Prefix + "d" + Name + Suffix).str()] = {Rows, sizeof(double), Which};
+    }
+    ++Rows;
+  }
+
+  const Routine *routineOf(const CallBase &Call) const {
+    const Function *Callee = calleeOf(Call);
+    if (!Callee || !Callee->isDeclaration())
+      return nullptr;
+    auto Found = Routines.find(Callee->getName());
+    return Found != Routines.end() && hasPlainSignature(Call) ? &Found->second : nullptr;
+  }
+
+  char Rows = 0;
+  StringMap<Routine> Routines;
+  StandIns Sources{blasBitcode(), "blas"};
+};
+
+} // namespace
+
+std::unique_ptr<CallHandler> createBlasHandler() { return std::make_unique<Blas>(); }
+
+} // namespace ebb

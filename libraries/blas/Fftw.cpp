@@ -1,0 +1,117 @@
+//===- Fftw.cpp - FFTW ----------------------------------------------------===//
+//
+// Plans are mostly made long before a request, so every call that makes one is reported to the
+// runtime, in all code. See runtime/libraries/blas/fftw.h.
+//
+//===----------------------------------------------------------------------===//
+
+#include "libraries/blas/Blas.h"
+
+#include "libraries/Effects.h"
+#include "libraries/NameTable.h"
+#include "runtime/libraries/blas/fftw.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using ebb::runtime::fftw::Planner;
+
+namespace ebb {
+namespace {
+
+constexpr StringLiteral PlannerStem = "__ebb_planner";
+
+enum class Role { Plans, Executes, Destroys, Administers, Inquires };
+
+/// The names follow the precision's prefix. Allocation and cleaning up have stand-ins.
+const NameTable<Role>::Row Functions[] = {
+    {Role::Plans, "plan_{dft,r2r,many,guru}*"},
+    {Role::Executes, "execute execute_{dft,dft_r2c,dft_c2r,r2r}"},
+    {Role::Destroys, "destroy_plan"},
+    {Role::Administers, "init_threads plan_with_nthreads make_planner_thread_safe set_timelimit "
+                        "{import,export,forget}_*wisdom* print_plan fprint_plan"},
+    {Role::Inquires, "alignment_of"}};
+
+struct FftwCall {
+  StringRef Prefix, Name;
+  Role Does;
+};
+
+std::optional<FftwCall> recognize(const CallBase &Call) {
+  const Function *Callee = calleeOf(Call);
+  if (!Callee || !Callee->isDeclaration())
+    return std::nullopt;
+  auto [Prefix, Name] = Callee->getName().split('_');
+  if (Prefix != "fftw" && Prefix != "fftwf")
+    return std::nullopt;
+  static const NameTable<Role> Table{Functions};
+  const Role *Does = Table.find(Name);
+  return Does && hasPlainSignature(Call) ? std::optional(FftwCall{Prefix, Name, *Does})
+                                         : std::nullopt;
+}
+
+Planner plannerNamed(StringRef Name) {
+  auto Form = Name.consume_back("_1d")   ? Planner::Form(1)
+              : Name.consume_back("_2d") ? Planner::Form(2)
+              : Name.consume_back("_3d") ? Planner::Form(3)
+                                         : Planner::AnyRank;
+  Name.consume_front("plan_");
+  if (Name.consume_front("many_"))
+    Form = Planner::Many;
+  return {StringSwitch<Planner::Family>(Name)
+              .Case("dft", Planner::Complex)
+              .Case("dft_r2c", Planner::RealToComplex)
+              .Case("dft_c2r", Planner::ComplexToReal)
+              .Case("r2r", Planner::RealToReal)
+              .Default(Planner::Unknown),
+          Form};
+}
+
+class Fftw final : public CallHandler {
+public:
+  bool protect(Module &M) override {
+    bool Changed = false;
+    if (none_of(M, [](const Function &F) { return F.getName().starts_with("fftw"); }))
+      return false;
+    for (Function &F : M)
+      for (CallBase *Call : callsIn(F))
+        if (std::optional<FftwCall> Found = recognize(*Call); Found && Found->Does == Role::Plans)
+          Changed |= bracket(*Call, PlannerStem, describe(M, plannerNamed(Found->Name)));
+    return Changed;
+  }
+
+  bool prepare(Function &Model, Mode Direction) override {
+    bool Changed = false;
+    for (CallBase *Call : callsIn(Model)) {
+      std::optional<FftwCall> Found = recognize(*Call);
+      if (!Found)
+        continue;
+      if (Found->Does == Role::Executes)
+        Changed |= bracket(*Call, "__ebb_" + Found->Prefix, nullptr);
+      else if (Found->Does == Role::Plans || Found->Does == Role::Administers)
+        Changed |= spellOut(*Call, {/*Once=*/true, {}}, Direction);
+    }
+    return Changed;
+  }
+
+  std::optional<CallRule> rule(const CallBase &Call) const override {
+    if (std::optional<FftwCall> Found = recognize(Call))
+      return Found->Does == Role::Destroys
+                 ? CallRule::swapFor("__ebb_" + Found->Prefix + "_destroy_plan",
+                                     /*HasReverse=*/false)
+                 : CallRule::passive();
+    for (StringRef Stem :
+         {StringRef(PlannerStem), StringRef("__ebb_fftw"), StringRef("__ebb_fftwf")})
+      if (std::optional<CallRule> Rule = ruleForBracket(Call.getCalledOperand()->getName(), Stem))
+        return Rule;
+    return std::nullopt;
+  }
+};
+
+} // namespace
+
+std::unique_ptr<CallHandler> createFftwHandler() { return std::make_unique<Fftw>(); }
+
+} // namespace ebb

@@ -1,0 +1,8 @@
+ebb_add_runtime_library(ebb-blas-runtime
+  call.cpp
+  fftw.cpp
+  fftw_double.cpp
+  fftw_float.cpp
+  matrix.cpp
+  rules.cpp)
+target_link_libraries(ebb-blas-runtime PUBLIC ebb)

@@ -1,0 +1,237 @@
+#include "runtime/libraries/blas/call.h"
+
+#include "runtime/error.h"
+#include "runtime/journal.h"
+#include "runtime/sweep.h"
+
+#include <cctype>
+#include <cmath>
+#include <cstring>
+
+namespace ebb::runtime::blas {
+namespace {
+
+/// What the call under way has allocated, outside the taping sweep.
+thread_local std::vector<std::unique_ptr<char[]>> untaped;
+
+/// Tapes a matrix, unless the last few that were taped hold the same. An iterative solver then
+/// keeps its operator once.
+void *tapeOnce(const void *entries, size_t bytes) {
+  struct Copy {
+    uint64_t tape;
+    std::span<char> entries;
+  };
+  thread_local std::array<Copy, 8> recent{};
+  uint64_t tape = context().tape->identity();
+  auto found = std::ranges::find_if(recent, [&](const Copy &copy) {
+    return copy.tape == tape && copy.entries.size() == bytes &&
+           std::memcmp(copy.entries.data(), entries, bytes) == 0;
+  });
+  if (found == recent.end()) {
+    *--found = {tape, allocateArrayOnTape<char>(bytes)};
+    std::memcpy(found->entries.data(), entries, bytes);
+  }
+  std::rotate(recent.begin(), found, found + 1);
+  return recent.front().entries.data();
+}
+
+/// The derivative of what a routine that failed has left.
+template <class T> Linear<T> undefinedLike(Matrix<T> target) {
+  return linear<T>(
+      target.byRows(),
+      [=] { return Temporary<T>(target, [](ptrdiff_t, ptrdiff_t) { return NAN; }); },
+      [](Temporary<T>) {
+        fail("the result depends on the output of a LAPACK routine that failed. Check its `info`.");
+      });
+}
+
+} // namespace
+
+void *allocateForCall(size_t bytes) {
+  return sweep() == Sweep::Taping ? allocateOnTape(bytes)
+                                  : untaped.emplace_back(new char[bytes]).get();
+}
+
+template <class T>
+Call<T>::Call(Interface interface, size_t count, void **words)
+    : interface(interface), count(count), words(words) {
+  constexpr int RowMajor = 101;
+  if (interface != Interface::Fortran && interface != Interface::CblasVectors)
+    byRows = integer() == RowMajor;
+}
+
+template <class T> void *Call<T>::next() {
+  if (taken == count)
+    fail("a routine of BLAS or LAPACK is called with too few arguments. Check its declaration.");
+  return words[taken++];
+}
+
+template <class T> ptrdiff_t Call<T>::size() { return std::max(integer(), 0); }
+
+template <class T> char Call<T>::option() {
+  if (interface != Interface::Cblas)
+    return std::toupper(*static_cast<unsigned char *>(next()));
+  // CBLAS numbers the transposes from 111, the triangles from 121, and so on.
+  constexpr char Letters[][5] = {"NTCN", "UL", "NU", "LR"};
+  unsigned code = integer() - 111;
+  return code < 40 && code % 10 < 4 ? Letters[code / 10][code % 10] : 0;
+}
+
+template <class T> Operand<T> Call<T>::array(ptrdiff_t count) {
+  return {{static_cast<T *>(next()), count, 1, 1, count}};
+}
+
+template <class T> Operand<T> Call<T>::vector(ptrdiff_t count, bool onlyForwards) {
+  Matrix<T> x = array(count).stored;
+  x.rowStep = integer();
+  if (x.rowStep <= 0 && onlyForwards)
+    x.rows = 0;
+  if (x.rowStep < 0 && x.rows)
+    x.data -= (count - 1) * x.rowStep;
+  return {x};
+}
+
+template <class T> Operand<T> Call<T>::matrix(ptrdiff_t rows, ptrdiff_t columns, bool transposed) {
+  T *data = static_cast<T *>(next());
+  ptrdiff_t lead = integer();
+  return {byRows != transposed ? Matrix<T>{data, rows, columns, lead, 1}
+                               : Matrix<T>{data, rows, columns, 1, lead}};
+}
+
+template <class T> Pivots Call<T>::givenPivots(ptrdiff_t count) {
+  auto *copy = static_cast<int *>(allocateForCall(count * sizeof(int)));
+  std::copy_n(static_cast<int *>(next()), count, copy);
+  return {copy, count};
+}
+
+template <class T> Pivots Call<T>::foundPivots(ptrdiff_t count) {
+  auto *found = static_cast<int *>(next());
+  auto *copy = static_cast<int *>(allocateForCall(count * sizeof(int)));
+  willWrite(found, count * sizeof(int));
+  afterwards.push_back([=] {
+    std::copy_n(found, count, copy);
+    noteOverwritten(found, count * sizeof(int));
+  });
+  return {copy, count};
+}
+
+template <class T> bool Call<T>::workspace() {
+  if (interface == Interface::Lapacke)
+    return false;
+  Operand<T> work = scalar();
+  int length = integer();
+  work.stored.rows = std::max(length, 1);
+  destroy(work);
+  return length == -1;
+}
+
+template <class T> void Call<T>::status() {
+  info = static_cast<int *>(interface == Interface::Fortran ? next() : words[count]);
+  willWrite(info, sizeof *info);
+}
+
+template <class T> Matrix<T> Call<T>::allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows) {
+  return Matrix<T>::packed(static_cast<T *>(allocateForCall(rows * columns * sizeof(T))), rows,
+                           columns, byRows);
+}
+
+template <class T> Matrix<T> Call<T>::before(Operand<T> operand) {
+  const Matrix<T> &m = operand.stored;
+  if (sweep() == Sweep::Untaped)
+    return m;
+  if (sweep() == Sweep::Tangent || m.rows < 2 || m.columns < 2) {
+    Matrix<T> copy = allocate(m.rows, m.columns, m.byRows());
+    operand.expandInto(copy, 1);
+    return copy;
+  }
+  Temporary<T> expanded(m.rows, m.columns, m.byRows());
+  operand.expandInto(expanded, 1);
+  return Matrix<T>::packed(static_cast<T *>(tapeOnce(expanded.data, m.size() * sizeof(T))), m.rows,
+                           m.columns, m.byRows());
+}
+
+template <class T> Matrix<T> Call<T>::after(Operand<T> operand, std::optional<ptrdiff_t> order) {
+  const Matrix<T> &m = operand.stored;
+  Matrix<T> copy = allocate(order.value_or(m.rows), order.value_or(m.columns), m.byRows());
+  afterwards.push_back([=] { operand.expandInto(copy, 1); });
+  return copy;
+}
+
+template <class T> Matrix<T> Call<T>::mapped(Operand<T> operand, T (*entry)(T)) {
+  const Matrix<T> &m = operand.stored;
+  Matrix<T> copy = allocate(m.rows, m.columns, m.byRows());
+  if (sweep() != Sweep::Untaped) {
+    operand.expandInto(copy, 1);
+    std::transform(copy.data, copy.data + copy.size(), copy.data, entry);
+  }
+  return copy;
+}
+
+template <class T> Matrix<T> Call<T>::eigenvectors(Operand<T> operand) {
+  Matrix<T> vectors = mapped(operand, [](T x) { return x; });
+  if (sweep() != Sweep::Untaped)
+    findEigenvectors(vectors);
+  return vectors;
+}
+
+template <class T> void Call<T>::assign(Operand<T> target, Linear<T> tangent, Failure failure) {
+  const Matrix<T> &m = target.stored;
+  if ((m.rows > 1 && m.rowStep == 0) || (m.columns > 1 && m.columnStep == 0))
+    fail("a routine of BLAS writes a vector whose increment is zero. Write that loop out.");
+  target.forEachRun(
+      [&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t count) { willWrite(&m(i, j), count * sizeof(T)); });
+  target.symmetric = false;
+  assignments.push_back({target, tangent.node, failure});
+}
+
+template <class T> void Call<T>::pushTangents(std::span<const Assignment> assignments) {
+  std::vector<std::optional<Temporary<T>>> tangents;
+  for (const Assignment &each : assignments)
+    tangents.push_back(each.tangent ? std::optional(each.tangent->tangent()) : std::nullopt);
+  for (size_t k = 0; k < assignments.size(); ++k) {
+    Operand<T> target = assignments[k].target.derivatives();
+    target.stored.forEach([&](ptrdiff_t i, ptrdiff_t j) {
+      if (target.stores(i, j))
+        target.stored(i, j) = tangents[k] ? (*tangents[k])(i, j) : 0;
+    });
+  }
+}
+
+template <class T> void Call<T>::pullAdjoints(std::span<const Assignment> assignments) {
+  std::vector<Temporary<T>> adjoints;
+  for (const Assignment &each : assignments) {
+    Operand<T> target = each.target.derivatives();
+    const Matrix<T> &m = target.stored;
+    target.expandInto(adjoints.emplace_back(m.rows, m.columns, m.byRows()), 0);
+    target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t n) { std::fill_n(&m(i, j), n, 0); });
+  }
+  for (size_t k = 0; k < assignments.size(); ++k)
+    if (assignments[k].tangent && !adjoints[k].isZero())
+      assignments[k].tangent->pull(std::move(adjoints[k]));
+}
+
+template <class T> void Call<T>::finish() {
+  // A negative `info` is a bad argument, upon which nothing is written.
+  if (sweep() != Sweep::Untaped && (!info || *info >= 0)) {
+    for (auto &step : afterwards)
+      step();
+    if (info && *info) {
+      std::erase_if(assignments, [](const Assignment &each) { return each.failure == Untouched; });
+      for (Assignment &each : assignments)
+        each.tangent = each.tangent ? undefinedLike(each.target.stored).node : nullptr;
+    }
+    if (sweep() == Sweep::Tangent) {
+      pushTangents(assignments);
+    } else {
+      std::span kept = allocateArrayOnTape<Assignment>(assignments.size());
+      std::ranges::copy(assignments, kept.begin());
+      onReverse([=] { pullAdjoints(kept); });
+    }
+  }
+  untaped.clear();
+}
+
+template class Call<float>;
+template class Call<double>;
+
+} // namespace ebb::runtime::blas

@@ -1,0 +1,88 @@
+// One call of BLAS or LAPACK, as its rule sees it. The rule runs before the routine does. It reads
+// the arguments in order, whichever the interface, and says what the routine will assign.
+#ifndef EBB_RUNTIME_LIBRARIES_BLAS_CALL_H
+#define EBB_RUNTIME_LIBRARIES_BLAS_CALL_H
+
+#include "runtime/libraries/blas/linear.h"
+#include "runtime/libraries/blas/routine.h"
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace ebb::runtime::blas {
+
+class AnyCall {
+public:
+  virtual ~AnyCall() = default;
+  /// The routine has run: sets the tangents of what it assigned, or records the reverse.
+  virtual void finish() = 0;
+};
+
+template <class T> class Call final : public AnyCall {
+public:
+  Call(Interface interface, size_t count, void **words);
+
+  /// A size, which is not negative.
+  ptrdiff_t size();
+  /// Whether an option is this letter, in Fortran's spelling.
+  bool is(char letter) { return option() == letter; }
+  char option();
+  Operand<T> scalar() { return array(1); }
+  Operand<T> array(ptrdiff_t count);
+  /// An array and its increment. Some routines take a vector that runs backwards for an empty one.
+  Operand<T> vector(ptrdiff_t count, bool onlyForwards = false);
+  /// An array and its leading dimension, as the matrix of this size once it is transposed.
+  Operand<T> matrix(ptrdiff_t rows, ptrdiff_t columns, bool transposed = false);
+  Pivots givenPivots(ptrdiff_t count);
+  Pivots foundPivots(ptrdiff_t count);
+  /// Takes the workspace, if the interface has one. Returns whether the call only asks for its
+  /// size.
+  bool workspace();
+  /// Takes `info`.
+  void status();
+  Operand<T> result() const { return {{static_cast<T *>(words[count]), 1, 1, 1, 1}}; }
+
+  /// A copy of an operand as it is now.
+  Matrix<T> before(Operand<T> operand);
+  /// A copy, padded to this order if one is given, that is made when the routine has run.
+  Matrix<T> after(Operand<T> operand, std::optional<ptrdiff_t> order = {});
+  /// A matrix like the operand, with the entries `entry(x)` for its entries x as they are now.
+  Matrix<T> mapped(Operand<T> operand, T (*entry)(T));
+  /// The eigenvectors of an operand as it is now.
+  Matrix<T> eigenvectors(Operand<T> operand);
+
+  /// What becomes of the target if the routine reports a failure.
+  enum Failure { Untouched, Undefined };
+  /// All assignments happen at once.
+  void assign(Operand<T> target, Linear<T> tangent, Failure failure = Untouched);
+  /// The routine leaves nothing of use here.
+  void destroy(Operand<T> target) { assign(target, {nullptr}, Undefined); }
+
+  void finish() override;
+
+private:
+  struct Assignment {
+    Operand<T> target;
+    const Node<T> *tangent;
+    Failure failure;
+  };
+
+  void *next();
+  int integer() { return *static_cast<int *>(next()); }
+  Matrix<T> allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows);
+  static void pushTangents(std::span<const Assignment> assignments);
+  static void pullAdjoints(std::span<const Assignment> assignments);
+
+  Interface interface;
+  size_t count, taken = 0;
+  void **words;
+  bool byRows = false;
+  const int *info = nullptr;
+  std::vector<Assignment> assignments;
+  std::vector<std::function<void()>> afterwards;
+};
+
+} // namespace ebb::runtime::blas
+
+#endif

@@ -1,0 +1,63 @@
+// The derivatives of FFTW's transforms.
+//
+// A plan does not tell what it does, so every file that ebb compiles reports the plans that it
+// makes. A transform is linear: its tangent is itself, and its adjoint is the inverse kind between
+// two diagonal weightings. Both run on a packed copy of the derivatives, with plans of the
+// request's own.
+#ifndef EBB_RUNTIME_LIBRARIES_BLAS_FFTW_H
+#define EBB_RUNTIME_LIBRARIES_BLAS_FFTW_H
+
+#include "runtime/libraries/arguments.h"
+
+#include <cstddef>
+
+namespace ebb::runtime::fftw {
+
+/// What the plugin tells the runtime about a call that makes a plan.
+struct Planner {
+  enum Family : char { Complex, RealToComplex, ComplexToReal, RealToReal, Unknown } family;
+  /// 1 to 3 for the functions that have the rank in their name.
+  enum Form : char { AnyRank = 0, Many = 4 } form;
+};
+
+/// The functions of the library for one precision.
+struct Library {
+  size_t realSize;
+  void *(*planComplex)(int rank, const int *sizes, void *in, void *out, int sign, unsigned flags);
+  void *(*planReal)(int rank, const int *sizes, void *in, void *out, const int *kinds,
+                    unsigned flags);
+  void (*executeComplex)(void *plan, void *in, void *out);
+  void (*executeReal)(void *plan, void *in, void *out);
+  void (*destroy)(void *plan);
+};
+
+/// The arguments are those of `bracket`.
+void *beginTransform(const Library &library, const char *kinds, void **words);
+void endTransform(void *transform);
+
+/// In a gradient the plan lasts as long as the request, since a replay may need it.
+void destroyPlan(const Library &library, void *plan);
+
+} // namespace ebb::runtime::fftw
+
+/// Defines the runtime's entry points for the library with this prefix. Each precision has an
+/// object file of its own, since a program may link only one.
+#define EBB_FFTW_PRECISION(prefix, Real)                                                           \
+  using namespace ebb::runtime::fftw;                                                              \
+  extern "C" {                                                                                     \
+  void *prefix##_plan_dft(int, const int *, void *, void *, int, unsigned);                        \
+  void *prefix##_plan_r2r(int, const int *, void *, void *, const int *, unsigned);                \
+  void prefix##_execute_dft(void *, void *, void *);                                               \
+  void prefix##_execute_r2r(void *, void *, void *);                                               \
+  void prefix##_destroy_plan(void *);                                                              \
+  static const Library library = {sizeof(Real),         prefix##_plan_dft,                         \
+                                  prefix##_plan_r2r,    prefix##_execute_dft,                      \
+                                  prefix##_execute_r2r, prefix##_destroy_plan};                    \
+  void *__ebb_##prefix##_before(const void *, const char *kinds, void **words) {                   \
+    return beginTransform(library, kinds, words);                                                  \
+  }                                                                                                \
+  void __ebb_##prefix##_after(void *transform, void **) { endTransform(transform); }               \
+  void __ebb_##prefix##_destroy_plan(void *plan) { destroyPlan(library, plan); }                   \
+  }
+
+#endif

@@ -1,0 +1,3 @@
+#include "runtime/libraries/blas/fftw.h"
+
+EBB_FFTW_PRECISION(fftw, double)

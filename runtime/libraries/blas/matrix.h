@@ -1,0 +1,88 @@
+// Strided matrices, and the two kernels that all the derivatives are made of.
+#ifndef EBB_RUNTIME_LIBRARIES_BLAS_MATRIX_H
+#define EBB_RUNTIME_LIBRARIES_BLAS_MATRIX_H
+
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+
+namespace ebb::runtime::blas {
+
+/// A view. A vector is a column, and a scalar has one entry.
+template <class T> struct Matrix {
+  T *data;
+  ptrdiff_t rows, columns, rowStep, columnStep;
+
+  static Matrix packed(T *data, ptrdiff_t rows, ptrdiff_t columns, bool byRows) {
+    return {data, rows, columns, byRows ? columns : 1, byRows ? 1 : rows};
+  }
+
+  T &operator()(ptrdiff_t i, ptrdiff_t j) const { return data[i * rowStep + j * columnStep]; }
+  size_t size() const { return rows * columns; }
+  Matrix t() const { return {data, columns, rows, columnStep, rowStep}; }
+
+  /// Whether it is quickest to walk along the rows.
+  bool byRows() const {
+    return rows == 1 || (columns > 1 && std::abs(columnStep) < std::abs(rowStep));
+  }
+
+  template <class Visit> void forEach(Visit visit) const {
+    if (byRows())
+      for (ptrdiff_t i = 0; i < rows; ++i)
+        for (ptrdiff_t j = 0; j < columns; ++j)
+          visit(i, j);
+    else
+      for (ptrdiff_t j = 0; j < columns; ++j)
+        for (ptrdiff_t i = 0; i < rows; ++i)
+          visit(i, j);
+  }
+
+  bool isZero() const {
+    Matrix m = byRows() ? t() : *this;
+    for (ptrdiff_t j = 0; j < m.columns; ++j)
+      for (ptrdiff_t i = 0; i < m.rows; ++i)
+        if (m(i, j) != 0)
+          return false;
+    return true;
+  }
+};
+
+/// A packed matrix that owns its entries.
+template <class T> class Temporary : public Matrix<T> {
+public:
+  /// The entries are left undefined.
+  Temporary(ptrdiff_t rows, ptrdiff_t columns, bool byRows)
+      : Matrix<T>(Matrix<T>::packed(new T[rows * columns], rows, columns, byRows)),
+        entries(this->data) {}
+
+  /// A matrix like another, with the entries `entry(i, j)`.
+  template <class Entry>
+  Temporary(const Matrix<T> &like, Entry entry)
+      : Temporary(like.rows, like.columns, like.byRows()) {
+    like.forEach(
+        [&, self = Matrix<T>(*this)](ptrdiff_t i, ptrdiff_t j) { self(i, j) = entry(i, j); });
+  }
+
+  static Temporary copyOf(const Matrix<T> &m) { return {m, m}; }
+
+  Temporary transposed() && {
+    static_cast<Matrix<T> &>(*this) = this->t();
+    return std::move(*this);
+  }
+
+private:
+  std::unique_ptr<T[]> entries;
+};
+
+/// a b, for packed matrices. A factor of zero annihilates an infinite one.
+template <class T> Temporary<T> multiply(Matrix<T> a, Matrix<T> b, bool byRows);
+
+/// Overwrites b with a⁻¹ b, for packed matrices, of which the first is triangular.
+template <class T> void solveTriangular(Matrix<T> a, bool lower, Matrix<T> b);
+
+/// Overwrites a packed symmetric matrix with its eigenvectors, by ascending eigenvalues.
+template <class T> void findEigenvectors(Matrix<T> &a);
+
+} // namespace ebb::runtime::blas
+
+#endif
