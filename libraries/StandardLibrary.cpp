@@ -10,8 +10,8 @@
 #include "libraries/StandIns.h"
 #include "libraries/StandardFunctions.h"
 
-#include "llvm/IR/InstrTypes.h"
-#include "llvm/IR/Module.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -40,18 +40,52 @@ SmallVector<Callback, 0> exceptionDestructors(const Module &M) {
   return Destructors;
 }
 
+/// Leaves the streams' functions to the library, even where its headers have their source.
+bool hideStreams(Module &M) {
+  bool Changed = false;
+  for (Function &F : M) {
+    if (!F.hasAvailableExternallyLinkage() || F.hasFnAttribute(Attribute::AlwaysInline) ||
+        !isStreamFunction(F.getName()))
+      continue;
+    F.deleteBody();
+    Changed = true;
+  }
+  return Changed;
+}
+
+/// A virtual call finds a function only if the program takes its address, and the library's own
+/// tables are out of sight. So this takes the addresses of those that a file may call: `what` if it
+/// catches exceptions by type, and the deleting destructor of each kind of stream that it makes.
+bool exposeVirtualFunctions(Module &M) {
+  auto *Pointer = PointerType::getUnqual(M.getContext());
+  SetVector<Constant *> Addresses;
+  auto Take = [&](const Twine &Name, Type *Result) {
+    Addresses.insert(
+        cast<Constant>(M.getOrInsertFunction(Name.str(), Result, Pointer).getCallee()));
+  };
+  for (const Function *F : to_vector(make_pointer_range(M))) {
+    StringRef Name = F->getName();
+    if (F->getIntrinsicID() == Intrinsic::eh_typeid_for)
+      for (StringRef Class : {"9exception", "11logic_error", "13runtime_error", "9bad_alloc",
+                              "8bad_cast", "17bad_function_call", "20bad_array_new_length"})
+        Take("_ZNKSt" + Class + "4whatEv", Pointer);
+    else if (F->isDeclaration() && Name.contains("EC1E") && Name.contains("streamIc") &&
+             isStreamFunction(Name))
+      Take(Name.split("EC1E").first + "ED0Ev", Type::getVoidTy(M.getContext()));
+  }
+  if (Addresses.empty())
+    return false;
+  Constant *Table = ConstantStruct::getAnon(Addresses.getArrayRef());
+  appendToCompilerUsed(M, new GlobalVariable(M, Table->getType(), /*isConstant=*/true,
+                                             GlobalValue::PrivateLinkage, Table, "ebb.virtuals"));
+  return true;
+}
+
 class StandardLibrary final : public CallHandler {
 public:
   bool protect(Module &M) override {
-    bool Changed = false;
-    for (Function &F : M) {
-      if (!F.hasAvailableExternallyLinkage() || F.hasFnAttribute(Attribute::AlwaysInline) ||
-          !isStreamFunction(F.getName()))
-        continue;
-      F.deleteBody();
-      Changed = true;
-    }
-    return Changed;
+    bool Changed = hideStreams(M);
+    return exposeVirtualFunctions(M) || Changed;
   }
 
   bool prepare(Function &Model, Mode Direction) override {
