@@ -17,8 +17,8 @@ namespace ebb {
 
 std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
-  Handlers.push_back(createCheckpointHandler());
   Handlers.push_back(createUserRulesHandler());
+  Handlers.push_back(createCheckpointHandler());
   Handlers.push_back(createOpenMPHandler());
   Handlers.push_back(createMPIHandler());
   Handlers.push_back(createFortranHandler());
