@@ -75,7 +75,7 @@ Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   Value *Hulls =
       IRBuilder<>(&Entry.front()).CreateAlloca(ArrayType::get(B.getInt64Ty(), 2 * Groups.size()));
   for (auto [Index, Group] : enumerate(Groups))
-    for (auto [Field, Bound] : enumerate(ArrayRef{Group->Begin, Group->End}))
+    for (auto [Field, Bound] : enumerate(std::array{Group->Begin, Group->End}))
       markTapeAccess(
           *B.CreateStore(Bound, B.CreateConstGEP1_64(B.getInt64Ty(), Hulls, 2 * Index + Field)));
   return B.CreateIsNotNull(emitRuntimeCall(
