@@ -76,6 +76,8 @@ public:
           Written[Group].push_back(&I);
         if (isa<PHINode>(I) && Block == L.getHeader() && !isSum(cast<PHINode>(I)))
           return false;
+        if (leavesLastValue(I))
+          return false;
       }
     return all_of(Written, [&](const auto &Each) { return staysWithinStride(Each.second); });
   }
@@ -127,6 +129,18 @@ private:
           End, *At + Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access)));
     }
     return End - Begin <= std::abs(strideOf(Accesses.front()));
+  }
+
+  /// The adjoint of a value that is used after the loop belongs to the last iteration alone, unless
+  /// the value is a sum.
+  bool leavesLastValue(const Instruction &I) const {
+    auto IsActiveBeyond = [&](const User *U) {
+      return !L.contains(cast<Instruction>(U)) && In.Context.Work.includes(*cast<Instruction>(U));
+    };
+    auto IsItsSum = [&](const PHINode &Phi) {
+      return In.Context.Work.includes(Phi) && Phi.getIncomingValueForBlock(L.getLoopLatch()) == &I;
+    };
+    return any_of(I.users(), IsActiveBeyond) && none_of(L.getHeader()->phis(), IsItsSum);
   }
 
   /// A phi to which the loop only adds has the same adjoint in every iteration.
