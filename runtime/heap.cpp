@@ -38,10 +38,15 @@ void toLibrary(void *block, Allocator allocator) {
   std::align_val_t alignment{allocator.alignment};
   if (allocator.family == Allocator::Malloc)
     std::free(block);
+  // Not by `?:`, of whose arms clang 19 would call both.
+  else if (allocator.family == Allocator::New && allocator.alignment)
+    operator delete(block, alignment);
   else if (allocator.family == Allocator::New)
-    allocator.alignment ? operator delete(block, alignment) : operator delete(block);
+    operator delete(block);
+  else if (allocator.alignment)
+    operator delete[](block, alignment);
   else
-    allocator.alignment ? operator delete[](block, alignment) : operator delete[](block);
+    operator delete[](block);
 }
 
 /// Pooled blocks come in eight sizes for each power of two, so that growing arrays reuse them.
