@@ -20,39 +20,12 @@ enum Option {
   FixedLength = 4
 };
 
-struct Extent {
-  const char *begin, *end;
-};
-
-Extent extentOf(const Descriptor &array) {
-  Extent extent{array.base, array.base + array.elementBytes};
-  for (int d = 0; d < array.rank; ++d) {
-    const Index span = (array.dims[d].extent - 1) * array.dims[d].stride;
-    extent = {extent.begin + (span < 0 ? span : 0), extent.end + (span < 0 ? 0 : span)};
-  }
-  return extent;
-}
-
-bool mayOverlap(const Descriptor &a, const Descriptor &b) {
-  if (!a.base || !b.base)
-    return false;
-  const Extent first = extentOf(a), second = extentOf(b);
-  return first.begin < second.end && second.begin < first.end;
-}
-
-bool haveSameShape(const Descriptor &to, const Descriptor &from) {
-  bool same = true;
-  for (int d = 0; d < from.rank; ++d)
-    same &= to.dims[d].extent == from.dims[d].extent;
-  return same;
-}
-
 bool takesTypeOf(const Descriptor &to, int options) {
   return options & Polymorphic || (to.type != TypeCode::Derived && !(options & FixedLength));
 }
 
 bool fits(const Descriptor &to, const Descriptor &from, int options) {
-  if (!to.base || !haveSameShape(to, from))
+  if (!to.base || !to.hasExtentsOf(from))
     return false;
   return !takesTypeOf(to, options) ||
          (to.type == from.type && to.elementBytes == from.elementBytes &&
@@ -73,31 +46,11 @@ void reallocate(Descriptor &to, const Descriptor &from, int options) {
   initialize(to);
 }
 
-/// The assignment that a type defines for components of this rank, if any.
-const SpecialBinding *definedAssignment(const DerivedType &type, int rank) {
-  const SpecialBinding *scalar = type.special(SpecialBinding::ScalarAssignment);
-  return scalar && rank == 0 ? scalar : type.special(SpecialBinding::ElementalAssignment);
-}
-
-/// The type of an allocatable component may be recursive or dynamic, so it is not looked into.
-bool mayDefineAssignmentWithin(const DerivedType &type) {
-  for (const Component &component : type.components) {
-    if (component.category != Component::Category::Derived ||
-        component.genre == Component::Genre::Pointer)
-      continue;
-    if (component.genre == Component::Genre::Allocatable ||
-        definedAssignment(*component.derivedType(), component.rank) ||
-        mayDefineAssignmentWithin(*component.derivedType()))
-      return true;
-  }
-  return false;
-}
-
 void assignValues(const Descriptor &to, const Descriptor &from, int options);
 
 void assignComponent(const Descriptor &to, const Descriptor &from) {
   const DerivedType *type = to.derivedType();
-  const SpecialBinding *defined = type ? definedAssignment(*type, to.rank) : nullptr;
+  const SpecialBinding *defined = type ? type->definedAssignment(to.rank) : nullptr;
   if (!defined)
     return assignValues(to, from, Statement);
   LocalDescriptor left, right;
@@ -136,7 +89,7 @@ void assignByComponents(char *to, char *from, const DerivedType &type) {
   if (!type)
     return copyValues(to, from);
   deallocateComponents(to);
-  if (options & Statement && mayDefineAssignmentWithin(*type)) {
+  if (options & Statement && type->mayDefineAssignmentWithin()) {
     for (Index number = 0, size = to.size(); number < size; ++number)
       assignByComponents(to.element(number), from.element(number), *type);
     return;
@@ -154,7 +107,7 @@ void assignWithoutOverlap(Descriptor &to, const Descriptor &from, int options, c
             line);
     reallocate(to, from, options);
   }
-  require(haveSameShape(to, from), "the sides of an assignment differ in shape", file, line);
+  require(to.hasExtentsOf(from), "the sides of an assignment differ in shape", file, line);
   assignValues(to, from, options);
 }
 
@@ -164,7 +117,7 @@ void assignWithoutOverlap(Descriptor &to, const Descriptor &from, int options, c
   const DerivedType *type = to.derivedType();
   const bool mayBeOwned = to.base && type && !type->noDestruction;
   LocalDescriptor copy;
-  const bool cloned = mayBeOwned || mayOverlap(to, from);
+  const bool cloned = mayBeOwned || to.mayOverlap(from);
   if (cloned)
     clone(copy, from);
   assignWithoutOverlap(to, cloned ? copy : from, options, file, line);

@@ -10,7 +10,7 @@ namespace {
 template <class T> T valueAs(const Descriptor &array, Index number) {
   char *address = array.element(number);
   if (!holdsReals(array.type))
-    return integerAt(array, number);
+    return array.integerAt(number);
   if (array.type == TypeCode::Real4)
     return as<Real4>(address);
   if (array.type == TypeCode::Real8)

@@ -33,7 +33,7 @@ struct Shifts {
   const Descriptor *each;
   Index all;
 
-  Index operator[](Index number) const { return each ? integerAt(*each, number) : all; }
+  Index operator[](Index number) const { return each ? each->integerAt(number) : all; }
 };
 
 void requireDimension(int dim, int rank, const char *file, int line) {
@@ -93,7 +93,7 @@ extern "C" {
   const int rank = static_cast<int>(shape.size());
   Index extents[MaxRank];
   for (int d = 0; d < rank; ++d)
-    extents[d] = integerAt(shape, d);
+    extents[d] = shape.integerAt(d);
   establishLike(result, source, rank, extents);
   allocate(result);
 
@@ -101,7 +101,7 @@ extern "C" {
   LocalDescriptor view(result), filled(result);
   if (order) {
     for (int d = 0; d < rank; ++d)
-      view.dims[d] = filled.dims[d] = result.dims[integerAt(*order, d) - 1];
+      view.dims[d] = filled.dims[d] = result.dims[order->integerAt(d) - 1];
     allocate(filled);
   }
   const Descriptor *from = &source;

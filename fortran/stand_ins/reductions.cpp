@@ -34,12 +34,23 @@ template <class T, bool IsMax> struct ExtremumOf {
 template <class T> using MaxvalOf = ExtremumOf<T, true>;
 template <class T> using MinvalOf = ExtremumOf<T, false>;
 
-/// In extended precision the square of a double neither overflows nor vanishes.
+/// Values whose squares would overflow or vanish are summed apart, at another scale.
 template <class T> struct Norm2Of {
-  using Wide = std::conditional_t<std::is_same_v<T, Real4>, Real8, Real10>;
-  Wide squares = 0;
-  void add(Wide value) { squares += value * value; }
-  T result() const { return std::sqrt(squares); }
+  static constexpr Sum<T> Limit = 0x1p450, Scale = 0x1p600;
+  Sum<T> small = 0, middling = 0, large = 0;
+  void add(Sum<T> value) {
+    if (std::abs(value) > Limit)
+      large += (value / Scale) * (value / Scale);
+    else if (std::abs(value) < 1 / Limit)
+      small += (value * Scale) * (value * Scale);
+    else
+      middling += value * value;
+  }
+  T result() const {
+    if (large != 0)
+      return std::sqrt(large + middling / Scale / Scale) * Scale;
+    return middling != 0 ? std::sqrt(middling + small / Scale / Scale) : std::sqrt(small) / Scale;
+  }
 };
 
 template <class T, class Fold>

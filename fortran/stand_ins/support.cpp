@@ -25,20 +25,6 @@ template <class T> void moveAs(Line to, Line from) {
 
 } // namespace
 
-Index integerAt(const Descriptor &integers, Index number) {
-  char *address = integers.element(number);
-  switch (integers.elementBytes) {
-  case 1:
-    return as<int8_t>(address);
-  case 2:
-    return as<int16_t>(address);
-  case 4:
-    return as<int32_t>(address);
-  default:
-    return as<int64_t>(address);
-  }
-}
-
 void fillWithBlanks(char *first, Index bytes, TypeCode type) {
   const Index width = type == TypeCode::Character1 ? 1 : type == TypeCode::Character2 ? 2 : 4;
   __builtin_memset(first, type == TypeCode::Character1 ? ' ' : 0, bytes);

@@ -29,9 +29,6 @@ template <class T> T &as(char *address) { return *reinterpret_cast<T *>(address)
 
 inline bool isTrue(const char *logical) { return *logical != 0; }
 
-/// Element `number` of an array of integers of any kind.
-Index integerAt(const Descriptor &integers, Index number);
-
 /// Fills with blanks if the type is a character type, and otherwise with zeros.
 void fillWithBlanks(char *first, Index bytes, TypeCode type);
 

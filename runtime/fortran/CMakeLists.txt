@@ -1,4 +1,5 @@
 ebb_add_runtime_library(ebb-fortran-runtime
+  descriptor.cpp
   input.cpp
   trampoline.cpp
   variables.cpp)

@@ -9,6 +9,11 @@
 #include <cstddef>
 #include <cstdint>
 
+/// Declares a question that reads no real. descriptor.cpp answers it, under a name that makes the
+/// call passive, so a stand-in that asks it has less to differentiate and nothing to tape.
+#define QUERY(Result, name, parameters)                                                            \
+  [[gnu::pure]] Result name parameters const noexcept __asm__("__ebb_fortran_" #name)
+
 namespace ebb::fortran {
 
 using Index = std::ptrdiff_t;
@@ -121,53 +126,31 @@ struct Descriptor {
     __builtin_memcpy(&dims[rank], &addendum, sizeof addendum);
   }
 
-  Index size() const {
-    Index product = 1;
-    for (int d = 0; d < rank; ++d)
-      product *= dims[d].extent;
-    return product;
-  }
-
-  bool isContiguous() const {
-    Index expected = elementBytes;
-    bool contiguous = true;
-    for (int d = 0; d < rank; ++d) {
-      contiguous &= dims[d].stride == expected || dims[d].extent == 1;
-      expected *= dims[d].extent;
-    }
-    return contiguous || expected == 0;
-  }
+  QUERY(Index, size, ());
+  QUERY(bool, isContiguous, ());
+  /// The same as those of `other`, which may be a scalar.
+  QUERY(bool, hasExtentsOf, (const Descriptor &other));
+  QUERY(bool, mayOverlap, (const Descriptor &other));
 
   /// The number of lines along a dimension, counted from zero. A scalar is one line.
-  Index lines(int along) const {
-    Index product = 1;
-    for (int d = 0; d < rank; ++d)
-      product *= d == along ? 1 : dims[d].extent;
-    return product;
-  }
+  QUERY(Index, lines, (int along));
 
   /// One of those lines. They are numbered in the order of the elements of the other dimensions. A
   /// scalar's line has no stride, so it conforms with any other.
   Line line(int along, Index number) const {
     if (rank == 0)
       return {base, 0, 1};
-    return {offset(along, number), dims[along].stride, dims[along].extent};
+    return {base + offset(along, number), dims[along].stride, dims[along].extent};
   }
 
   /// An element, by its place in array element order. A scalar is at every place.
-  char *element(Index number) const { return offset(-1, number); }
+  char *element(Index number) const { return base + offset(-1, number); }
+
+  /// The same for an array of integers of any kind.
+  QUERY(Index, integerAt, (Index number));
 
 private:
-  char *offset(int skipped, Index number) const {
-    Index bytes = 0;
-    for (int d = 0; d < rank && number != 0; ++d) {
-      if (d == skipped)
-        continue;
-      bytes += number % dims[d].extent * dims[d].stride;
-      number /= dims[d].extent;
-    }
-    return base + bytes;
-  }
+  QUERY(Index, offset, (int skipped, Index number));
 };
 
 struct LocalDescriptor : Descriptor {
@@ -210,21 +193,30 @@ struct Component {
   /// Null for an intrinsic type and for CLASS(*).
   const DerivedType *derivedType() const { return derived.begin(); }
   bool isNestedObject() const { return genre == Genre::Data && category == Category::Derived; }
-  Index extent(int d) const {
-    Index extent = bounds.begin()[2 * d + 1].value - bounds.begin()[2 * d].value + 1;
-    return extent > 0 ? extent : 0;
-  }
-
-  inline Index elementBytes() const;
-  inline TypeCode typeCode() const;
+  QUERY(Index, extent, (int dimension));
+  QUERY(Index, elementBytes, ());
+  QUERY(TypeCode, typeCode, ());
   /// The bytes that the component takes up in its object.
-  inline Index storageBytes() const;
+  QUERY(Index, storageBytes, ());
   /// The descriptor that a pointer or an allocatable component is.
   Descriptor &descriptorIn(char *object) const {
     return *reinterpret_cast<Descriptor *>(object + offset);
   }
   /// Describes a component of an object. A pointer or allocatable one is described as empty.
-  inline void describe(Descriptor &result, char *object) const;
+  void describe(Descriptor &result, char *object) const {
+    const bool isData = genre == Genre::Data;
+    result.establish(typeCode(), elementBytes(), rank,
+                     genre == Genre::Allocatable ? Attribute::Allocatable : Attribute::Pointer);
+    if (isData)
+      result.base = object + offset;
+    Index stride = result.elementBytes;
+    for (int d = 0; d < rank; ++d) {
+      result.dims[d] = {1, isData ? extent(d) : 0, stride};
+      stride *= result.dims[d].extent;
+    }
+    if (category == Category::Derived)
+      result.setDerivedType(derivedType());
+  }
 };
 
 struct ProcedurePointerComponent {
@@ -272,73 +264,15 @@ struct DerivedType {
   uint32_t specialRoles;
   bool hasParent, noInitialization, noDestruction, noFinalization;
 
-  const SpecialBinding *special(int role) const {
-    for (const SpecialBinding &binding : specialBindings)
-      if (binding.role == role)
-        return &binding;
-    return nullptr;
-  }
+  QUERY(const SpecialBinding *, special, (int role));
+  /// The assignment that the type defines for components of this rank, if any.
+  QUERY(const SpecialBinding *, definedAssignment, (int rank));
+  /// Whether a component, at any depth, may have one.
+  QUERY(bool, mayDefineAssignmentWithin, ());
 };
 
-Index Component::elementBytes() const {
-  const Index realBytes = kind == 3 ? 2 : kind == 10 ? 16 : kind;
-  switch (category) {
-  case Category::Complex:
-    return 2 * realBytes;
-  case Category::Character:
-    return characterLength.genre == ConstantValue::Genre::Explicit ? kind * characterLength.value
-                                                                   : 0;
-  case Category::Derived:
-    return derivedType() ? derivedType()->bytes : 0;
-  default:
-    return realBytes;
-  }
-}
-
-TypeCode Component::typeCode() const {
-  auto after = [](TypeCode first, int steps) { return TypeCode(static_cast<int>(first) + steps); };
-  const int doublings = __builtin_ctz(kind | 32);
-  const int realSteps = kind == 16 ? 6 : kind == 10 ? 4 : kind >= 4 ? doublings : kind - 2;
-  switch (category) {
-  case Category::Integer:
-    return after(TypeCode::Integer1, doublings);
-  case Category::Real:
-    return after(TypeCode::Real2, realSteps);
-  case Category::Complex:
-    return after(TypeCode::Complex2, realSteps);
-  case Category::Character:
-    return kind == 1 ? TypeCode::Character1 : after(TypeCode::Character2, doublings - 1);
-  case Category::Logical:
-    return kind == 1 ? TypeCode::Logical1 : after(TypeCode::Logical2, doublings - 1);
-  default:
-    return derivedType() ? TypeCode::Derived : TypeCode::Unknown;
-  }
-}
-
-Index Component::storageBytes() const {
-  if (genre != Genre::Data)
-    return static_cast<Index>(Descriptor::bytesFor(rank, category == Category::Derived));
-  Index bytes = elementBytes();
-  for (int d = 0; d < rank; ++d)
-    bytes *= extent(d);
-  return bytes;
-}
-
-void Component::describe(Descriptor &result, char *object) const {
-  const bool isData = genre == Genre::Data;
-  result.establish(typeCode(), elementBytes(), rank,
-                   genre == Genre::Allocatable ? Attribute::Allocatable : Attribute::Pointer);
-  if (isData)
-    result.base = object + offset;
-  Index stride = result.elementBytes;
-  for (int d = 0; d < rank; ++d) {
-    result.dims[d] = {1, isData ? extent(d) : 0, stride};
-    stride *= result.dims[d].extent;
-  }
-  if (category == Category::Derived)
-    result.setDerivedType(derivedType());
-}
-
 } // namespace ebb::fortran
+
+#undef QUERY
 
 #endif
