@@ -49,7 +49,10 @@ template <class T> struct Norm2Of {
   T result() const {
     if (large != 0)
       return std::sqrt(large + middling / Scale / Scale) * Scale;
-    return middling != 0 ? std::sqrt(middling + small / Scale / Scale) : std::sqrt(small) / Scale;
+    if (middling != 0)
+      return std::sqrt(middling + small / Scale / Scale);
+    // At the tip of the cone the derivative is taken to be zero.
+    return small != 0 ? std::sqrt(small) / Scale : 0;
   }
 };
 

@@ -1,0 +1,25 @@
+if(NOT EBB_FLANG)
+  return()
+endif()
+
+# At -O0 flang leaves every array operation to its runtime library, and at -O2 it inlines many.
+set(serial arrays.f90 objects.f90 effects.f90 serial.c)
+ebb_add_program_test(serial SOURCES ${serial} FLAGS -w)
+ebb_add_program_test(serial-O0 SOURCES ${serial} FLAGS -w -O0 -g)
+ebb_add_run(unsupported-intrinsic PROGRAM serial-O0 ARGS unsupported_intrinsic
+  MESSAGE "Reduce" "effects.f90:[0-9]+" "Write the intrinsic as a loop")
+
+ebb_add_program_test(parallel SOURCES parallel.f90 parallel.c RANKS 1 3 THREADS 3)
+
+ebb_add_program_test(requests SOURCES requests.f90)
+ebb_add_run(strided PROGRAM requests ARGS strided MESSAGE "ebb_wrt: the array is not contiguous")
+ebb_add_run(sizes PROGRAM requests ARGS sizes MESSAGE "differ from the values in type, kind or size")
+ebb_add_run(integers PROGRAM requests ARGS integers MESSAGE "ebb_const: the array is neither real")
+ebb_add_run(assumed-size PROGRAM requests ARGS assumed-size MESSAGE "Give a section such as")
+ebb_add_run(defined-input PROGRAM requests ARGS defined-input MESSAGE "user-defined input procedure")
+
+# gfortran compresses its module files with gzip.
+set(foreign ${CMAKE_CURRENT_BINARY_DIR}/built_by_gfortran.mod)
+file(ARCHIVE_CREATE OUTPUT ${foreign} PATHS ${CMAKE_CURRENT_LIST_FILE} FORMAT raw COMPRESSION GZip)
+ebb_add_program(foreign-module SOURCES foreign_module.f90 FLAGS -I${CMAKE_CURRENT_BINARY_DIR}
+  MESSAGE "built_by_gfortran.mod was written by gfortran" "rebuild the library")

@@ -1,0 +1,3 @@
+program foreign_module
+  use built_by_gfortran
+end program

@@ -1,0 +1,106 @@
+! The module `ebb`. With an argument, the program makes the mistake of that name.
+module model
+  use ebb
+  implicit none
+
+  type :: parsed
+    real(8) :: value
+  contains
+    procedure :: parse
+    generic :: read(formatted) => parse
+  end type
+
+  real(8) :: a(2, 2) = reshape([1, 2, 3, 4], [2, 2]), weights(2) = [10, 100], y(2)
+  real :: gain = 2
+  complex(8) :: z = (3, 4)
+
+contains
+
+  real(8) function cost()
+    y = matmul(a, weights)
+    cost = gain*a(1, 2)**2 + abs(z)
+  end function
+
+  subroutine parse(self, unit, kind, list, status, message)
+    class(parsed), intent(inout) :: self
+    integer, intent(in) :: unit, list(:)
+    character(*), intent(in) :: kind
+    integer, intent(out) :: status
+    character(*), intent(inout) :: message
+    read (unit, *, iostat=status, iomsg=message) self%value
+  end subroutine
+
+  real(8) function defined_input()
+    type(parsed) :: p
+    character(4) :: text = "1.5"
+    read (text, *) p
+    defined_input = p%value*a(1, 1)
+  end function
+
+  subroutine expect(what, got, wanted)
+    character(*), intent(in) :: what
+    real(8), intent(in) :: got(:), wanted(:)
+    if (all(abs(got - wanted) <= 1d-13*abs(wanted))) return
+    print *, what, " is ", got, ", not ", wanted
+    error stop
+  end subroutine
+
+  subroutine check_module_variables()
+    real(8) :: da(2, 2), dy(2), value, slope
+    real :: dgain
+    complex(8) :: dz
+    da = 1
+    dgain = 0
+    dz = 0
+    dy = [1, -1]
+    value = ebb_gradient(cost, [ebb_wrt(a, da), ebb_wrt(gain, dgain), ebb_wrt(z, dz), &
+                                ebb_const(weights), ebb_output(y, dy)])
+    call expect("the gradient", [value, da, real(dgain, 8), dz%re, dz%im], &
+                [23d0, 11d0, -9d0, 113d0, -99d0, 9d0, 0.6d0, 0.8d0])
+    da = reshape([0, 1, 2, 0], shape(da))
+    value = ebb_directional(cost, [ebb_wrt(a, da), ebb_output(y, dy)], slope)
+    call expect("the slope", [value, slope, dy], [23d0, 24d0, 200d0, 10d0])
+  end subroutine
+
+  subroutine check_host_variables(x)
+    real(8), intent(in) :: x(:)
+    real(8) :: dx(size(x)), value
+    dx = 0
+    value = ebb_gradient(cubes, [ebb_wrt(x, dx)])
+    call expect("the gradient by the host's variables", [value, dx], [sum(x**3), 3*x**2])
+  contains
+    real(8) function cubes()
+      cubes = sum(x**3)
+    end function
+  end subroutine
+
+  subroutine gradient_by_assumed_size(x)
+    real(8) :: x(*), dx(4)
+    print *, ebb_gradient(cost, [ebb_wrt(x, dx)])
+  end subroutine
+
+end module
+
+program requests
+  use model
+  implicit none
+  character(32) :: mistake
+  real(8) :: d(2)
+  integer :: counts(2)
+  call get_command_argument(1, mistake)
+  select case (mistake)
+  case ("strided")
+    print *, ebb_gradient(cost, [ebb_wrt(a(1, :), d)])
+  case ("sizes")
+    print *, ebb_gradient(cost, [ebb_wrt(a, d)])
+  case ("integers")
+    print *, ebb_gradient(cost, [ebb_const(counts)])
+  case ("assumed-size")
+    call gradient_by_assumed_size(a)
+  case ("defined-input")
+    print *, ebb_gradient(defined_input, [ebb_wrt(a(:, 1), d)])
+  case default
+    call check_module_variables()
+    call check_host_variables([1d0, 2d0, 3d0])
+  end select
+end program
