@@ -1,2 +1,33 @@
 ebb_add_unit_test(handlers-test SOURCES stand_ins_test.cpp standard_functions_test.cpp
   LIBS ebb-libraries ebb-core LLVM)
+
+ebb_add_program_test(libc SOURCES libc.c complex.c)
+ebb_add_run(libc-jumps PROGRAM libc ARGS jumps MESSAGE "setjmp" "cannot follow a jump")
+ebb_add_run(libc-scanf PROGRAM libc ARGS numbered_conversion MESSAGE "scanf conversion '%1")
+
+ebb_add_program_test(libstdcxx SOURCES libstdcxx.cpp)
+
+file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)
+if(features MATCHES " avx2")
+  ebb_add_program_test(x86 SOURCES x86.c FLAGS -mavx2 -mfma)
+endif()
+
+ebb_add_program_test(blas SOURCES blas.cpp LIBS -llapacke -lopenblas)
+ebb_add_run(blas-failure PROGRAM blas ARGS failed_factorisation_is_used
+  MESSAGE "LAPACK routine that failed")
+ebb_add_run(blas-increment PROGRAM blas ARGS output_without_increment MESSAGE "increment is zero")
+
+ebb_add_program_test(fftw SOURCES fftw.c LIBS -lfftw3 -lfftw3f)
+ebb_add_run(fftw-guru PROGRAM fftw ARGS guru MESSAGE "does not know what this FFTW plan does")
+
+add_library(foreign STATIC foreign.c)
+ebb_add_program_test(rules SOURCES rules.c rules.f90 LIBS $<TARGET_FILE:foreign>)
+ebb_add_run(rules-direction PROGRAM rules ARGS missing_direction
+  MESSAGE "'foreign_product' has no forward derivative")
+ebb_add_run(rules-pointers PROGRAM rules ARGS undescribed_pointer
+  MESSAGE "must describe each of its 3 pointer parameters")
+ebb_add_run(rules-reader PROGRAM rules ARGS unannounced_read
+  MESSAGE "nc_get_var_double" "ebb_will_overwrite")
+ebb_add_run(rules-transposed PROGRAM rules ARGS no_transposed_solver
+  MESSAGE "needs the transposed solver")
+ebb_add_program(rules-prefix SOURCES bad_declaration.c MESSAGE "give its prefix as a literal")

@@ -1,0 +1,4 @@
+#include <ebb/rules.h>
+
+extern const char *prefix;
+EBB_INPUT_OUTPUT(prefix);

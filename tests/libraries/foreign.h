@@ -1,0 +1,20 @@
+/* A library that is built without ebb. */
+#ifndef EBB_TESTS_LIBRARIES_FOREIGN_H
+#define EBB_TESTS_LIBRARIES_FOREIGN_H
+
+double foreign_power(double base, int order, float scale);
+void foreign_square(double *in_place, const int *indices, int n, double *sum);
+void foreign_product(const double *a, const double *b, double *product, int n);
+double foreign_counter(double ignored);
+void foreign_reset(void);
+void foreign_look_up(int key, double *value);
+void foreign_fill(double *values, int n);
+void plot_values(const double *values, int n);
+int plot_count(void);
+int nc_get_var_double(int file, int variable, double *values);
+
+/* For a matrix of 2 by 2, stored by rows. */
+void foreign_solve(void *context, const double *a, const double *b, double *x);
+void foreign_solve_transposed(void *context, const double *a, const double *b, double *x);
+
+#endif
