@@ -1,2 +1,37 @@
 ebb_add_unit_test(schedule-test SOURCES schedule_test.cpp LIBS ebb-schedules)
 ebb_add_unit_test(storage-test SOURCES storage_test.cpp LIBS ebb)
+
+ebb_add_program_test(loops SOURCES loops.c fixed_points.c objects.cpp)
+ebb_add_program_test(loops-plain SOURCES loops.c fixed_points.c objects.cpp FLAGS -O0 -g
+  ENVIRONMENT EBB_ANALYSES=off)
+ebb_add_run(loops-in-a-budget PROGRAM loops ENVIRONMENT EBB_CHECKPOINT_BUDGET=100K)
+
+ebb_add_program_test(parallel SOURCES parallel.c RANKS 1 3 THREADS 1 3)
+ebb_add_run(different-lengths PROGRAM parallel ARGS different_lengths RANKS 2 MESSAGE "step")
+
+ebb_add_program(outside-a-loop SOURCES outside_a_loop.c FLAGS -g
+  MESSAGE "ebb_checkpoint_binomial stands outside a loop" "outside_a_loop.c:3")
+
+ebb_add_program(costs SOURCES costs.c)
+foreach(scenario replays budget disk steady)
+  ebb_add_run(${scenario} PROGRAM costs ARGS ${scenario})
+endforeach()
+
+ebb_add_run(summary PROGRAM costs ARGS small-run ENVIRONMENT EBB_PROGRESS=1)
+set_tests_properties(checkpoint/summary PROPERTIES PASS_REGULAR_EXPRESSION
+  "ebb: marked loop: 40 steps, 0 replays, 1 snapshots? of [0-9]+ B, peak memory [0-9.]+ KiB")
+
+function(expect_refusal scenario)
+  ebb_add_run(${scenario} PROGRAM costs ARGS ${scenario} MESSAGE ${ARGN})
+endfunction()
+
+expect_refusal(no-snapshots "ebb_checkpoint_binomial was given 0 snapshots")
+expect_refusal(negative-period "ebb_checkpoint_periodic was given a period of -2")
+expect_refusal(small-budget "budget of 97.7 KiB is too small" "needs at least [0-9.]+ KiB")
+expect_refusal(other-path "left the path of its first run")
+expect_refusal(full-disk "cannot write a snapshot" "If the disk is full")
+expect_refusal(no-tolerance "ebb_fixed_point was given a tolerance of 0")
+expect_refusal(sums-its-iterates "adjoint iteration of ebb_fixed_point does not converge")
+expect_refusal(one-iteration "ended after 1 iteration, too few")
+ebb_add_run(no-directory PROGRAM costs ARGS small-run ENVIRONMENT EBB_CHECKPOINT_DIR=not/there
+  MESSAGE "cannot make a file for snapshots in 'not/there'")

@@ -23,13 +23,12 @@ struct run {
 };
 
 static double x[MOST_CELLS], u[MOST_CELLS], *table;
-static long runs;
+__attribute__((used)) volatile long runs;
 
 /* ebb cannot see this write, so no snapshot undoes it. */
 static long count_run(void) {
-  long before = 1;
-  __asm__ volatile("xaddq %0, (%1)" : "+r"(before) : "r"(&runs));
-  return before + 1;
+  __asm__ volatile("incq runs(%rip)");
+  return runs;
 }
 
 static double simulate(void *context) {
@@ -48,7 +47,7 @@ static double simulate(void *context) {
     double *before = malloc(run.cells * sizeof *before);
     memcpy(before, u, run.cells * sizeof *u);
     for (int i = 1; i < run.cells; ++i)
-      u[i] += 1e-3 * (table[step * 997L % ENTRIES] - before[i] * before[i - 1]);
+      u[i] += 1e-3 * (table[step] - before[i] * before[i - 1]);
     free(before);
     cost += u[step % run.cells];
   }
@@ -78,9 +77,9 @@ static double settle(void *context) {
     ebb_fixed_point(run.argument ? 1e-12 : 0);
     for (int i = 0; i < run.cells; ++i)
       u[i] += 0.02 * (x[i] - u[i] * u[i]);
-    sum += run.last_run ? u[0] : 0;
+    sum += u[0];
   }
-  return u[1] + sum;
+  return run.last_run ? sum : u[1];
 }
 
 static double *gradient(double (*f)(void *), struct run run) {
