@@ -7,9 +7,6 @@
 // and tell a thread nothing, and their adjoint only reads. They need no order as long as nothing
 // else touches the same object, which is sure if every atomic access of that width is blind.
 //
-// A flush is an ordered point too. A thread that spins on a plain variable may see it change after
-// its last flush, so each test in such a loop becomes another.
-//
 //===----------------------------------------------------------------------===//
 
 #include "omp/Rewrites.h"
@@ -18,9 +15,7 @@
 #include "runtime/omp/interface.h"
 
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -77,48 +72,6 @@ void emitSection(const SharedAccess &A) {
   emitCall(A.Access->getNextNode(), EBB_DECLARE_OMP(M, __ebb_omp_end_atomic));
 }
 
-bool calls(const Instruction &I, StringRef Name) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName() == Name;
-}
-
-bool isFlush(const Instruction &I) { return isa<FenceInst>(I) || calls(I, "__kmpc_flush"); }
-
-/// Whether a loop flushes and reads, and changes nothing.
-bool isSpinLoop(const Loop &L) {
-  bool Flushes = false;
-  for (const BasicBlock *Block : L.blocks())
-    for (const Instruction &I : *Block) {
-      if (!isFlush(I) && !isa<CallBase>(I) && I.mayWriteToMemory())
-        return false;
-      Flushes |= isFlush(I);
-    }
-  return Flushes;
-}
-
-/// The blocks that test whether to go on spinning. Loop rotation puts a first test before the loop.
-SmallVector<BasicBlock *> pollsOf(const Loop &L) {
-  SmallVector<BasicBlock *> Polls;
-  L.getExitingBlocks(Polls);
-  BasicBlock *Guard = L.getLoopPredecessor();
-  while (Guard && Guard->getSingleSuccessor())
-    Guard = Guard->getSinglePredecessor();
-  if (Guard)
-    Polls.push_back(Guard);
-  return Polls;
-}
-
-void orderPolls(Function &F) {
-  if (none_of(instructions(F), isFlush))
-    return;
-  DominatorTree Dominators(F);
-  LoopInfo Loops(Dominators);
-  for (const Loop *L : Loops.getLoopsInPreorder())
-    if (L->isInnermost() && isSpinLoop(*L))
-      for (BasicBlock *Poll : pollsOf(*L))
-        emitCall(Poll->getTerminator(), EBB_DECLARE_OMP(*F.getParent(), __ebb_omp_note_poll));
-}
-
 /// Fences, and the initialisation of a static local, whose guard is read by an atomic load.
 void orderFences(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
@@ -144,10 +97,8 @@ void orderAtomics(ArrayRef<ModelInfo> Models, Mode M) {
     for (Instruction &I : instructions(*Model.Body))
       if (std::optional<SharedAccess> A = asSharedAccess(I))
         Accesses.push_back(*A);
-    if (M == Mode::Reverse) {
-      orderPolls(*Model.Body);
+    if (M == Mode::Reverse)
       orderFences(*Model.Body);
-    }
   }
 
   DenseSet<uint64_t> ObservedWidths;

@@ -1,4 +1,5 @@
 ebb_add_plugin_module(ebb-omp
   Atomics.cpp
   OpenMP.cpp
-  Regions.cpp)
+  Regions.cpp
+  Spins.cpp)

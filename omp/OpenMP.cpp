@@ -106,7 +106,10 @@ public:
     Rows["__ebb_omp_fork"].FindCallbacks = &CallbackList::regionBody;
   }
 
-  bool prepare(Function &Model, Mode) override { return omp::prepareRegions(Model); }
+  bool prepare(Function &Model, Mode) override {
+    bool Changed = omp::prepareRegions(Model);
+    return omp::markSpins(Model) || Changed;
+  }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
     const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());

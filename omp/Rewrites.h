@@ -5,13 +5,24 @@
 
 #include "core/CallHandler.h"
 
+#include "llvm/IR/Instructions.h"
+
 /// Declares a function of runtime/omp/interface.h in a module.
 #define EBB_DECLARE_OMP(M, Name) declareRuntimeFunction<decltype(Name)>(M, #Name)
 
 namespace ebb::omp {
 
+inline bool calls(const llvm::Instruction &I, llvm::StringRef Name) {
+  const auto *Call = llvm::dyn_cast<llvm::CallInst>(&I);
+  return Call && Call->getCalledOperand()->getName() == Name;
+}
+
 /// Rewrites the regions, reductions and loop bounds of a model. Returns whether it changed.
 bool prepareRegions(llvm::Function &Model);
+
+/// Tells the runtime of each test by which a loop waits on a plain variable. It comes before the
+/// optimiser, which would take the test out of the loop. Returns whether it changed the model.
+bool markSpins(llvm::Function &Model);
 
 /// Brackets the accesses by which concurrent models synchronise without a call.
 void orderAtomics(llvm::ArrayRef<ModelInfo> Models, Mode M);

@@ -2,6 +2,7 @@
 
 #include "runtime/checkpoint/peers.h"
 #include "runtime/error.h"
+#include "runtime/shared_updates.h"
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -96,6 +97,11 @@ Channel &Session::channel(MPI_Comm comm) {
     fail("an MPI call stands in a marked loop inside a parallel region. Move the loop and its "
          "marker "
          "out of the region.");
+  // A thread that waits for a message would keep the turn from the one that has yet to send.
+  if (context().concurrent && sweep() == Sweep::Taping && reproducible() &&
+      ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE && !ask<int>(MPI_Is_thread_main))
+    fail("EBB_REPRODUCIBLE=1 cannot let several threads call MPI at once. Unset it, or ask "
+         "MPI_Init_thread for no more than MPI_THREAD_SERIALIZED.");
   if (auto found = channelByHandle.find(comm); found != channelByHandle.end())
     return *found->second;
   refuseSharedWindows();

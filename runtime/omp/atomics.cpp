@@ -29,10 +29,10 @@ void __ebb_kmpc_flush(Location *) {
   noteReleased(nullptr);
 }
 
-void __ebb_omp_note_poll() {
-  if (Order::current && context().journal)
-    fail("threads spin on a plain variable with `omp flush` inside a checkpointed loop, which a "
-         "replay cannot repeat. Read and write the flag with `omp atomic`.");
+void __ebb_omp_note_poll(const char *place, int32_t flushes) {
+  if (Order::current && (!flushes || context().journal))
+    fail("%s: a thread spins on a plain variable, %s. Read and write the flag with `omp atomic`.",
+         place, flushes ? "which the replay of a checkpoint cannot repeat" : "with no flush");
   noteAcquired(nullptr);
 }
 

@@ -33,8 +33,8 @@ void __ebb_omp_end_atomic();
 /// Orders this point among all others with the same key. That of flushes is null.
 void __ebb_omp_fence(const void *key);
 
-/// Follows a plain read by which a thread waits for another.
-void __ebb_omp_note_poll();
+/// Follows a plain read by which a thread waits for another, in a loop that `flushes` or does not.
+void __ebb_omp_note_poll(const char *place, int32_t flushes);
 }
 
 #endif

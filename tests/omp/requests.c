@@ -1,0 +1,110 @@
+/* Properties of whole requests. Each argument names a check. */
+#include <ebb/ebb.h>
+#include <math.h>
+#include <omp.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { INPUTS = 16, CELLS = 3000 };
+
+static double table[INPUTS];
+
+struct problem {
+  double scale;
+};
+
+/* All threads read all inputs, directly and through a gather, in phases. */
+static double cost(void *context) {
+  const struct problem *problem = context;
+  double u[CELLS], sum = 0;
+#pragma omp parallel
+  {
+#pragma omp for
+    for (int i = 0; i < CELLS; ++i)
+      u[i] = sin(problem->scale * table[i % INPUTS] * (1 + 1e-3 * i));
+#pragma omp for reduction(+ : sum)
+    for (int i = 0; i < CELLS; ++i)
+      sum += u[i] * u[i * 7 % 100] * table[0];
+  }
+  return sum;
+}
+
+static void differentiate(double (*f)(void *), double scale, double *gradient) {
+  struct problem problem = {scale};
+  memset(gradient, 0, sizeof table);
+  ebb_var input = ebb_wrt(table, gradient, INPUTS);
+  ebb_gradient(f, &problem, &input, 1);
+}
+
+static bool matches_forward_mode(double scale, const double *gradient) {
+  struct problem problem = {scale};
+  double direction[INPUTS], slope, along = 0, size = 0;
+  for (int i = 0; i < INPUTS; ++i) {
+    direction[i] = 1 + i % 3;
+    along += direction[i] * gradient[i];
+    size += fabs(direction[i] * gradient[i]);
+  }
+  ebb_var input = ebb_wrt(table, direction, INPUTS);
+  ebb_directional(cost, &problem, &input, 1, &slope);
+  return size > 0 && fabs(along - slope) <= 1e-12 * size;
+}
+
+static bool from_threads(void) {
+  bool right = true;
+  for (int levels = 1; levels <= 2; ++levels) {
+    omp_set_max_active_levels(levels);
+#pragma omp parallel for num_threads(3) reduction(&& : right)
+    for (int k = 0; k < 6; ++k) {
+      double gradient[INPUTS];
+      differentiate(cost, 1 + 0.1 * k, gradient);
+      right = right && matches_forward_mode(1 + 0.1 * k, gradient);
+    }
+  }
+  return right;
+}
+
+static bool same_bits(void) {
+  double first[INPUTS], again[INPUTS];
+  differentiate(cost, 1, first);
+  for (int run = 0; run < 30; ++run) {
+    differentiate(cost, 1, again);
+    if (memcmp(first, again, sizeof first) != 0)
+      return false;
+  }
+  return matches_forward_mode(1, first);
+}
+
+/* Binds to the caller's region, where each thread has a request of its own. */
+static double orphaned(void *context) {
+  (void)context;
+#pragma omp barrier
+  return table[0] * table[1];
+}
+
+static bool across_requests(void) {
+#pragma omp parallel num_threads(2)
+  {
+    double gradient[INPUTS];
+    differentiate(orphaned, 1, gradient);
+  }
+  return true;
+}
+
+int main(int argc, char **argv) {
+  for (int i = 0; i < INPUTS; ++i)
+    table[i] = 0.5 + 0.06 * i;
+  static const struct {
+    const char *name;
+    bool (*holds)(void);
+  } checks[] = {{"from_threads", from_threads},
+                {"same_bits", same_bits},
+                {"across_requests", across_requests}};
+  int passed = 0;
+  for (int i = 1; i < argc; ++i)
+    for (size_t k = 0; k < sizeof checks / sizeof *checks; ++k)
+      if (strcmp(argv[i], checks[k].name) == 0)
+        passed += checks[k].holds();
+  printf("%d of %d checks hold\n", passed, argc - 1);
+  return passed > 0 && passed == argc - 1 ? 0 : 1;
+}
