@@ -9,6 +9,9 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstVisitor.h"
+#include "llvm/IR/PatternMatch.h"
+
+#include <cmath>
 
 using namespace llvm;
 
@@ -20,6 +23,27 @@ using MaybeTerms = std::optional<Terms>;
 
 bool holdsReals(const Type *T) {
   return T->isFPOrFPVectorTy() || (T->isAggregateType() && any_of(T->subtypes(), holdsReals));
+}
+
+/// Whether adding this constant is the idiom that rounds to a whole number, or to a fixed step, by
+/// pushing the fraction out of the mantissa. The constant may include an exponent's bias.
+bool isRoundingShift(Value *Addend) {
+  using namespace PatternMatch;
+  const APFloat *Shift;
+  if (!match(Addend, m_APFloat(Shift)) && !match(Addend, m_CopySign(m_APFloat(Shift), m_Value())))
+    return false;
+  APFloat Wide = abs(*Shift);
+  bool Inexact;
+  Wide.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &Inexact);
+  double Size = Wide.convertToDouble();
+  int Whole = APFloat::semanticsPrecision(Shift->getSemantics()) - 1;
+  int Bias = APFloat::semanticsMaxExponent(Shift->getSemantics());
+  for (double Base : {std::ldexp(1, Whole), std::ldexp(1.5, Whole)})
+    if (Size == Base || Size == Base + Bias)
+      return true;
+  // Tables of a few thousand entries take smaller steps.
+  int Exponent;
+  return std::frexp(Size, &Exponent) == 0.75 && Exponent > 40 && Exponent <= Whole;
 }
 
 class Linearizer : public InstVisitor<Linearizer, MaybeTerms> {
@@ -34,6 +58,8 @@ public:
     return ifReal(I, [&]() -> Terms { return {plain(I, 0, /*Negated=*/true)}; });
   }
   MaybeTerms visitFAdd(BinaryOperator &I) {
+    if (any_of(I.operand_values(), isRoundingShift))
+      return Terms();
     return ifReal(I, [&]() -> Terms { return {plain(I, 0), plain(I, 1)}; });
   }
   MaybeTerms visitFSub(BinaryOperator &I) {
@@ -101,6 +127,8 @@ public:
   MaybeTerms visitCallBase(CallBase &Call) {
     // Only the exponent of a frexp is still in use.
     if (P.modelCalledBy(Call) || P.ruleFor(Call) || Call.getIntrinsicID() == Intrinsic::frexp)
+      return Terms();
+    if (isMathCall(Call) && Call.arg_size() == 3 && isRoundingShift(Call.getArgOperand(2)))
       return Terms();
     if (isMathCall(Call))
       return linearizeMathCall(B, cast<CallInst>(Call));
