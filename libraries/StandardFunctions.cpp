@@ -78,6 +78,11 @@ const Row Libc[] = {
     {runtime("__ebb_fscanf"), "{,__isoc99_,__isoc23_}fscanf"},
     {runtime("__ebb_vfscanf"), "{,__isoc99_,__isoc23_}vfscanf"},
 
+    // Mappings.
+    {runtime("__ebb_mmap"), "mmap mmap64"},
+    {runtime("__ebb_munmap"), "munmap"},
+    {once(), "msync mlock munlock"},
+
     // Clocks, chance and the process.
     {once(), "clock sleep usleep sched_yield sched_getcpu getpid getppid gettid sysconf getpagesize "
              "get_nprocs getenv secure_getenv setenv unsetenv system signal raise atexit setlocale "
@@ -108,12 +113,7 @@ const Row Libc[] = {
     {refused("ebb cannot follow a jump out of a function. Return an error code, or throw a C++ "
              "exception."),
      "{,_,sig,__sig}setjmp {,_,sig}longjmp __longjmp_chk {get,set,swap,make}context"},
-    {refused("ebb cannot follow a thread or a process that the program starts itself. Use OpenMP "
-             "or MPI."),
-     "pthread_create thrd_create fork vfork _ZNSt6thread15_M_start_thread*"},
-    {repeatable(), "pthread_mutex_{init,destroy,unlock} pthread_mutexattr_{init,settype,destroy}"},
-    {runtime("__ebb_mutex_lock"), "pthread_mutex_lock"},
-    {runtime("__ebb_mutex_trylock"), "pthread_mutex_trylock"},
+    {refused("ebb cannot follow another process. Use MPI."), "fork vfork"},
 };
 
 #define EXCEPTION_CLASSES                                                                          \
@@ -140,6 +140,8 @@ const Row Libstdcxx[] = {
     // Containers.
     {repeatable(), "_ZSt18_Rb_tree_{in,de}crement* _ZSt11_Hash_bytesPKvmm _ZSt15_Fnv_hash_bytesPKvmm "
                    "_ZNKSt4hashIeEclEe _ZNSt19_Sp_make_shared_tag5_S_eq*"},
+    {refused("the memory resources of std::pmr are hidden in libstdc++. Use the default allocator, "
+             "or one of your own."), "_ZNSt3pmr*"},
     {repeatable({referent(0)}), "_ZNKSt8__detail20_Prime_rehash_policy*"},
 
     // Text, clocks and chance.

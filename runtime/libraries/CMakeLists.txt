@@ -3,6 +3,7 @@ ebb_add_runtime_library(ebb-libraries-runtime
   exceptions.cpp
   inactive.cpp
   linear_solve.cpp
+  mmap.cpp
   stdio.cpp
   streams.cpp
   threads.cpp

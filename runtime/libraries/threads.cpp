@@ -1,10 +1,8 @@
-// POSIX synchronisation is harmless while one thread runs. Among several it orders their work, and
-// the reverse sweep would not know that order.
+// A one-time initialisation is harmless while one thread runs. Among several it orders their work,
+// and the reverse sweep would not know that order.
 #include "runtime/error.h"
 #include "runtime/libraries/standard.h"
 #include "runtime/sweep.h"
-
-#include <pthread.h>
 
 using namespace ebb::runtime;
 
@@ -13,14 +11,4 @@ void __ebb_require_one_thread(const char *function) noexcept {
     fail("%s is called in a parallel region, and ebb cannot reverse the order that it gives the "
          "threads. Use `#pragma omp critical` or an omp_lock_t.",
          function);
-}
-
-extern "C" int __ebb_mutex_lock(pthread_mutex_t *mutex) {
-  __ebb_require_one_thread("pthread_mutex_lock (or std::mutex::lock)");
-  return pthread_mutex_lock(mutex);
-}
-
-extern "C" int __ebb_mutex_trylock(pthread_mutex_t *mutex) {
-  __ebb_require_one_thread("pthread_mutex_trylock (or std::mutex::try_lock)");
-  return pthread_mutex_trylock(mutex);
 }

@@ -1,0 +1,54 @@
+// Mappings, which have the duties that heap.h lists for blocks. There is no pool for them: where a
+// replay or another thread could still need the addresses, a mapping lasts as long as the request.
+#include "runtime/checkpoint/state.h"
+#include "runtime/derivatives.h"
+#include "runtime/libraries/effects.h"
+#include "runtime/mirror.h"
+#include "runtime/sweep.h"
+
+#include <sys/mman.h>
+
+namespace ebb::runtime {
+namespace {
+
+class DeadMappings : public Extension {
+public:
+  ~DeadMappings() override {
+    for (auto [address, bytes] : mappings)
+      munmap(address, bytes);
+  }
+
+  void add(void *address, size_t bytes) {
+    std::lock_guard lock(mutex);
+    mappings.emplace_back(address, bytes);
+  }
+
+private:
+  std::mutex mutex;
+  std::vector<std::pair<void *, size_t>> mappings;
+};
+
+} // namespace
+} // namespace ebb::runtime
+
+using namespace ebb::runtime;
+
+extern "C" void *__ebb_mmap(void *hint, size_t bytes, int access, int flags, int file,
+                            off_t offset) {
+  void *address = once([&] { return mmap(hint, bytes, access, flags, file, offset); });
+  if (address == MAP_FAILED)
+    return address;
+  ensureMirrored(address, bytes);
+  noteOverwritten(address, bytes);
+  return address;
+}
+
+extern "C" int __ebb_munmap(void *address, size_t bytes) {
+  if (sweep() == Sweep::Taping)
+    noteOverwritten(address, bytes);
+  if (sweep() == Sweep::Tangent || (!State::find() && !context().concurrent))
+    return munmap(address, bytes);
+  if (!replaying())
+    request().extension<DeadMappings>().add(address, bytes);
+  return 0;
+}
