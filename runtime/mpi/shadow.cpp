@@ -46,14 +46,20 @@ void Notice::takeMaxima(const Notice &other) {
 }
 
 Owner Shadow::of(MPI_Comm comm) {
+  // A pause lets other threads in, and they must not make a second twin.
+  static constinit std::vector<MPI_Comm> underWay;
+  for (Pause pause; std::ranges::count(underWay, comm); pause()) {
+  }
   if (const Owner *owner = attribute<Owner>(comm, attributeKey()))
     return *owner;
+  underWay.push_back(comm);
   MPI_Comm twin;
   auto copying = ask<MPI_Request>(MPI_Comm_idup, comm, &twin);
   for (Pause pause; !test(copying);)
     if (pause() && pause.becameSuspect())
       inform("waiting for all ranks of a communicator to use it in a derivative. If only some do, "
              "compile the file that makes it (MPI_Init, for MPI_COMM_WORLD) with ebb.");
+  std::erase(underWay, comm);
   return attach(comm, twin);
 }
 
