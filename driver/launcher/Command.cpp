@@ -28,6 +28,18 @@ FrontEnd frontEnd(Language Lang) {
 
 void append(Arguments &To, const Arguments &More) { To.insert(To.end(), More.begin(), More.end()); }
 
+/// Options of gfortran's that flang rejects, and that a correct program does not need from it.
+bool isNeedlessInFlang(const std::string &Option) {
+  static constexpr std::string_view Prefixes[] = {"-ffree-line-length-",
+                                                  "-fallow-argument-mismatch",
+                                                  "-fno-range-check",
+                                                  "-frecursive",
+                                                  "-funroll-loops",
+                                                  "-fbacktrace",
+                                                  "-std="};
+  return std::ranges::any_of(Prefixes, [&](std::string_view P) { return Option.starts_with(P); });
+}
+
 /// What goes to the linker itself. The program refers to the runtime only once the plugin has run,
 /// and lld then takes from the archives and shared libraries whatever has become needed.
 Arguments linkerArguments(const Invocation &Steps, const Toolchain &Tools) {
@@ -105,6 +117,8 @@ Command rewrite(const std::string &CompilerName, const Arguments &Args, const To
       Result.Environment.emplace_back(Prefix + Front.WrapperSuffix, Program);
   append(Result.Words, defaults(Steps, Tools));
   append(Result.Words, Args);
+  if (Kind.Lang == Language::Fortran)
+    std::erase_if(Result.Words, isNeedlessInFlang);
   append(Result.Words, overrides(Steps, Tools));
   return Result;
 }

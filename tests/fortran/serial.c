@@ -29,3 +29,6 @@ EXTERNAL_OBJECTIVE(reading)
 EXTERNAL_OBJECTIVE(writing)
 EXTERNAL_OBJECTIVE(checkpointed_effects, .setup = reseed)
 EXTERNAL_OBJECTIVE(unsupported_intrinsic, .by_name = true)
+
+/* legacy.f */
+EXTERNAL_OBJECTIVE(legacy)

@@ -89,6 +89,12 @@ TEST(Launcher, PointsMpiWrappersAtLLVM) {
   EXPECT_EQ(line("mpif90", {}), "OMPI_FC=/llvm/flang-new MPICH_FC=/llvm/flang-new mpif90");
 }
 
+TEST(Launcher, SparesFlangTheOptionsThatOnlyGfortranNeeds) {
+  EXPECT_EQ(line("gfortran", {"-ffree-line-length-none", "-std=f2008", "-fcheck=all"}),
+            "/llvm/flang-new -fcheck=all");
+  EXPECT_EQ(line("gcc", {"-std=c11", "-funroll-loops"}), "/llvm/clang -std=c11 -funroll-loops");
+}
+
 TEST(Launcher, ReadsResponseFiles) {
   std::string Inner = responseFile("inner.rsp", "'my file.c'\n\"-c\"");
   std::string Outer = responseFile("outer.rsp", "-o a\\ -E " + Inner);
