@@ -1,4 +1,5 @@
 ebb_add_plugin_module(ebb-libraries
+  Assembly.cpp
   Effects.cpp
   Heap.cpp
   StandIns.cpp

@@ -8,6 +8,7 @@
 
 #include "libraries/X86Intrinsics.h"
 
+#include "libraries/Assembly.h"
 #include "libraries/Effects.h"
 #include "libraries/NameTable.h"
 
@@ -288,6 +289,10 @@ public:
   bool prepare(Function &Model, Mode Direction) override {
     bool Changed = false;
     for (CallBase *Call : callsIn(Model)) {
+      if (Call->isInlineAsm()) {
+        Changed |= maybeRewriteAssembly(*Call);
+        continue;
+      }
       const Rewrite *How = find(*Call);
       if (!How || Call->hasFnAttr(ValueOnly))
         continue;

@@ -78,3 +78,15 @@ OBJECTIVE(estimates, .single = true) {
   __m256 a = floats(x, 0), inverse = _mm256_rcp_ps(a), root = _mm256_rsqrt_ps(a);
   return f8(inverse * (2 - a * inverse)) + f8(root * (1.5f - 0.5f * a * root * root));
 }
+
+OBJECTIVE(assembly_that_steers_the_compiler) {
+  __m256d a = _mm256_loadu_pd(x), b = _mm256_loadu_pd(x + 4), sum = a, least;
+  __m128d most = _mm_loadu_pd(x + 8);
+  long long bits = _mm256_castpd_si256(b)[1];
+  __asm__("vfmadd231pd %1, %2, %0" : "+x"(sum) : "x"(a), "x"(b));
+  __asm__("vminpd %1, %2, %0" : "=x"(least) : "x"(a), "x"(b + 2));
+  __asm__("maxpd %1, %0" : "+x"(most) : "x"(_mm_loadu_pd(x + 10) + 2));
+  __asm__("" : "+x,m"(sum));
+  __asm__ volatile("" : "+x"(least), "+r"(bits) : : "memory");
+  return d4(sum * least) + d2(most) * d4((__m256d)_mm256_set1_epi64x(bits));
+}
