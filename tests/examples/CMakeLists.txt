@@ -13,3 +13,7 @@ ebb_add_program_test(waveform-inversion SOURCES ${waveform_inversion} FLAGS -O3 
 if(EBB_FLANG)
   ebb_add_program_test(heat SOURCES ${examples}/heat.f90)
 endif()
+
+add_library(vendor STATIC ${examples}/black_box/vendor.c)
+ebb_add_program_test(black-box SOURCES ${examples}/black_box/main.c FLAGS ${warnings}
+  LIBS $<TARGET_FILE:vendor>)

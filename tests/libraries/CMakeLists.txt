@@ -1,4 +1,4 @@
-ebb_add_unit_test(handlers-test SOURCES stand_ins_test.cpp standard_functions_test.cpp
+ebb_add_unit_test(handlers-test SOURCES stand_ins_test.cpp standard_functions_test.cpp x86_test.cpp
   LIBS ebb-libraries ebb-core LLVM)
 
 ebb_add_program_test(libc SOURCES libc.c complex.c)
@@ -11,11 +11,17 @@ file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)
 if(features MATCHES " avx2")
   ebb_add_program_test(x86 SOURCES x86.c FLAGS -mavx2 -mfma)
 endif()
+ebb_add_program(avx512 SOURCES avx512.c FLAGS -mavx512f LIBS -Wl,--fatal-warnings)
+if(features MATCHES " avx512f")
+  ebb_add_run(avx512 PROGRAM avx512)
+endif()
 
 ebb_add_program_test(blas SOURCES blas.cpp LIBS -llapacke -lopenblas)
 ebb_add_run(blas-failure PROGRAM blas ARGS failed_factorisation_is_used
   MESSAGE "LAPACK routine that failed")
 ebb_add_run(blas-increment PROGRAM blas ARGS output_without_increment MESSAGE "increment is zero")
+ebb_add_program_test(threaded-blas SOURCES threaded_blas.c threaded_blas.f90 LIBS -lopenblas
+  THREADS 3)
 
 ebb_add_program_test(fftw SOURCES fftw.c LIBS -lfftw3 -lfftw3f)
 ebb_add_run(fftw-guru PROGRAM fftw ARGS guru MESSAGE "does not know what this FFTW plan does")
