@@ -3,7 +3,7 @@ if(NOT EBB_FLANG)
 endif()
 
 # At -O0 flang leaves every array operation to its runtime library, and at -O2 it inlines many.
-set(serial arrays.f90 objects.f90 effects.f90 legacy.f serial.c)
+set(serial arrays.f90 objects.f90 effects.f90 legacy.f arguments.f90 serial.c)
 ebb_add_program_test(serial SOURCES ${serial} FLAGS -w)
 ebb_add_program_test(serial-O0 SOURCES ${serial} FLAGS -w -O0 -g ENVIRONMENT EBB_ANALYSES=off)
 ebb_add_run(unsupported-intrinsic PROGRAM serial-O0 ARGS unsupported_intrinsic

@@ -32,3 +32,7 @@ EXTERNAL_OBJECTIVE(unsupported_intrinsic, .by_name = true)
 
 /* legacy.f */
 EXTERNAL_OBJECTIVE(legacy)
+
+/* arguments.f90 */
+EXTERNAL_OBJECTIVE(overlapping_dummies)
+EXTERNAL_OBJECTIVE(state_in_host)
