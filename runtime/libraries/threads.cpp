@@ -7,7 +7,7 @@
 using namespace ebb::runtime;
 
 void __ebb_require_one_thread(const char *function) noexcept {
-  if (context().concurrent && sweep() != Sweep::Tangent)
+  if (context().concurrent)
     fail("%s is called in a parallel region, and ebb cannot reverse the order that it gives the "
          "threads. Use `#pragma omp critical` or an omp_lock_t.",
          function);
