@@ -62,6 +62,19 @@ std::optional<SharedAccess> asSharedAccess(Instruction &I) {
   return std::nullopt;
 }
 
+/// A hand-made update often reads the old value with a plain load, and then compares and swaps.
+void collectSharedAccesses(Function &F, SmallVectorImpl<SharedAccess> &Accesses) {
+  DenseSet<const Value *> Swapped;
+  for (Instruction &I : instructions(F))
+    if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I))
+      Swapped.insert(Exchange->getPointerOperand());
+  for (Instruction &I : instructions(F))
+    if (std::optional<SharedAccess> A = asSharedAccess(I))
+      Accesses.push_back(*A);
+    else if (isa<LoadInst>(I) && Swapped.contains(I.getOperand(0)))
+      Accesses.push_back({&I, I.getOperand(0), I.getType()});
+}
+
 void emitCall(Instruction *Before, FunctionCallee Callee, ArrayRef<Value *> Arguments = {}) {
   IRBuilder<>(Before).CreateCall(Callee, Arguments)->setDoesNotThrow();
 }
@@ -94,9 +107,7 @@ void orderAtomics(ArrayRef<ModelInfo> Models, Mode M) {
   for (const ModelInfo &Model : Models) {
     if (!Model.Concurrent)
       continue;
-    for (Instruction &I : instructions(*Model.Body))
-      if (std::optional<SharedAccess> A = asSharedAccess(I))
-        Accesses.push_back(*A);
+    collectSharedAccesses(*Model.Body, Accesses);
     if (M == Mode::Reverse)
       orderFences(*Model.Body);
   }

@@ -10,9 +10,11 @@ ebb_add_program_test(objects SOURCES objects.cpp THREADS ${teams})
 ebb_add_program_test(replays SOURCES replays.c THREADS ${teams})
 ebb_add_program_test(fortran SOURCES fortran.f90 fortran_objectives.c THREADS ${teams})
 ebb_add_program_test(hybrid SOURCES hybrid.c RANKS 2 THREADS 1 3)
+ebb_add_program_test(serial SOURCES serial.cpp)
 ebb_add_program(requests SOURCES requests.c OPENMP)
 
 ebb_add_run(from-threads PROGRAM requests ARGS from_threads THREADS 2)
+ebb_add_run(exact PROGRAM requests ARGS exact_under_stress THREADS 2)
 ebb_add_run(same-bits PROGRAM requests ARGS same_bits THREADS 2 3 8 ENVIRONMENT EBB_REPRODUCIBLE=1)
 ebb_add_run(reproducible PROGRAM constructs THREADS 3 ENVIRONMENT EBB_REPRODUCIBLE=1)
 
@@ -25,6 +27,8 @@ ebb_add_run(across-requests PROGRAM requests ARGS across_requests THREADS 2
 ebb_add_run(cancellation PROGRAM constructs ARGS cancellable THREADS 2
   ENVIRONMENT OMP_CANCELLATION=true MESSAGE "omp cancel")
 ebb_add_run(teams PROGRAM constructs ARGS league THREADS 2 MESSAGE "omp teams")
+ebb_add_run(allocator PROGRAM constructs ARGS own_allocator THREADS 2 MESSAGE "omp_alloc")
+ebb_add_run(posix-barrier PROGRAM constructs ARGS own_barrier THREADS 2 MESSAGE "POSIX barrier")
 ebb_add_run(detach PROGRAM constructs ARGS detached THREADS 2 MESSAGE "`detach` clause")
 ebb_add_run(pthread PROGRAM constructs-plain ARGS own_thread THREADS 2
   MESSAGE "pthread_create" "ordering.c:[0-9]+")

@@ -123,6 +123,25 @@ OBJECTIVE(atomic_captures) {
   return (sum + sin(held)) / 200;
 }
 
+static void merge_into(double *total, double value) {
+  union {
+    double real;
+    long bits;
+  } old, merged;
+  do {
+    old.real = *total;
+    merged.real = merge(old.real, value);
+  } while (!__sync_bool_compare_and_swap((long *)total, old.bits, merged.bits));
+}
+
+OBJECTIVE(compare_and_swap) {
+  double norm = x[0];
+#pragma omp parallel for
+  for (int i = 0; i < 5 * CELLS; ++i)
+    merge_into(&norm, x[i % INPUTS]);
+  return norm;
+}
+
 static void advance(const double *x, int stage) {
   u[stage] = (stage ? sin(u[stage - 1]) : x[20]) * x[stage];
 }
@@ -189,6 +208,14 @@ OBJECTIVE(bare_flag, .by_name = true) {
 static void *square(void *value) {
   *(double *)value *= *(double *)value;
   return NULL;
+}
+
+static pthread_barrier_t barrier;
+static void make_barrier(void) { pthread_barrier_init(&barrier, NULL, 1); }
+
+OBJECTIVE(own_barrier, .setup = make_barrier, .by_name = true) {
+  pthread_barrier_wait(&barrier);
+  return x[0];
 }
 
 OBJECTIVE(own_thread, .by_name = true) {

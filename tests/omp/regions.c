@@ -163,6 +163,32 @@ OBJECTIVE(scratch_memory) {
   return weigh(u, 60);
 }
 
+/* Each block is freed by another thread than made it, and that thread's next block may reuse it. */
+OBJECTIVE(blocks_change_hands) {
+  double *blocks[MOST_THREADS], shares[MOST_THREADS] = {0};
+#pragma omp parallel
+  for (int round = 0; round < 4; ++round) {
+    int me = omp_get_thread_num();
+    blocks[me] = malloc(4 * sizeof(double));
+    for (int k = 0; k < 4; ++k)
+      blocks[me][k] = x[me + k + round] * cos(shares[me]);
+#pragma omp barrier
+    double *taken = blocks[(me + 1) % omp_get_num_threads()];
+#pragma omp barrier
+    shares[me] += weigh(taken, 4) / 10;
+    free(taken);
+  }
+  return weigh(shares, MOST_THREADS);
+}
+
+OBJECTIVE(target_on_host) {
+  double sum = 0;
+#pragma omp target parallel for map(to : x[0 : INPUTS]) reduction(+ : sum)
+  for (int i = 0; i < INPUTS; ++i)
+    sum += x[i] * x[(i + 1) % INPUTS];
+  return sum;
+}
+
 typedef struct {
   double value, weight;
 } Mean;
@@ -220,6 +246,11 @@ OBJECTIVE(cancellable) {
 #pragma omp cancellation point parallel
   }
   return weigh(v, CELLS);
+}
+
+OBJECTIVE(own_allocator, .by_name = true) {
+  double *block = omp_alloc(sizeof *block, omp_default_mem_alloc);
+  return *block = x[0] * x[1];
 }
 
 OBJECTIVE(league, .by_name = true) {

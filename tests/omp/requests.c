@@ -75,6 +75,47 @@ static bool same_bits(void) {
   return matches_forward_mode(1, first);
 }
 
+/* Small whole numbers at every stage, so that no order of additions rounds and one lost update
+ * shows. All threads keep hitting the same few adjoints. */
+static double whole_numbers(void *context) {
+  (void)context;
+  double u[CELLS], bins[4] = {0}, guarded = 0, tasked = 0, sum = 0;
+#pragma omp parallel
+  {
+#pragma omp for schedule(static, 1)
+    for (int i = 0; i < CELLS; ++i)
+      u[i] = table[i % 3] * table[i % INPUTS];
+#pragma omp for schedule(dynamic, 7) reduction(+ : sum) nowait
+    for (int i = 1; i < CELLS; ++i) {
+      sum += u[i] * u[i - 1] + u[i * i % 5];
+#pragma omp atomic
+      bins[i % 4] += u[i % 2];
+#pragma omp critical
+      guarded += u[i] * table[0];
+    }
+#pragma omp single
+#pragma omp taskloop num_tasks(40) reduction(+ : tasked)
+    for (int i = 0; i < CELLS; ++i)
+      tasked += u[i] * u[i % 3];
+  }
+  return sum + guarded + tasked + bins[0] * table[1] + bins[1] + 2 * bins[2] - bins[3];
+}
+
+static bool exact_under_stress(void) {
+  for (int i = 0; i < INPUTS; ++i)
+    table[i] = 1 + i % 5;
+  double alone[INPUTS], together[INPUTS];
+  omp_set_num_threads(1);
+  differentiate(whole_numbers, 1, alone);
+  for (int run = 0; run < 30; ++run) {
+    omp_set_num_threads(run % 3 == 2 ? 8 : 2 + run % 3);
+    differentiate(whole_numbers, 1, together);
+    if (memcmp(alone, together, sizeof alone) != 0)
+      return false;
+  }
+  return alone[0] != 0;
+}
+
 /* Binds to the caller's region, where each thread has a request of its own. */
 static double orphaned(void *context) {
   (void)context;
@@ -99,6 +140,7 @@ int main(int argc, char **argv) {
     bool (*holds)(void);
   } checks[] = {{"from_threads", from_threads},
                 {"same_bits", same_bits},
+                {"exact_under_stress", exact_under_stress},
                 {"across_requests", across_requests}};
   int passed = 0;
   for (int i = 1; i < argc; ++i)

@@ -25,6 +25,7 @@ Descriptor *__ebb_kmpc_omp_task_alloc(Location *, int32_t, int32_t, size_t, size
 int32_t __ebb_kmpc_omp_task_with_deps(Location *, int32_t, Descriptor *, int32_t,
                                       const Dependence *, int32_t, const Dependence *);
 int32_t __ebb_kmpc_omp_taskwait(Location *, int32_t);
+void __kmpc_set_thread_limit(Location *, int32_t, int32_t);
 }
 
 namespace {
@@ -71,10 +72,11 @@ protected:
     __ebb_register(&program);
   }
 
-  /// An access that the program has ordered against all others.
+  /// An access that the program has ordered against all others. The logs have no lock, so that
+  /// ThreadSanitizer can judge that order too.
   void access(int value) {
-    append(forward, value);
-    onReverse([this, value] { append(backward, value); });
+    forward.push_back(value);
+    onReverse([this, value] { backward.push_back(value); });
   }
 
   /// Tapes the work, and expects two reverse sweeps to make its accesses in the opposite order.
@@ -96,14 +98,6 @@ protected:
   }
 
   std::vector<int> forward, backward;
-
-private:
-  void append(std::vector<int> &log, int value) {
-    std::lock_guard lock(mutex);
-    log.push_back(value);
-  }
-
-  std::mutex mutex;
 };
 
 TEST_P(Mirrored, Barriers) {
@@ -148,6 +142,22 @@ TEST_P(Mirrored, CriticalSectionsAcrossNestedTeams) {
     // The reverse sweep must get its nested teams all the same.
     omp_set_max_active_levels(1);
   });
+}
+
+TEST_P(Mirrored, FewerThreadsInReverse) {
+  int granted = 0;
+  expectMirrored(GetParam(), [&] {
+    parallel(GetParam(), [&] {
+      __ebb_omp_begin_reduction();
+      access(omp_get_thread_num());
+      __ebb_omp_end_reduction(true);
+      if (omp_get_thread_num() == 0)
+        onReverse([&granted] { granted = omp_get_num_threads(); });
+    });
+    __kmpc_set_thread_limit(&here, thread(), 2);
+  });
+  __kmpc_set_thread_limit(&here, thread(), 1000);
+  EXPECT_EQ(granted, std::min(GetParam(), 2));
 }
 
 TEST_P(Mirrored, ChainOfTasks) {
