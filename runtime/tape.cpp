@@ -45,10 +45,14 @@ public:
     idle.insert(idle.end(), chunks.rbegin(), chunks.rend());
   }
 
-  void releasePages() {
+  void releasePages(size_t keptBytes) {
+    keptBytes = std::max(keptBytes & -HugePage, HugePage);
     std::lock_guard lock(mutex);
-    for (Tape::Block chunk : idle)
-      madvise(chunk.data(), chunk.size(), MADV_DONTNEED);
+    for (auto chunk = idle.rbegin(); chunk != idle.rend(); ++chunk) {
+      size_t kept = std::min(keptBytes, chunk->size());
+      madvise(chunk->data() + kept, chunk->size() - kept, MADV_DONTNEED);
+      keptBytes -= kept;
+    }
   }
 
 private:
@@ -86,7 +90,7 @@ uint64_t nextSerial() {
 
 } // namespace
 
-void releaseIdleTapeMemory() { pool().releasePages(); }
+void releaseIdleTapeMemory(size_t keptBytes) { pool().releasePages(keptBytes); }
 
 Tape::Tape() : serial(nextSerial()) {}
 

@@ -39,8 +39,8 @@ private:
   uint64_t serial;
 };
 
-/// Gives the pages that no tape is using back to the system.
-void releaseIdleTapeMemory();
+/// Gives the pages that no tape is using back to the system, but for those that will be used next.
+void releaseIdleTapeMemory(size_t keptBytes);
 
 /// Allocates on the current thread's tape, aligned to abi::TapeAlignment.
 inline void *allocateOnTape(size_t bytes) {

@@ -17,6 +17,12 @@ Schedule inMemory(size_t spare, const Needs &needs) {
 
 } // namespace
 
+Schedule widenBinomial(int64_t snapshots, const Needs &needs) {
+  constexpr size_t CachedBytes = 32 << 20;
+  size_t bytes = std::min(CachedBytes, snapshots * std::min(CachedBytes, needs.snapshot));
+  return {snapshots, std::max<Step>(1, bytes / needs.stepTape), 0};
+}
+
 Allotment allot(size_t budget, size_t diskBytes, const Needs &needs, Step steps) {
   size_t spare = std::min<size_t>(budget - needs.least(), Schedule::Unlimited);
   spare -= std::min(needs.reserve, spare - spare / 8);

@@ -28,6 +28,10 @@ struct Allotment {
   size_t buffers = 0;
 };
 
+/// The binomial schedule restores a snapshot for each step, which can take longer than the step. So
+/// where tapes are small beside the snapshots and fit in a cache, it takes several at a time.
+Schedule widenBinomial(int64_t snapshots, const Needs &needs);
+
 /// The budget must be at least Needs::least. `steps` is 0 if it is not known.
 Allotment allot(size_t budget, size_t diskBytes, const Needs &needs, Step steps);
 

@@ -2,7 +2,8 @@
 //
 // Ranks that talk in a loop must replay alike. They compare what they hold as the reverse sweep
 // reaches the loop, and if that differs they all fall back on step 0. From then on they follow one
-// schedule, so whatever revises it is agreed. Agreeing earlier only saves time.
+// schedule, so whatever revises it is agreed. Agreeing earlier only saves time, and is only done
+// under a budget.
 #include "runtime/checkpoint/budget.h"
 #include "runtime/checkpoint/loop.h"
 #include "runtime/checkpoint/planner.h"
@@ -28,7 +29,7 @@ public:
   bool beforeStep(Step step) override {
     readMarker();
     if (marker == Marker::Within && step >= nextMeasurement) {
-      fitBudget();
+      fitMemory();
       nextMeasurement = step + 1 + step / 8;
     }
     bool taping = planner.beforeStep(step);
@@ -66,17 +67,19 @@ private:
   void restore(Step step) override { loop.restore(step); }
   void advance(Step from, Step to) override { loop.replay(from, to, Sweep::Untaped); }
 
-  /// Under a budget the tape is measured as it grows, since steps may differ.
+  /// Steps may differ, so the tape is measured as it grows. That takes messages, which single steps
+  /// are mostly spared.
   bool tape(Step from, Step to) override {
     makeRoomForTapes(to - from);
-    Step stride = marker == Marker::Within ? 1 + (to - from) / 16 : to - from;
+    bool measured = goesBySize() && (to - from > 1 || to % 16 == 0);
+    Step stride = measured ? 1 + (to - from) / 16 : to - from;
     for (Step at = from, next; at < to; at = next) {
       next = std::min(at + stride, to);
       if (at > from && next - from > planner.capacity())
         return false;
       loop.replay(at, next, Sweep::Taping);
-      if (marker == Marker::Within)
-        fitBudget();
+      if (measured)
+        fitMemory();
     }
     return true;
   }
@@ -85,14 +88,18 @@ private:
     unreversed -= loop.tapedSteps();
     loop.reverseTapes();
     // The estimate falls only between stretches, so that giving up on one leads to a shorter one.
-    if (marker == Marker::Within && meanTape() < needs.stepTape - needs.stepTape / 4)
+    if (meanTape() < needs.stepTape - needs.stepTape / 4)
       needs.stepTape -= needs.stepTape / 4;
   }
 
   void dropTapes() override {
+    noteTapeSize();
     idleTapeBytes = std::max(idleTapeBytes, loop.tapeBytes());
     loop.dropTapes();
   }
+
+  /// Whether the schedule depends on the sizes of snapshots and tapes.
+  bool goesBySize() const { return marker == Marker::Within || marker == Marker::Binomial; }
 
   /// Until a marker has been reached, all is taped.
   void readMarker() {
@@ -132,7 +139,6 @@ private:
       earlier.heldBytes = 0;
     }
     heldByEarlier = earlier.heldBytes;
-    idleTapeBytes = std::min<size_t>(argument, Schedule::Unlimited);
   }
 
   void agreeOnPlan() {
@@ -146,9 +152,9 @@ private:
       planner.dropAll();
     argument = ~numbers[4];
     reversing = true;
-    if (marker == Marker::Within)
-      fitBudget();
-    else if (marker != Marker::None)
+    if (goesBySize())
+      fitMemory();
+    else if (marker == Marker::Periodic)
       followMarker();
   }
 
@@ -157,44 +163,52 @@ private:
     return loop.snapshots.bytesInMemory() - Buffer::footprint(loop.snapshots.sizeAt(0));
   }
 
-  /// Measures, agrees with the other ranks, and revises the schedule.
-  void fitBudget() {
-    // Small changes must not make each stretch a little too long.
+  /// Small changes must not make each stretch a little too long.
+  void noteTapeSize() {
     if (size_t mean = meanTape(); mean > needs.stepTape + needs.stepTape / 32)
       needs.stepTape = mean + mean / 64;
-    Step steps = reversing ? loop.length() : loop.expectedLength();
+  }
+
+  /// Measures, agrees with the other ranks, and revises the schedule.
+  void fitMemory() {
+    noteTapeSize();
     uint64_t numbers[] = {
         Buffer::footprint(loop.state.size()), needs.stepTape, loop.snapshots.sizeAt(0),
         loop.records.bytes() + heldByEarlier, ~argument,      ~diskBytes};
     loop.peers->takeMaxima(numbers);
     needs = {numbers[0], numbers[1], numbers[2], numbers[3]};
-    size_t budget = ~numbers[4];
+    if (marker == Marker::Binomial)
+      return planner.revise(widenBinomial(~numbers[4], needs));
+    Step steps = reversing ? loop.length() : loop.expectedLength();
+    Allotment allotment = allot(checkBudget(~numbers[4]), ~numbers[5], needs, steps);
+    planner.revise(allotment.schedule);
+    room = allotment.room + std::max<size_t>(allotment.room / 32, 2 << 20);
+    if (loop.file)
+      loop.snapshots.spillTo(*loop.file, allotment.buffers ? allotment.buffers : SIZE_MAX);
+  }
+
+  size_t checkBudget(size_t budget) const {
     if (budget < needs.least())
       fail("a budget of %s is too small for this loop, which needs at least %s: %s for a step's "
            "tape, and the rest for the first and the last snapshot of its %s of state. Raise the "
            "budget.",
            describeBytes(budget).c_str(), describeBytes(needs.least()).c_str(),
            describeBytes(needs.stepTape).c_str(), describeBytes(needs.snapshot).c_str());
-    Allotment allotment = allot(budget, ~numbers[5], needs, steps);
-    planner.revise(allotment.schedule);
-    room = allotment.room + std::max<size_t>(budget / 32, 1 << 20);
-    if (loop.file)
-      loop.snapshots.spillTo(*loop.file, allotment.buffers ? allotment.buffers : SIZE_MAX);
+    return budget;
   }
 
   // Tapes and snapshots come from different pools, which keep their pages. So what one of them has
   // no use for must be given up before the other grows.
 
   void makeRoomForSnapshot() {
-    if (!room || laterSnapshotBytes() + needs.snapshot + idleTapeBytes <= room)
-      return;
-    if (std::exchange(idleTapeBytes, 0))
-      releaseIdleTapeMemory();
+    size_t left = room - std::min(room, laterSnapshotBytes() + needs.snapshot);
+    if (room && outermost && idleTapeBytes > left)
+      releaseIdleTapeMemory(idleTapeBytes = left - left / 8);
   }
 
   void makeRoomForTapes(Step count) {
-    size_t wanted = laterSnapshotBytes() + std::max(idleTapeBytes, count * needs.stepTape);
-    if (room)
+    size_t wanted = laterSnapshotBytes() + count * needs.stepTape;
+    if (room && outermost)
       Buffer::trimPool(room - std::min(room, wanted));
   }
 
@@ -205,10 +219,15 @@ private:
   bool reversing = false;
   Step unreversed = 0;
 
-  // Only under a budget.
   Needs needs = {1, 1};
+
+  // Only under a budget.
   Step nextMeasurement = 1;
-  size_t room = 0, diskBytes = 0, heldByEarlier = 0, idleTapeBytes = 0;
+  size_t room = 0, diskBytes = 0, heldByEarlier = 0;
+  /// At most this much of the tapes' pool is resident.
+  size_t idleTapeBytes = SIZE_MAX;
+  /// An inner loop leaves the pools alone, since the loop around it is about to use them again.
+  const bool outermost = !context().journal;
 };
 
 } // namespace

@@ -54,6 +54,7 @@ static double simulate(void *context) {
   return cost;
 }
 
+/* A step's tape is larger than all snapshots together, so that no slot can hold one. */
 static double count_steps(void *context) {
   const struct run run = *(struct run *)context;
   double y = x[0];
@@ -63,7 +64,8 @@ static double count_steps(void *context) {
     else
       ebb_checkpoint_periodic((int)run.argument);
     count_run();
-    y = sin(y) + x[1];
+    for (int i = 0; i < 400; ++i)
+      y = sin(y) + x[1];
   }
   return y;
 }
@@ -121,6 +123,7 @@ static void replays(void) {
     CHECK(runs == steps && want[0] != 0);
     for (int count = 1; count < 16; count += count) {
       check_same(gradient(simulate, (struct run){BINOMIAL, count, steps, 20, 0}), want);
+      CHECK(runs <= least_runs(steps, count) + steps / 2 + 1);
       check_same(gradient(simulate, (struct run){PERIODIC, count, steps, 20, 0}), want);
       free(gradient(count_steps, (struct run){BINOMIAL, count, steps, 0, 0}));
       CHECK(runs == least_runs(steps, count));
