@@ -172,14 +172,18 @@ private:
   /// Measures, agrees with the other ranks, and revises the schedule.
   void fitMemory() {
     noteTapeSize();
-    uint64_t numbers[] = {
-        Buffer::footprint(loop.state.size()), needs.stepTape, loop.snapshots.sizeAt(0),
-        loop.records.bytes() + heldByEarlier, ~argument,      ~diskBytes};
+    Step steps = reversing ? loop.length() : loop.expectedLength();
+    size_t journal = loop.records.bytes() * std::max(1.0, 1.0 * steps / loop.length());
+    uint64_t numbers[] = {Buffer::footprint(loop.state.size()),
+                          needs.stepTape,
+                          loop.snapshots.sizeAt(0),
+                          journal + heldByEarlier,
+                          ~argument,
+                          ~diskBytes};
     loop.peers->takeMaxima(numbers);
     needs = {numbers[0], numbers[1], numbers[2], numbers[3]};
     if (marker == Marker::Binomial)
       return planner.revise(widenBinomial(~numbers[4], needs));
-    Step steps = reversing ? loop.length() : loop.expectedLength();
     Allotment allotment = allot(checkBudget(~numbers[4]), ~numbers[5], needs, steps);
     planner.revise(allotment.schedule);
     room = allotment.room + std::max<size_t>(allotment.room / 32, 2 << 20);

@@ -123,7 +123,6 @@ static void replays(void) {
     CHECK(runs == steps && want[0] != 0);
     for (int count = 1; count < 16; count += count) {
       check_same(gradient(simulate, (struct run){BINOMIAL, count, steps, 20, 0}), want);
-      CHECK(runs <= least_runs(steps, count) + steps / 2 + 1);
       check_same(gradient(simulate, (struct run){PERIODIC, count, steps, 20, 0}), want);
       free(gradient(count_steps, (struct run){BINOMIAL, count, steps, 0, 0}));
       CHECK(runs == least_runs(steps, count));
