@@ -120,6 +120,8 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
         Handler->finish(*F);
     }
     Opt.simplify(*F);
+    if (F == Generated.Reverse)
+      Opt.vectorize(*F);
   }
 }
 

@@ -4,12 +4,15 @@
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopAccessAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PassInstrumentation.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Transforms/Scalar/ScalarizeMaskedMemIntrin.h"
 
 using namespace llvm;
@@ -20,6 +23,7 @@ Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
     : Analyses(Analyses), Simplify(Builder.buildFunctionSimplificationPipeline(
                               OptimizationLevel::O3, ThinOrFullLTOPhase::None)) {
   cantFail(Builder.parsePassPipeline(Promote, "lower-expect,sroa,early-cse"));
+  cantFail(Builder.parsePassPipeline(Vectorize, "loop(loop-rotate),loop-vectorize,instcombine"));
   cantFail(Builder.parsePassPipeline(Reducible, "lower-switch,fix-irreducible"));
   cantFail(Builder.parsePassPipeline(Loops, "loop-simplify,lcssa"));
   cantFail(Builder.parsePassPipeline(DeadCode, "adce"));
@@ -33,6 +37,14 @@ void Optimizer::run(FunctionPassManager &Passes, Function &F) {
 void Optimizer::simplify(Function &F) {
   LoadsStayInLoops Guard;
   run(Simplify, F);
+}
+
+void Optimizer::vectorize(Function &F) {
+  // The rows of a stencil are apart within one pass of the inner loop, but not over the whole nest.
+  SaveAndRestore CheckEachRow(VectorizerParams::HoistRuntimeChecks, false);
+  run(Vectorize, F);
+  for (Instruction &I : instructions(F))
+    I.setMetadata(LLVMContext::MD_access_group, nullptr);
 }
 
 void Optimizer::canonicalizeLoops(Function &F) {

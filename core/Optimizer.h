@@ -21,6 +21,8 @@ public:
   void promote(llvm::Function &F) { run(Promote, F); }
   /// The scalar pipeline, which unrolls small constant loops and vectorises nothing.
   void simplify(llvm::Function &F);
+  /// Vectorises the loops of a reverse sweep, while its accesses stand as they were emitted.
+  void vectorize(llvm::Function &F);
   /// Makes every cycle a natural loop with a preheader and one latch, in LCSSA form.
   void canonicalizeLoops(llvm::Function &F);
   /// Turns masked accesses into branches around plain ones.
@@ -36,7 +38,7 @@ private:
   void run(llvm::FunctionPassManager &Passes, llvm::Function &F);
 
   llvm::FunctionAnalysisManager &Analyses;
-  llvm::FunctionPassManager Promote, Simplify, Reducible, Loops, DeadCode;
+  llvm::FunctionPassManager Promote, Simplify, Vectorize, Reducible, Loops, DeadCode;
 };
 
 /// While this lives, GVN carries no loaded value from one iteration to the next. A stencil that it

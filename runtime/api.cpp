@@ -70,6 +70,8 @@ private:
   std::fenv_t outer;
 };
 
+thread_local size_t lastTapeSize;
+
 /// One request, with its mirror and its tape.
 class Evaluation {
 public:
@@ -103,6 +105,8 @@ public:
     run();
     return pack.result;
   }
+
+  size_t bytesTaped() const { return tape.size(); }
 
   void pullBack(double weight) {
     TrapsOff trapsOff;
@@ -166,6 +170,7 @@ using namespace ebb::runtime;
 double ebb_gradient(double (*f)(void *), void *context, const ebb_var *vars, size_t count) {
   Evaluation evaluation("ebb_gradient", f, context, vars, count);
   double value = evaluation.record();
+  lastTapeSize = evaluation.bytesTaped();
   evaluation.pullBack(1);
   return value;
 }
@@ -176,6 +181,8 @@ double ebb_directional(double (*f)(void *), void *context, const ebb_var *vars, 
     fail("ebb_directional: slope is a null pointer. Give the address of a double.");
   return Evaluation("ebb_directional", f, context, vars, count).pushForward(*slope);
 }
+
+size_t ebb_bytes_taped() { return lastTapeSize; }
 
 void ebb_require_same_size(size_t values, size_t derivatives) {
   if (values != derivatives)

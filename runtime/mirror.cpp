@@ -3,6 +3,7 @@
 #include "runtime/error.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <mutex>
@@ -31,12 +32,15 @@ intptr_t chooseMargin() {
   rlimit limit;
   if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
     return roundUp(static_cast<intptr_t>(limit.rlim_cur / 32), HugePage);
+  // Valgrind keeps a table entry for each 64 KiB that is mapped.
+  if (const char *preloaded = std::getenv("LD_PRELOAD");
+      preloaded && std::strstr(preloaded, "vgpreload"))
+    return 256 * MiB;
   return std::clamp(roundUp(2 * sysconf(_SC_PHYS_PAGES) * Page, GiB), 64 * GiB, 1024 * GiB);
 }
 
 bool reserve(Range range) {
-  if (range.begin < GiB || range.end > AddressLimit)
-    return false;
+
   void *got = mmap(pointer(range.begin), range.size(), PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
   if (got == pointer(range.begin)) {
@@ -164,6 +168,9 @@ private:
   }
 
   bool tryOffset(intptr_t offset) {
+    if (pagesOf(covered.front(), offset).begin < GiB ||
+        pagesOf(covered.back(), offset).end > AddressLimit)
+      return false;
     // Each plane keeps its distance from the program's memory and from the others, so all can grow.
     for (Range range : covered)
       for (Range other : covered)
@@ -183,8 +190,9 @@ private:
     // A skew that is no multiple of a page keeps a real and its derivatives in different cache
     // sets.
     intptr_t skew = 64 * ((17 + 21 * static_cast<intptr_t>(planes.size())) % 63 + 1);
-    intptr_t stride = std::max(8 * margin, 256 * GiB);
-    for (intptr_t distance = stride; distance < AddressLimit; distance += stride)
+    intptr_t stride = 8 * margin;
+    for (intptr_t distance = stride; distance < std::min(AddressLimit, 1024 * stride);
+         distance += stride)
       for (intptr_t offset : {skew - distance, skew + distance})
         if (tryOffset(offset))
           return planes.emplace_back(offset);

@@ -115,6 +115,9 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     if (DebugLoc Start = L->getStartLoc())
       Out << " at line " << Start.getLine();
     Out << (Counted.InOrder ? ", in order" : "");
+    Out << (Counted.Parallel ? ", parallel" : "");
+    if (!Counted.Staged.empty())
+      Out << ", " << Counted.Staged.size() << " staged";
     for (const Chain &Each : Counted.Chains)
       Out << ", chain of " << Each.ByLag.size();
     Out << '\n';

@@ -66,6 +66,13 @@ struct LoopPlan {
   /// The iterations are independent, so the reverse sweep takes them in the primal's order.
   bool InOrder = false;
   llvm::SmallVector<Chain, 0> Chains;
+  /// Loads through an index, whose updates may collide within a vector. The loop runs in strips of
+  /// `Strip` iterations that only set their adjoints aside, and a scalar loop adds them after each.
+  llvm::SmallVector<llvm::LoadInst *, 0> Staged;
+  unsigned Strip = 0;
+  /// The loop may be vectorised whatever overlaps. Its iterations then depend on each other only by
+  /// adding to the same adjoints, and each such update covers whole vectors, one after the other.
+  bool Parallel = false;
   /// For the outermost loop of a nest: the groups whose adjoints are summed in a private buffer.
   llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
 };

@@ -65,20 +65,17 @@ public:
 
   bool hasIndependentIterations() const {
     DenseMap<const AccessGroup *, SmallVector<Instruction *>> Written;
-    for (BasicBlock *Block : L.blocks())
-      for (Instruction &I : *Block) {
-        if (!In.Context.Work.includes(I))
-          continue;
-        const AccessGroup *Group = ThePlan.Fast.groupOf(&I);
-        if (!Group && (I.mayReadOrWriteMemory() || In.Context.Work.leavesRecord(I)))
-          return false;
-        if (Group && Group->Written)
-          Written[Group].push_back(&I);
-        if (isa<PHINode>(I) && Block == L.getHeader() && !isSum(cast<PHINode>(I)))
-          return false;
-        if (leavesLastValue(I))
-          return false;
-      }
+    for (Instruction *I : work()) {
+      const AccessGroup *Group = ThePlan.Fast.groupOf(I);
+      if (!Group && (I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I)))
+        return false;
+      if (Group && Group->Written)
+        Written[Group].push_back(I);
+      if (isa<PHINode>(I) && I->getParent() == L.getHeader() && !isSum(*cast<PHINode>(I)))
+        return false;
+      if (leavesLastValue(*I))
+        return false;
+    }
     return all_of(Written, [&](const auto &Each) { return staysWithinStride(Each.second); });
   }
 
@@ -89,7 +86,7 @@ public:
         continue;
       SmallVector<LoadInst *> Loose;
       for (Instruction &I : *Block)
-        if (isa<LoadInst>(I) && mayJoinChain(cast<LoadInst>(I)))
+        if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I) != 0)
           Loose.push_back(cast<LoadInst>(&I));
       while (!Loose.empty())
         if (Chain Found = takeChain(Loose, InOrder); Found.ByLag.size() > 1)
@@ -98,7 +95,50 @@ public:
     return Chains;
   }
 
+  /// Staging costs a store and a load, so it takes some arithmetic to repay it.
+  SmallVector<LoadInst *, 0> findStaged() const {
+    constexpr unsigned OperationsPerLoad = 5, OperationsPerDivision = 8;
+    SmallVector<LoadInst *, 0> Staged;
+    unsigned Operations = 0;
+    for (Instruction *I : work()) {
+      if (!I->mayReadOrWriteMemory()) {
+        Operations += I->getOpcode() == Instruction::FDiv || isRoot(*I) ? OperationsPerDivision : 1;
+      } else if (!ThePlan.Fast.groupOf(I)) {
+        return {};
+      } else if (auto *Load = dyn_cast<LoadInst>(I);
+                 Load && mayWait(*Load) && !isa<SCEVAddRecExpr>(addressOf(I))) {
+        if (!In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
+          return {};
+        Staged.push_back(Load);
+      }
+    }
+    if (Operations < OperationsPerLoad * Staged.size())
+      Staged.clear();
+    return Staged;
+  }
+
+  bool isConsecutiveBut(ArrayRef<LoadInst *> Staged) const {
+    return all_of(work(), [&](Instruction *I) {
+      return !I->mayReadOrWriteMemory() || is_contained(Staged, I) ||
+             static_cast<uint64_t>(std::abs(strideOf(I))) ==
+                 I->getDataLayout().getTypeStoreSize(getLoadStoreType(I));
+    });
+  }
+
 private:
+  SmallVector<Instruction *> work() const {
+    SmallVector<Instruction *> Found;
+    for (BasicBlock *Block : L.blocks())
+      for (Instruction &I : *Block)
+        if (In.Context.Work.includes(I))
+          Found.push_back(&I);
+    return Found;
+  }
+
+  static bool isRoot(const Instruction &I) {
+    return isa<IntrinsicInst>(I) && cast<IntrinsicInst>(I).getIntrinsicID() == Intrinsic::sqrt;
+  }
+
   const SCEV *addressOf(Instruction *Access) const {
     return SE.getSCEV(getLoadStorePointerOperand(Access));
   }
@@ -169,12 +209,13 @@ private:
     }
   }
 
-  bool mayJoinChain(LoadInst &Load) const {
+  /// Whether the load's update may be put off until the end of the loop.
+  bool mayWait(LoadInst &Load) const {
     const AccessGroup *Group = ThePlan.Fast.groupOf(&Load);
     PlaneSet Planes = In.Context.Active.of(&Load);
     return Group && !Group->Written && Load.getType()->isFloatingPointTy() &&
            planeOf(Load.getType()) && Planes == *planeOf(Load.getType()) &&
-           isAlignedFor(Load, Planes) && strideOf(&Load) != 0;
+           isAlignedFor(Load, Planes);
   }
 
   /// Removes the first load, and those near it in the same row.
@@ -219,6 +260,10 @@ void planUpdates(const Planning &In) {
       InnerLoopPlanner Planner(In, *L);
       Counted.InOrder = Planner.hasIndependentIterations();
       Counted.Chains = Planner.findChains(Counted.InOrder);
+      Counted.Staged = Planner.findStaged();
+      // What is set aside should stay in the first-level cache.
+      Counted.Strip = Counted.Staged.size() <= 8 ? 128 : 32;
+      Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged);
     }
 }
 

@@ -70,6 +70,13 @@ static Align alignmentOf(Instruction &Access) {
 MemoryAdjoints::MemoryAdjoints(const Plan &ThePlan, const Program &P, Function &Reverse,
                                Primals &Values, IRBuilderBase &B)
     : ThePlan(ThePlan), TheProgram(P), Values(Values), B(B), TheMirror(Reverse) {
+  IRBuilder<> Entry(&Reverse.getEntryBlock(), Reverse.getEntryBlock().begin());
+  for (const LoopPlan &Counted : make_second_range(ThePlan.LoopPlans))
+    for (const LoadInst *Load : Counted.Staged) {
+      Type *Real = derivativeType(Load->getType(), *planeOf(Load->getType()));
+      Stages[Load] = Entry.CreateAlloca(ArrayType::get(Real, Counted.Strip));
+      Stages[Load]->setAlignment(Align(64));
+    }
   for (const Loop *L : make_first_range(ThePlan.LoopPlans))
     for (const Chain &Each : chainsOf(L)) {
       ChainState &State = Chains[&Each];
@@ -141,9 +148,27 @@ void MemoryAdjoints::reportIfMisaligned(Instruction &Access, Plane P) {
                       {Pointer, B.getInt64(Size), B.getInt32(P)});
 }
 
+Value *MemoryAdjoints::stageOf(const Instruction &Load) {
+  AllocaInst *Stage = Stages[&Load];
+  return B.CreateInBoundsGEP(Stage->getAllocatedType()->getArrayElementType(), Stage,
+                             Values.positionInStrip(*ThePlan.scopeOf(&Load)));
+}
+
+void MemoryAdjoints::addStaged(const Loop &L) {
+  for (LoadInst *Load : ThePlan.LoopPlans.find(&L)->second.Staged) {
+    Plane P = *planeOf(Load->getType());
+    Value *Adjoint = B.CreateLoad(derivativeType(Load->getType(), P), stageOf(*Load));
+    addAt(placeOf(*Load, P), Load->getType(), Adjoint);
+  }
+}
+
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
   if (auto Link = Chained.find(&Load); Link != Chained.end()) {
     Link->second = Adjoint;
+    return;
+  }
+  if (Stages.contains(&Load)) {
+    B.CreateStore(Adjoint, stageOf(Load));
     return;
   }
   if (isa<AtomicRMWInst>(Load) || ThePlan.Updates.lookup(cast<LoadInst>(&Load)) == Update::Locked)

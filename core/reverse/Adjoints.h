@@ -51,6 +51,8 @@ public:
   void openLoop(const llvm::Loop &L);
   void endBlock(const llvm::BasicBlock &Block);
   void closeLoop(const llvm::Loop &L);
+  /// Makes the updates that the current iteration has set aside.
+  void addStaged(const llvm::Loop &L);
 
 private:
   struct ChainState {
@@ -65,6 +67,7 @@ private:
   void reportIfMisaligned(llvm::Instruction &Access, Plane P);
   std::pair<llvm::Value *, llvm::Value *> boundsOf(const AccessGroup &Group, Plane P);
   llvm::ArrayRef<Chain> chainsOf(const llvm::Loop *L) const;
+  llvm::Value *stageOf(const llvm::Instruction &Load);
 
   const Plan &ThePlan;
   const Program &TheProgram;
@@ -73,6 +76,7 @@ private:
   Mirror TheMirror;
   llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;
   llvm::DenseMap<const Chain *, ChainState> Chains;
+  llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Stages;
   /// Has an entry for each load of a chain, with its adjoint in the block under way.
   llvm::DenseMap<const llvm::Instruction *, llvm::Value *> Chained;
 };

@@ -25,7 +25,8 @@ Primals::Primals(const Plan &ThePlan, const TapeLayout &Layout, Function &Revers
     States[L] = {createVariable(B.getInt64Ty()), createVariable(B.getPtrTy()),
                  Counted.SingleExit
                      ? BasicBlock::Create(B.getContext(), L->getName() + ".enter", &Reverse)
-                     : nullptr};
+                     : nullptr,
+                 createVariable(B.getInt64Ty()), createVariable(B.getInt64Ty())};
 }
 
 AllocaInst *Primals::createVariable(Type *T) {
@@ -142,6 +143,31 @@ void Primals::startLoop(const Loop &L) {
 Value *Primals::isLoopDone(const Loop &L) {
   Value *Final = planOf(&L).InOrder ? get(planOf(&L).Last) : B.getInt64(0);
   return B.CreateICmpEQ(read(States[&L].Iteration), Final);
+}
+
+void Primals::startStrip(const Loop &L) {
+  const LoopPlan &Counted = planOf(&L);
+  Value *First = read(States[&L].Iteration), *Further = B.getInt64(Counted.Strip - 1);
+  Value *Last = Counted.InOrder
+                    ? B.CreateBinaryIntrinsic(Intrinsic::umin, B.CreateNUWAdd(First, Further),
+                                              get(Counted.Last))
+                    : B.CreateBinaryIntrinsic(Intrinsic::usub_sat, First, Further);
+  B.CreateStore(First, States[&L].StripFirst);
+  B.CreateStore(Last, States[&L].StripLast);
+}
+
+void Primals::rewindStrip(const Loop &L) {
+  B.CreateStore(read(States[&L].StripFirst), States[&L].Iteration);
+}
+
+Value *Primals::isStripDone(const Loop &L) {
+  Value *Iteration = read(States[&L].Iteration);
+  return B.CreateICmpEQ(Iteration, read(States[&L].StripLast));
+}
+
+Value *Primals::positionInStrip(const Loop &L) {
+  Value *Iteration = read(States[&L].Iteration), *First = read(States[&L].StripFirst);
+  return planOf(&L).InOrder ? B.CreateNSWSub(Iteration, First) : B.CreateNSWSub(First, Iteration);
 }
 
 void Primals::advanceLoop(const Loop &L) {

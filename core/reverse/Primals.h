@@ -34,6 +34,13 @@ public:
   void advanceLoop(const llvm::Loop &L);
   llvm::Value *isLoopDone(const llvm::Loop &L);
 
+  /// For a loop that runs in strips: begins one at the current iteration, and goes back to its
+  /// start.
+  void startStrip(const llvm::Loop &L);
+  void rewindStrip(const llvm::Loop &L);
+  llvm::Value *isStripDone(const llvm::Loop &L);
+  llvm::Value *positionInStrip(const llvm::Loop &L);
+
   /// A variable of the reverse function.
   llvm::AllocaInst *createVariable(llvm::Type *T);
 
@@ -41,6 +48,7 @@ private:
   struct LoopState {
     llvm::AllocaInst *Iteration, *Base;
     llvm::BasicBlock *Entry;
+    llvm::AllocaInst *StripFirst, *StripLast;
   };
 
   const LoopPlan &planOf(const llvm::Loop *L) const { return ThePlan.LoopPlans.find(L)->second; }

@@ -41,11 +41,8 @@ public:
     for (auto [Index, P] : enumerate(Active.ofResult(*ThePlan.M.Body).list()))
       Adjoints.add(Last->getTerminator()->getOperand(0), P, {F.getArg(Index + 1)});
     B.CreateBr(Reversed[Last]);
-    for (const Loop *L : make_first_range(ThePlan.LoopPlans))
-      if (BasicBlock *Entry = Values.entryOf(*L)) {
-        Values.moveTo(Entry, L->getParentLoop());
-        Memory.openLoop(*L);
-      }
+    for (const auto &[L, Counted] : ThePlan.LoopPlans)
+      prepareLoop(*L, Counted);
     for (const auto &[Block, Way] : ThePlan.Routes)
       reverseBlock(*Block, Way);
   }
@@ -130,6 +127,20 @@ private:
     Results ? B.CreateRet(Results) : B.CreateRetVoid();
   }
 
+  void prepareLoop(const Loop &L, const LoopPlan &Counted) {
+    if (BasicBlock *Entry = Values.entryOf(L)) {
+      Values.moveTo(Entry, L.getParentLoop());
+      Memory.openLoop(L);
+    }
+    if (!Counted.Staged.empty()) {
+      Values.moveTo(Strips[&L] = createBlock("strip"), &L);
+      Values.startStrip(L);
+      B.CreateBr(Reversed[L.getLoopLatch()]);
+    }
+    if (Counted.Parallel)
+      AccessGroups[&L] = MDNode::getDistinct(F.getContext(), {});
+  }
+
   void reverseBlock(BasicBlock &Block, const Route &Way) {
     const Loop *L = ThePlan.Loops.getLoopFor(&Block);
     Values.moveTo(Reversed[&Block], L);
@@ -144,24 +155,79 @@ private:
         Phis.push_back({&Phi, P, Adjoints.takeResolved(&Phi, P)});
     Memory.endBlock(Block);
     Adjoints.endBlock();
+    if (MDNode *Group = AccessGroups.lookup(L))
+      for (Instruction &I : *Reversed[&Block])
+        if (I.mayReadOrWriteMemory())
+          I.setMetadata(LLVMContext::MD_access_group, Group);
     if (Way.Back.empty())
       return emitReturn();
+    if (L && L->getHeader() == &Block)
+      return leaveHeader(*L, Phis);
 
     SmallVector<BasicBlock *> Edges;
     for (size_t I = 0; I != Way.Back.size(); ++I)
       Edges.push_back(createBlock());
-    bool IsHeader = L && L->getHeader() == &Block;
-    emitBranch(IsHeader ? B.CreateNot(Values.isLoopDone(*L)) : Values.get(Way.Selector), Edges);
+    emitBranch(Values.get(Way.Selector), Edges);
     for (auto [Edge, From] : zip(Edges, Way.Back)) {
-      Values.moveTo(Edge, L);
-      for (auto [Phi, P, Adjoint] : Phis)
-        Adjoints.add(Phi->getIncomingValueForBlock(From), P, {Adjoint});
-      Adjoints.endBlock();
-      if (IsHeader)
-        L->contains(From) ? Values.advanceLoop(*L) : Memory.closeLoop(*L);
-      enterLoops(ThePlan.Loops.getLoopFor(From), Block);
-      B.CreateBr(Reversed[From]);
+      startEdge(Edge, L, *From, Phis);
+      endEdge(*From, Block);
     }
+  }
+
+  void startEdge(BasicBlock *Edge, const Loop *Scope, BasicBlock &From, const PhiAdjoints &Phis) {
+    Values.moveTo(Edge, Scope);
+    for (auto [Phi, P, Adjoint] : Phis)
+      Adjoints.add(Phi->getIncomingValueForBlock(&From), P, {Adjoint});
+    Adjoints.endBlock();
+  }
+
+  BranchInst *endEdge(BasicBlock &From, const BasicBlock &To) {
+    const Loop *Scope = ThePlan.Loops.getLoopFor(&From);
+    enterLoops(Scope, To);
+    return B.CreateBr(Strips.contains(Scope) && !Scope->contains(&To) ? Strips[Scope]
+                                                                      : Reversed[&From]);
+  }
+
+  void leaveHeader(const Loop &L, const PhiAdjoints &Phis) {
+    BasicBlock *Done = createBlock(), *Again = createBlock();
+    if (BasicBlock *Strip = Strips.lookup(&L)) {
+      BasicBlock *StripDone = createBlock(), *NextStrip = createBlock();
+      B.CreateCondBr(Values.isStripDone(L), StripDone, Again);
+      Values.moveTo(StripDone, &L);
+      emitStagedUpdates(L);
+      B.CreateCondBr(Values.isLoopDone(L), Done, NextStrip);
+      startEdge(NextStrip, &L, *L.getLoopLatch(), Phis);
+      Values.advanceLoop(L);
+      B.CreateBr(Strip);
+    } else {
+      B.CreateCondBr(Values.isLoopDone(L), Done, Again);
+    }
+    startEdge(Again, &L, *L.getLoopLatch(), Phis);
+    Values.advanceLoop(L);
+    BranchInst *Back = endEdge(*L.getLoopLatch(), *L.getHeader());
+    if (MDNode *Group = AccessGroups.lookup(&L)) {
+      LLVMContext &C = F.getContext();
+      MDNode *Parallel = MDNode::get(C, {MDString::get(C, "llvm.loop.parallel_accesses"), Group});
+      Back->setMetadata(LLVMContext::MD_loop,
+                        makePostTransformationMetadata(C, nullptr, {}, {Parallel}));
+    }
+    startEdge(Done, &L, *L.getLoopPreheader(), Phis);
+    Memory.closeLoop(L);
+    endEdge(*L.getLoopPreheader(), *L.getHeader());
+  }
+
+  /// Runs through the strip once more. It ends on the iteration that it began on.
+  void emitStagedUpdates(const Loop &L) {
+    BasicBlock *Body = createBlock("scatter"), *Next = createBlock(), *After = createBlock();
+    Values.rewindStrip(L);
+    B.CreateBr(Body);
+    Values.moveTo(Body, &L);
+    Memory.addStaged(L);
+    B.CreateCondBr(Values.isStripDone(L), After, Next);
+    Values.moveTo(Next, &L);
+    Values.advanceLoop(L);
+    B.CreateBr(Body);
+    Values.moveTo(After, &L);
   }
 
   void emitBranch(Value *Selector, ArrayRef<BasicBlock *> Edges) {
@@ -201,6 +267,9 @@ private:
   ValueAdjoints Adjoints;
   MemoryAdjoints Memory;
   DenseMap<const BasicBlock *, BasicBlock *> Reversed;
+  /// The block that starts each strip, for the loops that run in strips.
+  DenseMap<const Loop *, BasicBlock *> Strips;
+  DenseMap<const Loop *, MDNode *> AccessGroups;
 };
 
 } // namespace

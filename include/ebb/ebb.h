@@ -31,6 +31,9 @@ double ebb_gradient(double (*f)(void *), void *context, const ebb_var *vars, siz
 double ebb_directional(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
                        double *slope);
 
+/* The size of the tape of this thread's last gradient, without the steps of marked loops. */
+size_t ebb_bytes_taped(void);
+
 /* Markers: each is the first statement of a loop's body. Outside a gradient they do nothing. */
 void ebb_checkpoint_binomial(int snapshots);
 void ebb_checkpoint_periodic(int period);
