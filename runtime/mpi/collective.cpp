@@ -28,7 +28,7 @@ private:
   MPI_Request request = MPI_REQUEST_NULL;
 };
 
-[[noreturn]] static void failToCarry() {
+[[noreturn]] static void failToCarryCollective() {
   fail("a non-blocking collective is pending across the boundary of a step of a marked loop. Start "
        "it and wait for it in the same step, or both before the loop.");
 }
@@ -36,7 +36,7 @@ private:
 Collective::Collective(MPI_Comm comm, bool blocking)
     : blocking(blocking), channel(session().channel(comm)) {
   if (!channel.collectives.empty() && channel.collectives.front()->started.run != started.run)
-    failToCarry();
+    failToCarryCollective();
   Scope &scope = *session().scope;
   // A rank cannot serve its windows while it is blocked in the library.
   if (blocking && sharesWindow(channel))
@@ -94,7 +94,7 @@ bool Collective::test() {
 
 void Collective::finish() {
   if (started.run != session().scope->moment.run)
-    failToCarry();
+    failToCarryCollective();
   if (!blocking) {
     channel.awaitGreeting(synchronises);
     for (MPI_Request &companion : companions)

@@ -24,12 +24,11 @@ struct Specials {
   void *bottom, *inPlace, *noStatus, *noStatuses, *unweighted, *noWeights;
 };
 #ifdef MPICH
-constexpr Specials Special = {mpipriv1_, mpipriv1_ + 1, mpipriv1_ + 2,
-                              mpipriv2_, mpifcmb5_,     mpifcmb9_};
+const Specials Special = {mpipriv1_, mpipriv1_ + 1, mpipriv1_ + 2, mpipriv2_, mpifcmb5_, mpifcmb9_};
 #else
-constexpr Specials Special = {mpi_fortran_bottom_,        mpi_fortran_in_place_,
-                              mpi_fortran_status_ignore_, mpi_fortran_statuses_ignore_,
-                              mpi_fortran_unweighted_,    mpi_fortran_weights_empty_};
+const Specials Special = {mpi_fortran_bottom_,        mpi_fortran_in_place_,
+                          mpi_fortran_status_ignore_, mpi_fortran_statuses_ignore_,
+                          mpi_fortran_unweighted_,    mpi_fortran_weights_empty_};
 #endif
 
 /// One argument of a call.

@@ -6,7 +6,7 @@ namespace ebb::runtime::mpi {
 namespace {
 
 /// Predefined types are made of no others, and are never freed.
-bool isPredefined(MPI_Datatype type) {
+bool isBasic(MPI_Datatype type) {
   int integers, addresses, types, combiner;
   check(MPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner));
   return types == 0;
@@ -137,7 +137,7 @@ Recipe::Recipe(MPI_Datatype type) {
 
 Recipe::~Recipe() {
   for (MPI_Datatype type : types)
-    if (!isPredefined(type))
+    if (!isBasic(type))
       MPI_Type_free(&type);
 }
 
@@ -146,7 +146,7 @@ Layout Layout::of(MPI_Datatype type) {
   size_t size = ask<MPI_Count>(MPI_Type_size_x, type);
   if (type == MPI_SHORT_INT) // The one predefined type with a hole.
     layout = {.runs = {{0, sizeof(short)}, {alignof(int), sizeof(int)}}, .size = size};
-  else if (size && !isPredefined(type))
+  else if (size && !isBasic(type))
     layout = derived(Recipe(type));
   else
     append(layout, ofBytes(), 0, size);

@@ -65,8 +65,10 @@ void Movement::exchange(Pattern way, MPI_Comm comm, MPI_Request *request) {
   };
   switch (way) {
   case Broadcast: {
+    // Open MPI loses count of its collectives if the idle ranks of an inter-communicator skip one.
     const Stage &mine = out.empty() ? to : from;
-    return launch(request, MPI_Bcast, MPI_Ibcast, mine.words(), mine.count(), word, root, comm);
+    return launch(request, MPI_Bcast, MPI_Ibcast, mine.words(), std::max(mine.count(), 1), word,
+                  root, comm);
   }
   case Gather:
     return sizes == Equal ? equal(MPI_Gather, MPI_Igather, root)
@@ -102,10 +104,11 @@ void Movement::end() {
     endAdjoint();
 }
 
-/// Ranks may see one message as different types, so what is summed is whole images.
+/// Ranks may see one message as different types, so what is summed is whole images. One word
+/// stands for none.
 void Movement::sumAtRoot(MPI_Request *request) {
-  auto merge = [](void *from, void *to, int *count, MPI_Datatype *) {
-    if (*count)
+  auto merge = [](void *from, void *to, int *count, MPI_Datatype *type) {
+    if (*count && ask<MPI_Count>(MPI_Type_size_x, *type) > MPI_Count{sizeof(Image::Word)})
       Image(to).merge(Image(from));
   };
   static const auto sum = ask<MPI_Op>(MPI_Op_create, merge, /*commutes*/ 1);
@@ -118,7 +121,7 @@ void Movement::sumAtRoot(MPI_Request *request) {
   auto whole = ask<MPI_Datatype>(MPI_Type_contiguous, std::max(words, 1), Image::wordType());
   check(MPI_Type_commit(&whole));
   launch(request, MPI_Reduce, MPI_Ireduce, isRoot && !shadow.inter ? MPI_IN_PLACE : leaving.words(),
-         arriving.words(), words ? 1 : 0, whole, sum, root, shadow.comm);
+         arriving.words(), 1, whole, sum, root, shadow.comm);
   check(MPI_Type_free(&whole));
 }
 

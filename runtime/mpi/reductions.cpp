@@ -260,7 +260,7 @@ private:
   /// Each rank sees the results of its own inputs, so taping needs no message to find the winners.
   bool isShared() const { return shape.kind == Shape::Allreduce && !shape.shadow->inter; }
   int me() const { return shape.shadow->rank + 1; }
-  Candidate *best() const { return buffer.as<Candidate>() + shape.inputs; }
+  Candidate *best() const { return buffer.as<Candidate>() + shape.inputs + 1; }
 
   Candidate candidateAt(const char *element) const {
     return {static_cast<double>(selectionSign(op) * number.value(element)),
