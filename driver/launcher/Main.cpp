@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "driver/launcher/Mpich.h"
 #include "driver/launcher/Process.h"
 
 #include <algorithm>
@@ -74,7 +75,10 @@ void run(const Arguments &Args) {
   if (Arg == Args.end())
     throw UsageError("no compiler named; try `ebb cc file.c`, or see `ebb --help`");
 
-  Command Cmd = rewrite(*Arg, Arguments(Arg + 1, Args.end()), findToolchain());
+  Arguments CompilerArgs(Arg + 1, Args.end());
+  Toolchain Tools = findToolchain();
+  adaptToMpich(Tools, *Arg, CompilerArgs);
+  Command Cmd = rewrite(*Arg, CompilerArgs, Tools);
   if (Show)
     std::puts(Cmd.str().c_str());
   else
