@@ -1,0 +1,59 @@
+ebb_add_unit_test(protocols-test SOURCES protocols_test.cpp LIBS ebb-mpi-runtime RANKS 6)
+
+set(objectives ring.c point_to_point.c collectives.c reductions.c datatypes.c one_sided.c patterns.c
+  checkpointed.c)
+ebb_add_program(communication MPI SOURCES ${objectives})
+# Debian turns off the one-sided component that works with one rank and over TCP.
+set(any_window OMPI_MCA_osc=sm,pt2pt)
+ebb_add_run(small PROGRAM communication RANKS 1 2 3 8 ENVIRONMENT ${any_window})
+# 601 doubles are too many to be sent eagerly.
+ebb_add_run(large PROGRAM communication RANKS 3 ENVIRONMENT ${any_window} LENGTH=601)
+ebb_add_run(tcp PROGRAM communication RANKS 2 ENVIRONMENT ${any_window} LENGTH=601
+  OMPI_MCA_btl_tcp_eager_limit=4096 OMPI_MCA_btl_tcp_rndv_eager_limit=4096
+  OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo)
+
+# The same under MPICH, unoptimised, and with an MPI_Init that ebb sees. Its ranks never yield a core.
+find_program(EBB_MPICH_RUN mpiexec.mpich)
+if(TARGET ebb-mpich-runtime AND EBB_MPICH_RUN)
+  set(wrappers ${CMAKE_CURRENT_BINARY_DIR}/mpich-wrappers)
+  cmake_path(GET EBB_MPICH_RUN PARENT_PATH mpich_bin)
+  file(MAKE_DIRECTORY ${wrappers})
+  foreach(wrapper mpicc mpicxx)
+    file(CREATE_LINK ${mpich_bin}/${wrapper}.mpich ${wrappers}/${wrapper} SYMBOLIC)
+  endforeach()
+  ebb_add_program(on-mpich MPI FLAGS -O0 ENVIRONMENT PATH=${wrappers}:$ENV{PATH}
+    SOURCES ${objectives} ${EBB_HARNESS_DIR}/world_mpi.cpp)
+  set(on_mpich ${CMAKE_CURRENT_BINARY_DIR}/on-mpich)
+  ebb_add_command_test(on-mpich.ranks2 NEEDS ${on_mpich} COMMAND ${EBB_MPICH_RUN} -n 2 ${on_mpich}
+    ENVIRONMENT UCX_TLS=self,sm)
+  ebb_add_command_test(mpich-fortran COMMAND ${EBB_LAUNCHER} mpifort.mpich -c bindings.f90
+    MESSAGE "options that only gfortran knows")
+endif()
+
+ebb_add_program_test(bindings SOURCES bindings.f90 bindings.c RANKS 3)
+
+add_library(mpi-counter OBJECT counter.c)
+target_link_libraries(mpi-counter PRIVATE MPI::MPI_C)
+ebb_add_program_test(job SOURCES job.c FLAGS -g -fopenmp LIBS $<TARGET_OBJECTS:mpi-counter> RANKS 4)
+
+function(ebb_add_mistake name)
+  ebb_add_run(${name} PROGRAM job ARGS ${name} RANKS 2 MESSAGE ${ARGN})
+endfunction()
+ebb_add_mistake(modes "rank [01] ask for different modes")
+ebb_add_mistake(modes_in_collective "another rank of a collective ask for different modes")
+ebb_add_mistake(receiver_does_not_ask "rank 1 has reached MPI_Finalize")
+ebb_add_mistake(one_does_not_ask "All ranks that the function talks to must ask")
+ebb_add_mistake(sender_does_not_ask "a message from rank 0 was sent outside the derivative")
+ebb_add_mistake(pending_receive "still pending as the differentiated function returns")
+ebb_add_mistake(unreceived_message "was sent or received outside the derivative")
+ebb_add_mistake(spawn "MPI_Comm_spawn" "job.c:[0-9]+" "Start and connect processes before")
+ebb_add_mistake(unknown_function "MPI_Grequest_complete" "not supported in a derivative")
+ebb_add_mistake(cancelled_send "MPI_Cancel was called on a request that is no receive")
+ebb_add_mistake(freed_receive "MPI_Request_free was called on a pending receive")
+ebb_add_mistake(uneven_steps "same number of steps")
+ebb_add_mistake(uneven_collectives "same number of steps")
+ebb_add_mistake(late_message "crosses the boundary of a step")
+ebb_add_mistake(late_collective "non-blocking collective is pending across")
+ebb_add_mistake(shared_window "MPI_Win_allocate_shared")
+ebb_add_mistake(lock_in_loop "a window is locked in a marked loop")
+ebb_add_mistake(open_epoch "epoch is still open")

@@ -1,0 +1,3 @@
+#include "objectives.h"
+
+EXTERNAL_OBJECTIVE(from_fortran)

@@ -1,0 +1,260 @@
+/* A whole job: ebb sees its MPI_Init, and its ranks do not all do the same. Without an argument it
+ * must succeed. An argument names a mistake to make. */
+#include <ebb/mpi.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define WORLD MPI_COMM_WORLD
+static int rank, size;
+static double x = 2, dx, slope;
+static MPI_Comm team;
+
+static void expect(double found, double wanted) {
+  if (fabs(found - wanted) <= 1e-14 * fabs(wanted))
+    return;
+  fprintf(stderr, "rank %d: found %.17g, wanted %.17g\n", rank, found, wanted);
+  MPI_Abort(WORLD, 2);
+}
+
+#define GRADIENT(f) (dx = 0, ebb_gradient(f, NULL, (ebb_var[]){ebb_wrt(&x, &dx, 1)}, 1))
+#define DIRECTIONAL(f)                                                                             \
+  (dx = 1, ebb_directional(f, NULL, (ebb_var[]){ebb_wrt(&x, &dx, 1)}, 1, &slope))
+
+static double total_of(MPI_Comm comm) {
+  double mine = (rank + 1) * x * x, total;
+  MPI_Allreduce(&mine, &total, 1, MPI_DOUBLE, MPI_SUM, comm);
+  return total;
+}
+
+static double total(void *unused) { return total_of(WORLD); }
+static double total_once(void *unused) { return ebb_count_once(total_of(WORLD), WORLD); }
+static double team_total(void *unused) { return total_of(team); }
+
+/* Ranks 0 and 1 only. */
+static double swap(void *unused) {
+  double other;
+  MPI_Sendrecv(&x, 1, MPI_DOUBLE, 1 - rank, 0, &other, 1, MPI_DOUBLE, 1 - rank, 0, WORLD,
+               MPI_STATUS_IGNORE);
+  return (rank + 1) * other * other;
+}
+
+static void helpers(void) {
+  int weights = size * (size + 1) / 2;
+  GRADIENT(total);
+  expect(dx, size * (rank + 1) * 2 * x);
+  expect(GRADIENT(total_once), weights * x * x);
+  expect(dx, (rank + 1) * 2 * x);
+  ebb_sum_shares(ebb_wrt(&x, &dx, 1), WORLD);
+  expect(dx, weights * 2 * x);
+  DIRECTIONAL(total_once);
+  expect(slope, rank ? 0 : weights * 2 * x);
+}
+
+/* Ranks 0 and 1 ask by themselves. Then the even ranks ask in one mode and the odd in the other. */
+static void subsets(void) {
+  if (rank < 2) {
+    GRADIENT(swap);
+    expect(dx, (2 - rank) * 2 * x);
+  }
+  int members;
+  MPI_Comm_split(WORLD, rank % 2, rank, &team);
+  MPI_Comm_size(team, &members);
+  if (rank % 2) {
+    double value = DIRECTIONAL(team_total);
+    expect(slope, 2 * value / x);
+  } else {
+    GRADIENT(team_total);
+    expect(dx, members * (rank + 1) * 2 * x);
+  }
+}
+
+enum { THREADS = 3 };
+
+/* Each thread has a conversation of its own with the neighbours, all at once. */
+static double talk_in_threads(void *unused) {
+  double sum = 0;
+#pragma omp parallel for num_threads(THREADS) reduction(+ : sum)
+  for (int tag = 0; tag < THREADS; ++tag) {
+    double u = (tag + 1) * x;
+    for (int hop = 0; hop < 8 * size; ++hop)
+      MPI_Sendrecv_replace(&u, 1, MPI_DOUBLE, (rank + 1) % size, tag, MPI_ANY_SOURCE, tag, WORLD,
+                           MPI_STATUS_IGNORE);
+    sum += (rank + 1) * u * u;
+  }
+  return sum;
+}
+
+static void threads(void) {
+  double value = GRADIENT(talk_in_threads);
+  expect(value, (rank + 1) * (1 + 4 + 9) * x * x);
+  expect(dx, 2 * value / x);
+  DIRECTIONAL(talk_in_threads);
+  expect(slope, 2 * value / x);
+}
+
+extern _Atomic long transfers;
+static int steps;
+
+static double exchange_and_reduce(void *unused) {
+  double u = x;
+  for (int step = 0; step < steps; ++step) {
+    MPI_Request request;
+    double inflow, most;
+    MPI_Isend(&u, 1, MPI_DOUBLE, (rank + 1) % size, 0, WORLD, &request);
+    MPI_Recv(&inflow, 1, MPI_DOUBLE, (rank + size - 1) % size, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Allreduce(&inflow, &most, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+    MPI_Allreduce(&most, &u, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+  }
+  return u;
+}
+
+/* Twice the primal's, and a greeting and a farewell for each neighbour and for the communicator. */
+static void count_transfers(void) {
+  for (steps = 1; steps <= 16; steps *= 4) {
+    transfers = 0;
+    exchange_and_reduce(NULL);
+    long plain = transfers;
+    expect(plain, 3 * steps);
+    GRADIENT(exchange_and_reduce);
+    expect(transfers - plain, 2 * plain + 6);
+  }
+}
+
+/* Forwards from rank 0 to rank 1. */
+static double pass_on(void *unused) {
+  if (rank == 0)
+    MPI_Send(&x, 1, MPI_DOUBLE, 1, 0, WORLD);
+  else
+    MPI_Recv(&x, 1, MPI_DOUBLE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  return x;
+}
+
+static double leave_pending(void *unused) {
+  static MPI_Request request;
+  MPI_Irecv(&slope, 1, MPI_DOUBLE, 1 - rank, 0, WORLD, &request);
+  return x;
+}
+
+static double send_one_more(void *unused) {
+  if (rank == 0)
+    MPI_Send(&x, 1, MPI_DOUBLE, 1, 1, WORLD);
+  return swap(NULL);
+}
+
+static double spawn(void *unused) {
+  MPI_Comm_spawn("true", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, WORLD, &team, MPI_ERRCODES_IGNORE);
+  return x;
+}
+
+static double complete_own_request(void *unused) {
+  MPI_Grequest_complete(MPI_REQUEST_NULL);
+  return x;
+}
+
+static double cancel_send(void *unused) {
+  MPI_Request request;
+  MPI_Issend(&x, 1, MPI_DOUBLE, rank, 0, WORLD, &request);
+  MPI_Cancel(&request);
+  return x;
+}
+
+static double free_receive(void *unused) {
+  MPI_Request request;
+  MPI_Irecv(&x, 1, MPI_DOUBLE, rank, 0, WORLD, &request);
+  MPI_Request_free(&request);
+  return x;
+}
+
+static int by_collective;
+
+/* Rank 0 makes its last exchange after the loop, and rank 1 within it. */
+static double uneven_steps(void *unused) {
+  double sum = 0;
+  for (int step = 0; step < 4 + rank; ++step) {
+    ebb_checkpoint_binomial(2);
+    sum += by_collective ? total(NULL) : swap(NULL);
+  }
+  return rank ? sum : sum + (by_collective ? total(NULL) : swap(NULL));
+}
+
+static double late_message(void *unused) {
+  for (int step = 0; step < 4; ++step) {
+    ebb_checkpoint_binomial(2);
+    if (step == rank)
+      pass_on(NULL);
+  }
+  return x;
+}
+
+static double late_collective(void *unused) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  for (int step = 0; step < 4; ++step) {
+    ebb_checkpoint_binomial(2);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Ibcast(&x, 1, MPI_DOUBLE, 0, WORLD, &request);
+  }
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return x;
+}
+
+static MPI_Win window;
+
+static double lock_in_loop(void *unused) {
+  for (int step = 0; step < 4; ++step) {
+    ebb_checkpoint_binomial(2);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, window);
+    x *= 2;
+    MPI_Win_unlock(rank, window);
+  }
+  return x;
+}
+
+static double leave_epoch_open(void *unused) {
+  MPI_Win_fence(0, window);
+  MPI_Put(&x, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window);
+  return x;
+}
+
+static void make_mistake(const char *name) {
+#define ON(scenario) if (strcmp(name, #scenario) == 0)
+  double *memory;
+  ON(modes) rank ? GRADIENT(swap) : DIRECTIONAL(swap);
+  ON(modes_in_collective) rank ? GRADIENT(total) : DIRECTIONAL(total);
+  ON(receiver_does_not_ask) rank ? pass_on(NULL) : GRADIENT(pass_on);
+  ON(one_does_not_ask) rank ? total(NULL) : GRADIENT(total);
+  ON(sender_does_not_ask) rank ? GRADIENT(pass_on) : pass_on(NULL), MPI_Barrier(WORLD);
+  ON(pending_receive) GRADIENT(leave_pending);
+  ON(unreceived_message) GRADIENT(send_one_more);
+  ON(spawn) GRADIENT(spawn);
+  ON(unknown_function) GRADIENT(complete_own_request);
+  ON(cancelled_send) GRADIENT(cancel_send);
+  ON(freed_receive) GRADIENT(free_receive);
+  ON(uneven_steps) GRADIENT(uneven_steps);
+  ON(uneven_collectives) by_collective = 1, GRADIENT(uneven_steps);
+  ON(late_message) GRADIENT(late_message);
+  ON(late_collective) GRADIENT(late_collective);
+  ON(shared_window)
+  MPI_Win_allocate_shared(8, 8, MPI_INFO_NULL, WORLD, &memory, &window), GRADIENT(total);
+  ON(lock_in_loop)
+  MPI_Win_allocate(8, 8, MPI_INFO_NULL, WORLD, &memory, &window), GRADIENT(lock_in_loop);
+  ON(open_epoch)
+  MPI_Win_allocate(8, 8, MPI_INFO_NULL, WORLD, &memory, &window), GRADIENT(leave_epoch_open);
+}
+
+int main(int argc, char **argv) {
+  int provided;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+  MPI_Comm_rank(WORLD, &rank);
+  MPI_Comm_size(WORLD, &size);
+  if (argc > 1) {
+    make_mistake(argv[1]);
+  } else {
+    helpers();
+    subsets();
+    count_transfers();
+    threads();
+  }
+  return MPI_Finalize();
+}
