@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 /* No headers of libc: they define some of these functions inline. */
-typedef struct File File;
+typedef struct File FILE;
 void *malloc(size_t);
 void *realloc(void *, size_t);
 void free(void *);
@@ -13,10 +13,13 @@ size_t strnlen(const char *, size_t);
 size_t strspn(const char *, const char *);
 size_t strcspn(const char *, const char *);
 int vsnprintf(char *, size_t, const char *, va_list);
+char *fgets(char *, int, FILE *);
+ptrdiff_t read(int, void *, size_t);
+size_t fread(void *, size_t, size_t, FILE *);
 
 _Noreturn void __ebb_stop(const char *);
 void __ebb_require_one_thread(const char *);
-ptrdiff_t __ebb_fetch_file_line(File *, int);
+ptrdiff_t __ebb_fetch_file_line(FILE *, int);
 void __ebb_take_text(char *, size_t);
 
 /* Memory. */
@@ -69,6 +72,14 @@ char *strtok_r(char *text, const char *separators, char **rest) {
   return *token ? token : NULL;
 }
 
+char *strsep(char **rest, const char *separators) {
+  char *field = *rest, *end = field ? field + strcspn(field, separators) : NULL;
+  *rest = end && *end ? end + 1 : NULL;
+  if (*rest)
+    *end = 0;
+  return field;
+}
+
 char *strtok(char *text, const char *separators) {
   static char *rest;
   if (!text && !rest)
@@ -76,20 +87,29 @@ char *strtok(char *text, const char *separators) {
   return strtok_r(text, separators, &rest);
 }
 
-int asprintf(char **text, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  int length = vsnprintf(NULL, 0, format, arguments);
-  va_end(arguments);
+/* The body of a variadic function that hands its arguments to `call`, as `arguments`. */
+#define FORWARD_VARIADIC(call)                                                                     \
+  va_list arguments;                                                                               \
+  va_start(arguments, format);                                                                     \
+  int length = call;                                                                               \
+  va_end(arguments);                                                                               \
+  return length
+
+int vasprintf(char **text, const char *format, va_list arguments) {
+  va_list copy;
+  va_copy(copy, arguments);
+  int length = vsnprintf(NULL, 0, format, copy);
+  va_end(copy);
   if (length < 0 || !(*text = malloc(length + 1)))
     return -1;
-  va_start(arguments, format);
-  length = vsnprintf(*text, length + 1, format, arguments);
-  va_end(arguments);
-  return length;
+  return vsnprintf(*text, length + 1, format, arguments);
 }
 
-ptrdiff_t __getdelim(char **line, size_t *capacity, int delimiter, File *file) {
+int asprintf(char **text, const char *format, ...) {
+  FORWARD_VARIADIC(vasprintf(text, format, arguments));
+}
+
+ptrdiff_t __getdelim(char **line, size_t *capacity, int delimiter, FILE *file) {
   ptrdiff_t length = __ebb_fetch_file_line(file, delimiter);
   if (length < 0)
     return -1;
@@ -105,11 +125,11 @@ ptrdiff_t __getdelim(char **line, size_t *capacity, int delimiter, File *file) {
   return length;
 }
 
-ptrdiff_t getdelim(char **line, size_t *capacity, int delimiter, File *file) {
+ptrdiff_t getdelim(char **line, size_t *capacity, int delimiter, FILE *file) {
   return __getdelim(line, capacity, delimiter, file);
 }
 
-ptrdiff_t getline(char **line, size_t *capacity, File *file) {
+ptrdiff_t getline(char **line, size_t *capacity, FILE *file) {
   return __getdelim(line, capacity, '\n', file);
 }
 
@@ -146,6 +166,34 @@ char *__strcat_chk(char *to, const char *from, size_t room) {
   return to;
 }
 
+void *__mempcpy_chk(void *to, const void *from, size_t n, size_t room) {
+  return mempcpy(to, from, fitting(n, room));
+}
+
+void __explicit_bzero_chk(void *to, size_t n, size_t room) { memset(to, 0, fitting(n, room)); }
+
+char *__stpcpy_chk(char *to, const char *from, size_t room) {
+  return __strcpy_chk(to, from, room) + strlen(from);
+}
+
+char *__strncat_chk(char *to, const char *from, size_t n, size_t room) {
+  fitting(strlen(to) + strnlen(from, n) + 1, room);
+  return strncat(to, from, n);
+}
+
+size_t __fread_chk(void *to, size_t room, size_t size, size_t count, FILE *file) {
+  fitting(size * count, room);
+  return fread(to, size, count, file);
+}
+
+char *__fgets_chk(char *to, size_t room, int n, FILE *file) {
+  return fgets(to, fitting(n, room), file);
+}
+
+ptrdiff_t __read_chk(int file, void *to, size_t n, size_t room) {
+  return read(file, to, fitting(n, room));
+}
+
 #define IGNORED __attribute__((unused))
 
 int __vsnprintf_chk(char *text, size_t n, IGNORED int level, size_t room, const char *format,
@@ -153,21 +201,21 @@ int __vsnprintf_chk(char *text, size_t n, IGNORED int level, size_t room, const 
   return vsnprintf(text, fitting(n, room), format, arguments);
 }
 
-int __snprintf_chk(char *text, size_t n, IGNORED int level, size_t room, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  int length = vsnprintf(text, fitting(n, room), format, arguments);
-  va_end(arguments);
-  return length;
+int __vsprintf_chk(char *text, IGNORED int level, size_t room, const char *format,
+                   va_list arguments) {
+  return fitting(vsnprintf(text, room, format, arguments) + 1, room) - 1;
 }
 
-int __sprintf_chk(char *text, IGNORED int level, size_t room, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  int length = vsnprintf(text, room, format, arguments);
-  va_end(arguments);
-  fitting(length + 1, room);
-  return length;
+int __snprintf_chk(char *text, size_t n, int level, size_t room, const char *format, ...) {
+  FORWARD_VARIADIC(__vsnprintf_chk(text, n, level, room, format, arguments));
+}
+
+int __sprintf_chk(char *text, int level, size_t room, const char *format, ...) {
+  FORWARD_VARIADIC(__vsprintf_chk(text, level, room, format, arguments));
+}
+
+int __asprintf_chk(char **text, IGNORED int level, const char *format, ...) {
+  FORWARD_VARIADIC(vasprintf(text, format, arguments));
 }
 
 /* Sorting and searching. */
