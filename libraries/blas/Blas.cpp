@@ -8,6 +8,7 @@
 
 #include "libraries/blas/Blas.h"
 
+#include "core/normalize/Calls.h"
 #include "libraries/Effects.h"
 #include "libraries/NameTable.h"
 #include "libraries/StandIns.h"
@@ -42,6 +43,8 @@ public:
     for (CallBase *Call : callsIn(Model))
       if (const Routine *Which = routineOf(*Call))
         Changed |= bracket(*Call, Stem, describe(*Model.getParent(), *Which));
+      else
+        Changed |= dropHiddenLengths(*Call);
     return Changed;
   }
 
@@ -70,6 +73,26 @@ private:
       Routines[(Prefix + "d" + Name + Suffix).str()] = {Rows, sizeof(double), Which};
     }
     ++Rows;
+  }
+
+  /// Fortran passes the length of each option after the other arguments, and C may or may not. The
+  /// stand-ins take none.
+  bool dropHiddenLengths(CallBase &Call) {
+    Function *Callee = calleeOf(Call);
+    if (!Callee || !Callee->isDeclaration() || !Callee->getName().ends_with("_"))
+      return false;
+    Function *StandIn = Sources.import(*Call.getModule(), Callee->getName());
+    if (!StandIn || Call.getType() != StandIn->getReturnType())
+      return false;
+    SmallVector<Value *> Arguments(Call.args());
+    while (!Arguments.empty() && Arguments.back()->getType()->isIntegerTy())
+      Arguments.pop_back();
+    if (Arguments.size() != StandIn->arg_size())
+      return false;
+    CallBase &Shorter = createCallLike(Call, StandIn, Arguments);
+    Call.replaceAllUsesWith(&Shorter);
+    Call.eraseFromParent();
+    return true;
   }
 
   const Routine *routineOf(const CallBase &Call) const {

@@ -13,7 +13,7 @@ namespace ebb {
 std::unique_ptr<CallHandler> createBlasHandler();
 std::unique_ptr<CallHandler> createFftwHandler();
 
-/// The stand-ins of stand_ins.cpp.
+/// The stand-ins of compact.cpp and stand_ins.cpp.
 std::string_view blasBitcode();
 
 } // namespace ebb

@@ -2,6 +2,7 @@ ebb_add_unit_test(handlers-test SOURCES stand_ins_test.cpp standard_functions_te
   LIBS ebb-libraries ebb-core LLVM)
 
 ebb_add_program_test(libc SOURCES libc.c complex.c)
+ebb_add_program_test(libc-fortified SOURCES libc.c FLAGS -O3 -g -D_FORTIFY_SOURCE=2)
 ebb_add_run(libc-jumps PROGRAM libc ARGS jumps MESSAGE "setjmp" "cannot follow a jump")
 ebb_add_run(libc-scanf PROGRAM libc ARGS numbered_conversion MESSAGE "scanf conversion '%1")
 

@@ -122,6 +122,31 @@ template <class T> double level2(Arrays<T> &v, Options o, int routine) {
   return 0;
 }
 
+template <class T> double compact(Arrays<T> &v, Options o, int routine) {
+  int s = o.step(), t = o.otherStep();
+  for (int i = 0; i < Size; ++i)
+    v.a[i] = 2 + v.a[i] / 4;
+  if (routine == 0)
+    CBLAS(gbmv)(o.layout(), o.transpose(), M, N, 1, 3, v.alpha, v.a, Lead, v.b, s, v.beta, v.c, t);
+  if (routine == 1) {
+    CBLAS(sbmv)(o.layout(), o.triangle(), N, 2, v.alpha, v.a, Lead, v.b, s, v.beta, v.c, t);
+    CBLAS(spmv)(o.layout(), o.triangle(), N, v.alpha, v.a, v.b, s, v.beta, v.c + 50, t);
+  }
+  if (routine == 2) {
+    CBLAS(tbmv)(o.layout(), o.triangle(), o.transpose(), o.diagonal(), N, 2, v.a, Lead, v.b, s);
+    CBLAS(tbsv)(o.layout(), o.triangle(), o.transpose(), o.diagonal(), K, 2, v.a, Lead, v.c, s);
+  }
+  if (routine == 3) {
+    CBLAS(tpmv)(o.layout(), o.triangle(), o.transpose(), o.diagonal(), N, v.a, v.b, s);
+    CBLAS(tpsv)(o.layout(), o.triangle(), o.transpose(), o.diagonal(), K, v.a, v.c, s);
+  }
+  if (routine == 4) {
+    CBLAS(spr)(o.layout(), o.triangle(), N, v.alpha, v.b, s, v.a);
+    CBLAS(spr2)(o.layout(), o.triangle(), N, v.beta, v.b, s, v.c, t, v.a);
+  }
+  return 0;
+}
+
 template <class T> double level3(Arrays<T> &v, Options o, int routine) {
   if (routine == 0)
     CBLAS(gemm)(o.layout(), o.transpose(), o.transpose(2), M, N, o.bit(4) ? 0 : K, v.alpha, v.a,
@@ -202,6 +227,7 @@ double everyOption(const double *x, int combinations, bool needsPivots = false) 
 
 IN_BOTH_PRECISIONS(level1, 16)
 IN_BOTH_PRECISIONS(level2, 32)
+IN_BOTH_PRECISIONS(compact, 32)
 IN_BOTH_PRECISIONS(level3, 32)
 IN_BOTH_PRECISIONS(pivoted, 4, true)
 IN_BOTH_PRECISIONS(symmetric, 8)
@@ -221,7 +247,8 @@ OBJECTIVE(fortran_names) {
 OBJECTIVE(fortran_single_result, .single = true) {
   Arrays<float> v(x, 0);
   int n = N, step = 2;
-  return snrm2_(&n, v.b, &step);
+  return snrm2_(&n, v.b, &step) + cblas_dsdot(n, v.b, -1, v.c, 2) +
+         cblas_sdsdot(n, v.alpha, v.a, 1, v.b, 1);
 }
 
 OBJECTIVE(unset_output_and_zero_norm) {
