@@ -21,7 +21,8 @@ ebb_add_plugin_module(ebb-core
   normalize/Refusals.cpp
   normalize/Stack.cpp
   plan/Control.cpp
-  plan/MinCut.cpp
+  plan/Kernel.cpp
+plan/MinCut.cpp
   plan/Plan.cpp
   plan/Updates.cpp
   plan/Values.cpp

@@ -12,6 +12,7 @@
 #include "core/normalize/Expansions.h"
 #include "core/normalize/Models.h"
 #include "core/normalize/Refusals.h"
+#include "core/plan/Kernel.h"
 #include "core/reverse/Sweeps.h"
 #include "core/rules/Linearization.h"
 
@@ -103,13 +104,19 @@ VariantTable emitReverseMode(Program &P, Optimizer &Opt) {
       failInternally(*Each.M.Body, "the plan is unsound: " + Fault);
     TapeLayout Layout(Each);
     emitForwardSweep(Each, Layout, Context, Table);
-    emitReverseSweep(Each, Layout, Context, Table);
+    Variants &Generated = Table[&Each.M];
+    if (isSmallKernel(Each, Context))
+      Generated.Listing = declareListing(Each.M);
+    for (Function *Variant : {Generated.Reverse, Generated.Listing})
+      if (Variant)
+        emitReverseSweep(*Variant, Each, Layout, Context, Table);
   }
   return Table;
 }
 
 void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
-  for (Function *F : {Generated.Tangent, Generated.Forward, Generated.Reverse, Generated.Untaped}) {
+  for (Function *F : {Generated.Tangent, Generated.Forward, Generated.Reverse, Generated.Untaped,
+                      Generated.Listing}) {
     if (!F)
       continue;
     inlineRuntimeHelpers(*F);
@@ -130,10 +137,17 @@ void registerEntries(const Program &P, const VariantTable &Table) {
   Module &M = P.module();
   IRBuilder<> B(M.getContext());
   SmallVector<Constant *> Fields;
-  for (const Model &Each : P.models())
-    if (const Variants &V = Table.at(&Each); Each.EntryOf)
-      for (Constant *F : {Each.EntryOf, V.Tangent, V.Forward, V.Reverse, V.Untaped})
-        Fields.push_back(F ? F : Constant::getNullValue(B.getPtrTy()));
+  for (const Model &Each : P.models()) {
+    if (!Each.EntryOf)
+      continue;
+    Variants V = Table.at(&Each),
+             Kernel = Each.Callees.size() == 1 ? Table.at(Each.Callees[0]) : Variants();
+    if (!Kernel.Listing || Each.Callees[0]->Objective != Each.EntryOf)
+      Kernel = {};
+    for (Constant *F :
+         {Each.EntryOf, V.Tangent, V.Forward, V.Reverse, V.Untaped, Kernel.Forward, Kernel.Listing})
+      Fields.push_back(F ? F : Constant::getNullValue(B.getPtrTy()));
+  }
   auto Define = [&](Constant *Contents, StringRef Name) {
     return new GlobalVariable(M, Contents->getType(), /*isConstant=*/true,
                               GlobalValue::PrivateLinkage, Contents, Name);

@@ -30,6 +30,8 @@ struct Model {
   llvm::Function *Body = nullptr;
   /// For an entry, which takes a pack (see abi::Entry): the function whose address stands for it.
   llvm::Function *EntryOf = nullptr;
+  /// For the model of a function that is passed to a request: that function.
+  const llvm::Function *Objective = nullptr;
   /// Several threads may run it at once.
   bool Concurrent = false;
   llvm::SmallSetVector<Model *, 4> Callees = {};

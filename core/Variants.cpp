@@ -65,6 +65,11 @@ Function *declareUntaped(const Model &M) {
   return declare(M, ".untaped", M.Body->getReturnType(), parametersOf(M));
 }
 
+Function *declareListing(const Model &M) {
+  Type *Pointer = PointerType::getUnqual(M.Body->getContext());
+  return declare(M, ".listing", Pointer, {Pointer, M.Body->getReturnType(), Pointer});
+}
+
 void declareSweeps(const Model &M, const Activity &Active, Variants &Declared) {
   LLVMContext &Context = M.Body->getContext();
   Type *Pointer = PointerType::getUnqual(Context);

@@ -4,6 +4,7 @@
 //   forward:  (arguments, where to put its frame) -> result
 //   reverse:  (frame, adjoints of the result) -> (adjoints of the arguments)
 //   untaped:  (arguments) -> result
+//   listing:  (frame, adjoint of the result, list) -> end of the list
 //
 // Only active derivatives are passed, in the order of their arguments and then of their planes.
 //
@@ -22,6 +23,8 @@ class Activity;
 
 struct Variants {
   llvm::Function *Tangent = nullptr, *Forward = nullptr, *Reverse = nullptr, *Untaped = nullptr;
+  /// For a small kernel (see plan/Kernel.h).
+  llvm::Function *Listing = nullptr;
 };
 using VariantTable = llvm::DenseMap<const Model *, Variants>;
 
@@ -33,6 +36,7 @@ llvm::SmallVector<ActiveParameter> activeParameters(llvm::Function &F, const Act
 
 llvm::Function *declareTangent(const Model &M, const Activity &Active);
 llvm::Function *declareUntaped(const Model &M);
+llvm::Function *declareListing(const Model &M);
 /// Sets `Forward` and `Reverse`.
 void declareSweeps(const Model &M, const Activity &Active, Variants &Declared);
 

@@ -24,6 +24,15 @@ struct ThreadState {
   void **slot;
 };
 
+/// What the reverse of a small kernel would have added to the mirror of one real.
+struct Contribution {
+  const void *primal;
+  double adjoint;
+};
+
+/// The most that a small kernel takes of each.
+inline constexpr size_t KernelTapeBytes = 8192, KernelContributions = 512;
+
 /// A function that is called through a pointer or by the runtime. Each variant takes a *pack*: a
 /// struct of the arguments, followed by the result if there is one. The derivatives of both travel
 /// in the pack's mirror. A variant that no request needs is null.
@@ -33,6 +42,10 @@ struct Entry {
   void (*forward)(void *pack, void **frame);
   void (*reverse)(void *frame);
   void (*untaped)(void *pack);
+  /// For an objective that is a small kernel: sweeps that use neither a pack nor the mirror. The
+  /// reverse lists its contributions, and returns the end of the list.
+  double (*kernelForward)(void *context, void **frame);
+  Contribution *(*kernelReverse)(void *frame, double weight, Contribution *list);
 };
 
 /// What the plugin generated for one mode of one executable or shared library.

@@ -5,8 +5,10 @@
 #include "runtime/error.h"
 #include "runtime/mirror.h"
 
+#include <algorithm>
 #include <cfenv>
 #include <optional>
+#include <xmmintrin.h>
 
 namespace ebb::runtime {
 namespace {
@@ -59,25 +61,58 @@ void checkArguments(const char *name, Objective f, const ebb_var *vars, size_t c
     }
 }
 
-/// A partial derivative may be infinite where nothing depends on it. That must not trap.
+/// A partial derivative may be infinite where nothing depends on it. That must not trap. Programs
+/// unmask both units' traps together, and the vector unit's are far cheaper to look at.
 class TrapsOff {
 public:
-  TrapsOff() { std::feholdexcept(&outer); }
+  TrapsOff() : trapping((_mm_getcsr() & _MM_MASK_MASK) != _MM_MASK_MASK) {
+    if (trapping)
+      std::feholdexcept(&outer);
+  }
   TrapsOff(const TrapsOff &) = delete;
-  ~TrapsOff() { std::fesetenv(&outer); }
+  ~TrapsOff() {
+    if (trapping)
+      std::fesetenv(&outer);
+  }
 
 private:
+  bool trapping;
   std::fenv_t outer;
 };
 
 thread_local size_t lastTapeSize;
+
+template <class Real> void collect(const ebb_var &input, std::span<const abi::Contribution> list) {
+  for (auto [primal, adjoint] : list)
+    if (size_t at = static_cast<const Real *>(primal) - static_cast<const Real *>(input.values);
+        at < input.count)
+      static_cast<Real *>(input.derivatives)[at] += static_cast<Real>(adjoint);
+}
+
+/// A small kernel only reads memory, and calls nothing. Its tape fits on the stack, and its
+/// adjoints go straight to the caller's arrays.
+double gradientOfKernel(const abi::Entry &entry, void *context, Variables vars) {
+  TrapsOff trapsOff;
+  alignas(abi::TapeAlignment) char tape[abi::KernelTapeBytes];
+  abi::Contribution list[abi::KernelContributions];
+  __ebb_thread.tapeTop = tape;
+  __ebb_thread.tapeEnd = std::end(tape);
+  void *frame = nullptr;
+  double value = entry.kernelForward(context, &frame);
+  lastTapeSize = __ebb_thread.tapeTop - tape;
+  __ebb_thread.tapeTop = __ebb_thread.tapeEnd = nullptr;
+  abi::Contribution *end = entry.kernelReverse(frame, 1, list);
+  for (const ebb_var &var : vars)
+    if (var.role == EBB_INPUT)
+      (var.element_size == sizeof(double) ? collect<double> : collect<float>)(var, {list, end});
+  return value;
+}
 
 /// One request, with its mirror and its tape.
 class Evaluation {
 public:
   Evaluation(const char *name, Objective f, void *context, const ebb_var *vars, size_t count)
       : name(name), f(f), vars(vars, count), pack{context, 0} {
-    checkArguments(name, f, vars, count);
     bool floats = planesInUse() >> abi::FloatPlane & 1;
     for (const ebb_var &var : this->vars)
       floats |= var.role != EBB_CONSTANT && var.element_size == sizeof(float);
@@ -85,6 +120,9 @@ public:
     if (floats)
       usePlane(abi::FloatPlane, sizeof(float));
     request.stackBase = this;
+    for (const ebb_var &var : this->vars)
+      ensureMirrored(var.values, var.count * var.element_size);
+    ensureMirrored(this, sizeof *this);
   }
 
   double pushForward(double &slope) {
@@ -168,6 +206,11 @@ private:
 using namespace ebb::runtime;
 
 double ebb_gradient(double (*f)(void *), void *context, const ebb_var *vars, size_t count) {
+  checkArguments("ebb_gradient", f, vars, count);
+  const ebb::abi::Entry *entry = findEntry(reinterpret_cast<const void *>(f), Sweep::Taping);
+  auto isOutput = [](const ebb_var &var) { return var.role == EBB_OUTPUT; };
+  if (entry && entry->kernelReverse && std::none_of(vars, vars + count, isOutput))
+    return gradientOfKernel(*entry, context, {vars, count});
   Evaluation evaluation("ebb_gradient", f, context, vars, count);
   double value = evaluation.record();
   lastTapeSize = evaluation.bytesTaped();
@@ -177,6 +220,7 @@ double ebb_gradient(double (*f)(void *), void *context, const ebb_var *vars, siz
 
 double ebb_directional(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
                        double *slope) {
+  checkArguments("ebb_directional", f, vars, count);
   if (!slope)
     fail("ebb_directional: slope is a null pointer. Give the address of a double.");
   return Evaluation("ebb_directional", f, context, vars, count).pushForward(*slope);

@@ -21,10 +21,14 @@ Registry &registry() {
 
 } // namespace
 
-const abi::Entry *findEntry(const void *function) {
-  auto &entries = sweep() == Sweep::Tangent ? registry().tangents : registry().adjoints;
+const abi::Entry *findEntry(const void *function, Sweep wanted) {
+  static constinit thread_local const abi::Entry *latest;
+  bool tangent = wanted == Sweep::Tangent;
+  if (latest && latest->primal == function && (latest->tangent != nullptr) == tangent)
+    return latest;
+  auto &entries = tangent ? registry().tangents : registry().adjoints;
   auto found = entries.find(function);
-  return found == entries.end() ? nullptr : found->second;
+  return latest = found == entries.end() ? nullptr : found->second;
 }
 
 uint64_t planesInUse() { return registry().planes; }

@@ -11,8 +11,8 @@
 
 namespace ebb::runtime {
 
-/// The variants of a function, or null if it has none for the current sweep.
-const abi::Entry *findEntry(const void *function);
+/// The variants of a function, or null if it has none for that sweep.
+const abi::Entry *findEntry(const void *function, Sweep wanted = sweep());
 
 /// The planes that any registered program computes in, as a set of bits.
 uint64_t planesInUse();

@@ -17,9 +17,13 @@ namespace ebb::runtime {
 struct MirrorPlane {
   intptr_t offset;
   bool leased = false;
+  /// How many requests in a row have been too short to repay the cleaning of a huge page.
+  int briefLeases = 0;
 };
 
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 constexpr intptr_t Page = 4096, MiB = 1 << 20, HugePage = 2 * MiB, GiB = 1024 * MiB;
 
@@ -85,16 +89,18 @@ class AddressSpace {
 public:
   MirrorPlane &lease() {
     std::lock_guard lock(mutex);
-    // Planes that are leased together share one look at the mappings.
-    if (std::ranges::none_of(planes, &MirrorPlane::leased) || ++leasesSinceLook > 1)
+    // A look takes far longer than a small request, and the margin covers what is mapped meanwhile.
+    if (auto now = Clock::now(); planes.empty() || now - lastLook > std::chrono::milliseconds(20)) {
       lookAtMappings();
+      lastLook = now;
+    }
     auto idle = std::ranges::find(planes, false, &MirrorPlane::leased);
     MirrorPlane &plane = idle == planes.end() ? addPlane() : *idle;
     plane.leased = true;
     return plane;
   }
 
-  void giveBack(MirrorPlane &plane, std::chrono::steady_clock::duration timeInUse) {
+  void giveBack(MirrorPlane &plane, Clock::duration timeInUse) {
     std::unique_lock lock(mutex);
     std::vector<Range> all = covered, likely = coalesce(mapped, 64 * MiB);
     lock.unlock();
@@ -115,18 +121,36 @@ private:
     return range.shifted(roundDown(offset, HugePage));
   }
 
-  static void clean(const MirrorPlane &plane, const std::vector<Range> &all,
-                    std::vector<Range> likely, std::chrono::steady_clock::duration timeInUse) {
+  /// Chooses the size of the plane's pages by its recent requests. Returns whether that has
+  /// changed.
+  static bool adaptPageSize(MirrorPlane &plane, const std::vector<Range> &all,
+                            Clock::duration timeInUse) {
+    constexpr int Patience = 16;
+    bool wasHuge = plane.briefLeases < Patience;
+    bool brief = timeInUse < std::chrono::microseconds(wasHuge ? 200 : 5000);
+    plane.briefLeases = brief ? std::min(plane.briefLeases + 1, Patience) : 0;
+    if (wasHuge == (plane.briefLeases < Patience))
+      return false;
+    for (Range range : all)
+      madvise(pointer(pagesOf(range, plane.offset).begin), range.size(),
+              wasHuge ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+    return true;
+  }
+
+  static void clean(MirrorPlane &plane, const std::vector<Range> &all, std::vector<Range> likely,
+                    Clock::duration timeInUse) {
     constexpr intptr_t AlwaysKept = 32 * MiB, LargestScan = 256 * GiB;
-    auto start = std::chrono::steady_clock::now();
+    auto start = Clock::now();
     intptr_t kept = 0;
+    if (adaptPageSize(plane, all, timeInUse))
+      likely.clear();
     std::erase_if(likely, [](Range range) { return range.size() > LargestScan; });
     for (Range &range : likely) {
       range = {roundDown(range.begin, HugePage), roundUp(range.end + Page, HugePage)};
       kept += zeroKeepingPages(pagesOf(range, plane.offset));
     }
     // Small requests must not keep paying for the pages of a large one.
-    if (kept > AlwaysKept && std::chrono::steady_clock::now() - start > timeInUse)
+    if (kept > AlwaysKept && Clock::now() - start > timeInUse)
       likely.clear();
     for (Range range : all)
       for (Range rest : subtract(range, likely))
@@ -145,7 +169,6 @@ private:
         mapped.push_back(own);
     for (Range range : mapped)
       extendOver(range);
-    leasesSinceLook = 0;
   }
 
   Range extendOver(Range range) {
@@ -205,7 +228,7 @@ private:
   std::mutex mutex;
   std::vector<Range> covered, mapped;
   std::deque<MirrorPlane> planes;
-  int leasesSinceLook = 0;
+  Clock::time_point lastLook;
 };
 
 AddressSpace &addressSpace() {
@@ -217,9 +240,7 @@ AddressSpace &addressSpace() {
 
 PlaneLease::PlaneLease() : plane(&addressSpace().lease()) {}
 
-PlaneLease::~PlaneLease() {
-  addressSpace().giveBack(*plane, std::chrono::steady_clock::now() - start);
-}
+PlaneLease::~PlaneLease() { addressSpace().giveBack(*plane, Clock::now() - start); }
 
 intptr_t PlaneLease::offset() const { return plane->offset; }
 

@@ -68,7 +68,9 @@ public:
   void build(ArrayRef<Callback> Roots) {
     for (const Callback &Root : Roots)
       for (Function *Target : targetsOf(Root))
-        reach(entryOf(*Target), nullptr);
+        Objectives.insert(Target);
+    for (Function *Objective : Objectives)
+      reach(entryOf(*Objective), nullptr);
     for (; !Unlinked.empty(); Unlinked.pop_front())
       link(*Unlinked.front());
     for (Model &M : P.models())
@@ -91,6 +93,8 @@ private:
     if (Model *Known = ByOriginal.lookup(&Original))
       return *Known;
     Model &M = *(ByOriginal[&Original] = &P.add(cloneAsModel(Original)));
+    if (Objectives.contains(&Original))
+      M.Objective = &Original;
     rememberPlaces(*M.Body);
     settle(M);
     return M;
@@ -178,10 +182,16 @@ private:
     if (Unsettled.contains(&Callee) || Recursive || !isInlineViable(F).isSuccess() ||
         Caller.getFnAttribute("target-features") != F.getFnAttribute("target-features"))
       return false;
+    // An objective stays a function of its own, and takes in all that it can, since it may then be
+    // a small kernel.
+    const Model &Into = *P.modelWithBody(&Caller);
+    if (Callee.Objective && Callee.Objective == Into.EntryOf)
+      return false;
     unsigned Size = F.getInstructionCount();
     if (CallerSize + Size > LargestCaller)
       return Size <= SmallCallee / 4;
-    return Size <= SmallCallee || (InLoop && Size <= LoopBodyCallee && hasOnlyShortLoops(F));
+    return Size <= SmallCallee ||
+           ((InLoop || Into.Objective) && Size <= LoopBodyCallee && hasOnlyShortLoops(F));
   }
 
   /// Asks for loops over the corners or components of an element to be unrolled, whatever LLVM's
@@ -275,6 +285,7 @@ private:
   Program &P;
   ArrayRef<Function *> AddressTaken;
   Optimizer &Opt;
+  SetVector<Function *> Objectives;
   DenseMap<Function *, Model *> ByOriginal, Entries;
   StringMap<Function *> StandIns;
   SmallPtrSet<const Model *, 16> Unsettled, Reached;

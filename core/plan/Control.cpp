@@ -127,6 +127,7 @@ private:
       return;
     if (const SCEV *Last = lastIteration(L, Live, In.Evolution))
       Counted.Last = expandAfresh(Expander, Last, Before);
+    Counted.MostTrips = In.Evolution.getSmallConstantMaxTripCount(&L);
     for (PHINode *Phi : Phis) {
       const auto *Steps = In.Evolution.isSCEVable(Phi->getType())
                               ? dyn_cast<SCEVAddRecExpr>(In.Evolution.getSCEV(Phi))

@@ -61,6 +61,8 @@ struct LoopPlan {
   llvm::PHINode *Counter = nullptr;
   /// The counter's last value, if it is known before the loop. Otherwise the counter is taped.
   llvm::Value *Last = nullptr;
+  /// A constant bound on the number of iterations, or zero.
+  unsigned MostTrips = 0;
   /// The loop has one exit that is reversed, so its reverse has one entry.
   bool SingleExit = false;
   /// The iterations are independent, so the reverse sweep takes them in the primal's order.

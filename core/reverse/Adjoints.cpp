@@ -2,6 +2,7 @@
 
 #include "core/reverse/Adjoints.h"
 
+#include "core/AliasScopes.h"
 #include "core/Runtime.h"
 #include "core/analysis/Activity.h"
 
@@ -162,7 +163,23 @@ void MemoryAdjoints::addStaged(const Loop &L) {
   }
 }
 
+void MemoryAdjoints::listContributions(Value *List) {
+  B.CreateStore(List, ListEnd = Values.createVariable(B.getPtrTy()));
+}
+
+Value *MemoryAdjoints::endOfList() {
+  return ListEnd ? B.CreateLoad(B.getPtrTy(), ListEnd) : nullptr;
+}
+
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
+  if (ListEnd && !ThePlan.Locals.objectOf(pointerOf(Load))) {
+    Value *End = endOfList();
+    markMirrorAccess(*B.CreateStore(Values.get(pointerOf(Load)), End), P);
+    Value *Field = B.CreateInBoundsPtrAdd(End, B.getInt64(offsetof(abi::Contribution, adjoint)));
+    markMirrorAccess(*B.CreateStore(B.CreateFPCast(Adjoint, B.getDoubleTy()), Field), P);
+    B.CreateStore(B.CreateInBoundsPtrAdd(End, B.getInt64(sizeof(abi::Contribution))), ListEnd);
+    return;
+  }
   if (auto Link = Chained.find(&Load); Link != Chained.end()) {
     Link->second = Adjoint;
     return;

@@ -41,6 +41,11 @@ public:
   MemoryAdjoints(const Plan &ThePlan, const Program &P, llvm::Function &Reverse, Primals &Values,
                  llvm::IRBuilderBase &B);
 
+  /// From now on, appends an abi::Contribution to this list in place of each update of the mirror.
+  void listContributions(llvm::Value *List);
+  /// Null unless contributions are listed.
+  llvm::Value *endOfList();
+
   /// mirror(p) += adjoint, for a load or an atomic update.
   void add(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   llvm::Value *read(llvm::Instruction &Store, Plane P);
@@ -74,6 +79,7 @@ private:
   Primals &Values;
   llvm::IRBuilderBase &B;
   Mirror TheMirror;
+  llvm::AllocaInst *ListEnd = nullptr;
   llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;
   llvm::DenseMap<const Chain *, ChainState> Chains;
   llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Stages;

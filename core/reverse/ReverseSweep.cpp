@@ -22,13 +22,14 @@ namespace {
 
 class ReverseSweepEmitter : public InstVisitor<ReverseSweepEmitter> {
 public:
-  ReverseSweepEmitter(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
-                      const VariantTable &Table)
-      : ThePlan(ThePlan), Context(Context), Active(Context.Active), Table(Table),
-        F(*Table.at(&ThePlan.M).Reverse), B(BasicBlock::Create(F.getContext(), "entry", &F)),
-        Values(ThePlan, Layout, F, B), Adjoints(Active, Values, B),
-        Memory(ThePlan, Context.P, F, Values, B) {
+  ReverseSweepEmitter(Function &F, const Plan &ThePlan, const TapeLayout &Layout,
+                      const ReverseContext &Context, const VariantTable &Table)
+      : ThePlan(ThePlan), Context(Context), Active(Context.Active), Table(Table), F(F),
+        B(BasicBlock::Create(F.getContext(), "entry", &F)), Values(ThePlan, Layout, F, B),
+        Adjoints(Active, Values, B), Memory(ThePlan, Context.P, F, Values, B) {
     allowReassociation(B);
+    if (&F == Table.at(&ThePlan.M).Listing)
+      Memory.listContributions(F.getArg(2));
   }
 
   void emit() {
@@ -121,6 +122,10 @@ private:
   }
 
   void emitReturn() {
+    if (Value *End = Memory.endOfList()) {
+      B.CreateRet(End);
+      return;
+    }
     Value *Results = F.getReturnType()->isVoidTy() ? nullptr : PoisonValue::get(F.getReturnType());
     for (auto [Index, Each] : enumerate(activeParameters(*ThePlan.M.Body, Active)))
       Results = B.CreateInsertValue(Results, Adjoints.takeResolved(Each.Parameter, Each.In), Index);
@@ -274,9 +279,9 @@ private:
 
 } // namespace
 
-void emitReverseSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
-                      const VariantTable &Table) {
-  ReverseSweepEmitter(ThePlan, Layout, Context, Table).emit();
+void emitReverseSweep(Function &Variant, const Plan &ThePlan, const TapeLayout &Layout,
+                      const ReverseContext &Context, const VariantTable &Table) {
+  ReverseSweepEmitter(Variant, ThePlan, Layout, Context, Table).emit();
 }
 
 } // namespace ebb

@@ -15,8 +15,9 @@ void emitUntaped(const Model &M, const Program &P, const VariantTable &Table);
 void emitForwardSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
                       const VariantTable &Table);
 
-void emitReverseSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
-                      const VariantTable &Table);
+/// Fills in the model's reverse variant, or its listing one.
+void emitReverseSweep(llvm::Function &Variant, const Plan &ThePlan, const TapeLayout &Layout,
+                      const ReverseContext &Context, const VariantTable &Table);
 
 } // namespace ebb
 
