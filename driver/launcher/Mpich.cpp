@@ -44,11 +44,10 @@ void adaptToMpich(Toolchain &Tools, const std::string &CompilerName, const Argum
   if (!Wrapped && std::ranges::none_of(Args, isMpichLibrary))
     return;
   if (Wrapped && Kind.Lang == Language::Fortran)
-    throw UsageError(
-        "MPICH's '" + CompilerName +
-        "' adds options that only gfortran knows; include mpif.h, and use `ebb fc` with "
-        "the -I and -l options that `" +
-        CompilerName + " -show` prints");
+    throw UsageError("MPICH's '" + CompilerName +
+                     "' adds options that only gfortran knows; include mpif.h, and use `ebb fc` "
+                     "with the -I and -l options that `" +
+                     CompilerName + " -show` prints");
   if (EBB_DEFAULT_MPI_IS_MPICH)
     return;
   bool Swapped = false;

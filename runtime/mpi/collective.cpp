@@ -96,7 +96,8 @@ void Collective::finish() {
   if (started.run != session().scope->moment.run)
     failToCarryCollective();
   if (!blocking) {
-    channel.awaitGreeting(synchronises);
+    // Another rank may have done its part and then left MPI alone for long.
+    channel.awaitGreeting(/*allHaveCalled=*/false);
     for (MPI_Request &companion : companions)
       session().wait(companion);
     if (adjoint)

@@ -69,9 +69,8 @@ void receiveTangents(const Envelope &from, const Region &region) {
 }
 
 [[noreturn]] void failToCarry() {
-  fail(
-      "a receive stays pending across the steps of a marked loop in a way that cannot be replayed. "
-      "Post it and wait for it in the same step.");
+  fail("a receive stays pending across the steps of a marked loop in a way that cannot be "
+       "replayed. Post it and wait for it in the same step.");
 }
 
 } // namespace

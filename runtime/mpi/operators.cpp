@@ -33,9 +33,8 @@ std::unordered_map<MPI_Op, UserOperator> &userOperators() {
 void callUserOperator(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op op) {
   auto found = userOperators().find(op);
   if (found == userOperators().end())
-    fail(
-        "a reduction uses an operator that ebb did not see being made. Compile the file that calls "
-        "MPI_Op_create with ebb.");
+    fail("a reduction uses an operator that ebb did not see being made. Compile the file that "
+         "calls MPI_Op_create with ebb.");
   auto [function, fortran] = found->second;
   MPI_Fint handle = fortran ? MPI_Type_c2f(type) : 0;
   Unguard unguard;

@@ -167,8 +167,7 @@ std::unique_ptr<Operation> receiveTaken(void *buffer, int count, MPI_Datatype ty
   auto node = request().extension<Matches>().byHandle.extract(message);
   if (!node && message != MPI_MESSAGE_NO_PROC)
     fail("a matched receive was given a message that was probed outside the derivative. Probe for "
-         "it "
-         "within the function.");
+         "it within the function.");
   deliver<MPI_Message>(handle, MPI_MESSAGE_NULL);
   return std::make_unique<Receive>(buffer, count, type, message, node ? node.mapped() : Match{});
 }

@@ -189,9 +189,8 @@ void Requests::endStep(bool firstRun) {
 void Requests::checkOnlySendsArePending() const {
   for (const auto &[handle, entry] : pending)
     if (!entry.operation->mayBeAbandoned())
-      fail(
-          "a receive or a collective is still pending as the differentiated function returns. Wait "
-          "for it or cancel it within the function, or post it outside.");
+      fail("a receive or a collective is still pending as the differentiated function returns. "
+           "Wait for it or cancel it within the function, or post it outside.");
 }
 
 /// Their messages have been received, as the books of the scope have shown.

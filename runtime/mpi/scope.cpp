@@ -24,9 +24,8 @@ uint64_t greeting() {
   return claim(Point::Greeting, request().planes.size() << 1 | (sweep() == Sweep::Tangent));
 }
 
-constexpr const char *AllMustAsk =
-    "All ranks that the function talks to must ask for the derivative, and a message must be sent "
-    "and received within it.";
+constexpr const char *AllMustAsk = "All ranks that the function talks to must ask for the "
+                                   "derivative, and a message must be sent and received within it.";
 
 [[noreturn]] void failToAgree(uint64_t mine, uint64_t theirs, const std::string &other) {
   Point here = pointOf(mine), there = pointOf(theirs);

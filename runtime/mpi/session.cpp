@@ -95,8 +95,7 @@ void Session::reverseDone() {
 Channel &Session::channel(MPI_Comm comm) {
   if (context().journal && !scope->outer)
     fail("an MPI call stands in a marked loop inside a parallel region. Move the loop and its "
-         "marker "
-         "out of the region.");
+         "marker out of the region.");
   // A thread that waits for a message would keep the turn from the one that has yet to send.
   if (context().concurrent && sweep() == Sweep::Taping && reproducible() &&
       ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE && !ask<int>(MPI_Is_thread_main))

@@ -250,14 +250,13 @@ bool Window::flush(int which, bool unlock) {
   }
   for (int to : visited) {
     auto done = ask<MPI_Request>(MPI_Irecv, nullptr, 0, MPI_BYTE, to, Done, comm);
-    session().await([&] { return test(done); },
-                    [&] {
-                      inform(
-                          "waiting for %s to answer an access to its window. It only does so from "
-                          "an MPI call within the derivative, such as a barrier on the window's "
-                          "communicator.",
-                          session().channel(comm).shadow->describe(to).c_str());
-                    });
+    session().await(
+        [&] { return test(done); },
+        [&] {
+          inform("waiting for %s to answer an access to its window. It only does so from an MPI "
+                 "call within the derivative, such as a barrier on the window's communicator.",
+                 session().channel(comm).shadow->describe(to).c_str());
+        });
     finishTransfers(targets[to]);
     if (unlock || targets[to].held == Unlocked)
       targets.erase(to);

@@ -141,10 +141,9 @@ bool sharesWindow(Channel &channel) {
 
 void refuseSharedWindows() {
   if (!registry().shared.empty())
-    fail(
-        "a window from MPI_Win_allocate_shared exists, and each rank would have derivatives of its "
-        "own for that memory. Use MPI_Win_allocate with MPI_Get and MPI_Put, or free the window "
-        "before asking for a derivative.");
+    fail("a window from MPI_Win_allocate_shared exists, and each rank would have derivatives of "
+         "its own for that memory. Use MPI_Win_allocate with MPI_Get and MPI_Put, or free the "
+         "window before asking for a derivative.");
 }
 
 void checkWindowsAreQuiet() {
