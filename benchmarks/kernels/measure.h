@@ -1,0 +1,37 @@
+/* Timing, and the comparison of forward with reverse mode. */
+#ifndef EBB_BENCHMARKS_MEASURE_H
+#define EBB_BENCHMARKS_MEASURE_H
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { REPEATS = 7 };
+
+static inline double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* Runs the statement, and lowers `best` to the seconds that it took. */
+#define KEEP_BEST(best, statement)                                                                 \
+  do {                                                                                             \
+    double start = now();                                                                          \
+    statement;                                                                                     \
+    double seconds = now() - start;                                                                \
+    if (seconds < (best))                                                                          \
+      (best) = seconds;                                                                            \
+  } while (0)
+
+/* Returns the relative error, or ends the program if it is too large. A reference of zero fails. */
+static inline double check(const char *what, double value, double reference) {
+  double error = fabs(value - reference) / fabs(reference);
+  if (error <= 1e-9)
+    return error;
+  fprintf(stderr, "%s is %.17g, but should be %.17g\n", what, value, reference);
+  exit(1);
+}
+
+#endif
