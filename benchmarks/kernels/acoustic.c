@@ -113,7 +113,7 @@ static double adjoint(void *problem, double *const *gradients) {
 void *set_up(void) {
   Medium *m = allocate(1, sizeof *m);
   int n = m->n = hidden(64 + 2 * HALO);
-  m->steps = hidden(30);
+  m->steps = hidden(24);
   m->cells = (size_t)n * n * n;
   m->courant2 = allocate(m->cells, sizeof(double));
   m->pulse = allocate(m->cells, sizeof(double));

@@ -72,7 +72,7 @@ void *set_up(void) {
   Lattice *l = allocate(1, sizeof *l);
   l->nx = hidden(150);
   l->ny = hidden(100);
-  l->steps = hidden(80);
+  l->steps = hidden(60);
   l->omega = uniform(1.2, 1.3);
   l->force = uniform(1e-4, 2e-4);
   size_t nodes = (size_t)l->nx * l->ny;

@@ -83,7 +83,7 @@ static Matrix poisson(int side) {
 void *set_up(void) {
   System *s = allocate(1, sizeof *s);
   s->a = poisson(hidden(40));
-  s->max_iterations = hidden(40);
+  s->max_iterations = hidden(30);
   int n = s->a.rows;
   s->b = allocate(n, sizeof(double));
   s->x = allocate(n, sizeof(double));
