@@ -125,6 +125,27 @@ public:
     });
   }
 
+  /// Vectors of updates may overlap only if each is stored before the next is loaded. LLVM mingles
+  /// those that it can tell apart or alike within one iteration, and those in the arms of a branch.
+  bool keepsUpdatesWhole(const LoopPlan &Counted) const {
+    constexpr int64_t MostLanes = 128;
+    SmallVector<Instruction *> Updates = work();
+    erase_if(Updates, [&](Instruction *I) {
+      return !isa<LoadInst>(I) || ThePlan.Fast.groupOf(I)->Written ||
+             is_contained(Counted.Staged, I) || any_of(Counted.Chains, [&](const Chain &Each) {
+               return is_contained(ArrayRef(Each.ByLag).drop_back(), I);
+             });
+    });
+    for (auto [Index, Update] : enumerate(Updates))
+      for (Instruction *Earlier : ArrayRef(Updates).take_front(Index))
+        if (std::optional<int64_t> Bytes = distance(Earlier, Update);
+            Bytes && std::abs(*Bytes) < MostLanes * std::abs(strideOf(Update)))
+          return false;
+    return count_if(Updates, [&](Instruction *I) {
+             return !In.Dominators.dominates(I->getParent(), L.getLoopLatch());
+           }) <= 1;
+  }
+
 private:
   SmallVector<Instruction *> work() const {
     SmallVector<Instruction *> Found;
@@ -263,7 +284,8 @@ void planUpdates(const Planning &In) {
       Counted.Staged = Planner.findStaged();
       // What is set aside should stay in the first-level cache.
       Counted.Strip = Counted.Staged.size() <= 8 ? 128 : 32;
-      Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged);
+      Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged) &&
+                         Planner.keepsUpdatesWhole(Counted);
     }
 }
 
