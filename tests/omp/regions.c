@@ -213,7 +213,7 @@ OBJECTIVE(reductions) {
 #pragma omp for reduction(min : low) reduction(max : high) reduction(merged : norm)                \
     reduction(pooled : mean)
     for (int i = 0; i < INPUTS; ++i) {
-      low = fmin(low, x[i] + i % 8 * 2 + i / 8 * 16);
+      low = fmin(low, x[i] + 2 * i);
       high = x[i] + 2 * i > high ? x[i] + 2 * i : high;
       norm = merge(norm, x[i]);
       mean.value += x[i] * x[i], mean.weight += x[i];
