@@ -61,6 +61,35 @@ template <class Real> [[gnu::always_inline]] inline void add(char *to, const cha
   realSize == sizeof(double) ? add<double>(to, from, bytes) : add<float>(to, from, bytes);
 }
 
+/// Masked stores are slow on some processors, so a block that has no zeros is added whole.
+template <class Real, class Bits>
+[[gnu::always_inline]] inline void addNonZero(char *to, const char *from, size_t n) {
+  using Word [[gnu::aligned(1), gnu::may_alias]] = Bits;
+  constexpr size_t Block = 512;
+  for (size_t start = 0; start < n; start += Block) {
+    const auto *words = reinterpret_cast<const Word *>(from + start);
+    size_t count = std::min(Block, n - start) / sizeof(Real);
+    Bits zeros = 0;
+    for (size_t i = 0; i < count; ++i)
+      zeros += words[i] == 0;
+    if (zeros == 0)
+      add<Real>(to + start, from + start, count * sizeof(Real));
+    else if (zeros < count)
+      for (size_t i = 0, at = start; i < count; ++i, at += sizeof(Real))
+        if (words[i])
+          add<Real>(to + at, from + at, sizeof(Real));
+  }
+}
+
+/// Adds only the reals that are not zero. Adding zero could change the bits of a misaligned real
+/// that lies across two aligned ones. It could also undo the write of another thread, which takes
+/// no lock for a real of its own, even if that lies between two that are shared.
+[[gnu::target_clones("avx2", "default")]] void addSparsely(size_t realSize, char *to,
+                                                           const char *from, size_t bytes) {
+  realSize == sizeof(double) ? addNonZero<double, uint64_t>(to, from, bytes)
+                             : addNonZero<float, uint32_t>(to, from, bytes);
+}
+
 /// Adds `adjoints`, which were at `to`, to the mirror of `from`.
 void addMoved(Plane plane, const char *to, const char *from, const char *adjoints, size_t bytes) {
   size_t head = std::min(bytes, static_cast<size_t>(-addressOf(to)) % plane.realSize);
@@ -87,15 +116,6 @@ void reverseMove(Plane plane, const char *to, const char *from, size_t bytes,
   }
   addMoved(plane, to, from, adjoints, bytes);
   std::memset(adjoints, 0, bytes);
-}
-
-/// Adds only the reals that are not zero. Adding zero could change the bits of a misaligned real
-/// that lies across two aligned ones.
-void addSparsely(size_t realSize, char *to, const char *from, size_t bytes) {
-  static const char zeros[sizeof(double)] = {};
-  for (size_t at = 0; at < bytes; at += realSize)
-    if (std::memcmp(from + at, zeros, realSize) != 0)
-      addReals(realSize, to + at, from + at, realSize);
 }
 
 } // namespace
@@ -130,7 +150,8 @@ void clearDerivatives(const void *memory, size_t bytes) {
 
 void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t bytes) {
   bool aligned = addressOf(primal) % plane.realSize == 0;
-  auto adder = aligned && !MisalignedReals::anyInProcess() ? addReals : addSparsely;
+  bool alone = aligned && !MisalignedReals::anyInProcess() && !context().concurrent;
+  auto adder = alone ? addReals : addSparsely;
   for (size_t done = 0; done < bytes;) {
     // A real belongs to the lock of its first byte.
     const char *at = static_cast<const char *>(primal) + done;

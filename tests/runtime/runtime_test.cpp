@@ -1,0 +1,256 @@
+// The parts of the runtime that every request uses: the mirror, the tape and untyped adjoints.
+#include "runtime/derivatives.h"
+#include "runtime/mirror.h"
+#include "runtime/shared_updates.h"
+#include "runtime/sweep.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <numeric>
+#include <optional>
+#include <thread>
+
+namespace ebb::runtime {
+namespace {
+
+using Ranges = std::vector<Range>;
+
+intptr_t addressOf(const void *memory) { return reinterpret_cast<intptr_t>(memory); }
+
+TEST(Mappings, CoalesceJoinsAcrossSmallGaps) {
+  Ranges ranges = {{0, 10}, {2, 5}, {12, 20}, {23, 30}};
+  EXPECT_EQ(coalesce(ranges, 0), (Ranges{{0, 10}, {12, 20}, {23, 30}}));
+  EXPECT_EQ(coalesce(ranges, 2), (Ranges{{0, 20}, {23, 30}}));
+}
+
+TEST(Mappings, SubtractLeavesWhatNoHoleCovers) {
+  EXPECT_EQ(subtract({10, 50}, {{0, 15}, {20, 30}, {60, 70}}), (Ranges{{15, 20}, {30, 50}}));
+  EXPECT_EQ(subtract({10, 50}, {{0, 10}, {50, 60}}), (Ranges{{10, 50}}));
+  EXPECT_EQ(subtract({10, 50}, {{10, 50}}), Ranges{});
+}
+
+double global;
+
+TEST(Mappings, AreSortedAndHoldEachKindOfMemory) {
+  double local = 0;
+  std::vector<double> heap(1);
+  Ranges mappings = readMappings();
+  EXPECT_TRUE(std::ranges::is_sorted(mappings, {}, &Range::begin));
+  for (const double *real : {&global, &local, heap.data()})
+    EXPECT_TRUE(std::ranges::any_of(mappings, [&](Range mapping) {
+      return mapping.contains({addressOf(real), addressOf(real + 1)});
+    }));
+}
+
+TEST(Mirror, IsZeroBetweenLeases) {
+  double local = 0;
+  std::vector<double> small(1), large(1 << 20);
+  for (int round = 0; round < 3; ++round) {
+    PlaneLease lease;
+    for (const double *real : {&global, &local, small.data(), large.data(), &large.back()})
+      EXPECT_EQ(std::exchange(*Plane{lease.offset(), sizeof(double)}.of(real), 1), 0);
+  }
+  EXPECT_EQ(global, 0);
+}
+
+TEST(Mirror, LeasesAtTheSameTimeAreApart) {
+  PlaneLease first, second;
+  *Plane{first.offset(), sizeof(double)}.of(&global) = 1;
+  EXPECT_EQ((*Plane{second.offset(), sizeof(double)}.of(&global)), 0);
+}
+
+TEST(Tape, KeepsWhatWasWrittenAcrossChunks) {
+  Tape tape;
+  {
+    ContextScope scope({.tape = &tape});
+    std::vector<std::span<char>> slabs;
+    for (size_t bytes : {size_t{3}, size_t{40} << 20, size_t{16}, size_t{31} << 20, size_t{8}}) {
+      std::span<char> slab = slabs.emplace_back(allocateArrayOnTape<char>(bytes));
+      EXPECT_EQ(addressOf(slab.data()) % abi::TapeAlignment, 0);
+      slab.front() = slab.back() = static_cast<char>(slabs.size());
+    }
+    for (size_t i = 0; i < slabs.size(); ++i)
+      EXPECT_EQ(slabs[i].front() + slabs[i].back(), 2 * (i + 1));
+  }
+  EXPECT_GE(tape.size(), size_t{71} << 20);
+}
+
+TEST(Tape, ReusesItsMemoryUnderANewIdentity) {
+  Tape tape;
+  auto tapeOneSlab = [&] {
+    ContextScope scope({.tape = &tape});
+    return allocateOnTape(100);
+  };
+  void *first = tapeOneSlab();
+  uint64_t identity = tape.identity();
+  EXPECT_EQ(tape.size(), 104);
+  tape.reset();
+  EXPECT_EQ(tape.size(), 0);
+  EXPECT_NE(tape.identity(), identity);
+  EXPECT_EQ(tapeOneSlab(), first);
+}
+
+/// Runs each test inside a request with both planes.
+class InRequest : public testing::Test {
+protected:
+  InRequest() {
+    current.offsets = {doubles.offset(), floats.offset()};
+    current.planes = {{doubles.offset(), sizeof(double)}, {floats.offset(), sizeof(float)}};
+    scope.emplace(Context{.request = &current, .sweep = Sweep::Reverse, .tape = &tape});
+  }
+
+  /// Calls work(0) to work(count - 1), each in a thread of its own.
+  template <class Work> void inThreads(int count, Work work) {
+    std::vector<std::jthread> threads;
+    for (int thread = 0; thread < count; ++thread)
+      threads.emplace_back([&, thread] {
+        ContextScope worker({.request = &current, .sweep = Sweep::Reverse, .concurrent = true});
+        work(thread);
+      });
+  }
+
+  PlaneLease doubles, floats;
+  Tape tape;
+  Request current;
+  std::optional<ContextScope> scope;
+};
+
+TEST_F(InRequest, ActionsRunLastFirstAndAsOftenAsAsked) {
+  std::vector<int> order;
+  Recording recording;
+  recording.capture([&] {
+    for (int i = 1; i <= 3; ++i)
+      onReverse([&order, i] { order.push_back(i); });
+  });
+  recording.reverse();
+  recording.reverse();
+  EXPECT_EQ(order, (std::vector{3, 2, 1, 3, 2, 1}));
+}
+
+TEST_F(InRequest, KeepCopiesARangeOnlyWhenItHasChanged) {
+  std::vector<double> field(100, 1);
+  auto keep = [&] {
+    intptr_t begin = addressOf(field.data());
+    return Plane{__ebb_keep(begin, begin + 800), sizeof(double)}.of(field.data());
+  };
+  const double *first = keep();
+  EXPECT_EQ((addressOf(first) - addressOf(field.data())) % 64, 0);
+  EXPECT_EQ(keep(), first);
+  field[99] = 2;
+  EXPECT_EQ(keep()[99], 2);
+  EXPECT_EQ(first[99], 1);
+}
+
+TEST(Hulls, OnlyWrittenOnesMustBeApart) {
+  auto disjoint = [](std::vector<abi::Hull> hulls) {
+    return __ebb_disjoint(hulls.data(), 1, hulls.size());
+  };
+  EXPECT_TRUE(disjoint({{0, 8}, {8, 24}, {16, 32}}));
+  EXPECT_FALSE(disjoint({{0, 9}, {16, 32}, {8, 24}}));
+}
+
+template <class Real> void expectMovesTransposed() {
+  constexpr int Size = 12, From = 4;
+  for (int to = 0; to + 4 <= Size; ++to) {
+    Real memory[Size], *adjoints = derivativeOf(memory), wanted[Size];
+    std::iota(adjoints, adjoints + Size, 1);
+    std::iota(wanted, wanted + Size, 1);
+    std::fill_n(wanted + to, 4, 0);
+    for (int i = 0; i < 4; ++i)
+      wanted[From + i] += adjoints[to + i];
+    __ebb_reverse_move(memory + to, memory + From, 4 * sizeof(Real));
+    EXPECT_TRUE(std::equal(wanted, wanted + Size, adjoints)) << "to " << to;
+    clearDerivatives(memory, sizeof memory);
+  }
+}
+
+TEST_F(InRequest, ReverseMoveAllowsEveryOverlap) {
+  expectMovesTransposed<double>();
+  expectMovesTransposed<float>();
+}
+
+TEST_F(InRequest, ReverseMoveAddsRealsThatPassThroughAPackedBuffer) {
+  static double source = 0, target = 0;
+  alignas(8) static char buffer[24];
+  *derivativeOf(&source) = 0.1;
+  for (int use = 0; use < 2; ++use) {
+    *derivativeOf(&target) = 0.3;
+    __ebb_reverse_move(&target, buffer + 3, sizeof target);
+  }
+  __ebb_reverse_move(buffer + 3, &source, sizeof source);
+  EXPECT_EQ(*derivativeOf(&source), 0.1 + (0.3 + 0.3));
+  EXPECT_EQ(std::count(planeOf(8).of(buffer), planeOf(8).of(buffer + 24), 0), 24);
+}
+
+TEST_F(InRequest, PiecesOfRealsAreMovedButNeverAdded) {
+  static double source = 0, target = 0;
+  auto moveInHalves = [] {
+    *derivativeOf(&target) = 0.1;
+    for (int at : {0, 4})
+      __ebb_reverse_move(reinterpret_cast<char *>(&target) + at,
+                         reinterpret_cast<char *>(&source) + at, 4);
+  };
+  moveInHalves();
+  EXPECT_EQ(*derivativeOf(&source), 0.1);
+  EXPECT_EXIT(moveInHalves(), testing::ExitedWithCode(1), "ebb: .* copied in pieces");
+}
+
+void addThroughBuffer(std::span<const double> reals, size_t stride) {
+  intptr_t begin = addressOf(reals.data()), end = addressOf(reals.data() + reals.size());
+  Plane buffer = {__ebb_open_updates(begin, end, abi::DoublePlane), sizeof(double)};
+  for (size_t i = 0; i < reals.size(); i += stride)
+    *buffer.of(&reals[i]) += 1;
+  __ebb_close_updates(begin, end, abi::DoublePlane, buffer.offset);
+}
+
+TEST_F(InRequest, BufferedAndLockedUpdatesAllArrive) {
+  constexpr int Threads = 4, Rounds = 100;
+  std::vector<double> shared(3000);
+  inThreads(Threads, [&](int thread) {
+    for (int round = 0; round < Rounds; ++round) {
+      if (thread % 2) {
+        addThroughBuffer(shared, 1);
+        continue;
+      }
+      for (const double &real : shared) {
+        AdjointLock lock(&real);
+        *derivativeOf(&real) += 1;
+      }
+    }
+  });
+  const double *adjoints = derivativeOf(shared.data());
+  EXPECT_EQ(std::count(adjoints, adjoints + shared.size(), Threads * Rounds), shared.size());
+}
+
+/// A real between two that are read may be another thread's own, which it updates without a lock.
+/// Adding zero to it would be a race, and shows here by turning -0 into +0.
+TEST_F(InRequest, ABufferLeavesTheGapsInItsRangeAlone) {
+  std::vector<double> records(99);
+  double *adjoints = derivativeOf(records.data());
+  std::fill_n(adjoints, records.size(), -0.0);
+  inThreads(1, [&](int) { addThroughBuffer(records, 2); });
+  for (size_t i = 0; i < records.size(); ++i)
+    ASSERT_TRUE(i % 2 ? std::signbit(adjoints[i]) : adjoints[i] == 1) << "at " << i;
+}
+
+TEST(Digamma, HasTheKnownValues) {
+  using std::numbers::egamma, std::numbers::ln2, std::numbers::pi;
+  EXPECT_DOUBLE_EQ(__ebb_digamma(1), -egamma);
+  EXPECT_DOUBLE_EQ(__ebb_digamma(0.5), -egamma - 2 * ln2);
+  EXPECT_DOUBLE_EQ(__ebb_digamma(0.25), -egamma - pi / 2 - 3 * ln2);
+  EXPECT_DOUBLE_EQ(__ebb_digamma(1e-300), -1e300);
+  EXPECT_DOUBLE_EQ(__ebb_digamma(1e300), std::log(1e300));
+  EXPECT_TRUE(std::isinf(__ebb_digamma(-2)));
+}
+
+TEST(Digamma, ObeysItsRecurrence) {
+  for (double x = -20.375; x < 40; x += 0.5)
+    EXPECT_NEAR(__ebb_digamma(x + 1) - __ebb_digamma(x), 1 / x, 1e-14) << "at " << x;
+}
+
+} // namespace
+} // namespace ebb::runtime
