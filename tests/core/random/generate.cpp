@@ -1,0 +1,404 @@
+// Prints a C file with one random objective for each seed. Usage: generate FIRST COUNT
+//
+// An objective is an expansion of the grammar below, in which `$` and a letter stand for a symbol.
+// The grammar keeps three invariants, so that any disagreement between derivatives is ebb's fault:
+// indices stay within the arrays of state.h, parallel loops have no races, and expressions neither
+// leave [-1, 1] by much nor amplify rounding errors.
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace {
+
+/// What a rule needs of the place where it is used.
+enum Need : unsigned {
+  Serial = 1,    ///< Not in a parallel loop.
+  InLoop = 2,    ///< `break` and `continue` are allowed.
+  Room = 4,      ///< The text may nest further.
+  Shallow = 8,   ///< Another loop may open.
+  Floats = 16,   ///< The objective mixes precisions.
+  Wild = 32,     ///< The nest may do what keeps it from having a fast version.
+  Outermost = 64 ///< In the objective's own body, outside all loops.
+};
+
+struct Rule {
+  unsigned weight;
+  std::string_view text;
+  unsigned needs = 0;
+};
+using Rules = std::vector<Rule>;
+
+// $i is the innermost counter, $o the one around it, $v any, and $d a small number.
+const Rules indices = {{12, "$i"},
+                       {6, "$i + $d"},
+                       {6, "$i - $d"},
+                       {6, "$o * m + $i"},
+                       {2, "($o - 1) * m + $i + $d"},
+                       {2, "$i * m + $o"},
+                       {2, "2 * $i + $d"},
+                       {2, "n - $i"},
+                       {2, "$o"},
+                       {1, "$v + $v"},
+                       {1, "$d"},
+                       {1, "k"},
+                       {1, "($i + $d) % (n + 1)"},
+                       {1, "($i > 0 ? $i - 1 : n)"},
+                       {3, "index[$i]"},
+                       {1, "index[$o * m + $i] + $v"},
+                       {1, "index[index[$v]]"},
+                       {1, "(int)(4.3 * sin($R)) + $i", Room}};
+
+const Rules arrays = {{3, "a"}, {3, "b"}, {3, "c"}, {2, "w", Serial}};
+
+// $T is the array that the nest mostly writes, and $U one that it mostly reads.
+const Rules reads = {{12, "$U[$I]"},
+                     {4, "$A[$I]"},
+                     {1, "$T[$I]", Serial},
+                     {2, "p[$I].x"},
+                     {1, "p[$I].y", Serial},
+                     {4, "f[$I]", Floats},
+                     {2, "g[$I]", Floats},
+                     {1, "t"},
+                     {1, "u"},
+                     {1, "local[$v % 8]", Wild},
+                     {1, "sin(s)", Serial | Wild}};
+
+const Rules places = {{12, "$T[$I]", Serial},
+                      {4, "$T[$i]", Serial},
+                      {1, "$A[$I]", Serial},
+                      {2, "p[$I].y", Serial},
+                      {1, "p[$I].x", Serial},
+                      {6, "g[$I]", Serial | Floats},
+                      {2, "local[$v % 8]", Serial | Wild}};
+
+const Rules expressions = {{8, "$R"},
+                           {3, "0.3 * ($U[$i - 1] + $U[$i] * $U[$i + 1])"},
+                           {2, "0.3 * ($U[$i + $d] - $U[$i - $d] * $U[$i + $d])"},
+                           {1, "0.3 * ($U[2 * $i] * $U[2 * $i + 2] + $U[2 * $i + $d])"},
+                           {1, "0.3 * ($U[n - $i] * $U[n - $i + $d] + $U[n - $i - 1])"},
+                           {2,
+                            "0.2 * ($U[$o * m + $i - 1] + $U[$o * m + $i + 1] * $U[$o * m + $i] + "
+                            "$U[($o - 1) * m + $i] - $U[($o + 1) * m + $i])"},
+                           {3, "0.3f * (f[$i - 1] * f[$i + $d] + f[$i])", Floats},
+                           {5, "(0.5 * ($E) * ($E) + 0.3)", Room},
+                           {4, "(0.6 * ($E) - 0.4 * ($E))", Room},
+                           {1, "0.5 * ($E) / (2.5 + sin($R))", Room},
+                           {1, "sqrt(1.1 + sin($E)) * 0.4", Room},
+                           {1, "exp(-fabs(0.1 + $E))", Room},
+                           {1, "fmax($E, 0.0$d1 + 0.7 * $R)", Room},
+                           {2, "($C ? $E : $E)", Room},
+                           {2, "(float)($E)", Room | Floats},
+                           {1, "blend($E, &$A[$I])", Room | Wild}};
+
+const Rules conditions = {{5, "$R > 0.$d37"},   {2, "$R < -0.$d13"},     {2, "$v % 3 == 1"},
+                          {2, "$v > $d"},       {1, "$i != $o"},         {1, "n > m"},
+                          {2, "index[$v] < n"}, {1, "($C && $C)", Room}, {1, "($C || $C)", Room}};
+
+// $n is the counter of the loop that opens, and $L its body.
+const Rules loops = {
+    {10, "for (int $n = 0; $n < $N; ++$n) $L"},
+    {4, "for (long $n = 1; $n < $N - 1; ++$n) $L"},
+    {2, "for (int $n = $N; $n >= $d; --$n) $L"},
+    {2, "for (int $n = $v; $n < $N; $n += $d) $L"},
+    {1, "for (int $n = 0; $n <= $N; $n += 1 + m % 3) $L"},
+    {1, "for (unsigned at = 0; at != (unsigned)$N; ++at) { int $n = at; $L }"},
+    {1, "for (int $n = index[$v]; $n < index[$v + 1]; ++$n) $L"},
+    {1, "for (int $n = 0; $n < $N && $U[$n] < 0.9$d; ++$n) $L"},
+    {1, "{ int $n = 0; do $L while (++$n < $N); }"},
+    {1, "{ int $n = 0; while ($n < n && $U[$n] < 0.7$d) ++$n; for (; $n < m; ++$n) $L }"},
+    {1, "{ int $n = 0; for (; $n < $N; ++$n) $L k = $n; }", Serial},
+    {1, "for (double *at = $U, *end = at + $N; at != end; ++at) { int $n = end - at; "
+        "s += 0.01 * at[0] * at[1]; $L }"}};
+
+const Rules bounds = {{8, "n"}, {6, "m"}, {2, "$v"}, {1, "k"}, {1, "$d"}, {1, "37"}};
+
+// $P is a place to write. $Q is another, and $q repeats it.
+const Rules statements = {
+    {14, "$P = $E;"},
+    {4, "$Q = 0.5 * $q + 0.5 * ($E);"},
+    {3, "$P += 0.001 * ($E);"},
+    {1, "$P = 0.25;"},
+    {1, "$P = $R;"},
+    {6, "s += 0.01 * ($E);"},
+    {1, "s -= 0.01 * $R * $R;"},
+    {2, "t = $E;"},
+    {1, "t = 0.5 * t + 0.4 * ($E);"},
+    {1, "{ double old = t; t = u; u = 0.5 * (old + $R); }", Serial},
+    {1, "u = fmin(u, 0.99 * $R + 0.001);", Serial},
+    {9, "$F", Shallow},
+    {3, "if ($C) $B", Room},
+    {2, "if ($C) $B else $B", Room},
+    {1, "switch (index[$v] % 4) { case 0: $B case 1: $B break; case 3: $B }", Room},
+    {1, "if ($C) continue;", InLoop},
+    {1, "if ($C) break;", InLoop | Serial},
+    {1, "if ($R > 1e6) abort();"},
+    {1, "p[$I] = p[$I];", Serial},
+    {1, "{ struct particle q = p[$I]; q.z = $E; p[$I] = q; }", Serial},
+    {1, "if ($C) k = $v;", Serial},
+    {2, "index[$v] = $v;", Serial | Wild},
+    {2, "if ($R > 0.9$d) return s + t;", Serial | Wild},
+    {2, "if ($R > 0.8$d) goto done;", Serial | Wild},
+    {3, "{ double *old = a; a = b; b = old; }", Serial | Wild},
+    {2, "memmove(&$A[$I], &$A[$I], $N * sizeof(double));", Serial | Wild},
+    {2, "memmove(&g[$I], &f[$I], $N * sizeof(float));", Serial | Wild | Floats},
+    {1, "memcpy(local, &$A[$I], sizeof local);", Serial | Wild},
+    {1, "memset(&$A[$I], 0, $N * sizeof(double));", Serial | Wild},
+    {2,
+     "{ double row[$N + 2]; int size = sizeof row / sizeof *row; for (int e = 0; e < size; ++e) "
+     "row[e] = $U[e] * $R; $P = 0.5 * row[$v % size] * row[size - 1]; }",
+     Wild}};
+
+// Long loops of the plain kind that vectorises. $W is one of their statements, $Y one for a
+// parallel loop, and $X an operand.
+const Rules operands = {{4, "$U[e]"},
+                        {3, "$U[e + $d]"},
+                        {2, "$U[e - $d]"},
+                        {2, "$U[e + 2$d]"},
+                        {2, "$U[e + m]"},
+                        {1, "$U[n * m - e]"},
+                        {1, "$A[e]"},
+                        {3, "$U[index[e]]"},
+                        {1, "p[index[e + 1]].x"},
+                        {6, "f[e + $d]", Floats},
+                        {2, "f[index[e]]", Floats},
+                        {3, "($X * $X * 0.5)", Room},
+                        {2, "($X / sqrt(2 + $U[e] * $U[e]))", Room},
+                        {2, "($X > 0.$d1 ? $X : 0.5 * $X)", Room}};
+
+const Rules sweeps = {{5, "w[e] = 0.3 * ($X * $X + $X);"},
+                      {3, "$T[e] = 0.3 * ($X * $X - $X);", Serial},
+                      {2, "w[e] = 0.5 * w[e] + 0.2 * $X * $X;"},
+                      {4, "g[e] = 0.5 * $X * $X;", Serial | Floats},
+                      {3, "s += 0.01 * $X * $X;"},
+                      {2, "if ($X > 0.$d1) w[e] = 0.5 * $X * $X;"},
+                      {1, "if (index[e] < n) s += 0.01 * $X * $X;"},
+                      {1, "w[index[e]] += 0.001 * $X * $X;", Serial},
+                      {1, "t = $X;"}};
+
+// $H calls a function of its own, and $O is the body of a parallel loop.
+const Rules phases = {
+    {12, "$F"},
+    {2, "$S"},
+    {4, "for (int e = 0; e < n * m; ++e) { $W }"},
+    {4, "for (int e = 0; e < n * m; ++e) { $W $W $W }"},
+    {1, "for (int e = n * m; e > 0; --e) { $W $W }"},
+    {2, "\n#pragma omp parallel for reduction(+ : s) firstprivate(t) schedule($K)\n"
+        "for (int e = 0; e < n * m; ++e) { $Y $Y }"},
+    {3, "for (int step = 0; step < 2 + m % 3; ++step) { $F double *old = a; a = b; b = old; }"},
+    {1, "for (int step = 0; step < 2 + n % 2; ++step) { $F $F }"},
+    {2, "t = sin($H);", Outermost},
+    {1, "for (int step = 0; step < m % 4; ++step) s += $H;", Outermost},
+    {3, "\n#pragma omp parallel for reduction(+ : s) firstprivate(t) schedule($K)\n"
+        "for (int $n = 0; $n < n; ++$n) $O"}};
+
+const Rules schedules = {{3, "static"}, {1, "static, 2"}, {1, "dynamic, 3"}};
+const Rules ownPlaces = {{1, "w[i0]"}, {2, "w[i0 * (MOST + 1) + $i]"}, {1, "p[i0].y"}};
+const Rules inlining = {{1, ""}, {1, "__attribute__((noinline)) "}};
+
+constexpr std::string_view Prologue = R"(#include "state.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+__attribute__((noinline)) static double blend(double x, const double *y) {
+  return 0.3 * (x * y[0] + y[1]);
+}
+)";
+
+constexpr std::string_view Body = R"({
+int n = state->n, m = state->m, k = n / 2, *index = state->index;
+double *w = state->w, s = 0, t = a[0], u = 0.5, local[8] = {b[1], c[2]};
+float *f = state->f, *g = state->g;
+struct particle *p = state->p;
+$Z
+done: return s + t * u + local[k % 8];
+}
+)";
+
+class Generator {
+public:
+  explicit Generator(unsigned seed) : random(seed), name("random" + std::to_string(seed)) {
+    place.has = Serial | Outermost | (below(4) == 0 ? Floats : 0U);
+  }
+
+  bool usesFloats() const { return place.has & Floats; }
+
+  std::string objective() {
+    std::string body = expand(Body);
+    return helpers + "static double " + name +
+           "(void *context) {\nconst struct state *state = context;\n"
+           "double *a = state->a, *b = state->b, *c = state->c;\n" +
+           body + "}\n";
+  }
+
+private:
+  /// Where the text under way stands. A symbol's changes to it end with the symbol.
+  struct Place {
+    unsigned has = 0;
+    int loops = 0, nesting = 0;
+    std::string written = "a", read = "b";
+    /// In a parallel loop, the only place that an iteration writes.
+    std::string_view own = {};
+  };
+
+  unsigned below(unsigned limit) { return random() % limit; }
+
+  std::string_view choose(const Rules &rules) {
+    unsigned has = place.has | (place.nesting < 3 ? Room : 0U) |
+                   (place.loops < 3 && place.nesting < 3 ? Shallow : 0U);
+    std::vector<std::string_view> urn;
+    for (const Rule &rule : rules)
+      if ((rule.needs & ~has) == 0)
+        urn.insert(urn.end(), rule.weight, rule.text);
+    return urn[below(urn.size())];
+  }
+
+  std::string expand(std::string_view text) {
+    std::string result;
+    for (size_t at = 0; at < text.size(); ++at) {
+      if (text[at] != '$') {
+        result += text[at];
+        continue;
+      }
+      Place outer = place;
+      result += symbol(text[++at]);
+      place = outer;
+    }
+    return result;
+  }
+
+  std::string any(const Rules &rules) { return expand(choose(rules)); }
+
+  std::string nested(const Rules &rules) {
+    std::string_view text = choose(rules);
+    ++place.nesting;
+    return expand(text);
+  }
+
+  static std::string counter(int level) { return level < 0 ? "k" : "i" + std::to_string(level); }
+
+  std::string block() {
+    std::string text = "{\n";
+    for (unsigned count = 1 + below(5) / 2; count; --count)
+      text += any(statements) + "\n";
+    return text + "}\n";
+  }
+
+  std::string loopBody(unsigned gained) {
+    ++place.loops;
+    place.has = (place.has | gained) & ~Outermost;
+    return block();
+  }
+
+  std::string phaseList() {
+    std::string text;
+    for (unsigned count = place.has & Outermost ? 1 + below(2) : 1; count; --count) {
+      place.has = (place.has & ~Wild) | (below(4) == 0 ? Wild : 0U);
+      place.written = any(arrays);
+      do
+        place.read = std::string(1, "abc"[below(3)]);
+      while (place.read == place.written);
+      text += any(phases) + "\n";
+    }
+    return text;
+  }
+
+  std::string helperCall() {
+    place.has &= ~Outermost;
+    std::string helper = name + "_helper" + std::to_string(helperCount++);
+    helpers += any(inlining) + "static double " + helper +
+               "(const struct state *state, double *a, double *b, double *c) ";
+    helpers += expand(Body);
+    place.has &= ~Serial; // keeps w apart from the others
+    return helper + expand("(state, $A, $A + $d, $A)");
+  }
+
+  std::string target() { return place.own.empty() ? any(places) : expand(place.own); }
+
+  std::string symbol(char letter) {
+    switch (letter) {
+    case 'd':
+      return std::to_string(1 + below(4));
+    case 'n':
+      return counter(place.loops);
+    case 'i':
+      return counter(place.loops - 1);
+    case 'o':
+      return counter(place.loops - 2);
+    case 'v':
+      return counter(place.loops ? static_cast<int>(below(place.loops)) : -1);
+    case 'T':
+      return place.written;
+    case 'U':
+      return place.read;
+    case 'A':
+      return any(arrays);
+    case 'K':
+      return any(schedules);
+    case 'N':
+      return any(bounds);
+    case 'I':
+      return nested(indices);
+    case 'R':
+      return nested(reads);
+    case 'C':
+      return nested(conditions);
+    case 'E':
+      return nested(expressions);
+    case 'S':
+      return any(statements);
+    case 'F':
+      return any(loops);
+    case 'X':
+      return nested(operands);
+    case 'W':
+      return any(sweeps);
+    case 'Y':
+      return place.has &= ~Serial, any(sweeps);
+    case 'P':
+      return target();
+    case 'Q':
+      return lastTarget = target();
+    case 'q':
+      return lastTarget;
+    case 'B':
+      return ++place.nesting, block();
+    case 'L':
+      return loopBody(InLoop);
+    case 'Z':
+      return phaseList();
+    case 'H':
+      return helperCall();
+    case 'O':
+      place.has &= ~Serial;
+      place.own = choose(ownPlaces);
+      return loopBody(0);
+    default:
+      std::abort();
+    }
+  }
+
+  std::mt19937 random;
+  std::string name, helpers, lastTarget;
+  int helperCount = 0;
+  Place place;
+};
+
+} // namespace
+
+int main(int argc, char **argv) {
+  if (argc != 3)
+    return std::fputs("usage: generate FIRST COUNT\n", stderr), 2;
+  std::string text(Prologue), table = "const struct random_objective random_objectives[] = {\n";
+  for (int seed = std::atoi(argv[1]), end = seed + std::atoi(argv[2]); seed < end; ++seed) {
+    Generator generator(seed);
+    text += "\n" + generator.objective();
+    table += "{" + std::to_string(seed) + ", random" + std::to_string(seed) +
+             (generator.usesFloats() ? ", true},\n" : ", false},\n");
+  }
+  std::printf("%s\n%s{0}};\n", text.c_str(), table.c_str());
+}
