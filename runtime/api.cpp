@@ -2,6 +2,7 @@
 #include "ebb/ebb.h"
 
 #include "runtime/callback.h"
+#include "runtime/constants.h"
 #include "runtime/error.h"
 #include "runtime/mirror.h"
 
@@ -123,6 +124,9 @@ public:
     for (const ebb_var &var : this->vars)
       ensureMirrored(var.values, var.count * var.element_size);
     ensureMirrored(this, sizeof *this);
+    for (const ebb_var &var : this->vars)
+      if (var.role == EBB_CONSTANT)
+        request.extension<Constants>().ranges.push_back(rangeOf(var.values, var));
   }
 
   double pushForward(double &slope) {

@@ -136,9 +136,11 @@ static bool run(const struct options *options) {
   const double plain_seconds = report("plain run", misfit(&survey), start, 0);
 
   start = MPI_Wtime();
-  const ebb_var variables[] = {ebb_wrt(survey.speed, gradient, survey_cells(&survey)),
-                               ebb_const(survey.sponge, survey_cells(&survey))};
-  const double value = ebb_gradient(misfit, &survey, variables, 2);
+  const ebb_var variables[] = {
+      ebb_wrt(survey.speed, gradient, survey_cells(&survey)),
+      ebb_const(survey.sponge, survey_cells(&survey)),
+      ebb_const(survey.observed, (size_t)survey.steps * survey.station_count)};
+  const double value = ebb_gradient(misfit, &survey, variables, 3);
   report("with gradient", value, start, plain_seconds);
 
   const bool agrees = check_gradient(&survey, gradient);

@@ -1,10 +1,12 @@
 #include "runtime/checkpoint/loop.h"
 
 #include "runtime/checkpoint/step_journal.h"
+#include "runtime/constants.h"
 #include "runtime/heap.h"
 #include "runtime/libraries/exceptions.h"
 
 #include <algorithm>
+#include <sys/mman.h>
 
 namespace ebb::runtime {
 namespace {
@@ -44,6 +46,18 @@ Outcome runStepFirst(const Body &body, LoopPeers &peers, Step step, Records *rec
     records->add(step, again ? record : fresh);
   adoptLiveBlocks();
   return outcome;
+}
+
+/// A table with a row for each step would gather a row of adjoints for each step.
+void releaseAdjointsOfConstants() {
+  constexpr intptr_t HugePage = 2 << 20;
+  for (Range constant : request().extension<Constants>().ranges)
+    for (Plane plane : request().planes) {
+      Range mirror = constant.shifted(plane.offset);
+      mirror = {(mirror.begin + HugePage - 1) & -HugePage, mirror.end & -HugePage};
+      if (mirror.size() > 0)
+        madvise(startOf(mirror), mirror.size(), MADV_DONTNEED);
+    }
 }
 
 } // namespace
@@ -142,6 +156,12 @@ void Loop::replay(Step from, Step to, Sweep sweep) {
 void Loop::reverseTapes() {
   notePeak();
   inSweep(Sweep::Reverse, [&] { recording.reverse(); });
+  // Rarely, since the pages of a table that each step reads in full come straight back.
+  constexpr Step StepsBetweenReleases = 256;
+  if ((reversedSinceRelease += taped) >= StepsBetweenReleases) {
+    releaseAdjointsOfConstants();
+    reversedSinceRelease = 0;
+  }
 }
 
 void Loop::dropTapes() {

@@ -98,7 +98,7 @@ private:
   Siblings inner;
   Recording recording;
   Progress progress;
-  Step steps = 0, taped = 0, replayed = 0, expected = 0;
+  Step steps = 0, taped = 0, replayed = 0, expected = 0, reversedSinceRelease = 0;
   /// The layers of the state that the steps write.
   size_t layers = 0;
   size_t mostSnapshots = 0, peakBytes = 0;

@@ -13,7 +13,7 @@ ebb_add_program(outside-a-loop SOURCES outside_a_loop.c FLAGS -g
   MESSAGE "ebb_checkpoint_binomial stands outside a loop" "outside_a_loop.c:3")
 
 ebb_add_program(costs SOURCES costs.c)
-foreach(scenario replays budget disk steady)
+foreach(scenario replays budget table disk steady)
   ebb_add_run(${scenario} PROGRAM costs ARGS ${scenario})
 endforeach()
 

@@ -23,6 +23,7 @@ struct run {
 };
 
 static double x[MOST_CELLS], u[MOST_CELLS], *table;
+static long row_length = 1;
 __attribute__((used)) volatile long runs;
 
 /* ebb cannot see this write, so no snapshot undoes it. */
@@ -47,7 +48,7 @@ static double simulate(void *context) {
     double *before = malloc(run.cells * sizeof *before);
     memcpy(before, u, run.cells * sizeof *u);
     for (int i = 1; i < run.cells; ++i)
-      u[i] += 1e-3 * (table[step] - before[i] * before[i - 1]);
+      u[i] += 1e-3 * (table[step * row_length] - before[i] * before[i - 1]);
     free(before);
     cost += u[step % run.cells];
   }
@@ -86,9 +87,9 @@ static double settle(void *context) {
 
 static double *gradient(double (*f)(void *), struct run run) {
   double *dx = calloc(MOST_CELLS, sizeof *dx);
-  ebb_var input = ebb_wrt(x, dx, MOST_CELLS);
+  ebb_var vars[] = {ebb_wrt(x, dx, MOST_CELLS), ebb_const(table, ENTRIES)};
   runs = 0;
-  ebb_gradient(f, &run, &input, 1);
+  ebb_gradient(f, &run, vars, 2);
   return dx;
 }
 
@@ -135,7 +136,8 @@ static void replays(void) {
   }
 }
 
-/* Neither the table, nor the steps' own blocks, nor the 250 MiB of tape may pile up. */
+/* Neither the table, nor the steps' own blocks, nor the 250 MiB of tape may pile
+ * up. */
 static void stay_within(long budget, int most_runs_per_step) {
   enum { STEPS = 2000 };
   free(gradient(simulate, (struct run){BINOMIAL, 1, 3, MOST_CELLS, 0}));
@@ -145,6 +147,16 @@ static void stay_within(long budget, int most_runs_per_step) {
   CHECK(peak_bytes() - before <= budget + 4 * MIB);
   CHECK(runs > STEPS && runs <= most_runs_per_step * STEPS);
   check_same(got, gradient(simulate, (struct run){PERIODIC, 50, STEPS, MOST_CELLS, 0}));
+}
+
+/* The steps read all through the table, whose adjoints would take 32 MiB. */
+static void long_table(void) {
+  enum { STEPS = 4096 };
+  free(gradient(simulate, (struct run){BINOMIAL, 1, 3, 20, 0}));
+  long before = peak_bytes();
+  row_length = ENTRIES / STEPS;
+  free(gradient(simulate, (struct run){PERIODIC, 64, STEPS, 20, 0}));
+  CHECK(peak_bytes() - before <= 16 * MIB);
 }
 
 static void on_disk(void) {
@@ -197,6 +209,8 @@ int main(int argc, char **argv) {
     replays();
   else if (!strcmp(argv[1], "budget"))
     stay_within(16 * MIB, 2);
+  else if (!strcmp(argv[1], "table"))
+    long_table();
   else if (!strcmp(argv[1], "disk"))
     on_disk();
   else if (!strcmp(argv[1], "full-disk"))
