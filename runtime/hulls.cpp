@@ -3,6 +3,7 @@
 #include "runtime/sweep.h"
 
 #include <cstring>
+#include <emmintrin.h>
 
 namespace ebb::runtime {
 namespace {
@@ -15,6 +16,26 @@ struct Copy {
 };
 
 thread_local Copy latestCopies[251];
+
+/// Whether the thread has copied more to this tape than the caches will hold until it is read.
+bool outgrowsCaches(uint64_t tape, size_t bytes) {
+  constexpr size_t Cached = size_t{8} << 20;
+  static constinit thread_local std::pair<uint64_t, size_t> copied;
+  copied = {tape, bytes + (copied.first == tape ? copied.second : 0)};
+  return copied.second > Cached;
+}
+
+/// Copies past the caches, which spares reading the target and keeps the program's data in them.
+void stream(char *to, const char *from, size_t bytes) {
+  constexpr size_t Line = 64;
+  size_t done = -reinterpret_cast<uintptr_t>(to) % Line;
+  std::memcpy(to, from, done);
+  for (size_t end = done + (bytes - done) / Line * Line; done != end; done += sizeof(__m128i))
+    _mm_stream_si128(reinterpret_cast<__m128i *>(to + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i *>(from + done)));
+  _mm_sfence();
+  std::memcpy(to + done, from + done, bytes - done);
+}
 
 } // namespace
 } // namespace ebb::runtime
@@ -35,7 +56,11 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
   size_t alignment = bytes >= 256 ? 64 : ebb::abi::TapeAlignment;
   auto room = reinterpret_cast<intptr_t>(allocateOnTape(bytes + alignment - 1));
   intptr_t copy = room + ((begin - room) & (alignment - 1));
-  std::memcpy(reinterpret_cast<char *>(copy), original, bytes);
+  constexpr size_t ShortestStream = 8192;
+  if (outgrowsCaches(tape, bytes) && bytes >= ShortestStream)
+    stream(reinterpret_cast<char *>(copy), original, bytes);
+  else
+    std::memcpy(reinterpret_cast<char *>(copy), original, bytes);
   latest = {tape, begin, end, copy - begin};
   return latest.distance;
 }
