@@ -228,7 +228,15 @@ private:
     if (!Begin || !End)
       return std::nullopt;
     const SCEV *Trips = SE.getAddExpr(Last, SE.getOne(Last->getType()));
-    return Measurement{L.getLoopPreheader(), Begin, End, SE.getMulExpr(M.Traffic, Trips)};
+    const SCEV *Gap = nullptr;
+    if (!L.isInnermost()) {
+      const SCEV *Next = SE.isLoopInvariant(M.Begin, &L)
+                             ? M.Begin
+                             : cast<SCEVAddRecExpr>(M.Begin)->getPostIncExpr(SE);
+      Gap = SE.getMinusSCEV(Next, M.End);
+      Gap = M.Gap ? SE.getSMinExpr(Gap, M.Gap) : Gap;
+    }
+    return Measurement{L.getLoopPreheader(), Begin, End, SE.getMulExpr(M.Traffic, Trips), Gap};
   }
 
   bool runsEveryIteration(const BasicBlock *Block, const Loop &L) const {
@@ -270,9 +278,20 @@ private:
     if (Group == Result.Groups.end())
       Group = &Result.Groups.emplace_back(Footprint::Group{A.Base, Written, Exact});
     Group->Accesses.push_back(A.I);
+    Group->HasRows &= spansRows(*Found, *loopOf(A), *Group);
     if (none_of(Group->Measurements, [&](Measurement &Known) { return merge(Known, *Found); }))
       Group->Measurements.push_back(*Found);
+    Group->HasRows &= Group->Measurements.size() == 1;
     return true;
+  }
+
+  bool spansRows(const Measurement &M, const Loop &Inner, const Footprint::Group &Group) {
+    if (!Inner.isInnermost() || Inner.contains(M.Where) || !Inner.contains(Group.Accesses.front()))
+      return false;
+    return !M.Gap || (isStable(M.Gap) && canExpand(M.Gap, M.Where, SE) &&
+                      all_of(Group.Measurements, [&](const Measurement &Known) {
+                        return Known.Gap && isa<SCEVConstant>(SE.getMinusSCEV(Known.Gap, M.Gap));
+                      }));
   }
 
   /// Neighbours in a stencil need one measurement between them.
@@ -283,7 +302,10 @@ private:
       return false;
     Known = {Known.Where, Left->getAPInt().isNegative() ? New.Begin : Known.Begin,
              Right->getAPInt().isNegative() ? Known.End : New.End,
-             SE.getAddExpr(Known.Traffic, New.Traffic)};
+             SE.getAddExpr(Known.Traffic, New.Traffic), Known.Gap};
+    if (Known.Gap && New.Gap)
+      Known.Gap = SE.getMinusSCEV(SE.getSMinExpr(Known.Gap, New.Gap),
+                                  SE.getConstant(Left->getAPInt().abs() + Right->getAPInt().abs()));
     return true;
   }
 

@@ -41,6 +41,10 @@ struct Measurement {
   const llvm::SCEV *Begin, *End;
   /// How many bytes the accesses that it stands for move.
   const llvm::SCEV *Traffic;
+  /// A *row* is what one run of the innermost loop reaches. This is the least distance from the end
+  /// of one row to the start of the next among those that the measurement spans, or null if it is
+  /// one.
+  const llvm::SCEV *Gap = nullptr;
 };
 
 struct Footprint {
@@ -51,6 +55,9 @@ struct Footprint {
     bool Exact;
     llvm::SmallVector<llvm::Instruction *> Accesses = {};
     llvm::SmallVector<Measurement> Measurements = {};
+    /// One measurement spans whole rows of one loop, so the inspector can tell if they are
+    /// disjoint.
+    bool HasRows = true;
   };
 
   /// Written groups come first. All stores are in one, but a load may be in none.

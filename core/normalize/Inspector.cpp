@@ -56,6 +56,8 @@ public:
     constexpr int64_t Far = INT64_MAX / 2;
     AllocaInst *Least = variable(End.getInt64(Far)), *Most = variable(End.getInt64(-Far));
     AllocaInst *Traffic = variable(End.getInt64(0));
+    Value *RowsAscend = Group.Written && Group.HasRows ? watchRows(Group.Measurements.front(), Most)
+                                                       : End.getFalse();
     MapVector<IndexedKey, Indices> Indexed;
     for (const Measurement &M : Group.Measurements) {
       fold(Traffic, M.Traffic, M.Where, Intrinsic::not_intrinsic);
@@ -69,11 +71,12 @@ public:
         fold(Most, M.End, M.Where, Intrinsic::smax);
       }
     }
-    Extent Result = {read(Least), read(Most), read(Traffic)};
+    Extent Result = {read(Least), read(Most), read(Traffic), RowsAscend};
     for (const auto &[Key, List] : Indexed)
       widen(Result, Key, List);
     Value *Base = End.CreatePtrToInt(Group.Base, End.getInt64Ty());
-    return {End.CreateAdd(Base, Result.Begin), End.CreateAdd(Base, Result.End), Result.Traffic};
+    return {End.CreateAdd(Base, Result.Begin), End.CreateAdd(Base, Result.End), Result.Traffic,
+            RowsAscend};
   }
 
 private:
@@ -100,6 +103,18 @@ private:
     IRBuilder<> B(Where->getTerminator());
     Value *Old = B.CreateLoad(Slot->getAllocatedType(), Slot);
     B.CreateStore(How ? B.CreateBinaryIntrinsic(How, Old, New) : B.CreateAdd(Old, New), Slot);
+  }
+
+  /// Must come before the measurement is folded into `Most`.
+  Value *watchRows(const Measurement &M, AllocaInst *Most) {
+    AllocaInst *Ascending = variable(End.getTrue());
+    Value *Begin = expand(M.Begin, M.Where),
+          *Gap = M.Gap ? expand(M.Gap, M.Where) : End.getInt64(0);
+    IRBuilder<> B(M.Where->getTerminator());
+    Value *Beyond = B.CreateICmpSGE(Begin, B.CreateLoad(B.getInt64Ty(), Most));
+    Beyond = B.CreateAnd(Beyond, B.CreateIsNotNeg(Gap));
+    B.CreateStore(B.CreateAnd(B.CreateLoad(B.getInt1Ty(), Ascending), Beyond), Ascending);
+    return read(Ascending);
   }
 
   /// Arrays that are read through the same indices share one search.

@@ -14,6 +14,8 @@ namespace ebb {
 /// The addresses [Begin, End) of a group, and how many bytes its accesses move, all as i64.
 struct Extent {
   llvm::Value *Begin, *End, *Traffic;
+  /// Whether each row starts beyond all the earlier ones. False where that cannot be told.
+  llvm::Value *RowsAscend;
 };
 
 /// Turns a nest into its inspector, which goes on to the empty block `Done`, and returns the extent

@@ -127,15 +127,19 @@ void version(Loop &Nest, const Footprint &Shape, const FootprintContext &Context
   SmallVector<AllocaInst *> Variables;
   SmallVector<Extent> Extents =
       turnIntoInspector(Nest, Shape, Context, *Test.GetInsertBlock(), *Slow, Variables);
-  Value *Passes = Test.getTrue();
+  Value *Passes = Test.getTrue(), *RowsAreApart = Test.getTrue();
   for (auto [Group, Found, Reached] : zip(Groups, Shape.Groups, Extents)) {
     Group->Begin = Reached.Begin;
     Group->End = Reached.End;
     if (Found.Exact)
       Group->Copy = emitRuntimeCall(Before, RuntimeFunction::keep_, {Reached.Begin, Reached.End});
-    if (!Group->Written)
+    if (Group->Written)
+      RowsAreApart = Test.CreateAnd(Reached.RowsAscend, RowsAreApart);
+    else
       Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached), Passes);
   }
+  for (AccessGroup *Group : Groups)
+    Group->RowsAreApart = RowsAreApart;
   Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Groups), Passes), Fast, Slow,
                     MDBuilder(F.getContext()).createLikelyBranchWeights());
   addAliasScopes(Before, Groups);

@@ -46,6 +46,8 @@ struct AccessGroup {
   /// The part of the test that says that the extent is not far larger than what is read of it. It
   /// stays only if the plan handles the extent as a whole. Null for a written group.
   llvm::Instruction *IsDense = nullptr;
+  /// Whether no two runs of an innermost loop write the same address, in any group of the nest.
+  llvm::Value *RowsAreApart = nullptr;
   /// Alias scopes, which hold for the mirror too.
   llvm::MDNode *Scope = nullptr, *ApartFrom = nullptr;
 };

@@ -115,6 +115,7 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     if (DebugLoc Start = L->getStartLoc())
       Out << " at line " << Start.getLine();
     Out << (Counted.InOrder ? ", in order" : "");
+    Out << (Counted.InOrderIf ? ", in order if its rows are apart" : "");
     Out << (Counted.Parallel ? ", parallel" : "");
     if (!Counted.Staged.empty())
       Out << ", " << Counted.Staged.size() << " staged";

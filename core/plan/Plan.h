@@ -67,6 +67,8 @@ struct LoopPlan {
   bool SingleExit = false;
   /// The iterations are independent, so the reverse sweep takes them in the primal's order.
   bool InOrder = false;
+  /// The same for an outer loop, if this holds at run time. The prefetcher then follows the tape.
+  llvm::Value *InOrderIf = nullptr;
   llvm::SmallVector<Chain, 0> Chains;
   /// Loads through an index, whose updates may collide within a vector. The loop runs in strips of
   /// `Strip` iterations that only set their adjoints aside, and a scalar loop adds them after each.

@@ -58,24 +58,35 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
       ThePlan.LoopPlans[ThePlan.Loops.getLoopFor(Group->Nest)].Buffers.insert({Group, P});
 }
 
-class InnerLoopPlanner {
+class LoopPlanner {
 public:
-  InnerLoopPlanner(const Planning &In, const Loop &L)
+  LoopPlanner(const Planning &In, const Loop &L)
       : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L) {}
 
-  bool hasIndependentIterations() const {
+  /// Whether iterations can depend on each other only through the written groups of a nest.
+  bool carriesOnlySums() const {
+    return all_of(work(), [&](Instruction *I) {
+      if (I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I))
+        return ThePlan.Fast.groupOf(I) && !leavesLastValue(*I);
+      return !leavesLastValue(*I) &&
+             (!isa<PHINode>(I) || I->getParent() != L.getHeader() || isSum(*cast<PHINode>(I)));
+    });
+  }
+
+  /// For an outer loop that carries only sums: what makes its iterations independent, or null.
+  Value *conditionForIndependence() const {
+    for (Instruction *I : work())
+      if (const AccessGroup *Group = ThePlan.Fast.groupOf(I))
+        return ThePlan.Loops.getLoopFor(Group->Nest)->contains(&L) ? Group->RowsAreApart : nullptr;
+    return nullptr;
+  }
+
+  /// The same for an innermost loop, where it can be proved.
+  bool writesEachAddressOnce() const {
     DenseMap<const AccessGroup *, SmallVector<Instruction *>> Written;
-    for (Instruction *I : work()) {
-      const AccessGroup *Group = ThePlan.Fast.groupOf(I);
-      if (!Group && (I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I)))
-        return false;
-      if (Group && Group->Written)
+    for (Instruction *I : work())
+      if (const AccessGroup *Group = ThePlan.Fast.groupOf(I); Group && Group->Written)
         Written[Group].push_back(I);
-      if (isa<PHINode>(I) && I->getParent() == L.getHeader() && !isSum(*cast<PHINode>(I)))
-        return false;
-      if (leavesLastValue(*I))
-        return false;
-    }
     return all_of(Written, [&](const auto &Each) { return staysWithinStride(Each.second); });
   }
 
@@ -125,28 +136,7 @@ public:
     });
   }
 
-  /// Vectors of updates may overlap only if each is stored before the next is loaded. LLVM mingles
-  /// those that it can tell apart or alike within one iteration, and those in the arms of a branch.
-  bool keepsUpdatesWhole(const LoopPlan &Counted) const {
-    constexpr int64_t MostLanes = 128;
-    SmallVector<Instruction *> Updates = work();
-    erase_if(Updates, [&](Instruction *I) {
-      return !isa<LoadInst>(I) || ThePlan.Fast.groupOf(I)->Written ||
-             is_contained(Counted.Staged, I) || any_of(Counted.Chains, [&](const Chain &Each) {
-               return is_contained(ArrayRef(Each.ByLag).drop_back(), I);
-             });
-    });
-    for (auto [Index, Update] : enumerate(Updates))
-      for (Instruction *Earlier : ArrayRef(Updates).take_front(Index))
-        if (std::optional<int64_t> Bytes = distance(Earlier, Update);
-            Bytes && std::abs(*Bytes) < MostLanes * std::abs(strideOf(Update)))
-          return false;
-    return count_if(Updates, [&](Instruction *I) {
-             return !In.Dominators.dominates(I->getParent(), L.getLoopLatch());
-           }) <= 1;
-  }
-
-private:
+  private:
   SmallVector<Instruction *> work() const {
     SmallVector<Instruction *> Found;
     for (BasicBlock *Block : L.blocks())
@@ -276,17 +266,21 @@ void planUpdates(const Planning &In) {
         if (auto *Load = dyn_cast<LoadInst>(&I))
           planSharedUpdate(In, *Load);
   BlockSet Live = findLiveBlocks(*ThePlan.M.Body);
-  for (auto &[L, Counted] : ThePlan.LoopPlans)
-    if (L->isInnermost() && Counted.Last && onlyLiveExit(*L, Live).first == L->getLoopLatch()) {
-      InnerLoopPlanner Planner(In, *L);
-      Counted.InOrder = Planner.hasIndependentIterations();
-      Counted.Chains = Planner.findChains(Counted.InOrder);
-      Counted.Staged = Planner.findStaged();
-      // What is set aside should stay in the first-level cache.
-      Counted.Strip = Counted.Staged.size() <= 8 ? 128 : 32;
-      Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged) &&
-                         Planner.keepsUpdatesWhole(Counted);
+  for (auto &[L, Counted] : ThePlan.LoopPlans) {
+    if (!Counted.Last || onlyLiveExit(*L, Live).first != L->getLoopLatch())
+      continue;
+    LoopPlanner Planner(In, *L);
+    if (!L->isInnermost()) {
+      Counted.InOrderIf = Planner.carriesOnlySums() ? Planner.conditionForIndependence() : nullptr;
+      continue;
     }
+  Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
+  Counted.Chains = Planner.findChains(Counted.InOrder);
+  Counted.Staged = Planner.findStaged();
+  // What is set aside should stay in the first-level cache.
+  Counted.Strip = Counted.Staged.size() <= 8 ? 128 : 32;
+  Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged);
+}
 }
 
 } // namespace ebb

@@ -58,6 +58,7 @@ public:
     }
     for (const auto &[L, Counted] : ThePlan.LoopPlans) {
       need(Counted.Last);
+      need(Counted.InOrderIf);
       for (const AccessGroup *Group : make_first_range(Counted.Buffers)) {
         need(Group->Begin);
         need(Group->End);

@@ -130,18 +130,21 @@ Value *Primals::shift(Value *Pointer, Value *Offset) {
   return rebase(Pointer, [&](Value *Root) { return Mirror::shift(B, get(Root), Offset); });
 }
 
+Value *Primals::byDirection(const Loop &L, Value *InOrder, Value *Backwards) {
+  if (Value *Condition = get(planOf(&L).InOrderIf))
+    return B.CreateSelect(Condition, InOrder, Backwards);
+  return planOf(&L).InOrder ? InOrder : Backwards;
+}
+
 void Primals::startLoop(const Loop &L) {
-  const LoopPlan &Counted = planOf(&L);
-  Value *First = Counted.InOrder ? B.getInt64(0)
-                 : Counted.Last  ? get(Counted.Last)
-                                 : load({&L, TapeLayout::LastOf});
-  B.CreateStore(First, States[&L].Iteration);
+  Value *Last = planOf(&L).Last ? get(planOf(&L).Last) : load({&L, TapeLayout::LastOf});
+  B.CreateStore(byDirection(L, B.getInt64(0), Last), States[&L].Iteration);
   if (Layout.hasFrame(&L))
     B.CreateStore(load({&L, TapeLayout::FramesOf}), States[&L].Base);
 }
 
 Value *Primals::isLoopDone(const Loop &L) {
-  Value *Final = planOf(&L).InOrder ? get(planOf(&L).Last) : B.getInt64(0);
+  Value *Final = byDirection(L, get(planOf(&L).Last), B.getInt64(0));
   return B.CreateICmpEQ(read(States[&L].Iteration), Final);
 }
 
@@ -173,7 +176,7 @@ Value *Primals::positionInStrip(const Loop &L) {
 void Primals::advanceLoop(const Loop &L) {
   if (!planOf(&L).Last && Layout.hasFrame(&L))
     B.CreateStore(load({&L, TapeLayout::LinkOf}), States[&L].Base);
-  Value *Step = B.getInt64(planOf(&L).InOrder ? 1 : -1);
+  Value *Step = byDirection(L, B.getInt64(1), B.getInt64(-1));
   B.CreateStore(B.CreateNSWAdd(read(States[&L].Iteration), Step), States[&L].Iteration);
 }
 

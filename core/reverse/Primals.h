@@ -55,6 +55,7 @@ private:
   TapeLayout::Cursor cursorOf(const llvm::Loop *L);
   llvm::Value *read(llvm::AllocaInst *Variable);
   llvm::Value *emit(llvm::Value *V);
+  llvm::Value *byDirection(const llvm::Loop &L, llvm::Value *InOrder, llvm::Value *Backwards);
 
   const Plan &ThePlan;
   const TapeLayout &Layout;
