@@ -31,6 +31,7 @@ plan/MinCut.cpp
   reverse/Primals.cpp
   reverse/ReverseSweep.cpp
   reverse/TapeLayout.cpp
+  reverse/Vectorize.cpp
   rules/Bits.cpp
   rules/Linearization.cpp
   rules/Math.cpp

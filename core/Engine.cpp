@@ -14,6 +14,7 @@
 #include "core/normalize/Refusals.h"
 #include "core/plan/Kernel.h"
 #include "core/reverse/Sweeps.h"
+#include "core/reverse/Vectorize.h"
 #include "core/rules/Linearization.h"
 
 #include "llvm/IR/Verifier.h"
@@ -128,7 +129,7 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
     }
     Opt.simplify(*F);
     if (F == Generated.Reverse)
-      Opt.vectorize(*F);
+      vectorizeReverseSweep(*F, Opt);
   }
 }
 

@@ -8,7 +8,6 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PassInstrumentation.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
@@ -43,8 +42,6 @@ void Optimizer::vectorize(Function &F) {
   // The rows of a stencil are apart within one pass of the inner loop, but not over the whole nest.
   SaveAndRestore CheckEachRow(VectorizerParams::HoistRuntimeChecks, false);
   run(Vectorize, F);
-  for (Instruction &I : instructions(F))
-    I.setMetadata(LLVMContext::MD_access_group, nullptr);
 }
 
 void Optimizer::canonicalizeLoops(Function &F) {

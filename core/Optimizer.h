@@ -21,7 +21,7 @@ public:
   void promote(llvm::Function &F) { run(Promote, F); }
   /// The scalar pipeline, which unrolls small constant loops and vectorises nothing.
   void simplify(llvm::Function &F);
-  /// Vectorises the loops of a reverse sweep, while its accesses stand as they were emitted.
+  /// The loop vectoriser, with its run-time checks just before each inner loop.
   void vectorize(llvm::Function &F);
   /// Makes every cycle a natural loop with a preheader and one latch, in LCSSA form.
   void canonicalizeLoops(llvm::Function &F);

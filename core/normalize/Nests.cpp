@@ -23,6 +23,8 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
+constexpr StringLiteral DomainName = "ebb.nest";
+
 /// A nest of fewer iterations does not repay its test.
 bool isShort(const Loop &L, ScalarEvolution &SE) {
   constexpr unsigned FewIterations = 32;
@@ -92,7 +94,7 @@ Instruction *emitDensity(IRBuilderBase &B, const Extent &Reached) {
 void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   LLVMContext &Context = B.getContext();
   MDBuilder Builder(Context);
-  MDNode *Domain = Builder.createAnonymousAliasScopeDomain("nest");
+  MDNode *Domain = Builder.createAnonymousAliasScopeDomain(DomainName);
   for (AccessGroup *Group : Groups)
     if (Group->Written) {
       Group->Scope = MDNode::get(Context, Builder.createAnonymousAliasScope(Domain));
@@ -171,6 +173,15 @@ void hoistInvariantLoads(AccessGroup &Group, const LoopInfo &Loops,
 }
 
 } // namespace
+
+bool isOfWrittenGroup(const Instruction &Access) {
+  const MDNode *Within = Access.getMetadata(LLVMContext::MD_alias_scope);
+  return Within && any_of(Within->operands(), [](const MDOperand &Scope) {
+           const MDNode *Domain = AliasScopeNode(cast<MDNode>(Scope)).getDomain();
+           const auto *Name = dyn_cast<MDString>(Domain->operands().back());
+           return Name && Name->getString() == DomainName;
+         });
+}
 
 Nests::Nests(Function &F, const Program &P, Optimizer &Opt) {
   if (!P.options().Analyses)

@@ -52,6 +52,9 @@ struct AccessGroup {
   llvm::MDNode *Scope = nullptr, *ApartFrom = nullptr;
 };
 
+/// Whether an access, of the primal or of its mirror, has the scope of a written group.
+bool isOfWrittenGroup(const llvm::Instruction &Access);
+
 class Nests {
 public:
   /// Versions the nests of a model that are worth it. Its loops stay canonical.

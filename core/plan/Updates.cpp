@@ -136,7 +136,7 @@ public:
     });
   }
 
-  private:
+private:
   SmallVector<Instruction *> work() const {
     SmallVector<Instruction *> Found;
     for (BasicBlock *Block : L.blocks())
@@ -274,13 +274,13 @@ void planUpdates(const Planning &In) {
       Counted.InOrderIf = Planner.carriesOnlySums() ? Planner.conditionForIndependence() : nullptr;
       continue;
     }
-  Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
-  Counted.Chains = Planner.findChains(Counted.InOrder);
-  Counted.Staged = Planner.findStaged();
-  // What is set aside should stay in the first-level cache.
-  Counted.Strip = Counted.Staged.size() <= 8 ? 128 : 32;
-  Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged);
-}
+    Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
+    Counted.Chains = Planner.findChains(Counted.InOrder);
+    Counted.Staged = Planner.findStaged();
+    // What is set aside should stay in the first-level cache.
+    Counted.Strip = Counted.Staged.size() <= 8 ? 128 : 32;
+    Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged);
+  }
 }
 
 } // namespace ebb

@@ -1,0 +1,68 @@
+//===- Vectorize.cpp - Vectorising updates that may overlap ---------------===//
+//
+// Additions commute, so vectors of updates may overlap as long as each is stored before the next is
+// loaded. They are emitted that way, but the optimiser mingles updates that it can tell apart
+// within one iteration. So the claim is checked on the very IR that the vectoriser gets. A loop
+// that fails is left to the vectoriser's own run-time checks.
+//
+//===----------------------------------------------------------------------===//
+
+#include "core/reverse/Vectorize.h"
+
+#include "core/Optimizer.h"
+#include "core/normalize/Nests.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases) {
+  auto MayOverlap = [&](Instruction *X, Instruction *Y) {
+    auto Anywhere = [](Instruction *I) {
+      return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(I), I->getAAMetadata());
+    };
+    return !Aliases.isNoAlias(Anywhere(X), Anywhere(Y));
+  };
+  SmallVector<Instruction *> Loads, Stores;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      if (isa<LoadInst, StoreInst>(I))
+        (isa<LoadInst>(I) ? Loads : Stores).push_back(&I);
+  // The first store after a load that may overlap it must be to the same address, and each store of
+  // a sum must be such a one. A group that the primal writes has no overlap between iterations.
+  SmallPtrSet<Instruction *, 16> Whole;
+  for (Instruction *Load : Loads) {
+    auto Overlaps = [&](Instruction *I) { return isa<StoreInst>(I) && MayOverlap(Load, I); };
+    if (isOfWrittenGroup(*Load) || none_of(Stores, Overlaps))
+      continue;
+    Instruction *Next = Load;
+    while (Next && !Overlaps(Next))
+      Next = Next->getNextNode();
+    if (!Next || getLoadStorePointerOperand(Next) != getLoadStorePointerOperand(Load))
+      return false;
+    Whole.insert(Next);
+  }
+  return all_of(Stores, [&](Instruction *Store) {
+    return Whole.contains(Store) || isOfWrittenGroup(*Store) ||
+           isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(Store)));
+  });
+}
+
+void vectorizeReverseSweep(Function &F, Optimizer &Opt) {
+  auto Withdraw = [](Instruction &I) { I.setMetadata(LLVMContext::MD_access_group, nullptr); };
+  Opt.forget(F);
+  for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
+    if (L->isAnnotatedParallel() && !keepsUpdatesWhole(*L, Opt.get<AAManager>(F)))
+      for (BasicBlock *Block : L->blocks())
+        for_each(*Block, Withdraw);
+  Opt.vectorize(F);
+  for_each(instructions(F), Withdraw);
+}
+
+} // namespace ebb
