@@ -19,6 +19,7 @@ ebb_add_plugin_module(ebb-core
   normalize/Models.cpp
   normalize/Nests.cpp
   normalize/Refusals.cpp
+  normalize/RootLoads.cpp
   normalize/Stack.cpp
   plan/Control.cpp
   plan/Kernel.cpp

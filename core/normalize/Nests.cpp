@@ -7,6 +7,7 @@
 #include "core/Program.h"
 #include "core/Runtime.h"
 #include "core/normalize/Inspector.h"
+#include "core/normalize/RootLoads.h"
 #include "core/normalize/Stack.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -187,8 +188,8 @@ Nests::Nests(Function &F, const Program &P, Optimizer &Opt) {
   if (!P.options().Analyses)
     return;
   LocalObjects Locals(F, P);
+  hoistRootLoads(F, Opt);
   SmallVector<BasicBlock *> Headers;
-  Opt.forget(F);
   for (Loop *L : Opt.get<LoopAnalysis>(F))
     Headers.push_back(L->getHeader());
   while (!Headers.empty()) {
