@@ -1,6 +1,7 @@
 ebb_add_plugin_module(ebb-fortran
   EntryPoints.cpp
   FortranHandler.cpp
+  Subscripts.cpp
   Trampolines.cpp)
 ebb_add_stand_ins(ebb-fortran fortranBitcode
   stand_ins/assignment.cpp

@@ -13,6 +13,7 @@
 #include "core/Diagnostics.h"
 #include "core/Runtime.h"
 #include "fortran/EntryPoints.h"
+#include "fortran/Subscripts.h"
 #include "fortran/Trampolines.h"
 #include "libraries/Effects.h"
 #include "libraries/StandIns.h"
@@ -88,7 +89,10 @@ bool canStandIn(const Function &StandIn, const CallInst &Call) {
 
 class FortranHandler final : public CallHandler {
 public:
-  bool protect(Module &M) override { return allowTrampolines(M); }
+  bool protect(Module &M) override {
+    bool Changed = forbidOverflowInSubscripts(M);
+    return allowTrampolines(M) || Changed;
+  }
 
   bool prepare(Function &Model, Mode Direction) override {
     bool Changed = false;
