@@ -62,8 +62,10 @@ RING_OBJECTIVE(unrooted_collectives) {
     int bytes[MOST_RANKS];
     MPI_Datatype types[MOST_RANKS];
     lay_out(x);
+    /* Open MPI 4.1 itself mixes up the blocks of this form if some are empty. */
+    int some_empty = !(immediate && in_place);
     for (int p = 0; p < size; ++p) {
-      counts[p] = (p + rank + root) % 3 == 1 ? 0 : length + (p + rank) % 2;
+      counts[p] = some_empty && (p + rank + root) % 3 == 1 ? 0 : length + (p + rank) % 2;
       bytes[p] = offsets[p] * (int)sizeof(double);
       types[p] = MPI_DOUBLE;
     }
