@@ -1,12 +1,22 @@
 #include "runtime/omp/wait.h"
 
 #include <climits>
+#include <cstdlib>
 #include <iterator>
 #include <linux/futex.h>
+#include <strings.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace ebb::runtime::omp {
+
+int spinsBeforeSleep() {
+  static const int spins = [] {
+    const char *policy = std::getenv("OMP_WAIT_POLICY");
+    return policy && strcasecmp(policy, "passive") == 0 ? 20 : 1000;
+  }();
+  return spins;
+}
 
 Bell &Bell::at(const void *key) {
   static Bell bells[127];

@@ -29,10 +29,12 @@ private:
   std::atomic<uint32_t> rings, sleepers;
 };
 
+/// Few if OMP_WAIT_POLICY is passive, which is how programs say that cores are scarce.
+int spinsBeforeSleep();
+
 /// Returns as soon as the condition has held once.
 template <class Condition> void waitUntil(const void *key, Condition holds) {
-  constexpr int Spins = 1000;
-  for (int spin = 0; spin < Spins; ++spin) {
+  for (int spins = spinsBeforeSleep(); spins > 0; --spins) {
     if (holds())
       return;
     __builtin_ia32_pause();
