@@ -141,6 +141,9 @@ bool surroundInactive(CallBase &Call, Mode Direction) {
     EBB_EMIT(B, __ebb_require_announced, B.CreateGlobalString(sourceName(*calleeOf(Call))));
   if (Call.onlyReadsMemory())
     return true;
+  // HDF5's constants hide such calls, which must leave an announcement for the read that follows.
+  if (Known && none_of(Call.args(), [](const Value *V) { return V->getType()->isPointerTy(); }))
+    return spellOut(Call, {/*Once=*/true, {}}, Direction);
   for (auto [I, Argument] : enumerate(Call.args())) {
     auto *Local = dyn_cast<AllocaInst>(getUnderlyingObject(Argument));
     std::optional<TypeSize> Bytes =

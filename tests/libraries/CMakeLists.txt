@@ -4,6 +4,8 @@ ebb_add_unit_test(handlers-test SOURCES stand_ins_test.cpp standard_functions_te
 ebb_add_program_test(libc SOURCES libc.c complex.c)
 ebb_add_program_test(libc-fortified SOURCES libc.c FLAGS -O3 -g -D_FORTIFY_SOURCE=2)
 ebb_add_run(libc-jumps PROGRAM libc ARGS jumps MESSAGE "setjmp" "cannot follow a jump")
+ebb_add_run(libc-fork PROGRAM libc ARGS forks MESSAGE "cannot follow another process")
+ebb_add_run(libc-strtok PROGRAM libc ARGS continues_strtok MESSAGE "Use strtok_r")
 ebb_add_run(libc-scanf PROGRAM libc ARGS numbered_conversion MESSAGE "scanf conversion '%1")
 
 ebb_add_program_test(libstdcxx SOURCES libstdcxx.cpp)
@@ -33,6 +35,9 @@ ebb_add_run(rules-direction PROGRAM rules ARGS missing_direction
   MESSAGE "'foreign_product' has no forward derivative")
 ebb_add_run(rules-pointers PROGRAM rules ARGS undescribed_pointer
   MESSAGE "must describe each of its 3 pointer parameters")
+ebb_add_run(rules-integers PROGRAM rules ARGS derivatives_of_integers
+  MESSAGE "not of floats or doubles")
+ebb_add_run(rules-signature PROGRAM rules ARGS unusual_signature MESSAGE "Give the rule to a wrapper")
 ebb_add_run(rules-reader PROGRAM rules ARGS unannounced_read
   MESSAGE "nc_get_var_double" "ebb_will_overwrite")
 ebb_add_run(rules-transposed PROGRAM rules ARGS no_transposed_solver

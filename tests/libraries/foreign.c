@@ -29,6 +29,8 @@ void foreign_fill(double *values, int n) {
 void plot_values(const double *values, int n) { plots += values && n; }
 int plot_count(void) { return plots; }
 
+int H5open(void) { return 0; }
+
 int nc_get_var_double(int file, int variable, double *values) {
   foreign_fill(values, variable);
   return file;

@@ -11,6 +11,7 @@ void foreign_look_up(int key, double *value);
 void foreign_fill(double *values, int n);
 void plot_values(const double *values, int n);
 int plot_count(void);
+int H5open(void);
 int nc_get_var_double(int file, int variable, double *values);
 
 /* For a matrix of 2 by 2, stored by rows. */

@@ -159,4 +159,15 @@ OBJECTIVE(jumps, .by_name = true) {
   return x[0];
 }
 
+OBJECTIVE(forks, .by_name = true) { return fork() * x[0]; }
+
+static void begin_tokens(void) {
+  static char words[8];
+  strtok(strcpy(words, "a b c"), " ");
+}
+
+OBJECTIVE(continues_strtok, .setup = begin_tokens, .by_name = true) {
+  return strtok(NULL, " ") ? x[0] : x[1];
+}
+
 OBJECTIVE(numbered_conversion, .by_name = true) { return sscanf("1", "%1$lf", x) * x[1]; }

@@ -115,7 +115,7 @@ OBJECTIVE(inactive_in_replays, .setup = check_plots) {
     coefficient = forcing[0] = forcing[2] = x[0];
     foreign_look_up(step, &coefficient);
     ebb_will_overwrite(forcing, 2 * sizeof *forcing);
-    step % 2 ? foreign_fill(forcing, 2) : (void)nc_get_var_double(0, 2, forcing);
+    step % 2 ? foreign_fill(forcing, 2) : (void)nc_get_var_double(H5open(), 2, forcing);
     x[0] += 0.01 * foreign_counter(x[0]) * sin(coefficient * x[1] + forcing[0] * forcing[2]);
     plot_values(x, 2);
   }
@@ -150,6 +150,20 @@ OBJECTIVE(undescribed_pointer, .by_name = true) {
   foreign_product(x, x, x, 1);
   return x[0];
 }
+
+static void ignore_describe(int *key) { ebb_reads((char *)key, 1); }
+static void ignore(int *key) { foreign_counter(*key); }
+EBB_RULE(ignore, ignore_describe, ignore, ignore);
+
+OBJECTIVE(derivatives_of_integers, .by_name = true) {
+  ignore(&(int){0});
+  return x[0];
+}
+
+static long double wide(long double value) { return foreign_counter(0) * value; }
+EBB_RULE(wide, NULL, ignore, ignore);
+
+OBJECTIVE(unusual_signature, .by_name = true) { return wide(x[0]); }
 
 OBJECTIVE(unannounced_read, .by_name = true) { return nc_get_var_double(0, 1, x) + x[0]; }
 
