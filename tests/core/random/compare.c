@@ -20,12 +20,13 @@ struct reals {
 /* The bounds, and how far b and c lie from a, and g from f. */
 static const struct shape {
   int n, m, b, c, g;
-} shapes[] = {{MOST, 37, LENGTH, 2 * LENGTH, LENGTH},
+} shapes[] = {{39, 37, LENGTH, 2 * LENGTH, LENGTH},
+              {MOST, 14, LENGTH, 2 * LENGTH, LENGTH},
               {19, MOST, 2 * LENGTH, LENGTH, LENGTH},
               {0, 3, LENGTH, 2 * LENGTH, LENGTH},
               {1, 0, LENGTH, 2 * LENGTH, LENGTH},
-              {2, 1, LENGTH, 2 * LENGTH, LENGTH},
-              {5, 6, 7, 13, 6},
+              {3, 1, LENGTH, 2 * LENGTH, LENGTH},
+              {6, 5, 7, 13, 6},
               {33, 18, 0, 0, 0},
               {35, 34, 1, LENGTH, 1},
               {17, 9, LENGTH, LENGTH + 2, 16},
@@ -61,11 +62,14 @@ static struct state reset(struct shape shape) {
    ebb_output(values.doubles, (dy).doubles, DOUBLES),                                              \
    ebb_output(values.floats, (dy).floats, FLOATS)}
 
+/* With an even n the returned value is the only result. */
+static bool has_outputs(struct shape shape) { return shape.n % 2; }
+
 static double reverse(const struct random_objective *f, struct shape shape) {
   struct state state = reset(shape);
   gradient = (struct reals){0};
   ebb_var vars[] = VARIABLES(gradient, weights);
-  return ebb_gradient(f->function, &state, vars, 4);
+  return ebb_gradient(f->function, &state, vars, has_outputs(shape) ? 4 : 2);
 }
 
 #ifdef REFERENCE
@@ -114,7 +118,7 @@ static bool check(const struct random_objective *f, struct shape shape) {
                   ebb_directional(f->function, &state, vars, 4, &forward), value, allowed);
   passed &= agree_everywhere("what forward mode leaves", &values, &left, tolerance);
   for (int i = 0; i < REALS; ++i) {
-    forward += get(&weights, i) * get(&tangents, i);
+    forward += has_outputs(shape) * get(&weights, i) * get(&tangents, i);
     backward += get(&gradient, i) * get(&direction, i);
     squares += get(&gradient, i) * get(&gradient, i);
   }

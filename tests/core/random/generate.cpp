@@ -16,7 +16,7 @@ namespace {
 
 /// What a rule needs of the place where it is used.
 enum Need : unsigned {
-  Serial = 1,    ///< Not in a parallel loop.
+  Serial = 1,    ///< May write anywhere: not in a parallel loop or a small kernel.
   InLoop = 2,    ///< `break` and `continue` are allowed.
   Room = 4,      ///< The text may nest further.
   Shallow = 8,   ///< Another loop may open.
@@ -115,6 +115,7 @@ const Rules loops = {
         "s += 0.01 * at[0] * at[1]; $L }"}};
 
 const Rules bounds = {{8, "n"}, {6, "m"}, {2, "$v"}, {1, "k"}, {1, "$d"}, {1, "37"}};
+const Rules smallBounds = {{1, "$d"}, {1, "(n & 3)"}, {1, "(m & 7)"}};
 
 // $P is a place to write. $Q is another, and $q repeats it.
 const Rules statements = {
@@ -241,7 +242,7 @@ private:
     unsigned has = 0;
     int loops = 0, nesting = 0;
     std::string written = "a", read = "b";
-    /// In a parallel loop, the only place that an iteration writes.
+    /// Unless the text is serial, the only place that it writes.
     std::string_view own = {};
   };
 
@@ -295,6 +296,11 @@ private:
   }
 
   std::string phaseList() {
+    if (small) {
+      place.has &= ~Serial;
+      place.own = "local[$v % 8]";
+      return expand("$S $F $S");
+    }
     std::string text;
     for (unsigned count = place.has & Outermost ? 1 + below(2) : 1; count; --count) {
       place.has = (place.has & ~Wild) | (below(4) == 0 ? Wild : 0U);
@@ -340,7 +346,7 @@ private:
     case 'K':
       return any(schedules);
     case 'N':
-      return any(bounds);
+      return any(small ? smallBounds : bounds);
     case 'I':
       return nested(indices);
     case 'R':
@@ -385,6 +391,8 @@ private:
   std::mt19937 random;
   std::string name, helpers, lastTarget;
   int helperCount = 0;
+  /// A small kernel writes only local variables, in short loops, and so may do without the mirror.
+  const bool small = below(6) == 0;
   Place place;
 };
 

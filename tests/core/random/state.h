@@ -1,4 +1,4 @@
-/* What a random objective works on. Every real is both an input and an output. */
+/* What a random objective works on. Every real is an input, and may be an output too. */
 #ifndef EBB_TESTS_CORE_RANDOM_STATE_H
 #define EBB_TESTS_CORE_RANDOM_STATE_H
 
