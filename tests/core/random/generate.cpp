@@ -39,6 +39,7 @@ const Rules indices = {{12, "$i"},
                        {6, "$o * m + $i"},
                        {2, "($o - 1) * m + $i + $d"},
                        {2, "$i * m + $o"},
+                       {2, "$o * 20 + $i"},
                        {2, "2 * $i + $d"},
                        {2, "n - $i"},
                        {2, "$o"},
@@ -170,20 +171,41 @@ const Rules operands = {{4, "$U[e]"},
                         {2, "($X / sqrt(2 + $U[e] * $U[e]))", Room},
                         {2, "($X > 0.$d1 ? $X : 0.5 * $X)", Room}};
 
-const Rules sweeps = {{5, "w[e] = 0.3 * ($X * $X + $X);"},
-                      {3, "$T[e] = 0.3 * ($X * $X - $X);", Serial},
-                      {2, "w[e] = 0.5 * w[e] + 0.2 * $X * $X;"},
-                      {4, "g[e] = 0.5 * $X * $X;", Serial | Floats},
-                      {3, "s += 0.01 * $X * $X;"},
-                      {2, "if ($X > 0.$d1) w[e] = 0.5 * $X * $X;"},
-                      {1, "if (index[e] < n) s += 0.01 * $X * $X;"},
-                      {1, "w[index[e]] += 0.001 * $X * $X;", Serial},
-                      {1, "t = $X;"}};
+const Rules sweeps = {
+    {5, "w[e] = 0.3 * ($X * $X + $X);"},
+    {3, "$T[e] = 0.3 * ($X * $X - $X);", Serial},
+    {2, "w[e] = 0.5 * w[e] + 0.2 * $X * $X;"},
+    {4, "g[e] = 0.5 * $X * $X;", Serial | Floats},
+    {3, "s += 0.01 * $X * $X;"},
+    {2, "if ($X > 0.$d1) w[e] = 0.5 * $X * $X;"},
+    {1, "if (index[e] < n) s += 0.01 * $X * $X;"},
+    {1, "w[index[e]] += 0.001 * $X * $X;", Serial},
+    {2, "if (e % 3) w[e] = 0.5 * $X * $X; else s += 0.01 * $X * $X;"},
+    {2, "{ double v = $X * $X; if (e % 5 < 2) v *= $X; w[e] = 0.5 * v; s += 0.01 * v * $X; }"},
+    {1, "t = $X;"}};
+
+// Nests of rows, which may overlap, as $G. $J is a place in a row, and $V the statements there.
+const Rules grids = {
+    {4, "for (int i = 0; i < n; ++i) for (int e = 0; e < $N; ++e) { $V }"},
+    {1, "for (int i = n; i > 0; --i) for (int e = 1; e < m; ++e) { $V }"},
+    {1, "for (int i = 0; i < n; ++i) for (int e = i; e < m; ++e) { $V }"},
+    {2, "for (int i = 0; i < n; ++i) { double s = 0; "
+        "for (int e = 0; e < m; ++e) { $V s += 0.01 * $X; } u += 0.01 * sin(s); }"},
+    {2, "for (int h = 0; h < m % 4; ++h) for (int i = 7 * h; i < 7 * h + n / 4; ++i) "
+        "for (int e = 0; e < m; ++e) { $V }"}};
+
+const Rules cells = {{5, "i * m + e"}, {2, "i * m + e + $d"}, {2, "i * 20 + e"},
+                     {1, "i * n + e"}, {1, "i + e"},          {1, "index[i] * m + e"}};
+
+const Rules rowStatements = {{3, "$T[$J] = 0.5 * $X * $U[$J];"},
+                             {2, "$T[i * m + e] = 0.5 * $T[$J] * $X;"},
+                             {1, "$T[$J] = 0.5 * $X * $X; $T[$J] *= $X;"}};
 
 // $H calls a function of its own, and $O is the body of a parallel loop.
 const Rules phases = {
     {12, "$F"},
     {2, "$S"},
+    {8, "$G"},
     {4, "for (int e = 0; e < n * m; ++e) { $W }"},
     {4, "for (int e = 0; e < n * m; ++e) { $W $W $W }"},
     {1, "for (int e = n * m; e > 0; --e) { $W $W }"},
@@ -359,6 +381,12 @@ private:
       return any(statements);
     case 'F':
       return any(loops);
+    case 'G':
+      return any(grids);
+    case 'J':
+      return any(cells);
+    case 'V':
+      return any(rowStatements);
     case 'X':
       return nested(operands);
     case 'W':
