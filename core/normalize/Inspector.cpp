@@ -56,14 +56,15 @@ public:
     constexpr int64_t Far = INT64_MAX / 2;
     AllocaInst *Least = variable(End.getInt64(Far)), *Most = variable(End.getInt64(-Far));
     AllocaInst *Traffic = variable(End.getInt64(0));
-    Value *RowsAscend = Group.Written && Group.HasRows ? watchRows(Group.Measurements.front(), Most)
-                                                       : End.getFalse();
+    bool Watched = Group.Written && Group.HasRows;
+    Value *RowsAscend = Watched ? watchRows(Group.Measurements.front(), Most) : End.getFalse();
     MapVector<IndexedKey, Indices> Indexed;
     for (const Measurement &M : Group.Measurements) {
       fold(Traffic, M.Traffic, M.Where, Intrinsic::not_intrinsic);
       const SCEV *Width = SE.getMinusSCEV(M.End, M.Begin);
       std::optional<IndexedOffset> Form = matchIndexed(M.Begin, Nest, SE);
-      if (Form && Nest.contains(M.Where) && isa<SCEVConstant>(Width)) {
+      // Rows are compared with `Most` as they come, so it must be kept up to date.
+      if (Form && !Watched && Nest.contains(M.Where) && isa<SCEVConstant>(Width)) {
         Indexed[{Form->Fixed, Width, Form->Scale, Form->Index->getType(), Form->Signed}].push_back(
             {Form->Index, M.Where});
       } else {
