@@ -9,8 +9,8 @@
 #include "libraries/StandardLibrary.h"
 #include "libraries/UserRules.h"
 #include "libraries/X86Intrinsics.h"
-#include "mpi/MPIHandler.h"
 #include "libraries/blas/Blas.h"
+#include "mpi/MPIHandler.h"
 #include "omp/OpenMP.h"
 
 namespace ebb {

@@ -120,7 +120,6 @@ public:
     usePlane(abi::DoublePlane, sizeof(double));
     if (floats)
       usePlane(abi::FloatPlane, sizeof(float));
-    request.stackBase = this;
     for (const ebb_var &var : this->vars)
       ensureMirrored(var.values, var.count * var.element_size);
     ensureMirrored(this, sizeof *this);

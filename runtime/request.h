@@ -40,8 +40,6 @@ public:
   std::array<intptr_t, abi::PlaneCount> offsets{};
   /// The planes in use. Code that moves derivatives without knowing their type loops over these.
   std::vector<Plane> planes;
-  /// Stack frames below this address on the requesting thread were made within the request.
-  const void *stackBase = nullptr;
 
   Request() = default;
   Request(const Request &) = delete;
