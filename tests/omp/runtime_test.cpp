@@ -66,8 +66,10 @@ class Mirrored : public testing::TestWithParam<int> {
 protected:
   static void SetUpTestSuite() {
     static const ebb::abi::Entry entries[] = {
-        {reinterpret_cast<void *>(regionBody), nullptr, tapeRegion, __ebb_reverse_actions, nullptr},
-        {reinterpret_cast<void *>(taskRoutine), nullptr, tapeTask, __ebb_reverse_actions, nullptr}};
+        {reinterpret_cast<void *>(regionBody), nullptr, tapeRegion, __ebb_reverse_actions, nullptr,
+         nullptr, nullptr},
+        {reinterpret_cast<void *>(taskRoutine), nullptr, tapeTask, __ebb_reverse_actions, nullptr,
+         nullptr, nullptr}};
     static const ebb::abi::Program program = {entries, std::size(entries), 0};
     __ebb_register(&program);
   }
