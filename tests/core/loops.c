@@ -69,3 +69,14 @@ OBJECTIVE(reads_what_it_wrote_through_another_pointer) {
     ahead[i] = 0.3 * u[i] * u[i + 2];
   return gather();
 }
+
+int starts[] = {3, 20, 1, 9, 30};
+
+/* The rows overlap, so the reverse sweep must take them last first. */
+OBJECTIVE(rows_placed_by_an_index) {
+  spread(x);
+  for (int row = 0; row < 4 + shift; ++row)
+    for (int i = 0; i < 99; ++i)
+      v[starts[row] * shift + i] = u[20 * row + i] * u[20 * row + i];
+  return gather();
+}

@@ -206,6 +206,8 @@ const Rules phases = {
     {12, "$F"},
     {2, "$S"},
     {8, "$G"},
+    {3, "for (int e = 0; e < n * m; ++e) { double v = $U[e] * $U[e]; if (e % 3) v *= $U[e + $d]; "
+        "w[e] = v; $T[e] = $U[e] * v; }"},
     {4, "for (int e = 0; e < n * m; ++e) { $W }"},
     {4, "for (int e = 0; e < n * m; ++e) { $W $W $W }"},
     {1, "for (int e = n * m; e > 0; --e) { $W $W }"},
