@@ -85,10 +85,13 @@ Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
       B, RuntimeFunction::disjoint_, {Hulls, B.getInt64(Written), B.getInt64(Groups.size())}));
 }
 
-Instruction *emitDensity(IRBuilderBase &B, const Extent &Reached) {
-  constexpr uint64_t Sparsest = 4, Slack = 4096;
+Instruction *emitDensity(IRBuilderBase &B, const Extent &Reached, bool Exact) {
+  constexpr uint64_t Sparsest = 4, Slack = 4096, LargestEstimate = 256 << 20;
   Value *Allowed =
       B.CreateAdd(B.CreateMul(Reached.Traffic, B.getInt64(Sparsest)), B.getInt64(Slack));
+  // An estimate may count a loop that does not run, whose trip count then wraps.
+  if (!Exact)
+    Allowed = B.CreateBinaryIntrinsic(Intrinsic::umin, Allowed, B.getInt64(LargestEstimate));
   return cast<Instruction>(B.CreateICmpSLE(Reached.End, B.CreateAdd(Reached.Begin, Allowed)));
 }
 
@@ -139,7 +142,7 @@ void version(Loop &Nest, const Footprint &Shape, const FootprintContext &Context
     if (Group->Written)
       RowsAreApart = Test.CreateAnd(Reached.RowsAscend, RowsAreApart);
     else
-      Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached), Passes);
+      Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached, Found.Exact), Passes);
   }
   for (AccessGroup *Group : Groups)
     Group->RowsAreApart = RowsAreApart;

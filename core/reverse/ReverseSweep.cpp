@@ -13,6 +13,7 @@
 #include "core/reverse/Sweeps.h"
 #include "core/rules/Linearization.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstVisitor.h"
 
 using namespace llvm;
@@ -193,6 +194,19 @@ private:
                                                                       : Reversed[&From]);
   }
 
+  /// The primal loop's place, for remarks, and the claim to be parallel.
+  MDNode *describeLoop(const Loop &L) {
+    LLVMContext &C = F.getContext();
+    SmallVector<MDNode *, 2> Properties;
+    Values.locateAt(*L.getLoopLatch()->getTerminator());
+    if (DILocation *Place = B.getCurrentDebugLocation())
+      Properties.push_back(Place);
+    if (MDNode *Group = AccessGroups.lookup(&L))
+      Properties.push_back(
+          MDNode::get(C, {MDString::get(C, "llvm.loop.parallel_accesses"), Group}));
+    return makePostTransformationMetadata(C, nullptr, {}, Properties);
+  }
+
   void leaveHeader(const Loop &L, const PhiAdjoints &Phis) {
     BasicBlock *Done = createBlock(), *Again = createBlock();
     if (BasicBlock *Strip = Strips.lookup(&L)) {
@@ -210,12 +224,7 @@ private:
     startEdge(Again, &L, *L.getLoopLatch(), Phis);
     Values.advanceLoop(L);
     BranchInst *Back = endEdge(*L.getLoopLatch(), *L.getHeader());
-    if (MDNode *Group = AccessGroups.lookup(&L)) {
-      LLVMContext &C = F.getContext();
-      MDNode *Parallel = MDNode::get(C, {MDString::get(C, "llvm.loop.parallel_accesses"), Group});
-      Back->setMetadata(LLVMContext::MD_loop,
-                        makePostTransformationMetadata(C, nullptr, {}, {Parallel}));
-    }
+    Back->setMetadata(LLVMContext::MD_loop, describeLoop(L));
     startEdge(Done, &L, *L.getLoopPreheader(), Phis);
     Memory.closeLoop(L);
     endEdge(*L.getLoopPreheader(), *L.getHeader());
