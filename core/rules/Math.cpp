@@ -167,7 +167,6 @@ const Row Table[] = {
     {"scalbln", "rri", Costly, {scaling}},
     {"nextafter",  "rrr", Costly, {D(X.constant(1))}},
     {"nexttoward", "rrr", Costly, {D(X.constant(1))}},
-    {"canonicalize", "rr", Cheap, {D(X.constant(1))}},
     {"arithmetic",   "rr", Cheap, {D(X.constant(1))}}, // llvm.arithmetic.fence
 
     {"fma", "rrrr", MultiplyAdd}, {"fmuladd", "rrrr", MultiplyAdd},

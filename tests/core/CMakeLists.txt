@@ -8,6 +8,7 @@ ebb_add_command_test(random-native COMMAND ${run} 21 20 -O3 -march=native)
 
 ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native)
 ebb_add_program_test(math SOURCES math.c LIBS -lm)
+ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
 # A loop's plan lists first what it tapes. The stencil and the pairs of particles tape nothing.
 ebb_add_program_test(plans SOURCES plans.c FLAGS -fno-math-errno LIBS -lm
