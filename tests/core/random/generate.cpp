@@ -201,7 +201,8 @@ const Rules rowStatements = {{3, "$T[$J] = 0.5 * $X * $U[$J];"},
                              {2, "$T[i * m + e] = 0.5 * $T[$J] * $X;"},
                              {1, "$T[$J] = 0.5 * $X * $X; $T[$J] *= $X;"}};
 
-// $H calls a function of its own, and $O is the body of a parallel loop.
+// $H calls a function of its own, and $O is the body of a parallel loop. Where the schedule $K
+// leaves to chance which iterations share a thread, $k keeps t from passing between them.
 const Rules phases = {
     {12, "$F"},
     {2, "$S"},
@@ -212,13 +213,13 @@ const Rules phases = {
     {4, "for (int e = 0; e < n * m; ++e) { $W $W $W }"},
     {1, "for (int e = n * m; e > 0; --e) { $W $W }"},
     {2, "\n#pragma omp parallel for reduction(+ : s) firstprivate(t) schedule($K)\n"
-        "for (int e = 0; e < n * m; ++e) { $Y $Y }"},
+        "for (int e = 0; e < n * m; ++e) { $k $Y $Y }"},
     {3, "for (int step = 0; step < 2 + m % 3; ++step) { $F double *old = a; a = b; b = old; }"},
     {1, "for (int step = 0; step < 2 + n % 2; ++step) { $F $F }"},
     {2, "t = sin($H);", Outermost},
     {1, "for (int step = 0; step < m % 4; ++step) s += $H;", Outermost},
     {3, "\n#pragma omp parallel for reduction(+ : s) firstprivate(t) schedule($K)\n"
-        "for (int $n = 0; $n < n; ++$n) $O"}};
+        "for (int $n = 0; $n < n; ++$n) { $k $O }"}};
 
 const Rules schedules = {{3, "static"}, {1, "static, 2"}, {1, "dynamic, 3"}};
 const Rules ownPlaces = {{1, "w[i0]"}, {2, "w[i0 * (MOST + 1) + $i]"}, {1, "p[i0].y"}};
@@ -368,7 +369,9 @@ private:
     case 'A':
       return any(arrays);
     case 'K':
-      return any(schedules);
+      return lastSchedule = any(schedules);
+    case 'k':
+      return lastSchedule.starts_with("static") ? "" : "t = 0.5 * u;";
     case 'N':
       return any(small ? smallBounds : bounds);
     case 'I':
@@ -419,7 +422,7 @@ private:
   }
 
   std::mt19937 random;
-  std::string name, helpers, lastTarget;
+  std::string name, helpers, lastTarget, lastSchedule;
   int helperCount = 0;
   /// A small kernel writes only local variables, in short loops, and so may do without the mirror.
   const bool small = below(6) == 0;
