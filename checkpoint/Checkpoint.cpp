@@ -21,7 +21,6 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
 
 using namespace llvm;
 
@@ -60,14 +59,6 @@ abi::Marker markerOf(const Instruction &I) {
       .Case("ebb_checkpoint_within", abi::Marker::Within)
       .Case("ebb_fixed_point", abi::Marker::FixedPoint)
       .Default(abi::Marker::None);
-}
-
-LoopAnalyses::LoopAnalyses(Function &F)
-    : Libraries(Triple(F.getParent()->getTargetTriple())), Library(Libraries), Assumptions(F),
-      Dominators(F), Loops(Dominators), Evolution(F, Library, Assumptions, Dominators, Loops) {
-  for (Loop *L : to_vector(Loops))
-    simplifyLoop(L, &Dominators, &Loops, &Evolution, &Assumptions, nullptr,
-                 /*PreserveLCSSA=*/false);
 }
 
 /// The optimiser must not copy a marker or split its loop, and need not otherwise mind it.

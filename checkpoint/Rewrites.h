@@ -3,13 +3,9 @@
 #ifndef EBB_CHECKPOINT_REWRITES_H
 #define EBB_CHECKPOINT_REWRITES_H
 
+#include "core/LoopAnalyses.h"
 #include "runtime/checkpoint/abi.h"
 
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace ebb::checkpoint {
@@ -26,18 +22,6 @@ llvm::CallInst *emitCall(llvm::IRBuilderBase &B, Routine Which,
 
 /// Which marker an instruction calls, if any.
 abi::Marker markerOf(const llvm::Instruction &I);
-
-/// A function's loops, each with a preheader, one latch and exits of its own.
-struct LoopAnalyses {
-  explicit LoopAnalyses(llvm::Function &F);
-
-  llvm::TargetLibraryInfoImpl Libraries;
-  llvm::TargetLibraryInfo Library;
-  llvm::AssumptionCache Assumptions;
-  llvm::DominatorTree Dominators;
-  llvm::LoopInfo Loops;
-  llvm::ScalarEvolution Evolution;
-};
 
 /// Replaces each marked loop by a call of the runtime. Returns whether there was one.
 bool outlineMarkedLoops(llvm::Function &F);

@@ -1,0 +1,37 @@
+//===- LoopAnalyses.h - LLVM's view of loops, for handlers ----------------===//
+
+#ifndef EBB_CORE_LOOPANALYSES_H
+#define EBB_CORE_LOOPANALYSES_H
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+namespace ebb {
+
+/// A function's loops, each with a preheader, one latch and exits of its own.
+struct LoopAnalyses {
+  explicit LoopAnalyses(llvm::Function &F)
+      : Libraries(llvm::Triple(F.getParent()->getTargetTriple())), Library(Libraries),
+        Assumptions(F), Dominators(F), Loops(Dominators),
+        Evolution(F, Library, Assumptions, Dominators, Loops) {
+    for (llvm::Loop *L : llvm::to_vector(Loops))
+      simplifyLoop(L, &Dominators, &Loops, &Evolution, &Assumptions, nullptr,
+                   /*PreserveLCSSA=*/false);
+  }
+
+  llvm::TargetLibraryInfoImpl Libraries;
+  llvm::TargetLibraryInfo Library;
+  llvm::AssumptionCache Assumptions;
+  llvm::DominatorTree Dominators;
+  llvm::LoopInfo Loops;
+  llvm::ScalarEvolution Evolution;
+};
+
+} // namespace ebb
+
+#endif
