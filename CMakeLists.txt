@@ -1,4 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
 project(ebb VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Automatic differentiation for MPI/OpenMP programs")
 
@@ -27,6 +32,7 @@ add_subdirectory(mpi)
 add_subdirectory(fortran)
 add_subdirectory(libraries)
 add_subdirectory(driver)
+include(cmake/Install.cmake)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

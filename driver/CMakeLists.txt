@@ -3,9 +3,14 @@ set_source_files_properties(Plugin.cpp PROPERTIES COMPILE_DEFINITIONS EBB_VERSIO
 
 # LLVM's symbols come from the compiler or linker that loads the plugin.
 get_property(modules GLOBAL PROPERTY EBB_PLUGIN_MODULES)
-add_library(ebb-plugin MODULE)
-target_link_libraries(ebb-plugin PRIVATE ${modules})
-set_target_properties(ebb-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${EBB_LIB_DIR})
+add_library(ebb-passes SHARED)
+target_link_libraries(ebb-passes PRIVATE ${modules})
+
+add_library(ebb-plugin MODULE Loader.cpp)
+target_include_directories(ebb-plugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+set_target_properties(ebb-plugin PROPERTIES PREFIX "")
+set_target_properties(ebb-plugin ebb-passes PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${EBB_LIB_DIR})
+add_dependencies(ebb-plugin ebb-passes)
 add_dependencies(ebb-toolchain ebb-plugin)
 
 add_subdirectory(launcher)

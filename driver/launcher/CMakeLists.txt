@@ -1,13 +1,31 @@
-add_library(ebb-command STATIC Command.cpp Invocation.cpp)
+add_library(ebb-command STATIC Command.cpp Gnu.cpp Invocation.cpp)
 target_include_directories(ebb-command PUBLIC ${PROJECT_SOURCE_DIR})
 
-add_executable(ebb-launcher Main.cpp Mpich.cpp Process.cpp)
+add_executable(ebb-launcher Doctor.cpp Main.cpp Mpich.cpp Process.cpp Toolchain.cpp)
 target_link_libraries(ebb-launcher PRIVATE ebb-command)
 target_compile_definitions(ebb-launcher PRIVATE
   EBB_DEFAULT_MPI_IS_MPICH=$<BOOL:${EBB_DEFAULT_MPI_IS_MPICH}>
   EBB_VERSION="${PROJECT_VERSION}"
   EBB_LLVM_VERSION="${LLVM_PACKAGE_VERSION}"
+  EBB_LLVM_MAJOR="${LLVM_VERSION_MAJOR}"
   EBB_LLVM_BIN_DIR="${LLVM_TOOLS_BINARY_DIR}")
 set_target_properties(ebb-launcher PROPERTIES
   OUTPUT_NAME ebb RUNTIME_OUTPUT_DIRECTORY ${EBB_BIN_DIR})
 add_dependencies(ebb-toolchain ebb-launcher)
+
+# The launcher is small and waits for the compiler, so it gains nothing from being optimised.
+target_compile_options(ebb-command PRIVATE -O0)
+target_compile_options(ebb-launcher PRIVATE -O0)
+
+# With CC="ebb mpicc", CMake looks for these beside the launcher, and then on the PATH, where those
+# of an older LLVM would fail on our objects.
+file(MAKE_DIRECTORY ${EBB_BIN_DIR})
+foreach(tool llvm-ar llvm-ranlib)
+  file(CREATE_LINK ${LLVM_TOOLS_BINARY_DIR}/${tool} ${EBB_BIN_DIR}/${tool} SYMBOLIC)
+  # In a prefix that is shared with the system, or that has them, the names are not ours to take.
+  install(CODE "
+    if(NOT CMAKE_INSTALL_PREFIX MATCHES [[/usr(/local)?/?$]]
+       AND NOT EXISTS \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/${tool}\")
+      file(INSTALL [[${EBB_BIN_DIR}/${tool}]] DESTINATION \"\${CMAKE_INSTALL_PREFIX}/bin\")
+    endif()")
+endforeach()

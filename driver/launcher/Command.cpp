@@ -2,6 +2,8 @@
 
 #include "driver/launcher/Command.h"
 
+#include "driver/launcher/Gnu.h"
+
 #include <algorithm>
 #include <cctype>
 #include <string_view>
@@ -26,18 +28,16 @@ FrontEnd frontEnd(Language Lang) {
   __builtin_unreachable();
 }
 
+std::string compilerPath(Language Lang, const Toolchain &Tools) {
+  return Tools.LLVMBinDir + "/" + frontEnd(Lang).Program;
+}
+
 void append(Arguments &To, const Arguments &More) { To.insert(To.end(), More.begin(), More.end()); }
 
-/// Options of gfortran's that flang rejects, and that a correct program does not need from it.
-bool isNeedlessInFlang(const std::string &Option) {
-  static constexpr std::string_view Prefixes[] = {"-ffree-line-length-",
-                                                  "-fallow-argument-mismatch",
-                                                  "-fno-range-check",
-                                                  "-frecursive",
-                                                  "-funroll-loops",
-                                                  "-fbacktrace",
-                                                  "-std="};
-  return std::ranges::any_of(Prefixes, [&](std::string_view P) { return Option.starts_with(P); });
+/// Points the wrappers of either MPI at a compiler.
+void redirectWrapper(Command &Cmd, Language Lang, const std::string &Compiler) {
+  for (std::string Prefix : {"OMPI_", "MPICH_"})
+    Cmd.Environment.emplace_back(Prefix + frontEnd(Lang).WrapperSuffix, Compiler);
 }
 
 /// What goes to the linker itself. The program refers to the runtime only once the plugin has run,
@@ -79,6 +79,13 @@ Arguments overrides(const Invocation &Steps, const Toolchain &Tools) {
   return Args;
 }
 
+std::string join(const Arguments &Words) {
+  std::string Line;
+  for (const std::string &Word : Words)
+    Line += (Line.empty() ? "" : " ") + Word;
+  return Line;
+}
+
 std::string quoteForShell(const std::string &Word) {
   auto IsPlain = [](unsigned char C) {
     return std::isalnum(C) || std::string_view("+,-./:=@_%").find(C) != std::string_view::npos;
@@ -94,33 +101,58 @@ std::string quoteForShell(const std::string &Word) {
 } // namespace
 
 std::string Command::str() const {
-  std::string Line;
+  Arguments Quoted;
   for (const auto &[Name, Value] : Environment)
-    Line += Name + "=" + quoteForShell(Value) + " ";
+    Quoted.push_back(Name + "=" + quoteForShell(Value));
   for (const std::string &Word : Words)
-    Line += quoteForShell(Word) + " ";
-  Line.pop_back();
-  return Line;
+    Quoted.push_back(quoteForShell(Word));
+  return join(Quoted);
 }
 
 Command rewrite(const std::string &CompilerName, const Arguments &Args, const Toolchain &Tools) {
   Compiler Kind = identifyCompiler(CompilerName);
-  Invocation Steps = classify(Args);
-  FrontEnd Front = frontEnd(Kind.Lang);
-  std::string Program = Tools.LLVMBinDir + "/" + Front.Program;
+  Arguments Expanded = expandResponseFiles(Args);
+  Invocation Steps = classify(Expanded);
 
   Command Result;
-  Result.Words = {Kind.IsMpiWrapper ? CompilerName : Program};
   Result.ReadsFortran = Kind.Lang == Language::Fortran && Steps.ReadsSources;
-  if (Kind.IsMpiWrapper)
-    for (std::string Prefix : {"OMPI_", "MPICH_"})
-      Result.Environment.emplace_back(Prefix + Front.WrapperSuffix, Program);
+  if (!Tools.Cache.empty()) {
+    Result.Words.push_back(Tools.Cache);
+    // An object depends on the passes, of which the command names only the loader.
+    Result.Environment.emplace_back("CCACHE_EXTRAFILES", Tools.CacheKeyFiles);
+  }
+  Result.Words.push_back(compilerPath(Kind.Lang, Tools));
+  if (Kind.IsMpiWrapper) {
+    redirectWrapper(Result, Kind.Lang, join(Result.Words));
+    Result.Words = {CompilerName};
+  }
   append(Result.Words, defaults(Steps, Tools));
-  append(Result.Words, Args);
-  if (Kind.Lang == Language::Fortran)
-    std::erase_if(Result.Words, isNeedlessInFlang);
+  // Response files stay as they are where they can, since the line may be too long without them.
+  Arguments Translated = translateFromGnu(Expanded, Kind.Lang);
+  append(Result.Words, Translated == Expanded ? Args : Translated);
   append(Result.Words, overrides(Steps, Tools));
   return Result;
+}
+
+std::string settings(const Toolchain &Tools) {
+  auto FlagsFor = [&](const Invocation &Steps) {
+    Arguments Flags = defaults(Steps, Tools);
+    append(Flags, overrides(Steps, Tools));
+    return join(Flags);
+  };
+  Command All;
+  for (Language Lang : {Language::C, Language::Cxx, Language::Fortran})
+    redirectWrapper(All, Lang, compilerPath(Lang, Tools));
+  // Code that suits a shared library suits a program too.
+  Invocation Compile = {.ReadsSources = true, .Compiles = true, .MakesSharedLibrary = true};
+  for (const char *Name : {"CFLAGS", "CXXFLAGS", "FFLAGS", "FCFLAGS"})
+    All.Environment.emplace_back(Name, FlagsFor(Compile));
+  All.Environment.emplace_back("LDFLAGS", FlagsFor({.Links = true}));
+
+  std::string Lines;
+  for (const auto &[Name, Value] : All.Environment)
+    Lines += "export " + Name + "=" + quoteForShell(Value) + "\n";
+  return Lines;
 }
 
 } // namespace ebb::launcher

@@ -9,22 +9,14 @@
 #ifndef EBB_DRIVER_LAUNCHER_COMMAND_H
 #define EBB_DRIVER_LAUNCHER_COMMAND_H
 
-#include "driver/launcher/Invocation.h"
+#include "driver/launcher/Toolchain.h"
 
 #include <utility>
 
 namespace ebb::launcher {
 
-/// Where the parts of ebb and of LLVM are.
-struct Toolchain {
-  std::string LLVMBinDir;
-  std::string IncludeDir;
-  std::string Plugin;
-  Arguments RuntimeArchives;
-};
-
 struct Command {
-  std::vector<std::pair<std::string, std::string>> Environment;
+  std::vector<std::pair<std::string, std::string>> Environment = {};
   Arguments Words;
   bool ReadsFortran = false;
 
@@ -34,6 +26,9 @@ struct Command {
 
 /// The command that does with ebb what `CompilerName Args...` does without.
 Command rewrite(const std::string &CompilerName, const Arguments &Args, const Toolchain &Tools);
+
+/// Shell commands that make plain MPI wrappers, given CFLAGS and LDFLAGS, do what `rewrite` does.
+std::string settings(const Toolchain &Tools);
 
 } // namespace ebb::launcher
 

@@ -54,17 +54,15 @@ const Refusal Refusals[] = {
 
 bool isOneOf(std::string_view Name, Names Set) { return std::ranges::find(Set, Name) != Set.end(); }
 
-/// "/usr/bin/gcc-12" and "mpicc.openmpi" without folder, version and flavour.
-std::string baseName(const std::string &Path) {
-  std::string Name = Path.substr(Path.rfind('/') + 1);
-  Name = Name.substr(0, Name.find('.'));
-  size_t Last = Name.find_last_not_of("0123456789");
-  return Last != std::string::npos && Name[Last] == '-' ? Name.substr(0, Last) : Name;
-}
+enum class Input { Source, IR, Machine };
 
-bool isLinkerInput(std::string_view Path) {
-  return Path.ends_with(".o") || Path.ends_with(".a") || Path.ends_with(".so") ||
-         Path.find(".so.") != std::string_view::npos;
+Input kindOf(std::string_view Path) {
+  std::string_view Extension = Path.substr(std::min(Path.rfind('.'), Path.size()));
+  if (isOneOf(Extension, {".ll", ".bc"}))
+    return Input::IR;
+  if (isOneOf(Extension, {".o", ".a", ".so", ".s"}) || Path.find(".so.") != std::string_view::npos)
+    return Input::Machine;
+  return Input::Source;
 }
 
 /// Splits at white space, but not inside quotes or after a backslash.
@@ -85,7 +83,7 @@ Arguments splitWords(std::istream &In) {
   return Words;
 }
 
-void expandResponseFiles(const Arguments &Args, Arguments &Expanded, int Depth = 0) {
+void expandInto(Arguments &Expanded, const Arguments &Args, int Depth) {
   constexpr int MaxDepth = 16;
   for (const std::string &Arg : Args) {
     if (!Arg.starts_with('@')) {
@@ -97,7 +95,7 @@ void expandResponseFiles(const Arguments &Args, Arguments &Expanded, int Depth =
       throw UsageError("cannot read the response file '" + Arg.substr(1) + "'");
     if (Depth == MaxDepth)
       throw UsageError("the response file '" + Arg.substr(1) + "' includes itself");
-    expandResponseFiles(splitWords(File), Expanded, Depth + 1);
+    expandInto(Expanded, splitWords(File), Depth + 1);
   }
 }
 
@@ -109,26 +107,39 @@ void refuseIfUnsupported(const std::string &Option) {
 
 } // namespace
 
+std::string programName(const std::string &Path) {
+  std::string Name = Path.substr(Path.rfind('/') + 1);
+  Name = Name.substr(0, Name.find('.'));
+  constexpr std::string_view EndOfTarget = "-gnu-";
+  if (size_t At = Name.find(EndOfTarget); At != std::string::npos && Name.starts_with("x86_64-"))
+    Name.erase(0, At + EndOfTarget.size());
+  size_t Last = Name.find_last_not_of("0123456789");
+  return Last != std::string::npos && Name[Last] == '-' ? Name.substr(0, Last) : Name;
+}
+
+Arguments expandResponseFiles(const Arguments &Args) {
+  Arguments Expanded;
+  expandInto(Expanded, Args, /*Depth=*/0);
+  return Expanded;
+}
+
 Compiler identifyCompiler(const std::string &Name) {
   for (const CompilerFamily &Family : Families)
-    if (isOneOf(baseName(Name), Family.Spellings))
+    if (isOneOf(programName(Name), Family.Spellings))
       return Family.Kind;
   throw UsageError("'" + Name +
                    "' is not a compiler that ebb knows; start the command with cc, c++, fc, "
-                   "mpicc, mpicxx or mpifort");
+                   "mpicc, mpicxx or mpifort, or see `ebb --help`");
 }
 
 Invocation classify(const Arguments &Args) {
-  Arguments All;
-  expandResponseFiles(Args, All);
-
   Invocation Result;
-  bool HasInputs = false, MayCompile = true, MayLink = true;
-  for (size_t I = 0; I < All.size(); ++I) {
-    const std::string &Arg = All[I];
+  bool HasInputs = false, HasCode = false, MayCompile = true, MayLink = true;
+  for (size_t I = 0; I < Args.size(); ++I) {
+    const std::string &Arg = Args[I];
     refuseIfUnsupported(Arg);
     if (isOneOf(Arg, TakeNextArgument)) {
-      if (++I == All.size())
+      if (++I == Args.size())
         throw UsageError("'" + Arg + "' needs an argument");
       continue;
     }
@@ -136,11 +147,12 @@ Invocation classify(const Arguments &Args) {
     HasInputs |= IsFile || Arg.starts_with("-l");
     MayCompile &= !isOneOf(Arg, StopBeforeCompiling);
     MayLink &= !isOneOf(Arg, StopBeforeLinking);
-    Result.ReadsSources |= IsFile && !isLinkerInput(Arg);
+    HasCode |= IsFile && kindOf(Arg) != Input::Machine;
+    Result.ReadsSources |= IsFile && kindOf(Arg) == Input::Source;
     Result.MakesSharedLibrary |= Arg == "-shared";
     Result.HasOptimisationLevel |= Arg.starts_with("-O");
   }
-  Result.Compiles = Result.ReadsSources && MayCompile;
+  Result.Compiles = HasCode && MayCompile;
   Result.Links = HasInputs && MayCompile && MayLink;
   return Result;
 }

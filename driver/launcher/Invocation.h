@@ -32,7 +32,15 @@ struct Compiler {
 /// The compiler that a name such as "cc", "g++-12" or "/opt/mpi/bin/mpicc" stands for.
 Compiler identifyCompiler(const std::string &Name);
 
+/// "/usr/bin/gcc-12", "x86_64-linux-gnu-gcc" and "mpicc.openmpi" without folder, target, version
+/// and flavour.
+std::string programName(const std::string &Path);
+
+/// The arguments, with the words of each response file in its place.
+Arguments expandResponseFiles(const Arguments &Args);
+
 struct Invocation {
+  /// Whether any input may include a header or use a module, as LLVM IR and assembly cannot.
   bool ReadsSources = false;
   bool Compiles = false;
   bool Links = false;
@@ -40,7 +48,7 @@ struct Invocation {
   bool HasOptimisationLevel = false;
 };
 
-/// Reads the arguments that follow the compiler's name, and the response files among them.
+/// Reads the expanded arguments that follow the compiler's name.
 Invocation classify(const Arguments &Args);
 
 } // namespace ebb::launcher

@@ -1,24 +1,22 @@
 //===- Main.cpp - The launcher, a prefix to any compile or link line ------===//
 //
-// The launcher finds the rest of ebb relative to its own file, so a build or install tree can be
-// moved. The compiler's output and exit status are the user's.
+// The compiler's output and exit status are the user's.
 //
 //===----------------------------------------------------------------------===//
 
+#include "driver/launcher/Doctor.h"
 #include "driver/launcher/Mpich.h"
 #include "driver/launcher/Process.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 
 using namespace ebb::launcher;
-namespace fs = std::filesystem;
 
 namespace {
 
-constexpr const char *Help = R"(Usage: ebb [--show] COMPILER [ARGUMENT...]
+constexpr const char *Help = R"(Usage: ebb [--show] [ccache] COMPILER [ARGUMENT...]
+       ebb doctor | settings
 
 Compiles and links a program that asks ebb for derivatives. Put `ebb` in front of
 each compile line and of the link line:
@@ -31,6 +29,10 @@ Compilers:
                            are other names for them
   mpicc, mpicxx, mpifort   your MPI's wrappers, calling those compilers
 
+Commands:
+  doctor      build and run small gradients, and say what is left to install
+  settings    print the variables with which plain mpicc needs no launcher
+
 Options:
   --show      print the command instead of running it
   --version   print the versions of ebb and LLVM
@@ -40,56 +42,61 @@ Environment:
   EBB_ANALYSES=off   build the same derivatives with every analysis off
 )";
 
-Toolchain findToolchain() {
-  fs::path Root = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
-  fs::path LibDir = Root / "lib" / "ebb";
-  Toolchain Tools{EBB_LLVM_BIN_DIR, Root / "include", LibDir / "ebb-plugin.so", {}};
-  if (!fs::exists(Tools.Plugin))
-    throw UsageError("cannot find " + Tools.Plugin +
-                     "; keep the launcher in the bin/ beside ebb's lib/ and include/, and make a "
-                     "symbolic link to it if you want it elsewhere");
-  for (const fs::path &File : fs::directory_iterator(LibDir))
-    if (File.filename().string().starts_with("libebb") && File.extension() == ".a")
-      Tools.RuntimeArchives.push_back(File);
-  std::ranges::sort(Tools.RuntimeArchives);
-  return Tools;
-}
-
-void run(const Arguments &Args) {
-  bool Show = false;
-  auto Arg = Args.begin();
-  for (; Arg != Args.end() && Arg->starts_with('-'); ++Arg) {
-    if (*Arg == "--help" || *Arg == "-h") {
-      std::fputs(Help, stdout);
-      return;
-    }
-    if (*Arg == "--version") {
-      std::puts("ebb " EBB_VERSION " (LLVM " EBB_LLVM_VERSION ")");
-      return;
-    }
-    if (*Arg != "--show")
-      throw UsageError("unknown option '" + *Arg +
-                       "'; the compiler's options go after its name, see `ebb --help`");
-    Show = true;
+void compile(Arguments Line, bool Show) {
+  Toolchain Tools = findToolchain();
+  // A build may put further launchers before the compiler, this one among them.
+  for (; !Line.empty(); Line.erase(Line.begin())) {
+    if (programName(Line.front()) == "ccache")
+      Tools.Cache = Line.front();
+    else if (programName(Line.front()) != "ebb")
+      break;
   }
-  if (Arg == Args.end())
+  if (Line.empty())
     throw UsageError("no compiler named; try `ebb cc file.c`, or see `ebb --help`");
 
-  Arguments CompilerArgs(Arg + 1, Args.end());
-  Toolchain Tools = findToolchain();
-  adaptToMpich(Tools, *Arg, CompilerArgs);
-  Command Cmd = rewrite(*Arg, CompilerArgs, Tools);
+  Arguments Args(Line.begin() + 1, Line.end());
+  adaptToMpich(Tools, Line.front(), Args);
+  Command Cmd = rewrite(Line.front(), Args, Tools);
   if (Show)
     std::puts(Cmd.str().c_str());
   else
     execute(Cmd);
 }
 
+void printSettings() {
+  Toolchain Tools = findToolchain();
+  adaptToMpich(Tools, "mpicc", {});
+  std::fputs(settings(Tools).c_str(), stdout);
+}
+
+int run(const Arguments &Args) {
+  bool Show = !Args.empty() && Args.front() == "--show";
+  Arguments Rest(Args.begin() + Show, Args.end());
+  std::string First = Rest.empty() ? "" : Rest.front();
+  if ((First == "doctor" || First == "settings") && Args.size() > 1)
+    throw UsageError("`ebb " + First + "` takes no option or argument");
+
+  if (First == "doctor")
+    return examine(findToolchain()) ? EXIT_SUCCESS : EXIT_FAILURE;
+  if (First == "settings")
+    printSettings();
+  else if (First == "--help" || First == "-h")
+    std::fputs(Help, stdout);
+  else if (First == "--version")
+    std::puts("ebb " EBB_VERSION " (LLVM " EBB_LLVM_VERSION ")");
+  else if (First.starts_with('-'))
+    throw UsageError("unknown option '" + First +
+                     "'; the compiler's options go after its name, see `ebb --help`");
+  else
+    compile(Rest, Show);
+  return EXIT_SUCCESS;
+}
+
 } // namespace
 
 int main(int Argc, char **Argv) {
   try {
-    run(Arguments(Argv + 1, Argv + Argc));
+    return run(Arguments(Argv + 1, Argv + Argc));
   } catch (const std::exception &Error) {
     std::fprintf(stderr, "ebb: error: %s\n", Error.what());
     return EXIT_FAILURE;

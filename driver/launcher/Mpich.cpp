@@ -2,26 +2,16 @@
 
 #include "driver/launcher/Mpich.h"
 
+#include "driver/launcher/Process.h"
+
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
 namespace fs = std::filesystem;
 
 namespace ebb::launcher {
 namespace {
-
-fs::path findProgram(const std::string &Name) {
-  const char *Path = std::getenv("PATH");
-  std::istringstream Folders(Path && Name.find('/') == std::string::npos ? Path : "");
-  std::error_code Ignored;
-  for (std::string Folder; std::getline(Folders, Folder, ':');)
-    if (fs::is_regular_file(fs::path(Folder) / Name, Ignored))
-      return fs::path(Folder) / Name;
-  return Name;
-}
 
 /// MPICH's wrappers are scripts that let a variable such as MPICH_CC name the compiler.
 bool isMpichWrapper(const std::string &Name) {
@@ -41,7 +31,7 @@ bool isMpichLibrary(const std::string &Arg) {
 void adaptToMpich(Toolchain &Tools, const std::string &CompilerName, const Arguments &Args) {
   Compiler Kind = identifyCompiler(CompilerName);
   bool Wrapped = Kind.IsMpiWrapper && isMpichWrapper(CompilerName);
-  if (!Wrapped && std::ranges::none_of(Args, isMpichLibrary))
+  if (!Wrapped && std::ranges::none_of(expandResponseFiles(Args), isMpichLibrary))
     return;
   if (Wrapped && Kind.Lang == Language::Fortran)
     throw UsageError("MPICH's '" + CompilerName +

@@ -9,7 +9,7 @@
 #ifndef EBB_DRIVER_LAUNCHER_MPICH_H
 #define EBB_DRIVER_LAUNCHER_MPICH_H
 
-#include "driver/launcher/Command.h"
+#include "driver/launcher/Toolchain.h"
 
 namespace ebb::launcher {
 

@@ -12,10 +12,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <optional>
+#include <filesystem>
+#include <sstream>
 #include <string_view>
 #include <sys/wait.h>
 #include <unistd.h>
+
+namespace fs = std::filesystem;
 
 namespace ebb::launcher {
 namespace {
@@ -29,7 +32,7 @@ namespace {
   Argv.push_back(nullptr);
   execvp(Argv[0], Argv.data());
   throw UsageError("cannot run '" + Cmd.Words[0] + "': " + std::strerror(errno) +
-                   "; install it, or put its folder on the PATH");
+                   "; install it, or put its folder on the PATH. `ebb doctor` names the package");
 }
 
 /// The module that a line of flang's complains of, if its file starts as a gzip file does.
@@ -58,6 +61,26 @@ std::optional<std::string> relay(FILE *Messages) {
 }
 
 } // namespace
+
+std::string findProgram(const std::string &Name) {
+  const char *Path = std::getenv("PATH");
+  std::istringstream Folders(Path && Name.find('/') == std::string::npos ? Path : "");
+  std::error_code Ignored;
+  for (std::string Folder; std::getline(Folders, Folder, ':');)
+    if (fs::is_regular_file(fs::path(Folder) / Name, Ignored))
+      return fs::path(Folder) / Name;
+  return Name;
+}
+
+std::optional<std::string> failureOf(const Command &Cmd) {
+  FILE *Pipe = popen((Cmd.str() + " 2>&1 </dev/null").c_str(), "r");
+  if (!Pipe)
+    throw UsageError(std::string("cannot start a shell: ") + std::strerror(errno));
+  std::string Report = "This failed: " + Cmd.str() + "\n";
+  for (int C; (C = std::fgetc(Pipe)) != EOF;)
+    Report += static_cast<char>(C);
+  return pclose(Pipe) == 0 ? std::nullopt : std::optional(Report);
+}
 
 void execute(const Command &Cmd) {
   int Pipe[2];

@@ -77,6 +77,7 @@ TEST(Launcher, CompilesASharedLibraryAsOne) {
 TEST(Launcher, KnowsCompilersByTheirUsualNames) {
   EXPECT_EQ(words("/usr/bin/gcc-12", {})[0], "/llvm/clang");
   EXPECT_EQ(words("clang++-19", {})[0], "/llvm/clang++");
+  EXPECT_EQ(words("x86_64-linux-gnu-g++-12", {})[0], "/llvm/clang++");
   EXPECT_EQ(words("g++", {})[0], "/llvm/clang++");
   EXPECT_EQ(words("f77", {})[0], "/llvm/flang-new");
   EXPECT_EQ(words("flang-new-19", {})[0], "/llvm/flang-new");
@@ -93,6 +94,37 @@ TEST(Launcher, SparesFlangTheOptionsThatOnlyGfortranNeeds) {
   EXPECT_EQ(line("gfortran", {"-ffree-line-length-none", "-std=f2008", "-fcheck=all"}),
             "/llvm/flang-new -fcheck=all");
   EXPECT_EQ(line("gcc", {"-std=c11", "-funroll-loops"}), "/llvm/clang -std=c11 -funroll-loops");
+}
+
+TEST(Launcher, TranslatesWithinResponseFiles) {
+  EXPECT_EQ(line("fc", {responseFile("fortran.rsp", "-fno-math-errno -pipe -g")}),
+            "/llvm/flang-new -g");
+}
+
+TEST(Launcher, LinksOneOpenMPRuntime) {
+  for (std::string Gomp : {"-lgomp", "/usr/lib/gcc/x86_64-linux-gnu/12/libgomp.so"})
+    EXPECT_THAT(line("gcc", {"a.o", Gomp}), StartsWith("/llvm/clang a.o -fopenmp -flto"));
+}
+
+TEST(Launcher, CompilesIRWithoutHeaders) {
+  for (std::string File : {"a.ll", "a.bc"})
+    EXPECT_EQ(line("cc", {"-c", File}), "/llvm/clang -fPIE -c " + File + " " + CompileFlags);
+  EXPECT_EQ(line("cc", {"-c", "a.s"}), "/llvm/clang -c a.s");
+}
+
+TEST(Launcher, PutsTheCacheBeforeTheRealCompiler) {
+  Toolchain Cached = Tools;
+  Cached.Cache = "ccache";
+  Cached.CacheKeyFiles = "/lib/passes.so";
+  EXPECT_EQ(rewrite("cc", {}, Cached).str(), "CCACHE_EXTRAFILES=/lib/passes.so ccache /llvm/clang");
+  EXPECT_THAT(rewrite("mpicc", {}, Cached).str(), EndsWith("MPICH_CC='ccache /llvm/clang' mpicc"));
+}
+
+TEST(Launcher, PrintsSettingsForPlainWrappers) {
+  EXPECT_THAT(settings(Tools),
+              AllOf(HasSubstr("export OMPI_CXX=/llvm/clang++\n"),
+                    HasSubstr("export CFLAGS='-I/inc -fPIC " + CompileFlags + "'\n"),
+                    HasSubstr("export LDFLAGS='-flto=full -fuse-ld=lld " + LoadPlugin)));
 }
 
 TEST(Launcher, ReadsResponseFiles) {

@@ -1,0 +1,4 @@
+override CFLAGS += -O2 -fopenmp
+override LDFLAGS += -fopenmp
+
+main: main.o model.o
