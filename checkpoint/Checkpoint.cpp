@@ -119,7 +119,7 @@ public:
     return Changed;
   }
 
-  bool prepare(Function &F, Mode M) override { return M == Mode::Reverse && outlineMarkedLoops(F); }
+  bool prepare(Function &F, Mode M) override { return M.reverses() && outlineMarkedLoops(F); }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
     if (markerOf(Call) != abi::Marker::None)

@@ -44,7 +44,20 @@ void markProgramAccesses(Function &F) {
 
 void markProgramAccess(Instruction &Access) { mark(Access, ProgramSpace); }
 void markTapeAccess(Instruction &Access) { mark(Access, TapeSpace); }
-void markMirrorAccess(Instruction &Access, Plane P) { mark(Access, P); }
+
+void markMirrorAccess(Instruction &Access, Plane P, Lane Of) {
+  mark(Access, P);
+  if (Of.Count == 1)
+    return;
+  LLVMContext &Context = Access.getContext();
+  MDBuilder Builder(Context);
+  MDNode *Domain = Builder.createAliasScopeDomain("ebb.lanes");
+  SmallVector<Metadata *> Own, Others;
+  for (unsigned Each = 0; Each != Of.Count; ++Each)
+    (Each == Of.Index ? Own : Others)
+        .push_back(Builder.createAliasScope("ebb.lane" + std::to_string(Each), Domain));
+  addScopes(Access, MDNode::get(Context, Own), MDNode::get(Context, Others));
+}
 
 bool isProgramAccess(const Instruction &Access) {
   const MDNode *Within = Access.getMetadata(LLVMContext::MD_alias_scope);

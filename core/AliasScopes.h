@@ -22,7 +22,7 @@ namespace ebb {
 void markProgramAccesses(llvm::Function &F);
 void markProgramAccess(llvm::Instruction &Access);
 void markTapeAccess(llvm::Instruction &Access);
-void markMirrorAccess(llvm::Instruction &Access, Plane P);
+void markMirrorAccess(llvm::Instruction &Access, Plane P, Lane Of);
 
 /// Adds to the scopes that an access is in, and to those that it is apart from. Either may be null.
 void addScopes(llvm::Instruction &Access, llvm::MDNode *Within, llvm::MDNode *ApartFrom);

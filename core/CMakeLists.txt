@@ -23,7 +23,7 @@ ebb_add_plugin_module(ebb-core
   normalize/Stack.cpp
   plan/Control.cpp
   plan/Kernel.cpp
-plan/MinCut.cpp
+  plan/MinCut.cpp
   plan/Plan.cpp
   plan/Updates.cpp
   plan/Values.cpp
@@ -31,9 +31,12 @@ plan/MinCut.cpp
   reverse/ForwardSweep.cpp
   reverse/Primals.cpp
   reverse/ReverseSweep.cpp
+  reverse/RoundingSums.cpp
   reverse/TapeLayout.cpp
   reverse/Vectorize.cpp
   rules/Bits.cpp
+  rules/Finiteness.cpp
   rules/Linearization.cpp
   rules/Math.cpp
+  rules/Rounding.cpp
   rules/Term.cpp)

@@ -16,6 +16,8 @@
 #ifndef EBB_CORE_CALLHANDLER_H
 #define EBB_CORE_CALLHANDLER_H
 
+#include "runtime/abi.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/Twine.h"
@@ -33,7 +35,19 @@ class Module;
 
 namespace ebb {
 
-enum class Mode { Forward, Reverse };
+/// What is generated from one set of models.
+struct Mode {
+  abi::Shape Shape;
+  /// The program records, so the caller may change what a replay reads.
+  bool KeepsReads = false;
+  /// The runtime may replay the whole objective, for further tangents.
+  bool Repeats = false;
+
+  bool hasTangents() const { return Shape.tangents != 0; }
+  bool reverses() const { return Shape.adjoints != 0; }
+  /// Whether code may run more than once, so that its effects must not.
+  bool mayReplay() const { return reverses() || Repeats; }
+};
 
 /// A function that a runtime function calls back, through runtime/callback.h.
 struct Callback {
@@ -111,8 +125,8 @@ public:
   /// without callbacks, but no others.
   virtual void lower(llvm::ArrayRef<ModelInfo>, Mode) {}
 
-  /// Instruments a generated function that runs the primal in reverse mode, taping or not, before
-  /// it is optimised. See isProgramAccess.
+  /// Instruments a generated function that runs the primal, taping or not, before it is optimised.
+  /// See isProgramAccess.
   virtual void finish(llvm::Function &) {}
 };
 

@@ -58,7 +58,8 @@ void normalize(Program &P, Optimizer &Opt) {
   P.findPlanes();
   normalizeControlFlow(P, Opt);
   for (Model &M : P.models()) {
-    insertStackClears(*M.Body, P);
+    if (P.mode().reverses())
+      insertStackClears(*M.Body, P);
     verify(*M.Body);
   }
 }
@@ -69,34 +70,18 @@ Activity analyzeActivity(Program &P, const Linearization &Terms, Optimizer &Opt)
   return P.options().Analyses ? Active : Activity(P, Terms, /*AllReals=*/true);
 }
 
-VariantTable emitForwardMode(Program &P, Optimizer &Opt) {
-  Linearization Terms(P);
-  Activity Active = analyzeActivity(P, Terms, Opt);
-  VariantTable Table;
+void emitUntapedVariants(const Program &P, VariantTable &Table) {
   for (const Model &M : P.models())
-    Table[&M].Tangent = declareTangent(M, Active);
+    Table[&M].Untaped = declareUntaped(M);
   for (const Model &M : P.models())
-    emitTangent(M, P, Terms, Active, Table);
-  return Table;
+    emitUntaped(M, P, Table);
 }
 
-VariantTable emitReverseMode(Program &P, Optimizer &Opt) {
-  VariantTable Table;
-  if (P.Replays) {
-    for (const Model &M : P.models())
-      Table[&M].Untaped = declareUntaped(M);
-    for (const Model &M : P.models())
-      emitUntaped(M, P, Table);
-  }
-  std::list<Plan> Plans;
+void emitSweeps(std::list<Plan> &Plans, const ReverseContext &Context, VariantTable &Table,
+                Optimizer &Opt) {
+  const Program &P = Context.P;
   for (const Model &M : P.models())
-    Plans.emplace_back(M, P, Nests(*M.Body, P, Opt));
-  Linearization Terms(P);
-  Activity Active = analyzeActivity(P, Terms, Opt);
-  ReverseWork Work(P, Active);
-  ReverseContext Context = {P, Terms, Active, Work};
-  for (const Model &M : P.models())
-    declareSweeps(M, Active, Table[&M]);
+    declareSweeps(M, Context.Active, P.mode().Shape.adjoints, Table[&M]);
   for (Plan &Each : Plans) {
     makePlan(Each, Context, Opt);
     if (P.options().PrintPlans)
@@ -112,12 +97,36 @@ VariantTable emitReverseMode(Program &P, Optimizer &Opt) {
       if (Variant)
         emitReverseSweep(*Variant, Each, Layout, Context, Table);
   }
+}
+
+VariantTable emitVariants(Program &P, Optimizer &Opt) {
+  const Mode &Wanted = P.mode();
+  VariantTable Table;
+  // A step that only advances the primal has no use for the tests of fast nests.
+  if (P.Replays && !Wanted.hasTangents())
+    emitUntapedVariants(P, Table);
+  std::list<Plan> Plans;
+  for (const Model &M : P.models())
+    Plans.emplace_back(M, P, Nests(*M.Body, P, Opt));
+  Linearization Terms(P);
+  Activity Active = analyzeActivity(P, Terms, Opt);
+  FactorTangents Curvature;
+  if (Wanted.hasTangents()) {
+    TangentPass Tangents(P, Terms, Active);
+    for (Plan &Each : Plans)
+      Tangents.insertInto(Each.M, Each.Fast, Curvature);
+    if (P.Replays || !Wanted.reverses())
+      emitUntapedVariants(P, Table);
+  }
+  if (Wanted.reverses()) {
+    ReverseWork Work(P, Active);
+    emitSweeps(Plans, {P, Terms, Active, Work, Curvature}, Table, Opt);
+  }
   return Table;
 }
 
 void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
-  for (Function *F : {Generated.Tangent, Generated.Forward, Generated.Reverse, Generated.Untaped,
-                      Generated.Listing}) {
+  for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped, Generated.Listing}) {
     if (!F)
       continue;
     inlineRuntimeHelpers(*F);
@@ -146,7 +155,7 @@ void registerEntries(const Program &P, const VariantTable &Table) {
     if (!Kernel.Listing || Each.Callees[0]->Objective != Each.EntryOf)
       Kernel = {};
     for (Constant *F :
-         {Each.EntryOf, V.Tangent, V.Forward, V.Reverse, V.Untaped, Kernel.Forward, Kernel.Listing})
+         {Each.EntryOf, V.Forward, V.Reverse, V.Untaped, Kernel.Forward, Kernel.Listing})
       Fields.push_back(F ? F : Constant::getNullValue(B.getPtrTy()));
   }
   auto Define = [&](Constant *Contents, StringRef Name) {
@@ -154,10 +163,12 @@ void registerEntries(const Program &P, const VariantTable &Table) {
                               GlobalValue::PrivateLinkage, Contents, Name);
   };
   Constant *Entries = ConstantArray::get(ArrayType::get(B.getPtrTy(), Fields.size()), Fields);
-  Constant *Description =
-      ConstantStruct::getAnon({Define(Entries, "ebb.entries"),
-                               B.getInt64(Fields.size() * sizeof(void *) / sizeof(abi::Entry)),
-                               B.getInt64(P.planes().bits())});
+  const abi::Shape &Shape = P.mode().Shape;
+  Constant *Description = ConstantStruct::getAnon(
+      {Define(Entries, "ebb.entries"),
+       B.getInt64(Fields.size() * sizeof(void *) / sizeof(abi::Entry)),
+       B.getInt32(P.planes().bits()), B.getInt32(to_underlying(Shape.purpose)),
+       B.getInt32(Shape.tangents), B.getInt32(Shape.adjoints)});
   Function *Constructor = Function::Create(FunctionType::get(B.getVoidTy(), /*isVarArg=*/false),
                                            GlobalValue::InternalLinkage, "ebb.register", M);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Constructor));
@@ -174,8 +185,7 @@ void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> Ad
   TimeTraceScope Timed("ebb");
   buildModels(P, Roots, AddressTaken, Opt);
   normalize(P, Opt);
-  VariantTable Table =
-      P.mode() == Mode::Forward ? emitForwardMode(P, Opt) : emitReverseMode(P, Opt);
+  VariantTable Table = emitVariants(P, Opt);
   registerEntries(P, Table);
   for (const Model &M : P.models()) {
     optimize(P, Table.at(&M), Opt);

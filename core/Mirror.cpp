@@ -33,7 +33,7 @@ void forEachField(Type *T, const DataLayout &DL, FieldVisitor Visit) {
 }
 
 static Instruction *marked(Instruction *Access, const MirrorPlace &Place) {
-  markMirrorAccess(*Access, Place.In);
+  markMirrorAccess(*Access, Place.In, Place.Of);
   addScopes(*Access, Place.Within, Place.ApartFrom);
   return Access;
 }
@@ -80,8 +80,11 @@ Value *Mirror::offset(Plane P) {
   if (Offsets[P])
     return Offsets[P];
   IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
-  Value *Field = emitThreadField(B, offsetof(abi::ThreadState, mirror) + P * sizeof(intptr_t));
-  LoadInst *Offset = B.CreateLoad(B.getInt64Ty(), Field, "mirror");
+  LoadInst *Table =
+      B.CreateLoad(B.getPtrTy(), emitThreadField(B, offsetof(abi::ThreadState, mirror)));
+  LoadInst *Offset = B.CreateLoad(
+      B.getInt64Ty(), B.CreateConstInBoundsGEP1_64(B.getInt64Ty(), Table, Of.channel(P)), "mirror");
+  markTapeAccess(*Table);
   markTapeAccess(*Offset);
   return Offsets[P] = Offset;
 }
@@ -92,7 +95,7 @@ Value *Mirror::localSlot(const AllocaInst &Object, Plane P) {
     IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
     Slot = B.Insert(Object.clone());
     cast<Instruction>(Slot)->setDebugLoc({});
-    MirrorPlace{Slot, Object.getAlign(), P}.clear(
+    MirrorPlace{Slot, Object.getAlign(), P, Of}.clear(
         B, B.getInt64(*Object.getAllocationSize(F.getDataLayout())));
   }
   return Slot;

@@ -15,6 +15,7 @@ struct MirrorPlace {
   llvm::Value *Address;
   llvm::Align Alignment;
   Plane In;
+  Lane Of;
   /// Further alias scopes, if any.
   llvm::MDNode *Within = nullptr, *ApartFrom = nullptr;
 
@@ -29,11 +30,11 @@ struct MirrorPlace {
 void forEachField(llvm::Type *T, const llvm::DataLayout &DL,
                   llvm::function_ref<void(llvm::Type *, llvm::ArrayRef<unsigned>, uint64_t)> Visit);
 
-/// Where the derivatives of one generated function's root pointers live.
+/// Where the derivatives of one generated function's root pointers live, in one lane.
 class Mirror {
 public:
   /// Inserts what it needs at the start of the function.
-  explicit Mirror(llvm::Function &F) : F(F) {}
+  Mirror(llvm::Function &F, Lane Of) : F(F), Of(Of) {}
 
   llvm::Value *offset(Plane P);
   /// The zeroed slot of a local object (see normalize/Stack.h).
@@ -44,6 +45,7 @@ public:
 
 private:
   llvm::Function &F;
+  Lane Of;
   llvm::Value *Offsets[abi::PlaneCount] = {};
   llvm::DenseMap<const llvm::AllocaInst *, llvm::Value *> Slots[abi::PlaneCount];
 };

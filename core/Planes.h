@@ -57,6 +57,16 @@ private:
   unsigned Bits = 0;
 };
 
+/// One of the derivatives that a sweep carries for each value. Each lane has planes of its own, so
+/// its code is that of a single derivative, and the loops around it vectorise as they would for
+/// one.
+struct Lane {
+  unsigned Index, Count;
+
+  /// The place of a plane's offset in abi::ThreadState.
+  unsigned channel(Plane P) const { return Index * abi::PlaneCount + P; }
+};
+
 /// The plane of a real or of a vector of reals.
 std::optional<Plane> planeOf(const llvm::Type *T);
 

@@ -3,6 +3,7 @@
 #include "core/Program.h"
 
 #include "core/Runtime.h"
+#include "core/rules/Math.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -34,7 +35,7 @@ Model *Program::modelCalledBy(const CallBase &Call) const {
 std::optional<CallRule> Program::ruleFor(const CallBase &Call) const {
   if (!Call.getCalledFunction() || modelCalledBy(Call))
     return std::nullopt;
-  if (std::optional<RuntimeFunction> Own = runtimeCallee(Call))
+  if (std::optional<RuntimeFunction> Own = runtimeCallee(Call); Own && !isMathCall(Call))
     return CallRule::swapFor("", /*HasReverse=*/Own == RuntimeFunction::call_);
   for (const auto &Handler : Handlers)
     if (std::optional<CallRule> Rule = Handler->rule(Call))

@@ -24,6 +24,8 @@ struct Options {
   /// Off: all reals are active, all values are taped, and all shared updates are locked.
   bool Analyses = true;
   bool PrintPlans = false;
+  /// Generated code reports where a derivative stops being finite.
+  bool FindNaN = false;
 };
 
 struct Model {
@@ -46,7 +48,7 @@ public:
       : M(M), TheMode(TheMode), Settings(Settings), Handlers(std::move(Handlers)) {}
 
   llvm::Module &module() const { return M; }
-  Mode mode() const { return TheMode; }
+  const Mode &mode() const { return TheMode; }
   const Options &options() const { return Settings; }
   llvm::ArrayRef<std::unique_ptr<CallHandler>> handlers() const { return Handlers; }
 

@@ -26,19 +26,6 @@ namespace {
 
 using Types = SmallVector<Type *>;
 
-/// Appends the types of the derivatives of a model's parameters, or of its result.
-Types withParameterDerivatives(Types List, const Model &M, const Activity &Active) {
-  for (auto [Parameter, In] : activeParameters(*M.Body, Active))
-    List.push_back(derivativeType(Parameter->getType(), In));
-  return List;
-}
-
-Types withResultDerivatives(Types List, const Model &M, const Activity &Active) {
-  for (Plane In : Active.ofResult(*M.Body).list())
-    List.push_back(derivativeType(M.Body->getReturnType(), In));
-  return List;
-}
-
 Types parametersOf(const Model &M) { return Types(M.Body->getFunctionType()->params()); }
 
 Function *declare(const Model &M, StringRef Kind, Type *Result, const Types &Parameters) {
@@ -54,13 +41,6 @@ Function *declare(const Model &M, StringRef Kind, Type *Result, const Types &Par
 
 } // namespace
 
-Function *declareTangent(const Model &M, const Activity &Active) {
-  Types Results = withResultDerivatives({M.Body->getReturnType()}, M, Active);
-  Type *Result =
-      Results.size() == 1 ? Results.front() : StructType::get(M.Body->getContext(), Results);
-  return declare(M, ".tangent", Result, withParameterDerivatives(parametersOf(M), M, Active));
-}
-
 Function *declareUntaped(const Model &M) {
   return declare(M, ".untaped", M.Body->getReturnType(), parametersOf(M));
 }
@@ -70,14 +50,20 @@ Function *declareListing(const Model &M) {
   return declare(M, ".listing", Pointer, {Pointer, M.Body->getReturnType(), Pointer});
 }
 
-void declareSweeps(const Model &M, const Activity &Active, Variants &Declared) {
+void declareSweeps(const Model &M, const Activity &Active, unsigned Lanes, Variants &Declared) {
   LLVMContext &Context = M.Body->getContext();
   Type *Pointer = PointerType::getUnqual(Context);
-  Types Parameters = parametersOf(M), Adjoints = withParameterDerivatives({}, M, Active);
+  Types Parameters = parametersOf(M), Given = {Pointer}, Adjoints;
+  for (unsigned Each = 0; Each != Lanes; ++Each) {
+    for (auto [Parameter, In] : activeParameters(*M.Body, Active))
+      Adjoints.push_back(derivativeType(Parameter->getType(), In));
+    for (Plane In : Active.ofResult(*M.Body).list())
+      Given.push_back(derivativeType(M.Body->getReturnType(), In));
+  }
   Parameters.push_back(Pointer);
   Declared.Forward = declare(M, ".forward", M.Body->getReturnType(), Parameters);
   Type *Result = Adjoints.empty() ? Type::getVoidTy(Context) : StructType::get(Context, Adjoints);
-  Declared.Reverse = declare(M, ".reverse", Result, withResultDerivatives({Pointer}, M, Active));
+  Declared.Reverse = declare(M, ".reverse", Result, Given);
   Declared.Reverse->removeFnAttr(Attribute::NoReturn);
   Declared.Reverse->setDoesNotThrow();
 }

@@ -1,12 +1,13 @@
 //===- Variants.h - The functions that are generated from a model ---------===//
 //
-//   tangent:  (arguments, their tangents) -> (result, its tangents)
+//   untaped:  (arguments) -> result
 //   forward:  (arguments, where to put its frame) -> result
 //   reverse:  (frame, adjoints of the result) -> (adjoints of the arguments)
-//   untaped:  (arguments) -> result
 //   listing:  (frame, adjoint of the result, list) -> end of the list
 //
-// Only active derivatives are passed, in the order of their arguments and then of their planes.
+// Only active adjoints are passed, in the order of their lanes, their arguments and their planes.
+// Tangents are part of the model by then (see forward/Tangent.h), so forward mode has no variant of
+// its own: it is the untaped one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,7 +23,7 @@ namespace ebb {
 class Activity;
 
 struct Variants {
-  llvm::Function *Tangent = nullptr, *Forward = nullptr, *Reverse = nullptr, *Untaped = nullptr;
+  llvm::Function *Forward = nullptr, *Reverse = nullptr, *Untaped = nullptr;
   /// For a small kernel (see plan/Kernel.h).
   llvm::Function *Listing = nullptr;
 };
@@ -34,11 +35,10 @@ struct ActiveParameter {
 };
 llvm::SmallVector<ActiveParameter> activeParameters(llvm::Function &F, const Activity &Active);
 
-llvm::Function *declareTangent(const Model &M, const Activity &Active);
 llvm::Function *declareUntaped(const Model &M);
 llvm::Function *declareListing(const Model &M);
 /// Sets `Forward` and `Reverse`.
-void declareSweeps(const Model &M, const Activity &Active, Variants &Declared);
+void declareSweeps(const Model &M, const Activity &Active, unsigned Lanes, Variants &Declared);
 
 /// Gives a variant that runs the primal a copy of the model's body.
 void cloneBody(const Model &M, llvm::Function &Variant, llvm::ValueToValueMapTy &Clones);

@@ -41,13 +41,10 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
     // Both lists are of the user's code, so they are made before any is generated.
     SmallVector<Function *> AddressTaken = findAddressTaken(M);
-    std::pair<Mode, SmallVector<Callback>> Requests[] = {
-        {Mode::Reverse, findRoots(M, Mode::Reverse)}, {Mode::Forward, findRoots(M, Mode::Forward)}};
-    for (const auto &[TheMode, Roots] : Requests)
-      if (!Roots.empty()) {
-        Program P(M, TheMode, *Settings, createHandlers());
-        differentiate(P, Roots, AddressTaken, Opt);
-      }
+    for (const Demand &Each : findDemands(M)) {
+      Program P(M, Each.Wanted, *Settings, createHandlers());
+      differentiate(P, Each.Roots, AddressTaken, Opt);
+    }
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }

@@ -8,20 +8,75 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Process.h"
 
+#include <map>
+
 using namespace llvm;
 
 namespace ebb {
 namespace {
 
+using abi::Purpose;
+
+/// A function of the runtime has one row for each program that it needs.
 struct RequestFunction {
   StringLiteral Name;
-  Mode Needs;
+  Purpose Needs;
   /// The position of `double (*f)(void *)`.
-  unsigned Objective;
+  unsigned Objective = 0;
+  /// Whether the first argument is the number of lanes.
+  bool TakesLanes = false;
 };
 
-constexpr RequestFunction RequestFunctions[] = {{"ebb_gradient", Mode::Reverse, 0},
-                                                {"ebb_directional", Mode::Forward, 0}};
+constexpr RequestFunction RequestFunctions[] = {
+    {"ebb_gradient", Purpose::Gradient},
+    {"ebb_record", Purpose::Gradient},
+    {"ebb_gradients", Purpose::Gradients, 1, true},
+    {"ebb_directional", Purpose::Directional},
+    {"ebb_directionals", Purpose::Directionals, 1, true},
+    {"ebb_jacobian", Purpose::Gradients},
+    {"ebb_jacobian", Purpose::Directionals},
+    {"ebb_hessian_vector", Purpose::Hessian},
+    {"ebb_rounding_error", Purpose::Rounding}};
+
+/// The other functions of ebb.h, which f may name. The runtime says so if it must not call them.
+constexpr StringLiteral OtherFunctions[] = {"ebb_require_same_size", "ebb_bytes_taped",
+                                            "ebb_pull_back", "ebb_release"};
+
+/// The mode that serves at most this many lanes at a time. Zero stands for any number.
+Mode modeFor(Purpose Needs, uint64_t Lanes) {
+  // Further lanes take further sweeps, so a known number is shared out evenly.
+  auto WidthUpTo = [&](uint32_t Most) -> uint32_t {
+    return Lanes ? divideCeil(Lanes, divideCeil(Lanes, Most)) : Most;
+  };
+  // More lanes of adjoints than this only spill registers. More sweeps of tangents repeat the
+  // primal.
+  constexpr uint32_t MostAdjoints = 4;
+  switch (Needs) {
+  case Purpose::Gradient:
+  case Purpose::Rounding:
+    return {{Needs, 0, 1}};
+  case Purpose::Gradients:
+    return {{Needs, 0, WidthUpTo(MostAdjoints)}};
+  case Purpose::Directional:
+    return {{Needs, 1, 0}};
+  case Purpose::Directionals:
+    return {.Shape = {Needs, WidthUpTo(abi::MostLanes), 0},
+            .Repeats = !Lanes || Lanes > abi::MostLanes};
+  case Purpose::PushForward:
+    return {.Shape = {Needs, 1, 0}, .Repeats = true};
+  case Purpose::Hessian:
+    return {{Needs, 1, 2}};
+  }
+  llvm_unreachable("no such purpose");
+}
+
+/// The argument of a direct call, or null if the function is used in another way.
+Value *argumentOf(const Use &Callee, unsigned Position) {
+  auto *Call = dyn_cast<CallBase>(Callee.getUser());
+  return Call && Call->isCallee(&Callee) && Position < Call->arg_size()
+             ? Call->getArgOperand(Position)->stripPointerCastsAndAliases()
+             : nullptr;
+}
 
 std::optional<bool> readSwitch(StringRef Name, bool Default, LLVMContext &Context) {
   std::string Text = sys::Process::GetEnv(Name).value_or("");
@@ -38,7 +93,7 @@ std::optional<bool> readSwitch(StringRef Name, bool Default, LLVMContext &Contex
 class RequestHandler : public CallHandler {
   std::optional<CallRule> rule(const CallBase &Call) const override {
     StringRef Name = Call.getCalledFunction()->getName();
-    if (Name == "ebb_require_same_size" ||
+    if (is_contained(OtherFunctions, Name) ||
         any_of(RequestFunctions, [&](const RequestFunction &Each) { return Each.Name == Name; }))
       return CallRule::passive();
     return std::nullopt;
@@ -50,34 +105,40 @@ class RequestHandler : public CallHandler {
 std::optional<Options> optionsFromEnvironment(LLVMContext &Context) {
   std::optional<bool> Analyses = readSwitch("EBB_ANALYSES", true, Context);
   std::optional<bool> PrintPlans = readSwitch("EBB_PRINT_PLANS", false, Context);
-  if (!Analyses || !PrintPlans)
+  std::optional<bool> FindNaN = readSwitch("EBB_FIND_NAN", false, Context);
+  if (!Analyses || !PrintPlans || !FindNaN)
     return std::nullopt;
-  return Options{*Analyses, *PrintPlans};
+  return Options{*Analyses, *PrintPlans, *FindNaN};
 }
 
-SmallVector<Callback> findRoots(Module &M, Mode TheMode) {
+SmallVector<Demand, 0> findDemands(Module &M) {
   Callback AnyObjective = {
       .Type = functionTypeFor(M.getContext(), static_cast<double (*)(void *)>(nullptr))};
-  SmallVector<Callback> Roots;
+  std::map<Purpose, Demand> ByPurpose;
   for (const RequestFunction &Each : RequestFunctions) {
     Function *Request = M.getFunction(Each.Name);
-    if (!Request || Each.Needs != TheMode)
+    if (!Request)
       continue;
     for (Use &U : Request->uses()) {
-      auto *Call = dyn_cast<CallBase>(U.getUser());
-      bool Direct = Call && Call->isCallee(&U) && Each.Objective < Call->arg_size();
-      auto *Objective =
-          Direct ? dyn_cast<Function>(
-                       Call->getArgOperand(Each.Objective)->stripPointerCastsAndAliases())
-                 : nullptr;
-      if (Objective && Objective->getFunctionType() != AnyObjective.Type)
-        reportError(*Call, "'" + displayName(*Objective) + "' is passed to " + Each.Name +
-                               ". Give a function of the type double f(void *context).");
-      else
-        Roots.push_back(Objective ? Callback{Objective} : AnyObjective);
+      auto *Objective = dyn_cast_or_null<Function>(argumentOf(U, Each.Objective));
+      if (Objective && Objective->getFunctionType() != AnyObjective.Type) {
+        reportError(*cast<Instruction>(U.getUser()),
+                    "'" + displayName(*Objective) + "' is passed to " + Each.Name +
+                        ". Give a function of the type double f(void *context).");
+        continue;
+      }
+      auto *Lanes = Each.TakesLanes ? dyn_cast_or_null<ConstantInt>(argumentOf(U, 0)) : nullptr;
+      Mode Wanted = modeFor(Each.Needs, Lanes ? std::max<int64_t>(Lanes->getSExtValue(), 1) : 0);
+      Demand &All = ByPurpose.try_emplace(Each.Needs, Demand{Wanted, {}}).first->second;
+      abi::Shape &Widest = All.Wanted.Shape;
+      Widest.tangents = std::max(Widest.tangents, Wanted.Shape.tangents);
+      Widest.adjoints = std::max(Widest.adjoints, Wanted.Shape.adjoints);
+      All.Wanted.Repeats |= Wanted.Repeats;
+      All.Wanted.KeepsReads |= Each.Name == "ebb_record";
+      All.Roots.push_back(Objective ? Callback{Objective} : AnyObjective);
     }
   }
-  return Roots;
+  return to_vector<0>(make_second_range(ByPurpose));
 }
 
 SmallVector<Function *> findAddressTaken(Module &M) {

@@ -10,8 +10,12 @@ namespace ebb {
 /// Reports an error and returns nothing if a setting is mistyped.
 std::optional<Options> optionsFromEnvironment(llvm::LLVMContext &Context);
 
-/// The functions that the program passes to the requests of one mode.
-llvm::SmallVector<Callback> findRoots(llvm::Module &M, Mode TheMode);
+/// A mode that the program asks for, and the functions that it passes to its requests.
+struct Demand {
+  Mode Wanted;
+  llvm::SmallVector<Callback> Roots;
+};
+llvm::SmallVector<Demand, 0> findDemands(llvm::Module &M);
 
 llvm::SmallVector<llvm::Function *> findAddressTaken(llvm::Module &M);
 

@@ -175,7 +175,7 @@ std::optional<CallRule> ruleForBracket(StringRef Name, StringRef Stem) {
 }
 
 bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
-  bool Once = What.Once && Direction == Mode::Reverse && !Call.doesNotReturn();
+  bool Once = What.Once && Direction.mayReplay() && !Call.doesNotReturn();
   if ((!Once && What.Writes.empty()) || Call.hasFnAttr(SpelledOut))
     return false;
   Call.addFnAttr(Attribute::get(Call.getContext(), SpelledOut));
@@ -187,7 +187,7 @@ bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
   for (const Write &W : What.Writes) {
     auto [Memory, Bytes] =
         Ranges.emplace_back(Call.getArgOperand(W.Pointer), emitExtent(B, Call, W));
-    if (Direction == Mode::Reverse)
+    if (Direction.mayReplay())
       EBB_EMIT(B, __ebb_before_write, Memory, Bytes);
   }
   moveAfter(B, Call);

@@ -108,7 +108,7 @@ void orderAtomics(ArrayRef<ModelInfo> Models, Mode M) {
     if (!Model.Concurrent)
       continue;
     collectSharedAccesses(*Model.Body, Accesses);
-    if (M == Mode::Reverse)
+    if (M.mayReplay())
       orderFences(*Model.Body);
   }
 
@@ -117,8 +117,7 @@ void orderAtomics(ArrayRef<ModelInfo> Models, Mode M) {
     if (!A.isBlind())
       ObservedWidths.insert(A.width());
   for (const SharedAccess &A : Accesses)
-    if (ObservedWidths.contains(A.width()) ||
-        (M == Mode::Forward && A.Accessed->isFPOrFPVectorTy()))
+    if (ObservedWidths.contains(A.width()) || (M.hasTangents() && A.Accessed->isFPOrFPVectorTy()))
       emitSection(A);
 }
 

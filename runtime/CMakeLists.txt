@@ -3,17 +3,23 @@ ebb_add_runtime_library(ebb
   callback.cpp
   derivatives.cpp
   error.cpp
+  evaluation.cpp
+  finiteness.cpp
   heap.cpp
   heap_api.cpp
   hulls.cpp
+  jacobian.cpp
   journal.cpp
   mappings.cpp
   mirror.cpp
+  recordings.cpp
   request.cpp
+  rounding.cpp
   shared_updates.cpp
   special_functions.cpp
   sweep.cpp
-  tape.cpp)
+  tape.cpp
+  variables.cpp)
 add_subdirectory(checkpoint)
 add_subdirectory(omp)
 add_subdirectory(mpi)

@@ -11,6 +11,29 @@ namespace ebb::abi {
 /// The mirror has one plane for each kind of real. `long double` uses that of `double`.
 enum PlaneIndex : unsigned { DoublePlane, FloatPlane, PlaneCount };
 
+/// The most derivatives that one sweep carries for each real.
+inline constexpr unsigned MostLanes = 8;
+
+/// The requests that a generated program serves.
+enum class Purpose : uint32_t {
+  Gradient, ///< Recordings too.
+  Gradients,
+  Directional,
+  Directionals,
+  PushForward,
+  Hessian,
+  Rounding
+};
+
+/// The type of a program's derivatives: how many lanes go with the primal, and how many back. With
+/// both, the second lane of adjoints is the tangent of the first.
+struct Shape {
+  Purpose purpose;
+  uint32_t tangents, adjoints;
+
+  bool operator==(const Shape &) const = default;
+};
+
 /// Every allocation on the tape is a multiple of this, and aligned to it.
 inline constexpr size_t TapeAlignment = 8;
 
@@ -18,8 +41,9 @@ inline constexpr size_t TapeAlignment = 8;
 struct ThreadState {
   char *tapeTop;
   char *tapeEnd;
-  /// The derivative of the real at p is at p + mirror[plane].
-  intptr_t mirror[PlaneCount];
+  /// The derivative of the real at p is at p + mirror[channel], where the channel is
+  /// lane * PlaneCount + plane.
+  const intptr_t *mirror;
   /// The caller's tape slot for the runtime call under way, which heads its list of actions.
   void **slot;
 };
@@ -38,9 +62,9 @@ inline constexpr size_t KernelTapeBytes = 8192, KernelContributions = 512;
 /// in the pack's mirror. A variant that no request needs is null.
 struct Entry {
   const void *primal;
-  void (*tangent)(void *pack);
   void (*forward)(void *pack, void **frame);
   void (*reverse)(void *frame);
+  /// Runs the primal, and the tangents if there are any.
   void (*untaped)(void *pack);
   /// For an objective that is a small kernel: sweeps that use neither a pack nor the mirror. The
   /// reverse lists its contributions, and returns the end of the list.
@@ -53,7 +77,8 @@ struct Program {
   const Entry *entries;
   uint64_t count;
   /// Bit i is set if the code computes in plane i.
-  uint64_t planes;
+  uint32_t planes;
+  Shape shape;
 };
 
 /// The bytes [begin, end) that a loop nest reaches through one pointer. Empty if begin >= end.

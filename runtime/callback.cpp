@@ -2,36 +2,51 @@
 
 #include "runtime/error.h"
 
+#include <algorithm>
+#include <deque>
 #include <dlfcn.h>
-#include <unordered_map>
 
 namespace ebb::runtime {
 namespace {
 
-/// Written by constructors only, so requests read it without a lock.
-struct Registry {
-  std::unordered_map<const void *, const abi::Entry *> tangents, adjoints;
-  uint64_t planes = 0;
-};
-
-Registry &registry() {
-  static auto *instance = new Registry;
+std::deque<Catalogue> &catalogues() {
+  static auto *instance = new std::deque<Catalogue>;
   return *instance;
 }
 
+/// The thread's last look-up, which a small kernel cannot afford to repeat.
+constinit thread_local struct {
+  const Catalogue *catalogue;
+  const abi::Entry *entry;
+} latest = {};
+
 } // namespace
 
-const abi::Entry *findEntry(const void *function, Sweep wanted) {
-  static constinit thread_local const abi::Entry *latest;
-  bool tangent = wanted == Sweep::Tangent;
-  if (latest && latest->primal == function && (latest->tangent != nullptr) == tangent)
-    return latest;
-  auto &entries = tangent ? registry().tangents : registry().adjoints;
-  auto found = entries.find(function);
-  return latest = found == entries.end() ? nullptr : found->second;
+const Catalogue *Catalogue::holding(const void *function, abi::Purpose purpose) {
+  if (latest.entry && latest.entry->primal == function &&
+      latest.catalogue->shape.purpose == purpose)
+    return latest.catalogue;
+  for (const Catalogue &each : catalogues())
+    if (each.shape.purpose == purpose && each.find(function))
+      return &each;
+  return nullptr;
 }
 
-uint64_t planesInUse() { return registry().planes; }
+void Catalogue::add(const abi::Program &program) {
+  auto found = std::ranges::find(catalogues(), program.shape, &Catalogue::shape);
+  Catalogue &into = found == catalogues().end() ? catalogues().emplace_back(program.shape) : *found;
+  into.planes |= program.planes;
+  for (const abi::Entry &entry : std::span(program.entries, program.count))
+    into.entries[entry.primal] = &entry;
+}
+
+const abi::Entry *Catalogue::find(const void *function) const {
+  if (latest.catalogue != this || !latest.entry || latest.entry->primal != function) {
+    auto found = entries.find(function);
+    latest = {this, found == entries.end() ? nullptr : found->second};
+  }
+  return latest.entry;
+}
 
 void callPacked(const abi::Entry &entry, void *pack) {
   struct Call final : Action {
@@ -43,8 +58,6 @@ void callPacked(const abi::Entry &entry, void *pack) {
   Recording::SlotScope keepSlot(__ebb_thread.slot);
   if (sweep() == Sweep::Taping)
     entry.forward(pack, &record<Call>(entry).frame);
-  else if (sweep() == Sweep::Tangent)
-    entry.tangent(pack);
   else
     entry.untaped(pack);
 }
@@ -53,11 +66,7 @@ void callPacked(const abi::Entry &entry, void *pack) {
 
 using namespace ebb::runtime;
 
-void __ebb_register(const ebb::abi::Program *program) {
-  registry().planes |= program->planes;
-  for (const ebb::abi::Entry &entry : std::span(program->entries, program->count))
-    (entry.tangent ? registry().tangents : registry().adjoints)[entry.primal] = &entry;
-}
+void __ebb_register(const ebb::abi::Program *program) { Catalogue::add(*program); }
 
 void __ebb_call(const void *function, void *pack, const char *where) {
   if (const ebb::abi::Entry *entry = findEntry(function))

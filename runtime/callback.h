@@ -8,14 +8,33 @@
 
 #include <cstring>
 #include <type_traits>
+#include <unordered_map>
 
 namespace ebb::runtime {
 
-/// The variants of a function, or null if it has none for that sweep.
-const abi::Entry *findEntry(const void *function, Sweep wanted = sweep());
+/// All generated functions of one shape, from the executable and its libraries. It is written by
+/// constructors only, so requests read it without a lock.
+class Catalogue {
+public:
+  explicit Catalogue(abi::Shape shape) : shape(shape) {}
 
-/// The planes that any registered program computes in, as a set of bits.
-uint64_t planesInUse();
+  /// The catalogue that holds a function's variants for a purpose, or null.
+  static const Catalogue *holding(const void *function, abi::Purpose purpose);
+  static void add(const abi::Program &program);
+
+  /// The variants of a function, or null.
+  const abi::Entry *find(const void *function) const;
+  bool computesInFloats() const { return planes >> abi::FloatPlane & 1; }
+
+  const abi::Shape shape;
+
+private:
+  std::unordered_map<const void *, const abi::Entry *> entries;
+  uint32_t planes = 0;
+};
+
+/// The variants of a function that serve the current request, or null.
+inline const abi::Entry *findEntry(const void *function) { return request().code->find(function); }
 
 /// Runs the current sweep's variant of a function on a pack (see abi::Entry). When taping, this
 /// records the function's reverse as an action.
@@ -31,7 +50,7 @@ Result call(Result (*function)(Parameters...), std::type_identity_t<Parameters>.
     return pack + used - size;
   };
   (std::memcpy(field(sizeof(Parameters)), &arguments, sizeof(Parameters)), ...);
-  if (sweep() == Sweep::Tangent)
+  if (carriesTangents())
     clearDerivatives(pack, sizeof pack);
   __ebb_call(reinterpret_cast<const void *>(function), pack, "a callback");
   if constexpr (!std::is_void_v<Result>) {

@@ -22,6 +22,7 @@ public:
 
   MisalignedReals() = default;
   ~MisalignedReals() override { total -= reals.size(); }
+  void reverseDone() override { total -= std::exchange(reals, {}).size(); }
 
   static bool anyInProcess() { return total.load(std::memory_order_relaxed) != 0; }
 
@@ -137,13 +138,19 @@ void movePieces(Plane plane, const char *primal, const char *adjoints, size_t by
   }
 }
 
+Plane planeAt(int channel) {
+  return {__ebb_thread.mirror[channel],
+          channel % abi::PlaneCount == abi::FloatPlane ? sizeof(float) : sizeof(double)};
+}
+
 Plane planeOf(size_t realSize) {
-  return {__ebb_thread.mirror[realSize == sizeof(float) ? abi::FloatPlane : abi::DoublePlane],
-          realSize};
+  if (mirror().lanes.size() != 1 || request().secondOrder())
+    __ebb_stop("a library call in this function has no rule for lanes or for second order yet.");
+  return mirror().lanes.front().plane(realSize);
 }
 
 void clearDerivatives(const void *memory, size_t bytes) {
-  for (Plane plane : request().planes)
+  for (Plane plane : mirror().planes)
     std::memset(plane.of(static_cast<const char *>(memory)), 0, bytes);
   takeMisaligned(memory, bytes);
 }
@@ -166,18 +173,18 @@ void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t b
 }
 
 void noteOverwritten(const void *memory, size_t bytes) {
-  if (sweep() == Sweep::Tangent)
+  if (carriesTangents())
     clearDerivatives(memory, bytes);
-  else if (sweep() == Sweep::Taping && bytes)
+  if (sweep() == Sweep::Taping && bytes)
     onReverse([=] { clearDerivatives(memory, bytes); });
 }
 
 void noteMoved(const void *to, const void *from, size_t bytes) {
-  if (sweep() == Sweep::Tangent)
-    for (Plane plane : request().planes)
+  if (carriesTangents())
+    for (Plane plane : mirror().planes)
       std::memmove(plane.of(static_cast<const char *>(to)),
                    plane.of(static_cast<const char *>(from)), bytes);
-  else if (sweep() == Sweep::Taping && bytes)
+  if (sweep() == Sweep::Taping && bytes)
     onReverse([=] { __ebb_reverse_move(to, from, bytes); });
 }
 
@@ -191,7 +198,7 @@ void __ebb_reverse_move(const void *to, const void *from, size_t bytes) {
   if (to == from)
     return;
   auto misaligned = takeMisaligned(to, bytes);
-  for (Plane plane : request().planes)
+  for (Plane plane : mirror().planes)
     reverseMove(plane, static_cast<const char *>(to), static_cast<const char *>(from), bytes,
                 misaligned);
 }
@@ -201,9 +208,8 @@ void __ebb_pieces_collide() {
              "whole numbers, by assignment or with one memcpy.");
 }
 
-void __ebb_note_unaligned(const void *memory, size_t bytes, int planeIndex) {
-  Plane plane = planeOf(planeIndex == ebb::abi::FloatPlane ? sizeof(float) : sizeof(double));
-  request().extension<MisalignedReals>().note(plane, addressOf(memory), bytes);
+void __ebb_note_unaligned(const void *memory, size_t bytes, int channel) {
+  request().extension<MisalignedReals>().note(planeAt(channel), addressOf(memory), bytes);
 }
 
 void __ebb_forget_unaligned(const void *memory, size_t bytes) { takeMisaligned(memory, bytes); }

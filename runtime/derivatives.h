@@ -6,7 +6,10 @@
 
 namespace ebb::runtime {
 
-/// The plane of the current request that holds the derivatives of floats or of doubles.
+/// The current sweep's plane for a channel (see abi::ThreadState).
+Plane planeAt(int channel);
+
+/// The plane that holds the derivatives of floats or of doubles, where there is only one lane.
 Plane planeOf(size_t realSize);
 
 template <class Real> Real *derivativeOf(const Real *primal) {

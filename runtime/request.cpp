@@ -4,6 +4,14 @@
 
 namespace ebb::runtime {
 
+Mirror::Mirror(std::vector<Lane> all, bool withFloats) : lanes(std::move(all)) {
+  for (const Lane &lane : lanes) {
+    planes.push_back(lane.plane(sizeof(double)));
+    if (withFloats)
+      planes.push_back(lane.plane(sizeof(float)));
+  }
+}
+
 Request::~Request() {
   while (!extensions.empty())
     extensions.pop_back();

@@ -23,6 +23,31 @@ struct Plane {
   }
 };
 
+/// One derivative of all memory: the offset of each plane, by abi::PlaneIndex.
+struct Lane {
+  std::array<intptr_t, abi::PlaneCount> offsets{};
+
+  Plane plane(size_t realSize) const {
+    return {offsets[realSize == sizeof(float) ? abi::FloatPlane : abi::DoublePlane], realSize};
+  }
+  template <class Real> Real *of(const Real *primal) const {
+    return plane(sizeof(Real)).of(primal);
+  }
+};
+
+/// The tangents of a request, or its adjoints.
+struct Mirror {
+  std::vector<Lane> lanes;
+  /// The planes in use, lane after lane. Code that moves derivatives without knowing their type
+  /// loops over these.
+  std::vector<Plane> planes;
+
+  Mirror() = default;
+  Mirror(std::vector<Lane> lanes, bool withFloats);
+};
+
+class Catalogue;
+
 /// What a part of the runtime keeps for the length of a request. It is made on first use. The hooks
 /// run on the requesting thread. A tape may be reversed any number of times, none included.
 class Extension {
@@ -36,10 +61,21 @@ public:
 
 class Request {
 public:
-  /// The offsets of all planes, by abi::PlaneIndex.
-  std::array<intptr_t, abi::PlaneCount> offsets{};
-  /// The planes in use. Code that moves derivatives without knowing their type loops over these.
-  std::vector<Plane> planes;
+  /// The generated code that serves this request.
+  const Catalogue *code = nullptr;
+  /// A mirror that the request does not use has no lanes. The offsets of the adjoints hold for one
+  /// reverse sweep only, so no action may capture them.
+  Mirror tangents, adjoints;
+  /// The lanes that the user asked for. They take several sweeps if the mirror has fewer.
+  size_t lanes = 1;
+  /// The caller may change or free his memory between the sweeps.
+  bool recorded = false;
+  /// The result would depend on the mode if f talked to other processes, so it must not.
+  bool solitary = false;
+
+  /// Forward over reverse: one lane of tangents goes with the primal. Lane 0 of the adjoints is as
+  /// in a gradient, and lane 1 is its tangent.
+  bool secondOrder() const { return !tangents.lanes.empty() && !adjoints.lanes.empty(); }
 
   Request() = default;
   Request(const Request &) = delete;

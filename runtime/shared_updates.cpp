@@ -52,10 +52,6 @@ private:
 
 thread_local Buffers buffers;
 
-Plane planeAt(int index) {
-  return planeOf(index == abi::FloatPlane ? sizeof(float) : sizeof(double));
-}
-
 } // namespace
 
 constinit thread_local void (*beforeSharedUpdate)();
@@ -88,14 +84,14 @@ void __ebb_unlock_adjoint(const void *primal) {
     lockFor(primal).unlock();
 }
 
-intptr_t __ebb_open_updates(intptr_t begin, intptr_t end, int plane) {
+intptr_t __ebb_open_updates(intptr_t begin, intptr_t end, int channel) {
   if (!context().concurrent || begin >= end)
-    return planeAt(plane).offset;
+    return planeAt(channel).offset;
   return reinterpret_cast<intptr_t>(buffers.open(begin, end - begin)) - begin;
 }
 
-void __ebb_close_updates(intptr_t begin, intptr_t end, int plane, intptr_t offset) {
-  if (offset == planeAt(plane).offset)
+void __ebb_close_updates(intptr_t begin, intptr_t end, int channel, intptr_t offset) {
+  if (offset == planeAt(channel).offset)
     return;
   constexpr intptr_t Stretch = 4 * LockedBytes;
   for (intptr_t at = begin; at < end; at += Stretch) {
@@ -104,7 +100,7 @@ void __ebb_close_updates(intptr_t begin, intptr_t end, int plane, intptr_t offse
     // A hull may reach where the nest did not, and there may be no mirror there.
     if (sums[0] == 0 && std::memcmp(sums, sums + 1, bytes - 1) == 0)
       continue;
-    addAdjoints(planeAt(plane), reinterpret_cast<void *>(at), sums, bytes);
+    addAdjoints(planeAt(channel), reinterpret_cast<void *>(at), sums, bytes);
     std::memset(sums, 0, bytes);
   }
   buffers.close();

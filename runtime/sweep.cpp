@@ -2,8 +2,6 @@
 
 #include "runtime/checkpoint/stacks.h"
 
-#include <algorithm>
-
 __thread ebb::abi::ThreadState __ebb_thread;
 
 namespace ebb::runtime {
@@ -18,7 +16,7 @@ ContextScope::ContextScope(const Context &entered)
   if (entered.tape != outer.tape)
     __ebb_thread.tapeTop = __ebb_thread.tapeEnd = nullptr;
   if (entered.request)
-    std::ranges::copy(entered.request->offsets, __ebb_thread.mirror);
+    __ebb_thread.mirror = reinterpret_cast<const intptr_t *>(mirror().lanes.data());
 }
 
 ContextScope::~ContextScope() {

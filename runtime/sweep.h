@@ -20,7 +20,7 @@ class Journal;
 enum class Sweep {
   None,    ///< Outside a request.
   Tangent, ///< Forward mode: the mirror holds tangents.
-  Taping,  ///< The forward sweep of reverse mode. The mirror is left alone.
+  Taping,  ///< The forward sweep of reverse mode. The adjoints are left alone.
   Untaped, ///< A checkpointed step that only advances the state.
   Reverse  ///< The mirror holds adjoints. Primal memory is left alone.
 };
@@ -41,6 +41,17 @@ extern constinit thread_local Context currentContext;
 inline const Context &context() { return currentContext; }
 inline Sweep sweep() { return context().sweep; }
 inline Request &request() { return *context().request; }
+
+/// Whether tangents go with the primal: in forward mode, and in a second-order request whether it
+/// is taping or not.
+inline bool carriesTangents() {
+  return sweep() != Sweep::None && sweep() != Sweep::Reverse && !request().tangents.lanes.empty();
+}
+
+/// The derivatives that the current sweep works on.
+inline const Mirror &mirror() {
+  return carriesTangents() ? request().tangents : request().adjoints;
+}
 
 /// Puts this thread in a context for as long as it lives. Scopes nest.
 class ContextScope {

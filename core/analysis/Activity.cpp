@@ -122,13 +122,27 @@ Activity::Activity(const Program &P, const Linearization &Terms, bool AllReals)
   for (const Model &M : P.models())
     for (const Instruction &I : instructions(*M.Body)) {
       connect(I, Terms);
-      if (AllReals && planeOf(I.getType()) && !Terms.termsOf(I).empty()) {
+      // Constants are rounded too.
+      if (Terms.roundingOf(I))
+        Varied[&I] |= *planeOf(I.getType());
+      if (AllReals && planeOf(I.getType()) && !Terms.termsOf(I).empty() && !Terms.isPartial(I)) {
         Varied[&I] |= *planeOf(I.getType());
         Useful[&I] |= *planeOf(I.getType());
       }
     }
   propagate(Varied, Users, /*Backwards=*/false);
   propagate(Useful, Sources, /*Backwards=*/true);
+}
+
+Activity Activity::withFactors(const Linearization &Terms) const {
+  Activity Wider = *this;
+  for (const Model &M : P.models())
+    for (const Instruction &I : instructions(*M.Body))
+      for (const Term &T : Terms.termsOf(I))
+        if (T.isArithmetic() && T.Operand && through(T, I))
+          Wider.Useful[T.Operand] |= *planeOf(T.Operand->getType());
+  propagate(Wider.Useful, Sources, /*Backwards=*/true);
+  return Wider;
 }
 
 PlaneSet Activity::of(const Value *V) const {

@@ -30,6 +30,9 @@ public:
   /// With `AllReals`, every real is taken to be active.
   Activity(const Program &P, const Linearization &Terms, bool AllReals);
 
+  /// What needs a tangent in a second-order program: the factors of the active terms too.
+  Activity withFactors(const Linearization &Terms) const;
+
   PlaneSet of(const llvm::Value *V) const;
   PlaneSet ofResult(const llvm::Function &F) const;
 

@@ -36,6 +36,8 @@ bool ReverseWork::leavesRecord(const Instruction &I) const {
 }
 
 bool ReverseWork::includes(const Instruction &I) const {
+  if (!isProgramAccess(I))
+    return false;
   if (isa<StoreInst, AtomicRMWInst>(I))
     return static_cast<bool>(Active.overwrittenBy(I));
   return Active.of(&I) || isa<MemIntrinsic>(I) || leavesRecord(I) ||

@@ -1,16 +1,13 @@
-//===- Tangent.cpp - Forward mode -----------------------------------------===//
-//
-// The tangent variant is a clone of the model in which each active instruction is followed by its
-// tangent. The mirror holds the tangents of memory, so every write to memory is one to the mirror.
-//
-//===----------------------------------------------------------------------===//
+//===- Tangent.cpp - Tangents, as part of a model -------------------------===//
 
 #include "core/forward/Tangent.h"
 
 #include "core/AliasScopes.h"
 #include "core/Mirror.h"
-#include "core/analysis/Activity.h"
+#include "core/Variants.h"
+#include "core/normalize/Nests.h"
 #include "core/normalize/Stack.h"
+#include "core/rules/Finiteness.h"
 #include "core/rules/Linearization.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -21,45 +18,85 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-class TangentEmitter : public InstVisitor<TangentEmitter> {
+constexpr uint64_t AreaAlignment = 8;
+
+uint64_t roomFor(Type *T, Plane In, const DataLayout &DL) {
+  return alignTo(DL.getTypeAllocSize(derivativeType(T, In)).getFixedValue(), AreaAlignment);
+}
+
+/// A model as it was before it got any tangents.
+struct Original {
+  Original(Function &F, const Program &P)
+      : F(F), Locals(F, P), Mirrored(findMirroredObjects(F, P)) {
+    for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
+      for (Instruction &I : *Block) {
+        Positions[&I] = Order.size();
+        Order.push_back(&I);
+      }
+  }
+
+  Function &F;
+  LocalObjects Locals;
+  SmallVector<AllocaInst *> Mirrored;
+  std::vector<Instruction *> Order;
+  DenseMap<const Value *, size_t> Positions;
+};
+
+class LaneInserter : public InstVisitor<LaneInserter> {
 public:
-  TangentEmitter(const Model &M, const Program &P, const Linearization &Terms,
-                 const Activity &Active, const VariantTable &Table)
-      : M(M), P(P), Terms(Terms), Active(Active), Table(Table), F(*Table.at(&M).Tangent),
-        Locals(*M.Body, P), TheMirror(F), B(F.getContext()) {
+  LaneInserter(const TangentPass &Pass, const Original &Code, Nests &Fast, Lane Of)
+      : Pass(Pass), P(Pass.P), Active(Pass.Active), Code(Code), Fast(Fast), Of(Of),
+        TheMirror(Code.F, Of), B(Code.F.getContext()) {
     allowReassociation(B);
   }
 
-  void emit() {
-    cloneBody(M, F, Clones);
-    for (auto [Index, Each] : enumerate(activeParameters(*M.Body, Active)))
-      Tangents[Each.In][Each.Parameter] = {F.getArg(M.Body->arg_size() + Index)};
-    for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(M.Body))
-      for (Instruction &I : *Block) {
-        // Before the clone, except where the terms need what follows it.
-        B.SetInsertPoint(cloneOf(I));
-        visit(I);
-      }
+  void run() {
+    moveBefore(0);
+    uint64_t Used = 0;
+    for (auto [Parameter, In] : activeParameters(Code.F, Active))
+      receive(Parameter, In, Used);
+    for (auto [Position, I] : enumerate(Code.Order)) {
+      moveBefore(Position);
+      visit(*I);
+    }
     for (auto [Old, New, In] : Phis)
       for (auto [Incoming, From] : zip(Old->incoming_values(), Old->blocks())) {
-        B.SetInsertPoint(cloneOf(*From)->getTerminator());
+        B.SetInsertPoint(From->getTerminator());
         // A predecessor that is listed twice must bring the same value both times.
-        int Earlier = New->getBasicBlockIndex(cloneOf(*From));
+        int Earlier = New->getBasicBlockIndex(From);
         New->addIncoming(Earlier < 0 ? tangentOf(Incoming, In) : New->getIncomingValue(Earlier),
-                         cloneOf(*From));
+                         From);
       }
+  }
+
+  void collectFactors(FactorTangents &Curvature) {
+    for (Instruction *I : Code.Order)
+      for (const Term &T : Pass.Terms.termsOf(*I))
+        if (T.isArithmetic() && T.Operand && Pass.FirstOrder.through(T, *I))
+          if (Guarded Tangent = Tangents[*planeOf(T.Operand->getType())].lookup(T.Operand);
+              Tangent.Sum) {
+            B.SetInsertPoint(I->getParent()->getTerminator());
+            Curvature[&T] = Tangent.resolve(B);
+          }
   }
 
   void visitInstruction(Instruction &I) {
     if (!Active.of(&I))
       return;
-    moveAfterOperandsOfTerms(I);
+    // The partial derivatives of an instruction follow it.
+    for (const Term &T : Pass.Terms.termsOf(I))
+      if (isa_and_nonnull<Instruction>(T.Operand))
+        moveBefore(Code.Positions.at(T.Operand) + 1);
     for (Plane In : Active.of(&I).list()) {
       Guarded Sum;
-      for (const Term &T : Terms.termsOf(I)) {
+      for (const Term &T : Pass.Terms.termsOf(I)) {
         Guarded Source = Tangents[T.isArithmetic() ? T.From : In].lookup(T.Source);
-        if (Source.Sum && Active.through(T, I).contains(In))
-          Sum = Guarded::add(B, Sum, applyTerm(B, T, I, Source, primal(T.Operand), In), In);
+        if (!Source.Sum || !Active.through(T, I).contains(In))
+          continue;
+        Guarded Share = applyTerm(B, T, I, Source, T.Operand, In);
+        if (P.options().FindNaN)
+          emitFinitenessCheck(B, I, Source, Share);
+        Sum = Guarded::add(B, Sum, Share, In);
       }
       Tangents[In][&I] = Sum;
     }
@@ -73,24 +110,38 @@ public:
     }
   }
 
+  void visitAllocaInst(AllocaInst &I) {
+    if (!is_contained(Code.Mirrored, &I))
+      return;
+    moveBefore(Code.Positions.at(&I) + 1);
+    clear(&I, emitSizeOf(B, I));
+  }
+
   void visitLoadInst(LoadInst &I) {
-    for (Plane In : Active.of(&I).list())
-      Tangents[In][&I] = {placeOf(I.getPointerOperand(), I.getAlign(), In).load(B, I.getType())};
+    for (Plane In : Active.of(&I).list()) {
+      Value *Tangent = placeOf(I, In).load(B, I.getType());
+      Tangents[In][&I] = {Tangent};
+      if (isa<LoadInst>(Tangent) && Fast.groupOf(&I))
+        Fast.addTangentLoad(*cast<LoadInst>(Tangent), I, TheMirror.offset(In));
+    }
   }
 
   void visitStoreInst(StoreInst &I) {
     Value *Stored = I.getValueOperand();
-    for (Plane In : Active.overwrittenBy(I).list())
-      placeOf(I.getPointerOperand(), I.getAlign(), In)
-          .store(B, Stored->getType(), tangentOf(Stored, In));
+    if (isProgramAccess(I))
+      for (Plane In : Active.overwrittenBy(I).list())
+        placeOf(I, In).store(B, Stored->getType(), tangentOf(Stored, In));
   }
 
   /// Only additions and subtractions of reals get here.
   void visitAtomicRMWInst(AtomicRMWInst &I) {
-    for (Plane In : Active.overwrittenBy(I).list())
-      Tangents[In][&I] = {B.CreateAtomicRMW(
-          I.getOperation(), placeOf(I.getPointerOperand(), I.getAlign(), In).Address,
-          tangentOf(I.getValOperand(), In), I.getAlign(), AtomicOrdering::Monotonic)};
+    for (Plane In : Active.overwrittenBy(I).list()) {
+      Instruction *Update = B.CreateAtomicRMW(
+          I.getOperation(), addressOf(I.getPointerOperand(), In), tangentOf(I.getValOperand(), In),
+          I.getAlign(), AtomicOrdering::Monotonic);
+      markMirrorAccess(*Update, In, Of);
+      Tangents[In][&I] = {Update};
+    }
   }
 
   void visitMemSetInst(MemSetInst &I) { clear(I.getRawDest(), I.getLength()); }
@@ -98,36 +149,36 @@ public:
   void visitMemTransferInst(MemTransferInst &I) {
     for (Plane In : P.planes().list()) {
       Value *To = addressOf(I.getRawDest(), In), *From = addressOf(I.getRawSource(), In);
-      markMirrorAccess(*B.CreateMemMove(To, Align(1), From, Align(1), primal(I.getLength())), In);
+      markMirrorAccess(*B.CreateMemMove(To, Align(1), From, Align(1), I.getLength()), In, Of);
     }
   }
 
   void visitCallBase(CallBase &I) {
-    if (const Model *Callee = P.modelCalledBy(I))
-      return emitModelCall(I, *Callee);
-    if (isStackClear(I)) {
-      clear(I.getArgOperand(0), I.getArgOperand(1));
-      cloneOf(I)->eraseFromParent();
-    } else if (std::optional<CallRule> Rule = P.ruleFor(I)) {
-      applyRule(*cloneOf(I), *Rule);
-    } else {
-      visitInstruction(I);
+    const Model *Callee = P.modelCalledBy(I);
+    if (!Callee)
+      return visitInstruction(I);
+    uint64_t Used = 0;
+    for (auto [Parameter, In] : activeParameters(*Callee->Body, Active))
+      send(I.getArgOperand(Parameter->getArgNo()), In, Used);
+    Used = 0;
+    for (Plane In : Active.ofResult(*Callee->Body).list()) {
+      B.SetInsertPoint(placeAfter(I));
+      receive(&I, In, Used);
     }
   }
 
   void visitReturnInst(ReturnInst &I) {
-    if (!Active.ofResult(*M.Body))
-      return;
-    Value *All =
-        B.CreateInsertValue(PoisonValue::get(F.getReturnType()), primal(I.getReturnValue()), 0);
-    for (auto [Index, In] : enumerate(Active.ofResult(*M.Body).list()))
-      All = B.CreateInsertValue(All, tangentOf(I.getReturnValue(), In), Index + 1);
-    cloneOf(I)->setOperand(0, All);
+    uint64_t Used = 0;
+    for (Plane In : Active.ofResult(Code.F).list())
+      send(I.getReturnValue(), In, Used);
   }
 
 private:
-  template <class T> T *cloneOf(T &Old) { return cast<T>(Clones[&Old]); }
-  Value *primal(Value *V) { return !V || isa<Constant>(V) ? V : static_cast<Value *>(Clones[V]); }
+  /// The place never goes back, since the tangent of a partial may need that of its instruction.
+  void moveBefore(size_t Position) {
+    Place = std::max(Place, Position);
+    B.SetInsertPoint(Code.Order[Place]);
+  }
 
   Value *tangentOf(Value *V, Plane In) {
     Guarded Tangent = Tangents[In].lookup(V);
@@ -135,24 +186,32 @@ private:
                        : Constant::getNullValue(derivativeType(V->getType(), In));
   }
 
-  /// The partial derivatives of an instruction follow it.
-  void moveAfterOperandsOfTerms(Instruction &I) {
-    Instruction *Last = &I;
-    for (const Term &T : Terms.termsOf(I))
-      if (auto *Operand = dyn_cast_or_null<Instruction>(T.Operand))
-        if (Operand->getParent() == I.getParent() && Last->comesBefore(Operand))
-          Last = Operand;
-    B.SetInsertPoint(cloneOf(*Last)->getNextNode());
+  Value *nextInArea(Value *V, Plane In, uint64_t &Used) {
+    uint64_t At = std::exchange(Used, Used + roomFor(V->getType(), In, Code.F.getDataLayout()));
+    return B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), B.CreateThreadLocalAddress(Pass.Area),
+                                        Of.Index * Pass.BytesPerLane + At);
+  }
+
+  void send(Value *V, Plane In, uint64_t &Used) {
+    Value *Tangent = tangentOf(V, In);
+    markTapeAccess(*B.CreateAlignedStore(Tangent, nextInArea(V, In, Used), Align(AreaAlignment)));
+  }
+
+  void receive(Value *V, Plane In, uint64_t &Used) {
+    LoadInst *Tangent = B.CreateAlignedLoad(derivativeType(V->getType(), In),
+                                            nextInArea(V, In, Used), Align(AreaAlignment));
+    markTapeAccess(*Tangent);
+    Tangents[In][V] = {Tangent};
   }
 
   /// Repeats the primal's address arithmetic on the mirror of its root, where the primal does it.
   Value *addressOf(Value *Pointer, Plane In) {
     if (Value *Known = Addresses[In].lookup(Pointer))
       return Known;
-    if (isa<AllocaInst>(Pointer) && Locals.objectOf(Pointer))
+    if (isa<AllocaInst>(Pointer) && Code.Locals.objectOf(Pointer))
       return TheMirror.localSlot(*cast<AllocaInst>(Pointer), In);
     auto *Offset = cast<Instruction>(TheMirror.offset(In));
-    auto *Defined = dyn_cast<Instruction>(primal(Pointer));
+    auto *Defined = dyn_cast<Instruction>(Pointer);
     IRBuilder<> At(Defined ? placeAfter(*Defined) : Offset->getNextNode());
     if (auto *Element = dyn_cast<GetElementPtrInst>(Pointer)) {
       Instruction *Copy = Addresses[In][Pointer] = At.Insert(Defined->clone());
@@ -166,7 +225,7 @@ private:
         Copy->setOperand(Incoming.getOperandNo(), addressOf(Incoming, In));
       return Copy;
     }
-    return Addresses[In][Pointer] = cast<Instruction>(Mirror::shift(At, primal(Pointer), Offset));
+    return Addresses[In][Pointer] = cast<Instruction>(Mirror::shift(At, Pointer, Offset));
   }
 
   /// A pointer that a loop steps through an array is no root: its mirror steps along with it.
@@ -177,42 +236,30 @@ private:
     });
   }
 
-  MirrorPlace placeOf(Value *Pointer, Align Alignment, Plane In) {
-    return {addressOf(Pointer, In), Alignment, In};
+  MirrorPlace placeOf(Instruction &Access, Plane In) {
+    const AccessGroup *Group = Fast.groupOf(&Access);
+    return {addressOf(getLoadStorePointerOperand(&Access), In),
+            getLoadStoreAlignment(&Access),
+            In,
+            Of,
+            Group ? Group->Scope : nullptr,
+            Group ? Group->ApartFrom : nullptr};
   }
 
   void clear(Value *Pointer, Value *Bytes) {
     for (Plane In : P.planes().list())
-      placeOf(Pointer, Align(1), In).clear(B, primal(Bytes));
+      MirrorPlace{addressOf(Pointer, In), Align(1), In, Of}.clear(B, Bytes);
   }
 
-  void emitModelCall(CallBase &I, const Model &Callee) {
-    SmallVector<Value *> Arguments;
-    for (auto [Parameter, In] : activeParameters(*Callee.Body, Active))
-      Arguments.push_back(tangentOf(I.getArgOperand(Parameter->getArgNo()), In));
-    CallBase *Old = cloneOf(I);
-    CallBase &New = callVariant(*Old, *Table.at(&Callee).Tangent, Arguments);
-    Value *Result = &New;
-    if (PlaneSet Planes = Active.ofResult(*Callee.Body)) {
-      B.SetInsertPoint(placeAfter(New));
-      Result = B.CreateExtractValue(&New, 0);
-      for (auto [Index, In] : enumerate(Planes.list()))
-        Tangents[In][&I] = {B.CreateExtractValue(&New, Index + 1)};
-    }
-    Old->replaceAllUsesWith(Result);
-    Old->eraseFromParent();
-  }
-
-  const Model &M;
+  const TangentPass &Pass;
   const Program &P;
-  const Linearization &Terms;
   const Activity &Active;
-  const VariantTable &Table;
-  Function &F;
-  LocalObjects Locals;
+  const Original &Code;
+  Nests &Fast;
+  Lane Of;
   Mirror TheMirror;
   IRBuilder<> B;
-  ValueToValueMapTy Clones;
+  size_t Place = 0;
   DenseMap<const Value *, Guarded> Tangents[abi::PlaneCount];
   DenseMap<const Value *, Instruction *> Addresses[abi::PlaneCount];
   SmallVector<std::tuple<PHINode *, PHINode *, Plane>> Phis;
@@ -220,9 +267,34 @@ private:
 
 } // namespace
 
-void emitTangent(const Model &M, const Program &P, const Linearization &Terms,
-                 const Activity &Active, const VariantTable &Table) {
-  TangentEmitter(M, P, Terms, Active, Table).emit();
+TangentPass::TangentPass(const Program &P, const Linearization &Terms, const Activity &FirstOrder)
+    : P(P), Terms(Terms), FirstOrder(FirstOrder),
+      Active(P.mode().reverses() ? FirstOrder.withFactors(Terms) : FirstOrder) {
+  Module &M = P.module();
+  for (const Model &Each : P.models()) {
+    uint64_t Arguments = 0, Result = 0;
+    for (auto [Parameter, In] : activeParameters(*Each.Body, Active))
+      Arguments += roomFor(Parameter->getType(), In, M.getDataLayout());
+    for (Plane In : Active.ofResult(*Each.Body).list())
+      Result += roomFor(Each.Body->getReturnType(), In, M.getDataLayout());
+    BytesPerLane = std::max({BytesPerLane, Arguments, Result});
+  }
+  Type *Bytes =
+      ArrayType::get(Type::getInt8Ty(M.getContext()), BytesPerLane * P.mode().Shape.tangents);
+  Area = new GlobalVariable(M, Bytes, /*isConstant=*/false, GlobalValue::InternalLinkage,
+                            Constant::getNullValue(Bytes), "ebb.tangents");
+  Area->setThreadLocal(true);
+  Area->setAlignment(Align(AreaAlignment));
+}
+
+void TangentPass::insertInto(const Model &M, Nests &Fast, FactorTangents &Curvature) const {
+  Original Code(*M.Body, P);
+  for (unsigned Index = 0, Count = P.mode().Shape.tangents; Index != Count; ++Index) {
+    LaneInserter Inserter(*this, Code, Fast, {Index, Count});
+    Inserter.run();
+    if (P.mode().reverses())
+      Inserter.collectFactors(Curvature);
+  }
 }
 
 } // namespace ebb

@@ -179,7 +179,7 @@ static StructType *packTypeOf(FunctionType *Signature) {
 
 Function &createEntry(Function &Target) {
   LLVMContext &Context = Target.getContext();
-  Function &Entry = *Function::Create(functionTypeFor(Context, decltype(abi::Entry::tangent)()),
+  Function &Entry = *Function::Create(functionTypeFor(Context, decltype(abi::Entry::untaped)()),
                                       GlobalValue::InternalLinkage, Target.getName() + ".entry",
                                       Target.getParent());
   for (Attribute Each : Target.getAttributes().getFnAttrs())

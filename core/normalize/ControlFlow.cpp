@@ -136,7 +136,7 @@ static void splitInvokeEdges(Function &F) {
 
 void normalizeControlFlow(Program &P, Optimizer &Opt) {
   DenseMap<const Model *, Constant *> Unwound;
-  if (P.mode() == Mode::Reverse)
+  if (P.mode().reverses())
     Unwound = findUnwoundModels(P);
   for (Model &M : P.models()) {
     Constant *Personality = Unwound.lookup(&M);
@@ -144,10 +144,7 @@ void normalizeControlFlow(Program &P, Optimizer &Opt) {
       exposeUnwinding(*M.Body, Personality);
     unifyExits(*M.Body, /*WithResumes=*/Personality);
     splitInvokeEdges(*M.Body);
-    if (P.mode() == Mode::Reverse)
-      Opt.canonicalizeLoops(*M.Body);
-    else
-      Opt.forget(*M.Body);
+    Opt.canonicalizeLoops(*M.Body);
   }
 }
 

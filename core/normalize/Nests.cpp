@@ -113,7 +113,7 @@ void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   }
 }
 
-void version(Loop &Nest, const Footprint &Shape, const FootprintContext &Context,
+void version(Loop &Nest, const Footprint &Shape, const FootprintContext &Context, bool Reverses,
              std::deque<AccessGroup> &All) {
   Function &F = *Nest.getHeader()->getParent();
   ValueToValueMapTy FastClones, SlowClones;
@@ -137,6 +137,8 @@ void version(Loop &Nest, const Footprint &Shape, const FootprintContext &Context
   for (auto [Group, Found, Reached] : zip(Groups, Shape.Groups, Extents)) {
     Group->Begin = Reached.Begin;
     Group->End = Reached.End;
+    if (!Reverses)
+      continue;
     if (Found.Exact)
       Group->Copy = emitRuntimeCall(Before, RuntimeFunction::keep_, {Reached.Begin, Reached.End});
     if (Group->Written)
@@ -187,6 +189,27 @@ bool isOfWrittenGroup(const Instruction &Access) {
          });
 }
 
+void Nests::addTangentLoad(Instruction &Tangent, const Instruction &Primal, Value *Offset) {
+  const AccessGroup *Group = groupOf(&Primal);
+  if (!Group || !Group->Copy)
+    return;
+  AccessGroup *&Twin = Twins[{Group, Offset}];
+  if (!Twin) {
+    IRBuilder<> B(Group->Copy);
+    Value *Begin = B.CreateAdd(Group->Begin, Offset), *End = B.CreateAdd(Group->End, Offset);
+    Twin =
+        &Groups.emplace_back(AccessGroup{Group->Nest,
+                                         Group->Written,
+                                         {},
+                                         Begin,
+                                         End,
+                                         emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End}),
+                                         Group->IsDense});
+  }
+  Twin->Accesses.push_back(&Tangent);
+  ByAccess[&Tangent] = Twin;
+}
+
 Nests::Nests(Function &F, const Program &P, Optimizer &Opt) {
   if (!P.options().Analyses)
     return;
@@ -212,7 +235,7 @@ Nests::Nests(Function &F, const Program &P, Optimizer &Opt) {
       for (Loop *Inner : L)
         Headers.push_back(Inner->getHeader());
     } else if (readsReals(*Shape)) {
-      version(L, *Shape, Context, Groups);
+      version(L, *Shape, Context, P.mode().reverses(), Groups);
       Opt.canonicalizeLoops(F);
     }
   }

@@ -63,9 +63,15 @@ public:
   const std::deque<AccessGroup> &groups() const { return Groups; }
   const AccessGroup *groupOf(const llvm::Value *Access) const { return ByAccess.lookup(Access); }
 
+  /// Notes a load of the tangent of another, at an offset from it. The loads of one group's
+  /// tangents in one plane are a group too, so that they may be read from a copy.
+  void addTangentLoad(llvm::Instruction &Tangent, const llvm::Instruction &Primal,
+                      llvm::Value *Offset);
+
 private:
   std::deque<AccessGroup> Groups;
   llvm::DenseMap<const llvm::Value *, const AccessGroup *> ByAccess;
+  llvm::DenseMap<std::pair<const AccessGroup *, llvm::Value *>, AccessGroup *> Twins;
 };
 
 } // namespace ebb

@@ -24,8 +24,8 @@ static bool isOnlyAccessed(const Value *Pointer) {
 }
 
 LocalObjects::LocalObjects(Function &F, const Program &P) {
-  // The slots double a frame, and large frames overflow the stacks of worker threads.
-  constexpr uint64_t Largest = 16384;
+  // Each lane's slots add to a frame, and large frames overflow the stacks of worker threads.
+  uint64_t Largest = 16384 / std::max(P.mode().Shape.tangents, P.mode().Shape.adjoints);
   for (Instruction &I : F.getEntryBlock())
     if (auto *Object = dyn_cast<AllocaInst>(&I); Object && P.options().Analyses)
       if (Object->isStaticAlloca() && *Object->getAllocationSize(F.getDataLayout()) <= Largest &&
@@ -42,10 +42,9 @@ const AllocaInst *LocalObjects::objectOf(const Value *Pointer) const {
 
 bool isStackClear(const CallBase &Call) { return runtimeCallee(Call) == RuntimeFunction::clear_; }
 
-static void emitClear(IRBuilderBase &B, AllocaInst &Object) {
+Value *emitSizeOf(IRBuilderBase &B, AllocaInst &Object) {
   uint64_t Size = Object.getDataLayout().getTypeAllocSize(Object.getAllocatedType());
-  Value *Count = B.CreateZExtOrTrunc(Object.getArraySize(), B.getInt64Ty());
-  emitRuntimeCall(B, RuntimeFunction::clear_, {&Object, B.CreateMul(Count, B.getInt64(Size))});
+  return B.CreateMul(B.CreateZExtOrTrunc(Object.getArraySize(), B.getInt64Ty()), B.getInt64(Size));
 }
 
 /// Clears the objects of variable size that were made since the stack stood at `Mark`.
@@ -64,40 +63,35 @@ static Instruction *endOfFrame(ReturnInst &Return) {
   return Shared ? Before->getTerminator() : &Return;
 }
 
-void insertStackClears(Function &F, const Program &P) {
+SmallVector<AllocaInst *> findMirroredObjects(Function &F, const Program &P) {
   LocalObjects Locals(F, P);
-  SmallVector<AllocaInst *> Fixed, Variable;
-  SmallVector<IntrinsicInst *> Restores;
+  SmallVector<AllocaInst *> Found;
   unsigned Smallest = realSize(P.planes().list().back());
   for (Instruction &I : instructions(F))
-    if (auto *Object = dyn_cast<AllocaInst>(&I); Object && !Locals.objectOf(Object)) {
-      if (!Object->isStaticAlloca())
-        Variable.push_back(Object);
-      else if (*Object->getAllocationSize(F.getDataLayout()) >= Smallest)
-        Fixed.push_back(Object);
-    } else if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
-      if (Call->getIntrinsicID() == Intrinsic::stackrestore)
-        Restores.push_back(Call);
-    }
+    if (auto *Object = dyn_cast<AllocaInst>(&I); Object && !Locals.objectOf(Object))
+      if (!Object->isStaticAlloca() || *Object->getAllocationSize(F.getDataLayout()) >= Smallest)
+        Found.push_back(Object);
+  return Found;
+}
 
-  if (P.mode() == Mode::Forward) {
-    for (AllocaInst *Object : concat<AllocaInst *>(Fixed, Variable)) {
-      IRBuilder<> B(Object->getNextNode());
-      emitClear(B, *Object);
-    }
-    return;
-  }
+void insertStackClears(Function &F, const Program &P) {
   ReturnInst *Return = findReturn(F);
   if (!Return)
     return;
   IRBuilder<> B(endOfFrame(*Return));
-  for (AllocaInst *Object : Fixed)
-    emitClear(B, *Object);
-  if (Variable.empty())
+  bool AnyVariable = false;
+  for (AllocaInst *Object : findMirroredObjects(F, P))
+    if (Object->isStaticAlloca())
+      emitRuntimeCall(B, RuntimeFunction::clear_, {Object, emitSizeOf(B, *Object)});
+    else
+      AnyVariable = true;
+  if (!AnyVariable)
     return;
   emitClearDownFrom(IRBuilder<>(&F.getEntryBlock().front()).CreateStackSave(), endOfFrame(*Return));
-  for (IntrinsicInst *Restore : Restores)
-    emitClearDownFrom(Restore->getArgOperand(0), Restore);
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I))
+      if (Call->getIntrinsicID() == Intrinsic::stackrestore)
+        emitClearDownFrom(Call->getArgOperand(0), Call);
 }
 
 } // namespace ebb

@@ -3,7 +3,7 @@
 // A stack object whose address goes nowhere keeps its derivatives in a local slot of the generated
 // function. The others use the mirror of the stack, which their predecessors and successors at the
 // same address use too. So each is cleared where its derivatives' life begins: at its own beginning
-// in forward mode, and at its end in reverse mode.
+// for tangents, and at its end for adjoints.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,11 +11,13 @@
 #define EBB_CORE_NORMALIZE_STACK_H
 
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/SmallVector.h"
 
 namespace llvm {
 class AllocaInst;
 class CallBase;
 class Function;
+class IRBuilderBase;
 class Value;
 } // namespace llvm
 
@@ -34,7 +36,11 @@ private:
   llvm::SmallPtrSet<const llvm::AllocaInst *, 8> Objects;
 };
 
-/// Inserts the clears, as calls of __ebb_clear, which only derivative code keeps.
+/// The stack objects whose derivatives are in the mirror.
+llvm::SmallVector<llvm::AllocaInst *> findMirroredObjects(llvm::Function &F, const Program &P);
+llvm::Value *emitSizeOf(llvm::IRBuilderBase &B, llvm::AllocaInst &Object);
+
+/// Inserts the clears of adjoints, as calls of __ebb_clear, which only the reverse sweep keeps.
 void insertStackClears(llvm::Function &F, const Program &P);
 bool isStackClear(const llvm::CallBase &Call);
 

@@ -11,23 +11,36 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/ModuleSlotTracker.h"
+#include "llvm/IR/Operator.h"
 
 using namespace llvm;
 
 namespace ebb {
 
-/// These two are not dead code, so they have to be taken out.
-static void withdrawUnusedCandidates(const Plan &ThePlan, const AccessGroup &Group) {
-  bool Copied = ThePlan.Taped.contains(Group.Copy);
-  bool Buffered = any_of(Group.Accesses, [&](const Instruction *Access) {
+Plan::Plan(const Model &M, const Program &P, Nests Fast)
+    : M(M), Fast(std::move(Fast)), Locals(*M.Body, P),
+      Inexact(any_of(instructions(*M.Body), [](const Instruction &I) {
+        return isa<FPMathOperator>(I) && I.getFastMathFlags().any();
+      })) {}
+
+/// Copies and density tests are not dead code, so they have to be taken out.
+static void withdrawUnusedCandidates(const Plan &ThePlan) {
+  auto IsBuffered = [&](const Instruction *Access) {
     return ThePlan.Updates.lookup(dyn_cast<LoadInst>(Access)) == Update::Buffered;
-  });
-  if (Group.IsDense && !Copied && !Buffered)
-    Group.IsDense->replaceAllUsesWith(ConstantInt::getTrue(Group.IsDense->getContext()));
-  if (Group.Copy && !Copied)
-    Group.Copy->eraseFromParent();
+  };
+  SmallPtrSet<const Instruction *, 8> NeededTests;
+  for (const AccessGroup &Group : ThePlan.Fast.groups())
+    if (ThePlan.Taped.contains(Group.Copy) || any_of(Group.Accesses, IsBuffered))
+      NeededTests.insert(Group.IsDense);
+  for (const AccessGroup &Group : ThePlan.Fast.groups()) {
+    if (Group.IsDense && !NeededTests.contains(Group.IsDense))
+      Group.IsDense->replaceAllUsesWith(ConstantInt::getTrue(Group.IsDense->getContext()));
+    if (Group.Copy && !ThePlan.Taped.contains(Group.Copy))
+      Group.Copy->eraseFromParent();
+  }
 }
 
 void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
@@ -43,8 +56,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
     planUpdates(In);
     planValues(In);
   }
-  for (const AccessGroup &Group : ThePlan.Fast.groups())
-    withdrawUnusedCandidates(ThePlan, Group);
+  withdrawUnusedCandidates(ThePlan);
 }
 
 const Loop *Plan::scopeOf(const Value *V) const {

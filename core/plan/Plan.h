@@ -13,6 +13,7 @@
 #define EBB_CORE_PLAN_PLAN_H
 
 #include "core/Program.h"
+#include "core/forward/Tangent.h"
 #include "core/normalize/Nests.h"
 #include "core/normalize/Stack.h"
 
@@ -35,6 +36,8 @@ struct ReverseContext {
   const Linearization &Terms;
   const Activity &Active;
   const ReverseWork &Work;
+  /// Empty but for second order.
+  const FactorTangents &Curvature;
 };
 
 /// How the reverse sweep goes on from the top of a block. A loop's header goes to its preheader or
@@ -85,12 +88,14 @@ struct LoopPlan {
 enum class Update { Plain, Buffered, Locked };
 
 struct Plan {
-  Plan(const Model &M, const Program &P, Nests Fast)
-      : M(M), Fast(std::move(Fast)), Locals(*M.Body, P) {}
+  /// The model must not have its tangents yet.
+  Plan(const Model &M, const Program &P, Nests Fast);
 
   const Model &M;
   Nests Fast;
   LocalObjects Locals;
+  /// The primal has fast-math flags, so a value may round differently when it is recomputed.
+  bool Inexact;
   llvm::LoopInfo Loops;
 
   /// The blocks that are reversed, starting with that of the return.

@@ -128,14 +128,6 @@ public:
     return Staged;
   }
 
-  /// The vectoriser does not keep a conditional update whole, so it needs its run-time checks.
-  bool updatesUnconditionally() const {
-    return all_of(work(), [&](Instruction *I) {
-      return !isa<LoadInst>(I) || ThePlan.Fast.groupOf(I)->Written ||
-             In.Dominators.dominates(I->getParent(), L.getLoopLatch());
-    });
-  }
-
   bool isConsecutiveBut(ArrayRef<LoadInst *> Staged) const {
     return all_of(work(), [&](Instruction *I) {
       return !I->mayReadOrWriteMemory() || is_contained(Staged, I) ||
@@ -286,9 +278,8 @@ void planUpdates(const Planning &In) {
     Counted.Chains = Planner.findChains(Counted.InOrder);
     Counted.Staged = Planner.findStaged();
     // What is set aside should stay in the first-level cache.
-    Counted.Strip = Counted.Staged.size() <= 8 ? 128 : 32;
-    Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged) &&
-                       Planner.updatesUnconditionally();
+    Counted.Strip = Counted.Staged.size() * In.Context.P.mode().Shape.adjoints <= 8 ? 128 : 32;
+    Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged);
   }
 }
 

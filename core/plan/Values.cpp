@@ -16,7 +16,6 @@
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -43,11 +42,7 @@ namespace {
 class ValuePlanner {
 public:
   explicit ValuePlanner(const Planning &In)
-      : In(In), ThePlan(In.ThePlan), Active(In.Context.Active), SE(In.Evolution) {
-    Inexact = any_of(instructions(*ThePlan.M.Body), [](const Instruction &I) {
-      return isa<FPMathOperator>(I) && I.getFastMathFlags().any();
-    });
-  }
+      : In(In), ThePlan(In.ThePlan), Active(In.Context.Active), SE(In.Evolution) {}
 
   void run() {
     for (const auto &[Block, Way] : ThePlan.Routes) {
@@ -87,8 +82,11 @@ private:
 
   void collectNeeds(Instruction &I) {
     for (const Term &T : In.Context.Terms.termsOf(I))
-      if (Active.through(T, I))
+      if (Active.through(T, I)) {
         need(T.Operand);
+        need(In.Context.Curvature.lookup(&T));
+      }
+    need(In.Context.Terms.roundingOf(I));
     if (Value *Pointer = getLoadStorePointerOperand(&I)) {
       needAddress(Pointer);
     } else if (isa<AtomicRMWInst>(I)) {
@@ -128,7 +126,7 @@ private:
           return G.IsDense && is_contained(G.IsDense->users(), V);
         }))
       return false;
-    return isa<Instruction>(V) && isRecomputable(*cast<Instruction>(V), Inexact);
+    return isa<Instruction>(V) && isRecomputable(*cast<Instruction>(V), ThePlan.Inexact);
   }
 
   double tripsOf(const Loop *L) const {
@@ -219,7 +217,6 @@ private:
   Plan &ThePlan;
   const Activity &Active;
   ScalarEvolution &SE;
-  bool Inexact;
   DenseMap<const Value *, const AccessGroup *> CopiedGroups;
 };
 

@@ -68,9 +68,9 @@ static Align alignmentOf(Instruction &Access) {
   return Atomic ? Atomic->getAlign() : getLoadStoreAlignment(&Access);
 }
 
-MemoryAdjoints::MemoryAdjoints(const Plan &ThePlan, const Program &P, Function &Reverse,
+MemoryAdjoints::MemoryAdjoints(const Plan &ThePlan, const Program &P, Function &Reverse, Lane Of,
                                Primals &Values, IRBuilderBase &B)
-    : ThePlan(ThePlan), TheProgram(P), Values(Values), B(B), TheMirror(Reverse) {
+    : ThePlan(ThePlan), TheProgram(P), Values(Values), B(B), Of(Of), TheMirror(Reverse, Of) {
   IRBuilder<> Entry(&Reverse.getEntryBlock(), Reverse.getEntryBlock().begin());
   for (const LoopPlan &Counted : make_second_range(ThePlan.LoopPlans))
     for (const LoadInst *Load : Counted.Staged) {
@@ -98,12 +98,13 @@ MirrorPlace MemoryAdjoints::placeOf(Instruction &Access, Plane P) {
   Value *Pointer = pointerOf(Access);
   if (const AllocaInst *Object = ThePlan.Locals.objectOf(Pointer))
     return {Values.rebase(Pointer, [&](Value *) { return TheMirror.localSlot(*Object, P); }),
-            alignmentOf(Access), P};
+            alignmentOf(Access), P, Of};
   const AccessGroup *Group = ThePlan.Fast.groupOf(&Access);
   bool Buffered = ThePlan.Updates.lookup(dyn_cast<LoadInst>(&Access)) == Update::Buffered;
   Value *Offset = Buffered ? BufferOffsets.at({Group, P}) : TheMirror.offset(P);
-  return {Values.shift(Pointer, Offset), alignmentOf(Access), P, Group ? Group->Scope : nullptr,
-          Group ? Group->ApartFrom : nullptr};
+  return {
+      Values.shift(Pointer, Offset),     alignmentOf(Access), P, Of, Group ? Group->Scope : nullptr,
+      Group ? Group->ApartFrom : nullptr};
 }
 
 void MemoryAdjoints::addAt(MirrorPlace Place, Type *T, Value *Adjoint) {
@@ -146,7 +147,7 @@ void MemoryAdjoints::reportIfMisaligned(Instruction &Access, Plane P) {
                       {Pointer, B.getInt64(Size)});
   else
     emitRuntimeCallIf(B, Misaligned, RuntimeFunction::note_unaligned_,
-                      {Pointer, B.getInt64(Size), B.getInt32(P)});
+                      {Pointer, B.getInt64(Size), B.getInt32(Of.channel(P))});
 }
 
 Value *MemoryAdjoints::stageOf(const Instruction &Load) {
@@ -174,9 +175,9 @@ Value *MemoryAdjoints::endOfList() {
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
   if (ListEnd && !ThePlan.Locals.objectOf(pointerOf(Load))) {
     Value *End = endOfList();
-    markMirrorAccess(*B.CreateStore(Values.get(pointerOf(Load)), End), P);
+    markMirrorAccess(*B.CreateStore(Values.get(pointerOf(Load)), End), P, Of);
     Value *Field = B.CreateInBoundsPtrAdd(End, B.getInt64(offsetof(abi::Contribution, adjoint)));
-    markMirrorAccess(*B.CreateStore(B.CreateFPCast(Adjoint, B.getDoubleTy()), Field), P);
+    markMirrorAccess(*B.CreateStore(B.CreateFPCast(Adjoint, B.getDoubleTy()), Field), P, Of);
     B.CreateStore(B.CreateInBoundsPtrAdd(End, B.getInt64(sizeof(abi::Contribution))), ListEnd);
     return;
   }
@@ -204,16 +205,12 @@ void MemoryAdjoints::clear(StoreInst &Store, Plane P) {
   reportIfMisaligned(Store, P);
 }
 
-void MemoryAdjoints::clear(Value *Pointer, Value *Bytes) {
+void MemoryAdjoints::clearLocal(Value *Pointer, Value *Bytes) {
   Value *Size = B.CreateZExtOrTrunc(Values.get(Bytes), B.getInt64Ty());
   const AllocaInst *Object = ThePlan.Locals.objectOf(Pointer);
-  if (!Object) {
-    emitRuntimeCall(B, RuntimeFunction::clear_, {Values.get(Pointer), Size});
-    return;
-  }
   for (Plane P : TheProgram.planes().list())
     MirrorPlace{Values.rebase(Pointer, [&](Value *) { return TheMirror.localSlot(*Object, P); }),
-                Align(1), P}
+                Align(1), P, Of}
         .clear(B, Size);
 }
 
@@ -224,13 +221,10 @@ std::pair<Value *, Value *> MemoryAdjoints::boundsOf(const AccessGroup &Group, P
 }
 
 void MemoryAdjoints::openLoop(const Loop &L) {
-  for (const AccessGroup &Group : ThePlan.Fast.groups())
-    if (Group.Nest == L.getHeader() && Group.Scope)
-      B.CreateNoAliasScopeDeclaration(Group.Scope);
   for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
     auto [Begin, End] = boundsOf(*Group, Plane(P));
-    BufferOffsets[{Group, P}] =
-        emitRuntimeCall(B, RuntimeFunction::open_updates_, {Begin, End, B.getInt32(P)});
+    BufferOffsets[{Group, P}] = emitRuntimeCall(B, RuntimeFunction::open_updates_,
+                                                {Begin, End, B.getInt32(Of.channel(Plane(P)))});
   }
   for (const Chain &Each : chainsOf(&L))
     for (AllocaInst *Carried : Chains[&Each].Carried)
@@ -261,14 +255,14 @@ void MemoryAdjoints::closeLoop(const Loop &L) {
     Value *Address = B.CreateLoad(B.getPtrTy(), Chains[&Each].LastAddress);
     for (AllocaInst *Carried : reverse(Chains[&Each].Carried)) {
       Address = B.CreatePtrAdd(Address, B.getInt64(Each.Stride));
-      addAt({Address, Align(realSize(*planeOf(T))), *planeOf(T)}, T,
+      addAt({Address, Align(realSize(*planeOf(T))), *planeOf(T), Of}, T,
             B.CreateLoad(Carried->getAllocatedType(), Carried));
     }
   }
   for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
     auto [Begin, End] = boundsOf(*Group, Plane(P));
     emitRuntimeCall(B, RuntimeFunction::close_updates_,
-                    {Begin, End, B.getInt32(P), BufferOffsets.at({Group, P})});
+                    {Begin, End, B.getInt32(Of.channel(Plane(P))), BufferOffsets.at({Group, P})});
   }
 }
 

@@ -35,11 +35,11 @@ private:
   llvm::DenseMap<Key, llvm::AllocaInst *> Variables;
 };
 
-/// The reverse of each access to memory.
+/// The reverse of each access to memory, in one lane.
 class MemoryAdjoints {
 public:
-  MemoryAdjoints(const Plan &ThePlan, const Program &P, llvm::Function &Reverse, Primals &Values,
-                 llvm::IRBuilderBase &B);
+  MemoryAdjoints(const Plan &ThePlan, const Program &P, llvm::Function &Reverse, Lane Of,
+                 Primals &Values, llvm::IRBuilderBase &B);
 
   /// From now on, appends an abi::Contribution to this list in place of each update of the mirror.
   void listContributions(llvm::Value *List);
@@ -50,7 +50,7 @@ public:
   void add(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   llvm::Value *read(llvm::Instruction &Store, Plane P);
   void clear(llvm::StoreInst &Store, Plane P);
-  void clear(llvm::Value *Pointer, llvm::Value *Bytes);
+  void clearLocal(llvm::Value *Pointer, llvm::Value *Bytes);
 
   /// Just before a loop's reverse, at the end of each reversed block of it, and just after it.
   void openLoop(const llvm::Loop &L);
@@ -78,6 +78,7 @@ private:
   const Program &TheProgram;
   Primals &Values;
   llvm::IRBuilderBase &B;
+  Lane Of;
   Mirror TheMirror;
   llvm::AllocaInst *ListEnd = nullptr;
   llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;

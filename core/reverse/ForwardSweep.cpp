@@ -144,6 +144,9 @@ void emitUntaped(const Model &M, const Program &P, const VariantTable &Table) {
   bindCalls(M, P, Clones, [&](CallBase &, CallBase &Clone, const Model &Callee) -> CallBase & {
     return callVariant(Clone, *Table.at(&Callee).Untaped, {});
   });
+  for (Instruction &I : make_early_inc_range(instructions(*Table.at(&M).Untaped)))
+    if (isa<CallBase>(I) && runtimeCallee(cast<CallBase>(I)) == RuntimeFunction::keep_)
+      I.eraseFromParent();
 }
 
 void emitForwardSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,

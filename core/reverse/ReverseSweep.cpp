@@ -4,13 +4,18 @@
 // Each edge that the plan follows backwards has one too, which hands the adjoints of phis to their
 // incoming values and starts the loops that the edge had left.
 //
+// All lanes share the control flow and the primal values. For second order, lane 1 is the tangent
+// of lane 0, so a term c * a adds c * a' + c' * a to it.
+//
 //===----------------------------------------------------------------------===//
 
 #include "core/Runtime.h"
 #include "core/analysis/Activity.h"
 #include "core/analysis/ReverseWork.h"
 #include "core/reverse/Adjoints.h"
+#include "core/reverse/RoundingSums.h"
 #include "core/reverse/Sweeps.h"
+#include "core/rules/Finiteness.h"
 #include "core/rules/Linearization.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -27,10 +32,13 @@ public:
                       const ReverseContext &Context, const VariantTable &Table)
       : ThePlan(ThePlan), Context(Context), Active(Context.Active), Table(Table), F(F),
         B(BasicBlock::Create(F.getContext(), "entry", &F)), Values(ThePlan, Layout, F, B),
-        Adjoints(Active, Values, B), Memory(ThePlan, Context.P, F, Values, B) {
+        Rounding(Context.Terms, Values, B) {
     allowReassociation(B);
+    for (unsigned Index = 0, Count = Context.P.mode().Shape.adjoints; Index != Count; ++Index)
+      Lanes.emplace_back(ValueAdjoints(Active, Values, B),
+                         MemoryAdjoints(ThePlan, Context.P, F, {Index, Count}, Values, B));
     if (&F == Table.at(&ThePlan.M).Listing)
-      Memory.listContributions(F.getArg(2));
+      Lanes.front().Memory.listContributions(F.getArg(2));
   }
 
   void emit() {
@@ -40,50 +48,60 @@ public:
       Reversed[Block] = createBlock(Block->getName());
     // The return's block is reversed first, and finds the result's adjoints pending.
     BasicBlock *Last = ThePlan.Routes.front().first;
-    for (auto [Index, P] : enumerate(Active.ofResult(*ThePlan.M.Body).list()))
-      Adjoints.add(Last->getTerminator()->getOperand(0), P, {F.getArg(Index + 1)});
+    unsigned Next = 1;
+    for (LaneState &Each : Lanes)
+      for (Plane P : Active.ofResult(*ThePlan.M.Body).list())
+        Each.Adjoints.add(Last->getTerminator()->getOperand(0), P, {F.getArg(Next++)});
     B.CreateBr(Reversed[Last]);
     for (const auto &[L, Counted] : ThePlan.LoopPlans)
       prepareLoop(*L, Counted);
     for (const auto &[Block, Way] : ThePlan.Routes)
       reverseBlock(*Block, Way);
+    Rounding.report(F);
   }
 
   void visitInstruction(Instruction &I) {
-    for (Plane P : Active.of(&I).list()) {
-      Guarded Adjoint = Adjoints.take(&I, P);
-      if (!Adjoint.Sum)
-        continue;
-      Adjoint = Guarded::seed(B, Adjoint);
-      for (const Term &T : Context.Terms.termsOf(I))
-        if (Plane From = T.isArithmetic() ? T.From : P; Active.through(T, I).contains(P))
-          Adjoints.add(T.Source, From,
-                       applyTransposed(B, T, I, Adjoint, Values.get(T.Operand), From));
-    }
+    for (Plane P : Active.of(&I).list())
+      for (LaneState &Each : Lanes) {
+        Guarded Adjoint = Each.Adjoints.take(&I, P);
+        if (!Adjoint.Sum)
+          continue;
+        Adjoint = Guarded::seed(B, Adjoint);
+        Rounding.add(I, Adjoint);
+        for (const Term &T : Context.Terms.termsOf(I)) {
+          if (!Active.through(T, I).contains(P))
+            continue;
+          transpose(T, I, P, Adjoint, T.Operand, Each);
+          if (Value *Change = Context.Curvature.lookup(&T); Change && &Each == &Lanes.front())
+            transpose(T, I, P, Adjoint, Change, Lanes.back());
+        }
+      }
   }
 
   void visitLoadInst(LoadInst &I) { returnToMemory(I); }
 
   void visitStoreInst(StoreInst &I) {
-    for (Plane P : Active.overwrittenBy(I).list()) {
-      if (Active.of(I.getValueOperand()).contains(P))
-        Adjoints.add(I.getValueOperand(), P, {Memory.read(I, P)});
-      Memory.clear(I, P);
-    }
+    for (auto &[Adjoints, Memory] : Lanes)
+      for (Plane P : Active.overwrittenBy(I).list()) {
+        if (Active.of(I.getValueOperand()).contains(P))
+          Adjoints.add(I.getValueOperand(), P, {Memory.read(I, P)});
+        Memory.clear(I, P);
+      }
   }
 
   /// Only additions and subtractions of reals get here.
   void visitAtomicRMWInst(AtomicRMWInst &I) {
-    for (Plane P : Active.of(I.getValOperand()).list())
-      if (Active.overwrittenBy(I).contains(P)) {
+    for (auto &[Adjoints, Memory] : Lanes)
+      for (Plane P : Active.overwrittenBy(I).list()) {
         Value *Adjoint = Memory.read(I, P);
+        Rounding.add(I, {Adjoint});
         bool Subtracts = I.getOperation() == AtomicRMWInst::FSub;
         Adjoints.add(I.getValOperand(), P, {Subtracts ? B.CreateFNeg(Adjoint) : Adjoint});
       }
     returnToMemory(I);
   }
 
-  void visitMemSetInst(MemSetInst &I) { Memory.clear(I.getRawDest(), I.getLength()); }
+  void visitMemSetInst(MemSetInst &I) { clear(I.getRawDest(), I.getLength()); }
 
   void visitMemTransferInst(MemTransferInst &I) {
     Value *Bytes = B.CreateZExtOrTrunc(Values.get(I.getLength()), B.getInt64Ty());
@@ -93,7 +111,7 @@ public:
 
   void visitCallBase(CallBase &I) {
     if (isStackClear(I))
-      return Memory.clear(I.getArgOperand(0), I.getArgOperand(1));
+      return clear(I.getArgOperand(0), I.getArgOperand(1));
     if (!Context.Work.leavesRecord(I))
       return visitInstruction(I);
     SmallVector<Value *> Arguments = {Values.load({&I, TapeLayout::RecordOf})};
@@ -102,41 +120,74 @@ public:
       emitRuntimeCall(B, RuntimeFunction::reverse_actions_, Arguments);
       return;
     }
-    for (Plane P : Active.ofResult(*Callee->Body).list())
-      Arguments.push_back(Adjoints.takeResolved(&I, P));
+    for (LaneState &Each : Lanes)
+      for (Plane P : Active.ofResult(*Callee->Body).list())
+        Arguments.push_back(Each.Adjoints.takeResolved(&I, P));
     Value *Results = B.CreateCall(Table.at(Callee).Reverse, Arguments);
-    for (auto [Index, Each] : enumerate(activeParameters(*Callee->Body, Active)))
-      Adjoints.add(I.getArgOperand(Each.Parameter->getArgNo()), Each.In,
-                   {B.CreateExtractValue(Results, Index)});
+    unsigned Next = 0;
+    for (LaneState &Each : Lanes)
+      for (auto [Parameter, In] : activeParameters(*Callee->Body, Active))
+        Each.Adjoints.add(I.getArgOperand(Parameter->getArgNo()), In,
+                          {B.CreateExtractValue(Results, Next++)});
   }
 
 private:
-  using PhiAdjoints = SmallVector<std::tuple<PHINode *, Plane, Value *>>;
+  struct LaneState {
+    ValueAdjoints Adjoints;
+    MemoryAdjoints Memory;
+  };
+  using PhiAdjoints = SmallVector<std::tuple<LaneState *, PHINode *, Plane, Value *>>;
 
   BasicBlock *createBlock(const Twine &Name = "") {
     return BasicBlock::Create(F.getContext(), Name, &F);
   }
 
+  void transpose(const Term &T, Instruction &I, Plane P, Guarded Adjoint, Value *Operand,
+                 LaneState &Into) {
+    Plane From = T.isArithmetic() ? T.From : P;
+    Guarded Share = applyTransposed(B, T, I, Adjoint, Values.get(Operand), From);
+    if (Context.P.options().FindNaN)
+      emitFinitenessCheck(B, I, Adjoint, Share);
+    Into.Adjoints.add(T.Source, From, Share);
+  }
+
   void returnToMemory(Instruction &Load) {
-    for (Plane P : Active.of(&Load).list())
-      Memory.add(Load, P, Adjoints.takeResolved(&Load, P));
+    for (auto &[Adjoints, Memory] : Lanes)
+      for (Plane P : Active.of(&Load).list())
+        Memory.add(Load, P, Adjoints.takeResolved(&Load, P));
+  }
+
+  void clear(Value *Pointer, Value *Bytes) {
+    if (ThePlan.Locals.objectOf(Pointer))
+      for (LaneState &Each : Lanes)
+        Each.Memory.clearLocal(Pointer, Bytes);
+    else
+      emitRuntimeCall(
+          B, RuntimeFunction::clear_,
+          {Values.get(Pointer), B.CreateZExtOrTrunc(Values.get(Bytes), B.getInt64Ty())});
   }
 
   void emitReturn() {
-    if (Value *End = Memory.endOfList()) {
+    if (Value *End = Lanes.front().Memory.endOfList()) {
       B.CreateRet(End);
       return;
     }
     Value *Results = F.getReturnType()->isVoidTy() ? nullptr : PoisonValue::get(F.getReturnType());
-    for (auto [Index, Each] : enumerate(activeParameters(*ThePlan.M.Body, Active)))
-      Results = B.CreateInsertValue(Results, Adjoints.takeResolved(Each.Parameter, Each.In), Index);
+    unsigned Next = 0;
+    for (LaneState &Each : Lanes)
+      for (auto [Parameter, In] : activeParameters(*ThePlan.M.Body, Active))
+        Results = B.CreateInsertValue(Results, Each.Adjoints.takeResolved(Parameter, In), Next++);
     Results ? B.CreateRet(Results) : B.CreateRetVoid();
   }
 
   void prepareLoop(const Loop &L, const LoopPlan &Counted) {
     if (BasicBlock *Entry = Values.entryOf(L)) {
       Values.moveTo(Entry, L.getParentLoop());
-      Memory.openLoop(L);
+      for (const AccessGroup &Group : ThePlan.Fast.groups())
+        if (Group.Nest == L.getHeader() && Group.Scope)
+          B.CreateNoAliasScopeDeclaration(Group.Scope);
+      for (LaneState &Each : Lanes)
+        Each.Memory.openLoop(L);
     }
     if (!Counted.Staged.empty()) {
       Values.moveTo(Strips[&L] = createBlock("strip"), &L);
@@ -156,11 +207,13 @@ private:
         visit(I);
       }
     PhiAdjoints Phis;
-    for (PHINode &Phi : Block.phis())
-      for (Plane P : Active.of(&Phi).list())
-        Phis.push_back({&Phi, P, Adjoints.takeResolved(&Phi, P)});
-    Memory.endBlock(Block);
-    Adjoints.endBlock();
+    for (LaneState &Each : Lanes) {
+      for (PHINode &Phi : Block.phis())
+        for (Plane P : Active.of(&Phi).list())
+          Phis.push_back({&Each, &Phi, P, Each.Adjoints.takeResolved(&Phi, P)});
+      Each.Memory.endBlock(Block);
+      Each.Adjoints.endBlock();
+    }
     if (MDNode *Group = AccessGroups.lookup(L))
       for (Instruction &I : *Reversed[&Block])
         if (I.mayReadOrWriteMemory())
@@ -182,9 +235,10 @@ private:
 
   void startEdge(BasicBlock *Edge, const Loop *Scope, BasicBlock &From, const PhiAdjoints &Phis) {
     Values.moveTo(Edge, Scope);
-    for (auto [Phi, P, Adjoint] : Phis)
-      Adjoints.add(Phi->getIncomingValueForBlock(&From), P, {Adjoint});
-    Adjoints.endBlock();
+    for (auto [Of, Phi, P, Adjoint] : Phis)
+      Of->Adjoints.add(Phi->getIncomingValueForBlock(&From), P, {Adjoint});
+    for (LaneState &Each : Lanes)
+      Each.Adjoints.endBlock();
   }
 
   BranchInst *endEdge(BasicBlock &From, const BasicBlock &To) {
@@ -226,7 +280,8 @@ private:
     BranchInst *Back = endEdge(*L.getLoopLatch(), *L.getHeader());
     Back->setMetadata(LLVMContext::MD_loop, describeLoop(L));
     startEdge(Done, &L, *L.getLoopPreheader(), Phis);
-    Memory.closeLoop(L);
+    for (LaneState &Each : Lanes)
+      Each.Memory.closeLoop(L);
     endEdge(*L.getLoopPreheader(), *L.getHeader());
   }
 
@@ -236,7 +291,8 @@ private:
     Values.rewindStrip(L);
     B.CreateBr(Body);
     Values.moveTo(Body, &L);
-    Memory.addStaged(L);
+    for (LaneState &Each : Lanes)
+      Each.Memory.addStaged(L);
     B.CreateCondBr(Values.isStripDone(L), After, Next);
     Values.moveTo(Next, &L);
     Values.advanceLoop(L);
@@ -278,8 +334,8 @@ private:
   Function &F;
   IRBuilder<> B;
   Primals Values;
-  ValueAdjoints Adjoints;
-  MemoryAdjoints Memory;
+  std::deque<LaneState> Lanes;
+  RoundingSums Rounding;
   DenseMap<const BasicBlock *, BasicBlock *> Reversed;
   /// The block that starts each strip, for the loops that run in strips.
   DenseMap<const Loop *, BasicBlock *> Strips;

@@ -8,7 +8,7 @@
 
 namespace ebb {
 
-/// The primal with no tape. It needs no plan, and must be emitted before the model gets its nests.
+/// The primal with no tape, and with the tangents that the model has. It needs no plan.
 void emitUntaped(const Model &M, const Program &P, const VariantTable &Table);
 
 /// The primal, writing the tape.

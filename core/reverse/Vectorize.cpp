@@ -1,9 +1,10 @@
 //===- Vectorize.cpp - Vectorising updates that may overlap ---------------===//
 //
 // Additions commute, so vectors of updates may overlap as long as each is stored before the next is
-// loaded. They are emitted that way, but the optimiser mingles updates that it can tell apart
-// within one iteration. So the claim is checked on the very IR that the vectoriser gets. A loop
-// that fails is left to the vectoriser's own run-time checks.
+// loaded, and the lanes of one vector are apart. They are emitted that way, but the optimiser
+// mingles updates that it can tell apart within one iteration, and merges those on the two sides of
+// a branch into one that jumps about. So the claim is checked on the very IR that the vectoriser
+// gets. A loop that fails is left to the vectoriser's own run-time checks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +15,7 @@
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -22,7 +24,15 @@ using namespace llvm;
 
 namespace ebb {
 
-static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases) {
+static bool isConsecutive(Instruction &Access, const Loop &L, ScalarEvolution &SE) {
+  const auto *Steps = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(&Access)));
+  const auto *Step =
+      Steps && Steps->getLoop() == &L ? dyn_cast<SCEVConstant>(Steps->getOperand(1)) : nullptr;
+  return Step && Step->getAPInt().abs() ==
+                     Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
+}
+
+static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases, ScalarEvolution &SE) {
   auto MayOverlap = [&](Instruction *X, Instruction *Y) {
     auto Anywhere = [](Instruction *I) {
       return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(I), I->getAAMetadata());
@@ -44,7 +54,8 @@ static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases) {
     Instruction *Next = Load;
     while (Next && !Overlaps(Next))
       Next = Next->getNextNode();
-    if (!Next || getLoadStorePointerOperand(Next) != getLoadStorePointerOperand(Load))
+    if (!Next || getLoadStorePointerOperand(Next) != getLoadStorePointerOperand(Load) ||
+        !isConsecutive(*Next, L, SE))
       return false;
     Whole.insert(Next);
   }
@@ -58,7 +69,8 @@ void vectorizeReverseSweep(Function &F, Optimizer &Opt) {
   auto Withdraw = [](Instruction &I) { I.setMetadata(LLVMContext::MD_access_group, nullptr); };
   Opt.forget(F);
   for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
-    if (L->isAnnotatedParallel() && !keepsUpdatesWhole(*L, Opt.get<AAManager>(F)))
+    if (L->isAnnotatedParallel() &&
+        !keepsUpdatesWhole(*L, Opt.get<AAManager>(F), Opt.get<ScalarEvolutionAnalysis>(F)))
       for (BasicBlock *Block : L->blocks())
         for_each(*Block, Withdraw);
   Opt.vectorize(F);

@@ -5,6 +5,7 @@
 #include "core/Program.h"
 #include "core/rules/Bits.h"
 #include "core/rules/Math.h"
+#include "core/rules/Rounding.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -165,27 +166,41 @@ private:
 
 } // namespace
 
-Linearization::Linearization(const Program &P) {
-  for (const Model &M : P.models()) {
-    SmallVector<Instruction *> Originals(make_pointer_range(instructions(*M.Body)));
-    for (Instruction *I : Originals) {
-      if (!planesCarriedBy(I->getType()) || isa<PHINode>(I) || I->isTerminator())
-        continue;
-      IRBuilder<> B(I->getNextNode());
-      B.SetCurrentDebugLocation(I->getDebugLoc());
-      MaybeTerms Found = Linearizer(P, B).visit(*I);
-      if (!Found) {
-        Opaque.push_back(I);
-        continue;
-      }
-      erase_if(*Found, [](const Term &T) { return isa<Constant>(T.Source); });
-      for (Term &T : *Found)
-        if (T.isArithmetic() && T.Operand && T.Operand->getType()->isX86_FP80Ty())
-          T.Operand = B.CreateFPTrunc(T.Operand, B.getDoubleTy());
-      if (!Found->empty())
-        AllTerms[I] = std::move(*Found);
-    }
+SmallVector<Instruction *> Linearization::linearize(Instruction &I, const Program &P) {
+  if (!planesCarriedBy(I.getType()) || isa<PHINode>(I) || I.isTerminator())
+    return {};
+  IRBuilder<> B(I.getNextNode());
+  B.SetCurrentDebugLocation(I.getDebugLoc());
+  MaybeTerms Found = Linearizer(P, B).visit(I);
+  if (!Found) {
+    Opaque.push_back(&I);
+    return {};
   }
+  erase_if(*Found, [](const Term &T) { return isa<Constant>(T.Source); });
+  for (Term &T : *Found)
+    if (T.isArithmetic() && T.Operand && T.Operand->getType()->isX86_FP80Ty())
+      T.Operand = B.CreateFPTrunc(T.Operand, B.getDoubleTy());
+  if (!Found->empty())
+    AllTerms[&I] = std::move(*Found);
+  if (P.mode().Shape.purpose == abi::Purpose::Rounding)
+    Roundings[&I] = maybeEmitRoundingBound(B, I);
+  return to_vector(make_pointer_range(make_range(std::next(I.getIterator()), B.GetInsertPoint())));
+}
+
+Linearization::Linearization(const Program &P) {
+  bool SecondOrder = P.mode().hasTangents() && P.mode().reverses();
+  for (const Model &M : P.models())
+    for (Instruction *I : to_vector(make_pointer_range(instructions(*M.Body)))) {
+      SmallVector<Instruction *> Inserted = linearize(*I, P);
+      // The slope of a bit trick is piecewise constant.
+      if (!SecondOrder || none_of(termsOf(*I), [](const Term &T) {
+            return T.isArithmetic() && planeOf(T.Source->getType());
+          }))
+        continue;
+      Partials.insert(Inserted.begin(), Inserted.end());
+      for (Instruction *Partial : Inserted)
+        linearize(*Partial, P);
+    }
 }
 
 } // namespace ebb

@@ -12,7 +12,8 @@
 #include "core/rules/Term.h"
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace ebb {
 
@@ -29,10 +30,22 @@ public:
     return Found == AllTerms.end() ? llvm::ArrayRef<Term>() : Found->second;
   }
 
+  /// Whether linearising has inserted this instruction. For second order it has terms too.
+  bool isPartial(const llvm::Instruction &I) const { return Partials.contains(&I); }
+
+  /// The most by which rounding may change an instruction's value, or null. Only where the mode
+  /// bounds rounding errors.
+  llvm::Value *roundingOf(const llvm::Instruction &I) const { return Roundings.lookup(&I); }
+
   /// Instructions that compute on reals in a way that has no rule. They must not be active.
   llvm::ArrayRef<llvm::Instruction *> opaque() const { return Opaque; }
 
 private:
+  /// Returns the instructions that it has inserted.
+  llvm::SmallVector<llvm::Instruction *> linearize(llvm::Instruction &I, const Program &P);
+
+  llvm::DenseSet<const llvm::Instruction *> Partials;
+  llvm::DenseMap<const llvm::Instruction *, llvm::Value *> Roundings;
   llvm::DenseMap<const llvm::Instruction *, Terms> AllTerms;
   llvm::SmallVector<llvm::Instruction *> Opaque;
 };

@@ -3,6 +3,8 @@
 // One row per function, for all precisions, for vectors and for both modes. A partial is written in
 // the form that stays accurate at extreme arguments, and decides its own singular points. At a kink
 // it takes one side: fabs has slope 1 at +0, and a tie in fmin or fmax goes to the first argument.
+// Second derivatives come from applying the same rows to the partials, so a partial must not be cut
+// off where it is merely zero.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +15,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/IntrinsicInst.h"
 
+#include <cmath>
 #include <numbers>
 
 using namespace llvm;
@@ -58,11 +61,33 @@ Real plus(Real Integer, int N) {
 }
 Real order(int N, Real X) { return X.with(X.B->getInt32(N)); }
 
-Real digamma(Real X) {
+/// One of the runtime's special functions, which work in double precision.
+Real special(RuntimeFunction Which, Real X) {
   Value *Narrow = X.B->CreateFPCast(X.V, X.B->getDoubleTy());
-  CallInst *Call = emitRuntimeCall(*X.B, RuntimeFunction::digamma_, {Narrow});
+  CallInst *Call = emitRuntimeCall(*X.B, Which, {Narrow});
   makePure(*Call);
   return X.with(X.B->CreateFPCast(Call, X.V->getType()));
+}
+
+Real digamma(Real X) { return special(RuntimeFunction::digamma_, X); }
+Real trigamma(Real X) { return special(RuntimeFunction::trigamma_, X); }
+
+/// sech(x)^2, with nothing on the way that overflows.
+Real tanhSlope(Real X) {
+  Real E = fn("exp", -2.0 * fn("fabs", X));
+  return 4.0 * E / square(1.0 + E);
+}
+
+/// x^0 is flat in x, even at 0. The factor y stays in sight, for the derivative by both.
+Real powSlope(Real X, Real Y) {
+  Real Lower = fn("pow", X, Y - 1.0);
+  return Y * choose(Y == 0.0, zeroIf(fn("fabs", Lower) == HUGE_VAL, Lower), Lower);
+}
+
+/// Part / (x^2 + y^2), which is taken to be zero at the origin.
+Real overSquaredRadius(Real Part, Real X, Real Y) {
+  Real Radius = fn("hypot", X, Y);
+  return zeroIf(Radius == 0.0, Part / Radius / Radius);
 }
 
 /// Z = f(X, Y).
@@ -132,7 +157,7 @@ const Row Table[] = {
     {"atan",  "rr", Costly, {D(1.0 / (1.0 + square(X)))}},
     {"sinh",  "rr", Costly, {D(fn("cosh", X))}},
     {"cosh",  "rr", Costly, {D(fn("sinh", X))}},
-    {"tanh",  "rr", Costly, {D(square(1.0 / fn("cosh", X)))}},
+    {"tanh",  "rr", Costly, {D(tanhSlope(X))}},
     {"asinh", "rr", Costly, {D(1.0 / fn("hypot", X, X.constant(1)))}},
     {"acosh", "rr", Costly, {D(1.0 / (fn("sqrt", X - 1.0) * fn("sqrt", X + 1.0)))}},
     {"atanh", "rr", Costly, {D(1.0 / ((1.0 - X) * (1.0 + X)))}},
@@ -141,6 +166,7 @@ const Row Table[] = {
     {"lgamma", "rr", Costly, {D(digamma(X))}},
     {"gamma",  "rr", Costly, {D(digamma(X))}},
     {"tgamma", "rr", Costly, {D(Z * digamma(X))}},
+    {"ebb_digamma", "rr", Costly, {D(trigamma(X))}},
     {"j0", "rr",  Costly, {D(-fn("j1", X))}},
     {"y0", "rr",  Costly, {D(-fn("y1", X))}},
     {"j1", "rr",  Costly, {D(0.5 * (fn("j0", X) - fn("jn", order(2, X), X)))}},
@@ -148,12 +174,10 @@ const Row Table[] = {
     {"jn", "rir", Costly, {nullptr, D(0.5 * (fn("jn", plus(X, -1), Y) - fn("jn", plus(X, 1), Y)))}},
     {"yn", "rir", Costly, {nullptr, D(0.5 * (fn("yn", plus(X, -1), Y) - fn("yn", plus(X, 1), Y)))}},
 
-    // x^0 is flat in x, and 0^y in y. A negative base has integer powers only, so it is flat in y too.
-    {"pow",   "rrr", Costly, {D(zeroIf(Y == 0.0, Y * fn("pow", X, Y - 1.0))),
-                              D(choose(X > 0.0, Z * fn("log", X), X.constant(0)))}},
+    // 0^y is flat in y. A negative base has integer powers only, so it is flat in y too.
+    {"pow",   "rrr", Costly, {D(powSlope(X, Y)), D(choose(X > 0.0, Z * fn("log", X), X.constant(0)))}},
     {"powi",  "rri", Cheap,  {powiSlope}},
-    {"atan2", "rrr", Costly, {D(zeroIf(Y == 0.0, Y / fn("hypot", X, Y) / fn("hypot", X, Y))),
-                              D(zeroIf(X == 0.0, -X / fn("hypot", X, Y) / fn("hypot", X, Y)))}},
+    {"atan2", "rrr", Costly, {D(overSquaredRadius(Y, X, Y)), D(overSquaredRadius(-X, X, Y))}},
     {"hypot", "rrr", Costly, {D(zeroIf(Z == 0.0, X / Z)), D(zeroIf(Z == 0.0, Y / Z))}},
     {"fmod",      "rrr", Costly, {D(X.constant(1)), D(fn("round", (Z - X) / Y))}},
     {"remainder", "rrr", Costly, {D(X.constant(1)), D(fn("round", (Z - X) / Y))}},

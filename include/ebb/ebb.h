@@ -31,6 +31,49 @@ double ebb_gradient(double (*f)(void *), void *context, const ebb_var *vars, siz
 double ebb_directional(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
                        double *slope);
 
+/* Several derivatives from one run of f. Each dx and dy holds `lanes` arrays of n, one after the
+ * other. weights and slopes hold one number per lane, for the return value. */
+double ebb_gradients(int lanes, double (*f)(void *), void *context, const ebb_var *vars,
+                     size_t count, const double *weights);
+double ebb_directionals(int lanes, double (*f)(void *), void *context, const ebb_var *vars,
+                        size_t count, double *slopes);
+
+/* Returns f(context), and fills a row-major matrix with the derivative of each output by each
+ * input, both in the order of the list. It takes the cheaper mode, and uses no dx or dy, which may
+ * be null. f must not talk to other processes. */
+double ebb_jacobian(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
+                    double *matrix);
+
+/* The forward sweep now, and any number of reverse sweeps later, whatever has become of the inputs.
+ * Each weights the return value, reads each dy and adds to each dx. value may be null, and so may
+ * the argument of ebb_release. */
+typedef struct ebb_recording ebb_recording;
+ebb_recording *ebb_record(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
+                          double *value);
+void ebb_pull_back(ebb_recording *recording, double weight);
+void ebb_release(ebb_recording *recording);
+
+/* Returns f(context). The dx of vars is a direction. Adds the Hessian times it to the dx of
+ * products, a list of the same inputs. Outputs count with their weights, as in a gradient. */
+double ebb_hessian_vector(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
+                          const ebb_var *products);
+
+enum { EBB_ROUNDING_PLACES = 8 };
+
+typedef struct ebb_rounding {
+  double bound; /* on the result's absolute error, to first order */
+  size_t count; /* of the places below, which add most to it, the worst first */
+  struct {
+    const char *where; /* function, file and line, if the code was compiled with -g */
+    double bound;
+  } places[EBB_ROUNDING_PLACES];
+} ebb_rounding;
+
+/* Returns f(context), and bounds its rounding error. Outputs count with their weights. No dx is
+ * touched, and the list may be empty. */
+double ebb_rounding_error(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
+                          ebb_rounding *error);
+
 /* The size of the tape of this thread's last gradient, without the steps of marked loops. */
 size_t ebb_bytes_taped(void);
 

@@ -105,7 +105,7 @@ private:
   /// The state's largest adjoint on any rank.
   double measure() {
     uint64_t largest = 0;
-    for (Plane plane : request().planes)
+    for (Plane plane : mirror().planes)
       largest =
           std::max(largest, plane.realSize == sizeof(float) ? largestAdjoint<float>(plane, state)
                                                             : largestAdjoint<double>(plane, state));

@@ -52,7 +52,7 @@ Outcome runStepFirst(const Body &body, LoopPeers &peers, Step step, Records *rec
 void releaseAdjointsOfConstants() {
   constexpr intptr_t HugePage = 2 << 20;
   for (Range constant : request().extension<Constants>().ranges)
-    for (Plane plane : request().planes) {
+    for (Plane plane : mirror().planes) {
       Range mirror = constant.shifted(plane.offset);
       mirror = {(mirror.begin + HugePage - 1) & -HugePage, mirror.end & -HugePage};
       if (mirror.size() > 0)

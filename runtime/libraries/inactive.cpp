@@ -21,7 +21,7 @@ thread_local std::vector<Watched> watched;
 
 /// Each plane has its own idea of which reals the changed bytes belong to.
 void forgetChanged(const Watched &each) {
-  for (Plane plane : request().planes)
+  for (Plane plane : mirror().planes)
     for (size_t at = 0; at + plane.realSize <= each.before.size(); at += plane.realSize) {
       if (std::memcmp(each.object + at, &each.before[at], plane.realSize) == 0)
         continue;

@@ -19,7 +19,7 @@ bool isZero(const char *memory, size_t bytes) {
 
 uint64_t nonzeroPlanes(const Region &region) {
   uint64_t found = 0, bit = 1;
-  for (Plane plane : request().planes) {
+  for (Plane plane : mirror().planes) {
     region.forEachRun([&](char *memory, size_t, size_t length) {
       if (!(found & bit) && !isZero(plane.of(memory), length))
         found |= bit;
@@ -107,7 +107,7 @@ struct Image::Section {
 
 size_t Image::capacity(size_t bytes) {
   size_t marks = sweep() == Sweep::Tangent ? 0 : markWordsFor(bytes);
-  return wordsFor(sizeof(Header)) + request().planes.size() * (wordsFor(bytes) + marks);
+  return wordsFor(sizeof(Header)) + mirror().planes.size() * (wordsFor(bytes) + marks);
 }
 
 size_t Image::words() const {
@@ -128,11 +128,11 @@ Image::Section Image::section(size_t plane) const {
 void Image::fill(const Region &region) { fill(region, nonzeroPlanes(region)); }
 
 void Image::fillAllPlanes(const Region &region) {
-  fill(region, ~uint64_t{0} >> (64 - request().planes.size()));
+  fill(region, ~uint64_t{0} >> (64 - mirror().planes.size()));
 }
 
 void Image::fill(const Region &region, uint64_t present) {
-  const std::vector<Plane> &planes = request().planes;
+  const std::vector<Plane> &planes = mirror().planes;
   bool adjoints = sweep() == Sweep::Reverse;
   *header = {.label = 0, .bytes = region.bytes, .present = present, .floats = 0, .marked = false};
   std::vector<std::pair<size_t, size_t>> misaligned;
@@ -171,7 +171,7 @@ void Image::fill(const Region &region, uint64_t present) {
 }
 
 void Image::apply(const Region &region) const {
-  const std::vector<Plane> &planes = request().planes;
+  const std::vector<Plane> &planes = mirror().planes;
   bool adjoints = sweep() == Sweep::Reverse;
   for (size_t i = 0; i < planes.size(); ++i) {
     Plane plane = planes[i];

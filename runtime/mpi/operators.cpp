@@ -153,7 +153,7 @@ std::optional<Number> Number::of(MPI_Datatype type) {
   if (number && element != type && &session().layout(type) != &session().layout(element))
     fail("a predefined operator is applied to a derived datatype, which MPI does not allow. Reduce "
          "the elements, or make an operator with MPI_Op_create.");
-  if (number && !std::ranges::count(request().planes, number->derivativeSize(), &Plane::realSize))
+  if (number && !std::ranges::count(mirror().planes, number->derivativeSize(), &Plane::realSize))
     return std::nullopt;
   return number;
 }

@@ -141,7 +141,7 @@ public:
   }
 
   void end() override {
-    for (Plane other : request().planes)
+    for (Plane other : mirror().planes)
       if (sweep() == Sweep::Tangent && other.offset != plane.offset)
         std::memset(other.of(result), 0, results.bytes);
   }

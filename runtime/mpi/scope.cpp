@@ -21,7 +21,7 @@ uint64_t claim(Point point, uint64_t detail = 0) {
 }
 
 uint64_t greeting() {
-  return claim(Point::Greeting, request().planes.size() << 1 | (sweep() == Sweep::Tangent));
+  return claim(Point::Greeting, mirror().planes.size() << 1 | (sweep() == Sweep::Tangent));
 }
 
 constexpr const char *AllMustAsk = "All ranks that the function talks to must ask for the "

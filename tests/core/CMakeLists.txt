@@ -6,8 +6,8 @@ set(run ${CMAKE_CURRENT_SOURCE_DIR}/random/run ${PROJECT_BINARY_DIR})
 ebb_add_command_test(random COMMAND ${run} 1 20)
 ebb_add_command_test(random-native COMMAND ${run} 21 20 -O3 -march=native)
 
-ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native)
-ebb_add_program_test(math SOURCES math.c LIBS -lm)
+ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native -DMORE_MODES=EVERY_MODE)
+ebb_add_program_test(math SOURCES math.c FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN LIBS -lm)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
 # A loop's plan lists first what it tapes. The stencil and the pairs of particles tape nothing.

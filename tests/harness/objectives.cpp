@@ -1,8 +1,9 @@
 // The main() of a program of objectives.
 //
 // At each of two points, an objective is evaluated plainly, in reverse mode, in forward mode and by
-// differences. The second point shows what the first requests left behind. Every comparison is of
-// sums over all ranks, so all ranks reach the same verdict.
+// differences, and then in the further modes that its program asks for. The second point shows what
+// the first requests left behind. Every comparison is of sums over all ranks, so all ranks reach
+// the same verdict.
 #include "objectives.h"
 #include "world.h"
 
@@ -11,7 +12,7 @@
 #include <cmath>
 #include <cstdio>
 #include <random>
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace {
@@ -50,89 +51,152 @@ double dot(const Vector &a, const Vector &b) {
   return world::sum(sum);
 }
 
-/// What one evaluation returns and leaves behind.
+/// What one evaluation returns and leaves behind. dx and more have room for all lanes.
 struct Outcome {
-  Vector x, dx;
-  double value = 0, slope = 0;
+  Vector x;
+  std::array<Vector, std::max<int>(REVERSE_LANES, FORWARD_LANES)> dx;
+  Vector more{};
+  double value = 0;
 };
 
-Outcome evaluate(const objective &f, objective_mode mode, const Vector &x, const Vector &dx) {
-  Outcome out{x, dx};
+Outcome evaluate(const objective &f, objective_mode mode, Outcome start) {
   if (f.setup)
     f.setup();
-  out.value = world::sum(f.evaluate(mode, out.x.data(), out.dx.data(), &out.slope));
-  out.slope = world::sum(out.slope);
-  return out;
+  start.value = world::sum(f.evaluate(mode, start.x.data(), start.dx[0].data(), start.more.data()));
+  return start;
 }
 
 /// The central difference of fourth order.
-double difference(const objective &f, const Vector &x, const Vector &direction, double step) {
-  auto at = [&](double distance) {
+template <class Function>
+double difference(Function f, const Vector &x, const Vector &direction, double step) {
+  double sum = 0;
+  for (auto [multiple, weight] : {std::pair{-2, 1}, {-1, -8}, {1, 8}, {2, -1}}) {
     Vector moved;
     for (int i = 0; i < INPUTS; ++i)
-      moved[i] = x[i] + distance * direction[i];
-    return evaluate(f, OBJECTIVE_PLAIN, moved, {}).value;
-  };
-  double sum = 0;
-  for (auto [multiple, weight] : {std::pair{-2, 1}, {-1, -8}, {1, 8}, {2, -1}})
-    sum += weight * at(multiple * step);
+      moved[i] = x[i] + multiple * step * direction[i];
+    sum += weight * f(moved);
+  }
   return sum / (12 * step);
 }
 
-bool checkAtRandomPoint(const objective &f, std::mt19937_64 &generator) {
-  const Tolerances tolerance = tolerancesFor(f);
-  const Vector x = randomVector(generator, 0.5, 1.5);
-  const Vector direction = randomVector(generator, -0.25, 1);
-  bool passed = true;
-  auto expect = [&](const char *what, double got, double wanted, double allowed) {
+/// A slope is a sum whose terms may cancel, so its error is relative to their sizes.
+double sizeOfTerms(Vector a, const Vector &b) {
+  for (int i = 0; i < INPUTS; ++i)
+    a[i] = std::copysign(a[i], b[i]);
+  return dot(a, b);
+}
+
+/// The checks of one objective at one random point.
+class Trial {
+public:
+  Trial(const objective &f, std::mt19937_64 &generator)
+      : f(f), generator(generator), x(randomVector(generator, 0.5, 1.5)),
+        direction(randomVector(generator, -0.25, 1)), plain(evaluate(f, OBJECTIVE_PLAIN, {x, {}})) {
+  }
+
+  bool run() {
+    checkBothModes();
+    if (f.more_modes & OBJECTIVE_RECORD)
+      expectSlope("the recording's slope",
+                  dot(request("a recording", OBJECTIVE_RECORD, {x, {}}).dx[0], direction));
+    if (f.more_modes & OBJECTIVE_REVERSE_LANES)
+      checkReverseLanes();
+    if (f.more_modes & OBJECTIVE_FORWARD_LANES)
+      checkForwardLanes();
+    if (f.more_modes & OBJECTIVE_HESSIAN)
+      checkHessian();
+    return passed;
+  }
+
+private:
+  void expect(const std::string &what, double got, double wanted, double allowed) {
     if (std::abs(got - wanted) <= allowed && std::isfinite(allowed))
       return;
     passed = false;
     if (world::rank() == 0)
-      std::printf("%s: %s is %.16g, not %.16g\n", f.name, what, got, wanted);
-  };
+      std::printf("%s: %s is %.16g, not %.16g\n", f.name, what.c_str(), got, wanted);
+  }
 
-  const Outcome plain = evaluate(f, OBJECTIVE_PLAIN, x, {});
-  const Outcome forward = evaluate(f, OBJECTIVE_FORWARD, x, direction);
-  // The gradient is added to numbers of about its own size, which do not round it away.
-  const double size = std::abs(forward.slope) / INPUTS;
-  const Vector start = randomVector(generator, size / 2, size);
-  const Outcome reverse = evaluate(f, OBJECTIVE_REVERSE, x, start);
-  const double differenced = difference(f, x, direction, tolerance.step);
+  void expectSlope(const std::string &what, double got) {
+    expect(what + ", against the forward one,", got, slope, tolerance.modes * scale);
+  }
 
-  // A slope is a sum whose terms may cancel, so its error is relative to their sizes.
+  Outcome request(const std::string &name, objective_mode mode, const Outcome &start) {
+    const Outcome out = evaluate(f, mode, start);
+    const double left = dot(plain.x, x);
+    expect("the value in " + name, out.value, plain.value, tolerance.value * std::abs(plain.value));
+    expect("what " + name + " leaves in x", dot(out.x, x), left, tolerance.value * std::abs(left));
+    return out;
+  }
+
+  void checkBothModes() {
+    slope = world::sum(request("forward mode", OBJECTIVE_FORWARD, {x, {direction}}).more[0]);
+    // The gradient is added to numbers of about its own size, which do not round it away.
+    const double size = std::abs(slope) / INPUTS;
+    const Vector start = randomVector(generator, size / 2, size);
+    gradient = request("reverse mode", OBJECTIVE_REVERSE, {x, {start}}).dx[0];
+    for (int i = 0; i < INPUTS; ++i)
+      gradient[i] -= start[i];
+    scale = sizeOfTerms(gradient, direction);
+    const double differenced =
+        difference([&](const Vector &at) { return evaluate(f, OBJECTIVE_PLAIN, {at, {}}).value; },
+                   x, direction, tolerance.step);
+    expect("the reverse slope, against differences,", dot(gradient, direction), differenced,
+           tolerance.differences * scale);
+    expect("the forward slope, against differences,", slope, differenced,
+           tolerance.differences * scale);
+    expectSlope("the reverse slope", dot(gradient, direction));
+    expect("the number of slopes that are zero and so test nothing", differenced == 0, 0, 0);
+  }
+
+  void checkReverseLanes() {
+    const Vector weights = {2, 0, -1, 0.5, -4};
+    const Outcome out = request("reverse lanes", OBJECTIVE_REVERSE_LANES, {x, {}, weights});
+    for (int lane = 0; lane < REVERSE_LANES; ++lane)
+      expect("the slope of reverse lane " + std::to_string(lane), dot(out.dx[lane], direction),
+             weights[lane] * slope, std::abs(weights[lane]) * tolerance.modes * scale);
+  }
+
+  void checkForwardLanes() {
+    Outcome start = {x, {}};
+    for (Vector &lane : start.dx)
+      lane = randomVector(generator, -0.25, 1);
+    const Outcome out = request("forward lanes", OBJECTIVE_FORWARD_LANES, start);
+    for (int lane = 0; lane < FORWARD_LANES; ++lane)
+      expect("the slope of forward lane " + std::to_string(lane), world::sum(out.more[lane]),
+             dot(gradient, start.dx[lane]),
+             tolerance.modes * sizeOfTerms(gradient, start.dx[lane]));
+  }
+
+  void checkHessian() {
+    const Vector other = randomVector(generator, -0.25, 1);
+    const Vector product = request("second order", OBJECTIVE_HESSIAN, {x, {direction}}).more;
+    const double size = sizeOfTerms(product, other) + scale;
+    auto slopeAt = [&](const Vector &at) {
+      return dot(evaluate(f, OBJECTIVE_REVERSE, {at, {}}).dx[0], other);
+    };
+    expect("the second derivative, against differences of gradients,", dot(product, other),
+           difference(slopeAt, x, direction, tolerance.step), tolerance.differences * size);
+    expect("the second derivative, against its transpose,", dot(product, other),
+           dot(request("second order", OBJECTIVE_HESSIAN, {x, {other}}).more, direction),
+           tolerance.modes * size);
+  }
+
+  const objective &f;
+  std::mt19937_64 &generator;
+  const Tolerances tolerance = tolerancesFor(f);
+  const Vector x, direction;
+  const Outcome plain;
+  Vector gradient{};
   double slope = 0, scale = 0;
-  for (int i = 0; i < INPUTS; ++i) {
-    double term = (reverse.dx[i] - start[i]) * direction[i];
-    slope += term;
-    scale += std::abs(term);
-  }
-  slope = world::sum(slope);
-  scale = world::sum(scale);
-
-  const double left = dot(plain.x, x);
-  for (const Outcome *request : {&forward, &reverse}) {
-    bool isForward = request == &forward;
-    expect(isForward ? "the value in forward mode" : "the value in reverse mode", request->value,
-           plain.value, tolerance.value * std::abs(plain.value));
-    expect(isForward ? "what forward mode leaves in x" : "what reverse mode leaves in x",
-           dot(request->x, x), left, tolerance.value * std::abs(left));
-  }
-  expect("the reverse slope, against differences,", slope, differenced,
-         tolerance.differences * scale);
-  expect("the forward slope, against differences,", forward.slope, differenced,
-         tolerance.differences * scale);
-  expect("the reverse slope, against the forward one,", slope, forward.slope,
-         tolerance.modes * scale);
-  expect("the number of slopes that are zero and so test nothing", differenced == 0, 0, 0);
-  return passed;
-}
+  bool passed = true;
+};
 
 bool check(const objective &f) {
   std::mt19937_64 generator(1 + world::rank());
   bool passed = true;
   for (int point = 0; point < 2 && passed; ++point)
-    passed = checkAtRandomPoint(f, generator);
+    passed = Trial(f, generator).run();
   if (world::rank() == 0)
     std::printf("%-6s %s\n", passed ? "ok" : "WRONG", f.name);
   std::fflush(stdout);

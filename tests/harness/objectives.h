@@ -19,11 +19,31 @@ extern "C" {
 /* The length of x. Each rank has values of its own, all in [0.5, 1.5], and may overwrite them. */
 #define INPUTS 32
 
-enum objective_mode { OBJECTIVE_PLAIN, OBJECTIVE_REVERSE, OBJECTIVE_FORWARD };
+enum objective_mode {
+  OBJECTIVE_PLAIN = 0,
+  OBJECTIVE_REVERSE = 1,
+  OBJECTIVE_FORWARD = 2,
+  OBJECTIVE_RECORD = 4,
+  OBJECTIVE_REVERSE_LANES = 8,
+  OBJECTIVE_FORWARD_LANES = 16,
+  OBJECTIVE_HESSIAN = 32
+};
+
+/* Each further mode takes about as long to build as the first two, so a program asks for them. */
+#ifndef MORE_MODES
+#define MORE_MODES 0
+#endif
+#define EVERY_MODE                                                                                 \
+  (OBJECTIVE_RECORD | OBJECTIVE_REVERSE_LANES | OBJECTIVE_FORWARD_LANES | OBJECTIVE_HESSIAN)
+
+/* Five lanes take two reverse sweeps, and leave a lane of the second empty. */
+enum { REVERSE_LANES = 5, FORWARD_LANES = 3 };
 
 struct objective {
   const char *name;
-  double (*evaluate)(enum objective_mode, double *x, double *dx, double *slope);
+  /* `more` holds the slopes, the weights or the Hessian's product. */
+  double (*evaluate)(enum objective_mode, double *x, double *dx, double *more);
+  int more_modes;
 
   /* The options, which C++ wants in this order. */
   void (*setup)(void); /* runs before each evaluation, outside the request */
@@ -33,6 +53,17 @@ struct objective {
 };
 
 void register_objective(const struct objective *);
+
+/* Pulls back twice, with weights that sum to 1, while x is spoilt. Then releases the recording. */
+static inline void pull_back_and_release(ebb_recording *recording, double *x) {
+  for (int i = 0; i < INPUTS; ++i)
+    x[i] *= -4;
+  ebb_pull_back(recording, 2);
+  ebb_pull_back(recording, -1);
+  ebb_release(recording);
+  for (int i = 0; i < INPUTS; ++i)
+    x[i] /= -4;
+}
 
 #ifdef __cplusplus
 }
@@ -44,16 +75,29 @@ void register_objective(const struct objective *);
 /* Each objective has requests of its own, as in a user's program. */
 #define OBJECTIVE_REGISTER(f, ...)                                                                 \
   static double f##_on_context(void *x) { return f((double *)x); }                                 \
-  static double f##_evaluate(enum objective_mode mode, double *x, double *dx, double *slope) {     \
+  static double f##_evaluate(enum objective_mode mode, double *x, double *dx, double *more) {      \
     ebb_var input = ebb_wrt(x, dx, INPUTS);                                                        \
     if (mode == OBJECTIVE_REVERSE)                                                                 \
       return ebb_gradient(f##_on_context, x, &input, 1);                                           \
     if (mode == OBJECTIVE_FORWARD)                                                                 \
-      return ebb_directional(f##_on_context, x, &input, 1, slope);                                 \
+      return ebb_directional(f##_on_context, x, &input, 1, more);                                  \
+    if ((MORE_MODES) & OBJECTIVE_RECORD && mode == OBJECTIVE_RECORD) {                             \
+      double value;                                                                                \
+      pull_back_and_release(ebb_record(f##_on_context, x, &input, 1, &value), x);                  \
+      return value;                                                                                \
+    }                                                                                              \
+    if ((MORE_MODES) & OBJECTIVE_REVERSE_LANES && mode == OBJECTIVE_REVERSE_LANES)                 \
+      return ebb_gradients(REVERSE_LANES, f##_on_context, x, &input, 1, more);                     \
+    if ((MORE_MODES) & OBJECTIVE_FORWARD_LANES && mode == OBJECTIVE_FORWARD_LANES)                 \
+      return ebb_directionals(FORWARD_LANES, f##_on_context, x, &input, 1, more);                  \
+    ebb_var product = ebb_wrt(x, more, INPUTS);                                                    \
+    if ((MORE_MODES) & OBJECTIVE_HESSIAN && mode == OBJECTIVE_HESSIAN)                             \
+      return ebb_hessian_vector(f##_on_context, x, &input, 1, &product);                           \
     return f(x);                                                                                   \
   }                                                                                                \
   __attribute__((constructor)) static void f##_register(void) {                                    \
-    static const struct objective entry = {.name = #f, .evaluate = f##_evaluate, __VA_ARGS__};     \
+    static const struct objective entry = {                                                        \
+        .name = #f, .evaluate = f##_evaluate, .more_modes = MORE_MODES, __VA_ARGS__};              \
     register_objective(&entry);                                                                    \
   }
 

@@ -31,7 +31,7 @@ std::vector<double> lanesOf(const std::string &Intrinsic, const std::string &Arg
   if (!M)
     throw std::invalid_argument(Error.getMessage().str());
   Function &F = *M->getFunction("f");
-  EXPECT_TRUE(ebb::createX86Handler()->prepare(F, ebb::Mode::Reverse));
+  EXPECT_TRUE(ebb::createX86Handler()->prepare(F, {}));
   EXPECT_FALSE(verifyModule(*M, &errs()));
   std::vector<double> Lanes;
   if (auto *Folded = dyn_cast<ConstantDataVector>(F.back().getTerminator()->getOperand(0)))

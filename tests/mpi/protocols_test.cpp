@@ -16,12 +16,10 @@ using testing::ElementsAre;
 
 class Protocols : public testing::Test {
 protected:
-  Protocols() {
-    current.offsets = {doubles.offset(), floats.offset()};
-    current.planes = {{doubles.offset(), sizeof(double)}, {floats.offset(), sizeof(float)}};
-  }
+  Protocols() { current.adjoints = {{{{doubles.offset(), floats.offset()}}}, /*withFloats=*/true}; }
 
   template <class Function> void in(Sweep sweep, Function function) {
+    current.tangents = sweep == Sweep::Tangent ? current.adjoints : Mirror();
     ContextScope scope({.request = &current, .sweep = sweep, .tape = &tape});
     Guard guard;
     recording.capture(function);
@@ -42,7 +40,7 @@ protected:
     });
   }
 
-  double &d(const double &primal) { return *current.planes[0].of(&primal); }
+  double &d(const double &primal) { return *current.adjoints.planes[0].of(&primal); }
 
   const int rank = ask<int>(MPI_Comm_rank, MPI_COMM_WORLD),
             size = ask<int>(MPI_Comm_size, MPI_COMM_WORLD), left = (rank + size - 1) % size,
@@ -100,7 +98,7 @@ TEST_F(Protocols, ImagesAddRealsThatAreAlignedOnOneSideOnly) {
   in(Sweep::Reverse, [&] {
     double adjoint = 0.1;
     d(record.mass) = 0.7;
-    addAdjoints(current.planes[0], packed + 4, &adjoint, sizeof adjoint);
+    addAdjoints(current.adjoints.planes[0], packed + 4, &adjoint, sizeof adjoint);
     Image(first.data()).fillAllPlanes(Region::ofBytes(packed, 12));
     Image(second.data()).fillAllPlanes(Region::ofBytes(&record.cell, 12));
     Image(first.data()).merge(Image(second.data()));

@@ -65,12 +65,12 @@ void task(std::vector<Dependence> items, Work work) {
 class Mirrored : public testing::TestWithParam<int> {
 protected:
   static void SetUpTestSuite() {
-    static const ebb::abi::Entry entries[] = {
-        {reinterpret_cast<void *>(regionBody), nullptr, tapeRegion, __ebb_reverse_actions, nullptr,
-         nullptr, nullptr},
-        {reinterpret_cast<void *>(taskRoutine), nullptr, tapeTask, __ebb_reverse_actions, nullptr,
-         nullptr, nullptr}};
-    static const ebb::abi::Program program = {entries, std::size(entries), 0};
+    static const ebb::abi::Entry entries[] = {{reinterpret_cast<void *>(regionBody), tapeRegion,
+                                               __ebb_reverse_actions, nullptr, nullptr, nullptr},
+                                              {reinterpret_cast<void *>(taskRoutine), tapeTask,
+                                               __ebb_reverse_actions, nullptr, nullptr, nullptr}};
+    static const ebb::abi::Program program = {
+        entries, std::size(entries), 0, {ebb::abi::Purpose::Gradient, 0, 1}};
     __ebb_register(&program);
   }
 
@@ -85,6 +85,8 @@ protected:
   void expectMirrored(size_t accesses, const Work &work) {
     Tape tape;
     Request request;
+    request.code =
+        Catalogue::holding(reinterpret_cast<void *>(regionBody), ebb::abi::Purpose::Gradient);
     Recording recording;
     {
       ContextScope scope({.request = &request, .sweep = Sweep::Taping, .tape = &tape});

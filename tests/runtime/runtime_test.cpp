@@ -98,8 +98,7 @@ TEST(Tape, ReusesItsMemoryUnderANewIdentity) {
 class InRequest : public testing::Test {
 protected:
   InRequest() {
-    current.offsets = {doubles.offset(), floats.offset()};
-    current.planes = {{doubles.offset(), sizeof(double)}, {floats.offset(), sizeof(float)}};
+    current.adjoints = {{{{doubles.offset(), floats.offset()}}}, /*withFloats=*/true};
     scope.emplace(Context{.request = &current, .sweep = Sweep::Reverse, .tape = &tape});
   }
 

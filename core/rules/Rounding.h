@@ -1,0 +1,20 @@
+//===- Rounding.h - How far an instruction may round ----------------------===//
+
+#ifndef EBB_CORE_RULES_ROUNDING_H
+#define EBB_CORE_RULES_ROUNDING_H
+
+namespace llvm {
+class IRBuilderBase;
+class Instruction;
+class Value;
+} // namespace llvm
+
+namespace ebb {
+
+/// A bound on the absolute error that an instruction adds to its value, in double precision. Null
+/// if it is exact. Underflow is not counted.
+llvm::Value *maybeEmitRoundingBound(llvm::IRBuilderBase &B, llvm::Instruction &I);
+
+} // namespace ebb
+
+#endif

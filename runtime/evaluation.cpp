@@ -1,0 +1,110 @@
+#include "runtime/evaluation.h"
+
+#include "runtime/constants.h"
+#include "runtime/error.h"
+
+namespace ebb::runtime {
+
+constinit thread_local size_t lastTapeSize;
+
+Evaluation::Evaluation(const Arguments &arguments, abi::Purpose purpose, size_t lanes)
+    : name(arguments.name), vars(arguments.vars.begin(), arguments.vars.end()),
+      pack{arguments.context, 0} {
+  const auto *f = reinterpret_cast<const void *>(arguments.f);
+  current.code = Catalogue::holding(f, purpose);
+  if (!current.code)
+    fail("%s was given a function that ebb has not differentiated. Put `ebb` in front of the "
+         "compiler on the link line, and on the compile lines of that function and of this call.",
+         name);
+  entry = current.code->find(f);
+  withFloats = current.code->computesInFloats();
+  for (const ebb_var &var : vars)
+    withFloats |= var.role != EBB_CONSTANT && var.element_size == sizeof(float);
+  current.lanes = lanes;
+  current.tangents = lease(current.code->shape.tangents, tangentPlanes);
+  current.adjoints = lease(current.code->shape.adjoints, adjointPlanes);
+  ensureMirrored(this, sizeof *this);
+  for (const ebb_var &var : vars) {
+    ensureMirrored(var.values, bytesOf(var));
+    if (var.role == EBB_CONSTANT)
+      current.extension<Constants>().ranges.push_back(valuesOf(var));
+  }
+}
+
+Mirror Evaluation::lease(size_t count, Leases &into) const {
+  std::vector<Lane> lanes(count);
+  for (Lane &lane : lanes) {
+    lane.offsets[abi::DoublePlane] = into.emplace_back().offset();
+    if (withFloats)
+      lane.offsets[abi::FloatPlane] = into.emplace_back().offset();
+  }
+  return {std::move(lanes), withFloats};
+}
+
+void Evaluation::pause() {
+  // No address is that far from another, so a stale use of a plane cannot pass unseen.
+  constexpr intptr_t Nowhere = intptr_t{1} << 60;
+  adjointPlanes.clear();
+  current.adjoints = {std::vector(current.adjoints.lanes.size(), Lane{{Nowhere, Nowhere}}),
+                      withFloats};
+}
+
+void Evaluation::forLanes(size_t first, const LaneWork &work) const {
+  const std::vector<Lane> &lanes = mirror().lanes;
+  for (size_t i = 0; work && i < lanes.size(); ++i)
+    if (first + i < current.lanes || current.secondOrder())
+      work(first + i, lanes[i]);
+}
+
+double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
+  TrapsOff trapsOff;
+  Sweep kind = current.adjoints.lanes.empty() ? Sweep::Tangent : Sweep::Taping;
+  if (kind == Sweep::Tangent && current.lanes > current.tangents.lanes.size())
+    fail("%s: this build takes at most %zu lanes at once.", name, current.tangents.lanes.size());
+  {
+    ContextScope scope({.request = &current, .sweep = kind, .tape = &tape});
+    forLanes(0, before);
+    recording.capture([&] { callPacked(*entry, &pack); });
+    current.notify(&Extension::forwardDone);
+    forLanes(0, after);
+  }
+  if (kind == Sweep::Taping)
+    lastTapeSize = tape.size();
+  return pack.result;
+}
+
+void Evaluation::runReverse(const LaneWork &before, const LaneWork &after) {
+  TrapsOff trapsOff;
+  size_t width = current.adjoints.lanes.size();
+  for (size_t first = 0; first < current.lanes; first += width) {
+    if (first)
+      pause();
+    if (adjointPlanes.empty())
+      current.adjoints = lease(width, adjointPlanes);
+    ContextScope scope({.request = &current, .sweep = Sweep::Reverse, .tape = &tape});
+    forLanes(first, before);
+    current.notify(&Extension::reverseBegins);
+    recording.reverse();
+    current.notify(&Extension::reverseDone);
+    forLanes(first, after);
+  }
+}
+
+double Evaluation::pushForward(double *slopes) {
+  return runForward([&](size_t index, const Lane &lane) { seed(vars, EBB_INPUT, index, lane); },
+                    [&](size_t index, const Lane &lane) {
+                      copyOutputs(vars, index, lane);
+                      slopes[index] = derivativeOfValue(lane);
+                    });
+}
+
+void Evaluation::pullBack(const double *weights) {
+  runReverse(
+      [&](size_t index, const Lane &lane) {
+        seed(vars, EBB_OUTPUT, index, lane);
+        derivativeOfValue(lane) = weights[index];
+      },
+      [&](size_t index, const Lane &lane) { addToInputs(vars, index, lane); });
+}
+
+} // namespace ebb::runtime

@@ -1,0 +1,84 @@
+// One run of an objective, with its mirrors and its tape. Every request is some order of its
+// sweeps. What goes into a sweep and what is taken from it is the caller's business.
+#ifndef EBB_RUNTIME_EVALUATION_H
+#define EBB_RUNTIME_EVALUATION_H
+
+#include "runtime/callback.h"
+#include "runtime/mirror.h"
+#include "runtime/variables.h"
+
+#include <cfenv>
+#include <functional>
+#include <list>
+#include <xmmintrin.h>
+
+namespace ebb::runtime {
+
+/// A partial derivative may be infinite where nothing depends on it. That must not trap. Programs
+/// unmask both units' traps together, and the vector unit's are far cheaper to look at.
+class TrapsOff {
+public:
+  TrapsOff() : trapping((_mm_getcsr() & _MM_MASK_MASK) != _MM_MASK_MASK) {
+    if (trapping)
+      std::feholdexcept(&outer);
+  }
+  TrapsOff(const TrapsOff &) = delete;
+  ~TrapsOff() {
+    if (trapping)
+      std::fesetenv(&outer);
+  }
+
+private:
+  bool trapping;
+  std::fenv_t outer;
+};
+
+/// What ebb_bytes_taped returns.
+extern constinit thread_local size_t lastTapeSize;
+
+class Evaluation {
+public:
+  /// Works on the lane that stands for the user's lane of this index, before a sweep or after it.
+  using LaneWork = std::function<void(size_t index, const Lane &)>;
+
+  Evaluation(const Arguments &arguments, abi::Purpose purpose, size_t lanes = 1);
+
+  /// Runs f with tangents, and tapes it if the request has adjoints too. Returns its value.
+  double runForward(const LaneWork &before = {}, const LaneWork &after = {});
+  /// Reverses the tape, as often as the lanes need.
+  void runReverse(const LaneWork &before, const LaneWork &after);
+  /// Gives up the planes of the adjoints until the next reverse sweep.
+  void pause();
+
+  /// The same sweeps for the derivatives in the user's list, with a number per lane for the value.
+  double pushForward(double *slopes);
+  void pullBack(const double *weights);
+
+  Variables variables() const { return vars; }
+  Request &request() { return current; }
+  double &derivativeOfValue(const Lane &lane) const { return *lane.of(&pack.result); }
+
+private:
+  using Leases = std::list<PlaneLease>;
+
+  Mirror lease(size_t lanes, Leases &into) const;
+  void forLanes(size_t first, const LaneWork &work) const;
+
+  const char *name;
+  std::vector<ebb_var> vars;
+  const abi::Entry *entry;
+  bool withFloats;
+  struct {
+    void *context;
+    double result;
+  } pack;
+  // Extensions may point into the tape and the mirror, so the request ends first.
+  Leases tangentPlanes, adjointPlanes;
+  Tape tape;
+  Request current;
+  Recording recording;
+};
+
+} // namespace ebb::runtime
+
+#endif

@@ -1,0 +1,47 @@
+// The list of variables that a request is given.
+#ifndef EBB_RUNTIME_VARIABLES_H
+#define EBB_RUNTIME_VARIABLES_H
+
+#include "ebb/ebb.h"
+#include "runtime/mappings.h"
+#include "runtime/request.h"
+
+namespace ebb::runtime {
+
+using Objective = double (*)(void *);
+using Variables = std::span<const ebb_var>;
+
+/// What all requests are given, and the name of the one that was called.
+struct Arguments {
+  const char *name;
+  Objective f;
+  void *context;
+  Variables vars;
+};
+
+inline size_t bytesOf(const ebb_var &var) { return var.count * var.element_size; }
+
+inline Range valuesOf(const ebb_var &var) {
+  auto begin = reinterpret_cast<intptr_t>(var.values);
+  return {begin, begin + static_cast<intptr_t>(bytesOf(var))};
+}
+
+inline char *mirrorOf(const ebb_var &var, const Lane &lane) {
+  return lane.plane(var.element_size).of(static_cast<const char *>(var.values));
+}
+
+/// Each of these stops the program with a message if what it checks does not hold.
+void checkOutsideRequest(const char *name);
+/// Each dx and dy must hold `lanes` arrays. With no lanes they are not looked at.
+Arguments checkArguments(const char *name, Objective f, void *context, const ebb_var *vars,
+                         size_t count, size_t lanes = 1);
+void checkPointer(const char *name, const void *pointer, const char *what, const char *advice);
+
+/// Copies the `index`th derivatives of the variables of a role to a lane, and back.
+void seed(Variables vars, ebb_role role, size_t index, const Lane &lane);
+void copyOutputs(Variables vars, size_t index, const Lane &lane);
+void addToInputs(Variables vars, size_t index, const Lane &lane);
+
+} // namespace ebb::runtime
+
+#endif
