@@ -252,11 +252,16 @@ void MemoryAdjoints::endBlock(const BasicBlock &Block) {
 void MemoryAdjoints::closeLoop(const Loop &L) {
   for (const Chain &Each : chainsOf(&L)) {
     Type *T = Each.ByLag.back()->getType();
-    Value *Address = B.CreateLoad(B.getPtrTy(), Chains[&Each].LastAddress);
+    Value *Last = B.CreateLoad(B.getPtrTy(), Chains[&Each].LastAddress), *Address = Last;
+    // A short loop reads nothing in a gap of the chain, and another thread may own what is there.
+    bool SparesGaps = ThePlan.M.Concurrent && is_contained(Each.ByLag, nullptr);
     for (AllocaInst *Carried : reverse(Chains[&Each].Carried)) {
       Address = B.CreatePtrAdd(Address, B.getInt64(Each.Stride));
-      addAt({Address, Align(realSize(*planeOf(T))), *planeOf(T), Of}, T,
-            B.CreateLoad(Carried->getAllocatedType(), Carried));
+      Value *Sum = B.CreateLoad(Carried->getAllocatedType(), Carried), *Target = Address;
+      if (SparesGaps)
+        Target = B.CreateSelect(B.CreateFCmpOEQ(Sum, ConstantFP::getZero(Sum->getType())), Last,
+                                Address);
+      addAt({Target, Align(realSize(*planeOf(T))), *planeOf(T), Of}, T, Sum);
     }
   }
   for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
