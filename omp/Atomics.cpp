@@ -4,8 +4,9 @@
 // with its tangent. So each becomes a tiny ordered section, as does a volatile access.
 //
 // The exception is a *blind* update, such as `sum += v` with the old value unused. Those commute
-// and tell a thread nothing, and their adjoint only reads. They need no order as long as nothing
-// else touches the same object, which is sure if every atomic access of that width is blind.
+// and tell a thread nothing. Their tangent is another such update, and their adjoint only reads.
+// They need no order as long as nothing else touches the same object, which is sure if every atomic
+// access of that width is blind.
 //
 //===----------------------------------------------------------------------===//
 
@@ -117,7 +118,7 @@ void orderAtomics(ArrayRef<ModelInfo> Models, Mode M) {
     if (!A.isBlind())
       ObservedWidths.insert(A.width());
   for (const SharedAccess &A : Accesses)
-    if (ObservedWidths.contains(A.width()) || (M.hasTangents() && A.Accessed->isFPOrFPVectorTy()))
+    if (ObservedWidths.contains(A.width()))
       emitSection(A);
 }
 

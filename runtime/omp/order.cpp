@@ -7,7 +7,7 @@
 
 namespace ebb::runtime::omp {
 
-class alignas(64) Lane {
+class alignas(64) Gate {
 public:
   /// Returns this passage's ticket. The mutex is unfair, which keeps the turns long when threads
   /// outnumber cores, and so the edges few.
@@ -39,14 +39,14 @@ private:
 
 namespace {
 
-constexpr unsigned LaneBits = 10;
+constexpr unsigned GateBits = 10;
 
-/// The lane of the section that this thread is in.
-constinit thread_local Lane *section;
+/// The gate of the section that this thread is in.
+constinit thread_local Gate *section;
 
-/// Accesses of different widths to one atomic object share a lane.
-uint64_t laneOf(const void *address) {
-  return reinterpret_cast<uintptr_t>(address) / 16 * 0x9e3779b97f4a7c15 >> (64 - LaneBits);
+/// Accesses of different widths to one atomic object share a gate.
+uint64_t gateOf(const void *address) {
+  return reinterpret_cast<uintptr_t>(address) / 16 * 0x9e3779b97f4a7c15 >> (64 - GateBits);
 }
 
 std::atomic<uint64_t> ordersMade;
@@ -57,31 +57,31 @@ constinit thread_local Order *Order::current;
 
 Order::Order() : serial(++ordersMade) {}
 
-Order::~Order() { delete[] lanes.load(); }
+Order::~Order() { delete[] gates.load(); }
 
-Lane *Order::getOrCreateLanes() {
-  Lane *found = lanes;
+Gate *Order::getOrCreateGates() {
+  Gate *found = gates;
   if (found)
     return found;
-  auto *made = new Lane[1 << LaneBits];
-  if (lanes.compare_exchange_strong(found, made))
+  auto *made = new Gate[1 << GateBits];
+  if (gates.compare_exchange_strong(found, made))
     return made;
   delete[] made;
   return found;
 }
 
-Lane &Order::enter(const void *address) {
-  // The lane is remembered too, since a lock on the stack may move between runs.
+Gate &Order::enter(const void *address) {
+  // The gate is remembered too, since a lock on the stack may move between runs.
   struct {
-    uint64_t lane : LaneBits, ticket : 64 - LaneBits;
-  } passage = {laneOf(address), 0};
-  Lane *all = getOrCreateLanes();
+    uint64_t gate : GateBits, ticket : 64 - GateBits;
+  } passage = {gateOf(address), 0};
+  Gate *all = getOrCreateGates();
   if (!replaying())
-    passage.ticket = all[passage.lane].enter();
+    passage.ticket = all[passage.gate].enter();
   journal(&passage, sizeof passage);
   if (replaying())
-    all[passage.lane].enterWith(passage.ticket);
-  return all[passage.lane];
+    all[passage.gate].enterWith(passage.ticket);
+  return all[passage.gate];
 }
 
 void enterSection(const void *address) {

@@ -1,6 +1,6 @@
 // The order in which the threads of one outermost region took locks and touched atomics.
 //
-// Each address has a lane, which it may share with others. Threads pass through a lane one at a
+// Each address has a gate, which it may share with others. Threads pass through a gate one at a
 // time, and each follows the one before (events.h). In a checkpointed step the journal keeps the
 // tickets, and a replay passes in the same order. That alone gives mutual exclusion, so a replay
 // never touches the program's locks, which may have been destroyed since.
@@ -16,7 +16,7 @@
 
 namespace ebb::runtime::omp {
 
-class Lane;
+class Gate;
 
 class Order {
 public:
@@ -30,14 +30,14 @@ public:
   /// Differs between all orders of the process.
   uint64_t identity() const { return serial; }
 
-  /// Waits until this thread alone is in the address's lane.
-  Lane &enter(const void *address);
+  /// Waits until this thread alone is in the address's gate.
+  Gate &enter(const void *address);
 
 private:
-  Lane *getOrCreateLanes();
+  Gate *getOrCreateGates();
 
   uint64_t serial;
-  std::atomic<Lane *> lanes = nullptr;
+  std::atomic<Gate *> gates = nullptr;
 };
 
 /// Bracket an access that must look atomic, derivative included. Sections do not nest.
