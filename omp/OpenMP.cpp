@@ -40,6 +40,7 @@ public:
         Int(Type::getInt32Ty(Call.getContext())), Ptr(PointerType::getUnqual(Call.getContext())) {}
 
   void regionBody() { addArgument(1, Void, {Ptr, Ptr, Ptr}); }
+  void combiner() { addArgument(1, Void, {Ptr, Ptr}); }
   void copyFunction() { addArgument(4, Void, {Ptr, Ptr}); }
   void taskInitializer() { addArgument(10, Void, {Ptr, Ptr, Int}); }
 
@@ -104,6 +105,7 @@ public:
 #define OMP_REFUSED(Name, Why) Rows[#Name] = {CallRule::refuse(Why)};
 #include "omp/Functions.def"
     Rows["__ebb_omp_fork"].FindCallbacks = &CallbackList::regionBody;
+    Rows["__ebb_omp_reduce"].FindCallbacks = &CallbackList::combiner;
   }
 
   bool prepare(Function &Model, Mode) override {
@@ -130,7 +132,12 @@ public:
     return Rule;
   }
 
-  void lower(ArrayRef<ModelInfo> Models, Mode M) override { omp::orderAtomics(Models, M); }
+  void lower(ArrayRef<ModelInfo> Models, Mode M) override {
+    omp::orderAtomics(Models, M);
+    for (const ModelInfo &Model : Models)
+      if (M.reverses() && Model.Concurrent)
+        omp::cutStencils(*Model.Body);
+  }
 
 private:
   /// Fortran's external names take their arguments by reference. That is the same as in C for a

@@ -1,4 +1,4 @@
-//===- Regions.cpp - Parallel regions and their reductions ----------------===//
+//===- Regions.cpp - Parallel regions -------------------------------------===//
 //
 // libomp passes a region's captured variables as variadic arguments, and a double may be among them
 // as an i64. Derivatives reach the runtime only through memory, so the captures go into a struct:
@@ -6,10 +6,6 @@
 //   __kmpc_fork_call(loc, n, outlined, a, b)  =>  captures = {a, b}
 //                                                 __ebb_omp_fork(loc, body, &captures, ...)
 //   body(thread, number, captures) { outlined(thread, number, captures->a, captures->b); }
-//
-// A reduction always takes the branch in which a thread combines its private copies into the shared
-// variables with plain code. The runtime lets the threads in one by one. So the compiler's own code
-// is differentiated, whatever the operator.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,8 +20,6 @@ using namespace llvm;
 
 namespace ebb::omp {
 namespace {
-
-StringRef calleeName(const CallBase &Call) { return Call.getCalledOperand()->getName(); }
 
 /// A view of __kmpc_fork_call(loc, count, outlined, captures...), or of flang's
 /// __kmpc_fork_call_if(loc, count, outlined, condition, capture).
@@ -195,23 +189,6 @@ bool rewriteForks(ArrayRef<CallInst *> Calls) {
   for (const auto &[Region, Plan] : Plans)
     rewriteFork(Region, Plan);
   return !Plans.empty();
-}
-
-bool rewriteReduction(CallInst &Call) {
-  Module &M = *Call.getModule();
-  IRBuilder<> B(&Call);
-  StringRef Name = calleeName(Call);
-  bool Waits = !Name.consume_back("_nowait");
-  if (Name == "__kmpc_reduce") {
-    B.CreateCall(EBB_DECLARE_OMP(M, __ebb_omp_begin_reduction))->setDoesNotThrow();
-    Call.replaceAllUsesWith(B.getInt32(1));
-  } else if (Name == "__kmpc_end_reduce") {
-    B.CreateCall(EBB_DECLARE_OMP(M, __ebb_omp_end_reduction), B.getInt32(Waits))->setDoesNotThrow();
-  } else {
-    return false;
-  }
-  Call.eraseFromParent();
-  return true;
 }
 
 /// Says that the calls which hand out a loop's bounds keep no pointer to them. Otherwise the loop

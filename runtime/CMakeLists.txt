@@ -1,6 +1,7 @@
 ebb_add_runtime_library(ebb
   api.cpp
   callback.cpp
+  claims.cpp
   derivatives.cpp
   error.cpp
   evaluation.cpp

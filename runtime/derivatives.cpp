@@ -164,7 +164,7 @@ void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t b
     const char *at = static_cast<const char *>(primal) + done;
     size_t underLock = LockedBytes - addressOf(at) % LockedBytes;
     size_t stretch = std::min(bytes - done, (underLock + plane.realSize - 1) & -plane.realSize);
-    AdjointLock lock(at);
+    AdjointLock lock(at, std::min(stretch, underLock));
     adder(plane.realSize, plane.of(at), static_cast<const char *>(adjoints) + done, stretch);
     done += stretch;
   }

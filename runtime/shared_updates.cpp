@@ -2,55 +2,63 @@
 
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
+#include "runtime/per_thread.h"
 #include "runtime/sweep.h"
 
 #include <algorithm>
 #include <cstring>
-#include <thread>
+#include <sys/mman.h>
 
 namespace ebb::runtime {
 namespace {
 
-class alignas(64) SpinLock {
-public:
-  void lock() {
-    while (held.exchange(true, std::memory_order_acquire))
-      for (int spins = 0; held.load(std::memory_order_relaxed); ++spins)
-        spins < 200 ? __builtin_ia32_pause() : std::this_thread::yield();
-  }
-  void unlock() { held.store(false, std::memory_order_release); }
-
-private:
-  std::atomic<bool> held;
-};
-
-SpinLock &lockFor(const void *primal) {
-  static SpinLock locks[1021];
-  return locks[reinterpret_cast<uintptr_t>(primal) / LockedBytes % std::size(locks)];
-}
-
-/// A thread's private buffers. They are all zero while idle.
+/// A thread's private buffers, one after the other in memory that is all zero while idle.
 class Buffers {
 public:
-  /// Memory for the mirror of `bytes` at `primal`, aligned like it.
-  char *open(intptr_t primal, size_t bytes) {
-    if (used == buffers.size())
-      buffers.emplace_back();
-    std::vector<char> &buffer = buffers[used++];
-    if (buffer.size() < bytes + Alignment)
-      buffer.assign(bytes + bytes / 8 + Alignment, 0);
-    return buffer.data() + ((primal - reinterpret_cast<intptr_t>(buffer.data())) & (Alignment - 1));
+  Buffers() = default;
+  Buffers(const Buffers &) = delete;
+  ~Buffers() {
+    if (memory != MAP_FAILED)
+      munmap(memory, BufferBudget);
   }
-  /// A nest closes all its buffers before the next opens any, so a count is enough.
-  void close() { --used; }
+
+  /// Memory for the mirror of a range, aligned like it. Null if the budget has no room for it.
+  char *open(Range range) {
+    constexpr intptr_t Alignment = 64;
+    intptr_t start = used + ((range.begin - used) & (Alignment - 1));
+    if (memory == MAP_FAILED || range.size() > BufferBudget - start)
+      return nullptr;
+    used = start + range.size();
+    return static_cast<char *>(memory) + start;
+  }
+  /// A nest closes all its buffers before the next opens any.
+  void closeAll() { used = 0; }
 
 private:
-  static constexpr size_t Alignment = 64;
-  std::vector<std::vector<char>> buffers;
-  size_t used = 0;
+  void *memory = mmap(nullptr, BufferBudget, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  intptr_t used = 0;
 };
 
-thread_local Buffers buffers;
+/// Whether the nest at this place in the code gets a range to itself without waiting. A sum rounds
+/// differently in a buffer, so in the reproducible mode timing must not decide that.
+bool claimsAtOnce(Range range, const void *nest) {
+  // A shorter buffer stays in the first-level cache, and costs less than a claim.
+  constexpr intptr_t ShortestClaim = 16 << 10;
+  static constinit thread_local Backoff byNest[1021];
+  return range.size() >= ShortestClaim && !reproducible() &&
+         tryClaim(range, byNest[reinterpret_cast<uintptr_t>(nest) % std::size(byNest)]);
+}
+
+void awaitTurn() {
+  if (beforeSharedUpdate)
+    beforeSharedUpdate();
+}
+
+Range rangeAt(const void *primal, size_t bytes) {
+  auto begin = reinterpret_cast<intptr_t>(primal);
+  return {begin, begin + static_cast<intptr_t>(bytes)};
+}
 
 } // namespace
 
@@ -67,30 +75,37 @@ bool reproducible() {
   return asked;
 }
 
+void lockAdjoints(const void *primal, size_t bytes) {
+  if (!context().concurrent)
+    return;
+  awaitTurn();
+  lockRange(rangeAt(primal, bytes));
+}
+
 } // namespace ebb::runtime
 
 using namespace ebb::runtime;
 
-void __ebb_lock_adjoint(const void *primal) {
-  if (!context().concurrent)
-    return;
-  if (beforeSharedUpdate)
-    beforeSharedUpdate();
-  lockFor(primal).lock();
-}
+void __ebb_lock_adjoint(const void *primal) { lockAdjoints(primal, 1); }
 
 void __ebb_unlock_adjoint(const void *primal) {
   if (context().concurrent)
-    lockFor(primal).unlock();
+    unlockRange(reinterpret_cast<intptr_t>(primal));
 }
 
 intptr_t __ebb_open_updates(intptr_t begin, intptr_t end, int channel) {
-  if (!context().concurrent || begin >= end)
-    return planeAt(channel).offset;
-  return reinterpret_cast<intptr_t>(buffers.open(begin, end - begin)) - begin;
+  Range range = {begin, end};
+  if (context().concurrent && begin < end && !claimsAtOnce(range, __builtin_return_address(0))) {
+    if (char *buffer = perThread<Buffers>().open(range))
+      return reinterpret_cast<intptr_t>(buffer) - begin;
+    awaitTurn();
+    claim(range);
+  }
+  return planeAt(channel).offset;
 }
 
 void __ebb_close_updates(intptr_t begin, intptr_t end, int channel, intptr_t offset) {
+  releaseClaims();
   if (offset == planeAt(channel).offset)
     return;
   constexpr intptr_t Stretch = 4 * LockedBytes;
@@ -103,5 +118,5 @@ void __ebb_close_updates(intptr_t begin, intptr_t end, int channel, intptr_t off
     addAdjoints(planeAt(channel), reinterpret_cast<void *>(at), sums, bytes);
     std::memset(sums, 0, bytes);
   }
-  buffers.close();
+  perThread<Buffers>().closeAll();
 }

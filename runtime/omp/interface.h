@@ -13,6 +13,9 @@ struct Location;
 /// The body of a parallel region. It takes libomp's two thread numbers and the captured variables.
 using RegionBody = void(int32_t *, int32_t *, void *);
 
+/// Combines the private copies of a reduction in the second list into those in the first.
+using Combiner = void(void *, void *);
+
 } // namespace ebb::runtime::omp
 
 extern "C" {
@@ -22,9 +25,12 @@ extern "C" {
 void __ebb_omp_fork(ebb::runtime::omp::Location *, ebb::runtime::omp::RegionBody *body,
                     void *captures, int32_t parallel, int32_t hasTasks);
 
-/// Bracket the compiler's code that combines a thread's private copies into the shared variables.
-void __ebb_omp_begin_reduction();
-void __ebb_omp_end_reduction(int32_t withBarrier);
+/// How many iterations to run next, when `left` are left of a thread's share (omp/Pieces.cpp).
+uint64_t __ebb_omp_next_piece(uint64_t share, uint64_t left, uint64_t shortest);
+
+/// Combines the private copies of all threads into those of thread 0, for which it returns true.
+/// The others wait at a barrier if told to, which thread 0 is still to come to.
+int32_t __ebb_omp_reduce(void *copies, ebb::runtime::omp::Combiner *combine, int32_t withBarrier);
 
 /// Bracket an atomic access.
 void __ebb_omp_begin_atomic(const void *address);

@@ -10,6 +10,7 @@
 #include "runtime/omp/relay.h"
 #include "runtime/omp/team.h"
 #include "runtime/omp/wait.h"
+#include "runtime/per_thread.h"
 
 #include <optional>
 #include <thread>
@@ -168,7 +169,7 @@ private:
 };
 
 /// The regions whose `if` clause was false. Their bodies run in the caller's own code.
-thread_local std::vector<std::unique_ptr<SoloTeam>> serializedRegions;
+auto &serializedRegions() { return perThread<std::vector<std::unique_ptr<SoloTeam>>>(); }
 
 } // namespace
 
@@ -181,11 +182,11 @@ void __ebb_omp_fork(Location *location, RegionBody *body, void *captures, int32_
 
 void __ebb_kmpc_serialized_parallel(Location *location, int32_t thread) {
   __kmpc_serialized_parallel(location, thread);
-  serializedRegions.push_back(std::make_unique<SoloTeam>());
+  serializedRegions().push_back(std::make_unique<SoloTeam>());
 }
 
 void __ebb_kmpc_end_serialized_parallel(Location *location, int32_t thread) {
-  serializedRegions.pop_back();
+  serializedRegions().pop_back();
   __kmpc_end_serialized_parallel(location, thread);
 }
 

@@ -4,10 +4,12 @@
 #include "runtime/error.h"
 #include "runtime/omp/libomp.h"
 #include "runtime/omp/wait.h"
+#include "runtime/per_thread.h"
 
 namespace ebb::runtime::omp {
 
-Team::Team(int size, bool defersTasks) : size(size), scheduler(size, defersTasks && size > 1) {
+Team::Team(int size, bool defersTasks)
+    : size(size), scheduler(size, defersTasks && size > 1), offers(size - 1) {
   if (size > 1 && sweep() == Sweep::Taping)
     reverseBarrier = new (allocateOnTape(sizeof(ReverseBarrier))) ReverseBarrier(size);
 }
@@ -16,11 +18,11 @@ constinit thread_local Member *Member::innermost;
 
 Member::Member(Team &team, int number)
     : team(team), number(number), worker(team.scheduler, number),
-      outer(std::exchange(innermost, this)), nextTurn(number) {}
+      outer(std::exchange(innermost, this)) {}
 
 Member &Member::current() {
   if (!innermost)
-    thread_local SoloTeam outermost;
+    perThread<SoloTeam>();
   return *innermost;
 }
 
@@ -40,30 +42,37 @@ void Member::barrier() {
     team.reverseBarrier->record();
 }
 
-void Member::takeTurn() {
+void Member::reduce(void *copies, Combiner *combine) {
   requireWholeTeam("reduction");
-  waitUntil(&team.turn, [&] { return team.turn == nextTurn; });
-  follow(team.lastTurn);
-}
-
-void Member::passTurn() {
-  if (team.size > 1)
-    team.lastTurn = mark();
-  nextTurn += team.size;
-  ++team.turn;
-  wake(&team.turn);
+  for (int step = 1; number % (2 * step) == 0 && number + step < team.size; step *= 2) {
+    Team::Offer &offer = team.offerOf(number + step);
+    waitUntil(&offer, [&] { return offer.copies != nullptr; });
+    follow(offer.event);
+    call(combine, copies, offer.copies);
+    offer.event = mark();
+    offer.copies = nullptr;
+    wake(&offer);
+  }
+  if (number == 0)
+    return;
+  Team::Offer &offer = team.offerOf(number);
+  offer.event = mark();
+  offer.copies = copies;
+  wake(&offer);
+  waitUntil(&offer, [&] { return offer.copies == nullptr; });
+  follow(offer.event);
 }
 
 extern "C" {
 
 void __ebb_kmpc_barrier(Location *, int32_t) { Member::current().barrier(); }
 
-void __ebb_omp_begin_reduction() { Member::current().takeTurn(); }
-
-void __ebb_omp_end_reduction(int32_t withBarrier) {
-  Member::current().passTurn();
-  if (withBarrier)
-    Member::current().barrier();
+int32_t __ebb_omp_reduce(void *copies, Combiner *combine, int32_t withBarrier) {
+  Member &self = Member::current();
+  self.reduce(copies, combine);
+  if (withBarrier && self.number != 0)
+    self.barrier();
+  return self.number == 0;
 }
 
 void __ebb_kmpc_copyprivate(Location *, int32_t, size_t, void *variables,

@@ -5,6 +5,7 @@
 #define EBB_RUNTIME_OMP_TEAM_H
 
 #include "runtime/omp/events.h"
+#include "runtime/omp/interface.h"
 #include "runtime/omp/scheduler.h"
 
 namespace ebb::runtime::omp {
@@ -21,10 +22,18 @@ public:
 
 private:
   friend class Member;
+
+  /// A thread's private copies of a reduction, until another has combined them with its own.
+  struct alignas(64) Offer {
+    std::atomic<void *> copies;
+    /// Where the offer was made, and then where it was taken.
+    Event *event;
+  };
+
+  Offer &offerOf(int number) { return offers[number - 1]; }
+
   ReverseBarrier *reverseBarrier = nullptr;
-  /// Threads combine their reductions in the order of their numbers, round after round.
-  std::atomic<uint64_t> turn = 0;
-  Event *lastTurn = nullptr;
+  std::vector<Offer> offers;
 };
 
 /// Makes the calling thread a member of a team for as long as it lives. Memberships nest.
@@ -38,8 +47,8 @@ public:
   static Member &current();
 
   void barrier();
-  void takeTurn();
-  void passTurn();
+  /// Threads combine their copies in pairs of neighbours, then the pairs do, and so on.
+  void reduce(void *copies, Combiner *combine);
 
   Team &team;
   const int number;
@@ -51,7 +60,6 @@ private:
 
   static constinit thread_local Member *innermost;
   Member *outer;
-  uint64_t nextTurn;
 };
 
 /// A team of the calling thread alone.

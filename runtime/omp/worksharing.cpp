@@ -3,7 +3,9 @@
 // it from there, and leaves libomp out.
 #include "runtime/journal.h"
 #include "runtime/omp/libomp.h"
+#include "runtime/sweep.h"
 
+#include <algorithm>
 #include <type_traits>
 
 namespace ebb::runtime::omp {
@@ -69,6 +71,12 @@ EBB_DISPATCH(8u, uint64_t)
 void __ebb_kmpc_dispatch_deinit(Location *location, int32_t thread) {
   if (!replaying())
     __kmpc_dispatch_deinit(location, thread);
+}
+
+/// With two pieces, neighbours would meet at an edge whenever one was a little ahead of the other.
+uint64_t __ebb_omp_next_piece(uint64_t share, uint64_t left, uint64_t shortest) {
+  uint64_t pieces = context().concurrent ? std::clamp<uint64_t>(share / shortest, 1, 3) : 1;
+  return std::min(left, (share - 1) / pieces + 1);
 }
 
 int32_t __ebb_kmpc_single(Location *location, int32_t thread) {

@@ -3,12 +3,13 @@ function fortran_loops(x) result(total) bind(c)
   use omp_lib
   implicit none
   real(8), intent(in) :: x(32)
-  real(8) :: total, u(32), v(32), gain, last, peak, product
+  real(8) :: total, u(32), v(32), gain, last, peak, product, bins(3)
   integer :: i
   gain = x(1)*x(2)
   total = x(3)
   peak = x(4)
   product = x(5)
+  bins = x(6:8)
   !$omp parallel do schedule(dynamic, 3) firstprivate(gain) lastprivate(last) if (x(1) > 0)
   do i = 1, 32
     last = gain*x(i)*x(33 - i)
@@ -24,8 +25,12 @@ function fortran_loops(x) result(total) bind(c)
     peak = max(peak, x(i) + 2*i)
     product = product*(1 + x(i)/32)
   end do
+  !$omp do reduction(+:bins)
+  do i = 1, 32
+    bins(modulo(i, 3) + 1) = bins(modulo(i, 3) + 1) + u(i)*x(i)
+  end do
   !$omp end parallel
-  total = total*last + peak*product
+  total = total*last + peak*product + bins(1)*bins(2)/bins(3)
 end function
 
 function fortran_threads(x) result(total) bind(c)

@@ -47,6 +47,29 @@ OBJECTIVE(orphaned_and_alone) {
   return weigh(v, CELLS);
 }
 
+/* Long enough for each share to be cut into pieces, between which values have to carry over. */
+OBJECTIVE(stencils) {
+  enum { WIDTH = 300, HEIGHT = 101, POINTS = WIDTH * HEIGHT };
+  static double grid[POINTS], next[POINTS];
+  double sum = 0, smoothed = x[0], last = 0;
+  for (int i = 0; i < POINTS; ++i)
+    grid[i] = next[i] = x[i % INPUTS];
+#pragma omp parallel
+  for (int step = 0; step < 2; ++step) {
+#pragma omp for
+    for (int row = 1; row < HEIGHT - 1; ++row)
+      for (int i = row * WIDTH + 1; i < (row + 1) * WIDTH - 1; ++i)
+        next[i] = 0.3 * (grid[i - 1] * grid[i + 1] + grid[i - WIDTH] / grid[i + WIDTH]) + 0.5;
+#pragma omp for reduction(+ : sum) firstprivate(smoothed) lastprivate(last)
+    for (int i = POINTS - 3; i > 1; --i) {
+      smoothed = 0.9 * smoothed + 0.1 * next[i - 2];
+      sum += smoothed * next[i + 2] / POINTS;
+      grid[i] = last = 0.5 * (smoothed + next[i + 2]);
+    }
+  }
+  return sum * last;
+}
+
 OBJECTIVE(changing_teams) {
   double total = x[0];
   for (int round = 0; round < 5; ++round) {

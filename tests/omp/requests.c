@@ -101,15 +101,45 @@ static double whole_numbers(void *context) {
   return sum + guarded + tasked + bins[0] * table[1] + bins[1] + 2 * bins[2] - bins[3];
 }
 
+/* The same over ranges that are long enough to be claimed. They lie apart, meet at their edges, or
+ * cover all, and no barrier keeps one kind of loop from meeting another. */
+static double long_ranges(void *context) {
+  (void)context;
+  enum { LONG = 40000 };
+  static double u[LONG + 2];
+  double sum = 0;
+  for (int i = 0; i < LONG + 2; ++i)
+    u[i] = table[i % 13] + table[i % 3];
+#pragma omp parallel reduction(+ : sum)
+  for (int round = 0; round < 3; ++round) {
+#pragma omp for nowait
+    for (int i = 0; i < LONG; ++i)
+      sum += u[i] * u[i];
+#pragma omp for nowait
+    for (int i = 0; i < LONG; ++i)
+      sum += u[i] * u[i + 2] + u[i + 1];
+#pragma omp for schedule(dynamic) nowait
+    for (int row = 0; row < 4; ++row)
+      for (int i = row; i < LONG; ++i)
+        sum += u[i] * u[row];
+#pragma omp for nowait
+    for (int i = 0; i < LONG; ++i)
+      sum += u[i] * u[(int)u[i] * 3001 + i % 7];
+  }
+  return sum;
+}
+
+static double contended(void *context) { return whole_numbers(context) + long_ranges(context); }
+
 static bool exact_under_stress(void) {
   for (int i = 0; i < INPUTS; ++i)
     table[i] = 1 + i % 5;
   double alone[INPUTS], together[INPUTS];
   omp_set_num_threads(1);
-  differentiate(whole_numbers, 1, alone);
+  differentiate(contended, 1, alone);
   for (int run = 0; run < 30; ++run) {
     omp_set_num_threads(run % 3 == 2 ? 8 : 2 + run % 3);
-    differentiate(whole_numbers, 1, together);
+    differentiate(contended, 1, together);
     if (memcmp(alone, together, sizeof alone) != 0)
       return false;
   }

@@ -4,14 +4,17 @@
 #include "runtime/omp/dependences.h"
 #include "runtime/omp/libomp.h"
 #include "runtime/omp/task.h"
+#include "runtime/shared_updates.h"
 
 #include <algorithm>
 #include <functional>
 #include <gmock/gmock.h>
+#include <latch>
 #include <thread>
 
 using namespace ebb::runtime;
 using namespace ebb::runtime::omp;
+using testing::Each;
 using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
@@ -35,9 +38,15 @@ using Work = std::function<void()>;
 
 int32_t thread() { return __kmpc_global_thread_num(&here); }
 
-/// The addresses by which the runtime knows the two callbacks. Only their variants are called.
+/// The addresses by which the runtime knows the callbacks. Only their variants are called.
 void regionBody(int32_t *, int32_t *, void *) { ADD_FAILURE() << "the primal region ran"; }
 void taskRoutine(int32_t, Descriptor *) { ADD_FAILURE() << "the primal task ran"; }
+void combiner(void *, void *) { ADD_FAILURE() << "the primal combiner ran"; }
+
+void tapeCombiner(void *pack, void **) {
+  auto **strings = static_cast<std::string **>(pack);
+  *strings[0] = "(" + *strings[0] + *strings[1] + ")";
+}
 
 void tapeRegion(void *pack, void **frame) {
   Recording::SlotScope scope(frame);
@@ -68,6 +77,8 @@ protected:
     static const ebb::abi::Entry entries[] = {{reinterpret_cast<void *>(regionBody), tapeRegion,
                                                __ebb_reverse_actions, nullptr, nullptr, nullptr},
                                               {reinterpret_cast<void *>(taskRoutine), tapeTask,
+                                               __ebb_reverse_actions, nullptr, nullptr, nullptr},
+                                              {reinterpret_cast<void *>(combiner), tapeCombiner,
                                                __ebb_reverse_actions, nullptr, nullptr, nullptr}};
     static const ebb::abi::Program program = {
         entries, std::size(entries), 0, {ebb::abi::Purpose::Gradient, 0, 1}};
@@ -116,17 +127,24 @@ TEST_P(Mirrored, Barriers) {
   });
 }
 
-TEST_P(Mirrored, ReductionsCombineInThreadOrder) {
-  expectMirrored(3 * GetParam(), [&] {
+TEST_P(Mirrored, ReductionsCombineInATree) {
+  std::vector<std::string> results;
+  expectMirrored(3, [&] {
     parallel(GetParam(), [&] {
       for (int round = 0; round < 3; ++round) {
-        __ebb_omp_begin_reduction();
-        access(round * GetParam() + omp_get_thread_num());
-        __ebb_omp_end_reduction(round == 1);
+        std::string own = std::to_string(omp_get_thread_num());
+        if (!__ebb_omp_reduce(&own, combiner, round == 1))
+          continue;
+        results.push_back(own);
+        access(round);
+        if (round == 1)
+          __ebb_kmpc_barrier(&here, thread());
       }
     });
   });
-  EXPECT_TRUE(std::ranges::is_sorted(forward));
+  std::map<int, std::string> trees = {
+      {1, "0"}, {2, "(01)"}, {3, "((01)2)"}, {8, "(((01)(23))((45)(67)))"}};
+  EXPECT_EQ(results, std::vector(3, trees[GetParam()]));
 }
 
 TEST_P(Mirrored, CriticalSectionsAcrossNestedTeams) {
@@ -152,9 +170,11 @@ TEST_P(Mirrored, FewerThreadsInReverse) {
   int granted = 0;
   expectMirrored(GetParam(), [&] {
     parallel(GetParam(), [&] {
-      __ebb_omp_begin_reduction();
-      access(omp_get_thread_num());
-      __ebb_omp_end_reduction(true);
+      for (int number = 0; number < GetParam(); ++number) {
+        if (number == omp_get_thread_num())
+          access(number);
+        __ebb_kmpc_barrier(&here, thread());
+      }
       if (omp_get_thread_num() == 0)
         onReverse([&granted] { granted = omp_get_num_threads(); });
     });
@@ -184,6 +204,102 @@ TEST_P(Mirrored, ChainOfTasks) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Threads, Mirrored, testing::Values(1, 2, 3, 8));
+
+/// Adds 1 to each of some reals, as the reverse of a loop nest does. In this mirror a real is its
+/// own adjoint. Returns whether that was done in place.
+bool addAsNest(std::span<double> reals, const Work &meanwhile = [] {}) {
+  auto begin = reinterpret_cast<intptr_t>(reals.data());
+  intptr_t end = begin + reals.size_bytes();
+  Plane target = {__ebb_open_updates(begin, end, 0), sizeof(double)};
+  meanwhile();
+  for (double &real : reals)
+    *target.of(&real) += 1;
+  __ebb_close_updates(begin, end, 0, target.offset);
+  return target.offset == 0;
+}
+
+class SharedUpdates : public testing::Test {
+protected:
+  SharedUpdates() { request.adjoints = Mirror({Lane{}}, /*withFloats=*/false); }
+
+  std::jthread start(Work work) {
+    return std::jthread([this, work = std::move(work)] {
+      ContextScope scope({.request = &request, .sweep = Sweep::Reverse, .concurrent = true});
+      work();
+    });
+  }
+
+  Request request;
+  std::vector<double> reals = std::vector<double>(10'001);
+};
+
+TEST_F(SharedUpdates, RangesThatOnlyTouchAreBothUpdatedInPlace) {
+  std::span all = reals;
+  start([&] {
+    auto neighbour = [&] { EXPECT_TRUE(addAsNest(all.subspan(5001))); };
+    EXPECT_TRUE(addAsNest(all.first(5001), [&] { start(neighbour); }));
+  });
+  EXPECT_THAT(reals, Each(1));
+}
+
+TEST_F(SharedUpdates, AnOverlapGoesToABuffer) {
+  std::latch opened(1);
+  std::jthread rival;
+  start([&] {
+    EXPECT_TRUE(addAsNest(reals, [&] {
+      rival = start([&] { EXPECT_FALSE(addAsNest(reals, [&] { opened.count_down(); })); });
+      opened.wait();
+    }));
+  });
+  rival.join();
+  EXPECT_THAT(reals, Each(2));
+}
+
+TEST_F(SharedUpdates, BeyondTheBudgetAThreadWaitsForTheRange) {
+  // Only the first reals of this range exist, as may be so of a hull.
+  auto begin = reinterpret_cast<intptr_t>(reals.data());
+  auto update = [&] {
+    for (int round = 0; round < 200; ++round) {
+      ASSERT_EQ(__ebb_open_updates(begin, begin + BufferBudget + 8, 0), 0);
+      for (double &real : reals)
+        real += 1;
+      __ebb_close_updates(begin, begin + BufferBudget + 8, 0, 0);
+    }
+  };
+  (void)std::array{start(update), start(update), start(update)};
+  EXPECT_THAT(reals, Each(600));
+}
+
+TEST_F(SharedUpdates, NestsThatLockEachOthersRangesDoNotDeadlock) {
+  std::span<double> halves[] = {std::span(reals).first(5000), std::span(reals).subspan(5000)};
+  std::latch opened(2);
+  auto update = [&](int own) {
+    return start([&, own] {
+      EXPECT_TRUE(addAsNest(halves[own], [&] {
+        opened.arrive_and_wait();
+        for (double &real : halves[1 - own]) {
+          AdjointLock lock(&real);
+          real += 1;
+        }
+      }));
+    });
+  };
+  (void)std::array{update(0), update(1)};
+  EXPECT_THAT(reals, Each(2));
+}
+
+TEST(Backoff, PausesForLongerEachTimeAndRecovers) {
+  Backoff backoff;
+  auto refusals = [&](bool wasInTheWay) {
+    backoff.learn(wasInTheWay);
+    int count = 0;
+    while (!backoff.allows())
+      ++count;
+    return count;
+  };
+  EXPECT_THAT((std::array{refusals(true), refusals(true), refusals(true), refusals(false)}),
+              ElementsAre(0, 4, 20, 0));
+}
 
 class DependencesTest : public testing::Test {
 protected:

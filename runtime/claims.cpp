@@ -1,0 +1,240 @@
+// Each thread publishes its claims in a record of its own, and then reads the records of the
+// others. A thread that takes a lock reads them too. All that is sequentially consistent, so of two
+// threads that want one address at least one sees the other, and steps back.
+#include "runtime/claims.h"
+
+#include "runtime/per_thread.h"
+
+#include <atomic>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <utility>
+
+namespace ebb::runtime {
+namespace {
+
+class alignas(64) SpinLock {
+public:
+  void lock() {
+    while (held.exchange(true))
+      waitUntilFree();
+  }
+  void unlock() { held.store(false, std::memory_order_release); }
+  void waitUntilFree() const {
+    for (int spins = 0; held; ++spins)
+      spins < 200 ? __builtin_ia32_pause() : std::this_thread::yield();
+  }
+
+private:
+  std::atomic<bool> held;
+};
+
+constexpr intptr_t LockCount = 1021;
+
+SpinLock &lockFor(intptr_t address) {
+  static SpinLock locks[LockCount];
+  return locks[static_cast<uintptr_t>(address) / LockedBytes % LockCount];
+}
+
+/// Lets the updates finish that took their lock before the range was claimed.
+void drainLocks(Range range) {
+  intptr_t first = range.begin & -LockedBytes;
+  intptr_t end = std::min(range.end, first + LockCount * LockedBytes);
+  for (intptr_t at = first; at < end; at += LockedBytes)
+    lockFor(at).waitUntilFree();
+}
+
+struct Claim {
+  std::atomic<intptr_t> begin, end;
+  std::atomic<bool> inTheWay;
+  Backoff *backoff;
+
+  Range range() const { return {begin, end}; }
+};
+
+/// One thread's record. Records are never freed: that of a thread which ends serves another.
+class alignas(64) Claimant {
+public:
+  static Claimant &own() {
+    struct Tenancy {
+      Claimant &record = enrol();
+      ~Tenancy() { record.taken = false; }
+    };
+    return perThread<Tenancy>().record;
+  }
+
+  static bool anyIsActive() { return active != 0; }
+
+  bool holds(Range range) {
+    return std::ranges::any_of(mine(), [&](Claim &held) { return held.range().contains(range); });
+  }
+
+  bool tryAdd(Range range, Backoff &backoff) {
+    if (count == MostClaims)
+      return false;
+    append(range, &backoff);
+    if (publish(count - 1))
+      return true;
+    --count;
+    return false;
+  }
+
+  void add(Range range) {
+    show(0);
+    if (count == MostClaims) {
+      Range last = claims[--count].range();
+      range = {std::min(range.begin, last.begin), std::max(range.end, last.end)};
+    }
+    append(range, nullptr);
+    resume();
+  }
+
+  void releaseAll() {
+    show(0);
+    for (Claim &held : mine())
+      if (held.backoff)
+        held.backoff->learn(held.inTheWay);
+    count = 0;
+  }
+
+  /// Whether an update under a lock has to wait. Such updates are slow while any claim is out, so
+  /// a nest that makes them is in its own way.
+  bool mustWaitFor(Range range) {
+    for (Claim &held : mine())
+      held.inTheWay.store(true, std::memory_order_relaxed);
+    return findRival(range).owner;
+  }
+
+  /// Waits without this thread's claims, until another's claim on the range may have ended.
+  void yieldTo(Range range) {
+    show(0);
+    if (auto [owner, claim, shown] = findRival(range); owner) {
+      claim->inTheWay = true;
+      owner->shown.wait(shown);
+    }
+  }
+
+  /// Gets back the claims that this thread gave up.
+  void resume() {
+    // Two threads that tried at once could step back from each other for ever.
+    static std::mutex oneAtATime;
+    auto attempt = [&] {
+      std::lock_guard lock(oneAtATime);
+      return publish(0);
+    };
+    while (shown != count && !attempt())
+      for (Claim &held : mine())
+        yieldTo(held.range());
+  }
+
+private:
+  static constexpr int MostClaims = 32;
+
+  struct Rival {
+    Claimant *owner;
+    Claim *claim;
+    int shown;
+  };
+
+  static Claimant &enrol() {
+    for (Claimant *record = all; record; record = record->next)
+      if (!record->taken.exchange(true))
+        return *record;
+    auto *record = new Claimant;
+    while (!all.compare_exchange_weak(record->next, record)) {
+    }
+    return *record;
+  }
+
+  std::span<Claim> mine() { return std::span(claims).first(count); }
+
+  void append(Range range, Backoff *backoff) {
+    Claim &fresh = claims[count++];
+    fresh.begin.store(range.begin, std::memory_order_relaxed);
+    fresh.end.store(range.end, std::memory_order_relaxed);
+    fresh.inTheWay.store(false, std::memory_order_relaxed);
+    fresh.backoff = backoff;
+  }
+
+  /// Lets the other threads see this many of the claims.
+  void show(int number) {
+    int before = shown;
+    if (before == number)
+      return;
+    if (before == 0 || number == 0)
+      active += number ? 1 : -1;
+    shown = number;
+    if (number < before)
+      shown.notify_all();
+  }
+
+  /// Shows the claims from `first` on, all or none.
+  bool publish(int first) {
+    show(count);
+    std::span<Claim> fresh = mine().subspan(first);
+    if (std::ranges::any_of(fresh, [&](Claim &each) { return findRival(each.range()).owner; }))
+      return show(first), false;
+    for (Claim &each : fresh)
+      drainLocks(each.range());
+    return true;
+  }
+
+  Rival findRival(Range range) const {
+    for (Claimant *other = all; other; other = other->next)
+      for (int i = 0, number = other == this ? 0 : other->shown.load(); i < number; ++i)
+        if (other->claims[i].range().overlaps(range))
+          return {other, &other->claims[i], number};
+    return {};
+  }
+
+  static inline std::atomic<Claimant *> all;
+  /// How many threads show a claim.
+  static inline std::atomic<int> active;
+
+  Claimant *next = nullptr;
+  std::atomic<bool> taken = true;
+  /// How many claims the thread has, and how many of them are in force.
+  int count = 0;
+  std::atomic<int> shown = 0;
+  Claim claims[MostClaims] = {};
+};
+
+/// Spares the usual lock a look at the thread's record.
+constinit thread_local bool hasClaims;
+
+} // namespace
+
+void lockRange(Range range) {
+  SpinLock &lock = lockFor(range.begin);
+  for (lock.lock(); Claimant::anyIsActive() && Claimant::own().mustWaitFor(range); lock.lock()) {
+    lock.unlock();
+    Claimant::own().yieldTo(range);
+  }
+}
+
+void unlockRange(intptr_t begin) {
+  lockFor(begin).unlock();
+  if (hasClaims)
+    Claimant::own().resume();
+}
+
+bool tryClaim(Range range, Backoff &backoff) {
+  Claimant &self = Claimant::own();
+  bool granted = self.holds(range) || (backoff.allows() && self.tryAdd(range, backoff));
+  hasClaims |= granted;
+  return granted;
+}
+
+void claim(Range range) {
+  if (!Claimant::own().holds(range))
+    Claimant::own().add(range);
+  hasClaims = true;
+}
+
+void releaseClaims() {
+  if (std::exchange(hasClaims, false))
+    Claimant::own().releaseAll();
+}
+
+} // namespace ebb::runtime
