@@ -38,5 +38,6 @@ ebb_add_plugin_module(ebb-core
   rules/Finiteness.cpp
   rules/Linearization.cpp
   rules/Math.cpp
+  rules/Preaccumulation.cpp
   rules/Rounding.cpp
   rules/Term.cpp)

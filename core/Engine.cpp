@@ -16,6 +16,7 @@
 #include "core/reverse/Sweeps.h"
 #include "core/reverse/Vectorize.h"
 #include "core/rules/Linearization.h"
+#include "core/rules/Preaccumulation.h"
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/TimeProfiler.h"
@@ -64,10 +65,23 @@ void normalize(Program &P, Optimizer &Opt) {
   }
 }
 
-Activity analyzeActivity(Program &P, const Linearization &Terms, Optimizer &Opt) {
+/// A single adjoint passes through an expression as cheaply as its partials are multiplied out.
+bool paysToPreaccumulate(const Program &P) {
+  const abi::Shape &Shape = P.mode().Shape;
+  return !P.options().FindNaN &&
+         (P.mode().hasTangents() ? Shape.adjoints == 0 : Shape.adjoints > 1);
+}
+
+Activity analyzeActivity(Program &P, Linearization &Terms, Optimizer &Opt) {
   Activity Active(P, Terms, /*AllReals=*/false);
   refuseOpaqueInstructions(P, Terms, Active, Opt);
-  return P.options().Analyses ? Active : Activity(P, Terms, /*AllReals=*/true);
+  if (!P.options().Analyses)
+    return {P, Terms, /*AllReals=*/true};
+  if (!paysToPreaccumulate(P))
+    return Active;
+  for (const Model &M : P.models())
+    preaccumulate(*M.Body, Terms, Active);
+  return {P, Terms, /*AllReals=*/false};
 }
 
 void emitUntapedVariants(const Program &P, VariantTable &Table) {

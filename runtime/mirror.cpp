@@ -27,6 +27,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr intptr_t Page = 4096, MiB = 1 << 20, HugePage = 2 * MiB, GiB = 1024 * MiB;
 
+constexpr intptr_t MostSkew = MiB;
+
 intptr_t roundDown(intptr_t value, intptr_t unit) { return value & -unit; }
 intptr_t roundUp(intptr_t value, intptr_t unit) { return roundDown(value + unit - 1, unit); }
 char *pointer(intptr_t address) { return reinterpret_cast<char *>(address); }
@@ -116,7 +118,7 @@ public:
   }
 
 private:
-  /// The pages that hold a plane's mirror of a range. Offsets are a little over a whole huge page.
+  /// The pages that hold a plane's mirror of a range. Offsets are whole huge pages and a skew.
   static Range pagesOf(Range range, intptr_t offset) {
     return range.shifted(roundDown(offset, HugePage));
   }
@@ -146,7 +148,7 @@ private:
       likely.clear();
     std::erase_if(likely, [](Range range) { return range.size() > LargestScan; });
     for (Range &range : likely) {
-      range = {roundDown(range.begin, HugePage), roundUp(range.end + Page, HugePage)};
+      range = {roundDown(range.begin, HugePage), roundUp(range.end + MostSkew, HugePage)};
       kept += zeroKeepingPages(pagesOf(range, plane.offset));
     }
     // Small requests must not keep paying for the pages of a large one.
@@ -172,11 +174,11 @@ private:
   }
 
   Range extendOver(Range range) {
-    // The last page is not mirrored in full, because of the skew.
-    range.end = std::min(range.end + Page, Top);
+    // The end of a covered range is not mirrored, because of the skew.
+    range.end = std::min(range.end + MostSkew, Top);
     auto holder = std::ranges::find_if(covered, [&](Range c) { return c.contains(range); });
     if (holder != covered.end())
-      return {holder->begin, holder->end - Page};
+      return {holder->begin, holder->end - MostSkew};
     Range wide = {std::max<intptr_t>(0, roundDown(range.begin - margin, HugePage)),
                   std::min(roundUp(range.end + margin, HugePage), Top)};
     for (Range fresh : subtract(wide, covered))
@@ -210,9 +212,9 @@ private:
   }
 
   MirrorPlane &addPlane() {
-    // A skew that is no multiple of a page keeps a real and its derivatives in different cache
-    // sets.
-    intptr_t skew = 64 * ((17 + 21 * static_cast<intptr_t>(planes.size())) % 63 + 1);
+    // The skews keep a real and all its derivatives in different sets of each cache.
+    auto number = static_cast<intptr_t>(planes.size()) + 1;
+    intptr_t skew = 64 * (1 + 11 * number % 63) + Page * (19 * number % (MostSkew / Page));
     intptr_t stride = 8 * margin;
     for (intptr_t distance = stride; distance < std::min(AddressLimit, 1024 * stride);
          distance += stride)

@@ -9,6 +9,7 @@
 #include "core/normalize/Stack.h"
 #include "core/rules/Finiteness.h"
 #include "core/rules/Linearization.h"
+#include "core/rules/Math.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstVisitor.h"
@@ -22,6 +23,13 @@ constexpr uint64_t AreaAlignment = 8;
 
 uint64_t roomFor(Type *T, Plane In, const DataLayout &DL) {
   return alignTo(DL.getTypeAllocSize(derivativeType(T, In)).getFixedValue(), AreaAlignment);
+}
+
+/// Whether the tangents of earlier instructions must not be put off beyond this one.
+bool endsStretch(const Instruction &I) {
+  if (const auto *Call = dyn_cast<CallInst>(&I))
+    return !isMathCall(*Call) && !(isa<IntrinsicInst>(Call) && Call->doesNotAccessMemory());
+  return I.isTerminator() || I.isAtomic() || I.isVolatile() || isa<PHINode>(I);
 }
 
 /// A model as it was before it got any tangents.
@@ -60,45 +68,35 @@ public:
       visit(*I);
     }
     for (auto [Old, New, In] : Phis)
-      for (auto [Incoming, From] : zip(Old->incoming_values(), Old->blocks())) {
-        B.SetInsertPoint(From->getTerminator());
-        // A predecessor that is listed twice must bring the same value both times.
-        int Earlier = New->getBasicBlockIndex(From);
-        New->addIncoming(Earlier < 0 ? tangentOf(Incoming, In) : New->getIncomingValue(Earlier),
-                         From);
-      }
+      for (auto [Incoming, From] : zip(Old->incoming_values(), Old->blocks()))
+        New->addIncoming(tangentOf(Incoming, In), From);
   }
 
   void collectFactors(FactorTangents &Curvature) {
     for (Instruction *I : Code.Order)
       for (const Term &T : Pass.Terms.termsOf(*I))
         if (T.isArithmetic() && T.Operand && Pass.FirstOrder.through(T, *I))
-          if (Guarded Tangent = Tangents[*planeOf(T.Operand->getType())].lookup(T.Operand);
-              Tangent.Sum) {
-            B.SetInsertPoint(I->getParent()->getTerminator());
-            Curvature[&T] = Tangent.resolve(B);
-          }
+          if (Value *Tangent = Tangents[*planeOf(T.Operand->getType())].lookup(T.Operand))
+            Curvature[&T] = Tangent;
   }
 
   void visitInstruction(Instruction &I) {
     if (!Active.of(&I))
       return;
     // The partial derivatives of an instruction follow it.
+    moveBefore(Code.Positions.at(&I) + 1);
     for (const Term &T : Pass.Terms.termsOf(I))
       if (isa_and_nonnull<Instruction>(T.Operand))
         moveBefore(Code.Positions.at(T.Operand) + 1);
     for (Plane In : Active.of(&I).list()) {
-      Guarded Sum;
-      for (const Term &T : Pass.Terms.termsOf(I)) {
-        Guarded Source = Tangents[T.isArithmetic() ? T.From : In].lookup(T.Source);
-        if (!Source.Sum || !Active.through(T, I).contains(In))
-          continue;
-        Guarded Share = applyTerm(B, T, I, Source, T.Operand, In);
-        if (P.options().FindNaN)
-          emitFinitenessCheck(B, I, Source, Share);
-        Sum = Guarded::add(B, Sum, Share, In);
-      }
-      Tangents[In][&I] = Sum;
+      SmallVector<std::pair<const Term *, Value *>> Sources;
+      for (const Term &T : Pass.Terms.termsOf(I))
+        if (Value *Source = Tangents[T.isArithmetic() ? T.From : In].lookup(T.Source))
+          if (Active.through(T, I).contains(In))
+            Sources.push_back({&T, Source});
+      Value *Sum = Tangents[In][&I] = applyTerms(B, I, Sources, In);
+      if (Sum && P.options().FindNaN)
+        emitFinitenessCheck(B, I, to_vector(make_second_range(Sources)), Sum);
     }
   }
 
@@ -106,7 +104,7 @@ public:
     for (Plane In : Active.of(&I).list()) {
       PHINode *Phi = B.CreatePHI(derivativeType(I.getType(), In), I.getNumIncomingValues());
       Phis.push_back({&I, Phi, In});
-      Tangents[In][&I] = {Phi};
+      Tangents[In][&I] = Phi;
     }
   }
 
@@ -120,7 +118,7 @@ public:
   void visitLoadInst(LoadInst &I) {
     for (Plane In : Active.of(&I).list()) {
       Value *Tangent = placeOf(I, In).load(B, I.getType());
-      Tangents[In][&I] = {Tangent};
+      Tangents[In][&I] = Tangent;
       if (isa<LoadInst>(Tangent) && Fast.groupOf(&I))
         Fast.addTangentLoad(*cast<LoadInst>(Tangent), I, TheMirror.offset(In));
     }
@@ -140,7 +138,7 @@ public:
           I.getOperation(), addressOf(I.getPointerOperand(), In), tangentOf(I.getValOperand(), In),
           I.getAlign(), AtomicOrdering::Monotonic);
       markMirrorAccess(*Update, In, Of);
-      Tangents[In][&I] = {Update};
+      Tangents[In][&I] = Update;
     }
   }
 
@@ -175,15 +173,18 @@ public:
 
 private:
   /// The place never goes back, since the tangent of a partial may need that of its instruction.
+  /// Several lanes take turns at the end of a stretch, since in step they would need many
+  /// registers.
   void moveBefore(size_t Position) {
     Place = std::max(Place, Position);
+    while (Of.Count > 1 && !endsStretch(*Code.Order[Place]))
+      ++Place;
     B.SetInsertPoint(Code.Order[Place]);
   }
 
   Value *tangentOf(Value *V, Plane In) {
-    Guarded Tangent = Tangents[In].lookup(V);
-    return Tangent.Sum ? Tangent.resolve(B)
-                       : Constant::getNullValue(derivativeType(V->getType(), In));
+    Value *Tangent = Tangents[In].lookup(V);
+    return Tangent ? Tangent : Constant::getNullValue(derivativeType(V->getType(), In));
   }
 
   Value *nextInArea(Value *V, Plane In, uint64_t &Used) {
@@ -201,7 +202,7 @@ private:
     LoadInst *Tangent = B.CreateAlignedLoad(derivativeType(V->getType(), In),
                                             nextInArea(V, In, Used), Align(AreaAlignment));
     markTapeAccess(*Tangent);
-    Tangents[In][V] = {Tangent};
+    Tangents[In][V] = Tangent;
   }
 
   /// Repeats the primal's address arithmetic on the mirror of its root, where the primal does it.
@@ -260,7 +261,7 @@ private:
   Mirror TheMirror;
   IRBuilder<> B;
   size_t Place = 0;
-  DenseMap<const Value *, Guarded> Tangents[abi::PlaneCount];
+  DenseMap<const Value *, Value *> Tangents[abi::PlaneCount];
   DenseMap<const Value *, Instruction *> Addresses[abi::PlaneCount];
   SmallVector<std::tuple<PHINode *, PHINode *, Plane>> Phis;
 };

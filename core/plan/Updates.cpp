@@ -111,9 +111,11 @@ public:
     constexpr unsigned OperationsPerLoad = 5, OperationsPerDivision = 8;
     SmallVector<LoadInst *, 0> Staged;
     unsigned Operations = 0;
+    for (BasicBlock *Block : L.blocks())
+      Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
     for (Instruction *I : work()) {
       if (!I->mayReadOrWriteMemory()) {
-        Operations += I->getOpcode() == Instruction::FDiv || isRoot(*I) ? OperationsPerDivision : 1;
+        ++Operations;
       } else if (!ThePlan.Fast.groupOf(I)) {
         return {};
       } else if (auto *Load = dyn_cast<LoadInst>(I);
@@ -146,8 +148,9 @@ private:
     return Found;
   }
 
-  static bool isRoot(const Instruction &I) {
-    return isa<IntrinsicInst>(I) && cast<IntrinsicInst>(I).getIntrinsicID() == Intrinsic::sqrt;
+  static bool isDivisionOrRoot(const Instruction &I) {
+    const auto *Call = dyn_cast<IntrinsicInst>(&I);
+    return Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv;
   }
 
   const SCEV *addressOf(Instruction *Access) const {

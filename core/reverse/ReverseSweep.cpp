@@ -61,43 +61,41 @@ public:
   }
 
   void visitInstruction(Instruction &I) {
-    for (Plane P : Active.of(&I).list())
-      for (LaneState &Each : Lanes) {
-        Guarded Adjoint = Each.Adjoints.take(&I, P);
-        if (!Adjoint.Sum)
+    for (Plane P : Active.of(&I).list()) {
+      Guarded Adjoint = Current->Adjoints.take(&I, P);
+      if (!Adjoint.Sum)
+        continue;
+      Adjoint = Guarded::seed(B, Adjoint);
+      Rounding.add(I, Adjoint);
+      for (const Term &T : Context.Terms.termsOf(I)) {
+        if (!Active.through(T, I).contains(P))
           continue;
-        Adjoint = Guarded::seed(B, Adjoint);
-        Rounding.add(I, Adjoint);
-        for (const Term &T : Context.Terms.termsOf(I)) {
-          if (!Active.through(T, I).contains(P))
-            continue;
-          transpose(T, I, P, Adjoint, T.Operand, Each);
-          if (Value *Change = Context.Curvature.lookup(&T); Change && &Each == &Lanes.front())
-            transpose(T, I, P, Adjoint, Change, Lanes.back());
-        }
+        transpose(T, I, P, Adjoint, T.Operand, *Current);
+        if (Value *Change = Context.Curvature.lookup(&T); Change && Current == &Lanes.front())
+          transpose(T, I, P, Adjoint, Change, Lanes.back());
       }
+    }
   }
 
   void visitLoadInst(LoadInst &I) { returnToMemory(I); }
 
   void visitStoreInst(StoreInst &I) {
-    for (auto &[Adjoints, Memory] : Lanes)
-      for (Plane P : Active.overwrittenBy(I).list()) {
-        if (Active.of(I.getValueOperand()).contains(P))
-          Adjoints.add(I.getValueOperand(), P, {Memory.read(I, P)});
-        Memory.clear(I, P);
-      }
+    auto &[Adjoints, Memory] = *Current;
+    for (Plane P : Active.overwrittenBy(I).list()) {
+      if (Active.of(I.getValueOperand()).contains(P))
+        Adjoints.add(I.getValueOperand(), P, {Memory.read(I, P)});
+      Memory.clear(I, P);
+    }
   }
 
   /// Only additions and subtractions of reals get here.
   void visitAtomicRMWInst(AtomicRMWInst &I) {
-    for (auto &[Adjoints, Memory] : Lanes)
-      for (Plane P : Active.overwrittenBy(I).list()) {
-        Value *Adjoint = Memory.read(I, P);
-        Rounding.add(I, {Adjoint});
-        bool Subtracts = I.getOperation() == AtomicRMWInst::FSub;
-        Adjoints.add(I.getValOperand(), P, {Subtracts ? B.CreateFNeg(Adjoint) : Adjoint});
-      }
+    for (Plane P : Active.overwrittenBy(I).list()) {
+      Value *Adjoint = Current->Memory.read(I, P);
+      Rounding.add(I, {Adjoint});
+      bool Subtracts = I.getOperation() == AtomicRMWInst::FSub;
+      Current->Adjoints.add(I.getValOperand(), P, {Subtracts ? B.CreateFNeg(Adjoint) : Adjoint});
+    }
     returnToMemory(I);
   }
 
@@ -147,14 +145,13 @@ private:
     Plane From = T.isArithmetic() ? T.From : P;
     Guarded Share = applyTransposed(B, T, I, Adjoint, Values.get(Operand), From);
     if (Context.P.options().FindNaN)
-      emitFinitenessCheck(B, I, Adjoint, Share);
+      emitFinitenessCheck(B, I, Adjoint.resolve(B), Share.resolve(B));
     Into.Adjoints.add(T.Source, From, Share);
   }
 
   void returnToMemory(Instruction &Load) {
-    for (auto &[Adjoints, Memory] : Lanes)
-      for (Plane P : Active.of(&Load).list())
-        Memory.add(Load, P, Adjoints.takeResolved(&Load, P));
+    for (Plane P : Active.of(&Load).list())
+      Current->Memory.add(Load, P, Current->Adjoints.takeResolved(&Load, P));
   }
 
   void clear(Value *Pointer, Value *Bytes) {
@@ -198,14 +195,43 @@ private:
       AccessGroups[&L] = MDNode::getDistinct(F.getContext(), {});
   }
 
+  /// Whether one call reverses an instruction in all lanes.
+  bool servesAllLanes(const Instruction &I) const {
+    return isa<MemIntrinsic>(I) || Context.Work.leavesRecord(I) ||
+           (isa<CallBase>(I) && isStackClear(cast<CallBase>(I)));
+  }
+
+  /// Between such calls the lanes take turns, since in step they would need many registers.
+  void reverseInstructions(BasicBlock &Block) {
+    SmallVector<Instruction *> Stretch;
+    auto Reverse = [&](Instruction *I) {
+      Values.locateAt(*I);
+      visit(*I);
+    };
+    auto EndStretch = [&] {
+      for (LaneState &Each : Lanes) {
+        Current = &Each;
+        for_each(Stretch, Reverse);
+      }
+      Stretch.clear();
+    };
+    for (Instruction &I : reverse(Block)) {
+      if (isa<PHINode>(I) || !Context.Work.includes(I))
+        continue;
+      if (!servesAllLanes(I)) {
+        Stretch.push_back(&I);
+        continue;
+      }
+      EndStretch();
+      Reverse(&I);
+    }
+    EndStretch();
+  }
+
   void reverseBlock(BasicBlock &Block, const Route &Way) {
     const Loop *L = ThePlan.Loops.getLoopFor(&Block);
     Values.moveTo(Reversed[&Block], L);
-    for (Instruction &I : reverse(Block))
-      if (!isa<PHINode>(I) && Context.Work.includes(I)) {
-        Values.locateAt(I);
-        visit(I);
-      }
+    reverseInstructions(Block);
     PhiAdjoints Phis;
     for (LaneState &Each : Lanes) {
       for (PHINode &Phi : Block.phis())
@@ -335,6 +361,7 @@ private:
   IRBuilder<> B;
   Primals Values;
   std::deque<LaneState> Lanes;
+  LaneState *Current = nullptr;
   RoundingSums Rounding;
   DenseMap<const BasicBlock *, BasicBlock *> Reversed;
   /// The block that starts each strip, for the loops that run in strips.

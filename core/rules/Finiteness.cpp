@@ -3,24 +3,28 @@
 #include "core/rules/Finiteness.h"
 
 #include "core/Diagnostics.h"
+#include "core/Planes.h"
 #include "core/Runtime.h"
 
 using namespace llvm;
 
 namespace ebb {
 
-static Value *emitAllFinite(IRBuilderBase &B, Guarded Derivative) {
-  Value *Finite = B.createIsFPClass(Derivative.resolve(B), fcFinite);
+static Value *emitAllFinite(IRBuilderBase &B, Value *Derivative) {
+  if (!planeOf(Derivative->getType()))
+    return B.getTrue();
+  Value *Finite = B.createIsFPClass(Derivative, fcFinite);
   return Finite->getType()->isVectorTy() ? B.CreateAndReduce(Finite) : Finite;
 }
 
-void emitFinitenessCheck(IRBuilderBase &B, const Instruction &Cause, Guarded Before,
-                         Guarded After) {
-  if (!planeOf(Before.Sum->getType()) || !planeOf(After.Sum->getType()))
+void emitFinitenessCheck(IRBuilderBase &B, const Instruction &Cause, ArrayRef<Value *> Before,
+                         Value *After) {
+  if (!planeOf(After->getType()))
     return;
-  Value *WasFinite = emitAllFinite(B, Before);
-  emitRuntimeCallIf(B, B.CreateAnd(WasFinite, B.CreateNot(emitAllFinite(B, After))),
-                    RuntimeFunction::report_not_finite_,
+  Value *Enters = B.CreateNot(emitAllFinite(B, After));
+  for (Value *Source : Before)
+    Enters = B.CreateAnd(Enters, emitAllFinite(B, Source));
+  emitRuntimeCallIf(B, Enters, RuntimeFunction::report_not_finite_,
                     {B.CreateGlobalString(describePlace(Cause))});
 }
 

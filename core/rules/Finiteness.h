@@ -3,14 +3,13 @@
 #ifndef EBB_CORE_RULES_FINITENESS_H
 #define EBB_CORE_RULES_FINITENESS_H
 
-#include "core/rules/Term.h"
+#include "llvm/IR/IRBuilder.h"
 
 namespace ebb {
 
-/// Reports the place of `Cause` at run time if one of its terms turns a finite derivative into one
-/// that is not.
-void emitFinitenessCheck(llvm::IRBuilderBase &B, const llvm::Instruction &Cause, Guarded Before,
-                         Guarded After);
+/// Reports the place of `Cause` at run time if it turns finite derivatives into one that is not.
+void emitFinitenessCheck(llvm::IRBuilderBase &B, const llvm::Instruction &Cause,
+                         llvm::ArrayRef<llvm::Value *> Before, llvm::Value *After);
 
 } // namespace ebb
 

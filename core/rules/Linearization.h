@@ -30,6 +30,8 @@ public:
     return Found == AllTerms.end() ? llvm::ArrayRef<Term>() : Found->second;
   }
 
+  void replaceTerms(const llvm::Instruction &I, const Terms &New) { AllTerms[&I] = New; }
+
   /// Whether linearising has inserted this instruction. For second order it has terms too.
   bool isPartial(const llvm::Instruction &I) const { return Partials.contains(&I); }
 

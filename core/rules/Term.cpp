@@ -19,6 +19,8 @@ Term arithmeticTerm(Term::Kind What, Value *Source, const Instruction &Result, V
           .To = *planeOf(Result.getType())};
 }
 
+bool Term::varies() const { return isArithmetic() && Operand && !isa<Constant>(Operand); }
+
 static Value *zeroLike(Value *V) { return Constant::getNullValue(V->getType()); }
 
 Guarded Guarded::seed(IRBuilderBase &B, Guarded D) {
@@ -46,7 +48,7 @@ static Guarded scale(IRBuilderBase &B, const Term &T, Guarded D, Value *Factor, 
   if (T.What == Term::Partial && !Finite) {
     // A bit trick scales a real that travels as an integer.
     D = Guarded::seed(B, {B.CreateBitCast(D.resolve(B), Factor->getType())});
-    D = {Guarded{B.CreateFMul(D.Sum, Factor), D.IsZero, false}.resolve(B)};
+    D = {B.CreateFMul(D.Sum, B.CreateSelect(D.IsZero, zeroLike(Factor), Factor))};
   } else if (Factor) {
     D.Sum = B.CreateBitCast(D.Sum, Factor->getType());
     D = Guarded::seed(B, D);
@@ -156,11 +158,39 @@ static Value *move(IRBuilderBase &B, const Term &T, const Instruction &I, Value 
   }
 }
 
-Guarded applyTerm(IRBuilderBase &B, const Term &T, const Instruction &I, Guarded D, Value *Operand,
-                  Plane P) {
-  if (T.isArithmetic())
-    return scale(B, T, D, Operand, derivativeType(I.getType(), P));
-  return {move(B, T, I, D.resolve(B), Operand, P, /*Transposed=*/false)};
+/// The largest double counts too, since x86 would test for exactly infinity in integer registers.
+static Value *emitIsInfinite(IRBuilderBase &B, Value *V) {
+  return B.CreateFCmpOGE(B.CreateUnaryIntrinsic(Intrinsic::fabs, V),
+                         ConstantFP::get(V->getType(), std::numeric_limits<double>::max()));
+}
+
+/// A strong zero costs each product a comparison and a selection. But their factors are finite if
+/// the result is, so it is enough to drop the products where that is infinite. In single precision
+/// that is not done, since a preaccumulated factor may well overflow where the result does not.
+Value *applyTerms(IRBuilderBase &B, Instruction &I,
+                  ArrayRef<std::pair<const Term *, Value *>> Sources, Plane P) {
+  Type *Result = derivativeType(I.getType(), P);
+  auto IsProduct = [](const Term *T) { return T->What == Term::Product && T->varies(); };
+  bool GuardsResult = I.getType()->getScalarType()->isDoubleTy() &&
+                      count_if(make_first_range(Sources), IsProduct) > 1;
+  Value *Sum = nullptr, *Products = nullptr;
+  for (auto [T, D] : Sources) {
+    if (!T->isArithmetic()) {
+      D = move(B, *T, I, D, T->Operand, P, /*Transposed=*/false);
+    } else if (GuardsResult && IsProduct(T)) {
+      Products =
+          emitSum(B, Products, B.CreateFMul(T->Negated ? B.CreateFNeg(D) : D, T->Operand), P);
+      continue;
+    } else {
+      Term Guarding = *T;
+      Guarding.What = Term::Partial;
+      D = scale(B, Guarding, {D}, T->Operand, Result).resolve(B);
+    }
+    Sum = emitSum(B, Sum, D, P);
+  }
+  if (Products)
+    Products = B.CreateSelect(emitIsInfinite(B, &I), zeroLike(Products), Products);
+  return emitSum(B, Sum, Products, P);
 }
 
 Guarded applyTransposed(IRBuilderBase &B, const Term &T, const Instruction &I, Guarded D,

@@ -45,6 +45,8 @@ struct Term {
   Plane From = abi::DoublePlane, To = abi::DoublePlane;
 
   bool isArithmetic() const { return What <= Partial; }
+  /// Whether it has a factor that is no constant.
+  bool varies() const;
 
   /// The planes of the result that these planes of the source reach, and the other way round.
   PlaneSet image(PlaneSet Planes) const { return through(Planes, From, To); }
@@ -76,10 +78,11 @@ struct Guarded {
   llvm::Value *resolve(llvm::IRBuilderBase &B) const;
 };
 
-/// Applies a term of instruction `I` to the source's derivative, and its transpose to the result's.
-/// `Operand` is the value of the term's operand here, and `P` is the plane of what is returned.
-Guarded applyTerm(llvm::IRBuilderBase &B, const Term &T, const llvm::Instruction &I, Guarded D,
-                  llvm::Value *Operand, Plane P);
+/// The tangent of `I`, from that of each term's source. `P` is the plane of what is returned.
+llvm::Value *applyTerms(llvm::IRBuilderBase &B, llvm::Instruction &I,
+                        llvm::ArrayRef<std::pair<const Term *, llvm::Value *>> Sources, Plane P);
+/// Applies the transpose of a term of `I` to its adjoint. `Operand` is the value of the term's
+/// operand here.
 Guarded applyTransposed(llvm::IRBuilderBase &B, const Term &T, const llvm::Instruction &I,
                         Guarded D, llvm::Value *Operand, Plane P);
 

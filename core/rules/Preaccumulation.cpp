@@ -1,0 +1,169 @@
+//===- Preaccumulation.cpp - One term for each input of an expression -----===//
+//
+// An expression is a root and the instructions of its block whose derivatives only it uses. A small
+// reverse sweep over it, on primal values alone, gives the root's partial derivative by each leaf.
+//
+// What a singular function is applied to stays a leaf. Its derivative may be zero by cancellation,
+// and that must still annihilate an infinite partial.
+//
+//===----------------------------------------------------------------------===//
+
+#include "core/rules/Preaccumulation.h"
+
+#include "core/analysis/Activity.h"
+#include "core/rules/Linearization.h"
+#include "core/rules/Math.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+Value *signedFactor(IRBuilderBase &B, const Term &T) {
+  Value *Factor = T.Operand ? T.Operand : ConstantFP::get(T.Source->getType(), 1);
+  return T.Negated ? B.CreateFNeg(Factor) : Factor;
+}
+
+/// The term that applies `Inner` and then `Outer`.
+Term chain(IRBuilderBase &B, const Term &Outer, Term Inner) {
+  if (Outer.Operand && Inner.Operand) {
+    Value *Product = B.CreateFMul(Outer.Operand, Inner.Operand);
+    Value *Zero = Constant::getNullValue(Product->getType());
+    Inner.Operand = Inner.What == Term::Partial
+                        ? B.CreateSelect(B.CreateFCmpOEQ(Outer.Operand, Zero), Zero, Product)
+                        : Product;
+  } else if (Outer.Operand) {
+    Inner.Operand = Outer.Operand;
+  }
+  Inner.What = std::max(Inner.What, Outer.What);
+  Inner.Negated ^= Outer.Negated;
+  return Inner;
+}
+
+Term add(IRBuilderBase &B, Term X, const Term &Y) {
+  Value *First = signedFactor(B, X);
+  X.Operand = B.CreateFAdd(First, signedFactor(B, Y));
+  X.What = std::max({X.What, Y.What, Term::Product});
+  X.Negated = false;
+  return X;
+}
+
+class BlockAccumulator {
+public:
+  BlockAccumulator(BasicBlock &Block, Linearization &Terms, const Activity &Active)
+      : All(Terms), Active(Active), Order(make_pointer_range(Block)) {
+    for (auto [Position, I] : enumerate(Order)) {
+      Vertex &V = Vertices[I];
+      V.Position = Position;
+      V.Arithmetic = isArithmetic(*I);
+      V.Pinned = any_of(I->users(), [&](const User *U) {
+        const auto *By = cast<Instruction>(U);
+        return By->getParent() != &Block ||
+               isa<PHINode, StoreInst, AtomicRMWInst, ReturnInst>(By) ||
+               (isa<CallBase>(By) && !isMathCall(*cast<CallBase>(By)));
+      });
+      for (const Term &T : activeTerms(*I)) {
+        Vertex &Source = Vertices[T.Source];
+        ++Source.Uses;
+        Source.Scaled |= T.varies();
+        Source.Pinned |= T.What == Term::Partial;
+      }
+    }
+  }
+
+  void run() {
+    for (Instruction *I : reverse(Order))
+      if (Vertices[I].Arithmetic && !Vertices[I].Joined)
+        accumulate(*I);
+  }
+
+private:
+  struct Vertex {
+    /// Negative outside the block.
+    int Position = -1;
+    /// The active terms of the block that it is the source of.
+    unsigned Uses = 0;
+    bool Arithmetic = false, Pinned = false, Joined = false;
+    /// It is the source of a term whose factor varies.
+    bool Scaled = false;
+  };
+
+  Terms activeTerms(const Instruction &I) const {
+    return Terms(
+        make_filter_range(All.termsOf(I), [&](const Term &T) { return Active.through(T, I); }));
+  }
+
+  bool isArithmetic(const Instruction &I) const {
+    Terms Own = activeTerms(I);
+    return !Own.empty() && planeOf(I.getType()) && !I.getType()->isX86_FP80Ty() &&
+           all_of(Own, [&](const Term &T) {
+             return T.isArithmetic() && T.Source->getType() == I.getType();
+           });
+  }
+
+  /// A factor is better applied to a sum than to each of its parts, unless they have factors
+  /// anyway.
+  bool isMereSum(const Instruction &I) const {
+    return count_if(activeTerms(I),
+                    [&](const Term &T) { return !Vertices.lookup(T.Source).Scaled; }) > 1;
+  }
+
+  void accumulate(Instruction &Root) {
+    int Last = Vertices[&Root].Position;
+    for (const Term &T : activeTerms(Root))
+      if (T.Operand)
+        Last = std::max(Last, Vertices.lookup(T.Operand).Position);
+    IRBuilder<> B(Order[Last + 1]);
+    B.SetCurrentDebugLocation(Root.getDebugLoc());
+    allowReassociation(B);
+
+    // The last instruction first, so that each has met all its users before its turn.
+    struct Reached {
+      Term Sum;
+      unsigned Uses;
+    };
+    std::map<int, Reached, std::greater<>> Frontier;
+    SmallDenseMap<Value *, int> Outside;
+    auto Reach = [&](const Term &T) {
+      int Position = Vertices[T.Source].Position;
+      if (Position < 0)
+        Position = Outside.try_emplace(T.Source, -1 - Outside.size()).first->second;
+      if (auto [Known, IsNew] = Frontier.try_emplace(Position, Reached{T, 1}); !IsNew)
+        Known->second = {add(B, Known->second.Sum, T), Known->second.Uses + 1};
+    };
+    for_each(activeTerms(Root), Reach);
+    Terms Leaves;
+    while (!Frontier.empty()) {
+      auto [Sum, Uses] = Frontier.extract(Frontier.begin()).mapped();
+      Vertex &V = Vertices[Sum.Source];
+      V.Joined = V.Arithmetic && !V.Pinned && V.Uses == Uses &&
+                 !(Sum.Operand && isMereSum(*cast<Instruction>(Sum.Source)));
+      if (!V.Joined) {
+        Leaves.push_back(Sum);
+        continue;
+      }
+      for (const Term &T : activeTerms(*cast<Instruction>(Sum.Source)))
+        Reach(chain(B, Sum, T));
+    }
+    std::reverse(Leaves.begin(), Leaves.end());
+    All.replaceTerms(Root, Leaves);
+  }
+
+  Linearization &All;
+  const Activity &Active;
+  SmallVector<Instruction *> Order;
+  DenseMap<const Value *, Vertex> Vertices;
+};
+
+} // namespace
+
+void preaccumulate(Function &F, Linearization &Terms, const Activity &Active) {
+  for (BasicBlock &Block : F)
+    BlockAccumulator(Block, Terms, Active).run();
+}
+
+} // namespace ebb
