@@ -33,7 +33,7 @@ const StringMap<Row> &rows() {
 #define EBB_NEW_COMM(Name, ...) Add(#Name, "", false, true);
 #define EBB_QUERY(Name, ...) Add(#Name, "", false, false);
 #define EBB_ONCE EBB_QUERY
-#define EBB_FREE EBB_QUERY
+#define EBB_FREE EBB_NEW_COMM
 #include "runtime/mpi/functions.def"
     return Table;
   }();
@@ -108,16 +108,22 @@ void addOperators(const Module &M, SmallVectorImpl<Callback> &Callbacks) {
 
 class MPIHandler final : public CallHandler {
 public:
-  /// Profiling wrappers reach the library by its PMPI names, so those stay.
+  /// Profiling wrappers reach the library by its PMPI names, so those stay. A serial stub has no
+  /// library behind it, so it takes the runtime's place.
   bool protect(Module &M) override {
+    bool HasWrappers = any_of(M, [](const Function &F) {
+      return F.isDeclaration() && F.getName().starts_with_insensitive("pmpi_");
+    });
     bool Changed = false;
     for (Function &F : M) {
-      if (!F.isDeclaration() || !F.getName().starts_with_insensitive("mpi_"))
-        continue;
       std::optional<Symbol> Name = Symbol::parse(F.getName());
-      if (!Name || !Name->row() || !Name->row()->Watched)
+      if (!F.getName().starts_with_insensitive("mpi_") || !Name || !Name->row() ||
+          !Name->row()->Watched)
         continue;
-      F.setName(Name->runtimeName());
+      if (F.isDeclaration())
+        F.setName(Name->runtimeName());
+      else if (F.hasExternalLinkage() && !HasWrappers)
+        GlobalAlias::create(GlobalValue::WeakAnyLinkage, Name->runtimeName(), &F);
       Changed = true;
     }
     return Changed;

@@ -1,36 +1,54 @@
 find_package(MPI REQUIRED COMPONENTS C)
 
+set(sources
+  claims.cpp
+  collective.cpp
+  detach.cpp
+  fortran.cpp
+  holds.cpp
+  image.cpp
+  layout.cpp
+  library.cpp
+  local.cpp
+  messages.cpp
+  movement.cpp
+  moving_collectives.cpp
+  numbers.cpp
+  operators.cpp
+  point_to_point.cpp
+  reductions.cpp
+  requests.cpp
+  scope.cpp
+  session.cpp
+  shadow.cpp
+  shape.cpp
+  window.cpp
+  windows.cpp
+  wrappers.cpp)
+set(definitions OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+# Compiled as a whole, which is quicker and lets a short message's path be inlined. The two files
+# that some programs must link without the rest, or must not link, stay apart.
+set_source_files_properties(detach.cpp fortran.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 function(ebb_add_mpi_runtime name)
-  ebb_add_runtime_library(${name}
-    collective.cpp
-    fortran.cpp
-    image.cpp
-    layout.cpp
-    library.cpp
-    local.cpp
-    messages.cpp
-    movement.cpp
-    moving_collectives.cpp
-    operators.cpp
-    point_to_point.cpp
-    reductions.cpp
-    requests.cpp
-    scope.cpp
-    session.cpp
-    shadow.cpp
-    window.cpp
-    windows.cpp
-    wrappers.cpp)
-  target_compile_definitions(${name} PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  ebb_add_runtime_library(${name} ${sources})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+    EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_definitions(${name} PUBLIC ${definitions})
   target_compile_options(${name} PRIVATE -O2)
   target_link_libraries(${name} PUBLIC ebb)
 endfunction()
+
+# Never built. It enters each file in compile_commands.json, for editors and clang-tidy.
+add_library(ebb-mpi-described OBJECT EXCLUDE_FROM_ALL ${sources})
+target_compile_definitions(ebb-mpi-described PRIVATE ${definitions})
+target_link_libraries(ebb-mpi-described PRIVATE ebb MPI::MPI_C)
 
 ebb_add_mpi_runtime(ebb-mpi-runtime)
 target_link_libraries(ebb-mpi-runtime PUBLIC MPI::MPI_C)
 
 # MPICH's handles are of other types, so it gets an archive of its own where it is installed beside
-# the default. That one is compiled as a whole, which is quicker, but for the Fortran bindings.
+# the default.
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_INCLUDES ${MPI_C_INCLUDE_DIRS})
 check_symbol_exists(MPICH mpi.h EBB_DEFAULT_MPI_IS_MPICH)
@@ -39,7 +57,5 @@ if(EBB_MPICH_INCLUDE_DIR AND NOT EBB_DEFAULT_MPI_IS_MPICH)
   ebb_add_mpi_runtime(ebb-mpich-runtime)
   target_include_directories(ebb-mpich-runtime SYSTEM PRIVATE ${EBB_MPICH_INCLUDE_DIR})
   set_target_properties(ebb-mpich-runtime PROPERTIES OUTPUT_NAME ebb-mpi-runtime
-    ARCHIVE_OUTPUT_DIRECTORY ${EBB_LIB_DIR}/mpich UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-    EXPORT_COMPILE_COMMANDS OFF)
-  set_source_files_properties(fortran.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    ARCHIVE_OUTPUT_DIRECTORY ${EBB_LIB_DIR}/mpich)
 endif()

@@ -53,7 +53,7 @@ void *Collective::allocate(size_t bytes) {
 
 MPI_Request *Collective::willCall(Protocol &chosen) {
   chosen.willWrite();
-  if (sweep() != Sweep::Untaped) {
+  if (carriesTangents() || sweep() == Sweep::Taping) {
     protocol = &chosen;
     protocol->prepare();
   }

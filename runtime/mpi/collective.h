@@ -19,7 +19,7 @@ public:
   /// In every forward sweep, before the program's call.
   virtual void willWrite() const = 0;
 
-  /// These three run in the Tangent and Taping sweeps: before the program's call, after it has been
+  /// These three run with tangents and when taping: before the program's call, after it has been
   /// made, and after all is complete. `begin` may use two requests.
   virtual void prepare() {}
   virtual void begin(MPI_Request * /*requests*/) {}

@@ -86,6 +86,10 @@ template <> struct From<Weights> {
   int *value;
 };
 
+template <size_t Length> struct From<OutWeights<Length>> : From<Weights> {
+  using From<Weights>::From;
+};
+
 template <> struct From<Text> {
   From(Place place) : text(place.as<char>(), place.textLength) {
     text.erase(text.find_last_not_of(' ') + 1);

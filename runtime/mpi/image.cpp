@@ -1,11 +1,11 @@
 #include "runtime/mpi/image.h"
 
-#include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/sweep.h"
 
 #include <bit>
 #include <cstring>
+#include <functional>
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -14,7 +14,11 @@ constexpr size_t wordsFor(size_t bytes) { return (bytes + 7) / 8; }
 constexpr size_t markWordsFor(size_t bytes) { return (bytes + 63) / 64; }
 
 bool isZero(const char *memory, size_t bytes) {
-  return !bytes || (memory[0] == 0 && std::memcmp(memory, memory + 1, bytes - 1) == 0);
+  uint64_t first = 0;
+  if (bytes < sizeof first)
+    return std::all_of(memory, memory + bytes, std::logical_not());
+  std::memcpy(&first, memory, sizeof first);
+  return !first && std::memcmp(memory, memory + sizeof first, bytes - sizeof first) == 0;
 }
 
 uint64_t nonzeroPlanes(const Region &region) {
@@ -34,7 +38,7 @@ bool keepsAlignment(const Region &region, size_t realSize) {
   uintptr_t bits = 0;
   region.forEachRun(
       [&](char *memory, size_t at, size_t) { bits |= reinterpret_cast<uintptr_t>(memory) | at; });
-  return bits % realSize == 0;
+  return (bits & (realSize - 1)) == 0;
 }
 
 /// Clears each piece of the source while it is still in cache.
@@ -85,7 +89,8 @@ struct Image::Section {
   template <class Reals, class Pieces>
   void split(size_t at, size_t end, Reals reals, Pieces pieces) const {
     if (!marks) {
-      size_t first = std::min(end, at + -at % realSize), last = end - (end - first) % realSize;
+      size_t first = std::min(end, (at + realSize - 1) & -realSize);
+      size_t last = first + ((end - first) & -realSize);
       if (at < first)
         pieces(at, first - at);
       reals(first, last - first);
@@ -106,7 +111,7 @@ struct Image::Section {
 };
 
 size_t Image::capacity(size_t bytes) {
-  size_t marks = sweep() == Sweep::Tangent ? 0 : markWordsFor(bytes);
+  size_t marks = sweep() == Sweep::Reverse ? markWordsFor(bytes) : 0;
   return wordsFor(sizeof(Header)) + mirror().planes.size() * (wordsFor(bytes) + marks);
 }
 
@@ -131,10 +136,10 @@ void Image::fillAllPlanes(const Region &region) {
   fill(region, ~uint64_t{0} >> (64 - mirror().planes.size()));
 }
 
-void Image::fill(const Region &region, uint64_t present) {
+void Image::fill(const Region &region, uint16_t present) {
   const std::vector<Plane> &planes = mirror().planes;
   bool adjoints = sweep() == Sweep::Reverse;
-  *header = {.label = 0, .bytes = region.bytes, .present = present, .floats = 0, .marked = false};
+  *header = {.bytes = region.bytes, .marked = false, .label = 0, .present = present, .floats = 0};
   std::vector<std::pair<size_t, size_t>> misaligned;
   if (adjoints)
     region.forEachRun([&](char *memory, size_t at, size_t length) {
@@ -199,8 +204,9 @@ void Image::apply(const Region &region) const {
 
 /// MPI calls this as an operator, maybe on a thread that is in no request.
 void Image::merge(Image other) {
-  bool getsMarks = other.header->marked && !std::exchange(header->marked, true);
-  for (size_t i = 0; i < std::bit_width(header->present); ++i) {
+  bool getsMarks = other.header->marked && !header->marked;
+  header->marked |= getsMarks;
+  for (size_t i = 0; header->present >> i; ++i) {
     Section to = section(i), from = other.section(i);
     if (getsMarks) {
       to.clearMarks();
@@ -224,15 +230,15 @@ void Image::merge(Image other) {
   }
 }
 
+void clearDerivatives(const Region &region) {
+  region.forEachRun([](char *memory, size_t, size_t length) { clearDerivatives(memory, length); });
+}
+
 void noteOverwritten(const Region &region) {
-  auto clear = [region] {
-    region.forEachRun(
-        [](char *memory, size_t, size_t length) { clearDerivatives(memory, length); });
-  };
-  if (sweep() == Sweep::Tangent)
-    clear();
-  else if (sweep() == Sweep::Taping && region.bytes)
-    onReverse(clear);
+  if (carriesTangents())
+    clearDerivatives(region);
+  if (sweep() == Sweep::Taping && region.bytes)
+    onReverse([region] { clearDerivatives(region); });
 }
 
 void noteMoved(const Region &to, const Region &from) {
@@ -244,9 +250,9 @@ void noteMoved(const Region &to, const Region &from) {
     image.apply(target);
     buffer.release();
   };
-  if (sweep() == Sweep::Tangent)
+  if (carriesTangents())
     carry(from, to);
-  else if (sweep() == Sweep::Taping)
+  if (sweep() == Sweep::Taping)
     onReverse([=] { carry(to, from); });
 }
 

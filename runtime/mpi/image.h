@@ -1,13 +1,14 @@
 // The derivatives of a message, as they travel.
 //
 // An image describes itself, so that neither end needs to know the other's datatype. After a header
-// it has, for each plane in which the message's derivatives are not all zero, their bytes in the
-// message's order. Tangents are only copied. Adjoints are added, which needs to know where each
-// real starts: at the multiples of its size, unless the plane is followed by *marks*, one bit per
-// byte.
+// it has, for each plane of each lane in which the message's derivatives are not all zero, their
+// bytes in the message's order. Tangents are only copied. Adjoints are added, which needs to know
+// where each real starts: at the multiples of its size, unless the plane is followed by *marks*,
+// one bit per byte.
 #ifndef EBB_RUNTIME_MPI_IMAGE_H
 #define EBB_RUNTIME_MPI_IMAGE_H
 
+#include "runtime/derivatives.h"
 #include "runtime/mpi/layout.h"
 
 namespace ebb::runtime::mpi {
@@ -37,24 +38,28 @@ public:
   size_t words() const;
   /// The length of the message.
   size_t bytes() const { return header->bytes; }
-  /// A word for the sender and the receiver to check each other by.
-  uint64_t &label() const { return header->label; }
+  /// A number for the sender and the receiver to check each other by.
+  uint32_t &label() const { return header->label; }
 
 private:
+  /// With the library's own header and one real, it fits in a cache line.
   struct Header {
-    uint64_t label, bytes;
-    /// Sets of indices into Request::planes: those present, and those of them that hold floats.
-    uint64_t present, floats;
-    uint64_t marked;
+    uint64_t bytes : 63, marked : 1;
+    uint32_t label;
+    /// Sets of indices into Mirror::planes: those present, and those of them that hold floats.
+    uint16_t present, floats;
   };
+  static_assert(abi::MostLanes * abi::PlaneCount <= 16);
   struct Section;
 
   Section section(size_t plane) const;
-  void fill(const Region &region, uint64_t planes);
+  void fill(const Region &region, uint16_t present);
 
   Header *header;
 };
 
+using runtime::clearDerivatives;
+void clearDerivatives(const Region &region);
 /// Tells the current sweep that a region now depends on no input.
 void noteOverwritten(const Region &region);
 /// Tells the current sweep that a region is now a copy of another of the same length.

@@ -48,6 +48,13 @@ template <size_t Length> struct OutInts {
   }
 };
 
+template <size_t Length> struct OutWeights : OutInts<Length> {
+  template <class Arguments> static size_t written(int *weights, const Arguments &arguments) {
+    bool ignored = !weights || weights == MPI_UNWEIGHTED || weights == MPI_WEIGHTS_EMPTY;
+    return ignored ? 0 : OutInts<Length>::written(weights, arguments);
+  }
+};
+
 /// One status or an array of them.
 struct Status {
   using C = MPI_Status *;
@@ -89,7 +96,10 @@ struct Index : Written<int> {};
 template <size_t Length> struct Indices : Read<int *> {};
 
 template <class... Kinds> struct Signature {
+  /// A recording remembers the answer, and so needs nothing that was asked about.
   template <auto Function> static int query(typename Kinds::C... arguments) {
+    if (context().journal && request().recorded)
+      return once<Function>(arguments...);
     forEachResult(willWrite, arguments...);
     return Function(arguments...);
   }
@@ -109,11 +119,8 @@ template <class... Kinds> struct Signature {
     return code;
   }
 
-  template <auto Function, class Handle> static int free(Handle *place) {
-    Guard guard;
-    session().dispose([handle = *place]() mutable { check(Function(&handle)); });
-    deliver(place, Kinds::Of::null()...);
-    return MPI_SUCCESS;
+  template <auto Function, class T> static int free(T *place) {
+    return retire(place, Kinds::Of::null()..., [](T handle) { return Function(&handle); });
   }
 
 private:

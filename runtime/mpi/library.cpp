@@ -3,7 +3,6 @@
 #include "runtime/error.h"
 #include "runtime/sweep.h"
 
-#include <bit>
 #include <climits>
 #include <cstdlib>
 #include <sys/mman.h>
@@ -13,16 +12,39 @@ namespace ebb::runtime::mpi {
 namespace {
 
 constinit std::mutex lock;
+constinit std::atomic<bool> anyThreadMayCall = true;
 constinit thread_local int guards = 0;
+constinit thread_local bool holdsLock = false;
+
+/// An atomic instruction waits until the last message has left the core, which a halo exchange
+/// feels.
+void enter() {
+  if ((holdsLock = context().concurrent || anyThreadMayCall.load(std::memory_order_relaxed)))
+    lock.lock();
+}
+
+void leave() {
+  if (holdsLock)
+    lock.unlock();
+}
 
 /// For each power of two, a list of idle buffers, linked through their first bytes.
 constinit char *idleBuffers[64] = {};
 
+char *allocateBuffer(size_t size) {
+  constexpr size_t HugePage = size_t{2} << 20;
+  void *memory = std::aligned_alloc(size < HugePage ? Buffer::CacheLine : HugePage, size);
+  if (!memory)
+    fail("out of memory: the derivatives of an MPI call need %zu MiB. Send less at a time.",
+         size >> 20);
+  if (size >= HugePage)
+    madvise(memory, size, MADV_HUGEPAGE);
+  return static_cast<char *>(memory);
+}
+
 } // namespace
 
-void check(int code) {
-  if (code == MPI_SUCCESS)
-    return;
+void failInLibrary(int code) {
   char text[MPI_MAX_ERROR_STRING] = "";
   int length;
   MPI_Error_string(code, text, &length);
@@ -38,30 +60,26 @@ int narrow(size_t count) {
   return static_cast<int>(count);
 }
 
+void noteThreadLevel() { anyThreadMayCall = ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE; }
+
 Guard::Guard() {
   if (guards++ == 0)
-    lock.lock();
+    enter();
 }
 
 Guard::~Guard() {
   if (--guards == 0)
-    lock.unlock();
+    leave();
 }
 
 Unguard::Unguard() : depth(std::exchange(guards, 0)) {
   if (depth)
-    lock.unlock();
+    leave();
 }
 
 Unguard::~Unguard() {
   if ((guards = depth))
-    lock.lock();
-}
-
-bool test(MPI_Request &request, MPI_Status *status) {
-  int done;
-  check(MPI_Test(&request, &done, status));
-  return done;
+    enter();
 }
 
 bool Pause::operator()() {
@@ -79,21 +97,11 @@ bool Pause::becameSuspect() {
 }
 
 Buffer Buffer::take(size_t bytes) {
-  constexpr size_t CacheLine = 64, HugePage = size_t{2} << 20;
-  size_t size = std::bit_ceil(std::max(bytes, CacheLine));
-  Buffer buffer{.sizeClass = std::countr_zero(size)};
-  if ((buffer.data = idleBuffers[buffer.sizeClass])) {
-    idleBuffers[buffer.sizeClass] = *buffer.as<char *>();
-    return buffer;
-  }
-  buffer.data =
-      static_cast<char *>(std::aligned_alloc(size < HugePage ? CacheLine : HugePage, size));
-  if (!buffer.data)
-    fail("out of memory: the derivatives of an MPI call need %zu MiB. Send less at a time.",
-         size >> 20);
-  if (size >= HugePage)
-    madvise(buffer.data, size, MADV_HUGEPAGE);
-  return buffer;
+  size_t sizeClass = classOf(bytes);
+  char *&idle = idleBuffers[sizeClass];
+  if (!idle)
+    return {allocateBuffer(size_t{1} << sizeClass), sizeClass};
+  return {std::exchange(idle, *reinterpret_cast<char **>(idle)), sizeClass};
 }
 
 void Buffer::release() {
@@ -110,7 +118,13 @@ bool Outbox::Item::retire() {
   return true;
 }
 
-void Outbox::add(MPI_Request request, Buffer buffer) { items.push_back({request, buffer}); }
+/// A short message is through at once.
+void Outbox::add(MPI_Request request, Buffer buffer) {
+  if (test(request))
+    return buffer.release();
+  tidy();
+  items.push_back({request, buffer});
+}
 
 bool Outbox::collect() {
   std::erase_if(items, [](Item &item) { return item.retire(); });

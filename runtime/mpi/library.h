@@ -1,12 +1,14 @@
 // The ground that all protocols stand on: calls into the MPI library, the lock, waits and buffers.
 //
 // One lock guards all state in this folder. Entry points and reverse actions take it, and it is let
-// go wherever a thread blocks.
+// go wherever a thread blocks. Where no other thread may call MPI, nobody really takes it.
 #ifndef EBB_RUNTIME_MPI_LIBRARY_H
 #define EBB_RUNTIME_MPI_LIBRARY_H
 
 #include "runtime/journal.h"
 
+#include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cstdint>
 #include <deque>
@@ -15,8 +17,13 @@
 
 namespace ebb::runtime::mpi {
 
+[[noreturn]] void failInLibrary(int code);
+
 /// Stops the program unless an MPI call succeeded.
-void check(int code);
+inline void check(int code) {
+  if (code != MPI_SUCCESS)
+    failInLibrary(code);
+}
 
 /// Calls a function whose last parameter receives a T, and returns that.
 template <class T, class Function, class... Arguments>
@@ -40,6 +47,9 @@ inline uint64_t mix(uint64_t a, uint64_t b) {
   x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93;
   return x ^ (x >> 32);
 }
+
+/// Spares the lock from now on, if the library takes calls from one thread at a time only.
+void noteThreadLevel();
 
 /// Holds the lock. Guards nest.
 class Guard {
@@ -70,7 +80,11 @@ void launch(MPI_Request *request, Blocking blocking, Immediate immediate, Argume
 }
 
 /// Whether a request is complete or null.
-bool test(MPI_Request &request, MPI_Status *status = MPI_STATUS_IGNORE);
+inline bool test(MPI_Request &request, MPI_Status *status = MPI_STATUS_IGNORE) {
+  int done;
+  check(MPI_Test(&request, &done, status));
+  return done;
+}
 
 /// The time between two polls, in which other threads may use MPI.
 class Pause {
@@ -91,9 +105,12 @@ private:
 /// Memory from a pool whose pages stay mapped. It can live on the tape, so nothing releases it
 /// implicitly.
 struct Buffer {
-  char *data = nullptr;
-  int sizeClass = 0;
+  static constexpr size_t CacheLine = 64;
 
+  char *data = nullptr;
+  size_t sizeClass = 0;
+
+  static size_t classOf(size_t bytes) { return std::bit_width(std::max(bytes, CacheLine) - 1); }
   static Buffer take(size_t bytes);
   void release();
   template <class T> T *as() const { return reinterpret_cast<T *>(data); }
@@ -105,10 +122,11 @@ public:
   void add(MPI_Request request, Buffer buffer = {});
   /// Releases what has been sent, and returns whether that was everything.
   bool collect();
+
+private:
   /// The same for the oldest sends only, in constant time on average.
   void tidy();
 
-private:
   struct Item {
     MPI_Request request;
     Buffer buffer;

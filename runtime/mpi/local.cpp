@@ -1,5 +1,4 @@
 // The entry points that send no derivatives: the process, memory, operators, packing and files.
-#include "ebb/mpi.h"
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/mirror.h"
@@ -94,16 +93,10 @@ int __ebb_MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
 }
 
 int __ebb_MPI_Op_free(MPI_Op *op) {
-  Guard guard;
-  auto free = [handle = *op]() mutable {
+  return retire(op, MPI_OP_NULL, [](MPI_Op handle) {
     forgetOperator(handle);
     return MPI_Op_free(&handle);
-  };
-  deliver<MPI_Op>(op, MPI_OP_NULL);
-  if (sweep() == Sweep::None)
-    return free();
-  session().dispose(free);
-  return MPI_SUCCESS;
+  });
 }
 
 int __ebb_MPI_Init(int *argc, char ***argv) { return adoptWorld(MPI_Init(argc, argv)); }
@@ -138,7 +131,7 @@ int __ebb_MPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *place) {
   if (int code = Signature<Aint, Info, OutAddress>::once<MPI_Alloc_mem>(bytes, info, memory))
     return code;
   ensureMirrored(*memory, bytes);
-  if (sweep() == Sweep::Tangent)
+  if (carriesTangents())
     clearDerivatives(*memory, bytes);
   Guard guard;
   request().extension<Allocations>().sizes[*memory] = bytes;
@@ -148,7 +141,7 @@ int __ebb_MPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *place) {
 /// Memory of unknown size cannot be cleared, so its address must not be used again.
 int __ebb_MPI_Free_mem(void *memory) {
   Guard guard;
-  auto free = [memory] { check(MPI_Free_mem(memory)); };
+  auto free = [memory] { return MPI_Free_mem(memory); };
   auto known = request().extension<Allocations>().sizes.extract(memory);
   if (known && !context().concurrent) {
     noteOverwritten(memory, known.mapped());
@@ -162,6 +155,7 @@ int __ebb_MPI_Free_mem(void *memory) {
 int __ebb_MPI_Pack(const void *data, int count, MPI_Datatype type, void *packed, int room,
                    int *position, MPI_Comm comm) {
   Guard guard;
+  hold(comm);
   Region from = session().region(data, count, type);
   Region to = Region::ofBytes(static_cast<char *>(packed) + *position, from.bytes);
   to.willWrite();
@@ -174,6 +168,7 @@ int __ebb_MPI_Pack(const void *data, int count, MPI_Datatype type, void *packed,
 int __ebb_MPI_Unpack(const void *packed, int room, int *position, void *data, int count,
                      MPI_Datatype type, MPI_Comm comm) {
   Guard guard;
+  hold(comm);
   Region to = session().region(data, count, type);
   Region from = Region::ofBytes(static_cast<const char *>(packed) + *position, to.bytes);
   to.willWrite();
@@ -223,5 +218,3 @@ int __ebb_MPI_File_iwrite_at(MPI_File file, MPI_Offset at, const void *from, int
                              MPI_Datatype type, MPI_Request *request) {
   return writeNow(request, MPI_File_write_at, file, at, from, count, type);
 }
-
-void __ebb_mpi_detach(double *value) { noteOverwritten(value, sizeof *value); }

@@ -8,15 +8,13 @@ namespace ebb::runtime::mpi {
 namespace {
 
 void sendImage(const Envelope &to, const Region &region) {
-  Outbox &outbox = session().outbox;
-  outbox.tidy();
   Buffer buffer = Buffer::take(Image::capacity(region.bytes) * sizeof(Image::Word));
   Image image(buffer.data);
   image.fill(region);
   image.label() = to.label;
-  outbox.add(ask<MPI_Request>(MPI_Isend, buffer.data, narrow(image.words()), Image::wordType(),
-                              to.peer, to.tag, to.shadow->comm),
-             buffer);
+  session().outbox.add(ask<MPI_Request>(MPI_Isend, buffer.data, narrow(image.words()),
+                                        Image::wordType(), to.peer, to.tag, to.shadow->comm),
+                       buffer);
 }
 
 [[noreturn]] void failToPair(const Envelope &from) {
@@ -75,6 +73,12 @@ void receiveTangents(const Envelope &from, const Region &region) {
 
 } // namespace
 
+Transfer Transfer::routed(const Channel &channel) const {
+  if (!replaying() || peer == MPI_PROC_NULL)
+    return *this;
+  return {buffer, count, type, peer, channel.shadow->replayTag(tag), channel.shadow->comm};
+}
+
 class Send::Adjoint final : public Action {
 public:
   Adjoint(const Envelope &envelope, const Region &region) : arrival(envelope, region) {}
@@ -86,16 +90,16 @@ public:
 };
 
 Send::Send(const Transfer &transfer, Mode mode) {
-  auto [buffer, count, type, peer, tag, comm] = transfer;
   Session &state = session();
-  Channel &channel = state.channel(comm);
+  Channel &channel = state.channel(transfer.comm);
+  auto [buffer, count, type, peer, tag, comm] = transfer.routed(channel);
   if (peer == MPI_PROC_NULL)
     return;
   Region region = state.region(buffer, count, type);
-  Envelope envelope = state.scope->count(channel, peer, tag, Scope::Sent);
-  if (sweep() == Sweep::Tangent)
+  Envelope envelope = state.scope->count(channel, peer, transfer.tag, Scope::Sent);
+  if (carriesTangents())
     sendImage(envelope, region);
-  else if (sweep() == Sweep::Taping)
+  if (sweep() == Sweep::Taping)
     adjoint = &record<Adjoint>(envelope, region);
 
   if (mode != Buffered) {
@@ -104,7 +108,6 @@ Send::Send(const Transfer &transfer, Mode mode) {
     return;
   }
   // The program's own buffer for this may be detached by the time of a replay.
-  state.outbox.tidy();
   int room = ask<int>(MPI_Pack_size, count, type, comm), length = 0;
   Buffer copy = Buffer::take(room);
   check(MPI_Pack(buffer, count, type, copy.data, room, &length, comm));
@@ -125,8 +128,9 @@ void Send::finish() {
 /// receive that would accept this message has one of its own already, and is counted first.
 Match countMatch(Channel &channel, const MPI_Status &status, const Receive *matchedBy) {
   Session &state = session();
+  std::deque<Receive *> &posted = channel.receives;
   auto earlier = [&]() -> Receive * {
-    for (Receive *receive : channel.receives)
+    for (Receive *receive : posted)
       if (receive == matchedBy || receive->accepts(status))
         return receive == matchedBy ? nullptr : receive;
     return nullptr;
@@ -137,18 +141,23 @@ Match countMatch(Channel &channel, const MPI_Status &status, const Receive *matc
       receive->identify();
     return !receive;
   });
-  std::erase(channel.receives, matchedBy);
+  if (!posted.empty() && posted.front() == matchedBy)
+    posted.pop_front();
+  else
+    std::erase(posted, matchedBy);
   return {state.scope->count(channel, status.MPI_SOURCE, status.MPI_TAG, Scope::Received),
-          state.scope->moment.run};
+          state.scope->moment.run, status.MPI_TAG};
 }
 
 Receive::Receive(const Transfer &transfer)
     : transfer(transfer), channel(&session().channel(transfer.comm)) {
-  auto [buffer, count, type, peer, tag, comm] = transfer;
+  auto [buffer, count, type, peer, tag, comm] = transfer.routed(*channel);
+  region = session().region(buffer, count, type);
+  if (tag != transfer.tag)
+    shownTag = transfer.tag;
   if (peer == MPI_PROC_NULL) {
     match.emplace();
   } else {
-    region = session().region(buffer, count, type);
     region.willWrite();
     channel->receives.push_back(this);
   }
@@ -159,6 +168,8 @@ Receive::Receive(void *buffer, int count, MPI_Datatype type, MPI_Message message
                  const Match &match)
     : transfer{buffer, count, type, match.envelope.peer, 0, MPI_COMM_NULL},
       region(session().region(buffer, count, type)), match(match) {
+  if (match.envelope.shadow)
+    shownTag = match.tag;
   region.willWrite();
   check(MPI_Imrecv(buffer, count, type, &message, &real));
 }
@@ -219,9 +230,9 @@ void Receive::finish() {
   if (match->run != session().scope->moment.run)
     failToCarry();
   region.bytes = ask<MPI_Count>(MPI_Get_elements_x, &status, MPI_BYTE);
-  if (sweep() == Sweep::Tangent)
+  if (carriesTangents())
     receiveTangents(envelope, region);
-  else if (sweep() == Sweep::Taping)
+  if (sweep() == Sweep::Taping)
     onReverse([envelope, region = region] {
       Guard guard;
       sendImage(envelope, region);

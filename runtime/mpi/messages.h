@@ -3,7 +3,7 @@
 // Every message has a derivative message, an image, which may be empty. It travels on the shadow,
 // is sent from a copy so that the sender never blocks, and is matched by its number.
 //
-//            forward mode             reverse sweep
+//            with tangents            reverse sweep
 //   Isend    sends the tangents       waits for the adjoints, and adds them
 //   its Wait                          posts the receive for them
 //   Irecv
@@ -25,6 +25,9 @@ struct Transfer {
   MPI_Datatype type;
   int peer, tag;
   MPI_Comm comm;
+
+  /// The way that the message really takes, which is the shadow's in a replay.
+  Transfer routed(const Channel &channel) const;
 };
 
 class Send final : public Operation {
@@ -43,6 +46,7 @@ private:
 struct Match {
   Envelope envelope;
   uint64_t run;
+  int tag;
 };
 
 /// Counts a message that was matched after these receives were posted.

@@ -91,7 +91,7 @@ void Movement::exchange(Pattern way, MPI_Comm comm, MPI_Request *request) {
 }
 
 void Movement::begin(MPI_Request *request) {
-  if (sweep() != Sweep::Tangent)
+  if (!carriesTangents())
     return;
   leaving.open(out);
   leaving.fill();
@@ -100,7 +100,7 @@ void Movement::begin(MPI_Request *request) {
 }
 
 void Movement::end() {
-  if (sweep() == Sweep::Tangent)
+  if (carriesTangents())
     endAdjoint();
 }
 

@@ -4,21 +4,13 @@
 #include "runtime/error.h"
 #include "runtime/mirror.h"
 #include "runtime/mpi/image.h"
+#include "runtime/mpi/numbers.h"
 #include "runtime/mpi/session.h"
 
 #include <bit>
-#include <complex>
 
 namespace ebb::runtime::mpi {
 namespace {
-
-using Complex = std::complex<double>;
-
-template <class T> T load(const char *memory) {
-  T value;
-  std::memcpy(&value, memory, sizeof value);
-  return value;
-}
 
 struct UserOperator {
   MPI_User_function *function;
@@ -31,6 +23,7 @@ std::unordered_map<MPI_Op, UserOperator> &userOperators() {
 }
 
 void callUserOperator(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op op) {
+  hold(op);
   auto found = userOperators().find(op);
   if (found == userOperators().end())
     fail("a reduction uses an operator that ebb did not see being made. Compile the file that "
@@ -40,12 +33,6 @@ void callUserOperator(const void *in, void *inOut, int count, MPI_Datatype type,
   Unguard unguard;
   call(function, const_cast<void *>(in), inOut, &count,
        fortran ? reinterpret_cast<MPI_Datatype *>(&handle) : &type);
-}
-
-/// The derivative of an element, as one complex number. A real index stands in the imaginary part.
-Complex derivativeOfElement(const Number &number, const char *element) {
-  return {number.derivative(element),
-          number.reals() == 2 ? number.derivative(element + number.realSize) : 0};
 }
 
 /// A zero annihilates an infinity.
@@ -60,83 +47,89 @@ struct Partials {
   Complex ofIn, ofInOut;
 };
 
-Partials partialsOf(const Number &number, MPI_Op op, const char *in, const char *inOut) {
-  if (op == MPI_PROD) {
-    auto value = [&](const char *element) {
-      return Complex(number.value(element),
-                     number.reals() == 2 ? number.value(element + number.realSize) : 0);
-    };
-    return {value(inOut), value(in)};
-  }
+/// inOut = in op inOut, for a predefined operator on a row of elements. All but the product are
+/// linear, at least piecewise.
+struct Combination {
+  Number number;
+  MPI_Op op;
+  const char *in, *inOut;
+  size_t count;
+
+  size_t bytes() const { return count * number.extent(); }
+  Partials partialsAt(size_t at) const;
+  void pushForward(const Lane &lane) const;
+  void tape() const;
+  void pullBack(size_t at, Partials partials, const Partials *theirTangents) const;
+  void noteRounding() const;
+};
+
+Partials Combination::partialsAt(size_t at) const {
+  if (op == MPI_PROD)
+    return {number.value(inOut + at), number.value(in + at)};
   auto key = [&](const char *element) {
-    return std::pair(selectionSign(op) * number.value(element), number.index(element));
+    auto [real, index] = number.key(element);
+    return std::pair(selectionSign(op) * real, index);
   };
-  return key(in) <= key(inOut) ? Partials{1, 0} : Partials{0, 1};
+  return key(in + at) <= key(inOut + at) ? Partials{1, 0} : Partials{0, 1};
 }
 
-void pushForward(const Number &number, Partials partials, const char *in, const char *inOut) {
-  Complex tangent = times(partials.ofIn, derivativeOfElement(number, in)) +
-                    times(partials.ofInOut, derivativeOfElement(number, inOut));
-  number.setTangent(inOut, tangent.real());
-  if (number.reals() == 2)
-    number.setTangent(inOut + number.realSize, tangent.imag());
-}
-
-void pullBack(const Number &number, Partials partials, const char *in, const char *inOut) {
-  Complex adjoint = derivativeOfElement(number, inOut);
-  clearDerivatives(inOut, number.reals() * number.realSize);
-  for (auto [element, partial] : {std::pair(in, partials.ofIn), {inOut, partials.ofInOut}}) {
-    Complex share = times(std::conj(partial), adjoint);
-    number.addAdjoint(element, share.real());
-    if (number.reals() == 2)
-      number.addAdjoint(element + number.realSize, share.imag());
+void Combination::pushForward(const Lane &lane) const {
+  if (Plane plane = lane.plane(number.derivativeSize()); op == MPI_SUM)
+    return addAdjoints(plane, inOut, plane.of(in), bytes());
+  for (size_t at = 0; at < bytes(); at += number.extent()) {
+    auto [ofIn, ofInOut] = partialsAt(at);
+    number.setTangent(lane, inOut + at,
+                      times(ofIn, number.derivative(lane, in + at)) +
+                          times(ofInOut, number.derivative(lane, inOut + at)));
   }
 }
 
-void differentiate(Number number, MPI_Op op, const char *in, const char *inOut, size_t count) {
-  size_t step = number.extent();
-  Plane plane = planeOf(number.derivativeSize());
-  if (op == MPI_SUM && sweep() == Sweep::Tangent) {
-    addAdjoints(plane, inOut, plane.of(in), count * step);
-  } else if (op == MPI_SUM) {
-    onReverse([=] { addAdjoints(plane, in, plane.of(inOut), count * step); });
-  } else if (sweep() == Sweep::Tangent) {
-    for (size_t at = 0; at < count * step; at += step)
-      pushForward(number, partialsOf(number, op, in + at, inOut + at), in + at, inOut + at);
-  } else {
-    std::span<Partials> partials = allocateArrayOnTape<Partials>(count);
-    for (size_t i = 0; i < count; ++i)
-      partials[i] = partialsOf(number, op, in + i * step, inOut + i * step);
-    onReverse([=] {
-      for (size_t i = 0; i < count; ++i)
-        pullBack(number, partials[i], in + i * step, inOut + i * step);
+void Combination::tape() const {
+  if (op == MPI_SUM)
+    return onReverse([*this] {
+      for (const Lane &lane : mirror().lanes) {
+        Plane plane = lane.plane(number.derivativeSize());
+        addAdjoints(plane, in, plane.of(inOut), bytes());
+      }
     });
+  bool curved = op == MPI_PROD && request().secondOrder();
+  std::span<Partials> partials = allocateArrayOnTape<Partials>(count),
+                      tangents = allocateArrayOnTape<Partials>(curved ? count : 0);
+  for (size_t i = 0, at = 0; i < count; ++i, at += number.extent()) {
+    partials[i] = partialsAt(at);
+    if (const Lane &lane = mirror().lanes[0]; curved)
+      tangents[i] = {number.derivative(lane, inOut + at), number.derivative(lane, in + at)};
   }
+  onReverse([=, *this] {
+    for (size_t i = 0; i < count; ++i)
+      pullBack(i * number.extent(), partials[i], curved ? &tangents[i] : nullptr);
+  });
 }
 
-std::optional<Number> classify(MPI_Datatype type) {
-  auto among = [&](std::initializer_list<MPI_Datatype> types) {
-    return std::ranges::find(types, type) != types.end();
+void Combination::pullBack(size_t at, Partials partials, const Partials *theirTangents) const {
+  const std::vector<Lane> &lanes = mirror().lanes;
+  std::array<Complex, abi::MostLanes> adjoints;
+  for (size_t i = 0; i < lanes.size(); ++i)
+    adjoints[i] = number.derivative(lanes[i], inOut + at);
+  clearDerivatives(inOut + at, number.reals() * number.realSize);
+  auto share = [&](const Lane &lane, Partials by, Complex adjoint) {
+    number.addAdjoint(lane, in + at, times(std::conj(by.ofIn), adjoint));
+    number.addAdjoint(lane, inOut + at, times(std::conj(by.ofInOut), adjoint));
   };
-  size_t size = ask<int>(MPI_Type_size, type);
-  int combiner = Recipe(type).combiner;
-  if (among({MPI_DOUBLE, MPI_FLOAT, MPI_LONG_DOUBLE, MPI_DOUBLE_PRECISION, MPI_REAL, MPI_REAL4,
-             MPI_REAL8}) ||
-      (combiner == MPI_COMBINER_F90_REAL && size <= sizeof(double)))
-    return Number{size, Number::Nothing};
-  if (among({MPI_C_FLOAT_COMPLEX, MPI_C_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_C_LONG_DOUBLE_COMPLEX,
-             MPI_CXX_FLOAT_COMPLEX, MPI_CXX_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX,
-             MPI_COMPLEX, MPI_DOUBLE_COMPLEX, MPI_COMPLEX8, MPI_COMPLEX16}) ||
-      (combiner == MPI_COMBINER_F90_COMPLEX && size <= 2 * sizeof(double)))
-    return Number{size / 2, Number::Imaginary};
-  if (among({MPI_DOUBLE_INT, MPI_FLOAT_INT, MPI_LONG_DOUBLE_INT}))
-    return Number{size - sizeof(int), Number::IntegerIndex};
-  if (among({MPI_2REAL, MPI_2DOUBLE_PRECISION}))
-    return Number{size / 2, Number::RealIndex};
-  if (size >= 16)
-    fail("a reduction works in quadruple precision, which has no derivatives. Use double "
-         "precision.");
-  return std::nullopt;
+  for (size_t i = 0; i < lanes.size(); ++i)
+    share(lanes[i], partials, adjoints[i]);
+  if (theirTangents)
+    share(lanes[1], *theirTangents, adjoints[0]);
+}
+
+/// A complex product is off by at most the root of five unit roundoffs.
+void Combination::noteRounding() const {
+  if (op != MPI_SUM && op != MPI_PROD)
+    return;
+  double roundoffs = op == MPI_PROD && number.reals() == 2 ? std::sqrt(5.0) : 1;
+  number.noteRounded(inOut, count, op, [&](size_t i) {
+    return roundoffs * std::abs(number.value(inOut + i * number.extent()));
+  });
 }
 
 class Scratches : public Extension {
@@ -146,53 +139,6 @@ public:
 };
 
 } // namespace
-
-std::optional<Number> Number::of(MPI_Datatype type) {
-  MPI_Datatype element = elementOf(type);
-  std::optional<Number> number = classify(element);
-  if (number && element != type && &session().layout(type) != &session().layout(element))
-    fail("a predefined operator is applied to a derived datatype, which MPI does not allow. Reduce "
-         "the elements, or make an operator with MPI_Op_create.");
-  if (number && !std::ranges::count(mirror().planes, number->derivativeSize(), &Plane::realSize))
-    return std::nullopt;
-  return number;
-}
-
-long double Number::value(const char *real) const {
-  if (realSize == sizeof(float))
-    return load<float>(real);
-  return realSize == sizeof(double) ? load<double>(real) : load<long double>(real);
-}
-
-double Number::index(const char *element) const {
-  if (second == IntegerIndex)
-    return load<int>(element + realSize);
-  return second == RealIndex ? static_cast<double>(value(element + realSize)) : 0;
-}
-
-double Number::derivative(const char *real) const {
-  const char *mirror = planeOf(derivativeSize()).of(real);
-  return realSize == sizeof(float) ? load<float>(mirror) : load<double>(mirror);
-}
-
-void Number::setTangent(const char *real, double tangent) const {
-  auto single = static_cast<float>(tangent);
-  std::memcpy(planeOf(derivativeSize()).of(real),
-              realSize == sizeof(float) ? static_cast<void *>(&single) : &tangent,
-              derivativeSize());
-}
-
-void Number::addAdjoint(const char *real, double adjoint) const {
-  auto single = static_cast<float>(adjoint);
-  addAdjoints(planeOf(derivativeSize()), real,
-              realSize == sizeof(float) ? static_cast<void *>(&single) : &adjoint,
-              derivativeSize());
-}
-
-MPI_Datatype elementOf(MPI_Datatype type) {
-  Recipe recipe(type);
-  return recipe.types.empty() ? type : elementOf(recipe.types[0]);
-}
 
 int selectionSign(MPI_Op op) {
   return (op == MPI_MIN || op == MPI_MINLOC) - (op == MPI_MAX || op == MPI_MAXLOC);
@@ -219,12 +165,21 @@ void combine(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op o
     return callUserOperator(in, inOut, count, type, op);
   Region result = session().region(inOut, count, type);
   std::optional<Number> number = Number::of(type);
-  if (!number)
-    noteOverwritten(result);
-  else if (sweep() != Sweep::Untaped && count)
-    differentiate(*number, op, static_cast<const char *>(in), static_cast<char *>(inOut), count);
   result.willWrite();
+  if (!number) {
+    noteOverwritten(result);
+    return check(MPI_Reduce_local(in, inOut, count, type, op));
+  }
+  Combination row = {*number, op, static_cast<const char *>(in), static_cast<char *>(inOut),
+                     static_cast<size_t>(count)};
+  if (sweep() == Sweep::Taping)
+    row.tape();
+  if (carriesTangents())
+    for (const Lane &lane : mirror().lanes)
+      row.pushForward(lane);
   check(MPI_Reduce_local(in, inOut, count, type, op));
+  if (tapesRounding())
+    row.noteRounding();
 }
 
 void copyValues(const Region &to, const Region &from) {

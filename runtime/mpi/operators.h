@@ -4,34 +4,7 @@
 
 #include "runtime/mpi/layout.h"
 
-#include <optional>
-
 namespace ebb::runtime::mpi {
-
-/// An element of a predefined type that holds reals.
-struct Number {
-  /// What follows the first real.
-  enum Second { Nothing, Imaginary, IntegerIndex, RealIndex };
-  size_t realSize;
-  Second second;
-
-  /// Empty for what can have no derivative in this request, such as integers.
-  static std::optional<Number> of(MPI_Datatype type);
-
-  size_t reals() const { return second == Imaginary || second == RealIndex ? 2 : 1; }
-  size_t extent() const { return second == Nothing ? realSize : 2 * realSize; }
-  /// A long double has a double for its derivative.
-  size_t derivativeSize() const { return std::min(realSize, sizeof(double)); }
-
-  long double value(const char *real) const;
-  double index(const char *element) const;
-  double derivative(const char *real) const;
-  void setTangent(const char *real, double tangent) const;
-  void addAdjoint(const char *real, double adjoint) const;
-};
-
-/// The predefined type that a type is built of, taking the first if there are several.
-MPI_Datatype elementOf(MPI_Datatype type);
 
 bool isPredefined(MPI_Op op);
 /// MIN, MAX, MINLOC and MAXLOC: 1 if the least wins, -1 if the greatest. Otherwise 0.

@@ -148,9 +148,13 @@ bool take(int source, int tag, MPI_Comm comm, MPI_Message *handle, MPI_Status *p
   if (!probe(block, status, poll))
     return false;
   if (replaying()) {
-    source = status.MPI_SOURCE;
-    tag = status.MPI_TAG;
-    session().await([&] { return ask<int>(poll); });
+    Transfer way =
+        Transfer{nullptr, 0, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, comm}.routed(channel);
+    session().await([&] {
+      int found;
+      check(MPI_Improbe(way.peer, way.tag, way.comm, &found, &message, MPI_STATUS_IGNORE));
+      return found;
+    });
   }
   if (message != MPI_MESSAGE_NO_PROC) {
     Match match = countMatch(channel, status);
@@ -230,6 +234,7 @@ int __ebb_MPI_Start(MPI_Request *request) { return __ebb_MPI_Startall(1, request
 int __ebb_MPI_Startall(int count, MPI_Request *requests) {
   Guard guard;
   for (MPI_Request handle : std::span(requests, count)) {
+    hold(handle);
     auto found = persistentRequests().find(handle);
     if (found == persistentRequests().end())
       fail("MPI_Start was given a request that ebb did not see being made. Compile the file that "
@@ -241,18 +246,16 @@ int __ebb_MPI_Startall(int count, MPI_Request *requests) {
 
 int __ebb_MPI_Request_free(MPI_Request *request) {
   Guard guard;
-  auto free = [handle = *request]() mutable {
+  if (sweep() != Sweep::None && session().requests.abandon(*request) &&
+      !persistentRequests().contains(*request)) {
+    deliver<MPI_Request>(request, MPI_REQUEST_NULL);
+    return MPI_SUCCESS;
+  }
+  return retire(request, MPI_REQUEST_NULL, [](MPI_Request handle) {
     Guard guard;
     persistentRequests().erase(handle);
     return MPI_Request_free(&handle);
-  };
-  int code = MPI_SUCCESS;
-  if (sweep() == Sweep::None)
-    code = free();
-  else if (!session().requests.abandon(*request) || persistentRequests().contains(*request))
-    session().dispose(free);
-  deliver<MPI_Request>(request, MPI_REQUEST_NULL);
-  return code;
+  });
 }
 
 int __ebb_MPI_Cancel(MPI_Request *request) {

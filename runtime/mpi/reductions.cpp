@@ -1,15 +1,17 @@
-// The derivatives of reductions. A reduction is a *shape*, which says whose inputs go into which
-// results, and an operator, which picks the protocol:
+// The derivatives of reductions. A reduction is a shape and an operator, which picks the protocol:
 //
-//   SUM                          is linear: the same collective, or the transposed one
-//   MIN, MAX, MINLOC, MAXLOC     a result's derivative belongs to one input, of the lowest rank in
-//   a tie PROD, the program's own      the inputs are gathered and combined again, with derivatives
-//   integers                     the results depend on no input
+//   Sum         SUM is linear: the same collective, or the transposed one
+//   Selection   MIN, MAX and their LOC forms: a result's derivative belongs to one input, of the
+//               lowest rank in a tie
+//   Fold        PROD and the program's own: the inputs are gathered and combined again
+//   OfIntegers  the results depend on no input
 #include "runtime/derivatives.h"
 #include "runtime/mpi/image.h"
 #include "runtime/mpi/interface.h"
 #include "runtime/mpi/movement.h"
+#include "runtime/mpi/numbers.h"
 #include "runtime/mpi/operators.h"
+#include "runtime/mpi/shape.h"
 
 #include <cstring>
 
@@ -18,94 +20,7 @@ using namespace ebb::runtime::mpi;
 
 namespace {
 
-/// A type, and a commutative operator on it whose neutral element is all zero bytes.
-struct Monoid {
-  MPI_Datatype type;
-  MPI_Op op;
-  size_t size;
-
-  template <class T, void (*Fold)(const T &, T &)> static Monoid of() {
-    static const Monoid made = [] {
-      auto fold = [](void *in, void *inOut, int *count, MPI_Datatype *) {
-        for (int i = 0; i < *count; ++i)
-          Fold(static_cast<T *>(in)[i], static_cast<T *>(inOut)[i]);
-      };
-      auto type = ask<MPI_Datatype>(MPI_Type_contiguous, sizeof(T), MPI_BYTE);
-      check(MPI_Type_commit(&type));
-      return Monoid{type, ask<MPI_Op>(MPI_Op_create, fold, /*commutes*/ 1), sizeof(T)};
-    }();
-    return made;
-  }
-};
-
-struct Shape {
-  enum Kind { Reduce, Allreduce, Scatter, Scan, Exscan } kind;
-  Shadow *shadow;
-  /// The elements that this rank gives and gets, and how many the reduction has.
-  size_t inputs, results, length;
-  int root = 0;
-  /// For a scatter: each rank's part of the result.
-  const int *counts = nullptr, *offsets = nullptr;
-
-  size_t firstResult() const { return kind == Scatter ? offsets[shadow->rank] : 0; }
-  void forward(const void *from, void *to, Monoid monoid, MPI_Request *request) const;
-  /// Folds the results' `adjoints` into one for each input, at the start of the returned buffer.
-  Buffer backward(const void *adjoints, Monoid monoid, MPI_Request *request) const;
-};
-
-void Shape::forward(const void *from, void *to, Monoid monoid, MPI_Request *request) const {
-  auto reduce = [&](auto blocking, auto immediate, auto count, auto... root) {
-    launch(request, blocking, immediate, from, to, count, monoid.type, monoid.op, root...,
-           shadow->comm);
-  };
-  switch (kind) {
-  case Reduce:
-    return reduce(MPI_Reduce, MPI_Ireduce, narrow(length), root);
-  case Allreduce:
-    return reduce(MPI_Allreduce, MPI_Iallreduce, narrow(length));
-  case Scatter:
-    return reduce(MPI_Reduce_scatter, MPI_Ireduce_scatter, counts);
-  case Scan:
-    return reduce(MPI_Scan, MPI_Iscan, narrow(length));
-  case Exscan:
-    return reduce(MPI_Exscan, MPI_Iexscan, narrow(length));
-  }
-}
-
-Buffer Shape::backward(const void *adjoints, Monoid monoid, MPI_Request *request) const {
-  auto [type, op, size] = monoid;
-  size_t bytes = length * size;
-  int count = narrow(length);
-  bool padded = kind == Scatter && shadow->inter;
-  Buffer buffer = Buffer::take(padded ? 2 * bytes : bytes);
-  auto place = [&](char *to) {
-    std::copy_n(static_cast<const char *>(adjoints), results * size, to);
-  };
-  if (padded) {
-    // Nobody knows the other group's parts.
-    std::memset(buffer.data + bytes, 0, bytes);
-    place(buffer.data + bytes + firstResult() * size);
-    adjoints = buffer.data + bytes;
-  }
-  if (kind == Allreduce || padded) {
-    launch(request, MPI_Allreduce, MPI_Iallreduce, adjoints, buffer.data, count, type, op,
-           shadow->comm);
-  } else if (kind == Reduce) {
-    place(buffer.data);
-    launch(request, MPI_Bcast, MPI_Ibcast, buffer.data, count, type, root, shadow->comm);
-  } else if (kind == Scatter) {
-    launch(request, MPI_Allgatherv, MPI_Iallgatherv, adjoints, narrow(results), type, buffer.data,
-           counts, offsets, type, shadow->comm);
-  } else {
-    std::memset(buffer.data, 0, bytes);
-    place(buffer.data);
-    launch(request, kind == Scan ? MPI_Scan : MPI_Exscan, kind == Scan ? MPI_Iscan : MPI_Iexscan,
-           MPI_IN_PLACE, buffer.data, count, type, op, shadow->reversed());
-    if (kind == Exscan && shadow->rank == shadow->size - 1)
-      std::memset(buffer.data, 0, bytes);
-  }
-  return buffer;
-}
+size_t lanes() { return mirror().lanes.size(); }
 
 /// The arguments of a reduction.
 struct Operands {
@@ -130,44 +45,107 @@ public:
   void end() override { noteOverwritten(results); }
 };
 
-class Sum final : public Reduction {
+/// Real is the type of the derivatives. That of a long double is a double and eight bytes of zeros.
+/// A single lane travels straight from the mirror, and several are interleaved.
+template <class Real> class Sum final : public Reduction {
 public:
-  Sum(const Operands &operands, Number number)
-      : Reduction(operands), plane(planeOf(number.derivativeSize())), size(number.extent()) {}
+  Sum(const Operands &operands, Number number) : Reduction(operands), number(number) {}
+
+  void prepare() override {
+    if (!tapesRounding())
+      return;
+    leaving = Buffer::take(shape.inputs * sizeof(double));
+    for (size_t i = 0; i < shape.inputs; ++i)
+      leaving.as<double>()[i] = magnitude(input, i);
+  }
 
   void begin(MPI_Request *request) override {
-    if (sweep() == Sweep::Tangent)
-      shape.forward(inPlace ? MPI_IN_PLACE : plane.of(input), plane.of(result), monoid(), request);
+    if (tapesRounding()) {
+      arriving = Buffer::take(shape.length * sizeof(double));
+      shape.forward(leaving.data, arriving.data, Monoid::sum<double>(), 1, request);
+    } else if (carriesTangents() && lanes() == 1) {
+      shape.forward(inPlace ? MPI_IN_PLACE : plane(0).of(input), plane(0).of(result),
+                    Monoid::sum<Real>(), width(), request);
+    } else if (carriesTangents()) {
+      arriving = Buffer::take(shape.length * width() * sizeof(Real));
+      shape.forward(interleave(input, inputs.bytes), arriving.data, Monoid::sum<Real>(), width(),
+                    request);
+    }
   }
 
   void end() override {
-    for (Plane other : mirror().planes)
-      if (sweep() == Sweep::Tangent && other.offset != plane.offset)
-        std::memset(other.of(result), 0, results.bytes);
+    if (tapesRounding())
+      noteRounding();
+    if (carriesTangents())
+      storeTangents();
+    leaving.release();
+    arriving.release();
   }
 
   void beginAdjoint(MPI_Request *request) override {
-    sums = shape.backward(plane.of(result), monoid(), request);
+    arriving =
+        shape.backward(lanes() == 1 ? plane(0).of(result) : interleave(result, results.bytes),
+                       Monoid::sum<Real>(), width(), request);
   }
 
   void endAdjoint() override {
     clearDerivatives(result, results.bytes);
-    addAdjoints(plane, input, sums.data, inputs.bytes);
-    sums.release();
+    Buffer one = lanes() == 1 ? Buffer() : Buffer::take(inputs.bytes);
+    for (size_t lane = 0; lane < lanes(); ++lane)
+      addAdjoints(plane(lane), input,
+                  one.data ? extract(lane, one.data, inputs.bytes) : arriving.data, inputs.bytes);
+    one.release();
+    leaving.release();
+    arriving.release();
   }
 
 private:
-  /// The derivative of a long double is a double and eight bytes of zeros.
-  Monoid monoid() const {
-    bool single = plane.realSize == sizeof(float);
-    if (size == plane.realSize)
-      return {single ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, size};
-    return {single ? MPI_C_FLOAT_COMPLEX : MPI_C_DOUBLE_COMPLEX, MPI_SUM, size};
+  using Unaligned [[gnu::aligned(1), gnu::may_alias]] = Real;
+
+  static Plane plane(size_t lane) { return mirror().lanes[lane].plane(sizeof(Real)); }
+  size_t width() const { return lanes() * number.extent() / sizeof(Real); }
+  double magnitude(const char *row, size_t i) const {
+    return std::abs(number.value(row + i * number.extent()));
   }
 
-  Plane plane;
-  size_t size;
-  Buffer sums;
+  char *interleave(const char *row, size_t bytes) {
+    size_t count = lanes();
+    leaving = Buffer::take(count * bytes);
+    for (size_t lane = 0; lane < count; ++lane) {
+      auto *from = reinterpret_cast<const Unaligned *>(plane(lane).of(row));
+      for (size_t i = 0; i < bytes / sizeof(Real); ++i)
+        leaving.as<Real>()[i * count + lane] = from[i];
+    }
+    return leaving.data;
+  }
+
+  char *extract(size_t lane, char *to, size_t bytes) const {
+    for (size_t i = 0, count = lanes(); i < bytes / sizeof(Real); ++i)
+      reinterpret_cast<Unaligned *>(to)[i] = arriving.as<Real>()[i * count + lane];
+    return to;
+  }
+
+  void storeTangents() const {
+    for (size_t lane = 0; arriving.data && lane < lanes(); ++lane)
+      extract(lane, plane(lane).of(result), results.bytes);
+    for (Plane other : mirror().planes)
+      if (other.realSize != sizeof(Real))
+        std::memset(other.of(result), 0, results.bytes);
+  }
+
+  /// The library adds in any order. The last addition gives the result, and no other gives more
+  /// than the sum of the operands' magnitudes.
+  void noteRounding() const {
+    if (shape.operands() < 2)
+      return;
+    number.noteRounded(result, shape.results, op, [&](size_t i) {
+      return magnitude(result, i) +
+             static_cast<double>(shape.operands() - 2) * arriving.as<double>()[i];
+    });
+  }
+
+  Number number;
+  Buffer leaving, arriving;
 };
 
 /// An input that may be selected. Ranks count from one, so that zero is nobody.
@@ -203,6 +181,7 @@ void keepLowestClaim(const Prize &in, Prize &kept) {
   kept = {kept.adjoint + in.adjoint, isLower(in, kept) ? in.rank : kept.rank};
 }
 
+/// Each lane has a candidate or a prize of its own.
 class Selection final : public Reduction {
 public:
   Selection(const Operands &operands, Number number, Collective &call)
@@ -210,48 +189,50 @@ public:
         winners(call.array<int>(sweep() == Sweep::Taping ? shape.results : 0)) {}
 
   void prepare() override {
-    buffer = Buffer::take((shape.inputs + shape.results + 1) * sizeof(Candidate));
+    buffer = Buffer::take(((shape.inputs + shape.results) * width() + 1) * sizeof(Candidate));
+    Candidate *next = buffer.as<Candidate>();
     for (size_t i = 0; i < shape.inputs; ++i)
-      buffer.as<Candidate>()[i] = candidateAt(input + i * number.extent());
+      for (size_t lane = 0; lane < width(); ++lane)
+        *next++ = candidateAt(input + i * number.extent(), lane);
   }
 
   void begin(MPI_Request *request) override {
-    if (sweep() == Sweep::Tangent || !isShared())
-      shape.forward(buffer.data, best(), Monoid::of<Candidate, keepBetter>(), request);
+    if (comparesCandidates())
+      shape.forward(buffer.data, best(), Monoid::of<Candidate, keepBetter>(), width(), request);
   }
 
   void end() override {
-    if (sweep() == Sweep::Tangent)
-      noteOverwritten(results);
-    for (size_t i = 0; i < shape.results; ++i) {
-      const char *element = result + i * number.extent();
-      if (sweep() == Sweep::Tangent) {
-        number.setTangent(element, best()[i].tangent);
-      } else if (isShared()) {
-        Candidate mine = buffer.as<Candidate>()[i], won = candidateAt(element);
-        winners[i] = mine.key == won.key && mine.index == won.index ? me() : 0;
-      } else {
-        winners[i] = best()[i].rank;
-      }
+    for (size_t i = 0; i < winners.size(); ++i)
+      winners[i] = comparesCandidates() ? best()[i * width()].rank : claim(i);
+    if (carriesTangents()) {
+      clearDerivatives(results);
+      const Candidate *next = best();
+      for (size_t i = 0; i < shape.results; ++i)
+        for (const Lane &lane : mirror().lanes)
+          number.setTangent(lane, result + i * number.extent(), next++->tangent);
     }
     buffer.release();
   }
 
   void beginAdjoint(MPI_Request *request) override {
-    buffer = Buffer::take(shape.results * sizeof(Prize));
+    buffer = Buffer::take(shape.results * lanes() * sizeof(Prize));
+    Prize *next = buffer.as<Prize>();
     for (size_t i = 0; i < shape.results; ++i)
-      buffer.as<Prize>()[i] = {number.derivative(result + i * number.extent()), winners[i]};
+      for (const Lane &lane : mirror().lanes)
+        *next++ = {number.derivative(lane, result + i * number.extent()).real(), winners[i]};
     prizes = shape.backward(buffer.data,
                             isShared() ? Monoid::of<Prize, keepLowestClaim>()
                                        : Monoid::of<Prize, keepLowestWinner>(),
-                            request);
+                            lanes(), request);
   }
 
   void endAdjoint() override {
-    results.forEachRun([](char *run, size_t, size_t length) { clearDerivatives(run, length); });
+    clearDerivatives(results);
+    const Prize *next = prizes.as<Prize>();
     for (size_t i = 0; i < shape.inputs; ++i)
-      if (Prize prize = prizes.as<Prize>()[i]; prize.rank == me())
-        number.addAdjoint(input + i * number.extent(), prize.adjoint);
+      for (const Lane &lane : mirror().lanes)
+        if (Prize prize = *next++; prize.rank == me())
+          number.addAdjoint(lane, input + i * number.extent(), prize.adjoint);
     buffer.release();
     prizes.release();
   }
@@ -259,13 +240,21 @@ public:
 private:
   /// Each rank sees the results of its own inputs, so taping needs no message to find the winners.
   bool isShared() const { return shape.kind == Shape::Allreduce && !shape.shadow->inter; }
+  bool comparesCandidates() const { return carriesTangents() || !isShared(); }
+  static size_t width() { return carriesTangents() ? lanes() : 1; }
   int me() const { return shape.shadow->rank + 1; }
-  Candidate *best() const { return buffer.as<Candidate>() + shape.inputs + 1; }
+  Candidate *best() const { return buffer.as<Candidate>() + shape.inputs * width() + 1; }
 
-  Candidate candidateAt(const char *element) const {
-    return {static_cast<double>(selectionSign(op) * number.value(element)),
-            sweep() == Sweep::Tangent ? number.derivative(element) : 0,
-            static_cast<int>(number.index(element)), me()};
+  Candidate candidateAt(const char *element, size_t lane) const {
+    auto [real, index] = number.key(element);
+    return {static_cast<double>(selectionSign(op) * real),
+            carriesTangents() ? number.derivative(mirror().lanes[lane], element).real() : 0,
+            static_cast<int>(index), me()};
+  }
+
+  int claim(size_t i) const {
+    Candidate mine = buffer.as<Candidate>()[i], won = candidateAt(result + i * number.extent(), 0);
+    return mine.key == won.key && mine.index == won.index ? me() : 0;
   }
 
   Number number;
@@ -306,9 +295,7 @@ public:
   void end() override {
     gathering->end();
     if (shape.results) {
-      size_t last = rows - 1, skipped = shape.firstResult() * extent;
-      if (shape.kind == Shape::Scan || shape.kind == Shape::Exscan)
-        last = shape.shadow->rank - (shape.kind == Shape::Exscan);
+      size_t last = shape.operands() - 1, skipped = shape.firstResult() * extent;
       for (size_t i = last; i-- > 0;)
         combine(row(i) + skipped, row(last) + skipped, narrow(shape.results), type, op);
       noteMoved(results, session().region(row(last) + skipped, shape.results, type));
@@ -344,36 +331,22 @@ Protocol &chooseProtocol(Collective &call, const Shape &shape, const void *input
                        session().region(input, shape.inputs, type),
                        session().region(result, shape.results, type),
                        inPlace};
+  hold(op);
   if (!isPredefined(op))
     return call.make<Fold>(operands, call);
   std::optional<Number> number = Number::of(type);
   if (!number)
     return call.make<OfIntegers>(operands);
   // Turning the ranks round is itself a collective, which blocks.
-  bool transposable = call.blocking || (shape.kind != Shape::Scan && shape.kind != Shape::Exscan);
-  if (transposable && op == MPI_SUM && number->extent() <= 2 * sizeof(double))
-    return call.make<Sum>(operands, *number);
+  bool transposable = call.blocking || !shape.isScan();
+  if (transposable && op == MPI_SUM && number->realSize == sizeof(float))
+    return call.make<Sum<float>>(operands, *number);
+  if (transposable && op == MPI_SUM)
+    return call.make<Sum<double>>(operands, *number);
   if (transposable && selectionSign(op) && number->realSize <= sizeof(double) &&
       number->second != Number::RealIndex)
     return call.make<Selection>(operands, *number, call);
   return call.make<Fold>(operands, call);
-}
-
-Shape sameLengthForAll(Collective &call, Shape::Kind kind, size_t count) {
-  bool getsNothing = kind == Shape::Exscan && call.shadow().rank == 0;
-  return {kind, &call.shadow(), count, getsNothing ? 0 : count, count};
-}
-
-template <class Count> Shape scattered(Collective &call, Count countOf) {
-  Shadow &shadow = call.shadow();
-  std::span<int> counts = call.array<int>(shadow.size), offsets = call.array<int>(shadow.size);
-  size_t length = 0;
-  for (int i = 0; i < shadow.size; length += counts[i++]) {
-    counts[i] = countOf(i);
-    offsets[i] = narrow(length);
-  }
-  size_t mine = counts[shadow.rank];
-  return {Shape::Scatter, &shadow, length, mine, length, 0, counts.data(), offsets.data()};
 }
 
 } // namespace
@@ -386,23 +359,18 @@ template <class Count> Shape scattered(Collective &call, Count countOf) {
     return call.run(chooseProtocol(*call, shape, input, result, type, op), MPI_##Blocking,         \
                     MPI_##Immediate, input, result, count, type, op);                              \
   }
-EBB_REDUCTION(Allreduce, Iallreduce, int, sameLengthForAll(*call, Shape::Allreduce, count))
-EBB_REDUCTION(Scan, Iscan, int, sameLengthForAll(*call, Shape::Scan, count))
-EBB_REDUCTION(Exscan, Iexscan, int, sameLengthForAll(*call, Shape::Exscan, count))
-EBB_REDUCTION(Reduce_scatter, Ireduce_scatter, const int *,
-              scattered(*call, [&](int rank) { return count[rank]; }))
+EBB_REDUCTION(Allreduce, Iallreduce, int, Shape::sameForAll(*call, Shape::Allreduce, count))
+EBB_REDUCTION(Scan, Iscan, int, Shape::sameForAll(*call, Shape::Scan, count))
+EBB_REDUCTION(Exscan, Iexscan, int, Shape::sameForAll(*call, Shape::Exscan, count))
+EBB_REDUCTION(Reduce_scatter, Ireduce_scatter, const int *, Shape::scattered(*call, count, 0))
 EBB_REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, int,
-              scattered(*call, [&](int) { return count; }))
+              Shape::scattered(*call, nullptr, count))
 
 EBB_COLLECTIVE(Reduce, Ireduce,
                (const void *input, void *result, int count, MPI_Datatype type, MPI_Op op, int root),
                (input, result, count, type, op, root)) {
   CollectiveCall call(comm, request);
-  Role role(call->shadow(), root);
-  size_t length = count;
-  Shape shape = {
-      Shape::Reduce, &call->shadow(), role.isMember ? length : 0, role.isRoot ? length : 0, length,
-      root};
+  Shape shape = Shape::rooted(*call, count, root);
   return call.run(chooseProtocol(*call, shape, input, result, type, op), MPI_Reduce, MPI_Ireduce,
                   input, result, count, type, op, root);
 }

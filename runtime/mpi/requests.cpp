@@ -46,7 +46,13 @@ std::unordered_map<MPI_Request, std::function<std::unique_ptr<Operation>()>> &pe
 
 Operation::Operation() : status(emptyStatus()), started(session().scope->moment) {}
 
-bool Operation::test() { return real == MPI_REQUEST_NULL || mpi::test(real, &status); }
+bool Operation::test() {
+  if (real != MPI_REQUEST_NULL && !mpi::test(real, &status))
+    return false;
+  if (shownTag)
+    status.MPI_TAG = *shownTag;
+  return true;
+}
 
 void Operation::wait() {
   session().await([&] { return Operation::test(); });
@@ -58,9 +64,16 @@ void Operation::cancel() {
        "complete.");
 }
 
+Requests::Entry *Requests::find(MPI_Request handle) {
+  auto found = entries.find(handle);
+  return found != entries.end() && found->second.operation ? &found->second : nullptr;
+}
+
 void Requests::insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isToken) {
-  if (!pending.try_emplace(handle, Entry{std::move(operation), ++lastOrder, isToken}).second)
+  Entry &entry = entries[handle];
+  if (entry.operation)
     fail("a persistent request was started while it was still active. Wait for it first.");
+  entry = {std::move(operation), ++lastOrder, isToken};
 }
 
 void Requests::hand(std::unique_ptr<Operation> operation, MPI_Request *token) {
@@ -76,16 +89,16 @@ void Requests::handAs(std::unique_ptr<Operation> operation, MPI_Request persiste
 
 void Requests::recycle(MPI_Request token) {
   if (!replaying())
-    (context().concurrent && !steps.empty() ? resting : idleTokens()).push_back(token);
+    (context().concurrent && context().journal ? resting : idleTokens()).push_back(token);
 }
 
 Requests::State Requests::state(MPI_Request handle, MPI_Status *status) {
-  auto found = pending.find(handle);
+  Entry *entry = find(handle);
   MPI_Status seen;
-  if (found != pending.end()) {
-    if (!found->second.operation->test())
+  if (entry) {
+    if (!entry->operation->test())
       return Pending;
-    seen = found->second.operation->status;
+    seen = entry->operation->status;
   } else {
     // It was started before the derivative, if at all.
     int done;
@@ -95,7 +108,7 @@ Requests::State Requests::state(MPI_Request handle, MPI_Status *status) {
   }
   if (status != MPI_STATUS_IGNORE)
     *status = seen;
-  bool idle = found == pending.end() && persistentRequests().contains(handle) &&
+  bool idle = !entry && persistentRequests().contains(handle) &&
               seen.MPI_SOURCE == MPI_ANY_SOURCE && seen.MPI_TAG == MPI_ANY_TAG;
   return idle || handle == MPI_REQUEST_NULL ? Inactive : Ready;
 }
@@ -116,12 +129,12 @@ void Requests::wait(MPI_Request *handle, MPI_Status *status) {
     MPI_Status status;
   } after = {*handle, emptyStatus()};
   bool carried = *handle != MPI_REQUEST_NULL;
-  if (auto node = pending.extract(*handle)) {
-    Operation &operation = *node.mapped().operation;
-    complete(node.mapped(), *handle);
-    after.status = operation.status;
-    carried = operation.started.run != session().scope->moment.run;
-    if (node.mapped().isToken)
+  if (Entry *found = find(*handle)) {
+    Entry entry = std::move(*found);
+    complete(entry, *handle);
+    after.status = entry.operation->status;
+    carried = entry.operation->started.run != session().scope->moment.run;
+    if (entry.isToken)
       recycle(std::exchange(after.handle, MPI_REQUEST_NULL));
   } else if (carried && !replaying()) {
     session().wait(after.handle, &after.status);
@@ -134,32 +147,31 @@ void Requests::wait(MPI_Request *handle, MPI_Status *status) {
 }
 
 void Requests::settle(MPI_Request handle) {
-  auto found = pending.find(handle);
-  if (found == pending.end())
+  Entry *entry = find(handle);
+  if (!entry)
     return;
-  Entry &entry = found->second;
-  complete(entry, handle);
-  auto finished = std::make_unique<Finished>(entry.operation->status);
-  finished->started = entry.operation->started;
-  entry.operation = std::move(finished);
+  complete(*entry, handle);
+  auto finished = std::make_unique<Finished>(entry->operation->status);
+  finished->started = entry->operation->started;
+  entry->operation = std::move(finished);
 }
 
 void Requests::cancel(MPI_Request *handle) {
-  if (auto found = pending.find(*handle); found != pending.end())
-    found->second.operation->cancel();
+  if (Entry *entry = find(*handle))
+    entry->operation->cancel();
   else if (!replaying())
     check(MPI_Cancel(handle));
 }
 
 bool Requests::abandon(MPI_Request handle) {
-  auto node = pending.extract(handle);
-  if (!node)
+  Entry *entry = find(handle);
+  if (!entry)
     return false;
-  if (!node.mapped().operation->mayBeAbandoned())
+  if (!entry->operation->mayBeAbandoned())
     fail("MPI_Request_free was called on a pending receive. In a derivative, wait for it.");
-  if (node.mapped().isToken)
+  if (entry->isToken)
     recycle(handle);
-  abandoned.push_back(std::move(node.mapped().operation));
+  abandoned.push_back(std::move(entry->operation));
   while (!abandoned.empty() && abandoned.front()->test())
     abandoned.pop_front();
   return true;
@@ -182,13 +194,22 @@ void Requests::endStep(bool firstRun) {
   if (!firstRun)
     finishSends(steps.back().firstOrder);
   steps.pop_back();
-  idleTokens().insert(idleTokens().end(), resting.begin(), resting.end());
-  resting.clear();
+  wakeTokens();
+}
+
+void Requests::endRun() {
+  finishSends(0);
+  wakeTokens();
+}
+
+void Requests::wakeTokens() {
+  for (MPI_Request token : std::exchange(resting, {}))
+    idleTokens().push_back(token);
 }
 
 void Requests::checkOnlySendsArePending() const {
-  for (const auto &[handle, entry] : pending)
-    if (!entry.operation->mayBeAbandoned())
+  for (const auto &[handle, entry] : entries)
+    if (entry.operation && !entry.operation->mayBeAbandoned())
       fail("a receive or a collective is still pending as the differentiated function returns. "
            "Wait for it or cancel it within the function, or post it outside.");
 }
@@ -198,12 +219,9 @@ void Requests::finishSends(uint64_t firstOrder) {
   auto finish = [](Operation &send) { session().await([&] { return send.test(); }); };
   for (; !abandoned.empty(); abandoned.pop_front())
     finish(*abandoned.front());
-  std::erase_if(pending, [&](const auto &item) {
-    if (item.second.order < firstOrder)
-      return false;
-    finish(*item.second.operation);
-    return true;
-  });
+  for (auto &[handle, entry] : entries)
+    if (entry.operation && entry.order >= firstOrder)
+      finish(*std::exchange(entry.operation, nullptr));
 }
 
 } // namespace ebb::runtime::mpi

@@ -13,6 +13,7 @@
 #include "runtime/mpi/scope.h"
 
 #include <functional>
+#include <optional>
 
 namespace ebb::runtime::mpi {
 
@@ -34,6 +35,12 @@ public:
   Operation(const Operation &) = delete;
   virtual ~Operation() = default;
 
+  /// Operations come and go too often for the heap.
+  static void *operator new(size_t bytes) { return Buffer::take(bytes).data; }
+  static void operator delete(void *memory, size_t bytes) {
+    Buffer{static_cast<char *>(memory), Buffer::classOf(bytes)}.release();
+  }
+
   /// Whether `wait` would return without the help of other ranks.
   virtual bool test();
   /// Completes the operation, derivatives included.
@@ -51,6 +58,8 @@ public:
 protected:
   virtual void finish() {}
   MPI_Request real = MPI_REQUEST_NULL;
+  /// The program's tag, for the status of a message that travels under another.
+  std::optional<int> shownTag;
 };
 
 /// An operation with nothing left to do.
@@ -80,7 +89,8 @@ public:
   void beginStep(CarriedReceives &carried, uint64_t step, bool firstRun);
   void endStep(bool firstRun);
   void checkOnlySendsArePending() const;
-  void finishSends() { finishSends(0); }
+  /// Ends a run of the function.
+  void endRun();
 
   /// The status of the receives that a replay cannot simply repeat, by their number.
   struct Outcome {
@@ -93,22 +103,26 @@ public:
 private:
   struct Entry {
     std::unique_ptr<Operation> operation;
-    uint64_t order;
-    bool isToken;
+    uint64_t order = 0;
+    bool isToken = false;
   };
   struct Step {
     CarriedReceives *carried;
     uint64_t number, firstOrder;
   };
 
+  /// The entry of a pending operation, or null.
+  Entry *find(MPI_Request handle);
   void insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isToken);
   void recycle(MPI_Request token);
   void complete(const Entry &entry, MPI_Request handle);
   void finishSends(uint64_t firstOrder);
+  void wakeTokens();
 
-  std::unordered_map<MPI_Request, Entry> pending;
+  /// Handles come back, so an entry stays when its operation has gone.
+  std::unordered_map<MPI_Request, Entry> entries;
   std::deque<std::unique_ptr<Operation>> abandoned;
-  /// Tokens that threads gave back in this step. A replay may order the threads differently.
+  /// Tokens that threads gave back in this step or run. A replay may order the threads differently.
   std::vector<MPI_Request> resting;
   std::vector<Step> steps;
   uint64_t lastOrder = 0;

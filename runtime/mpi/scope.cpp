@@ -1,53 +1,14 @@
 #include "runtime/mpi/scope.h"
 
 #include "runtime/error.h"
+#include "runtime/mpi/claims.h"
 #include "runtime/mpi/session.h"
-
-#include <cinttypes>
 
 namespace ebb::runtime::mpi {
 namespace {
 
-/// A claim is a point that the ranks pass together, and a detail. MPI_Finalize claims zero.
-enum class Point : uint64_t { Exit, Greeting, Step, Pooling, LoopEnd, Return };
-constexpr int DetailBits = 56;
 /// The numbers of a notice that follow the eight of takeMaxima.
 enum { Leader = 8, Farthest, LastRound, LoopName };
-
-uint64_t detailOf(uint64_t claim) { return claim & ((uint64_t{1} << DetailBits) - 1); }
-Point pointOf(uint64_t claim) { return static_cast<Point>(claim >> DetailBits); }
-uint64_t claim(Point point, uint64_t detail = 0) {
-  return static_cast<uint64_t>(point) << DetailBits | detailOf(detail);
-}
-
-uint64_t greeting() {
-  return claim(Point::Greeting, mirror().planes.size() << 1 | (sweep() == Sweep::Tangent));
-}
-
-constexpr const char *AllMustAsk = "All ranks that the function talks to must ask for the "
-                                   "derivative, and a message must be sent and received within it.";
-
-[[noreturn]] void failToAgree(uint64_t mine, uint64_t theirs, const std::string &other) {
-  Point here = pointOf(mine), there = pointOf(theirs);
-  if (here == Point::Greeting && there == Point::Greeting && (mine ^ theirs) & 1)
-    fail("this rank and %s ask for different modes of derivative. Call ebb_gradient on all ranks "
-         "that talk to each other, or ebb_directional on all.",
-         other.c_str());
-  if (here == Point::Greeting && there == Point::Greeting)
-    fail("only one of this rank and %s has derivatives in single precision. Run the same program, "
-         "with variables of the same types, on all ranks that talk to each other.",
-         other.c_str());
-  if (here == Point::Greeting || there == Point::Greeting || there == Point::Exit)
-    fail("%s is not in the same derivative as this rank. %s", other.c_str(), AllMustAsk);
-  if (here == Point::LoopEnd && there == Point::LoopEnd)
-    fail("this rank took %" PRIu64 " steps of a marked loop, and %s took %" PRIu64
-         ". Ranks that talk in a marked loop must take the same number of steps.",
-         detailOf(mine), other.c_str(), detailOf(theirs));
-  fail("this rank and %s talk to each other, but are not in the same step of a marked loop. All of "
-       "them must mark the loop, take the same number of steps, and receive each message in the "
-       "step that sends it.",
-       other.c_str());
-}
 
 } // namespace
 
@@ -80,10 +41,12 @@ void Channel::awaitGreeting(bool allHaveCalled) {
 
 Scope::Partner &Scope::partner(Address address) {
   auto [found, isNew] = partners.try_emplace(address);
-  if (isNew && outer)
+  if (auto [shadow, peer] = address; isNew && outer) {
     outer->partner(address);
-  else if (isNew)
-    address.first->send(address.second, {greeting()}, session().outbox);
+  } else if (isNew) {
+    found->second.name = ++shadow->greetingsOfPeer[peer];
+    shadow->send(peer, {greeting()}, session().outbox);
+  }
   return found->second;
 }
 
@@ -97,7 +60,8 @@ Envelope Scope::count(Channel &channel, int peer, int tag, Direction direction) 
   uint64_t number = stepName + counter.messages[direction]++;
   if (direction == Received && !std::exchange(other.heard, true))
     hearGreeting(address, /*mustHaveCome=*/true);
-  return {address.first, peer, address.first->tagFor(tag, number), mix(number, tag)};
+  return {address.first, peer, address.first->tagFor(tag, number),
+          static_cast<uint32_t>(mix(number, tag))};
 }
 
 void Scope::join(Channel &channel) {
@@ -105,9 +69,9 @@ void Scope::join(Channel &channel) {
     return;
   groups.push_back(&channel);
   if (outer)
-    outer->join(channel);
-  else
-    channel.propose({greeting()});
+    return outer->join(channel);
+  channel.name = ++channel.shadow->greetingsOfAll;
+  channel.propose({greeting()});
 }
 
 /// In a loop's first run each collective is accompanied by a claim that nobody waits for. A rank
@@ -172,7 +136,7 @@ void Scope::endStep() {
   outer = nullptr;
 }
 
-void Scope::poolInGroups(Notice &notice) {
+void Scope::pool(Notice &notice, std::span<Channel *const> groups) {
   for (Channel *group : groups)
     group->propose(notice);
   for (Channel *group : groups) {
@@ -189,18 +153,19 @@ void Scope::poolInGroups(Notice &notice) {
 void Scope::settle(bool ofLoop) {
   Notice notice{ofLoop ? claim(Point::LoopEnd, stepsDone) : claim(Point::Return)};
   notice.numbers[LoopName] = outerName;
+  std::vector<Channel *> unsettled = groups;
   if (!ofLoop) {
     // Until here other ranks may reach into this one's windows. The second round keeps the next
     // request's accesses from arriving while this rank still serves.
-    poolInGroups(notice);
+    pool(notice, groups);
     session().serving = false;
-    std::erase_if(groups, [](Channel *group) { return !sharesWindow(*group); });
+    std::erase_if(unsettled, [](Channel *group) { return !sharesWindow(*group); });
   }
   for (auto &[address, partner] : partners) {
     std::ranges::copy(partner.digests, notice.numbers.begin());
     address.first->send(address.second, notice, session().outbox);
   }
-  poolInGroups(notice);
+  pool(notice, unsettled);
   for (auto &[address, partner] : partners) {
     hearGreeting(address, /*mustHaveCome=*/false);
     Notice theirs = hear(address, notice.claim);
@@ -217,15 +182,49 @@ void Scope::settle(bool ofLoop) {
   }
 }
 
+/// All answers are awaited at once, since any of them may be the one that shows a mistake.
+void Scope::resume() {
+  auto claimFor = [](uint64_t name) {
+    return claim(Point::Resumption, name << 1 | carriesTangents());
+  };
+  std::vector<std::pair<Address, uint64_t>> unheard;
+  for (auto &[address, partner] : partners) {
+    unheard.emplace_back(address, claimFor(partner.name));
+    address.first->send(address.second, {unheard.back().second}, session().outbox);
+  }
+  for (Channel *group : groups)
+    group->propose({claimFor(group->name)});
+  enum { Waiting, Overtaken, Agreed } state = Waiting;
+  auto poll = [&] {
+    std::erase_if(unheard, [](const auto &awaited) {
+      auto [address, due] = awaited;
+      return address.first->peek(address.second) && hear(address, due).claim;
+    });
+    state = unheard.empty() ? Agreed : Waiting;
+    for (Channel *group : groups)
+      if (state != Overtaken && !group->agreed())
+        state = group->shadow->hasUnreadNotices() ? Overtaken : Waiting;
+    return state;
+  };
+  // A rank that has gone on to something else has either had the answer, which is then on its way
+  // here too, or will never give its part.
+  while (state != Agreed) {
+    session().await(
+        [&] { return poll() != Waiting; },
+        [] { inform("waiting for other ranks to use a recording. %s", AllMustResume); });
+    session().await([&] { return poll() != Overtaken; },
+                    [] { failToResume("another rank of a collective"); });
+  }
+}
+
 void Scope::poolOneRound(Notice &notice) {
   for (auto &[address, partner] : partners)
     address.first->send(address.second, notice, session().outbox);
-  poolInGroups(notice);
+  pool(notice, groups);
   for (auto &[address, partner] : partners) {
     hearGreeting(address, /*mustHaveCome=*/false);
     notice.takeMaxima(hear(address, notice.claim));
   }
-  session().outbox.tidy();
 }
 
 /// The ranks form a graph whose diameter nobody knows, so they flood it in rounds. The highest rank
@@ -239,7 +238,7 @@ void Scope::takeMaxima(std::span<uint64_t> numbers) {
     return !group->shadow->inter && group->shadow->size == ask<int>(MPI_Comm_size, MPI_COMM_WORLD);
   };
   if (std::ranges::any_of(groups, spansWorld)) {
-    poolInGroups(notice);
+    pool(notice, groups);
   } else if (!groups.empty() || !partners.empty()) {
     uint64_t me = ask<int>(MPI_Comm_rank, MPI_COMM_WORLD);
     uint64_t &leader = notice.numbers[Leader] = me, &farthest = notice.numbers[Farthest] = me << 32,

@@ -3,7 +3,8 @@
 // A *scope* is a whole request, or one execution of a marked loop. It numbers the messages within
 // it, so that both ends give a message's derivative the same envelope. Ranks greet each other when
 // they first talk in a request, and compare their books as each scope ends. So a reverse sweep only
-// begins once every adjoint that it will wait for is sure to be sent.
+// begins once every adjoint that it will wait for is sure to be sent. A later sweep of a
+// recording begins with the check that all of those ranks have taken up the same recording.
 #ifndef EBB_RUNTIME_MPI_SCOPE_H
 #define EBB_RUNTIME_MPI_SCOPE_H
 
@@ -32,6 +33,8 @@ public:
   void awaitGreeting(bool allHaveCalled);
 
   const std::shared_ptr<Shadow> shadow;
+  /// The request's name among the ranks, once it has made a collective call.
+  uint64_t name = 0;
   /// The maxima of the last proposal that was answered.
   Notice pooled;
   /// The receives that have no envelope yet, in the order of their posting.
@@ -54,7 +57,7 @@ private:
 struct Envelope {
   Shadow *shadow = nullptr;
   int peer = MPI_PROC_NULL, tag = 0;
-  uint64_t label = 0;
+  uint32_t label = 0;
 };
 
 /// Tells the runs of steps apart, replays included. Zero is no run at all.
@@ -78,6 +81,8 @@ public:
   void endStep();
   /// Ends the request, or the first run of a loop.
   void settle(bool ofLoop);
+  /// Takes up a recording again.
+  void resume();
   /// See LoopPeers::takeMaxima.
   void takeMaxima(std::span<uint64_t> numbers);
   /// Stops the job if a rank waits for this one at a point of the loop that it has passed.
@@ -95,6 +100,8 @@ private:
   struct Partner {
     /// By direction: a sum over the messages that depends on their steps and tags.
     uint64_t digests[2] = {};
+    /// The request's name between the two ranks.
+    uint64_t name = 0;
     std::unordered_map<int, Counter> byTag;
     bool heard = false;
   };
@@ -104,7 +111,7 @@ private:
   void join(Channel &channel);
   static void hearGreeting(Address address, bool mustHaveCome);
   static Notice hear(Address address, uint64_t claim);
-  void poolInGroups(Notice &notice);
+  static void pool(Notice &notice, std::span<Channel *const> groups);
   void poolOneRound(Notice &notice);
 
   std::map<Address, Partner> partners;

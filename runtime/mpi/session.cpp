@@ -43,12 +43,17 @@ private:
   CarriedReceives carried;
 };
 
+/// A loop that several threads run has no one step, and so must not communicate.
+class UnwatchedLoop final : public LoopPeers {
+  void stepBegins(uint64_t, bool) override { ++session().unwatchedSteps; }
+  void stepEnds(uint64_t, bool) override { --session().unwatchedSteps; }
+};
+
 class Ranks final : public Network {
 public:
   std::unique_ptr<LoopPeers> watchLoop() override {
-    // A loop that several threads run has no one step, and so must not communicate.
     if (context().concurrent)
-      return std::make_unique<LoopPeers>();
+      return std::make_unique<UnwatchedLoop>();
     Guard guard;
     session().sawLoop = true;
     return std::make_unique<Loop>();
@@ -69,23 +74,37 @@ public:
 
 Session::~Session() {
   Guard guard;
+  holds.clear();
   if (!ask<int>(MPI_Finalized))
     for (const auto &free : disposals)
-      free();
+      check(free());
 }
 
 void Session::forwardDone() {
   Guard guard;
-  requests.checkOnlySendsArePending();
-  checkWindowsAreQuiet();
-  epilogue.capture([&] { whole.settle(/*ofLoop=*/false); });
-  requests.finishSends();
+  if (!replaying()) {
+    requests.checkOnlySendsArePending();
+    checkWindowsAreQuiet();
+    epilogue.capture([&] { whole.settle(/*ofLoop=*/false); });
+  }
+  requests.endRun();
   await([&] { return outbox.collect(); });
   // Replays serve as their first runs did.
   serving = true;
 }
 
-void Session::reverseBegins() { epilogue.reverse(); }
+void Session::reverseBegins() {
+  if (request().recorded)
+    resume();
+  epilogue.reverse();
+}
+
+void Session::resume() {
+  Guard guard;
+  if (!channels.empty() && ask<int>(MPI_Finalized))
+    fail("a recording that communicates is used after MPI_Finalize. Use it before that call.");
+  whole.resume();
+}
 
 void Session::reverseDone() {
   Guard guard;
@@ -93,7 +112,7 @@ void Session::reverseDone() {
 }
 
 Channel &Session::channel(MPI_Comm comm) {
-  if (context().journal && !scope->outer)
+  if (context().journal && !scope->outer && unwatchedSteps)
     fail("an MPI call stands in a marked loop inside a parallel region. Move the loop and its "
          "marker out of the region.");
   // A thread that waits for a message would keep the turn from the one that has yet to send.
@@ -101,10 +120,14 @@ Channel &Session::channel(MPI_Comm comm) {
       ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE && !ask<int>(MPI_Is_thread_main))
     fail("EBB_REPRODUCIBLE=1 cannot let several threads call MPI at once. Unset it, or ask "
          "MPI_Init_thread for no more than MPI_THREAD_SERIALIZED.");
+  hold(comm);
   if (auto found = channelByHandle.find(comm); found != channelByHandle.end())
     return *found->second;
   refuseSharedWindows();
   std::shared_ptr<Shadow> shadow = Shadow::of(comm);
+  if (request().solitary && (shadow->inter || shadow->size > 1))
+    fail("ebb_jacobian was given a function that talks to other ranks, whose matrices would depend "
+         "on each other. Use ebb_gradients or ebb_directionals.");
   return *(channelByHandle[comm] = &channels.try_emplace(shadow.get(), shadow).first->second);
 }
 
@@ -118,24 +141,25 @@ const Layout &Session::layout(MPI_Datatype type) {
 Region Session::region(const void *buffer, size_t count, MPI_Datatype type) {
   if (static_cast<ptrdiff_t>(count) < 0)
     fail("an MPI call was given a count of %td. Give one that is not negative.", count);
+  hold(type);
   if (!count)
     return {};
   const Layout &element = layout(type);
   return {reinterpret_cast<intptr_t>(buffer), &element, count * element.size};
 }
 
-void Session::disposeAtEnd(std::function<void()> free) {
+void Session::disposeAtEnd(std::function<int()> free) {
   if (!replaying())
     disposals.push_back(std::move(free));
 }
 
-void Session::dispose(std::function<void()> free) {
+void Session::dispose(std::function<int()> free) {
   if (mustKeepObjects())
     return disposeAtEnd(std::move(free));
   channelByHandle.clear();
   layoutByHandle.clear();
   Unguard unguard;
-  free();
+  check(free());
 }
 
 } // namespace ebb::runtime::mpi

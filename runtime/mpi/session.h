@@ -2,6 +2,7 @@
 #ifndef EBB_RUNTIME_MPI_SESSION_H
 #define EBB_RUNTIME_MPI_SESSION_H
 
+#include "runtime/mpi/holds.h"
 #include "runtime/mpi/layout.h"
 #include "runtime/mpi/requests.h"
 #include "runtime/mpi/scope.h"
@@ -27,9 +28,9 @@ public:
   const Layout &keep(Layout layout) { return *layouts.insert(std::move(layout)).first; }
 
   /// Frees one of the program's objects: now, unless a replay or a pending reduction could need it.
-  void dispose(std::function<void()> free);
-  void disposeAtEnd(std::function<void()> free);
-  bool mustKeepObjects() const { return sawLoop || pendingCollectives; }
+  void dispose(std::function<int()> free);
+  void disposeAtEnd(std::function<int()> free);
+  bool mustKeepObjects() const { return sawLoop || context().journal || pendingCollectives; }
 
   /// Polls until `done`. Calls `suspect` once if that takes very long.
   template <class Done, class Suspect = void (*)()> void await(Done done, Suspect suspect = [] {}) {
@@ -50,26 +51,55 @@ public:
   Scope *scope = &whole;
   uint64_t lastRun = 1;
   bool sawLoop = false;
+  std::atomic<size_t> unwatchedSteps = 0;
   size_t pendingCollectives = 0;
   /// Whether other ranks may reach into this one's windows just now.
   bool serving = true;
   Outbox outbox;
   Requests requests;
+  Holds holds;
   std::set<std::pair<Shadow *, int>> greetedBy;
 
 private:
+  void resume();
+
   Scope whole;
   std::map<Shadow *, Channel> channels;
   std::set<Layout> layouts;
   /// These two are emptied whenever a handle may come to mean something else.
   std::map<MPI_Comm, Channel *> channelByHandle;
   std::map<MPI_Datatype, const Layout *> layoutByHandle;
-  std::vector<std::function<void()>> disposals;
+  std::vector<std::function<int()>> disposals;
   /// What this rank did for others after its own function had returned.
   Recording epilogue;
 };
 
 inline Session &session() { return request().extension<Session>(); }
+
+/// Keeps an object for the replays of the call under way, if those can come after the request.
+inline void hold(Handle object) {
+  if (!context().journal || !request().recorded)
+    return;
+  Guard guard;
+  session().holds.add(object);
+}
+
+/// The end of one of the program's objects, within a request or outside. Returns MPI's code.
+template <class T, class Free> int retire(T *place, std::type_identity_t<T> null, Free free) {
+  Guard guard;
+  auto whenIdle = [handle = *place, free] {
+    Guard guard;
+    return Holds::freeWhenIdle(handle, [=] { return free(handle); });
+  };
+  int code = MPI_SUCCESS;
+  if (sweep() == Sweep::None)
+    code = whenIdle();
+  else
+    session().dispose(whenIdle);
+  if (code == MPI_SUCCESS)
+    deliver(place, null);
+  return code;
+}
 
 /// Keeps this rank from serving its windows, where that could not be recorded or must not nest.
 class NotServing {

@@ -3,6 +3,7 @@
 #include "runtime/error.h"
 
 #include <algorithm>
+#include <bit>
 #include <numbers>
 
 namespace ebb::runtime::mpi {
@@ -77,12 +78,9 @@ void Shadow::checkAtExit() {
   Owner world = of(MPI_COMM_WORLD);
   Notice mine, all;
   MPI_Request pooling = world->startPooling(mine, all);
-  auto unread = [](const auto &entry) { return !entry.second.empty(); };
   bool stray = false;
-  for (Pause pause; !stray && !test(pooling); pause()) {
-    world->fetchNotices();
-    stray = std::ranges::any_of(world->inbox, unread);
-  }
+  for (Pause pause; !stray && !test(pooling); pause())
+    stray = world->hasUnreadNotices();
   if (stray || all.claim != mine.claim)
     fail("rank %d has reached MPI_Finalize, while others wait for it in a derivative. All ranks "
          "that the function talks to must ask for the derivative.",
@@ -93,7 +91,10 @@ Shadow::Shadow(MPI_Comm twin)
     : comm(twin), inter(ask<int>(MPI_Comm_test_inter, twin)), rank(ask<int>(MPI_Comm_rank, twin)),
       size(ask<int>(MPI_Comm_size, twin)),
       peers(inter ? ask<int>(MPI_Comm_remote_size, twin) : size),
-      noticeTag(*attribute<int>(MPI_COMM_WORLD, MPI_TAG_UB)) {
+      noticeTag(*attribute<int>(MPI_COMM_WORLD, MPI_TAG_UB)),
+      derivativeTags(static_cast<int>(std::bit_floor(noticeTag / 2U + 1))),
+      tagStride(static_cast<uint64_t>(derivativeTags / std::numbers::phi) | 1) {
+  noteThreadLevel();
   check(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
   findNeighbours();
 }
@@ -139,12 +140,6 @@ MPI_Comm Shadow::reversed() {
   return backwards;
 }
 
-/// Steps of the golden ratio keep families as far apart as is possible.
-int Shadow::tagFor(uint64_t family, uint64_t member) const {
-  uint64_t tags = noticeTag, stride = static_cast<uint64_t>(noticeTag / std::numbers::phi);
-  return static_cast<int>((family % tags * stride + member) % tags);
-}
-
 void Shadow::send(int peer, const Notice &notice, Outbox &outbox) const {
   Buffer buffer = Buffer::take(sizeof notice);
   *buffer.as<Notice>() = notice;
@@ -169,6 +164,11 @@ const Notice *Shadow::peek(int peer) {
   if (unread.empty())
     fetchNotices();
   return unread.empty() ? nullptr : &unread.front();
+}
+
+bool Shadow::hasUnreadNotices() {
+  fetchNotices();
+  return std::ranges::any_of(inbox, [](const auto &entry) { return !entry.second.empty(); });
 }
 
 /// Some libraries compare unsigned numbers as signed ones, so the operator is our own.

@@ -1,5 +1,6 @@
 // Each of the program's communicators has a private twin, on which derivatives travel, so that none
-// of them can match a receive of the program's.
+// of them can match a receive of the program's. So do the messages of a replay, which may run long
+// after its first run, when the program has other messages under way.
 //
 // Making the twin is collective. Code compiled with ebb makes it along with the communicator. For
 // any other communicator it is made when a derivative first uses it, and then all of its ranks
@@ -48,11 +49,16 @@ public:
   MPI_Comm transposed() const { return turned == MPI_COMM_NULL ? comm : turned; }
 
   /// A tag for derivatives. Those of one `family` differ, and so do those of nearby families.
-  int tagFor(uint64_t family, uint64_t member) const;
+  int tagFor(uint64_t family, uint64_t member) const {
+    return static_cast<int>((family * tagStride + member) & (derivativeTags - 1));
+  }
+  /// The tag of one of the program's messages in a replay.
+  int replayTag(int tag) const { return derivativeTags + tag % (noticeTag - derivativeTags); }
 
   void send(int peer, const Notice &notice, Outbox &outbox) const;
   /// The oldest unread notice from a rank, or null.
   const Notice *peek(int peer);
+  bool hasUnreadNotices();
   void pop(int peer) { inbox[peer].pop_front(); }
   /// Starts to replace a notice by the maxima of all ranks'. It must stay in place meanwhile.
   MPI_Request startPooling(const Notice &mine, Notice &all) const;
@@ -66,13 +72,20 @@ public:
   const int rank, size, peers;
   /// The ranks of a topology that this one receives from and sends to.
   std::vector<int> sources, destinations;
+  /// How many requests have greeted each peer, and all ranks at once. Both sides count alike, so
+  /// these numbers name a request between them.
+  std::unordered_map<int, uint64_t> greetingsOfPeer;
+  uint64_t greetingsOfAll = 0;
 
 private:
   void findNeighbours();
   void fetchNotices();
 
   MPI_Comm backwards = MPI_COMM_NULL, turned = MPI_COMM_NULL;
-  int noticeTag;
+  /// The tags are those of derivatives, those of replays, and the highest for notices.
+  const int noticeTag, derivativeTags;
+  /// Steps of the golden ratio keep families as far apart as is possible.
+  const uint64_t tagStride;
   /// Notices may arrive a request early, so they wait here.
   std::unordered_map<int, std::deque<Notice>> inbox;
 };

@@ -1,6 +1,7 @@
 #include "runtime/mpi/window.h"
 
 #include "runtime/error.h"
+#include "runtime/mpi/numbers.h"
 #include "runtime/mpi/operators.h"
 #include "runtime/mpi/session.h"
 
@@ -22,10 +23,17 @@ template <class T> T get(const int64_t *&words) {
   return value;
 }
 
-void refuseInLoop(const char *what) {
-  if (context().journal)
+/// The first run of a whole function may never be followed by a replay, so it goes ahead.
+void refuseIfReplayed(const char *what) {
+  if (session().scope->outer)
     fail("%s in a marked loop, where a replay could not repeat the order of accesses. Use "
          "MPI_Win_fence or MPI_Win_post there, or remove the marker.",
+         what);
+  if (replaying())
+    fail("%s in a function that is replayed for further tangents, and a replay could not repeat "
+         "the order of accesses. Use MPI_Win_fence or MPI_Win_post, or ask for no more tangents "
+         "than "
+         "one run of the function carries.",
          what);
 }
 
@@ -52,7 +60,7 @@ void Window::access(const Access &access) {
     return;
   bool computes = access.op != MPI_REPLACE && access.op != MPI_NO_OP;
   if (access.expected || (access.given && access.fetched))
-    refuseInLoop("an atomic access to a window fetches a value");
+    refuseIfReplayed("an atomic access to a window fetches a value");
   Description description = {.displacement = access.displacement,
                              .bytes = static_cast<int64_t>(memory.bytes),
                              .extent = memory.layout->extent,
@@ -84,7 +92,6 @@ void Window::send(int to, Target &target, Tag tag) {
   size_t size = target.visit.size() * sizeof(int64_t);
   Buffer copy = Buffer::take(size);
   std::memcpy(copy.data, target.visit.data(), size);
-  session().outbox.tidy();
   session().outbox.add(ask<MPI_Request>(MPI_Isend, copy.data, narrow(target.visit.size()),
                                         MPI_INT64_T, to, tag, comm),
                        copy);
@@ -186,6 +193,7 @@ void Window::fence() {
 }
 
 std::vector<int> Window::ranksOf(MPI_Group group) const {
+  hold(group);
   std::vector<int> members(ask<int>(MPI_Group_size, group)), ranks(members.size());
   std::iota(members.begin(), members.end(), 0);
   auto all = ask<MPI_Group>(MPI_Comm_group, comm);
@@ -218,7 +226,7 @@ void Window::complete() {
 }
 
 void Window::lock(int target, Lock kind) {
-  refuseInLoop("a window is locked");
+  refuseIfReplayed("a window is locked");
   if (target == MPI_PROC_NULL)
     return;
   targets[target].wanted = kind;
@@ -232,7 +240,7 @@ void Window::lockAll() {
 }
 
 bool Window::flush(int which, bool unlock) {
-  refuseInLoop("a window is accessed under a lock");
+  refuseIfReplayed("a window is accessed under a lock");
   bool ours = lockedAll || which == MPI_PROC_NULL;
   std::vector<int> visited;
   for (auto &[to, target] : targets) {
@@ -286,7 +294,7 @@ void Window::serve() {
         carryOut(*visit);
       return visit.has_value();
     });
-  if (context().journal)
+  if (session().scope->outer || replaying())
     return;
   if (std::optional<Visit> visit = receive(MPI_ANY_SOURCE, Locked))
     waiting.push_back(std::move(*visit));

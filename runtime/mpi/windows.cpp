@@ -25,6 +25,7 @@ Registry &registry() {
 
 Window &windowOf(MPI_Win handle) {
   refuseSharedWindows();
+  hold(handle);
   auto found = registry().windows.find(handle);
   if (found == registry().windows.end())
     fail("a one-sided call uses a window that ebb did not see being made. Compile the file that "
@@ -63,7 +64,7 @@ int allocateWindow(decltype(MPI_Win_allocate) allocate, MPI_Aint bytes, int unit
   registry().allocated.insert(made.handle);
   if (sweep() != Sweep::None)
     ensureMirrored(made.base, bytes);
-  if (sweep() == Sweep::Tangent)
+  if (carriesTangents())
     clearDerivatives(made.base, bytes);
   return made.code;
 }
@@ -71,6 +72,7 @@ int allocateWindow(decltype(MPI_Win_allocate) allocate, MPI_Aint bytes, int unit
 int freeWindow(MPI_Win handle) {
   {
     Guard guard;
+    Holds::noteGone(handle);
     registry().windows.erase(handle);
     registry().shared.erase(handle);
     registry().allocated.erase(handle);
@@ -198,7 +200,7 @@ int __ebb_MPI_Win_free(MPI_Win *place) {
     bool later = state.scope->meet(state.channel(window.comm), state.mustKeepObjects());
     if (registry().allocated.contains(handle))
       noteOverwritten(window.base, window.bytes);
-    auto free = [handle] { check(freeWindow(handle)); };
+    auto free = [handle] { return freeWindow(handle); };
     later ? state.disposeAtEnd(free) : state.dispose(free);
   });
 }

@@ -1,4 +1,5 @@
 // The protocols without the compiler: the tests run the sweeps and fill the mirror by hand.
+#include "runtime/callback.h"
 #include "runtime/checkpoint/peers.h"
 #include "runtime/derivatives.h"
 #include "runtime/mirror.h"
@@ -16,7 +17,10 @@ using testing::ElementsAre;
 
 class Protocols : public testing::Test {
 protected:
-  Protocols() { current.adjoints = {{{{doubles.offset(), floats.offset()}}}, /*withFloats=*/true}; }
+  Protocols() {
+    current.code = &code;
+    current.adjoints = {{{{doubles.offset(), floats.offset()}}}, /*withFloats=*/true};
+  }
 
   template <class Function> void in(Sweep sweep, Function function) {
     current.tangents = sweep == Sweep::Tangent ? current.adjoints : Mirror();
@@ -47,6 +51,7 @@ protected:
             right = (rank + 1) % size;
   PlaneLease doubles, floats;
   Tape tape;
+  Catalogue code{{abi::Purpose::Gradient, 0, 1}};
   Request current;
   Recording recording;
 };

@@ -1,0 +1,41 @@
+// A recording that replays repeats the program's MPI calls long after f has returned, with the
+// handles of the first run. So it *holds* the objects that those calls use. If the program frees
+// one meanwhile, it is only really freed along with the last recording that holds it.
+#ifndef EBB_RUNTIME_MPI_HOLDS_H
+#define EBB_RUNTIME_MPI_HOLDS_H
+
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <unordered_map>
+
+namespace ebb::runtime::mpi {
+
+/// Any handle. Those of different kinds differ, as addresses and as MPICH's integers.
+struct Handle {
+  Handle(const void *handle) : bits(std::bit_cast<intptr_t>(handle)) {}
+  Handle(int handle) : bits(handle) {}
+  intptr_t bits;
+};
+
+class Holds {
+public:
+  /// Stops the program if the object is gone.
+  void add(Handle object);
+  void clear() { held.clear(); }
+
+  /// Frees an object, now or when nothing holds it any more. Returns MPI's code.
+  static int freeWhenIdle(Handle object, std::function<int()> free);
+  /// For an object whose end cannot be put off, since its ranks would have to agree on that.
+  static void noteGone(Handle object);
+
+private:
+  struct Hold;
+  static std::unordered_map<intptr_t, std::weak_ptr<Hold>> &all();
+  std::unordered_map<intptr_t, std::shared_ptr<Hold>> held;
+};
+
+} // namespace ebb::runtime::mpi
+
+#endif
