@@ -1,7 +1,7 @@
 ebb_add_unit_test(protocols-test SOURCES protocols_test.cpp LIBS ebb-mpi-runtime RANKS 6)
 
-set(objectives ring.c point_to_point.c collectives.c reductions.c datatypes.c one_sided.c patterns.c
-  checkpointed.c)
+set(objectives ring.c point_to_point.c collectives.c reductions.c datatypes.c one_sided.c files.c
+  queries.c patterns.c checkpointed.c)
 ebb_add_program(communication MPI SOURCES ${objectives})
 # Debian turns off the one-sided component that works with one rank and over TCP.
 set(any_window OMPI_MCA_osc=sm,pt2pt)
@@ -31,6 +31,8 @@ if(TARGET ebb-mpich-runtime AND EBB_MPICH_RUN)
 endif()
 
 ebb_add_program_test(bindings SOURCES bindings.f90 bindings.c RANKS 3)
+
+ebb_add_program_test(stubbed SOURCES stubbed.c stubs.c)
 
 add_library(mpi-counter OBJECT counter.c)
 target_link_libraries(mpi-counter PRIVATE MPI::MPI_C)

@@ -5,7 +5,7 @@ double complete_in_any_order(const double *x, int way),
     collect_by_probing(const double *x, int way), reduce_by_own_operator(const double *x),
     send_every_type(const double *x), write_and_read(const double *x),
     access_between_fences(const double *x), access_after_post(const double *x),
-    play_program(const double *x, int seed);
+    play_program(const double *x, int seed), ask_about_everything(const double *x);
 
 static void absorb(double *x, int step, double value) {
   x[step % INPUTS] = 0.5 * x[step % INPUTS] + 0.3 + 0.3 * value / (1 + value);
@@ -25,13 +25,14 @@ RING_OBJECTIVE(replayed_timing) {
 }
 
 RING_OBJECTIVE(replayed_objects) {
-  for (int step = 0; step < 6; ++step) {
+  for (int step = 0; step < 7; ++step) {
     ebb_checkpoint_periodic(2);
     absorb(x, step,
            step == 0   ? reduce_by_own_operator(x)
            : step == 1 ? write_and_read(x)
            : step == 2 ? access_between_fences(x)
            : step == 3 ? access_after_post(x)
+           : step == 4 ? ask_about_everything(x)
                        : send_every_type(x));
   }
   return score(x, INPUTS);

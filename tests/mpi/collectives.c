@@ -172,6 +172,11 @@ RING_OBJECTIVE(inter_communicator) {
   MPI_Comm_rank(team, &member);
   MPI_Comm_size(team, &members);
   MPI_Intercomm_create(team, 0, WORLD, size - 1 - (size - 1 + rank + 1) % 2, 5, &both);
+  MPI_Group remote;
+  MPI_Comm_remote_group(both, &remote);
+  MPI_Group_size(remote, &others);
+  EXPECT(others == size - members);
+  MPI_Group_free(&remote);
   MPI_Comm_remote_size(both, &others);
   int root = rank % 2 ? 0 : member ? MPI_PROC_NULL : MPI_ROOT;
   double sum = 0;
@@ -208,7 +213,7 @@ RING_OBJECTIVE(inter_communicator) {
 
 /* The same tag between the same ranks, on communicators that differ only in their identity. */
 RING_OBJECTIVE(twin_communicators) {
-  enum { TWINS = 4 };
+  enum { TWINS = 6 };
   MPI_Comm twins[TWINS];
   MPI_Group all;
   MPI_Request requests[TWINS];
@@ -218,6 +223,8 @@ RING_OBJECTIVE(twin_communicators) {
   MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &twins[2]);
   MPI_Comm_idup(WORLD, &twins[3], requests);
   MPI_Wait(requests, MPI_STATUS_IGNORE);
+  MPI_Comm_dup_with_info(WORLD, MPI_INFO_NULL, &twins[4]);
+  MPI_Comm_create_group(WORLD, all, 7, &twins[5]);
   MPI_Group_free(&all);
   fill(a, TWINS * length, x);
   for (int k = 0; k < TWINS; ++k)

@@ -1,9 +1,7 @@
 #include "ring.h"
 
 #include <stddef.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { CONSTRUCTORS = 12, CELLS = 48 };
 
@@ -183,31 +181,3 @@ RING_OBJECTIVE(reals_as_bytes) {
   memcpy(a + 2, in[1] + HEADER, sizeof pair);
   return score(a, 4);
 }
-
-/* Reading replaces numbers that depend on x by ones that do not. */
-double write_and_read(const double *x) {
-  MPI_File file;
-  MPI_Request request;
-  int process = getpid();
-  char name[32];
-  MPI_Bcast(&process, 1, MPI_INT, 0, WORLD);
-  snprintf(name, sizeof name, "forcing-%d", process);
-  const double forcing[2] = {0.5, 0.25 + rank};
-  MPI_Offset at = rank * (MPI_Offset)sizeof forcing;
-  fill(a, 8, x);
-  MPI_File_open(WORLD, name, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE,
-                MPI_INFO_NULL, &file);
-  MPI_File_write_at_all(file, at, forcing, 2, MPI_DOUBLE, MPI_STATUS_IGNORE);
-  MPI_File_sync(file);
-  MPI_Barrier(WORLD);
-  MPI_File_read_at(file, at, a, 2, MPI_DOUBLE, MPI_STATUS_IGNORE);
-  MPI_File_iread_at(file, 0, a + 3, 1, MPI_DOUBLE, &request);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  MPI_File_seek(file, at, MPI_SEEK_SET);
-  MPI_File_read_all(file, a + 5, 2, MPI_DOUBLE, MPI_STATUS_IGNORE);
-  MPI_File_close(&file);
-  EXPECT(a[1] == forcing[1] && a[3] == forcing[0] && a[6] == forcing[1]);
-  return score(a, 8);
-}
-
-RING_OBJECTIVE(files) { return write_and_read(x); }

@@ -101,6 +101,35 @@ RING_OBJECTIVE(atomic_accesses) {
   return old * swapped + close_window(&window);
 }
 
+/* Displacements are addresses here, and each access has a request. */
+RING_OBJECTIVE(dynamic_window) {
+  MPI_Win window;
+  MPI_Group owners;
+  MPI_Aint mine, theirs[MOST_RANKS], row = length * (MPI_Aint)sizeof(double);
+  MPI_Request requests[2];
+  int members;
+  MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &window);
+  MPI_Win_get_group(window, &owners);
+  MPI_Group_size(owners, &members);
+  EXPECT(members == size);
+  MPI_Group_free(&owners);
+  MPI_Win_attach(window, c, 3 * row);
+  fill(c, 3 * length, x);
+  fill(a, length, x);
+  MPI_Get_address(c, &mine);
+  MPI_Allgather(&mine, 1, MPI_AINT, theirs, 1, MPI_AINT, WORLD);
+  MPI_Win_lock_all(0, window);
+  MPI_Rput(a, length, MPI_DOUBLE, right, theirs[right], length, MPI_DOUBLE, window, &requests[0]);
+  MPI_Rget(b, length, MPI_DOUBLE, left, theirs[left] + row, length, MPI_DOUBLE, window,
+           &requests[1]);
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  MPI_Win_flush_local(right, window);
+  MPI_Win_unlock_all(window);
+  MPI_Barrier(WORLD);
+  MPI_Win_detach(window, c);
+  return close_window(&window);
+}
+
 static MPI_Win counter_window = MPI_WIN_NULL;
 static int *counter;
 

@@ -15,13 +15,16 @@ void find_ring(void) {
   calls = 0;
 }
 
-__attribute__((noinline)) void fill(double *values, int n, const double *x) {
+/* ebb inlines no function that is built for another processor, which saves most of the link. */
+#define APART __attribute__((noinline, target("sse3")))
+
+APART void fill(double *values, int n, const double *x) {
   unsigned salt = ++calls;
   for (int i = 0; i < n; ++i)
     values[i] = 0.4 * x[(i + salt) % INPUTS] * x[(i / INPUTS + 3 * salt + 1) % INPUTS];
 }
 
-__attribute__((noinline)) double score(const double *values, int n) {
+APART double score(const double *values, int n) {
   unsigned salt = ++calls;
   double sum = 0;
   for (int i = 0; i < n; ++i)
