@@ -2,9 +2,11 @@ ebb_add_unit_test(min-cut-test SOURCES min_cut_test.cpp ${PROJECT_SOURCE_DIR}/co
 
 add_executable(generate random/generate.cpp)
 target_compile_options(generate PRIVATE -O0)
-set(run ${CMAKE_CURRENT_SOURCE_DIR}/random/run ${PROJECT_BINARY_DIR})
-ebb_add_command_test(random COMMAND ${run} 1 20)
-ebb_add_command_test(random-native COMMAND ${run} 21 20 -O3 -march=native)
+set(run ${CMAKE_CURRENT_SOURCE_DIR}/random/run)
+ebb_add_command_test(random COMMAND ${run} ${PROJECT_BINARY_DIR} 1 20)
+ebb_add_command_test(random-native COMMAND ${run} ${PROJECT_BINARY_DIR} 21 20 -O3 -march=native)
+ebb_add_command_test(random-modes
+  COMMAND ${run} --every-mode ${PROJECT_BINARY_DIR} 41 4 -O3 -march=native)
 
 ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native -DMORE_MODES=EVERY_MODE)
 ebb_add_program_test(math SOURCES math.c FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN LIBS -lm)

@@ -2,13 +2,22 @@
  * apart and overlapping.
  *
  * Built with REFERENCE, it writes the gradients to standard output. Otherwise it reads them from
- * standard input, and checks its own against them number by number, and against forward mode. */
+ * standard input, and checks its own against them number by number, and against forward mode. With
+ * EVERY_MODE the same goes for Hessian products, and recordings and lanes are checked too. */
 #include "state.h"
 
 #include <ebb/ebb.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#ifndef EVERY_MODE
+#define EVERY_MODE false
+#endif
+#ifndef LANES
+#define LANES 3
+#endif
 
 enum { DOUBLES = 7 * LENGTH, FLOATS = 2 * LENGTH, REALS = DOUBLES + FLOATS };
 
@@ -32,7 +41,7 @@ static const struct shape {
               {17, 9, LENGTH, LENGTH + 2, 16},
               {21, 23, 21, 3, 3}};
 
-static struct reals start, values, weights, gradient;
+static struct reals start, values, weights, directions[2], gradient, products[2];
 static int indices[LENGTH];
 
 static double get(const struct reals *r, int i) {
@@ -64,66 +73,202 @@ static struct state reset(struct shape shape) {
 
 /* With an even n the returned value is the only result. */
 static bool has_outputs(struct shape shape) { return shape.n % 2; }
+static size_t variables(struct shape shape) { return has_outputs(shape) ? 4 : 2; }
 
-static double reverse(const struct random_objective *f, struct shape shape) {
+static double reverse(const struct random_objective *f, struct shape shape, struct reals *dx,
+                      struct reals *dy) {
   struct state state = reset(shape);
-  gradient = (struct reals){0};
-  ebb_var vars[] = VARIABLES(gradient, weights);
-  return ebb_gradient(f->function, &state, vars, has_outputs(shape) ? 4 : 2);
+  *dx = (struct reals){0};
+  ebb_var vars[] = VARIABLES(*dx, *dy);
+  return ebb_gradient(f->function, &state, vars, variables(shape));
+}
+
+/* Multiplies the Hessian by one of the two directions. */
+static double multiply(const struct random_objective *f, struct shape shape, int which) {
+  struct state state = reset(shape);
+  products[which] = (struct reals){0};
+  ebb_var vars[] = VARIABLES(directions[which], weights);
+  ebb_var results[] = VARIABLES(products[which], weights);
+  return ebb_hessian_vector(f->function, &state, vars, variables(shape), results);
 }
 
 #ifdef REFERENCE
 
+static bool emit(const struct reals *r) { return fwrite(r, sizeof *r, 1, stdout) == 1; }
+
 static bool check(const struct random_objective *f, struct shape shape) {
-  reverse(f, shape);
-  return fwrite(&gradient, sizeof gradient, 1, stdout) == 1;
+  reverse(f, shape, &gradient, &weights);
+  if (EVERY_MODE)
+    multiply(f, shape, 0);
+  return emit(&gradient) && (!EVERY_MODE || emit(&products[0]));
 }
 
 #else
 
-static bool agree(const char *what, double got, double wanted, double allowed) {
-  if (fabs(got - wanted) <= allowed)
+/* Of the objective and the shape in hand: what a plain call returns and leaves. */
+static double tolerance, plain_value;
+static struct reals plain_left;
+
+static bool agree_within(const char *what, double got, double wanted, double size) {
+  if (fabs(got - wanted) <= tolerance * size)
     return true;
   printf("%s is %.16g, not %.16g\n", what, got, wanted);
   return false;
 }
 
-static bool agree_everywhere(const char *what, const struct reals *got, const struct reals *wanted,
-                             double tolerance) {
+static bool agree(const char *what, double got, double wanted) {
+  return agree_within(what, got, wanted, 1 + fabs(wanted));
+}
+
+/* Whether `got` is `factor` times `wanted`. */
+static bool agree_everywhere(const char *what, const struct reals *got, double factor,
+                             const struct reals *wanted) {
   for (int i = 0; i < REALS; ++i)
-    if (!agree(what, get(got, i), get(wanted, i), tolerance * (1 + fabs(get(wanted, i)))))
+    if (!agree(what, get(got, i) / factor, get(wanted, i)))
       return printf("at element %d of array %d\n", i % LENGTH - MARGIN, i / LENGTH), false;
   return true;
 }
 
-static bool check(const struct random_objective *f, struct shape shape) {
-  static struct reals reference, left, direction, tangents;
+static bool is_as_plain(const char *mode, double value) {
+  if (agree("the value", value, plain_value) &&
+      agree_everywhere("what is left in memory", &values, 1, &plain_left))
+    return true;
+  return printf("in %s\n", mode), false;
+}
+
+static bool is_as_reference(const char *what, const struct reals *got) {
+  static struct reals reference;
   if (fread(&reference, sizeof reference, 1, stdin) != 1)
     return puts("the reference has stopped"), false;
-  const double tolerance = f->single ? 1e-4 : 1e-10;
+  return agree_everywhere(what, got, 1, &reference);
+}
+
+static double dot(const struct reals *a, const struct reals *b) {
+  double sum = 0;
+  for (int i = 0; i < REALS; ++i)
+    sum += get(a, i) * get(b, i);
+  return sum;
+}
+
+static double forward(const struct random_objective *f, struct shape shape, struct reals *dx,
+                      struct reals *dy, double *slope) {
   struct state state = reset(shape);
-  const double value = f->function(&state), allowed = tolerance * (1 + fabs(value));
-  left = values;
+  ebb_var vars[] = VARIABLES(*dx, *dy);
+  return ebb_directional(f->function, &state, vars, 4, slope);
+}
 
-  bool passed = agree("the value in reverse mode", reverse(f, shape), value, allowed);
-  passed &= agree_everywhere("what reverse mode leaves", &values, &left, tolerance);
-  passed &=
-      agree_everywhere("the gradient, against no analyses,", &gradient, &reference, tolerance);
-
+static bool check_both_modes(const struct random_objective *f, struct shape shape) {
+  static struct reals direction, tangents;
+  bool passed = is_as_plain("reverse mode", reverse(f, shape, &gradient, &weights));
+  passed &= is_as_reference("the gradient, against no analyses,", &gradient);
   randomize(&direction);
-  state = reset(shape);
-  ebb_var vars[] = VARIABLES(direction, tangents);
-  double forward, backward = 0, squares = 1;
-  passed &= agree("the value in forward mode",
-                  ebb_directional(f->function, &state, vars, 4, &forward), value, allowed);
-  passed &= agree_everywhere("what forward mode leaves", &values, &left, tolerance);
-  for (int i = 0; i < REALS; ++i) {
-    forward += has_outputs(shape) * get(&weights, i) * get(&tangents, i);
-    backward += get(&gradient, i) * get(&direction, i);
-    squares += get(&gradient, i) * get(&gradient, i);
+  double slope;
+  passed &= is_as_plain("forward mode", forward(f, shape, &direction, &tangents, &slope));
+  slope += has_outputs(shape) * dot(&weights, &tangents);
+  return passed & agree_within("the slope, against forward mode,", dot(&gradient, &direction),
+                               slope, sqrt(1 + dot(&gradient, &gradient)));
+}
+
+/* Pulls back twice, when all that the objective read has changed. */
+static bool check_recording(const struct random_objective *f, struct shape shape) {
+  static struct reals sum, spoilt;
+  struct state state = reset(shape);
+  sum = (struct reals){0};
+  ebb_var vars[] = VARIABLES(sum, weights);
+  double value;
+  ebb_recording *recording = ebb_record(f->function, &state, vars, variables(shape), &value);
+  bool passed = is_as_plain("a recording", value);
+  randomize(&spoilt);
+  values = spoilt;
+  state = (struct state){0};
+  memset(indices, -1, sizeof indices);
+  ebb_pull_back(recording, 1);
+  ebb_pull_back(recording, 1);
+  ebb_release(recording);
+  return passed & agree_everywhere("what a pull-back leaves", &values, 1, &spoilt) &
+         agree_everywhere("a pull-back, against the gradient,", &sum, 2, &gradient);
+}
+
+struct lanes {
+  double doubles[LANES * DOUBLES];
+  float floats[LANES * FLOATS];
+};
+
+static struct reals *copy_lane(const struct lanes *from, int lane, struct reals *to) {
+  memcpy(to->doubles, from->doubles + lane * DOUBLES, sizeof to->doubles);
+  memcpy(to->floats, from->floats + lane * FLOATS, sizeof to->floats);
+  return to;
+}
+
+/* Makes a lane a multiple of new random numbers. */
+static void randomize_lane(struct lanes *to, int lane, double factor, struct reals *numbers) {
+  randomize(numbers);
+  for (int i = 0; i < DOUBLES; ++i)
+    to->doubles[lane * DOUBLES + i] = factor * numbers->doubles[i];
+  for (int i = 0; i < FLOATS; ++i)
+    to->floats[lane * FLOATS + i] = (float)factor * numbers->floats[i];
+}
+
+static bool check_reverse_lanes(const struct random_objective *f, struct shape shape) {
+  static struct lanes dx, dy;
+  static struct reals given[LANES], got, wanted;
+  memset(&dx, 0, sizeof dx);
+  /* A single sweep gives the value the weight 1, so each lane is a multiple of one. */
+  double factors[LANES];
+  for (int lane = 0; lane < LANES; ++lane) {
+    factors[lane] = ldexp(lane % 2 ? -1 : 1, lane % 3);
+    randomize_lane(&dy, lane, factors[lane], &given[lane]);
   }
-  return passed &
-         agree("the slope, against forward mode,", backward, forward, tolerance * sqrt(squares));
+  struct state state = reset(shape);
+  ebb_var vars[] = VARIABLES(dx, dy);
+  bool passed = is_as_plain(
+      "reverse lanes", ebb_gradients(LANES, f->function, &state, vars, variables(shape), factors));
+  for (int lane = 0; lane < LANES; ++lane) {
+    reverse(f, shape, &wanted, &given[lane]);
+    passed &= agree_everywhere("a lane, against a single gradient,", copy_lane(&dx, lane, &got),
+                               factors[lane], &wanted);
+  }
+  return passed;
+}
+
+static bool check_forward_lanes(const struct random_objective *f, struct shape shape) {
+  static struct lanes dx, dy;
+  static struct reals given[LANES], got, wanted;
+  for (int lane = 0; lane < LANES; ++lane)
+    randomize_lane(&dx, lane, 1, &given[lane]);
+  struct state state = reset(shape);
+  ebb_var vars[] = VARIABLES(dx, dy);
+  double slopes[LANES], slope;
+  bool passed =
+      is_as_plain("forward lanes", ebb_directionals(LANES, f->function, &state, vars, 4, slopes));
+  for (int lane = 0; lane < LANES; ++lane) {
+    forward(f, shape, &given[lane], &wanted, &slope);
+    passed &= agree("a lane's slope, against a single one,", slopes[lane], slope) &
+              agree_everywhere("a lane, against a single tangent,", copy_lane(&dy, lane, &got), 1,
+                               &wanted);
+  }
+  return passed;
+}
+
+static bool check_hessian(const struct random_objective *f, struct shape shape) {
+  bool passed = is_as_plain("second order", multiply(f, shape, 0));
+  passed &= is_as_reference("the Hessian's product, against no analyses,", &products[0]);
+  multiply(f, shape, 1);
+  return passed & agree_within("the second derivative, against its transpose,",
+                               dot(&products[0], &directions[1]), dot(&products[1], &directions[0]),
+                               sqrt(1 + dot(&products[0], &products[0])));
+}
+
+static bool check(const struct random_objective *f, struct shape shape) {
+  tolerance = f->single ? 1e-4 : 1e-10;
+  struct state state = reset(shape);
+  plain_value = f->function(&state);
+  plain_left = values;
+  bool passed = check_both_modes(f, shape);
+  if (EVERY_MODE)
+    passed &= check_recording(f, shape) & check_reverse_lanes(f, shape) &
+              check_forward_lanes(f, shape) & check_hessian(f, shape);
+  return passed;
 }
 
 #endif
@@ -132,6 +277,8 @@ int main(void) {
   srand48(1);
   randomize(&start);
   randomize(&weights);
+  randomize(&directions[0]);
+  randomize(&directions[1]);
   int wrong = 0;
   for (const struct random_objective *f = random_objectives; f->function; ++f)
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; ++i)
