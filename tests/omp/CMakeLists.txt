@@ -6,6 +6,8 @@ set(teams 1 2 3 8)
 ebb_add_program_test(constructs SOURCES regions.c ordering.c tasks.c LIBS -latomic THREADS ${teams})
 ebb_add_program_test(constructs-plain SOURCES regions.c ordering.c tasks.c FLAGS -O0 -g
   LIBS -latomic THREADS 3 ENVIRONMENT EBB_ANALYSES=off)
+ebb_add_program_test(modes SOURCES modes.c FLAGS -DMORE_MODES=EVERY_MODE LIBS -latomic
+  THREADS 2 3 8)
 ebb_add_program_test(objects SOURCES objects.cpp THREADS ${teams})
 ebb_add_program_test(replays SOURCES replays.c THREADS ${teams})
 ebb_add_program_test(fortran SOURCES fortran.f90 fortran_objectives.c THREADS ${teams})
@@ -14,7 +16,8 @@ ebb_add_program_test(serial SOURCES serial.cpp)
 ebb_add_program(requests SOURCES requests.c OPENMP)
 
 ebb_add_run(from-threads PROGRAM requests ARGS from_threads THREADS 2)
-ebb_add_run(exact PROGRAM requests ARGS exact_under_stress THREADS 2)
+ebb_add_run(exact PROGRAM requests ARGS exact_under_stress exact_in_lanes THREADS 2)
+ebb_add_run(recordings PROGRAM requests ARGS recordings_travel THREADS 2)
 ebb_add_run(same-bits PROGRAM requests ARGS same_bits THREADS 2 3 8 ENVIRONMENT EBB_REPRODUCIBLE=1)
 ebb_add_run(reproducible PROGRAM constructs THREADS 3 ENVIRONMENT EBB_REPRODUCIBLE=1)
 

@@ -196,11 +196,10 @@ OBJECTIVE(bare_flag, .by_name = true) {
   int stage = 0;
 #pragma omp parallel
   {
-    int me = omp_get_thread_num();
-    while (stage != me)
+    while (stage != omp_get_thread_num())
       sched_yield();
-    advance(x, me);
-    stage = me + 1;
+    advance(x, stage);
+    ++stage;
   }
   return weigh(u, stage);
 }

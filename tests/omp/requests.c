@@ -2,6 +2,7 @@
 #include <ebb/ebb.h>
 #include <math.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -131,19 +132,76 @@ static double long_ranges(void *context) {
 
 static double contended(void *context) { return whole_numbers(context) + long_ranges(context); }
 
-static bool exact_under_stress(void) {
+static void use_whole_numbers(void) {
   for (int i = 0; i < INPUTS; ++i)
     table[i] = 1 + i % 5;
-  double alone[INPUTS], together[INPUTS];
+}
+
+/* Whether teams of 2, 3 and 8 threads keep getting the bits that one thread gets. */
+static bool is_exact(void (*derive)(double *), int runs) {
+  use_whole_numbers();
+  double alone[4 * INPUTS] = {0};
   omp_set_num_threads(1);
-  differentiate(contended, 1, alone);
-  for (int run = 0; run < 30; ++run) {
+  derive(alone);
+  for (int run = 0; run < runs; ++run) {
+    double together[4 * INPUTS] = {0};
     omp_set_num_threads(run % 3 == 2 ? 8 : 2 + run % 3);
-    differentiate(contended, 1, together);
+    derive(together);
     if (memcmp(alone, together, sizeof alone) != 0)
       return false;
   }
   return alone[0] != 0;
+}
+
+static void derive_gradient(double *results) { differentiate(contended, 1, results); }
+
+static void derive_in_lanes(double *results) {
+  enum { TANGENTS = 3 };
+  double directions[TANGENTS * INPUTS], weights[] = {1, -2};
+  for (int i = 0; i < TANGENTS * INPUTS; ++i)
+    directions[i] = i % 7 - 3;
+  ebb_var along = ebb_wrt(table, directions, INPUTS), gradients = ebb_wrt(table, results, INPUTS),
+          product = ebb_wrt(table, results + 2 * INPUTS, INPUTS);
+  ebb_gradients(2, contended, NULL, &gradients, 1, weights);
+  ebb_hessian_vector(contended, NULL, &along, 1, &product);
+  ebb_directionals(TANGENTS, contended, NULL, &along, 1, results + 3 * INPUTS);
+}
+
+static bool exact_under_stress(void) { return is_exact(derive_gradient, 30); }
+static bool exact_in_lanes(void) { return is_exact(derive_in_lanes, 6); }
+
+static void *pull_back_once(void *recording) { return ebb_pull_back(recording, 1), NULL; }
+
+/* Recordings go from thread to thread, while others are pulled back next to them. */
+static bool recordings_travel(void) {
+  enum { KEPT = 3 };
+  double wanted[INPUTS], sums[KEPT][INPUTS] = {0};
+  ebb_recording *kept[KEPT];
+  use_whole_numbers();
+  for (int k = 0; k < KEPT; ++k) {
+    omp_set_num_threads(2 + k);
+    ebb_var input = ebb_wrt(table, sums[k], INPUTS);
+    kept[k] = ebb_record(contended, NULL, &input, 1, NULL);
+  }
+  derive_gradient(wanted);
+  memset(table, 0, sizeof table);
+  for (int k = 0; k < KEPT; ++k) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, pull_back_once, kept[k]);
+    pthread_join(thread, NULL);
+  }
+#pragma omp parallel num_threads(KEPT)
+  for (int round = 0; round < 2; ++round) {
+    ebb_pull_back(kept[(omp_get_thread_num() + round) % KEPT], 2);
+#pragma omp barrier
+  }
+  bool right = wanted[0] != 0;
+  for (int k = 0; k < KEPT; ++k) {
+    ebb_release(kept[k]);
+    for (int i = 0; i < INPUTS; ++i)
+      right &= sums[k][i] == 5 * wanted[i];
+  }
+  return right;
 }
 
 /* Binds to the caller's region, where each thread has a request of its own. */
@@ -171,6 +229,8 @@ int main(int argc, char **argv) {
   } checks[] = {{"from_threads", from_threads},
                 {"same_bits", same_bits},
                 {"exact_under_stress", exact_under_stress},
+                {"exact_in_lanes", exact_in_lanes},
+                {"recordings_travel", recordings_travel},
                 {"across_requests", across_requests}};
   int passed = 0;
   for (int i = 1; i < argc; ++i)
