@@ -35,6 +35,10 @@ constexpr RequestFunction RequestFunctions[] = {
     {"ebb_directionals", Purpose::Directionals, 1, true},
     {"ebb_jacobian", Purpose::Gradients},
     {"ebb_jacobian", Purpose::Directionals},
+    {"ebb_check", Purpose::Gradient},
+    {"ebb_check", Purpose::Directional},
+    {"__ebb_check_group", Purpose::Gradient},
+    {"__ebb_check_group", Purpose::Directional},
     {"ebb_hessian_vector", Purpose::Hessian},
     {"ebb_rounding_error", Purpose::Rounding}};
 

@@ -2,6 +2,7 @@ ebb_add_runtime_library(ebb
   api.cpp
   callback.cpp
   claims.cpp
+  check.cpp
   derivatives.cpp
   error.cpp
   evaluation.cpp
