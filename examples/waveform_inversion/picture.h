@@ -3,7 +3,15 @@
 
 #include <stdbool.h>
 
-/* Writes a square field as a PNG: red where it is negative, white at zero, blue where positive. */
-bool write_picture(const char *path, const double *field, int size);
+struct picture {
+  int size;                        /* cells along a side */
+  const double *truth, *recovered; /* by how much each cell is faster than the background, in m/s */
+  double range;                    /* the difference that gets the full colour */
+  int evaluations;
+  const double *history; /* the misfit at each evaluation, as a part of the first */
+};
+
+/* Draws both models and the history, as SVG if the name ends in .svg and otherwise as PNG. */
+bool draw_picture(const struct picture *, const char *path);
 
 #endif
