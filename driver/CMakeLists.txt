@@ -13,4 +13,5 @@ set_target_properties(ebb-plugin ebb-passes PROPERTIES LIBRARY_OUTPUT_DIRECTORY 
 add_dependencies(ebb-plugin ebb-passes)
 add_dependencies(ebb-toolchain ebb-plugin)
 
+add_subdirectory(jit)
 add_subdirectory(launcher)

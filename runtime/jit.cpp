@@ -1,0 +1,4 @@
+// A JIT's linker cannot reach its host's thread-local variables, so its code asks for the address.
+#include "runtime/interface.h"
+
+extern "C" void *__ebb_thread_address() { return &__ebb_thread; }
