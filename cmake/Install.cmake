@@ -14,9 +14,11 @@ file(CREATE_LINK ../../../include/ebb ${generated}/ebb SYMBOLIC)
 install(FILES ${generated}/ebb DESTINATION lib/ebb/include)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(${generated}/ebb-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/package/ebb-config.cmake cmake/package/Differentiate.cmake
-  ${generated}/ebb-config-version.cmake DESTINATION lib/cmake/ebb)
+set(package ${PROJECT_BINARY_DIR}/lib/cmake/ebb)
+write_basic_package_version_file(${package}/ebb-config-version.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(cmake/package/ebb-config.cmake ${package} COPYONLY)
+configure_file(cmake/package/Differentiate.cmake ${package} COPYONLY)
+install(DIRECTORY ${package} DESTINATION lib/cmake)
 
 install(CODE "
   set(root [[${PROJECT_BINARY_DIR}]])

@@ -1,6 +1,7 @@
 # How the parts of the plugin and of the runtime are built.
 
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+set(EBB_LLVM 19 CACHE STRING "The major version of the LLVM that ebb plugs into: 19 or 22")
+find_package(LLVM ${EBB_LLVM}.1 REQUIRED CONFIG HINTS /usr/lib/llvm-${EBB_LLVM})
 
 find_program(EBB_CCACHE ccache)
 if(EBB_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
