@@ -11,7 +11,9 @@ class NodeCut {
 public:
   unsigned addNode(double Cost);
   void addEdge(unsigned From, unsigned To) { connect(outOf(From), into(To), Unlimited); }
-  void markSource(unsigned Node) { connect(Source, into(Node), Unlimited); }
+  /// Adds to the cost of each cut that leaves a node on the side of the sinks.
+  void chargeBeyondCut(unsigned Node, double Cost) { connect(Source, into(Node), Cost); }
+  void markSource(unsigned Node) { chargeBeyondCut(Node, Unlimited); }
   void markSink(unsigned Node) { connect(outOf(Node), Sink, Unlimited); }
 
   /// The nodes of least total cost that meet every path from a source to a sink, ends included.

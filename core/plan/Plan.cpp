@@ -129,8 +129,8 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     Out << (Counted.InOrder ? ", in order" : "");
     Out << (Counted.InOrderIf ? ", in order if its rows are apart" : "");
     Out << (Counted.Parallel ? ", parallel" : "");
-    if (!Counted.Staged.empty())
-      Out << ", " << Counted.Staged.size() << " staged";
+    for (ArrayRef<LoadInst *> Together : Counted.Staged)
+      Out << ", " << Together.size() << " staged";
     for (const Chain &Each : Counted.Chains)
       Out << ", chain of " << Each.ByLag.size();
     Out << '\n';

@@ -73,9 +73,10 @@ struct LoopPlan {
   /// The same for an outer loop, if this holds at run time. The prefetcher then follows the tape.
   llvm::Value *InOrderIf = nullptr;
   llvm::SmallVector<Chain, 0> Chains;
-  /// Loads through an index, whose updates may collide within a vector. The loop runs in strips of
-  /// `Strip` iterations that only set their adjoints aside, and a scalar loop adds them after each.
-  llvm::SmallVector<llvm::LoadInst *, 0> Staged;
+  /// Loads whose updates may collide within a vector, or with the vector before. The loop runs in
+  /// strips of `Strip` iterations that only set their adjoints aside. After each, one small loop
+  /// for each list adds them.
+  llvm::SmallVector<llvm::SmallVector<llvm::LoadInst *, 0>, 0> Staged;
   unsigned Strip = 0;
   /// The loop may be vectorised whatever overlaps. Its iterations then depend on each other only by
   /// adding to the same adjoints, and each such update covers whole vectors, one after the other.

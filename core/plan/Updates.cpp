@@ -90,15 +90,11 @@ public:
     return all_of(Written, [&](const auto &Each) { return staysWithinStride(Each.second); });
   }
 
-  SmallVector<Chain, 0> findChains(bool InOrder) const {
+  SmallVector<Chain, 0> findChains(bool InOrder, ArrayRef<LoadInst *> Staged) const {
     SmallVector<Chain, 0> Chains;
     for (BasicBlock *Block : L.blocks()) {
-      if (!In.Dominators.dominates(Block, L.getLoopLatch()))
-        continue;
-      SmallVector<LoadInst *> Loose;
-      for (Instruction &I : *Block)
-        if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I) != 0)
-          Loose.push_back(cast<LoadInst>(&I));
+      SmallVector<LoadInst *> Loose = findStreams(*Block);
+      erase_if(Loose, [&](LoadInst *Load) { return is_contained(Staged, Load); });
       while (!Loose.empty())
         if (Chain Found = takeChain(Loose, InOrder); Found.ByLag.size() > 1)
           Chains.push_back(Found);
@@ -106,8 +102,22 @@ public:
     return Chains;
   }
 
+  /// A vector update stalls if it overlaps the one before in part, and no chain can prevent that
+  /// where the distance is known only at run time.
+  SmallVector<LoadInst *, 0> findNeighbours() const {
+    SmallVector<LoadInst *, 0> Kept, Found;
+    for (BasicBlock *Block : L.blocks())
+      for (LoadInst *Load : findStreams(*Block)) {
+        auto Is = [&](Gap Kind) {
+          return any_of(Kept, [&](LoadInst *Other) { return gapBetween(Other, Load) == Kind; });
+        };
+        (Is(Gap::MaybeSmall) && !Is(Gap::Known) && !Is(Gap::Rows) ? Found : Kept).push_back(Load);
+      }
+    return Found;
+  }
+
   /// Staging costs a store and a load, so it takes some arithmetic to repay it.
-  SmallVector<LoadInst *, 0> findStaged() const {
+  SmallVector<LoadInst *, 0> findIndexed() const {
     constexpr unsigned OperationsPerLoad = 5, OperationsPerDivision = 8;
     SmallVector<LoadInst *, 0> Staged;
     unsigned Operations = 0;
@@ -169,6 +179,29 @@ private:
   std::optional<int64_t> distance(Instruction *From, Instruction *To) const {
     const auto *Bytes = dyn_cast<SCEVConstant>(SE.getMinusSCEV(addressOf(To), addressOf(From)));
     return Bytes ? std::optional(Bytes->getAPInt().getSExtValue()) : std::nullopt;
+  }
+
+  /// The loads of a block that step through memory in each iteration, and whose updates may wait.
+  SmallVector<LoadInst *> findStreams(BasicBlock &Block) const {
+    SmallVector<LoadInst *> Found;
+    if (In.Dominators.dominates(&Block, L.getLoopLatch()))
+      for (Instruction &I : Block)
+        if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I) != 0)
+          Found.push_back(cast<LoadInst>(&I));
+    return Found;
+  }
+
+  enum class Gap { Unrelated, Known, Rows, MaybeSmall };
+
+  /// Rows are a product of run-time numbers apart. A distance such as 1 - (lower bound) is a sum.
+  Gap gapBetween(LoadInst *From, LoadInst *To) const {
+    const SCEV *Bytes = SE.getMinusSCEV(addressOf(To), addressOf(From));
+    if (ThePlan.Fast.groupOf(From) != ThePlan.Fast.groupOf(To) || isa<SCEVCouldNotCompute>(Bytes))
+      return Gap::Unrelated;
+    const auto *Sum = dyn_cast<SCEVAddExpr>(Bytes);
+    return isa<SCEVConstant>(Bytes)                       ? Gap::Known
+           : Sum && isa<SCEVConstant>(Sum->getOperand(0)) ? Gap::MaybeSmall
+                                                          : Gap::Rows;
   }
 
   /// Whether each iteration has the bytes that these accesses reach to itself.
@@ -278,11 +311,19 @@ void planUpdates(const Planning &In) {
       continue;
     }
     Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
-    Counted.Chains = Planner.findChains(Counted.InOrder);
-    Counted.Staged = Planner.findStaged();
+    SmallVector<LoadInst *, 0> Staged = Planner.findIndexed();
+    if (!Staged.empty())
+      Counted.Staged.push_back(Staged);
+    Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Staged);
+    if (Counted.Parallel)
+      for (LoadInst *Load : Planner.findNeighbours()) {
+        Counted.Staged.push_back({Load});
+        Staged.push_back(Load);
+      }
+    Counted.Chains = Planner.findChains(Counted.InOrder, Staged);
     // What is set aside should stay in the first-level cache.
-    Counted.Strip = Counted.Staged.size() * In.Context.P.mode().Shape.adjoints <= 8 ? 128 : 32;
-    Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Counted.Staged);
+    size_t Stages = Staged.size() * In.Context.P.mode().Shape.adjoints;
+    Counted.Strip = Stages <= 2 ? 512 : Stages <= 8 ? 128 : 32;
   }
 }
 

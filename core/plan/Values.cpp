@@ -3,7 +3,7 @@
 // The needed values, and all that they could be recomputed from, form a graph. Its sources are the
 // values that only the tape can supply. The plan tapes a minimum cut, where a value costs its size
 // times an estimate of how often it is computed. The copy of a group's extent is one more source,
-// from which all the group's loads follow.
+// from which all the group's loads follow. What lies beyond the cut is recomputed, at a small cost.
 //
 //===----------------------------------------------------------------------===//
 
@@ -176,6 +176,16 @@ private:
            frequencyOf(ThePlan.scopeOf(V));
   }
 
+  /// In the bytes that pass to the tape and back in the same time. Index arithmetic mostly folds
+  /// into addresses. Iterations that depend on each other will not share vector instructions.
+  double costOfRedoing(Value *V) const {
+    constexpr double InVectors = 0.1, Alone = 0.4;
+    const Loop *Scope = ThePlan.scopeOf(V);
+    if (!Scope || !planeOf(V->getType()))
+      return 0;
+    return (ThePlan.LoopPlans.lookup(Scope).InOrder ? InVectors : Alone) * frequencyOf(Scope);
+  }
+
   void chooseCut() {
     NodeCut Graph;
     SmallVector<Value *> Values;
@@ -190,23 +200,26 @@ private:
     for (Value *V : ThePlan.Needed)
       Graph.markSink(NodeOf(V));
     for (unsigned Node = 0; Node != Values.size(); ++Node) {
-      if (!canRedo(Values[Node]))
+      if (!canRedo(Values[Node])) {
         Graph.markSource(Node);
-      else
-        for (Value *Ingredient : ThePlan.ingredientsOf(Values[Node]))
-          Graph.addEdge(NodeOf(Ingredient), Node);
+        continue;
+      }
+      Graph.chargeBeyondCut(Node, costOfRedoing(Values[Node]));
+      for (Value *Ingredient : ThePlan.ingredientsOf(Values[Node]))
+        Graph.addEdge(NodeOf(Ingredient), Node);
     }
     for (unsigned Node : Graph.solve())
       ThePlan.Taped.insert(Values[Node]);
-    dropUnusedReloads();
+    dropUnused();
   }
 
-  void dropUnusedReloads() {
+  void dropUnused() {
     SetVector<Value *> Used = ThePlan.Needed;
     for (size_t Next = 0; Next != Used.size(); ++Next)
       if (!ThePlan.Taped.contains(Used[Next]))
         for (Value *Ingredient : ThePlan.ingredientsOf(Used[Next]))
           Used.insert(Ingredient);
+    ThePlan.Taped.remove_if([&](Value *V) { return !Used.contains(V); });
     ThePlan.Reloads.remove_if([&](const auto &Reload) {
       auto *Load = const_cast<Value *>(Reload.first);
       return !Used.contains(Load) || ThePlan.Taped.contains(Load);

@@ -73,11 +73,12 @@ MemoryAdjoints::MemoryAdjoints(const Plan &ThePlan, const Program &P, Function &
     : ThePlan(ThePlan), TheProgram(P), Values(Values), B(B), Of(Of), TheMirror(Reverse, Of) {
   IRBuilder<> Entry(&Reverse.getEntryBlock(), Reverse.getEntryBlock().begin());
   for (const LoopPlan &Counted : make_second_range(ThePlan.LoopPlans))
-    for (const LoadInst *Load : Counted.Staged) {
-      Type *Real = derivativeType(Load->getType(), *planeOf(Load->getType()));
-      Stages[Load] = Entry.CreateAlloca(ArrayType::get(Real, Counted.Strip));
-      Stages[Load]->setAlignment(Align(64));
-    }
+    for (ArrayRef<LoadInst *> Together : Counted.Staged)
+      for (const LoadInst *Load : Together) {
+        Type *Real = derivativeType(Load->getType(), *planeOf(Load->getType()));
+        Stages[Load] = Entry.CreateAlloca(ArrayType::get(Real, Counted.Strip));
+        Stages[Load]->setAlignment(Align(64));
+      }
   for (const Loop *L : make_first_range(ThePlan.LoopPlans))
     for (const Chain &Each : chainsOf(L)) {
       ChainState &State = Chains[&Each];
@@ -156,8 +157,8 @@ Value *MemoryAdjoints::stageOf(const Instruction &Load) {
                              Values.positionInStrip(*ThePlan.scopeOf(&Load)));
 }
 
-void MemoryAdjoints::addStaged(const Loop &L) {
-  for (LoadInst *Load : ThePlan.LoopPlans.find(&L)->second.Staged) {
+void MemoryAdjoints::addStaged(ArrayRef<LoadInst *> Loads) {
+  for (LoadInst *Load : Loads) {
     Plane P = *planeOf(Load->getType());
     Value *Adjoint = B.CreateLoad(derivativeType(Load->getType(), P), stageOf(*Load));
     addAt(placeOf(*Load, P), Load->getType(), Adjoint);

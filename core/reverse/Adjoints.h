@@ -57,7 +57,7 @@ public:
   void endBlock(const llvm::BasicBlock &Block);
   void closeLoop(const llvm::Loop &L);
   /// Makes the updates that the current iteration has set aside.
-  void addStaged(const llvm::Loop &L);
+  void addStaged(llvm::ArrayRef<llvm::LoadInst *> Loads);
 
 private:
   struct ChainState {

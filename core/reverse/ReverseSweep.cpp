@@ -293,7 +293,8 @@ private:
       BasicBlock *StripDone = createBlock(), *NextStrip = createBlock();
       B.CreateCondBr(Values.isStripDone(L), StripDone, Again);
       Values.moveTo(StripDone, &L);
-      emitStagedUpdates(L);
+      for (ArrayRef<LoadInst *> Together : ThePlan.LoopPlans.find(&L)->second.Staged)
+        emitStagedUpdates(L, Together);
       B.CreateCondBr(Values.isLoopDone(L), Done, NextStrip);
       startEdge(NextStrip, &L, *L.getLoopLatch(), Phis);
       Values.advanceLoop(L);
@@ -312,13 +313,13 @@ private:
   }
 
   /// Runs through the strip once more. It ends on the iteration that it began on.
-  void emitStagedUpdates(const Loop &L) {
+  void emitStagedUpdates(const Loop &L, ArrayRef<LoadInst *> Loads) {
     BasicBlock *Body = createBlock("scatter"), *Next = createBlock(), *After = createBlock();
     Values.rewindStrip(L);
     B.CreateBr(Body);
     Values.moveTo(Body, &L);
     for (LaneState &Each : Lanes)
-      Each.Memory.addStaged(L);
+      Each.Memory.addStaged(Loads);
     B.CreateCondBr(Values.isStripDone(L), After, Next);
     Values.moveTo(Next, &L);
     Values.advanceLoop(L);
