@@ -27,6 +27,8 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
+constexpr StringLiteral DerivativeAttribute = "ebb-derivative";
+
 [[noreturn]] void failInternally(const Function &F, const Twine &What) {
   errs() << "ebb: internal error in '" << displayName(F) << "' (" << F.getName() << "): " << What
          << "\nebb: please report this. Building with EBB_ANALYSES=off may get round it.\n";
@@ -150,6 +152,8 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
       for (const auto &Handler : P.handlers())
         Handler->finish(*F);
     }
+    if (P.mode().hasTangents() || F == Generated.Reverse || F == Generated.Listing)
+      F->addFnAttr(DerivativeAttribute);
     Opt.simplify(*F);
     if (F == Generated.Reverse)
       vectorizeReverseSweep(*F, Opt);
@@ -193,6 +197,8 @@ void registerEntries(const Program &P, const VariantTable &Table) {
 }
 
 } // namespace
+
+bool computesDerivatives(const Function &F) { return F.hasFnAttribute(DerivativeAttribute); }
 
 void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> AddressTaken,
                    Optimizer &Opt) {

@@ -65,6 +65,16 @@ void holdBackLoopTransforms(PassBuilder &Builder) {
     });
 }
 
+/// Derivatives have so many like operations that the SLP vectoriser always finds pairs, and then
+/// spends more on shuffling them than it saves.
+void spareDerivativesFromPairing(PassBuilder &Builder) {
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
+    Callbacks->registerShouldRunOptionalPassCallback([](StringRef Pass, Any Unit) {
+      const auto *const *F = any_cast<const Function *>(&Unit);
+      return Pass != "SLPVectorizerPass" || !F || !computesDerivatives(**F);
+    });
+}
+
 void registerPasses(PassBuilder &Builder) {
   // The link's pipeline has no such start.
   Builder.registerPipelineStartEPCallback([&](ModulePassManager &Passes, OptimizationLevel) {
@@ -76,6 +86,7 @@ void registerPasses(PassBuilder &Builder) {
         Passes.addPass(DifferentiatePass(Builder));
         // Even at -O0: stand-ins have served their purpose, and may name what no library defines.
         Passes.addPass(GlobalDCEPass());
+        spareDerivativesFromPairing(Builder);
       });
   Builder.registerPipelineParsingCallback(
       [&](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {

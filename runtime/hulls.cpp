@@ -2,6 +2,7 @@
 // the copies that the reverse sweep reads in place of taped values.
 #include "runtime/sweep.h"
 
+#include <algorithm>
 #include <cstring>
 #include <emmintrin.h>
 
@@ -15,7 +16,14 @@ struct Copy {
   intptr_t begin, end, distance;
 };
 
-thread_local Copy latestCopies[251];
+/// The entry for a range, or else the one of its set whose loss costs least.
+Copy &findCopy(uint64_t tape, intptr_t begin) {
+  static constinit thread_local std::array<Copy, 4> sets[127] = {};
+  auto &set = sets[static_cast<uintptr_t>(begin) / 8 % std::size(sets)];
+  return *std::ranges::min_element(set, {}, [&](const Copy &copy) -> intptr_t {
+    return copy.tape != tape ? 0 : copy.begin == begin ? -1 : copy.end - copy.begin;
+  });
+}
 
 /// Whether the thread has copied more to this tape than the caches will hold until it is read.
 bool outgrowsCaches(uint64_t tape, size_t bytes) {
@@ -47,7 +55,7 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
   const auto *original = reinterpret_cast<const char *>(begin);
   size_t bytes = end - begin;
   uint64_t tape = context().tape->identity();
-  Copy &latest = latestCopies[static_cast<uintptr_t>(begin) / 8 % std::size(latestCopies)];
+  Copy &latest = findCopy(tape, begin);
   if (latest.tape == tape && latest.begin == begin && latest.end >= end &&
       std::memcmp(original, original + latest.distance, bytes) == 0)
     return latest.distance;

@@ -41,6 +41,16 @@ bool readsReals(const Footprint &Shape) {
   });
 }
 
+/// Whether the order of some arithmetic keeps each innermost loop from being vectorised.
+bool staysScalar(const Loop &L) {
+  if (!L.isInnermost())
+    return all_of(L, [](const Loop *Inner) { return staysScalar(*Inner); });
+  return any_of(L.getHeader()->phis(), [&](const PHINode &Phi) {
+    const auto *Next = dyn_cast<FPMathOperator>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+    return Next && !Next->hasAllowReassoc();
+  });
+}
+
 /// Clones a nest behind a new preheader, which nothing leads to yet.
 BasicBlock *cloneNest(Loop &Nest, ValueToValueMapTy &Clones, StringRef Suffix) {
   Function *F = Nest.getHeader()->getParent();
@@ -228,7 +238,8 @@ Nests::Nests(Function &F, const Program &P, Optimizer &Opt) {
                                 Live};
     Loop &L = *Context.Loops.getLoopFor(Headers.pop_back_val());
     auto IsShort = [&](const Loop *Any) { return isShort(*Any, Context.Evolution); };
-    if (!Live.contains(L.getHeader()) || IsShort(&L))
+    // Tangents gain nothing from the test but vectors.
+    if (!Live.contains(L.getHeader()) || IsShort(&L) || (!P.mode().reverses() && staysScalar(L)))
       continue;
     std::optional<Footprint> Shape = analyzeFootprint(L, Context);
     if (!Shape || (Shape->Blurred && !all_of(L, IsShort))) {
