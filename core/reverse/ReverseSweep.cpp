@@ -143,8 +143,13 @@ private:
   void transpose(const Term &T, Instruction &I, Plane P, Guarded Adjoint, Value *Operand,
                  LaneState &Into) {
     Plane From = T.isArithmetic() ? T.From : P;
-    Guarded Share = applyTransposed(B, T, I, Adjoint, Values.get(Operand), From);
-    if (Context.P.options().FindNaN)
+    const Options &Settings = Context.P.options();
+    // The tangent of a factor may be infinite where the result is not.
+    bool Clamps = Settings.Analyses && !Settings.FindNaN && Operand == T.Operand &&
+                  !AccessGroups.contains(ThePlan.scopeOf(&I));
+    Guarded Share = applyTransposed(B, T, I, Adjoint, Values.get(Operand), From,
+                                    Clamps ? StrongZeros::ByClamps : StrongZeros::ByGuards);
+    if (Settings.FindNaN)
       emitFinitenessCheck(B, I, Adjoint.resolve(B), Share.resolve(B));
     Into.Adjoints.add(T.Source, From, Share);
   }

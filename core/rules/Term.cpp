@@ -42,9 +42,29 @@ Value *Guarded::resolve(IRBuilderBase &B) const {
   return Exact ? Sum : B.CreateSelect(IsZero, zeroLike(Sum), Sum);
 }
 
+/// In single precision a preaccumulated factor may well overflow where the result does not.
+static bool isFiniteWithResult(const Term &T) {
+  return T.What == Term::Product && T.varies() &&
+         T.Operand->getType()->getScalarType()->isDoubleTy();
+}
+
+static Constant *largestLike(Value *V, double Sign = 1) {
+  return ConstantFP::get(V->getType(), Sign * std::numeric_limits<double>::max());
+}
+
+static Value *clamp(IRBuilderBase &B, Value *V) {
+  V = B.CreateSelect(B.CreateFCmpOLT(V, largestLike(V)), V, largestLike(V));
+  return B.CreateSelect(B.CreateFCmpOGT(V, largestLike(V, -1)), V, largestLike(V, -1));
+}
+
 /// Scaling is its own transpose.
-static Guarded scale(IRBuilderBase &B, const Term &T, Guarded D, Value *Factor, Type *Result) {
+static Guarded scale(IRBuilderBase &B, const Term &T, Guarded D, Value *Factor, Type *Result,
+                     StrongZeros How) {
   bool Finite = !Factor || PatternMatch::match(Factor, PatternMatch::m_Finite());
+  if (How == StrongZeros::ByClamps && isFiniteWithResult(T)) {
+    Factor = clamp(B, Factor);
+    Finite = true;
+  }
   if (T.What == Term::Partial && !Finite) {
     // A bit trick scales a real that travels as an integer.
     D = Guarded::seed(B, {B.CreateBitCast(D.resolve(B), Factor->getType())});
@@ -158,45 +178,35 @@ static Value *move(IRBuilderBase &B, const Term &T, const Instruction &I, Value 
   }
 }
 
-/// The largest double counts too, since x86 would test for exactly infinity in integer registers.
-static Value *emitIsInfinite(IRBuilderBase &B, Value *V) {
-  return B.CreateFCmpOGE(B.CreateUnaryIntrinsic(Intrinsic::fabs, V),
-                         ConstantFP::get(V->getType(), std::numeric_limits<double>::max()));
-}
-
-/// A strong zero costs each product a comparison and a selection. But their factors are finite if
-/// the result is, so it is enough to drop the products where that is infinite. In single precision
-/// that is not done, since a preaccumulated factor may well overflow where the result does not.
+/// The sources of an instruction share no guard. But several products can share one on the result,
+/// by being dropped where that is infinite. The largest double counts as such, since x86 would test
+/// for exactly infinity in integer registers.
 Value *applyTerms(IRBuilderBase &B, Instruction &I,
                   ArrayRef<std::pair<const Term *, Value *>> Sources, Plane P) {
   Type *Result = derivativeType(I.getType(), P);
-  auto IsProduct = [](const Term *T) { return T->What == Term::Product && T->varies(); };
-  bool GuardsResult = I.getType()->getScalarType()->isDoubleTy() &&
-                      count_if(make_first_range(Sources), IsProduct) > 1;
+  bool GuardsResult =
+      I.getType()->getScalarType()->isDoubleTy() &&
+      count_if(Sources, [](const auto &S) { return isFiniteWithResult(*S.first); }) > 1;
   Value *Sum = nullptr, *Products = nullptr;
-  for (auto [T, D] : Sources) {
-    if (!T->isArithmetic()) {
-      D = move(B, *T, I, D, T->Operand, P, /*Transposed=*/false);
-    } else if (GuardsResult && IsProduct(T)) {
+  for (auto [T, D] : Sources)
+    if (!T->isArithmetic())
+      Sum = emitSum(B, Sum, move(B, *T, I, D, T->Operand, P, /*Transposed=*/false), P);
+    else if (GuardsResult && isFiniteWithResult(*T))
       Products =
           emitSum(B, Products, B.CreateFMul(T->Negated ? B.CreateFNeg(D) : D, T->Operand), P);
-      continue;
-    } else {
-      Term Guarding = *T;
-      Guarding.What = Term::Partial;
-      D = scale(B, Guarding, {D}, T->Operand, Result).resolve(B);
-    }
-    Sum = emitSum(B, Sum, D, P);
-  }
-  if (Products)
-    Products = B.CreateSelect(emitIsInfinite(B, &I), zeroLike(Products), Products);
-  return emitSum(B, Sum, Products, P);
+    else
+      Sum = emitSum(B, Sum, scale(B, *T, {D}, T->Operand, Result, StrongZeros::ByClamps).resolve(B),
+                    P);
+  if (!Products)
+    return Sum;
+  Value *Infinite = B.CreateFCmpOGE(B.CreateUnaryIntrinsic(Intrinsic::fabs, &I), largestLike(&I));
+  return emitSum(B, Sum, B.CreateSelect(Infinite, zeroLike(Products), Products), P);
 }
 
 Guarded applyTransposed(IRBuilderBase &B, const Term &T, const Instruction &I, Guarded D,
-                        Value *Operand, Plane P) {
+                        Value *Operand, Plane P, StrongZeros How) {
   if (T.isArithmetic())
-    return scale(B, T, D, Operand, derivativeType(T.Source->getType(), P));
+    return scale(B, T, D, Operand, derivativeType(T.Source->getType(), P), How);
   return {move(B, T, I, D.resolve(B), Operand, P, /*Transposed=*/true)};
 }
 
