@@ -2,6 +2,7 @@ ebb_add_plugin_module(ebb-core
   AliasScopes.cpp
   Diagnostics.cpp
   Engine.cpp
+  Explain.cpp
   Mirror.cpp
   Optimizer.cpp
   Planes.cpp

@@ -3,6 +3,7 @@
 #include "core/Engine.h"
 
 #include "core/Diagnostics.h"
+#include "core/Explain.h"
 #include "core/Optimizer.h"
 #include "core/Runtime.h"
 #include "core/analysis/Activity.h"
@@ -155,8 +156,10 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
     if (P.mode().hasTangents() || F == Generated.Reverse || F == Generated.Listing)
       F->addFnAttr(DerivativeAttribute);
     Opt.simplify(*F);
-    if (F == Generated.Reverse)
+    if (F == Generated.Reverse) {
       vectorizeReverseSweep(*F, Opt);
+      explainScalarLoops(*F, P, Opt);
+    }
   }
 }
 

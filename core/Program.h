@@ -26,6 +26,11 @@ struct Options {
   bool PrintPlans = false;
   /// Generated code reports where a derivative stops being finite.
   bool FindNaN = false;
+  /// Generated code counts what it spends (see Explain.h).
+  bool Explain = false;
+
+  /// Whether generated code reports to its request.
+  bool observes() const { return FindNaN || Explain; }
 };
 
 struct Model {

@@ -107,12 +107,17 @@ class RequestHandler : public CallHandler {
 } // namespace
 
 std::optional<Options> optionsFromEnvironment(LLVMContext &Context) {
-  std::optional<bool> Analyses = readSwitch("EBB_ANALYSES", true, Context);
-  std::optional<bool> PrintPlans = readSwitch("EBB_PRINT_PLANS", false, Context);
-  std::optional<bool> FindNaN = readSwitch("EBB_FIND_NAN", false, Context);
-  if (!Analyses || !PrintPlans || !FindNaN)
-    return std::nullopt;
-  return Options{*Analyses, *PrintPlans, *FindNaN};
+  Options Settings;
+  for (auto [Name, Field] : {std::pair("EBB_ANALYSES", &Options::Analyses),
+                             {"EBB_PRINT_PLANS", &Options::PrintPlans},
+                             {"EBB_FIND_NAN", &Options::FindNaN},
+                             {"EBB_EXPLAIN", &Options::Explain}}) {
+    std::optional<bool> Value = readSwitch(Name, Settings.*Field, Context);
+    if (!Value)
+      return std::nullopt;
+    Settings.*Field = *Value;
+  }
+  return Settings;
 }
 
 SmallVector<Demand, 0> findDemands(Module &M) {

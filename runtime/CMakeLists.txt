@@ -6,6 +6,7 @@ ebb_add_runtime_library(ebb
   derivatives.cpp
   error.cpp
   evaluation.cpp
+  explain.cpp
   finiteness.cpp
   heap.cpp
   heap_api.cpp

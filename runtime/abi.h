@@ -81,6 +81,9 @@ struct Program {
   Shape shape;
 };
 
+/// What EBB_EXPLAIN counts.
+enum class Expense : uint8_t { Tape, Lock, ScalarLoop };
+
 /// The bytes [begin, end) that a loop nest reaches through one pointer. Empty if begin >= end.
 struct Hull {
   intptr_t begin, end;

@@ -16,6 +16,8 @@ struct Copy {
   intptr_t begin, end, distance;
 };
 
+constinit thread_local size_t justKept;
+
 /// The entry for a range, or else the one of its set whose loss costs least.
 Copy &findCopy(uint64_t tape, intptr_t begin) {
   static constinit thread_local std::array<Copy, 4> sets[127] = {};
@@ -50,6 +52,7 @@ void stream(char *to, const char *from, size_t bytes) {
 
 intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
   using namespace ebb::runtime;
+  justKept = 0;
   if (begin >= end)
     return 0;
   const auto *original = reinterpret_cast<const char *>(begin);
@@ -69,9 +72,12 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
     stream(reinterpret_cast<char *>(copy), original, bytes);
   else
     std::memcpy(reinterpret_cast<char *>(copy), original, bytes);
+  justKept = bytes;
   latest = {tape, begin, end, copy - begin};
   return latest.distance;
 }
+
+size_t __ebb_bytes_just_kept() { return ebb::runtime::justKept; }
 
 int __ebb_disjoint(const ebb::abi::Hull *hulls, size_t written, size_t count) {
   for (size_t i = 0; i < written; ++i)

@@ -39,10 +39,17 @@ private:
   std::unordered_map<const char *, double> bounds;
 };
 
+constinit thread_local const char *placeOfCall = "in a library";
+
 } // namespace
+
+void addRounding(double bound) { __ebb_add_rounding(placeOfCall, bound); }
+
 } // namespace ebb::runtime
 
 using namespace ebb::runtime;
+
+void __ebb_set_place_of_call(const char *place) { placeOfCall = place; }
 
 void __ebb_add_rounding(const char *place, double bound) {
   if (bound != 0)

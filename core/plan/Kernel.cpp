@@ -35,8 +35,8 @@ static bool staysLocal(const Plan &ThePlan, const Instruction &I) {
 bool isSmallKernel(const Plan &ThePlan, const ReverseContext &Context) {
   const Function &F = *ThePlan.M.Body;
   if (Context.P.mode().Shape.purpose != abi::Purpose::Gradient || !ThePlan.M.Objective ||
-      !Context.P.options().Analyses || !ThePlan.Fast.groups().empty() ||
-      Context.Active.ofResult(F) != abi::DoublePlane)
+      !Context.P.options().Analyses || Context.P.options().observes() ||
+      !ThePlan.Fast.groups().empty() || Context.Active.ofResult(F) != abi::DoublePlane)
     return false;
 
   double Contributions = 0, TapeBytes = 0;

@@ -3,6 +3,7 @@
 #include "core/reverse/Adjoints.h"
 
 #include "core/AliasScopes.h"
+#include "core/Explain.h"
 #include "core/Runtime.h"
 #include "core/analysis/Activity.h"
 
@@ -116,6 +117,7 @@ void MemoryAdjoints::addAt(MirrorPlace Place, Type *T, Value *Adjoint) {
 void MemoryAdjoints::addLocked(Instruction &Load, Plane P, Value *Adjoint) {
   const DataLayout &DL = Load.getDataLayout();
   MirrorPlace Place = placeOf(Load, P);
+  explainLock(B, Load, TheProgram);
   auto AddOne = [&](Value *Part, uint64_t Offset) {
     Value *Primal = B.CreatePtrAdd(Values.get(pointerOf(Load)), B.getInt64(Offset));
     emitRuntimeCall(B, RuntimeFunction::lock_adjoint_, {Primal});

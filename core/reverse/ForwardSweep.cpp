@@ -1,6 +1,7 @@
 //===- ForwardSweep.cpp - The variants that run the primal ----------------===//
 
 #include "core/AliasScopes.h"
+#include "core/Explain.h"
 #include "core/Runtime.h"
 #include "core/reverse/Sweeps.h"
 
@@ -103,6 +104,10 @@ private:
     bool PrecedesFrame = !I || (isa<PHINode>(I) && Scope && I->getParent() == Scope->getHeader());
     B.SetInsertPoint(PrecedesFrame ? Opened[Scope] : placeAfter(*cloneOf(I)));
     Layout.emitStore(B, {V, TapeLayout::ValueOf}, Cursors[Scope], cloneOf(V));
+    explainTaped(B, *V, P);
+    for (const AccessGroup &Group : ThePlan.Fast.groups())
+      if (Group.Copy == V)
+        explainCopy(B, *Group.Accesses.front(), P);
   }
 
   void provideSlot(CallBase &Call) {

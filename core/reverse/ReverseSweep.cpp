@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "core/Diagnostics.h"
 #include "core/Runtime.h"
 #include "core/analysis/Activity.h"
 #include "core/analysis/ReverseWork.h"
@@ -115,6 +116,9 @@ public:
     SmallVector<Value *> Arguments = {Values.load({&I, TapeLayout::RecordOf})};
     const Model *Callee = Context.P.modelCalledBy(I);
     if (!Callee) {
+      if (Context.P.mode().Shape.purpose == abi::Purpose::Rounding)
+        emitRuntimeCall(B, RuntimeFunction::set_place_of_call_,
+                        {B.CreateGlobalString(describePlace(I))});
       emitRuntimeCall(B, RuntimeFunction::reverse_actions_, Arguments);
       return;
     }

@@ -7,7 +7,11 @@
 #include "ebb.h"
 
 #if __cplusplus >= 201103L
+#include <initializer_list>
+#include <memory>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 extern "C" void ebb_require_same_size(size_t values, size_t derivatives);
 
@@ -37,6 +41,11 @@ template <class Function> double call(void *function) {
   return (*static_cast<Function *>(function))();
 }
 
+template <class Function> double run(void *function) {
+  (*static_cast<Function *>(function))();
+  return 0;
+}
+
 } // namespace detail
 
 /// An input: a number, a built-in array or a contiguous container, with its derivatives in another.
@@ -56,6 +65,15 @@ template <class Values, class Derivatives> ebb_var output(Values &&y, Derivative
   ebb_var var = wrt(static_cast<Values &&>(y), dy);
   var.role = EBB_OUTPUT;
   return var;
+}
+
+/// Variables of a Jacobian, which need no derivatives of their own.
+template <class Values> ebb_var wrt(Values &x) {
+  return ebb_wrt(detail::array(x).data, nullptr, detail::array(x).size);
+}
+
+template <class Values> ebb_var output(Values &y) {
+  return ebb_output(detail::array(y).data, nullptr, detail::array(y).size);
 }
 
 /// Data that never depends on an input.
@@ -80,6 +98,121 @@ ValueAndSlope directional(Function f, ebb_var first, Vars... rest) {
   ValueAndSlope result = {0, 0};
   result.value =
       ebb_directional(detail::call<Function>, &f, vars, 1 + sizeof...(rest), &result.slope);
+  return result;
+}
+
+/// Several derivatives from one run. Each dx and dy holds one array for each lane.
+///
+///   ebb::Lanes three(3);
+///   three.directionals(f, slopes, three.wrt(x, directions));
+class Lanes {
+public:
+  /// A variable whose size has been checked against the number of lanes.
+  struct Variable {
+    ebb_var var;
+  };
+
+  explicit Lanes(int count) : count(count) {}
+
+  template <class Values, class Derivatives> Variable wrt(Values &x, Derivatives &&dx) const {
+    if (count > 0)
+      ebb_require_same_size(count * detail::array(x).size, detail::array(dx).size);
+    return {ebb_wrt(detail::array(x).data, detail::array(dx).data, detail::array(x).size)};
+  }
+
+  template <class Values, class Derivatives> Variable output(Values &y, Derivatives &&dy) const {
+    Variable result = wrt(y, dy);
+    result.var.role = EBB_OUTPUT;
+    return result;
+  }
+
+  template <class Values> Variable constant(Values &values) const {
+    return {ebb::constant(values)};
+  }
+
+  /// Returns f(). `weights` holds the weight of that value in each lane.
+  template <class Function, class Weights, class... Vars>
+  double gradients(Function f, Weights &&weights, Variable first, Vars... rest) const {
+    const ebb_var vars[] = {first.var, rest.var...};
+    return ebb_gradients(count, detail::call<Function>, &f, vars, 1 + sizeof...(rest),
+                         perLane(weights));
+  }
+
+  /// Returns f(). `slopes` gets the derivative of that value in each lane.
+  template <class Function, class Slopes, class... Vars>
+  double directionals(Function f, Slopes &&slopes, Variable first, Vars... rest) const {
+    const ebb_var vars[] = {first.var, rest.var...};
+    return ebb_directionals(count, detail::call<Function>, &f, vars, 1 + sizeof...(rest),
+                            perLane(slopes));
+  }
+
+private:
+  template <class Numbers>
+  auto perLane(Numbers &numbers) const -> decltype(detail::array(numbers).data) {
+    if (count > 0)
+      ebb_require_same_size(count, detail::array(numbers).size);
+    return detail::array(numbers).data;
+  }
+
+  int count;
+};
+
+/// Runs f(), and returns the derivative of each output by each input, row after row.
+template <class Function, class... Vars>
+std::vector<double> jacobian(Function f, ebb_var first, Vars... rest) {
+  const ebb_var vars[] = {first, rest...};
+  size_t rows = 0, columns = 0;
+  for (const ebb_var &var : vars) {
+    rows += var.role == EBB_OUTPUT ? var.count : 0;
+    columns += var.role == EBB_INPUT ? var.count : 0;
+  }
+  std::vector<double> matrix(rows * columns);
+  ebb_jacobian(detail::run<Function>, &f, vars, 1 + sizeof...(rest), matrix.data());
+  return matrix;
+}
+
+/// Returns f(), and adds the Hessian times the direction in `vars` to `products`.
+template <class Function>
+double hessian_vector(Function f, std::initializer_list<ebb_var> vars,
+                      std::initializer_list<ebb_var> products) {
+  // A list that is too short then fails to match.
+  std::vector<ebb_var> padded(products);
+  padded.resize(vars.size());
+  return ebb_hessian_vector(detail::call<Function>, &f, vars.begin(), vars.size(), padded.data());
+}
+
+/// One run of f(), for any number of sweeps later. It keeps f, and releases itself.
+class Recording {
+public:
+  template <class Function, class... Vars>
+  Recording(Function f, ebb_var first, Vars... rest)
+      : function(std::make_shared<Function>(std::move(f))), recording(nullptr, ebb_release) {
+    const ebb_var vars[] = {first, rest...};
+    recording.reset(
+        ebb_record(detail::call<Function>, function.get(), vars, 1 + sizeof...(rest), &result));
+  }
+
+  double value() const { return result; }
+  /// Weights the value, reads each dy and adds to each dx.
+  void pull_back(double weight = 1) const { ebb_pull_back(recording.get(), weight); }
+
+private:
+  double result = 0;
+  std::shared_ptr<void> function;
+  std::unique_ptr<ebb_recording, void (*)(ebb_recording *)> recording;
+};
+
+struct ValueAndRounding {
+  double value;
+  ebb_rounding error;
+};
+
+/// Returns f() and a bound on its rounding error.
+template <class Function, class... Vars> ValueAndRounding rounding_error(Function f, Vars... vars) {
+  const std::initializer_list<ebb_var> all = {vars...};
+  ValueAndRounding result = {};
+  result.value =
+      ebb_rounding_error(detail::call<Function>, &f, all.begin(), all.size(), &result.error);
   return result;
 }
 

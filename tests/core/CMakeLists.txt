@@ -9,7 +9,7 @@ ebb_add_command_test(random-modes
   COMMAND ${run} --every-mode ${PROJECT_BINARY_DIR} 41 4 -O3 -march=native)
 
 ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native -DMORE_MODES=EVERY_MODE)
-ebb_add_program_test(math SOURCES math.c FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN LIBS -lm)
+ebb_add_program_test(math SOURCES math.c LIBS -lm)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
 # A loop's plan lists first what it tapes. The stencil and the pairs of particles tape nothing.
@@ -20,8 +20,9 @@ set_tests_properties(core/plans.build PROPERTIES PASS_REGULAR_EXPRESSION
   "chain of 3\n${copy}${copy}${copy}.*\n    counted loop [^\n]*in order[^\n]*\n${copy}")
 
 ebb_add_program_test(requests SOURCES requests.cpp)
+set(mistaken requests)
 function(expect_refusal mistake)
-  ebb_add_run(${mistake} PROGRAM requests ARGS ${mistake} MESSAGE ${ARGN})
+  ebb_add_run(${mistake} PROGRAM ${mistaken} ARGS ${mistake} MESSAGE ${ARGN})
 endfunction()
 
 expect_refusal(null-function "ebb_gradient: the function is a null pointer")
@@ -36,6 +37,37 @@ expect_refusal(constant-input "variables 0 and 1 overlap")
 expect_refusal(derivatives-on-values "derivatives of variable 1 overlap the values of variable 0")
 expect_refusal(other-size "4 values but room for 1 derivatives")
 expect_refusal(nested "ebb_gradient was called inside another request")
+
+ebb_add_program_test(modes SOURCES modes.cpp)
+set(mistaken modes)
+expect_refusal(no-lanes "ebb_gradients: the number of lanes is 0")
+expect_refusal(negative-lanes "ebb_directionals: the number of lanes is -3")
+expect_refusal(short-lanes "6 values but room for 3 derivatives")
+expect_refusal(null-weights "ebb_gradients: weights is a null pointer")
+expect_refusal(other-product "product 0 does not match any input")
+expect_refusal(missing-product "product 1 does not match any input")
+expect_refusal(null-recording "ebb_pull_back: the recording is a null pointer")
+expect_refusal(released-recording "this recording has been released")
+expect_refusal(nested-pull-back "ebb_pull_back was called inside another request")
+expect_refusal(no-rows "ebb_jacobian: the list has no output")
+
+ebb_add_program_test(rounding SOURCES rounding.c FLAGS -g LIBS -lm)
+ebb_add_program_test(rounding-fused SOURCES rounding.c FLAGS -g -march=native LIBS -lm)
+
+ebb_add_program_test(find-nan SOURCES reports.c FLAGS -g LIBS -lm ENVIRONMENT EBB_FIND_NAN=on)
+set(found "ebb: a derivative first becomes NaN or infinite in 'objective' at [^\n]*reports.c:18\n")
+set_tests_properties(core/find-nan PROPERTIES PASS_REGULAR_EXPRESSION "^${found}${found}$")
+
+ebb_add_program_test(explain SOURCES reports.c FLAGS -g LIBS -lm THREADS 2 ENVIRONMENT EBB_EXPLAIN=on)
+set(at "  in [^\n]*reports.c")
+string(CONCAT report "16[0-9][0-9][0-9] bytes taped\n"
+  "ebb: +8000${at}:12: copies the range[^\n]*\n"
+  "ebb: +8000${at}:14: tapes the result of a call\n"
+  "ebb: 2 updates that take a lock[^\n]*\n"
+  "ebb: +2${at}:17: locks[^\n]*\n"
+  "ebb: 1000 iterations of scalar adjoint loops\n"
+  "ebb: +1000${at}:14: the adjoint loop is not vectorised\n")
+set_tests_properties(core/explain.threads2 PROPERTIES PASS_REGULAR_EXPRESSION "${report}")
 
 ebb_add_program(unknown-function SOURCES refused.c FLAGS -g
   MESSAGE "in 'opaque' at .*refused.c:11" "'vendor_kernel', which has neither source nor a rule"

@@ -52,6 +52,49 @@ OBJECTIVE(upwind) {
   return gather();
 }
 
+/* The optimiser merges the two conditional updates into one, whose addresses meet in a vector. */
+OBJECTIVE(conditional_reads_that_cross) {
+  spread(x);
+  for (long i = 0; i < length; ++i)
+    v[i] = u[i] * (w[i] > 1.4 ? w[length - i] * u[i + 1] : u[length - i + 1] * 0.5);
+  for (long i = length; i > 0; --i)
+    w[i] = 0.3 * (v[i] * v[i + 23] - (u[i] > 1.1 ? v[i + 4] : 0.5 * v[length - i]));
+  return gather();
+}
+
+/* No chain can join reads whose distance is known only at run time. It takes several strips. */
+OBJECTIVE(neighbours_at_a_run_time_distance) {
+  static double in[1400], out[1400];
+  for (int i = 0; i < 1400; ++i)
+    in[i] = x[i % INPUTS] * (1 + 0.001 * i);
+  for (long i = 0; i < 8L * length; ++i)
+    out[i] = in[i] * in[i + 2L - shift] * in[i + 3L - shift];
+  double sum = 0;
+  for (int i = 0; i < 1400; ++i)
+    sum += (1 + i % 7) * out[i];
+  return sum;
+}
+
+double spoilt[LENGTH] = {
+    [3] = __builtin_nan(""), [50] = __builtin_inf(), [51] = -__builtin_inf(), [90] = 1e300};
+
+/* Products that are not finite, and never reach the result: in a vector loop and in a scalar one.
+ */
+OBJECTIVE(masked_infinities) {
+  spread(x);
+  for (int i = 0; i < length; ++i)
+    v[i] = u[i] * spoilt[i] * spoilt[i] * u[i + 1];
+  double state = 1;
+  for (int i = 0; i < length; ++i) {
+    w[i] = state * spoilt[i] * spoilt[i] * u[i];
+    state = 0.5 * state + u[i] * u[i];
+  }
+  for (int i = 0; i < length; ++i)
+    if (spoilt[i] != 0)
+      v[i] = w[i] = 0;
+  return gather() * state;
+}
+
 OBJECTIVE(last_value_and_sum) {
   spread(x);
   double last = 0, sum = 0;

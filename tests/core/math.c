@@ -1,7 +1,8 @@
 /* The partial derivatives of core/rules/Math.cpp one by one, in three precisions and both modes.
  *
  * At ordinary arguments they are compared with differences, taken in long double. At extreme
- * arguments and at kinks the table gives the slopes. */
+ * arguments and at kinks the table gives the slopes. Second derivatives are compared with
+ * differences of the first. */
 #define _GNU_SOURCE
 #include <ebb/ebb.h>
 #include <math.h>
@@ -160,13 +161,53 @@ static void check(struct point p, double floor) {
   }
 }
 
+static double slope_at(struct point p, int argument, int moved, double by) {
+  double gradient[2] = {0, 0};
+  p.precision = LONG_DOUBLE;
+  p.at[moved] += by;
+  ebb_var input = ebb_wrt(p.at, gradient, 2);
+  ebb_gradient(evaluate, &p, &input, 1);
+  return gradient[argument];
+}
+
+/* The central difference of eighth order, whose long step keeps the slopes' rounding small. */
+static double curvature(const struct point *p, int argument, int moved) {
+  const double step = 0x1p-8, weights[] = {672, -168, 32, -3};
+  double sum = 0;
+  for (int k = 1; k <= 4; ++k)
+    sum += weights[k - 1] *
+           (slope_at(*p, argument, moved, k * step) - slope_at(*p, argument, moved, -k * step));
+  return sum / (840 * step);
+}
+
+static void check_second_order(struct point p) {
+  for (; p.precision <= LONG_DOUBLE; ++p.precision)
+    for (int moved = 0; moved < 2; ++moved) {
+      double direction[2] = {moved == 0, moved == 1}, column[2] = {0, 0};
+      ebb_var input = ebb_wrt(p.at, direction, 2), product = ebb_wrt(p.at, column, 2);
+      ebb_hessian_vector(evaluate, &p, &input, 1, &product);
+      for (int argument = 0; argument < 2; ++argument)
+        expect(&p, "a second derivative", column[argument], curvature(&p, argument, moved), 1);
+    }
+}
+
+/* Smooth points at which a first derivative is zero, or on the way to it overflows. */
+static const struct point flat[] = {
+    {.row = ROW_pow, .at = {2, 0}},   {.row = ROW_atan2, .at = {0, 2}},
+    {.row = ROW_atan2, .at = {2, 0}}, {.row = ROW_tanh, .at = {0}},
+    {.row = ROW_tanh, .at = {1e5}},   {.row = ROW_cos, .at = {0}},
+    {.row = ROW_powi, .at = {0}},     {.row = ROW_fma, .at = {0, 0}}};
+
 int main(void) {
   for (size_t i = 0; i < sizeof ordinary / sizeof *ordinary; ++i) {
     struct point p = ordinary[i];
     for (int argument = 0; argument < 2; ++argument)
       p.slopes[argument] = difference(&p, argument);
     check(p, 1);
+    check_second_order(p);
   }
+  for (size_t i = 0; i < sizeof flat / sizeof *flat; ++i)
+    check_second_order(flat[i]);
   for (size_t i = 0; i < sizeof special / sizeof *special; ++i)
     check(special[i], 0);
   return faults != 0;

@@ -1,0 +1,97 @@
+//===- Explain.cpp - What a gradient spends, by source line ---------------===//
+
+#include "core/Explain.h"
+
+#include "core/Diagnostics.h"
+#include "core/Optimizer.h"
+#include "core/Runtime.h"
+#include "core/rules/Math.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+constexpr char PassName[] = "ebb";
+
+/// A value without a line of its own takes that of what follows it.
+const Instruction &anchorOf(const Value &V) {
+  const auto *I = dyn_cast<Instruction>(&V);
+  if (!I)
+    I = &cast<Argument>(V).getParent()->getEntryBlock().front();
+  while (!(I->getDebugLoc() && I->getDebugLoc().getLine()) && I->getNextNode())
+    I = I->getNextNode();
+  return *I;
+}
+
+bool isWanted(const Program &P) {
+  LLVMContext &Context = P.module().getContext();
+  return P.options().Explain || Context.getLLVMRemarkStreamer() ||
+         Context.getDiagHandlerPtr()->isAnalysisRemarkEnabled(PassName);
+}
+
+void explain(IRBuilderBase &B, abi::Expense Kind, const Value &Subject, const Twine &What,
+             function_ref<Value *()> Amount, const Program &P) {
+  if (!isWanted(P))
+    return;
+  const Instruction &Anchor = anchorOf(Subject);
+  B.getContext().diagnose(OptimizationRemarkAnalysis(PassName, "Expense", &Anchor)
+                          << "ebb: " << What.str());
+  if (P.options().Explain)
+    emitRuntimeCall(B, RuntimeFunction::explain_,
+                    {B.getInt32(to_underlying(Kind)),
+                     B.CreateGlobalString((describePlace(Anchor) + ": " + What).str()), Amount()});
+}
+
+StringRef whyTaped(const Value &V) {
+  if (isa<Argument>(V))
+    return "an argument";
+  if (!planeOf(V.getType()))
+    return V.getType()->isIntegerTy(1) ? "the way that a branch went" : "an index or an address";
+  if (isa<LoadInst>(V))
+    return "a real from memory, of which there is no copy";
+  if (isa<PHINode>(V))
+    return "a real from an earlier iteration or from a branch";
+  if (const auto *Call = dyn_cast<CallBase>(&V); Call && !isCheapMathCall(*Call))
+    return "the result of a call";
+  return "a real that is cheaper to keep than to recompute";
+}
+
+} // namespace
+
+void explainTaped(IRBuilderBase &B, const Value &Subject, const Program &P) {
+  uint64_t Bytes = P.module().getDataLayout().getTypeStoreSize(Subject.getType());
+  explain(
+      B, abi::Expense::Tape, Subject, "tapes " + whyTaped(Subject),
+      [&] { return B.getInt64(Bytes); }, P);
+}
+
+void explainCopy(IRBuilderBase &B, const Instruction &Load, const Program &P) {
+  explain(
+      B, abi::Expense::Tape, Load, "copies the range that the loop reads, if it has changed",
+      [&] { return emitRuntimeCall(B, RuntimeFunction::bytes_just_kept_, {}); }, P);
+}
+
+void explainLock(IRBuilderBase &B, const Instruction &Load, const Program &P) {
+  explain(
+      B, abi::Expense::Lock, Load, "locks to update the adjoint of what other threads may read",
+      [&] { return B.getInt64(1); }, P);
+}
+
+void explainScalarLoops(Function &Reverse, const Program &P, Optimizer &Opt) {
+  if (!isWanted(P))
+    return;
+  Opt.forget(Reverse);
+  for (Loop *L : Opt.get<LoopAnalysis>(Reverse).getLoopsInPreorder())
+    if (L->isInnermost() && !getBooleanLoopAttribute(L, "llvm.loop.isvectorized")) {
+      IRBuilder<> B(L->getHeader()->getTerminator());
+      explain(
+          B, abi::Expense::ScalarLoop, *L->getHeader()->getFirstNonPHI(),
+          "the adjoint loop is not vectorised", [&] { return B.getInt64(1); }, P);
+    }
+}
+
+} // namespace ebb
