@@ -170,14 +170,14 @@ static double slope_at(struct point p, int argument, int moved, double by) {
   return gradient[argument];
 }
 
-/* The central difference of eighth order, whose long step keeps the slopes' rounding small. */
+/* The central difference of tenth order, whose long step keeps the slopes' rounding small. */
 static double curvature(const struct point *p, int argument, int moved) {
-  const double step = 0x1p-8, weights[] = {672, -168, 32, -3};
+  const double step = 0x1p-8, weights[] = {2100, -600, 150, -25, 2};
   double sum = 0;
-  for (int k = 1; k <= 4; ++k)
+  for (int k = 1; k <= 5; ++k)
     sum += weights[k - 1] *
            (slope_at(*p, argument, moved, k * step) - slope_at(*p, argument, moved, -k * step));
-  return sum / (840 * step);
+  return sum / (2520 * step);
 }
 
 static void check_second_order(struct point p) {
