@@ -1,14 +1,15 @@
 /* Times and checks the kernel that it is linked with. It prints one line: the seconds of the
  * primal, the gradient, the tangent and the hand-written adjoint (0 if there is none), the bytes
  * taped, and the dot-product error. The four take turns, so that a drift in speed hits them alike.
- */
+ * With -DMODES it goes on with the seconds of 8 forward lanes, 8 reverse lanes, a pull-back and a
+ * Hessian-vector product. */
 #include "kernel.h"
 #include "measure.h"
 
 #include <ebb/ebb.h>
 #include <string.h>
 
-enum { MAX_VARS = 8 };
+enum { MAX_VARS = 8, LANES = 8 };
 
 /* The same variables three times over, each time with derivatives of their own. */
 static ebb_var reverse[MAX_VARS], forward[MAX_VARS], by_hand[MAX_VARS];
@@ -83,16 +84,55 @@ static double run_hand_adjoint(void *problem) {
   return adjoint(problem, gradients);
 }
 
+#ifdef MODES
+/* The same variables, with a copy of the direction in each lane, times a factor. */
+static void widen(ebb_var *wide, double factor) {
+  for (size_t v = 0; v < var_count; v++) {
+    wide[v] = forward[v];
+    if (wide[v].role != EBB_INPUT)
+      continue;
+    double *lanes = wide[v].derivatives = allocate(LANES * wide[v].count, sizeof(double));
+    for (size_t i = 0; i < LANES * wide[v].count; i++)
+      lanes[i] = factor * ((const double *)forward[v].derivatives)[i % wide[v].count];
+  }
+}
+
+static void time_modes(void *problem, double slope) {
+  ebb_var directions[MAX_VARS], gradients[MAX_VARS];
+  widen(directions, 1);
+  widen(gradients, 0);
+  double weights[LANES] = {1, 2, 3, 4, 5, 6, 7, 8}, slopes[LANES];
+  double forward_lanes = INFINITY, reverse_lanes = INFINITY, pull_back = INFINITY,
+         hessian = INFINITY;
+  ebb_recording *recording = ebb_record(objective, problem, reverse, var_count, NULL);
+  for (int repeat = 0; repeat < REPEATS; repeat++) {
+    KEEP_BEST(forward_lanes,
+              ebb_directionals(LANES, objective, problem, directions, var_count, slopes));
+    check("a forward lane's slope", slopes[LANES - 1], slope);
+    clear(gradients);
+    KEEP_BEST(reverse_lanes,
+              ebb_gradients(LANES, objective, problem, gradients, var_count, weights));
+    check("a reverse lane's slope", along_direction(gradients), slope);
+    clear(reverse);
+    KEEP_BEST(pull_back, ebb_pull_back(recording, 1));
+    check("a pull-back's slope", along_direction(reverse), slope);
+    KEEP_BEST(hessian, ebb_hessian_vector(objective, problem, forward, var_count, reverse));
+  }
+  ebb_release(recording);
+  printf(" %g %g %g %g", forward_lanes, reverse_lanes, pull_back, hessian);
+}
+#endif
+
 int main(void) {
   srand48(1);
   void *problem = set_up();
   double (*volatile plain_call)(void *) = objective;
   double primal = INFINITY, gradient = INFINITY, tangent = INFINITY, hand = adjoint ? INFINITY : 0;
-  double error = 0;
+  double error = 0, slope = 0;
   size_t taped = 0;
 
   for (int repeat = 0; repeat < REPEATS; repeat++) {
-    double expected, value, slope;
+    double expected, value;
     KEEP_BEST(primal, expected = plain_call(problem));
 
     KEEP_BEST(tangent, value = ebb_directional(objective, problem, forward, var_count, &slope));
@@ -111,6 +151,10 @@ int main(void) {
       check("the hand-written adjoint's slope", along_direction(by_hand), slope);
     }
   }
-  printf("%g %g %g %g %zu %g\n", primal, gradient, tangent, hand, taped, error);
+  printf("%g %g %g %g %zu %g", primal, gradient, tangent, hand, taped, error);
+#ifdef MODES
+  time_modes(problem, slope);
+#endif
+  printf("\n");
   return 0;
 }
