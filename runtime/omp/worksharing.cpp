@@ -89,11 +89,33 @@ void __ebb_kmpc_end_single(Location *location, int32_t thread) {
 }
 
 double __ebb_omp_get_wtime() { return journaled(omp_get_wtime); }
-int __ebb_omp_get_max_threads() { return journaled(omp_get_max_threads); }
 
-void __ebb_omp_set_num_threads(int count) {
+// A replay changes no setting, and sees each as the first run did.
+#define EBB_SETTING(getter, setter)                                                                \
+  int getter();                                                                                    \
+  void setter(int);                                                                                \
+  int __ebb_##getter() { return journaled(getter); }                                               \
+  void __ebb_##setter(int value) {                                                                 \
+    if (!replaying())                                                                              \
+      setter(value);                                                                               \
+  }
+
+EBB_SETTING(omp_get_max_threads, omp_set_num_threads)
+EBB_SETTING(omp_get_dynamic, omp_set_dynamic)
+EBB_SETTING(omp_get_nested, omp_set_nested)
+EBB_SETTING(omp_get_max_active_levels, omp_set_max_active_levels)
+
+void __ebb_omp_get_schedule(int *kind, int *chunk) {
+  for (int *answer : {kind, chunk})
+    willWrite(answer, sizeof *answer);
+  omp_get_schedule(kind, chunk);
+  for (int *answer : {kind, chunk})
+    journal(answer, sizeof *answer);
+}
+
+void __ebb_omp_set_schedule(int kind, int chunk) {
   if (!replaying())
-    omp_set_num_threads(count);
+    omp_set_schedule(kind, chunk);
 }
 }
 

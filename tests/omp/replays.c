@@ -104,6 +104,23 @@ OBJECTIVE(task_steps) {
   return weigh(u, WIDTH);
 }
 
+/* Each step reads the settings that the one before has left. */
+OBJECTIVE(changing_settings) {
+  double product = x[0];
+  omp_set_schedule(omp_sched_dynamic, 1);
+  omp_set_max_active_levels(1);
+  for (int step = 0; step < STEPS; ++step) {
+    ebb_checkpoint_binomial(2);
+    omp_sched_t kind;
+    int chunk, levels = omp_get_max_active_levels();
+    omp_get_schedule(&kind, &chunk);
+    product *= 1 + x[chunk] / levels;
+    omp_set_schedule(kind, chunk + 1);
+    omp_set_max_active_levels(levels + 1);
+  }
+  return product;
+}
+
 OBJECTIVE(flushed_flag, .by_name = true) {
   start(x);
   for (int step = 0; step < STEPS; ++step) {
