@@ -28,7 +28,7 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-constexpr StringLiteral DerivativeAttribute = "ebb-derivative";
+constexpr StringLiteral OneLaneAttribute = "ebb-one-lane";
 
 [[noreturn]] void failInternally(const Function &F, const Twine &What) {
   errs() << "ebb: internal error in '" << displayName(F) << "' (" << F.getName() << "): " << What
@@ -148,13 +148,14 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
       continue;
     inlineRuntimeHelpers(*F);
     verify(*F);
-    if (F == Generated.Forward || F == Generated.Untaped) {
+    bool RunsPrimal = F == Generated.Forward || F == Generated.Untaped;
+    if (RunsPrimal) {
       Opt.removeDeadCode(*F);
       for (const auto &Handler : P.handlers())
         Handler->finish(*F);
     }
-    if (P.mode().hasTangents() || F == Generated.Reverse || F == Generated.Listing)
-      F->addFnAttr(DerivativeAttribute);
+    if (P.mode().Shape.tangents == 1 || (P.mode().Shape.adjoints == 1 && !RunsPrimal))
+      F->addFnAttr(OneLaneAttribute);
     Opt.simplify(*F);
     if (F == Generated.Reverse) {
       vectorizeReverseSweep(*F, Opt);
@@ -201,7 +202,7 @@ void registerEntries(const Program &P, const VariantTable &Table) {
 
 } // namespace
 
-bool computesDerivatives(const Function &F) { return F.hasFnAttribute(DerivativeAttribute); }
+bool computesOneLane(const Function &F) { return F.hasFnAttribute(OneLaneAttribute); }
 
 void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> AddressTaken,
                    Optimizer &Opt) {

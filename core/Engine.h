@@ -14,8 +14,8 @@ class Optimizer;
 void differentiate(Program &P, llvm::ArrayRef<Callback> Roots,
                    llvm::ArrayRef<llvm::Function *> AddressTaken, Optimizer &Opt);
 
-/// Whether a generated function computes derivatives, and does not just run the primal.
-bool computesDerivatives(const llvm::Function &F);
+/// Whether a generated function computes derivatives, and in one lane only.
+bool computesOneLane(const llvm::Function &F);
 
 } // namespace ebb
 

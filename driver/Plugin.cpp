@@ -66,12 +66,12 @@ void holdBackLoopTransforms(PassBuilder &Builder) {
 }
 
 /// Derivatives have so many like operations that the SLP vectoriser always finds pairs, and then
-/// spends more on shuffling them than it saves.
+/// spends more on shuffling them than it saves. Lanes are another matter: they pair perfectly.
 void spareDerivativesFromPairing(PassBuilder &Builder) {
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
     Callbacks->registerShouldRunOptionalPassCallback([](StringRef Pass, Any Unit) {
       const auto *const *F = any_cast<const Function *>(&Unit);
-      return Pass != "SLPVectorizerPass" || !F || !computesDerivatives(**F);
+      return Pass != "SLPVectorizerPass" || !F || !computesOneLane(**F);
     });
 }
 
