@@ -61,7 +61,10 @@ static Value *clamp(IRBuilderBase &B, Value *V) {
 static Guarded scale(IRBuilderBase &B, const Term &T, Guarded D, Value *Factor, Type *Result,
                      StrongZeros How) {
   bool Finite = !Factor || PatternMatch::match(Factor, PatternMatch::m_Finite());
+  IRBuilderBase::FastMathFlagGuard KeepFlags(B);
   if (How == StrongZeros::ByClamps && isFiniteWithResult(T)) {
+    // Two such factors must not be multiplied first.
+    B.getFastMathFlags().setAllowReassoc(false);
     Factor = clamp(B, Factor);
     Finite = true;
   }
