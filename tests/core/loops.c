@@ -56,9 +56,7 @@ OBJECTIVE(upwind) {
 OBJECTIVE(conditional_reads_that_cross) {
   spread(x);
   for (long i = 0; i < length; ++i)
-    v[i] = u[i] * (w[i] > 1.4 ? w[length - i] * u[i + 1] : u[length - i + 1] * 0.5);
-  for (long i = length; i > 0; --i)
-    w[i] = 0.3 * (v[i] * v[i + 23] - (u[i] > 1.1 ? v[i + 4] : 0.5 * v[length - i]));
+    v[i] = w[i] * w[i] * w[i] - (i % 3 ? u[i + 4] : 0.5 * u[length - i]);
   return gather();
 }
 
