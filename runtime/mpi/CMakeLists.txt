@@ -1,7 +1,7 @@
 find_package(MPI REQUIRED COMPONENTS C)
 
 set(sources
-  claims.cpp
+  agreement.cpp
   collective.cpp
   detach.cpp
   fortran.cpp

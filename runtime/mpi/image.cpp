@@ -140,31 +140,41 @@ void Image::fill(const Region &region, uint16_t present) {
   const std::vector<Plane> &planes = mirror().planes;
   bool adjoints = sweep() == Sweep::Reverse;
   *header = {.bytes = region.bytes, .marked = false, .label = 0, .present = present, .floats = 0};
-  std::vector<std::pair<size_t, size_t>> misaligned;
-  if (adjoints)
-    region.forEachRun([&](char *memory, size_t at, size_t length) {
-      for (auto [address, size] : takeMisaligned(memory, length))
-        misaligned.emplace_back(address - reinterpret_cast<intptr_t>(memory) + at, size);
-    });
-  for (size_t i = 0; i < planes.size(); ++i) {
-    header->floats |= uint64_t{planes[i].realSize == sizeof(float)} << i;
-    if (adjoints && present >> i & 1)
-      header->marked |= !misaligned.empty() || !keepsAlignment(region, planes[i].realSize);
-  }
-  for (size_t i = 0; i < planes.size(); ++i) {
+  auto *data = reinterpret_cast<char *>(header + 1);
+  size_t widest = 1;
+  for (size_t i = 0; present >> i; ++i) {
     if (!(present >> i & 1))
       continue;
-    Section to = section(i);
+    Plane plane = planes[i];
+    header->floats |= (plane.realSize == sizeof(float)) << i;
+    widest = std::max(widest, plane.realSize);
     if (!region.layout)
-      std::memset(to.data, 0, region.bytes);
+      std::memset(data, 0, region.bytes);
     region.forEachRun([&](char *memory, size_t at, size_t length) {
       if (adjoints)
-        moveOut(to.data + at, planes[i].of(memory), length);
+        moveOut(data + at, plane.of(memory), length);
       else
-        std::memcpy(to.data + at, planes[i].of(memory), length);
+        std::memcpy(data + at, plane.of(memory), length);
     });
-    if (!to.marks)
+    data += wordsFor(region.bytes) * sizeof(Word);
+  }
+  if (!adjoints)
+    return;
+  Misaligned misaligned;
+  region.forEachRun([&](char *memory, size_t at, size_t length) {
+    for (auto [address, size] : takeMisaligned(memory, length))
+      misaligned.emplace_back(address - reinterpret_cast<intptr_t>(memory) + at, size);
+  });
+  if (!misaligned.empty() || !keepsAlignment(region, widest))
+    mark(region, misaligned);
+}
+
+void Image::mark(const Region &region, const Misaligned &misaligned) {
+  header->marked = true;
+  for (size_t i = 0; header->present >> i; ++i) {
+    if (!(header->present >> i & 1))
       continue;
+    Section to = section(i);
     to.clearMarks();
     for (auto [at, size] : misaligned)
       if (size == to.realSize && at + size <= to.bytes)

@@ -51,9 +51,12 @@ private:
   };
   static_assert(abi::MostLanes * abi::PlaneCount <= 16);
   struct Section;
+  /// The position in the message and the size of each such real.
+  using Misaligned = std::vector<std::pair<size_t, size_t>>;
 
   Section section(size_t plane) const;
   void fill(const Region &region, uint16_t present);
+  void mark(const Region &region, const Misaligned &misaligned);
 
   Header *header;
 };

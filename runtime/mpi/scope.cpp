@@ -1,7 +1,7 @@
 #include "runtime/mpi/scope.h"
 
 #include "runtime/error.h"
-#include "runtime/mpi/claims.h"
+#include "runtime/mpi/agreement.h"
 #include "runtime/mpi/session.h"
 
 namespace ebb::runtime::mpi {

@@ -1,7 +1,8 @@
 /* A whole job: ebb sees its MPI_Init, and its ranks do not all do the same. Without an argument it
- * must succeed. An argument names a mistake to make. */
+ * must succeed. The argument `count` only counts transfers, and any other names a mistake. */
 #include <ebb/mpi.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -110,15 +111,32 @@ static double exchange_and_reduce(void *unused) {
   return u;
 }
 
-/* Twice the primal's, and a greeting and a farewell for each neighbour and for the communicator. */
+static long transfers_since_last(void) { return atomic_exchange(&transfers, 0); }
+
+/* Each sweep makes the primal's transfers, however many lanes it has. There is also a greeting and a
+ * farewell for each neighbour and for the communicator, and one more greeting for a pull-back. */
 static void count_transfers(void) {
-  for (steps = 1; steps <= 16; steps *= 4) {
+  enum { LANES = 4, GREETINGS = 3 };
+  double lanes[LANES] = {1, 2, 3, 4}, numbers[LANES] = {1, 1, 1, 1};
+  ebb_var input = ebb_wrt(&x, lanes, 1), product = ebb_wrt(&x, &dx, 1);
+  for (steps = 1; steps <= 4; steps *= 4) {
+    long plain = 3 * steps;
     transfers = 0;
     exchange_and_reduce(NULL);
-    long plain = transfers;
-    expect(plain, 3 * steps);
+    expect(transfers_since_last(), plain);
     GRADIENT(exchange_and_reduce);
-    expect(transfers - plain, 2 * plain + 6);
+    expect(transfers_since_last(), 2 * plain + 2 * GREETINGS);
+    ebb_gradients(LANES, exchange_and_reduce, NULL, &input, 1, numbers);
+    expect(transfers_since_last(), 2 * plain + 2 * GREETINGS);
+    ebb_directionals(LANES, exchange_and_reduce, NULL, &input, 1, numbers);
+    expect(transfers_since_last(), 2 * plain + 2 * GREETINGS);
+    ebb_hessian_vector(exchange_and_reduce, NULL, &input, 1, &product);
+    expect(transfers_since_last(), 3 * plain + 2 * GREETINGS);
+    ebb_recording *recording = ebb_record(exchange_and_reduce, NULL, &input, 1, NULL);
+    expect(transfers_since_last(), plain + 2 * GREETINGS);
+    ebb_pull_back(recording, 1);
+    expect(transfers_since_last(), plain + GREETINGS);
+    ebb_release(recording);
   }
 }
 
@@ -248,7 +266,9 @@ int main(int argc, char **argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &size);
-  if (argc > 1) {
+  if (argc > 1 && strcmp(argv[1], "count") == 0) {
+    count_transfers();
+  } else if (argc > 1) {
     make_mistake(argv[1]);
   } else {
     helpers();

@@ -1,4 +1,4 @@
-#include "runtime/mpi/claims.h"
+#include "runtime/mpi/agreement.h"
 
 #include "runtime/callback.h"
 #include "runtime/error.h"

@@ -1,7 +1,7 @@
 // A *claim* says where a rank stands: a point that the ranks pass together, and a detail. Ranks
 // that talk must make the same claims, and two that differ tell the user what the mistake is.
-#ifndef EBB_RUNTIME_MPI_CLAIMS_H
-#define EBB_RUNTIME_MPI_CLAIMS_H
+#ifndef EBB_RUNTIME_MPI_AGREEMENT_H
+#define EBB_RUNTIME_MPI_AGREEMENT_H
 
 #include <cstdint>
 #include <string>
