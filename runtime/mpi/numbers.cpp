@@ -102,7 +102,7 @@ void Number::addAdjoint(const Lane &lane, const char *element, Complex adjoint) 
   });
 }
 
-void Number::noteRounded(const char *results, size_t count, MPI_Op op,
+void Number::noteRounded(const char *results, size_t count,
                          const std::function<double(size_t)> &error) const {
   double unit = realSize == sizeof(float)    ? UnitRoundoff<float>
                 : realSize == sizeof(double) ? UnitRoundoff<double>
@@ -116,7 +116,7 @@ void Number::noteRounded(const char *results, size_t count, MPI_Op op,
       if (Complex adjoint = number.derivative(mirror().lanes[0], results + i * number.extent());
           adjoint != 0.0)
         bound += std::abs(adjoint) * errors[i];
-    addRounding(op == MPI_SUM ? "a reduction with MPI_SUM" : "a reduction with MPI_PROD", bound);
+    addRounding(bound);
   });
 }
 

@@ -39,7 +39,7 @@ struct Number {
 
   /// Tapes the rounding of a row of sums or products, each of which is off by at most so many unit
   /// roundoffs.
-  void noteRounded(const char *results, size_t count, MPI_Op op,
+  void noteRounded(const char *results, size_t count,
                    const std::function<double(size_t)> &error) const;
 };
 

@@ -127,7 +127,7 @@ void Combination::noteRounding() const {
   if (op != MPI_SUM && op != MPI_PROD)
     return;
   double roundoffs = op == MPI_PROD && number.reals() == 2 ? std::sqrt(5.0) : 1;
-  number.noteRounded(inOut, count, op, [&](size_t i) {
+  number.noteRounded(inOut, count, [&](size_t i) {
     return roundoffs * std::abs(number.value(inOut + i * number.extent()));
   });
 }

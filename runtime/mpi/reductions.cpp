@@ -138,7 +138,7 @@ private:
   void noteRounding() const {
     if (shape.operands() < 2)
       return;
-    number.noteRounded(result, shape.results, op, [&](size_t i) {
+    number.noteRounded(result, shape.results, [&](size_t i) {
       return magnitude(result, i) +
              static_cast<double>(shape.operands() - 2) * arriving.as<double>()[i];
     });
