@@ -14,6 +14,9 @@ ebb_add_run(waveform-recovery PROGRAM waveform-inversion THREADS 1
 set_tests_properties(examples/waveform-recovery.threads1 PROPERTIES
   PASS_REGULAR_EXPRESSION "error has fallen to [1-4]?[0-9]% .*inversion.svg shows")
 
+# It fails unless it finds the true model.
+ebb_add_program_test(gauss-newton SOURCES ${examples}/gauss_newton.c FLAGS ${warnings} RANKS 3)
+
 find_package(PkgConfig)
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(PETSC QUIET PETSc)
