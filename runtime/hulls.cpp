@@ -1,8 +1,10 @@
 // The ranges of memory that a loop nest reaches: the test that lets it run its fast version, and
 // the copies that the reverse sweep reads in place of taped values.
+#include "runtime/mappings.h"
 #include "runtime/sweep.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <emmintrin.h>
 
@@ -11,20 +13,41 @@ namespace {
 
 /// The thread's latest copy of a range. Whether a mesh or a coefficient stays constant is seldom
 /// provable, but it is cheap to see: a range that has changed mostly differs within a few bytes.
+///
+/// Successive nests read one array with different halos, so a copy has some room to grow.
 struct Copy {
   uint64_t tape;
-  intptr_t begin, end, distance;
+  Range held, room;
+  intptr_t distance;
 };
 
 constinit thread_local size_t justKept;
 
-/// The entry for a range, or else the one of its set whose loss costs least.
-Copy &findCopy(uint64_t tape, intptr_t begin) {
+char *at(intptr_t address) { return reinterpret_cast<char *>(address); }
+
+/// The entry that has room for a range, or else the one of its set whose loss costs least. Ranges
+/// of about the same place and size mostly share a set.
+Copy &findCopy(uint64_t tape, Range range) {
   static constinit thread_local std::array<Copy, 4> sets[127] = {};
-  auto &set = sets[static_cast<uintptr_t>(begin) / 8 % std::size(sets)];
+  auto size = static_cast<uint64_t>(range.size());
+  auto &set = sets[(range.begin + size / 2) / std::bit_floor(size) % std::size(sets)];
   return *std::ranges::min_element(set, {}, [&](const Copy &copy) -> intptr_t {
-    return copy.tape != tape ? 0 : copy.begin == begin ? -1 : copy.end - copy.begin;
+    return copy.tape != tape ? 0 : copy.room.contains(range) ? -1 : copy.held.size();
   });
+}
+
+/// Makes a copy hold a range, unless what it has of that has changed since.
+bool extend(Copy &copy, Range range) {
+  Range common = {std::max(range.begin, copy.held.begin), std::min(range.end, copy.held.end)};
+  if (common.size() <= 0 ||
+      std::memcmp(at(common.begin), at(common.begin + copy.distance), common.size()) != 0)
+    return false;
+  for (Range rim : {Range{range.begin, common.begin}, Range{common.end, range.end}}) {
+    std::memcpy(at(rim.begin + copy.distance), at(rim.begin), rim.size());
+    justKept += rim.size();
+  }
+  copy.held = {std::min(range.begin, copy.held.begin), std::max(range.end, copy.held.end)};
+  return true;
 }
 
 /// Whether the thread has copied more to this tape than the caches will hold until it is read.
@@ -55,26 +78,26 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
   justKept = 0;
   if (begin >= end)
     return 0;
-  const auto *original = reinterpret_cast<const char *>(begin);
-  size_t bytes = end - begin;
+  Range range = {begin, end};
   uint64_t tape = context().tape->identity();
-  Copy &latest = findCopy(tape, begin);
-  if (latest.tape == tape && latest.begin == begin && latest.end >= end &&
-      std::memcmp(original, original + latest.distance, bytes) == 0)
+  Copy &latest = findCopy(tape, range);
+  if (latest.tape == tape && latest.room.contains(range) && extend(latest, range))
     return latest.distance;
 
+  size_t bytes = justKept = range.size();
+  Range room = {begin - range.size() / 64, end + range.size() / 64};
   // The copy is aligned like the original, as far as vector loads can tell.
   size_t alignment = bytes >= 256 ? 64 : ebb::abi::TapeAlignment;
-  auto room = reinterpret_cast<intptr_t>(allocateOnTape(bytes + alignment - 1));
-  intptr_t copy = room + ((begin - room) & (alignment - 1));
+  intptr_t distance =
+      reinterpret_cast<intptr_t>(allocateOnTape(room.size() + alignment - 1)) - room.begin;
+  distance += -distance & (alignment - 1);
   constexpr size_t ShortestStream = 8192;
   if (outgrowsCaches(tape, bytes) && bytes >= ShortestStream)
-    stream(reinterpret_cast<char *>(copy), original, bytes);
+    stream(at(begin + distance), at(begin), bytes);
   else
-    std::memcpy(reinterpret_cast<char *>(copy), original, bytes);
-  justKept = bytes;
-  latest = {tape, begin, end, copy - begin};
-  return latest.distance;
+    std::memcpy(at(begin + distance), at(begin), bytes);
+  latest = {tape, range, room, distance};
+  return distance;
 }
 
 size_t __ebb_bytes_just_kept() { return ebb::runtime::justKept; }

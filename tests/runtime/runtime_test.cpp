@@ -144,6 +144,24 @@ TEST_F(InRequest, KeepCopiesARangeOnlyWhenItHasChanged) {
   EXPECT_EQ(first[99], 1);
 }
 
+TEST_F(InRequest, ACopyGrowsByAHalo) {
+  // Aligned, so that the two ranges are looked up in one set.
+  alignas(8192) static double field[1000];
+  std::ranges::fill(field, 1);
+  auto keep = [&](int halo) {
+    intptr_t distance = __ebb_keep(addressOf(field + 4 - halo), addressOf(field + 996 + halo));
+    return Plane{distance, sizeof(double)}.of(field);
+  };
+  const double *inner = keep(0);
+  field[0] = field[999] = 2;
+  EXPECT_EQ(keep(4), inner);
+  EXPECT_EQ(std::vector(inner, inner + 1000), std::vector(field, field + 1000));
+  field[999] = 3;
+  EXPECT_EQ(keep(0), inner);
+  EXPECT_EQ(keep(4)[999], 3);
+  EXPECT_EQ(inner[999], 2);
+}
+
 TEST(Hulls, OnlyWrittenOnesMustBeApart) {
   auto disjoint = [](std::vector<abi::Hull> hulls) {
     return __ebb_disjoint(hulls.data(), 1, hulls.size());
