@@ -106,7 +106,7 @@ const Rules loops = {
     {2, "for (int $n = $N; $n >= $d; --$n) $L"},
     {2, "for (int $n = $v; $n < $N; $n += $d) $L"},
     {1, "for (int $n = 0; $n <= $N; $n += 1 + m % 3) $L"},
-    {1, "for (unsigned at = 0; at != (unsigned)$N; ++at) { int $n = at; $L }"},
+    {1, "for (unsigned at = 0, trips = $N; at != trips; ++at) { int $n = at; $L }"},
     {1, "for (int $n = index[$v]; $n < index[$v + 1]; ++$n) $L"},
     {1, "for (int $n = 0; $n < $N && $U[$n] < 0.9$d; ++$n) $L"},
     {1, "{ int $n = 0; do $L while (++$n < $N); }"},
