@@ -24,6 +24,7 @@ ebb_add_plugin_module(ebb-core
   normalize/Stack.cpp
   plan/Control.cpp
   plan/Kernel.cpp
+  plan/Loops.cpp
   plan/MinCut.cpp
   plan/Plan.cpp
   plan/Updates.cpp
@@ -34,11 +35,13 @@ ebb_add_plugin_module(ebb-core
   reverse/ReverseSweep.cpp
   reverse/RoundingSums.cpp
   reverse/TapeLayout.cpp
+  reverse/Transposer.cpp
   reverse/Vectorize.cpp
   rules/Bits.cpp
   rules/Finiteness.cpp
   rules/Linearization.cpp
   rules/Math.cpp
+  rules/Moves.cpp
   rules/Preaccumulation.cpp
   rules/Rounding.cpp
   rules/Term.cpp)

@@ -22,9 +22,11 @@ namespace ebb {
 
 Plan::Plan(const Model &M, const Program &P, Nests Fast)
     : M(M), Fast(std::move(Fast)), Locals(*M.Body, P),
-      Inexact(any_of(instructions(*M.Body), [](const Instruction &I) {
-        return isa<FPMathOperator>(I) && I.getFastMathFlags().any();
-      })) {}
+      Inexact(any_of(instructions(*M.Body),
+                     [](const Instruction &I) {
+                       return isa<FPMathOperator>(I) && I.getFastMathFlags().any();
+                     })),
+      MayClamp(P.options().Analyses && !P.options().FindNaN) {}
 
 /// Copies and density tests are not dead code, so they have to be taken out.
 static void withdrawUnusedCandidates(const Plan &ThePlan) {
@@ -54,6 +56,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
   if (Context.Work.includes(ThePlan.M)) {
     planControl(In);
     planUpdates(In);
+    planLoops(In);
     planValues(In);
   }
   withdrawUnusedCandidates(ThePlan);
@@ -67,6 +70,12 @@ const Loop *Plan::scopeOf(const Value *V) const {
 bool Plan::isCounter(const Value *V) const {
   const auto *Found = LoopPlans.find(scopeOf(V));
   return Found != LoopPlans.end() && Found->second.Counter == V;
+}
+
+StrongZeros Plan::strongZerosAt(const Instruction &I) const {
+  const auto *Found = LoopPlans.find(scopeOf(&I));
+  bool InVectors = Found != LoopPlans.end() && Found->second.Parallel;
+  return MayClamp && !InVectors ? StrongZeros::ByClamps : StrongZeros::ByGuards;
 }
 
 SmallVector<Value *, 4> Plan::ingredientsOf(Value *V) const {

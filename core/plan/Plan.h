@@ -16,6 +16,7 @@
 #include "core/forward/Tangent.h"
 #include "core/normalize/Nests.h"
 #include "core/normalize/Stack.h"
+#include "core/rules/Term.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -97,6 +98,8 @@ struct Plan {
   LocalObjects Locals;
   /// The primal has fast-math flags, so a value may round differently when it is recomputed.
   bool Inexact;
+  /// Whether a factor that is not finite may be made so, outside parallel loops.
+  bool MayClamp;
   llvm::LoopInfo Loops;
 
   /// The blocks that are reversed, starting with that of the return.
@@ -121,6 +124,7 @@ struct Plan {
   /// The innermost loop around a value's definition, or null.
   const llvm::Loop *scopeOf(const llvm::Value *V) const;
   bool isCounter(const llvm::Value *V) const;
+  StrongZeros strongZerosAt(const llvm::Instruction &I) const;
 
   /// What the reverse sweep computes a value from that is not taped.
   llvm::SmallVector<llvm::Value *, 4> ingredientsOf(llvm::Value *V) const;

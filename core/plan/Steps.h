@@ -22,10 +22,15 @@ struct Planning {
 
 /// Routes, and for each loop on them its counter, its trip count and its closed forms.
 void planControl(const Planning &In);
-/// Updates, buffers, chains and the order of iterations.
+/// Locks and buffers, for the updates that threads share.
 void planUpdates(const Planning &In);
+/// The order of iterations, chains and strips.
+void planLoops(const Planning &In);
 /// What is needed, and whether it is taped, reloaded or recomputed.
 void planValues(const Planning &In);
+
+/// Whether a load covers whole, aligned reals in each of these planes.
+bool isAlignedFor(const llvm::LoadInst &Load, PlaneSet Planes);
 
 /// Whether an instruction can be executed again on the same operands, with the same result and at
 /// small cost. With `Inexact`, the function's arithmetic may round differently the second time.

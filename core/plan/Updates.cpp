@@ -1,27 +1,20 @@
 //===- Updates.cpp - How the adjoints of loads reach the mirror -----------===//
 //
 // Where threads may read one address, each takes the first of these that is legal: a plain update,
-// if the object is local or the thread also writes the address; a private buffer, in a fast nest; a
-// lock.
+// if the object is local or the thread also writes the address; a claim on the range or a private
+// buffer, in a fast nest; a lock.
 //
 //===----------------------------------------------------------------------===//
 
 #include "core/analysis/Activity.h"
-#include "core/analysis/Footprint.h"
-#include "core/analysis/ReverseWork.h"
 #include "core/plan/Steps.h"
 
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/DataLayout.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-
-#include <map>
 
 using namespace llvm;
 
 namespace ebb {
-namespace {
 
 bool isAlignedFor(const LoadInst &Load, PlaneSet Planes) {
   return all_of(Planes.list(), [&](Plane P) {
@@ -29,6 +22,8 @@ bool isAlignedFor(const LoadInst &Load, PlaneSet Planes) {
            Load.getDataLayout().getTypeStoreSize(Load.getType()) % realSize(P) == 0;
   });
 }
+
+namespace {
 
 /// The primal has no races, so an address that this thread writes too, with no chance to
 /// synchronise in between, is its own.
@@ -58,240 +53,6 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
       ThePlan.LoopPlans[ThePlan.Loops.getLoopFor(Group->Nest)].Buffers.insert({Group, P});
 }
 
-class LoopPlanner {
-public:
-  LoopPlanner(const Planning &In, const Loop &L)
-      : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L) {}
-
-  /// Whether iterations can depend on each other only through the written groups of a nest.
-  bool carriesOnlySums() const {
-    return all_of(work(), [&](Instruction *I) {
-      if (I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I))
-        return ThePlan.Fast.groupOf(I) && !leavesLastValue(*I);
-      return !leavesLastValue(*I) &&
-             (!isa<PHINode>(I) || I->getParent() != L.getHeader() || isSum(*cast<PHINode>(I)));
-    });
-  }
-
-  /// For an outer loop that carries only sums: what makes its iterations independent, or null.
-  Value *conditionForIndependence() const {
-    for (Instruction *I : work())
-      if (const AccessGroup *Group = ThePlan.Fast.groupOf(I))
-        return ThePlan.Loops.getLoopFor(Group->Nest)->contains(&L) ? Group->RowsAreApart : nullptr;
-    return nullptr;
-  }
-
-  /// The same for an innermost loop, where it can be proved.
-  bool writesEachAddressOnce() const {
-    DenseMap<const AccessGroup *, SmallVector<Instruction *>> Written;
-    for (Instruction *I : work())
-      if (const AccessGroup *Group = ThePlan.Fast.groupOf(I); Group && Group->Written)
-        Written[Group].push_back(I);
-    return all_of(Written, [&](const auto &Each) { return staysWithinStride(Each.second); });
-  }
-
-  SmallVector<Chain, 0> findChains(bool InOrder, ArrayRef<LoadInst *> Staged) const {
-    SmallVector<Chain, 0> Chains;
-    for (BasicBlock *Block : L.blocks()) {
-      SmallVector<LoadInst *> Loose = findStreams(*Block);
-      erase_if(Loose, [&](LoadInst *Load) { return is_contained(Staged, Load); });
-      while (!Loose.empty())
-        if (Chain Found = takeChain(Loose, InOrder); Found.ByLag.size() > 1)
-          Chains.push_back(Found);
-    }
-    return Chains;
-  }
-
-  /// A vector update stalls if it overlaps the one before in part, and no chain can prevent that
-  /// where the distance is known only at run time.
-  SmallVector<LoadInst *, 0> findNeighbours() const {
-    SmallVector<LoadInst *, 0> Kept, Found;
-    for (BasicBlock *Block : L.blocks())
-      for (LoadInst *Load : findStreams(*Block)) {
-        auto Is = [&](Gap Kind) {
-          return any_of(Kept, [&](LoadInst *Other) { return gapBetween(Other, Load) == Kind; });
-        };
-        (Is(Gap::MaybeSmall) && !Is(Gap::Known) && !Is(Gap::Rows) ? Found : Kept).push_back(Load);
-      }
-    return Found;
-  }
-
-  /// Staging costs a store and a load, so it takes some arithmetic to repay it.
-  SmallVector<LoadInst *, 0> findIndexed() const {
-    constexpr unsigned OperationsPerLoad = 5, OperationsPerDivision = 8;
-    SmallVector<LoadInst *, 0> Staged;
-    unsigned Operations = 0;
-    for (BasicBlock *Block : L.blocks())
-      Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
-    for (Instruction *I : work()) {
-      if (!I->mayReadOrWriteMemory()) {
-        ++Operations;
-      } else if (!ThePlan.Fast.groupOf(I)) {
-        return {};
-      } else if (auto *Load = dyn_cast<LoadInst>(I);
-                 Load && mayWait(*Load) && !isa<SCEVAddRecExpr>(addressOf(I))) {
-        if (!In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
-          return {};
-        Staged.push_back(Load);
-      }
-    }
-    if (Operations < OperationsPerLoad * Staged.size())
-      Staged.clear();
-    return Staged;
-  }
-
-  bool isConsecutiveBut(ArrayRef<LoadInst *> Staged) const {
-    return all_of(work(), [&](Instruction *I) {
-      return !I->mayReadOrWriteMemory() || is_contained(Staged, I) ||
-             static_cast<uint64_t>(std::abs(strideOf(I))) ==
-                 I->getDataLayout().getTypeStoreSize(getLoadStoreType(I));
-    });
-  }
-
-private:
-  SmallVector<Instruction *> work() const {
-    SmallVector<Instruction *> Found;
-    for (BasicBlock *Block : L.blocks())
-      for (Instruction &I : *Block)
-        if (In.Context.Work.includes(I))
-          Found.push_back(&I);
-    return Found;
-  }
-
-  static bool isDivisionOrRoot(const Instruction &I) {
-    const auto *Call = dyn_cast<IntrinsicInst>(&I);
-    return Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv;
-  }
-
-  const SCEV *addressOf(Instruction *Access) const {
-    return SE.getSCEV(getLoadStorePointerOperand(Access));
-  }
-
-  /// Zero if it is not a constant.
-  int64_t strideOf(Instruction *Access) const {
-    const auto *Steps = dyn_cast<SCEVAddRecExpr>(addressOf(Access));
-    const auto *Step = Steps && Steps->getLoop() == &L
-                           ? dyn_cast<SCEVConstant>(Steps->getStepRecurrence(SE))
-                           : nullptr;
-    return Step ? Step->getAPInt().getSExtValue() : 0;
-  }
-
-  std::optional<int64_t> distance(Instruction *From, Instruction *To) const {
-    const auto *Bytes = dyn_cast<SCEVConstant>(SE.getMinusSCEV(addressOf(To), addressOf(From)));
-    return Bytes ? std::optional(Bytes->getAPInt().getSExtValue()) : std::nullopt;
-  }
-
-  /// The loads of a block that step through memory in each iteration, and whose updates may wait.
-  SmallVector<LoadInst *> findStreams(BasicBlock &Block) const {
-    SmallVector<LoadInst *> Found;
-    if (In.Dominators.dominates(&Block, L.getLoopLatch()))
-      for (Instruction &I : Block)
-        if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I) != 0)
-          Found.push_back(cast<LoadInst>(&I));
-    return Found;
-  }
-
-  enum class Gap { Unrelated, Known, Rows, MaybeSmall };
-
-  /// Rows are a product of run-time numbers apart. A distance such as 1 - (lower bound) is a sum.
-  Gap gapBetween(LoadInst *From, LoadInst *To) const {
-    const SCEV *Bytes = SE.getMinusSCEV(addressOf(To), addressOf(From));
-    if (ThePlan.Fast.groupOf(From) != ThePlan.Fast.groupOf(To) || isa<SCEVCouldNotCompute>(Bytes))
-      return Gap::Unrelated;
-    const auto *Sum = dyn_cast<SCEVAddExpr>(Bytes);
-    return isa<SCEVConstant>(Bytes)                       ? Gap::Known
-           : Sum && isa<SCEVConstant>(Sum->getOperand(0)) ? Gap::MaybeSmall
-                                                          : Gap::Rows;
-  }
-
-  /// Whether each iteration has the bytes that these accesses reach to itself.
-  bool staysWithinStride(ArrayRef<Instruction *> Accesses) const {
-    int64_t Begin = 0, End = 0;
-    for (Instruction *Access : Accesses) {
-      std::optional<int64_t> At = distance(Accesses.front(), Access);
-      if (!At)
-        return false;
-      Begin = std::min(Begin, *At);
-      End = std::max<int64_t>(
-          End, *At + Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access)));
-    }
-    return End - Begin <= std::abs(strideOf(Accesses.front()));
-  }
-
-  /// The adjoint of a value that is used after the loop belongs to the last iteration alone, unless
-  /// the value is a sum.
-  bool leavesLastValue(const Instruction &I) const {
-    auto IsActiveBeyond = [&](const User *U) {
-      return !L.contains(cast<Instruction>(U)) && In.Context.Work.includes(*cast<Instruction>(U));
-    };
-    auto IsItsSum = [&](const PHINode &Phi) {
-      return In.Context.Work.includes(Phi) && Phi.getIncomingValueForBlock(L.getLoopLatch()) == &I;
-    };
-    return any_of(I.users(), IsActiveBeyond) && none_of(L.getHeader()->phis(), IsItsSum);
-  }
-
-  /// A phi to which the loop only adds has the same adjoint in every iteration.
-  bool isSum(const PHINode &Phi) const {
-    for (const Value *Sum = &Phi;;) {
-      SmallVector<const Use *> Uses;
-      for (const Use &U : Sum->uses())
-        if (const auto *By = cast<Instruction>(U.getUser()); In.Context.Work.includes(*By)) {
-          if (L.contains(By))
-            Uses.push_back(&U);
-          else if (Sum != Phi.getIncomingValueForBlock(L.getLoopLatch()))
-            return false;
-        }
-      if (Uses.size() != 1)
-        return false;
-      const auto *Next = cast<Instruction>(Uses.front()->getUser());
-      if (Next == &Phi)
-        return true;
-      unsigned Operand = Uses.front()->getOperandNo();
-      const auto *Fused = dyn_cast<IntrinsicInst>(Next);
-      if (!(Next->getOpcode() == Instruction::FAdd ||
-            (Next->getOpcode() == Instruction::FSub && Operand == 0) ||
-            (Fused && Fused->getIntrinsicID() == Intrinsic::fmuladd && Operand == 2)))
-        return false;
-      Sum = Next;
-    }
-  }
-
-  /// Whether the load's update may be put off until the end of the loop.
-  bool mayWait(LoadInst &Load) const {
-    const AccessGroup *Group = ThePlan.Fast.groupOf(&Load);
-    PlaneSet Planes = In.Context.Active.of(&Load);
-    return Group && !Group->Written && Load.getType()->isFloatingPointTy() &&
-           planeOf(Load.getType()) && Planes == *planeOf(Load.getType()) &&
-           isAlignedFor(Load, Planes);
-  }
-
-  /// Removes the first load, and those near it in the same row.
-  Chain takeChain(SmallVector<LoadInst *> &Loose, bool InOrder) const {
-    constexpr int64_t Reach = 16;
-    LoadInst *First = Loose.front();
-    int64_t Stride = InOrder ? strideOf(First) : -strideOf(First);
-    std::map<int64_t, LoadInst *> ByLag;
-    erase_if(Loose, [&](LoadInst *Load) {
-      if (Load->getType() != First->getType() ||
-          ThePlan.Fast.groupOf(Load) != ThePlan.Fast.groupOf(First))
-        return false;
-      std::optional<int64_t> Behind = distance(Load, First);
-      return Behind && *Behind % Stride == 0 && std::abs(*Behind / Stride) <= Reach &&
-             ByLag.emplace(*Behind / Stride, Load).second;
-    });
-    Chain Found = {SmallVector<LoadInst *>(ByLag.rbegin()->first - ByLag.begin()->first + 1),
-                   Stride};
-    for (auto [Lag, Load] : ByLag)
-      Found.ByLag[Lag - ByLag.begin()->first] = Load;
-    return Found;
-  }
-
-  const Planning &In;
-  Plan &ThePlan;
-  ScalarEvolution &SE;
-  const Loop &L;
-};
-
 } // namespace
 
 void planUpdates(const Planning &In) {
@@ -301,30 +62,6 @@ void planUpdates(const Planning &In) {
       for (Instruction &I : *Block)
         if (auto *Load = dyn_cast<LoadInst>(&I))
           planSharedUpdate(In, *Load);
-  BlockSet Live = findLiveBlocks(*ThePlan.M.Body);
-  for (auto &[L, Counted] : ThePlan.LoopPlans) {
-    if (!Counted.Last || onlyLiveExit(*L, Live).first != L->getLoopLatch())
-      continue;
-    LoopPlanner Planner(In, *L);
-    if (!L->isInnermost()) {
-      Counted.InOrderIf = Planner.carriesOnlySums() ? Planner.conditionForIndependence() : nullptr;
-      continue;
-    }
-    Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
-    SmallVector<LoadInst *, 0> Staged = Planner.findIndexed();
-    if (!Staged.empty())
-      Counted.Staged.push_back(Staged);
-    Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Staged);
-    if (Counted.Parallel)
-      for (LoadInst *Load : Planner.findNeighbours()) {
-        Counted.Staged.push_back({Load});
-        Staged.push_back(Load);
-      }
-    Counted.Chains = Planner.findChains(Counted.InOrder, Staged);
-    // What is set aside should stay in the first-level cache.
-    size_t Stages = Staged.size() * In.Context.P.mode().Shape.adjoints;
-    Counted.Strip = Stages <= 2 ? 512 : Stages <= 8 ? 128 : 32;
-  }
 }
 
 } // namespace ebb

@@ -4,42 +4,28 @@
 // Each edge that the plan follows backwards has one too, which hands the adjoints of phis to their
 // incoming values and starts the loops that the edge had left.
 //
-// All lanes share the control flow and the primal values. For second order, lane 1 is the tangent
-// of lane 0, so a term c * a adds c * a' + c' * a to it.
-//
 //===----------------------------------------------------------------------===//
 
-#include "core/Diagnostics.h"
-#include "core/Runtime.h"
-#include "core/analysis/Activity.h"
-#include "core/analysis/ReverseWork.h"
-#include "core/reverse/Adjoints.h"
-#include "core/reverse/RoundingSums.h"
 #include "core/reverse/Sweeps.h"
-#include "core/rules/Finiteness.h"
-#include "core/rules/Linearization.h"
+#include "core/reverse/Transposer.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/InstVisitor.h"
 
 using namespace llvm;
 
 namespace ebb {
 namespace {
 
-class ReverseSweepEmitter : public InstVisitor<ReverseSweepEmitter> {
+class ReverseSweepEmitter {
 public:
   ReverseSweepEmitter(Function &F, const Plan &ThePlan, const TapeLayout &Layout,
                       const ReverseContext &Context, const VariantTable &Table)
-      : ThePlan(ThePlan), Context(Context), Active(Context.Active), Table(Table), F(F),
+      : ThePlan(ThePlan), Active(Context.Active), F(F),
         B(BasicBlock::Create(F.getContext(), "entry", &F)), Values(ThePlan, Layout, F, B),
-        Rounding(Context.Terms, Values, B) {
+        Instructions(F, ThePlan, Context, Table, Values, B), Lanes(Instructions.Lanes) {
     allowReassociation(B);
-    for (unsigned Index = 0, Count = Context.P.mode().Shape.adjoints; Index != Count; ++Index)
-      Lanes.emplace_back(ValueAdjoints(Active, Values, B),
-                         MemoryAdjoints(ThePlan, Context.P, F, {Index, Count}, Values, B));
     if (&F == Table.at(&ThePlan.M).Listing)
-      Lanes.front().Memory.listContributions(F.getArg(2));
+      Lanes.front().OfMemory.listContributions(F.getArg(2));
   }
 
   void emit() {
@@ -50,139 +36,34 @@ public:
     // The return's block is reversed first, and finds the result's adjoints pending.
     BasicBlock *Last = ThePlan.Routes.front().first;
     unsigned Next = 1;
-    for (LaneState &Each : Lanes)
+    for (LaneAdjoints &Each : Lanes)
       for (Plane P : Active.ofResult(*ThePlan.M.Body).list())
-        Each.Adjoints.add(Last->getTerminator()->getOperand(0), P, {F.getArg(Next++)});
+        Each.OfValues.add(Last->getTerminator()->getOperand(0), P, {F.getArg(Next++)});
     B.CreateBr(Reversed[Last]);
     for (const auto &[L, Counted] : ThePlan.LoopPlans)
       prepareLoop(*L, Counted);
     for (const auto &[Block, Way] : ThePlan.Routes)
       reverseBlock(*Block, Way);
-    Rounding.report(F);
-  }
-
-  void visitInstruction(Instruction &I) {
-    for (Plane P : Active.of(&I).list()) {
-      Guarded Adjoint = Current->Adjoints.take(&I, P);
-      if (!Adjoint.Sum)
-        continue;
-      Adjoint = Guarded::seed(B, Adjoint);
-      Rounding.add(I, Adjoint);
-      for (const Term &T : Context.Terms.termsOf(I)) {
-        if (!Active.through(T, I).contains(P))
-          continue;
-        transpose(T, I, P, Adjoint, T.Operand, *Current);
-        if (Value *Change = Context.Curvature.lookup(&T); Change && Current == &Lanes.front())
-          transpose(T, I, P, Adjoint, Change, Lanes.back());
-      }
-    }
-  }
-
-  void visitLoadInst(LoadInst &I) { returnToMemory(I); }
-
-  void visitStoreInst(StoreInst &I) {
-    auto &[Adjoints, Memory] = *Current;
-    for (Plane P : Active.overwrittenBy(I).list()) {
-      if (Active.of(I.getValueOperand()).contains(P))
-        Adjoints.add(I.getValueOperand(), P, {Memory.read(I, P)});
-      Memory.clear(I, P);
-    }
-  }
-
-  /// Only additions and subtractions of reals get here.
-  void visitAtomicRMWInst(AtomicRMWInst &I) {
-    for (Plane P : Active.overwrittenBy(I).list()) {
-      Value *Adjoint = Current->Memory.read(I, P);
-      Rounding.add(I, {Adjoint});
-      bool Subtracts = I.getOperation() == AtomicRMWInst::FSub;
-      Current->Adjoints.add(I.getValOperand(), P, {Subtracts ? B.CreateFNeg(Adjoint) : Adjoint});
-    }
-    returnToMemory(I);
-  }
-
-  void visitMemSetInst(MemSetInst &I) { clear(I.getRawDest(), I.getLength()); }
-
-  void visitMemTransferInst(MemTransferInst &I) {
-    Value *Bytes = B.CreateZExtOrTrunc(Values.get(I.getLength()), B.getInt64Ty());
-    emitRuntimeCall(B, RuntimeFunction::reverse_move_,
-                    {Values.get(I.getRawDest()), Values.get(I.getRawSource()), Bytes});
-  }
-
-  void visitCallBase(CallBase &I) {
-    if (isStackClear(I))
-      return clear(I.getArgOperand(0), I.getArgOperand(1));
-    if (!Context.Work.leavesRecord(I))
-      return visitInstruction(I);
-    SmallVector<Value *> Arguments = {Values.load({&I, TapeLayout::RecordOf})};
-    const Model *Callee = Context.P.modelCalledBy(I);
-    if (!Callee) {
-      if (Context.P.mode().Shape.purpose == abi::Purpose::Rounding)
-        emitRuntimeCall(B, RuntimeFunction::set_place_of_call_,
-                        {B.CreateGlobalString(describePlace(I))});
-      emitRuntimeCall(B, RuntimeFunction::reverse_actions_, Arguments);
-      return;
-    }
-    for (LaneState &Each : Lanes)
-      for (Plane P : Active.ofResult(*Callee->Body).list())
-        Arguments.push_back(Each.Adjoints.takeResolved(&I, P));
-    Value *Results = B.CreateCall(Table.at(Callee).Reverse, Arguments);
-    unsigned Next = 0;
-    for (LaneState &Each : Lanes)
-      for (auto [Parameter, In] : activeParameters(*Callee->Body, Active))
-        Each.Adjoints.add(I.getArgOperand(Parameter->getArgNo()), In,
-                          {B.CreateExtractValue(Results, Next++)});
+    Instructions.Rounding.report(F);
   }
 
 private:
-  struct LaneState {
-    ValueAdjoints Adjoints;
-    MemoryAdjoints Memory;
-  };
-  using PhiAdjoints = SmallVector<std::tuple<LaneState *, PHINode *, Plane, Value *>>;
+  using PhiAdjoints = SmallVector<std::tuple<LaneAdjoints *, PHINode *, Plane, Value *>>;
 
   BasicBlock *createBlock(const Twine &Name = "") {
     return BasicBlock::Create(F.getContext(), Name, &F);
   }
 
-  void transpose(const Term &T, Instruction &I, Plane P, Guarded Adjoint, Value *Operand,
-                 LaneState &Into) {
-    Plane From = T.isArithmetic() ? T.From : P;
-    const Options &Settings = Context.P.options();
-    // The tangent of a factor may be infinite where the result is not.
-    bool Clamps = Settings.Analyses && !Settings.FindNaN && Operand == T.Operand &&
-                  !AccessGroups.contains(ThePlan.scopeOf(&I));
-    Guarded Share = applyTransposed(B, T, I, Adjoint, Values.get(Operand), From,
-                                    Clamps ? StrongZeros::ByClamps : StrongZeros::ByGuards);
-    if (Settings.FindNaN)
-      emitFinitenessCheck(B, I, Adjoint.resolve(B), Share.resolve(B));
-    Into.Adjoints.add(T.Source, From, Share);
-  }
-
-  void returnToMemory(Instruction &Load) {
-    for (Plane P : Active.of(&Load).list())
-      Current->Memory.add(Load, P, Current->Adjoints.takeResolved(&Load, P));
-  }
-
-  void clear(Value *Pointer, Value *Bytes) {
-    if (ThePlan.Locals.objectOf(Pointer))
-      for (LaneState &Each : Lanes)
-        Each.Memory.clearLocal(Pointer, Bytes);
-    else
-      emitRuntimeCall(
-          B, RuntimeFunction::clear_,
-          {Values.get(Pointer), B.CreateZExtOrTrunc(Values.get(Bytes), B.getInt64Ty())});
-  }
-
   void emitReturn() {
-    if (Value *End = Lanes.front().Memory.endOfList()) {
+    if (Value *End = Lanes.front().OfMemory.endOfList()) {
       B.CreateRet(End);
       return;
     }
     Value *Results = F.getReturnType()->isVoidTy() ? nullptr : PoisonValue::get(F.getReturnType());
     unsigned Next = 0;
-    for (LaneState &Each : Lanes)
+    for (LaneAdjoints &Each : Lanes)
       for (auto [Parameter, In] : activeParameters(*ThePlan.M.Body, Active))
-        Results = B.CreateInsertValue(Results, Each.Adjoints.takeResolved(Parameter, In), Next++);
+        Results = B.CreateInsertValue(Results, Each.OfValues.takeResolved(Parameter, In), Next++);
     Results ? B.CreateRet(Results) : B.CreateRetVoid();
   }
 
@@ -192,8 +73,8 @@ private:
       for (const AccessGroup &Group : ThePlan.Fast.groups())
         if (Group.Nest == L.getHeader() && Group.Scope)
           B.CreateNoAliasScopeDeclaration(Group.Scope);
-      for (LaneState &Each : Lanes)
-        Each.Memory.openLoop(L);
+      for (LaneAdjoints &Each : Lanes)
+        Each.OfMemory.openLoop(L);
     }
     if (!Counted.Staged.empty()) {
       Values.moveTo(Strips[&L] = createBlock("strip"), &L);
@@ -204,50 +85,17 @@ private:
       AccessGroups[&L] = MDNode::getDistinct(F.getContext(), {});
   }
 
-  /// Whether one call reverses an instruction in all lanes.
-  bool servesAllLanes(const Instruction &I) const {
-    return isa<MemIntrinsic>(I) || Context.Work.leavesRecord(I) ||
-           (isa<CallBase>(I) && isStackClear(cast<CallBase>(I)));
-  }
-
-  /// Between such calls the lanes take turns, since in step they would need many registers.
-  void reverseInstructions(BasicBlock &Block) {
-    SmallVector<Instruction *> Stretch;
-    auto Reverse = [&](Instruction *I) {
-      Values.locateAt(*I);
-      visit(*I);
-    };
-    auto EndStretch = [&] {
-      for (LaneState &Each : Lanes) {
-        Current = &Each;
-        for_each(Stretch, Reverse);
-      }
-      Stretch.clear();
-    };
-    for (Instruction &I : reverse(Block)) {
-      if (isa<PHINode>(I) || !Context.Work.includes(I))
-        continue;
-      if (!servesAllLanes(I)) {
-        Stretch.push_back(&I);
-        continue;
-      }
-      EndStretch();
-      Reverse(&I);
-    }
-    EndStretch();
-  }
-
   void reverseBlock(BasicBlock &Block, const Route &Way) {
     const Loop *L = ThePlan.Loops.getLoopFor(&Block);
     Values.moveTo(Reversed[&Block], L);
-    reverseInstructions(Block);
+    Instructions.transposeBlock(Block);
     PhiAdjoints Phis;
-    for (LaneState &Each : Lanes) {
+    for (LaneAdjoints &Each : Lanes) {
       for (PHINode &Phi : Block.phis())
         for (Plane P : Active.of(&Phi).list())
-          Phis.push_back({&Each, &Phi, P, Each.Adjoints.takeResolved(&Phi, P)});
-      Each.Memory.endBlock(Block);
-      Each.Adjoints.endBlock();
+          Phis.push_back({&Each, &Phi, P, Each.OfValues.takeResolved(&Phi, P)});
+      Each.OfMemory.endBlock(Block);
+      Each.OfValues.endBlock();
     }
     if (MDNode *Group = AccessGroups.lookup(L))
       for (Instruction &I : *Reversed[&Block])
@@ -271,9 +119,9 @@ private:
   void startEdge(BasicBlock *Edge, const Loop *Scope, BasicBlock &From, const PhiAdjoints &Phis) {
     Values.moveTo(Edge, Scope);
     for (auto [Of, Phi, P, Adjoint] : Phis)
-      Of->Adjoints.add(Phi->getIncomingValueForBlock(&From), P, {Adjoint});
-    for (LaneState &Each : Lanes)
-      Each.Adjoints.endBlock();
+      Of->OfValues.add(Phi->getIncomingValueForBlock(&From), P, {Adjoint});
+    for (LaneAdjoints &Each : Lanes)
+      Each.OfValues.endBlock();
   }
 
   BranchInst *endEdge(BasicBlock &From, const BasicBlock &To) {
@@ -316,8 +164,8 @@ private:
     BranchInst *Back = endEdge(*L.getLoopLatch(), *L.getHeader());
     Back->setMetadata(LLVMContext::MD_loop, describeLoop(L));
     startEdge(Done, &L, *L.getLoopPreheader(), Phis);
-    for (LaneState &Each : Lanes)
-      Each.Memory.closeLoop(L);
+    for (LaneAdjoints &Each : Lanes)
+      Each.OfMemory.closeLoop(L);
     endEdge(*L.getLoopPreheader(), *L.getHeader());
   }
 
@@ -327,8 +175,8 @@ private:
     Values.rewindStrip(L);
     B.CreateBr(Body);
     Values.moveTo(Body, &L);
-    for (LaneState &Each : Lanes)
-      Each.Memory.addStaged(Loads);
+    for (LaneAdjoints &Each : Lanes)
+      Each.OfMemory.addStaged(Loads);
     B.CreateCondBr(Values.isStripDone(L), After, Next);
     Values.moveTo(Next, &L);
     Values.advanceLoop(L);
@@ -364,15 +212,12 @@ private:
   }
 
   const Plan &ThePlan;
-  const ReverseContext &Context;
   const Activity &Active;
-  const VariantTable &Table;
   Function &F;
   IRBuilder<> B;
   Primals Values;
-  std::deque<LaneState> Lanes;
-  LaneState *Current = nullptr;
-  RoundingSums Rounding;
+  Transposer Instructions;
+  std::deque<LaneAdjoints> &Lanes;
   DenseMap<const BasicBlock *, BasicBlock *> Reversed;
   /// The block that starts each strip, for the loops that run in strips.
   DenseMap<const Loop *, BasicBlock *> Strips;
