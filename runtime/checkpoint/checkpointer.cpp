@@ -2,8 +2,7 @@
 //
 // Ranks that talk in a loop must replay alike. They compare what they hold as the reverse sweep
 // reaches the loop, and if that differs they all fall back on step 0. From then on they follow one
-// schedule, so whatever revises it is agreed. Agreeing earlier only saves time, and is only done
-// under a budget.
+// schedule, so whatever revises it is agreed. Agreeing earlier only saves time.
 #include "runtime/checkpoint/budget.h"
 #include "runtime/checkpoint/loop.h"
 #include "runtime/checkpoint/planner.h"
@@ -28,9 +27,9 @@ public:
 
   bool beforeStep(Step step) override {
     readMarker();
-    if (marker == Marker::Within && step >= nextMeasurement) {
+    if (goesBySize() && step >= nextMeasurement) {
       fitMemory();
-      nextMeasurement = step + 1 + step / 8;
+      nextMeasurement = marker == Marker::Within ? step + 1 + step / 8 : 4 * step;
     }
     bool taping = planner.beforeStep(step);
     if (taping && loop.tapedSteps() <= 1)
@@ -224,9 +223,9 @@ private:
   Step unreversed = 0;
 
   Needs needs = {1, 1};
+  Step nextMeasurement = 1;
 
   // Only under a budget.
-  Step nextMeasurement = 1;
   size_t room = 0, diskBytes = 0, heldByEarlier = 0;
   /// At most this much of the tapes' pool is resident.
   size_t idleTapeBytes = SIZE_MAX;
