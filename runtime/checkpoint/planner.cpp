@@ -62,7 +62,10 @@ bool Planner::beforeStep(Step step) {
   if (onTrack)
     return followSchedule(step, *expected);
   improvise(step);
-  return false;
+  // If the loop ends here, running this step twice would cost a third more than the best schedule.
+  if (step == 1 && held.back() == step)
+    tapedFrom = step;
+  return tapedFrom.has_value();
 }
 
 bool Planner::followSchedule(Step step, Step steps) {
@@ -112,6 +115,8 @@ void Planner::reverse(Step steps) {
   if (tapedFrom)
     machine.reverseTapes();
   dropTapes();
+  if (end > 0 && end == held.back())
+    discard(held.size() - 1);
   while (end > 0) {
     while (std::ssize(held) > schedule.slots)
       discard(cheapestToLose(end));
