@@ -5,91 +5,43 @@
 //
 //  - Outlining.cpp cuts the step out of its function.
 //  - Objects.cpp keeps alive the stack objects that a replay may use.
-//  - Writes.cpp tells the runtime what memory is written, which is all that snapshots hold.
+//  - Accesses.cpp tells the runtime what memory is written, which is all that snapshots hold, and
+//    for a recording what is read.
 //
-// A program with no marked loop gets none of this, and neither does forward mode.
+// The last also serves the replay of a whole objective. A program that replays nothing gets none of
+// this.
 //
 //===----------------------------------------------------------------------===//
 
 #include "checkpoint/Checkpoint.h"
 
 #include "checkpoint/Rewrites.h"
-#include "core/Diagnostics.h"
-#include "core/Runtime.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
 namespace ebb::checkpoint {
 
-static FunctionCallee declareFromTable(Module &M, Routine Which) {
-  switch (Which) {
-#define EBB_CHECKPOINT_FUNCTION(Result, Name, Parameters, HasReverse)                              \
-  case Routine::Name##_:                                                                           \
-    return declareRuntimeFunction<Result Parameters>(M, "__ebb_" #Name);
-#include "runtime/checkpoint/abi.def"
-  }
-  llvm_unreachable("not in abi.def");
-}
-
-FunctionCallee declare(Module &M, Routine Which) {
-  FunctionCallee Callee = declareFromTable(M, Which);
+FunctionCallee declare(Module &M, const Routine &Which) {
+  FunctionCallee Callee = Which.Declare(M, Which.Name);
   auto *F = cast<Function>(Callee.getCallee());
-  Which == Routine::rethrow_from_loop_ ? F->setDoesNotReturn() : F->setDoesNotThrow();
+  &Which == &routines::rethrow_from_loop ? F->setDoesNotReturn() : F->setDoesNotThrow();
   return Callee;
 }
 
-CallInst *emitCall(IRBuilderBase &B, Routine Which, ArrayRef<Value *> Arguments) {
+CallInst *emitCall(IRBuilderBase &B, const Routine &Which, ArrayRef<Value *> Arguments) {
   return B.CreateCall(declare(*B.GetInsertBlock()->getModule(), Which), Arguments);
 }
 
-static StringRef calleeName(const Instruction &I) {
+StringRef calleeName(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   return Call && Call->getCalledFunction() ? Call->getCalledFunction()->getName() : "";
 }
 
-abi::Marker markerOf(const Instruction &I) {
-  return StringSwitch<abi::Marker>(calleeName(I))
-      .Case("ebb_checkpoint_binomial", abi::Marker::Binomial)
-      .Case("ebb_checkpoint_periodic", abi::Marker::Periodic)
-      .Case("ebb_checkpoint_within", abi::Marker::Within)
-      .Case("ebb_fixed_point", abi::Marker::FixedPoint)
-      .Default(abi::Marker::None);
-}
-
-/// The optimiser must not copy a marker or split its loop, and need not otherwise mind it.
-static void protectMarker(CallBase &Marker) {
-  for (Attribute::AttrKind Kind :
-       {Attribute::NoDuplicate, Attribute::Convergent, Attribute::NoUnwind, Attribute::WillReturn})
-    Marker.getCalledFunction()->addFnAttr(Kind);
-  Marker.getCalledFunction()->setOnlyAccessesInaccessibleMemory();
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Marker))
-    changeToCall(Invoke);
-}
-
-static bool protectMarkers(Function &F) {
-  SmallVector<CallBase *> Markers;
-  for (Instruction &I : instructions(F))
-    if (markerOf(I) != abi::Marker::None)
-      Markers.push_back(cast<CallBase>(&I));
-  if (Markers.empty())
-    return false;
-  DominatorTree Dominators(F);
-  LoopInfo Loops(Dominators);
-  for (CallBase *Marker : Markers) {
-    BasicBlock *Block = Marker->getParent();
-    if (Dominators.isReachableFromEntry(Block) && !Loops.getLoopFor(Block))
-      reportError(*Marker, calleeName(*Marker) +
-                               " stands outside a loop. Make it the first statement of the loop's "
-                               "body, in the same function. No goto may jump into that loop.");
-    protectMarker(*Marker);
-  }
-  return true;
-}
+/// Such code only replays what a recording ran, and must make the same calls of the runtime.
+static bool followsRecording(Mode M) { return M.Shape.purpose == abi::Purpose::PushForward; }
 
 /// The models that may be on the stack while a marked loop runs.
 static SetVector<Function *> findLiveAtLoops(ArrayRef<ModelInfo> Models) {
@@ -99,7 +51,7 @@ static SetVector<Function *> findLiveAtLoops(ArrayRef<ModelInfo> Models) {
     for (Function *Callee : Model.Callees)
       Callers[Callee].push_back(Model.Body);
     if (any_of(instructions(*Model.Body),
-               [](Instruction &I) { return calleeName(I) == "__ebb_run_loop"; }))
+               [](Instruction &I) { return calleeName(I) == routines::run_loop.Name; }))
       Live.insert(Model.Body);
   }
   for (size_t Next = 0; Next != Live.size(); ++Next)
@@ -119,7 +71,9 @@ public:
     return Changed;
   }
 
-  bool prepare(Function &F, Mode M) override { return M.reverses() && outlineMarkedLoops(F); }
+  bool prepare(Function &F, Mode M) override {
+    return (M.reverses() || followsRecording(M)) && outlineMarkedLoops(F);
+  }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
     if (markerOf(Call) != abi::Marker::None)
@@ -130,25 +84,28 @@ public:
   if (Name == "__ebb_" #Routine)                                                                   \
     Rule = CallRule::swapFor("", HasReverse);
 #include "runtime/checkpoint/abi.def"
-    if (Name == "__ebb_run_loop")
+    if (Name == routines::run_loop.Name)
       Rule->Callbacks.push_back({.Target = cast<Function>(Call.getArgOperand(0)), .Untaped = true});
     return Rule;
   }
 
-  void lower(ArrayRef<ModelInfo> Models, Mode) override {
-    for (Function *F : findLiveAtLoops(Models)) {
+  void lower(ArrayRef<ModelInfo> Models, Mode M) override {
+    SetVector<Function *> Live = findLiveAtLoops(Models);
+    for (Function *F : Live)
       moveToHeap(*F, Objects::All);
-      HasMarkedLoop = true;
-    }
+    TracksWrites = (!Live.empty() || M.Repeats) && !followsRecording(M);
+    TracksReads = TracksWrites && M.KeepsReads;
   }
 
   void finish(Function &F) override {
-    if (HasMarkedLoop)
-      trackWrites(F);
+    if (TracksWrites)
+      announceAccesses(F, TracksReads);
+    if (TracksReads)
+      announceForeignReads(F);
   }
 
 private:
-  bool HasMarkedLoop = false;
+  bool TracksWrites = false, TracksReads = false;
 };
 
 } // namespace

@@ -11,6 +11,10 @@ namespace ebb {
 
 std::unique_ptr<CallHandler> createCheckpointHandler();
 
+/// At the end of the link: keeps the program from freeing what a recording needs. Returns whether
+/// it changed the module.
+bool guardFrees(llvm::Module &M);
+
 } // namespace ebb
 
 #endif

@@ -25,7 +25,7 @@ static Value *emitObjectLike(IRBuilderBase &B, AllocaInst &Object, Value *Newest
   uint64_t Element = Object.getDataLayout().getTypeAllocSize(Object.getAllocatedType());
   Value *Count = B.CreateZExtOrTrunc(Object.getArraySize(), B.getInt64Ty());
   CallInst *Pushed = emitCall(
-      B, Routine::push_object_,
+      B, routines::push_object,
       {Newest, B.CreateMul(Count, B.getInt64(Element)), B.getInt64(Object.getAlign().value())});
   Pushed->addRetAttr(Attribute::NoAlias);
   Pushed->addRetAttr(Attribute::getWithAlignment(B.getContext(), Object.getAlign()));
@@ -56,11 +56,11 @@ void moveToHeap(Function &F, Objects Which) {
     } else if (ID == Intrinsic::stacksave) {
       replace(*I, Newest());
     } else if (ID == Intrinsic::stackrestore) {
-      emitCall(B, Routine::pop_objects_, {Newest(), I->getOperand(0)});
+      emitCall(B, routines::pop_objects, {Newest(), I->getOperand(0)});
       B.CreateStore(I->getOperand(0), Head);
       I->eraseFromParent();
     } else if (isa<ReturnInst, ResumeInst>(I)) {
-      emitCall(B, Routine::pop_objects_, {Newest(), None});
+      emitCall(B, routines::pop_objects, {Newest(), None});
     } else if (Which == Objects::All && I->isLifetimeStartOrEnd()) {
       I->eraseFromParent();
     }

@@ -36,14 +36,6 @@ namespace {
 
 bool isMarker(const Instruction &I) { return markerOf(I) != abi::Marker::None; }
 
-/// An exit that only an error takes.
-bool isAbnormal(const BasicBlock &Exit) {
-  return Exit.isEHPad() || any_of(Exit, [](const Instruction &I) {
-           return isa<UnreachableInst>(I) ||
-                  (isa<CallBase>(I) && cast<CallBase>(I).doesNotReturn());
-         });
-}
-
 /// Whether a value is, or is taken from, what a landing pad yields.
 bool isCaught(Value *V, SmallPtrSetImpl<Value *> &Seen) {
   if (!isa<PHINode, SelectInst, ExtractValueInst, InsertValueInst>(V) || !Seen.insert(V).second)
@@ -166,7 +158,7 @@ private:
   void forecastLength() {
     SmallVector<Loop::Edge> Edges;
     L.getExitEdges(Edges);
-    erase_if(Edges, [](Loop::Edge Edge) { return isAbnormal(*Edge.second); });
+    erase_if(Edges, [](Loop::Edge Edge) { return isAbnormalExit(*Edge.second); });
     if (Edges.size() != 1 || !Analyses.Dominators.dominates(Edges[0].first, L.getLoopLatch()))
       return;
     if (auto *Test = dyn_cast<BranchInst>(Edges[0].first->getTerminator()))
@@ -209,7 +201,7 @@ private:
     BasicBlock *Never = BasicBlock::Create(Context, "", &F);
     BasicBlock *Rethrow = BasicBlock::Create(Context, "loop.rethrow", &F, &Rest);
     B.SetInsertPoint(Rethrow);
-    B.CreateInvoke(declare(*F.getParent(), Routine::rethrow_from_loop_), Never, &Rest);
+    B.CreateInvoke(declare(*F.getParent(), routines::rethrow_from_loop), Never, &Rest);
     B.SetInsertPoint(Never);
     B.CreateUnreachable();
     return *Rethrow;
@@ -313,7 +305,7 @@ private:
     IRBuilder<> B(Start);
     B.SetCurrentDebugLocation(Place);
     B.CreateMemSet(Record, B.getInt8(0), FirstField, RecordAlignment);
-    emitCall(B, Routine::run_loop_, {&Step, Record, B.getInt32(MayBeFixedPoint)});
+    emitCall(B, routines::run_loop, {&Step, Record, B.getInt32(MayBeFixedPoint)});
     BasicBlock *Thrown = BasicBlock::Create(Context, "loop.thrown", &F);
     SwitchInst *Switch = B.CreateSwitch(B.CreateLoad(B.getInt64Ty(), field(B, ExitField)), Thrown);
     for (auto [Index, Continuation] : enumerate(Continuations))
@@ -321,7 +313,7 @@ private:
     Start->eraseFromParent();
     B.SetInsertPoint(Thrown);
     if (!F.doesNotThrow())
-      emitCall(B, Routine::rethrow_from_loop_);
+      emitCall(B, routines::rethrow_from_loop);
     B.CreateUnreachable();
   }
 

@@ -4,24 +4,38 @@
 #define EBB_CHECKPOINT_REWRITES_H
 
 #include "core/LoopAnalyses.h"
+#include "core/Runtime.h"
 #include "runtime/checkpoint/abi.h"
-
-#include "llvm/IR/IRBuilder.h"
 
 namespace ebb::checkpoint {
 
-/// The functions of runtime/checkpoint/abi.def.
-enum class Routine {
-#define EBB_CHECKPOINT_FUNCTION(Result, Name, Parameters, HasReverse) Name##_,
-#include "runtime/checkpoint/abi.def"
+/// A function of runtime/checkpoint/abi.def.
+struct Routine {
+  llvm::StringLiteral Name;
+  llvm::FunctionCallee (*Declare)(llvm::Module &, llvm::StringRef Name);
 };
 
-llvm::FunctionCallee declare(llvm::Module &M, Routine Which);
-llvm::CallInst *emitCall(llvm::IRBuilderBase &B, Routine Which,
+namespace routines {
+#define EBB_CHECKPOINT_FUNCTION(Result, Name, Parameters, HasReverse)                              \
+  inline constexpr Routine Name = {"__ebb_" #Name, declareRuntimeFunction<Result Parameters>};
+#include "runtime/checkpoint/abi.def"
+} // namespace routines
+
+llvm::FunctionCallee declare(llvm::Module &M, const Routine &Which);
+llvm::CallInst *emitCall(llvm::IRBuilderBase &B, const Routine &Which,
                          llvm::ArrayRef<llvm::Value *> Arguments = {});
+
+/// Empty unless the instruction is a direct call.
+llvm::StringRef calleeName(const llvm::Instruction &I);
 
 /// Which marker an instruction calls, if any.
 abi::Marker markerOf(const llvm::Instruction &I);
+
+/// Whether only an error leaves a loop this way.
+bool isAbnormalExit(const llvm::BasicBlock &Exit);
+
+/// Readies the markers for the optimiser. Returns whether there was one.
+bool protectMarkers(llvm::Function &F);
 
 /// Replaces each marked loop by a call of the runtime. Returns whether there was one.
 bool outlineMarkedLoops(llvm::Function &F);
@@ -30,8 +44,10 @@ bool outlineMarkedLoops(llvm::Function &F);
 enum class Objects { Dynamic, All };
 void moveToHeap(llvm::Function &F, Objects Which);
 
-/// Announces each of the program's writes to the runtime before it happens.
-void trackWrites(llvm::Function &F);
+/// Announces each of the program's writes to the runtime before it happens, and its reads if asked.
+void announceAccesses(llvm::Function &F, bool ReadsToo);
+/// The same for what functions with no source read.
+void announceForeignReads(llvm::Function &F);
 
 } // namespace ebb::checkpoint
 

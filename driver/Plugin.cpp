@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "checkpoint/Checkpoint.h"
 #include "core/Engine.h"
 #include "core/Optimizer.h"
 #include "driver/Handlers.h"
@@ -52,6 +53,13 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
   PassBuilder &Builder;
 };
 
+struct GuardFreesPass : PassInfoMixin<GuardFreesPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    return guardFrees(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+};
+
 void holdBackLoopTransforms(PassBuilder &Builder) {
   // Never destroyed: the options are gone by the time that statics are.
   [[maybe_unused]] static const auto *const ForThisProcess = new LoadsStayInLoops;
@@ -88,6 +96,8 @@ void registerPasses(PassBuilder &Builder) {
         Passes.addPass(GlobalDCEPass());
         spareDerivativesFromPairing(Builder);
       });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(GuardFreesPass()); });
   Builder.registerPipelineParsingCallback(
       [&](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == "ebb")

@@ -25,11 +25,14 @@ struct RequestFunction {
   unsigned Objective = 0;
   /// Whether the first argument is the number of lanes.
   bool TakesLanes = false;
+  /// Another function, without which the program does not need this row.
+  StringLiteral OnlyWith = "";
 };
 
 constexpr RequestFunction RequestFunctions[] = {
     {"ebb_gradient", Purpose::Gradient},
     {"ebb_record", Purpose::Gradient},
+    {"ebb_record", Purpose::PushForward, 0, false, "ebb_push_forward"},
     {"ebb_gradients", Purpose::Gradients, 1, true},
     {"ebb_directional", Purpose::Directional},
     {"ebb_directionals", Purpose::Directionals, 1, true},
@@ -44,7 +47,7 @@ constexpr RequestFunction RequestFunctions[] = {
 
 /// The other functions of ebb.h, which f may name. The runtime says so if it must not call them.
 constexpr StringLiteral OtherFunctions[] = {"ebb_require_same_size", "ebb_bytes_taped",
-                                            "ebb_pull_back", "ebb_release"};
+                                            "ebb_pull_back", "ebb_push_forward", "ebb_release"};
 
 /// The mode that serves at most this many lanes at a time. Zero stands for any number.
 Mode modeFor(Purpose Needs, uint64_t Lanes) {
@@ -126,7 +129,7 @@ SmallVector<Demand, 0> findDemands(Module &M) {
   std::map<Purpose, Demand> ByPurpose;
   for (const RequestFunction &Each : RequestFunctions) {
     Function *Request = M.getFunction(Each.Name);
-    if (!Request)
+    if (!Request || (!Each.OnlyWith.empty() && !M.getFunction(Each.OnlyWith)))
       continue;
     for (Use &U : Request->uses()) {
       auto *Objective = dyn_cast_or_null<Function>(argumentOf(U, Each.Objective));
@@ -147,6 +150,8 @@ SmallVector<Demand, 0> findDemands(Module &M) {
       All.Roots.push_back(Objective ? Callback{Objective} : AnyObjective);
     }
   }
+  if (ByPurpose.contains(Purpose::PushForward))
+    ByPurpose.at(Purpose::Gradient).Wanted.Repeats = true;
   return to_vector<0>(make_second_range(ByPurpose));
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/evaluation.h"
 
+#include "runtime/checkpoint/rerun.h"
 #include "runtime/constants.h"
 #include "runtime/error.h"
 
@@ -9,14 +10,12 @@ constinit thread_local size_t lastTapeSize;
 
 Evaluation::Evaluation(const Arguments &arguments, abi::Purpose purpose, size_t lanes)
     : name(arguments.name), vars(arguments.vars.begin(), arguments.vars.end()),
-      pack{arguments.context, 0} {
-  const auto *f = reinterpret_cast<const void *>(arguments.f);
+      f(reinterpret_cast<const void *>(arguments.f)), pack{arguments.context, 0} {
   current.code = Catalogue::holding(f, purpose);
   if (!current.code)
     fail("%s was given a function that ebb has not differentiated. Put `ebb` in front of the "
          "compiler on the link line, and on the compile lines of that function and of this call.",
          name);
-  entry = current.code->find(f);
   withFloats = current.code->computesInFloats();
   for (const ebb_var &var : vars)
     withFloats |= var.role != EBB_CONSTANT && var.element_size == sizeof(float);
@@ -56,21 +55,39 @@ void Evaluation::forLanes(size_t first, const LaneWork &work) const {
       work(first + i, lanes[i]);
 }
 
+void Evaluation::runObjective() {
+  callPacked(*current.code->find(f), &pack);
+  current.notify(&Extension::forwardDone);
+}
+
 double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
   TrapsOff trapsOff;
   Sweep kind = current.adjoints.lanes.empty() ? Sweep::Tangent : Sweep::Taping;
-  if (kind == Sweep::Tangent && current.lanes > current.tangents.lanes.size())
-    fail("%s: this build takes at most %zu lanes at once.", name, current.tangents.lanes.size());
+  size_t width = kind == Sweep::Tangent ? current.tangents.lanes.size() : current.lanes;
+  if (current.recorded)
+    tangentCode = Catalogue::holding(f, abi::Purpose::PushForward);
   {
     ContextScope scope({.request = &current, .sweep = kind, .tape = &tape});
     forLanes(0, before);
-    recording.capture([&] { callPacked(*entry, &pack); });
-    current.notify(&Extension::forwardDone);
+    auto run = [this] { recording.capture([this] { runObjective(); }); };
+    current.lanes > width || tangentCode ? current.extension<Rerun>().runFirst(run) : run();
     forLanes(0, after);
   }
+  for (size_t first = width; first < current.lanes; first += width)
+    replay(first, before, after);
   if (kind == Sweep::Taping)
     lastTapeSize = tape.size();
   return pack.result;
+}
+
+void Evaluation::replay(size_t first, const LaneWork &before, const LaneWork &after) {
+  tangentPlanes.clear();
+  current.tangents = lease(current.code->shape.tangents, tangentPlanes);
+  ContextScope scope({.request = &current, .sweep = Sweep::Tangent, .tape = &tape});
+  forLanes(first, before);
+  current.notify(&Extension::replayBegins);
+  current.extension<Rerun>().runAgain([this] { runObjective(); });
+  forLanes(first, after);
 }
 
 void Evaluation::runReverse(const LaneWork &before, const LaneWork &after) {
@@ -90,12 +107,36 @@ void Evaluation::runReverse(const LaneWork &before, const LaneWork &after) {
   }
 }
 
+Evaluation::LaneWork Evaluation::seedTangents() const {
+  return [this](size_t index, const Lane &lane) { seed(vars, EBB_INPUT, index, lane); };
+}
+
+Evaluation::LaneWork Evaluation::readTangents(double *slopes) const {
+  return [this, slopes](size_t index, const Lane &lane) {
+    copyOutputs(vars, index, lane);
+    slopes[index] = derivativeOfValue(lane);
+  };
+}
+
 double Evaluation::pushForward(double *slopes) {
-  return runForward([&](size_t index, const Lane &lane) { seed(vars, EBB_INPUT, index, lane); },
-                    [&](size_t index, const Lane &lane) {
-                      copyOutputs(vars, index, lane);
-                      slopes[index] = derivativeOfValue(lane);
-                    });
+  return runForward(seedTangents(), readTangents(slopes));
+}
+
+/// For the length of the replay, the request is one of forward mode.
+double Evaluation::pushForwardAgain() {
+  if (!tangentCode)
+    fail("ebb_push_forward: this recording was made by a library or program that does not name "
+         "that function. Call it from the one that calls ebb_record.");
+  TrapsOff trapsOff;
+  const Catalogue *code = std::exchange(current.code, tangentCode);
+  Mirror adjoints = std::exchange(current.adjoints, {});
+  double slope;
+  replay(0, seedTangents(), readTangents(&slope));
+  tangentPlanes.clear();
+  current.tangents = {};
+  current.adjoints = std::move(adjoints);
+  current.code = code;
+  return slope;
 }
 
 void Evaluation::pullBack(const double *weights) {

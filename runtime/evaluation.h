@@ -53,6 +53,8 @@ public:
   /// The same sweeps for the derivatives in the user's list, with a number per lane for the value.
   double pushForward(double *slopes);
   void pullBack(const double *weights);
+  /// The tangent of a recording, by a replay.
+  double pushForwardAgain();
 
   Variables variables() const { return vars; }
   Request &request() { return current; }
@@ -63,10 +65,16 @@ private:
 
   Mirror lease(size_t lanes, Leases &into) const;
   void forLanes(size_t first, const LaneWork &work) const;
+  void runObjective();
+  void replay(size_t first, const LaneWork &before, const LaneWork &after);
+  LaneWork seedTangents() const;
+  LaneWork readTangents(double *slopes) const;
 
   const char *name;
   std::vector<ebb_var> vars;
-  const abi::Entry *entry;
+  const void *f;
+  /// The code of a recording's tangents, if the program has any.
+  const Catalogue *tangentCode = nullptr;
   bool withFloats;
   struct {
     void *context;

@@ -91,7 +91,7 @@ public:
   void release() {
     for (auto &[key, bin] : bins)
       for (auto [block, allocator] : bin)
-        toLibrary(block, allocator);
+        giveBack(block, allocator);
     bins.clear();
   }
 
@@ -182,7 +182,10 @@ private:
 };
 
 bool inReverseMode() { return sweep() == Sweep::Taping || sweep() == Sweep::Untaped; }
-bool usesPools(const State *state) { return (state || context().concurrent) && inReverseMode(); }
+
+bool usesPools(const State *state) {
+  return state ? sweep() != Sweep::Reverse : context().concurrent && inReverseMode();
+}
 
 void *allocateFromPools(size_t bytes, Allocator allocator, State *state) {
   struct {
@@ -200,16 +203,20 @@ void *allocateFromPools(size_t bytes, Allocator allocator, State *state) {
 } // namespace
 
 void *allocate(size_t bytes, Allocator allocator) {
-  if (State *state = State::find(); usesPools(state))
-    return allocateFromPools(bytes, allocator, state);
-  void *block = fromLibrary(bytes, allocator);
-  if (block && sweep() == Sweep::Tangent)
-    clearDerivatives(block, malloc_usable_size(block));
+  State *state = State::find();
+  void *block =
+      usesPools(state) ? allocateFromPools(bytes, allocator, state) : fromLibrary(bytes, allocator);
+  if (!block || !carriesTangents())
+    return block;
+  // A snapshot may need the tangents of the block's last life.
+  if (request().secondOrder())
+    willWrite(block, malloc_usable_size(block));
+  clearDerivatives(block, malloc_usable_size(block));
   return block;
 }
 
 void *allocateZeroed(size_t bytes) {
-  if (sweep() == Sweep::Taping && !usesPools(State::find())) {
+  if (sweep() == Sweep::Taping && !carriesTangents() && !usesPools(State::find())) {
     void *block = std::calloc(bytes, 1); // Fresh pages stay untouched.
     ensureMirrored(block, bytes);
     return block;
@@ -221,13 +228,17 @@ void *allocateZeroed(size_t bytes) {
   return std::memset(block, 0, bytes);
 }
 
+void noteFreed(const void *memory, size_t bytes) {
+  if (sweep() == Sweep::Taping)
+    onReverse([=] { clearDerivatives(memory, bytes); });
+}
+
 void deallocate(void *block, Allocator allocator) {
   if (!block)
     return;
-  if (sweep() == Sweep::Taping)
-    noteOverwritten(block, malloc_usable_size(block));
+  noteFreed(block, malloc_usable_size(block));
   if (State *state = State::find(); !usesPools(state))
-    toLibrary(block, allocator);
+    giveBack(block, allocator);
   else if (!replaying())
     request().extension<Heap>().put(block, allocator, state);
 }
@@ -247,6 +258,7 @@ void *reallocate(void *block, size_t bytes) {
   if (!moved)
     return nullptr;
   size_t kept = std::min(bytes, room);
+  willRead(block, kept);
   willWrite(moved, kept);
   std::memcpy(moved, block, kept);
   noteMoved(moved, block, kept);
@@ -254,9 +266,14 @@ void *reallocate(void *block, size_t bytes) {
   return moved;
 }
 
+void giveBack(void *block, Allocator allocator) {
+  if (!block || !Lien::deferFree(block, allocator))
+    toLibrary(block, allocator);
+}
+
 void releaseDeferredFrees() {
-  if (inReverseMode() && !replaying())
-    request().extension<Heap>().endRegion(State::find() != nullptr);
+  if (State *state = State::find(); (state || inReverseMode()) && !replaying())
+    request().extension<Heap>().endRegion(state != nullptr);
 }
 
 void adoptLiveBlocks() {

@@ -5,7 +5,7 @@
 //  - A block's derivatives must not leak into the next life of its address.
 //  - Two lives of an address must not overlap in the reverse sweep. So what a thread frees in a
 //    parallel region is not handed to another thread.
-//  - A replay gets the addresses of the first run. So from a request's first marked loop on, freed
+//  - A replay gets the addresses of the first run. So once a request has something to replay, freed
 //    blocks go to a pool that lasts as long as the request.
 #ifndef EBB_RUNTIME_HEAP_H
 #define EBB_RUNTIME_HEAP_H
@@ -21,13 +21,20 @@ struct Allocator {
   size_t alignment = 0;
 };
 
-/// Returns null if there is no memory. In the tangent sweep the block has no derivatives.
+/// Returns null if there is no memory. The block has no tangents.
 void *allocate(size_t bytes, Allocator allocator = {});
 void *allocateZeroed(size_t bytes);
 
 /// When taping these record actions, so the caller's rule must have a reverse.
 void deallocate(void *block, Allocator allocator = {});
 void *reallocate(void *block, size_t bytes);
+
+/// Keeps the adjoints of an address's next life out of the one that ends. Its tangents stay, since
+/// a replay may need them. When taping this records an action.
+void noteFreed(const void *memory, size_t bytes);
+
+/// Frees a block in no sweep: now, or once no recording needs it (checkpoint/lien.h).
+void giveBack(void *block, Allocator allocator = {});
 
 /// The outermost parallel region has ended, and its workers are idle: what they freed may be
 /// reused.
@@ -41,7 +48,7 @@ void adoptLiveBlocks();
 
 // Each function of heap.def has a twin here, which its handler calls instead.
 extern "C" {
-#define EBB_HEAP_FUNCTION(symbol, name, reverse, result, parameters) result __ebb_##name parameters;
+#define EBB_HEAP_FUNCTION(symbol, name, frees, result, parameters) result __ebb_##name parameters;
 #include "runtime/heap.def"
 }
 

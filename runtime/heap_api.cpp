@@ -1,11 +1,16 @@
 // The functions of heap.def, with the conventions of the C and C++ libraries.
+#include "runtime/checkpoint/byte_set.h"
+#include "runtime/checkpoint/lien.h"
 #include "runtime/heap.h"
 #include "runtime/journal.h"
 
 #include <bit>
 #include <cerrno>
 #include <cstdint>
+#include <cstring>
+#include <malloc.h>
 #include <new>
+#include <sys/mman.h>
 #include <unistd.h>
 
 using namespace ebb::runtime;
@@ -41,25 +46,51 @@ int __ebb_posix_memalign(void **result, size_t to, size_t bytes) {
   return 0;
 }
 
-#define EBB_DEFINE_OPERATORS(new_, delete_, family)                                                \
-  void *__ebb_##new_(size_t bytes) { return orThrow(allocate(bytes, {family})); }                  \
-  void *__ebb_##new_##_nothrow(size_t bytes, const void *) { return allocate(bytes, {family}); }   \
-  void *__ebb_##new_##_aligned(size_t bytes, size_t to) {                                          \
-    return orThrow(allocate(bytes, {family, to}));                                                 \
-  }                                                                                                \
-  void *__ebb_##new_##_aligned_nothrow(size_t bytes, size_t to, const void *) {                    \
+#define EBB_DEFINE_NEW(name, family)                                                               \
+  void *name(size_t bytes) { return orThrow(allocate(bytes, {family})); }                          \
+  void *name##_nothrow(size_t bytes, const void *) { return allocate(bytes, {family}); }           \
+  void *name##_aligned(size_t bytes, size_t to) { return orThrow(allocate(bytes, {family, to})); } \
+  void *name##_aligned_nothrow(size_t bytes, size_t to, const void *) {                            \
     return allocate(bytes, {family, to});                                                          \
-  }                                                                                                \
-  void __ebb_##delete_(void *block) { deallocate(block, {family}); }                               \
-  void __ebb_##delete_##_sized(void *block, size_t) { deallocate(block, {family}); }               \
-  void __ebb_##delete_##_nothrow(void *block, const void *) { deallocate(block, {family}); }       \
-  void __ebb_##delete_##_aligned(void *block, size_t to) { deallocate(block, {family, to}); }      \
-  void __ebb_##delete_##_sized_aligned(void *block, size_t, size_t to) {                           \
-    deallocate(block, {family, to});                                                               \
-  }                                                                                                \
-  void __ebb_##delete_##_aligned_nothrow(void *block, size_t to, const void *) {                   \
-    deallocate(block, {family, to});                                                               \
   }
 
-EBB_DEFINE_OPERATORS(new, delete, Allocator::New)
-EBB_DEFINE_OPERATORS(new_array, delete_array, Allocator::NewArray)
+#define EBB_DEFINE_DELETE(name, free, family)                                                      \
+  void name(void *block) { free(block, {family}); }                                                \
+  void name##_sized(void *block, size_t) { free(block, {family}); }                                \
+  void name##_nothrow(void *block, const void *) { free(block, {family}); }                        \
+  void name##_aligned(void *block, size_t to) { free(block, {family, to}); }                       \
+  void name##_sized_aligned(void *block, size_t, size_t to) { free(block, {family, to}); }         \
+  void name##_aligned_nothrow(void *block, size_t to, const void *) { free(block, {family, to}); }
+
+EBB_DEFINE_NEW(__ebb_new, Allocator::New)
+EBB_DEFINE_NEW(__ebb_new_array, Allocator::NewArray)
+EBB_DEFINE_DELETE(__ebb_delete, deallocate, Allocator::New)
+EBB_DEFINE_DELETE(__ebb_delete_array, deallocate, Allocator::NewArray)
+
+extern "C" {
+
+EBB_DEFINE_DELETE(__ebb_guarded_delete, giveBack, Allocator::New)
+EBB_DEFINE_DELETE(__ebb_guarded_delete_array, giveBack, Allocator::NewArray)
+
+void __ebb_guarded_free(void *block) { giveBack(block); }
+
+void *__ebb_guarded_realloc(void *block, size_t bytes) {
+  if (!block || !Lien::anyCovers(block))
+    return std::realloc(block, bytes);
+  void *moved = bytes ? std::malloc(bytes) : nullptr;
+  if (moved)
+    std::memcpy(moved, block, std::min(bytes, malloc_usable_size(block)));
+  if (moved || !bytes)
+    giveBack(block);
+  return moved;
+}
+
+void *__ebb_guarded_reallocarray(void *block, size_t count, size_t size) {
+  return __ebb_guarded_realloc(block, arrayBytes(count, size));
+}
+
+int __ebb_guarded_munmap(void *address, size_t bytes) {
+  Lien::noteUnmapped(rangeOf(address, bytes));
+  return munmap(address, bytes);
+}
+}

@@ -20,8 +20,14 @@ void willWrite(const void *memory, size_t bytes) {
     state->willWrite(rangeOf(memory, bytes));
 }
 
+void willRead(const void *memory, size_t bytes) {
+  if (State *state = State::find(); state && bytes)
+    state->willRead(rangeOf(memory, bytes));
+}
+
 } // namespace ebb::runtime
 
 int __ebb_replaying() { return ebb::runtime::replaying(); }
 void __ebb_journal(void *data, size_t bytes) { ebb::runtime::journal(data, bytes); }
 void __ebb_will_write(const void *memory, size_t bytes) { ebb::runtime::willWrite(memory, bytes); }
+void __ebb_will_read(const void *memory, size_t bytes) { ebb::runtime::willRead(memory, bytes); }

@@ -1,6 +1,7 @@
 // What makes the replay of a checkpointed step repeat its first run: the journal of whatever could
-// differ, and the record of the memory that is written. Outside a gradient with a marked loop, all
-// of this does nothing and costs little.
+// differ, and the record of the memory that is used. All of f may be one such step (see
+// checkpoint/rerun.h). In a request that replays nothing, all of this does nothing and costs
+// little.
 #ifndef EBB_RUNTIME_JOURNAL_H
 #define EBB_RUNTIME_JOURNAL_H
 
@@ -18,13 +19,17 @@ bool replaying();
 void journal(void *data, size_t bytes);
 
 /// A journal for another thread or task, to put in its Context. The same call in a replay gives the
-/// same journal, rewound. It lasts to the end of the step. Null outside a marked loop.
+/// same journal, rewound. It lasts to the end of the step. Null outside a step.
 Journal *forkJournal();
 
 /// Must come before the runtime or foreign code writes the program's memory, outside steps too.
 /// What is written becomes part of the snapshots, so apart from stack frames it must be memory that
 /// outlasts the request or that comes from heap.h. The same holds for all that user code writes.
 void willWrite(const void *memory, size_t bytes);
+
+/// Must come before they read it, in a call that replays repeat. A recording keeps those bytes, and
+/// swaps them in for its replays. So they must not be the runtime's own.
+void willRead(const void *memory, size_t bytes);
 
 } // namespace ebb::runtime
 
@@ -33,6 +38,7 @@ extern "C" {
 int __ebb_replaying();
 void __ebb_journal(void *data, size_t bytes);
 void __ebb_will_write(const void *memory, size_t bytes);
+void __ebb_will_read(const void *memory, size_t bytes);
 }
 
 #endif

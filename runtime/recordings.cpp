@@ -1,4 +1,5 @@
 // Recordings: evaluations that outlive their request. They hold a tape, but no mirror.
+#include "runtime/checkpoint/stacks.h"
 #include "runtime/error.h"
 #include "runtime/evaluation.h"
 
@@ -6,6 +7,9 @@ using namespace ebb::runtime;
 
 struct ebb_recording : Evaluation {
   using Evaluation::Evaluation;
+
+  /// The caller's frames began here. Replays may use their memory even when they have ended.
+  intptr_t stackTop = 0;
 };
 
 namespace {
@@ -45,6 +49,9 @@ Shelf &shelf() {
   return *instance;
 }
 
+void pullBack(ebb_recording *recording, double weight) { recording->pullBack(&weight); }
+double pushForward(ebb_recording *recording) { return recording->pushForwardAgain(); }
+
 } // namespace
 
 ebb_recording *ebb_record(Objective f, void *context, const ebb_var *vars, size_t count,
@@ -52,6 +59,7 @@ ebb_recording *ebb_record(Objective f, void *context, const ebb_var *vars, size_
   auto recording = std::make_unique<ebb_recording>(
       checkArguments(__func__, f, context, vars, count), ebb::abi::Purpose::Gradient);
   recording->request().recorded = true;
+  recording->stackTop = reinterpret_cast<intptr_t>(__builtin_frame_address(0));
   recording->pause();
   double result = recording->runForward();
   if (value)
@@ -62,9 +70,16 @@ ebb_recording *ebb_record(Objective f, void *context, const ebb_var *vars, size_
 
 void ebb_pull_back(ebb_recording *recording, double weight) {
   shelf().claim(__func__, recording);
-  recording->pullBack(&weight);
+  callBelow(recording->stackTop, pullBack, recording, weight);
   recording->pause();
   shelf().add(recording);
+}
+
+double ebb_push_forward(ebb_recording *recording) {
+  shelf().claim(__func__, recording);
+  double slope = callBelow(recording->stackTop, pushForward, recording);
+  shelf().add(recording);
+  return slope;
 }
 
 void ebb_release(ebb_recording *recording) {

@@ -55,6 +55,8 @@ public:
   virtual ~Extension() = default;
   /// f has returned, in whichever sweep.
   virtual void forwardDone() {}
+  /// All of f is about to be replayed, and forwardDone will follow again.
+  virtual void replayBegins() {}
   virtual void reverseBegins() {}
   virtual void reverseDone() {}
 };

@@ -209,7 +209,7 @@ void expandInstructions(Function &F, const Program &P, Optimizer &Opt) {
     for (unsigned Hint : {LLVMContext::MD_loop, LLVMContext::MD_access_group,
                           LLVMContext::MD_nontemporal, LLVMContext::MD_invariant_load})
       I.setMetadata(Hint, nullptr);
-    if (P.Replays)
+    if (P.Replays || (P.mode().Repeats && P.mode().KeepsReads))
       settleRounding(I);
     if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&I)) {
       expandIntrinsic(*Intrinsic);

@@ -53,6 +53,10 @@ ebb_recording *ebb_record(double (*f)(void *), void *context, const ebb_var *var
 void ebb_pull_back(ebb_recording *recording, double weight);
 void ebb_release(ebb_recording *recording);
 
+/* Returns the recorded value's slope along the dx, and gives each dy its tangent. It replays f from
+ * the memory that ebb_record found, repeats no output, and leaves memory as it is. */
+double ebb_push_forward(ebb_recording *recording);
+
 /* Returns f(context). The dx of vars is a direction. Adds the Hessian times it to the dx of
  * products, a list of the same inputs. Outputs count with their weights, as in a gradient. */
 double ebb_hessian_vector(double (*f)(void *), void *context, const ebb_var *vars, size_t count,

@@ -6,16 +6,21 @@ ebb_add_runtime_library(ebb-schedules
 
 target_link_libraries(ebb PUBLIC ebb-schedules)
 target_sources(ebb PRIVATE
+  announcements.cpp
   buffer.cpp
   byte_set.cpp
   checkpointer.cpp
   fixed_point.cpp
+  iterates.cpp
+  kept_reads.cpp
+  lien.cpp
   loop.cpp
   markers.cpp
   objects.cpp
   peers.cpp
   progress.cpp
   records.cpp
+  rerun.cpp
   scratch_file.cpp
   settings.cpp
   snapshots.cpp

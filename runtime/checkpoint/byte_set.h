@@ -25,6 +25,10 @@ public:
   bool contains(Range range) const { return find(range, false) == range.end; }
   /// The first run of bytes in a range that is not in the set. Empty if there is none.
   Range firstGap(Range range) const;
+  template <class Function> void forEachGap(Range range, Function visit) const {
+    for (Range gap; (gap = firstGap(range)).size() > 0; range.begin = gap.end)
+      visit(gap);
+  }
   void insert(Range range) { assign(range, true); }
   void erase(Range range) { assign(range, false); }
 

@@ -27,7 +27,9 @@ public:
 
   bool beforeStep(Step step) override {
     readMarker();
-    if (goesBySize() && step >= nextMeasurement) {
+    // Ranks need not tape the same steps of an outer loop, so an inner one agrees only if it must.
+    bool measures = marker == Marker::Within || (marker == Marker::Binomial && loop.outermost);
+    if (measures && step >= nextMeasurement) {
       fitMemory();
       nextMeasurement = marker == Marker::Within ? step + 1 + step / 8 : 4 * step;
     }
@@ -51,6 +53,9 @@ public:
   void reverse() override {
     agreeOnPlan();
     unreversed = loop.length();
+    // Tapes that no other loop needs the room of stay for the next reverse sweep.
+    if (planner.holdsAllTapes() && loop.siblings.loops.size() == 1)
+      return reverseTapes();
     planner.reverse(loop.length());
   }
 
@@ -201,17 +206,18 @@ private:
   }
 
   // Tapes and snapshots come from different pools, which keep their pages. So what one of them has
-  // no use for must be given up before the other grows.
+  // no use for must be given up before the other grows. An inner loop leaves them alone, since the
+  // loop around it is about to use them again.
 
   void makeRoomForSnapshot() {
     size_t left = room - std::min(room, laterSnapshotBytes() + needs.snapshot);
-    if (room && outermost && idleTapeBytes > left)
+    if (room && loop.outermost && idleTapeBytes > left)
       releaseIdleTapeMemory(idleTapeBytes = left - left / 8);
   }
 
   void makeRoomForTapes(Step count) {
     size_t wanted = laterSnapshotBytes() + count * needs.stepTape;
-    if (room && outermost)
+    if (room && loop.outermost)
       Buffer::trimPool(room - std::min(room, wanted));
   }
 
@@ -229,8 +235,6 @@ private:
   size_t room = 0, diskBytes = 0, heldByEarlier = 0;
   /// At most this much of the tapes' pool is resident.
   size_t idleTapeBytes = SIZE_MAX;
-  /// An inner loop leaves the pools alone, since the loop around it is about to use them again.
-  const bool outermost = !context().journal;
 };
 
 } // namespace

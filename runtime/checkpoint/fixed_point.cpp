@@ -4,37 +4,22 @@
 //
 // The state is what the loop writes. The taped iterations must be a whole period of the pointers in
 // it, so that each address means the same at both of their ends.
+//
+// A second-order request needs the limit's tangent too. The loop does not wait for that, and from a
+// good first guess it ends long before. So the last iterations are replayed until it has settled.
+#include "runtime/checkpoint/iterates.h"
 #include "runtime/checkpoint/loop.h"
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstring>
 
 namespace ebb::runtime {
 namespace {
 
 /// A multiple of the usual periods.
 constexpr Step LongestPeriod = 12;
-
-/// Shows a function each aligned T that lies wholly in the ranges.
-template <class T, class Function> void forEach(const std::vector<Range> &ranges, Function visit) {
-  constexpr intptr_t Size = sizeof(T);
-  for (Range range : ranges)
-    for (intptr_t at = (range.begin + Size - 1) & -Size; at + Size <= range.end; at += Size)
-      visit(reinterpret_cast<const T *>(at));
-}
-
-/// The bits of a double that is not negative are ordered like it, with NaN above all.
-template <class Real> uint64_t largestAdjoint(Plane plane, const std::vector<Range> &ranges) {
-  uint64_t largest = 0;
-  forEach<Real>(ranges, [&](const Real *real) {
-    largest = std::max(largest, std::bit_cast<uint64_t>(std::abs(double{*plane.of(real)})));
-  });
-  return largest;
-}
 
 /// The words of the state that point to mapped memory, each with its address, in order.
 using Pointers = std::vector<std::pair<const intptr_t *, intptr_t>>;
@@ -80,38 +65,43 @@ public:
     state = loop.written->ranges();
     last = loop.length() - 1;
     loop.dropTapes();
+    if (carriesTangents())
+      settleTangents();
   }
 
   void reverse() override {
     loop.written.reset();
-    peak = 0;
-    measure();
+    AdjointIterate adjoints(state, *loop.peers);
+    adjoints.measure();
     std::vector<Step> periods = findPeriods();
     // The last iteration may leave the loop halfway, and so is reversed only once.
-    loop.replay(last, last + 1, Sweep::Taping);
+    tape(last, last + 1);
     loop.reverseTapes();
     loop.dropTapes();
-    if (!iterate(periods.front()) && (periods.size() == 1 || !iterate(periods.back())))
+    double left = iterate(adjoints, periods.front());
+    if (!(left <= tolerance) && periods.size() > 1)
+      left = iterate(adjoints, periods.back());
+    if (!(left <= tolerance))
       fail("the adjoint iteration of ebb_fixed_point does not converge: it stalls at %.3g of its "
            "start, and the tolerance is %g. The loop must converge, and must not sum or set "
            "anything else that the result depends on. Otherwise use a checkpoint marker.",
-           measure() / peak, tolerance);
+           left, tolerance);
     // The limit does not depend on the first guess.
     for (Range range : state)
       clearDerivatives(startOf(range), range.size());
   }
 
 private:
-  /// The state's largest adjoint on any rank.
-  double measure() {
-    uint64_t largest = 0;
-    for (Plane plane : mirror().planes)
-      largest =
-          std::max(largest, plane.realSize == sizeof(float) ? largestAdjoint<float>(plane, state)
-                                                            : largestAdjoint<double>(plane, state));
-    loop.peers->takeMaxima({&largest, 1});
-    peak = std::max(peak, std::bit_cast<double>(largest));
-    return std::bit_cast<double>(largest);
+  void goTo(Step step) {
+    loop.restore(start);
+    loop.replay(start, step, Sweep::Untaped);
+  }
+
+  /// The first of the steps must be a whole number of periods before the last iteration.
+  void tape(Step from, Step to) {
+    if (tangents)
+      tangents->impose();
+    loop.replay(from, to, Sweep::Taping);
   }
 
   /// Replays up to the last iteration. Returns the numbers of iterations before it over which the
@@ -120,8 +110,7 @@ private:
     Step window = std::min(last, LongestPeriod);
     std::vector<Range> mappings = readMappings();
     std::vector<Pointers> history;
-    loop.restore(start);
-    loop.replay(start, last - window, Sweep::Untaped);
+    goTo(last - window);
     for (Step step = last - window; step < last; ++step) {
       history.push_back(findPointers(state, mappings));
       loop.replay(step, step + 1, Sweep::Untaped);
@@ -139,30 +128,60 @@ private:
       fewest = std::min(fewest, changed);
     }
     if (fewest > 0 && window < 4)
-      fail("the loop of ebb_fixed_point ended after %lld iteration%s, too few to differentiate its "
-           "limit. Make it run at least 5.",
-           static_cast<long long>(last) + 1, last ? "s" : "");
+      failAsTooShort(last + 1);
     // Buffers may also take turns by an index, most often two of them.
     if (periods.size() > 1 && periods.front() == 1)
       periods.erase(periods.begin());
     return periods;
   }
 
-  /// Returns whether the adjoint died away.
-  bool iterate(Step period) {
-    loop.restore(start);
-    loop.replay(start, last - period, Sweep::Untaped);
-    loop.replay(last - period, last, Sweep::Taping);
+  /// Repeats a sweep over a period, until the figure that it returns has fallen to the tolerance or
+  /// has stopped falling. Returns the last figure.
+  template <class Function> double repeat(Step period, double figure, Function sweep) const {
     const Step patience = std::max<Step>(2 * last, 1000);
-    double size = measure(), lowest = size;
-    for (Step idle = 0; size > tolerance * peak && idle < patience; idle += period) {
-      loop.reverseTapes();
-      size = measure();
-      if (size < 0.999 * lowest)
-        lowest = size, idle = 0;
+    double lowest = figure;
+    for (Step idle = 0; figure > tolerance && idle < patience; idle += period) {
+      figure = sweep();
+      if (figure < 0.999 * lowest)
+        lowest = figure, idle = 0;
     }
+    return figure;
+  }
+
+  double iterate(AdjointIterate &adjoints, Step period) {
+    goTo(last - period);
+    tape(last - period, last);
+    double left = repeat(period, adjoints.measure(), [&] {
+      loop.reverseTapes();
+      return adjoints.measure();
+    });
     loop.dropTapes();
-    return std::isfinite(size) && size <= tolerance * peak;
+    return left;
+  }
+
+  /// Leaves the primal as the first run did, since replays leave out the calls that talk to the
+  /// world. A period that is too short would pass for convergence, so this takes the longest.
+  void settleTangents() {
+    Snapshots own(loop.state);
+    own.store(last + 1);
+    const Step period = findPeriods().back();
+    goTo(last - period);
+    own.store(last - period);
+    tangents.emplace(state, *loop.peers);
+    double change = repeat(period, INFINITY, [&] {
+      own.restore(last - period);
+      tangents->impose();
+      loop.replay(last - period, last, Sweep::Untaped);
+      return tangents->advance();
+    });
+    if (change > tolerance)
+      fail("the tangent iteration of ebb_fixed_point does not converge: it still changes by %.3g, "
+           "and the tolerance is %g. The loop must converge. Otherwise use a checkpoint marker.",
+           change, tolerance);
+    loop.replay(last, last + 1, Sweep::Untaped);
+    TangentIterate onExit(state, *loop.peers);
+    own.restore(last + 1);
+    onExit.impose();
   }
 
   Loop &loop;
@@ -170,10 +189,17 @@ private:
   std::vector<Range> state;
   /// The step of the earlier snapshot, and the last step.
   Step start = 0, last = 0;
-  double peak = 0;
+  /// Those of the limit, as they stand before the last iteration.
+  std::optional<TangentIterate> tangents;
 };
 
 } // namespace
+
+void failAsTooShort(Step iterations) {
+  fail("the loop of ebb_fixed_point ended after %lld iteration%s, too few to differentiate its "
+       "limit. Make it run at least 5.",
+       static_cast<long long>(iterations), iterations == 1 ? "" : "s");
+}
 
 std::unique_ptr<Strategy> makeFixedPoint(Loop &loop) { return std::make_unique<FixedPoint>(loop); }
 

@@ -74,8 +74,9 @@ std::exception_ptr advanceLoop(const Body &body) {
 
 Loop::Loop(Body body)
     : body(std::move(body)), loops(request().extension<Loops>()), siblings(*loops.current),
-      state(State::begin()), peers(network().watchLoop()), snapshots(state),
-      progress(context().journal || network().rank() != 0 ? false : loops.settings.progress) {}
+      outermost(sweep() == Sweep::Taping && &siblings == &loops.outermost), state(State::begin()),
+      peers(network().watchLoop()), snapshots(state),
+      progress(outermost && network().rank() == 0 ? loops.settings.progress : false) {}
 
 template <class Function> void Loop::inSweep(Sweep sweep, Function function) {
   Context own = context();
@@ -94,16 +95,19 @@ std::exception_ptr Loop::runFirst(bool mayBeFixedPoint) {
   progress.beginPhase("forward sweep");
   adoptLiveBlocks();
   store(0);
-  WriteSet *outerSet = mayBeFixedPoint ? state.reportTo(&written.emplace()) : nullptr;
+  AccessSet *outerSet = mayBeFixedPoint ? state.reportTo(&written.emplace()) : nullptr;
   Outcome outcome;
-  for (bool taping = true;; taping = strategy->beforeStep(steps)) {
+  const bool reversible = sweep() == Sweep::Taping;
+  for (bool taping = reversible;; taping = strategy->beforeStep(steps)) {
     inSweep(taping ? Sweep::Taping : Sweep::Untaped,
             [&] { outcome = runStepFirst(body, *peers, steps, &records); });
     ++steps;
     if (!strategy) {
       bool fixedPoint = body.header->marker == abi::Marker::FixedPoint;
       expected = outcome.goesOn && body.header->remaining > 0 ? 1 + body.header->remaining : 0;
-      strategy = fixedPoint ? makeFixedPoint(*this) : makeCheckpointer(*this);
+      strategy = fixedPoint   ? makeFixedPoint(*this)
+                 : reversible ? makeCheckpointer(*this)
+                              : std::make_unique<Strategy>();
     }
     if (!outcome.goesOn)
       break;
@@ -112,6 +116,9 @@ std::exception_ptr Loop::runFirst(bool mayBeFixedPoint) {
   }
   if (mayBeFixedPoint)
     state.reportTo(outerSet);
+  if (outerSet)
+    for (Range range : written->ranges())
+      outerSet->add(range);
   layers = state.reach();
   progress.endPhase();
   peers->firstRunEnded(steps);

@@ -20,13 +20,14 @@ namespace ebb::runtime {
 
 class Loop;
 
+/// As it stands, that of a loop which is never reversed.
 class Strategy {
 public:
   virtual ~Strategy() = default;
   /// Comes before each step of the first run but step 0, which is taped. Returns whether to tape.
-  virtual bool beforeStep(Step step) = 0;
+  virtual bool beforeStep(Step) { return false; }
   virtual void firstRunEnded() {}
-  virtual void reverse() = 0;
+  virtual void reverse() {}
   /// About how many runs of steps are left in the reverse sweep.
   virtual std::optional<double> runsLeft() const { return std::nullopt; }
   /// A later loop wants the memory that is only held to save time.
@@ -50,15 +51,15 @@ public:
   Siblings *current = &outermost;
 };
 
-/// Runs a loop to its end in the Untaped sweep, as part of another loop's step. Returns the
-/// exception that ended it, if one did.
+/// Runs a loop to its end with no tape, as part of another step. Returns the exception that ended
+/// it, if one did.
 std::exception_ptr advanceLoop(const Body &body);
 
 class Loop {
 public:
   explicit Loop(Body body);
 
-  /// The same while taping.
+  /// The same, with the means to replay it.
   std::exception_ptr runFirst(bool mayBeFixedPoint);
   void reverse();
 
@@ -80,13 +81,15 @@ public:
   const Body body;
   Loops &loops;
   Siblings &siblings;
+  /// Whether it is in no step of another loop.
+  const bool outermost;
   State &state;
   const std::unique_ptr<LoopPeers> peers;
   std::optional<ScratchFile> file;
   Snapshots snapshots;
   Records records;
   /// What the first run wrote, if the loop is a fixed point.
-  std::optional<WriteSet> written;
+  std::optional<AccessSet> written;
   std::unique_ptr<Strategy> strategy;
 
 private:
@@ -109,6 +112,7 @@ std::unique_ptr<Strategy> makeFixedPoint(Loop &loop);
 
 /// Stops the program if a marker's argument makes no sense.
 void checkMarker(const abi::LoopHeader &header);
+[[noreturn]] void failAsTooShort(Step iterations);
 
 } // namespace ebb::runtime
 

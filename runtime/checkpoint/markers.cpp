@@ -32,11 +32,20 @@ void ebb_checkpoint_periodic(int period) { passMarker(Marker::Periodic, period);
 void ebb_checkpoint_within(size_t) {}
 void ebb_fixed_point(double tolerance) { passMarker(Marker::FixedPoint, 0, tolerance); }
 
+/// With two iterations there is a loop left, whose strategy judges whether they are enough. Forward
+/// mode differentiates the iterations as they run.
+void __ebb_check_iterations(int64_t count, int mayBeNone) {
+  bool reverses = sweep() == Sweep::Taping || sweep() == Sweep::Untaped;
+  if (reverses && (count == 1 || (count == 0 && !mayBeNone)))
+    failAsTooShort(count);
+}
+
 static thread_local std::exception_ptr endOfLoop;
 
 static std::exception_ptr runMarked(const Body &body, bool mayBeFixedPoint) {
-  if (sweep() == Sweep::Untaped)
-    return advanceLoop(body);
+  if (sweep() != Sweep::Taping)
+    return mayBeFixedPoint && request().secondOrder() ? Loop(body).runFirst(mayBeFixedPoint)
+                                                      : advanceLoop(body);
   Siblings &siblings = *request().extension<Loops>().current;
   Loop *loop = siblings.loops.emplace_back(std::make_unique<Loop>(body)).get();
   onReverse([loop] { loop->reverse(); });

@@ -48,6 +48,7 @@ public:
   void dropTapes();
   void dropAll();
 
+  bool holdsAllTapes() const { return tapedFrom == 0; }
   /// How many steps can be taped beside the snapshots that are held now.
   Step capacity() const;
   /// About how many runs it takes to reverse the steps before this one.

@@ -12,7 +12,7 @@ namespace ebb::runtime {
 namespace {
 
 struct Stack {
-  intptr_t bottom;
+  Range whole;
   std::atomic<intptr_t> top = 0;
 };
 
@@ -27,7 +27,7 @@ Registry &registry() {
   return *instance;
 }
 
-intptr_t findStackBottom() {
+Range findStack() {
   // An unlimited stack is said to reach down to the next mapping, which may be the growing heap.
   constexpr size_t DeepestStack = size_t{256} << 30;
   pthread_attr_t attributes;
@@ -37,7 +37,8 @@ intptr_t findStackBottom() {
   size_t size;
   pthread_attr_getstack(&attributes, &lowest, &size);
   pthread_attr_destroy(&attributes);
-  return reinterpret_cast<intptr_t>(lowest) + size - std::min(size, DeepestStack);
+  intptr_t end = reinterpret_cast<intptr_t>(lowest) + size;
+  return {end - static_cast<intptr_t>(std::min(size, DeepestStack)), end};
 }
 
 /// The key's destructor runs when a thread ends, but not at exit, when requests may still come.
@@ -50,13 +51,14 @@ pthread_key_t makeKey() {
   return key;
 }
 
+constinit thread_local Stack own{{0, 0}};
+
 } // namespace
 
 void setTransientStack(const void *top) {
-  static constinit thread_local Stack own{0};
-  if (!own.bottom) {
+  if (!own.whole.end) {
     static const pthread_key_t key = makeKey();
-    own.bottom = findStackBottom();
+    own.whole = findStack();
     pthread_setspecific(key, &own);
     std::lock_guard lock(registry().mutex);
     registry().stacks.push_back(&own);
@@ -67,11 +69,20 @@ void setTransientStack(const void *top) {
 std::optional<Range> transientStackAt(intptr_t address) {
   std::lock_guard lock(registry().mutex);
   for (const Stack *stack : registry().stacks) {
-    Range frames = {stack->bottom, stack->top.load(std::memory_order_relaxed)};
+    Range frames = {stack->whole.begin, stack->top.load(std::memory_order_relaxed)};
     if (frames.contains({address, address + 1}))
       return frames;
   }
   return std::nullopt;
+}
+
+size_t stackHeightAbove(intptr_t address) {
+  // The caller's stack pointer is a little higher than this frame.
+  constexpr intptr_t Margin = 256;
+  auto here = reinterpret_cast<intptr_t>(__builtin_frame_address(0)) + Margin;
+  return own.whole.begin < address && address < here && here - Margin < own.whole.end
+             ? here - address
+             : 0;
 }
 
 } // namespace ebb::runtime

@@ -5,7 +5,9 @@
 
 #include "runtime/mappings.h"
 
+#include <cstddef>
 #include <optional>
+#include <type_traits>
 
 namespace ebb::runtime {
 
@@ -14,6 +16,20 @@ void setTransientStack(const void *top);
 
 /// The transient part of the stack, of whichever thread, that holds an address.
 std::optional<Range> transientStackAt(intptr_t address);
+
+/// How far this thread's stack pointer is above an address of its stack. Zero if it is not.
+size_t stackHeightAbove(intptr_t address);
+
+/// Calls a function with all its frames below an address, if that is on this thread's stack. The
+/// call reads nothing from the frames above, which may be overwritten meanwhile.
+template <class Result, class... Parameters>
+Result callBelow(intptr_t address, Result (*function)(Parameters...),
+                 std::type_identity_t<Parameters>... arguments) {
+  static_assert((std::is_scalar_v<Parameters> && ...));
+  [[maybe_unused]] void *volatile gap = __builtin_alloca(stackHeightAbove(address));
+  Result (*volatile notInlined)(Parameters...) = function;
+  return notInlined(arguments...);
+}
 
 } // namespace ebb::runtime
 

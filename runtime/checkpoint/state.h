@@ -1,15 +1,19 @@
 // The state of a request's marked loops is the memory that is written from the start of the first
-// of them to the end of the forward sweep. It is found as the program runs, and is byte-exact.
+// of them to the end of the forward sweep. If all of f may be replayed (rerun.h), that starts with
+// f. The state is found as the program runs, and is byte-exact. In a second-order request it
+// includes those bytes' tangents.
 //
 // The state grows in *layers*. Each holds the bytes that were first written between two snapshots,
 // and the values that they had before. So the first k layers are the state as it was at some time:
 // a snapshot copies these, and restoring it gives the later layers their first values.
 //
-// Replays write nothing new, and are not tracked.
+// Replays write nothing new, and are not tracked. They run in the program's own memory, which is
+// *borrowed* from the first restore after the forward sweep until it is put back.
 #ifndef EBB_RUNTIME_CHECKPOINT_STATE_H
 #define EBB_RUNTIME_CHECKPOINT_STATE_H
 
-#include "runtime/checkpoint/byte_set.h"
+#include "runtime/checkpoint/kept_reads.h"
+#include "runtime/checkpoint/lien.h"
 #include "runtime/request.h"
 
 #include <optional>
@@ -17,37 +21,28 @@
 
 namespace ebb::runtime {
 
-/// The bytes that are written while a State reports to it.
-class WriteSet {
-public:
-  /// Sorted and disjoint.
-  std::vector<Range> ranges() const;
-
-private:
-  friend class State;
-  ByteSet bytes;
-  std::vector<Range> unsorted;
-};
-
 class State : public Extension {
 public:
   ~State() override;
 
-  /// The current request's state, if it has reached a marked loop.
+  /// The current request's state, if it has begun.
   static State *find();
-  /// The same, for a marked loop that begins.
+  /// The same, for something that may be replayed.
   static State &begin();
 
   /// Whether new writes still extend the state.
   bool growing() const { return tracking; }
-  /// Writes to bytes in this set need not be announced. Null if none need be.
-  const ByteSet *known() const {
-    return watcher ? &watcher->bytes : tracking ? &*members : nullptr;
+  /// Accesses to bytes in these sets need not be announced. Null if none need be.
+  const ByteSet *knownWrites() const {
+    return watcher ? &watcher->known() : tracking ? &*members : nullptr;
   }
+  const ByteSet *knownReads() const;
   void willWrite(Range range);
-  void willWritePieces(Range lowest, intptr_t stride, intptr_t count);
+  void willRead(Range range);
+
   /// Reports all writes to a set as well, even in replays, until it is replaced or null.
-  WriteSet *reportTo(WriteSet *set) { return std::exchange(watcher, set); }
+  AccessSet *reportTo(AccessSet *set) { return std::exchange(watcher, set); }
+  bool watched() const { return watcher != nullptr; }
 
   /// Keeps a new block out of the state, until it turns out to outlive a step and is adopted.
   void exempt(Range block);
@@ -60,12 +55,16 @@ public:
   /// The size of a copy of the first layers.
   size_t sizeOf(size_t count) const { return count ? layers[count - 1].end : 0; }
   /// The size of the whole state, without closing a layer.
-  size_t size() const { return sizeOf(layers.size()) + freshValues.size(); }
+  size_t size() const;
   void save(size_t count, char *copy) const;
   void restore(size_t count, const char *copy);
+  /// Restores all first values, for a replay that writes in all layers.
+  void rewind();
+  /// Ends the borrowing, if there is one.
+  void putBack();
 
   void forwardDone() override;
-  void reverseDone() override;
+  void reverseDone() override { putBack(); }
 
 private:
   struct Layer {
@@ -75,21 +74,33 @@ private:
     size_t end;
   };
 
+  /// What the layer under way holds of the memory at one distance from the program's, in the order
+  /// of the writes.
+  struct Draft {
+    intptr_t offset;
+    std::vector<Range> ranges = {};
+    std::vector<char> values = {};
+  };
+
   void keepFirstValues(Range range);
   void closeLayer();
+  void borrow();
 
   std::mutex mutex;
   std::optional<ByteSet> members;
   std::atomic<bool> begun = false;
   bool tracking = false;
-  WriteSet *watcher = nullptr;
-  /// The layer under way, in the order of the writes.
-  std::vector<Range> freshRanges;
-  std::vector<char> freshValues;
+  AccessSet *watcher = nullptr;
+  std::vector<Draft> drafts;
   std::vector<Layer> layers;
   size_t dirty = 0;
-  /// The state at the end of the forward sweep, from the first restore to the end of the reverse.
-  std::unique_ptr<char[]> finalValues;
+  /// What the program had in the state's bytes, while they are borrowed.
+  std::unique_ptr<char[]> lentValues;
+
+  // Only in a recording: the first during the forward sweep, and the others after it.
+  std::optional<AccessSet> read;
+  std::optional<KeptReads> kept;
+  std::optional<Lien> lien;
 };
 
 } // namespace ebb::runtime

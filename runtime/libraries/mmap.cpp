@@ -44,9 +44,8 @@ extern "C" void *__ebb_mmap(void *hint, size_t bytes, int access, int flags, int
 }
 
 extern "C" int __ebb_munmap(void *address, size_t bytes) {
-  if (sweep() == Sweep::Taping)
-    noteOverwritten(address, bytes);
-  if (sweep() == Sweep::Tangent || (!State::find() && !context().concurrent))
+  noteFreed(address, bytes);
+  if (!State::find() && (sweep() == Sweep::Tangent || !context().concurrent))
     return munmap(address, bytes);
   if (!replaying())
     request().extension<DeadMappings>().add(address, bytes);

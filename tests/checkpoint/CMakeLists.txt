@@ -1,16 +1,26 @@
 ebb_add_unit_test(schedule-test SOURCES schedule_test.cpp LIBS ebb-schedules)
 ebb_add_unit_test(storage-test SOURCES storage_test.cpp LIBS ebb)
 
-ebb_add_program_test(loops SOURCES loops.c fixed_points.c objects.cpp)
+ebb_add_program_test(loops SOURCES loops.c fixed_points.c objects.cpp
+  FLAGS -DMORE_MODES=OBJECTIVE_RECORD+OBJECTIVE_HESSIAN)
 ebb_add_program_test(loops-plain SOURCES loops.c fixed_points.c objects.cpp FLAGS -O0 -g
   ENVIRONMENT EBB_ANALYSES=off)
 ebb_add_run(loops-in-a-budget PROGRAM loops ENVIRONMENT EBB_CHECKPOINT_BUDGET=100K)
 
-ebb_add_program_test(parallel SOURCES parallel.c RANKS 1 3 THREADS 1 3)
+ebb_add_program_test(parallel SOURCES parallel.c RANKS 1 3 THREADS 1 3
+  FLAGS -DMORE_MODES=OBJECTIVE_RECORD+OBJECTIVE_PUSH_FORWARD+OBJECTIVE_HESSIAN)
 ebb_add_run(different-lengths PROGRAM parallel ARGS different_lengths RANKS 2 MESSAGE "step")
 
 ebb_add_program(outside-a-loop SOURCES outside_a_loop.c FLAGS -g
   MESSAGE "ebb_checkpoint_binomial stands outside a loop" "outside_a_loop.c:3")
+
+ebb_add_program(late SOURCES late_replays.cpp)
+foreach(scenario changed-memory ended-frames copies many-lanes pushed-outputs warm-start
+    lanes-of-a-limit)
+  ebb_add_run(${scenario} PROGRAM late ARGS ${scenario})
+endforeach()
+ebb_add_run(unmapped PROGRAM late ARGS unmapped MESSAGE "has been unmapped" "until ebb_release")
+ebb_add_run(other-thread PROGRAM late ARGS other-thread MESSAGE "used by another thread")
 
 ebb_add_program(costs SOURCES costs.c)
 foreach(scenario replays budget table disk steady)
@@ -33,5 +43,7 @@ expect_refusal(full-disk "cannot write a snapshot" "If the disk is full")
 expect_refusal(no-tolerance "ebb_fixed_point was given a tolerance of 0")
 expect_refusal(sums-its-iterates "adjoint iteration of ebb_fixed_point does not converge")
 expect_refusal(one-iteration "ended after 1 iteration, too few")
+expect_refusal(no-iteration "ended after 0 iterations, too few")
+expect_refusal(removed-loop "ended after 1 iteration, too few")
 ebb_add_run(no-directory PROGRAM costs ARGS small-run ENVIRONMENT EBB_CHECKPOINT_DIR=not/there
   MESSAGE "cannot make a file for snapshots in 'not/there'")

@@ -85,6 +85,17 @@ static double settle(void *context) {
   return run.last_run ? sum : u[1];
 }
 
+/* The optimiser leaves no loop here. */
+static double settle_once(void *context) {
+  (void)context;
+  double y = 1;
+  for (int step = 0; step < 1; ++step) {
+    ebb_fixed_point(1e-12);
+    y += 0.5 * (x[0] - y);
+  }
+  return y;
+}
+
 static double *gradient(double (*f)(void *), struct run run) {
   double *dx = calloc(MOST_CELLS, sizeof *dx);
   ebb_var vars[] = {ebb_wrt(x, dx, MOST_CELLS), ebb_const(table, ENTRIES)};
@@ -192,6 +203,8 @@ static const struct refusal {
     {"no-tolerance", settle, {NONE, 0, 50, 20, 0}},
     {"sums-its-iterates", settle, {NONE, 1, 50, 20, 1}},
     {"one-iteration", settle, {NONE, 1, 1, 20, 0}},
+    {"no-iteration", settle, {NONE, 1, 0, 20, 0}},
+    {"removed-loop", settle_once, {NONE, 0, 0, 0, 0}},
     {"small-run", simulate, {WITHIN, MIB, 40, 20, 0}},
 };
 

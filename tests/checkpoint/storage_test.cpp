@@ -72,7 +72,7 @@ TEST_F(InLoop, SnapshotsRestoreExactlyTheBytesThatWereWritten) {
     EXPECT_EQ(memory, "..#xyzbc...#........");
     snapshots.restore(0);
     EXPECT_EQ(memory, "..#........#........");
-    state.reverseDone();
+    state.putBack();
     EXPECT_EQ(memory, "..#xyzblate#........");
   });
 }

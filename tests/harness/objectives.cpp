@@ -99,6 +99,10 @@ public:
     if (f.more_modes & OBJECTIVE_RECORD)
       expectSlope("the recording's slope",
                   dot(request("a recording", OBJECTIVE_RECORD, {x, {}}).dx[0], direction));
+    if (f.more_modes & OBJECTIVE_PUSH_FORWARD)
+      expectSlope(
+          "the replay's slope",
+          world::sum(request("a replay", OBJECTIVE_PUSH_FORWARD, {x, {direction}}).more[0]));
     if (f.more_modes & OBJECTIVE_REVERSE_LANES)
       checkReverseLanes();
     if (f.more_modes & OBJECTIVE_FORWARD_LANES)

@@ -26,7 +26,8 @@ enum objective_mode {
   OBJECTIVE_RECORD = 4,
   OBJECTIVE_REVERSE_LANES = 8,
   OBJECTIVE_FORWARD_LANES = 16,
-  OBJECTIVE_HESSIAN = 32
+  OBJECTIVE_HESSIAN = 32,
+  OBJECTIVE_PUSH_FORWARD = 64
 };
 
 /* Each further mode takes about as long to build as the first two, so a program asks for them. */
@@ -54,15 +55,27 @@ struct objective {
 
 void register_objective(const struct objective *);
 
+static inline void scale_inputs(double *x, double factor) {
+  for (int i = 0; i < INPUTS; ++i)
+    x[i] *= factor;
+}
+
 /* Pulls back twice, with weights that sum to 1, while x is spoilt. Then releases the recording. */
 static inline void pull_back_and_release(ebb_recording *recording, double *x) {
-  for (int i = 0; i < INPUTS; ++i)
-    x[i] *= -4;
+  scale_inputs(x, -4);
   ebb_pull_back(recording, 2);
   ebb_pull_back(recording, -1);
   ebb_release(recording);
-  for (int i = 0; i < INPUTS; ++i)
-    x[i] /= -4;
+  scale_inputs(x, -0.25);
+}
+
+/* The same for the slope, which is the mean of two. */
+static inline double push_forward_and_release(ebb_recording *recording, double *x) {
+  scale_inputs(x, -4);
+  double sum = ebb_push_forward(recording) + ebb_push_forward(recording);
+  ebb_release(recording);
+  scale_inputs(x, -0.25);
+  return sum / 2;
 }
 
 #ifdef __cplusplus
@@ -90,6 +103,11 @@ static inline void pull_back_and_release(ebb_recording *recording, double *x) {
       return ebb_gradients(REVERSE_LANES, f##_on_context, x, &input, 1, more);                     \
     if ((MORE_MODES) & OBJECTIVE_FORWARD_LANES && mode == OBJECTIVE_FORWARD_LANES)                 \
       return ebb_directionals(FORWARD_LANES, f##_on_context, x, &input, 1, more);                  \
+    if ((MORE_MODES) & OBJECTIVE_PUSH_FORWARD && mode == OBJECTIVE_PUSH_FORWARD) {                 \
+      double value;                                                                                \
+      *more = push_forward_and_release(ebb_record(f##_on_context, x, &input, 1, &value), x);       \
+      return value;                                                                                \
+    }                                                                                              \
     ebb_var product = ebb_wrt(x, more, INPUTS);                                                    \
     if ((MORE_MODES) & OBJECTIVE_HESSIAN && mode == OBJECTIVE_HESSIAN)                             \
       return ebb_hessian_vector(f##_on_context, x, &input, 1, &product);                           \

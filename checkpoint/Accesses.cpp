@@ -1,13 +1,13 @@
-//===- Writes.cpp - Announcing writes to the runtime ----------------------===//
+//===- Accesses.cpp - Announcing reads and writes to the runtime ----------===//
 //
-// The runtime must hear of each byte before its first write (runtime/checkpoint/state.h). It may
-// hear early, and often, but not of bytes beyond the object that is written.
+// The runtime must hear of each byte before its first write (runtime/checkpoint/state.h), and for
+// a recording before its first read. It may hear early, and often, but not of bytes beyond the
+// object.
 //
-//  - A store that steps through memory in each iteration of a counted loop is announced once,
-//  before
-//    the loop, or before the nest if the rows join up. Such loops vectorise as before.
-//  - Any other store tests the runtime's bitmap inline, and calls it only for new bytes. Neighbours
-//    in a block share one test. In a replay there is no bitmap.
+//  - An access that steps through memory in each iteration of a counted loop is announced once,
+//    before the loop, or before the nest if the rows join up. Such loops vectorise as before.
+//  - Any other access tests the runtime's bitmap inline, and calls it only for new bytes.
+//    Neighbours in a block share one test. In a replay there is no bitmap.
 //
 // No announcement moves across a call that could start a marked loop, since the runtime only
 // listens from then on.
@@ -33,90 +33,146 @@ using namespace llvm;
 namespace ebb::checkpoint {
 namespace {
 
-/// Bytes that are written whenever the program gets to an instruction.
-struct Write {
+/// How the runtime hears of one kind of access.
+struct Kind {
+  const Routine &Single, &Pieces, &Table;
+};
+
+constexpr Kind Writes = {routines::will_write, routines::will_write_pieces,
+                         routines::announced_writes};
+constexpr Kind Reads = {routines::will_read, routines::will_read_pieces, routines::announced_reads};
+
+/// Bytes that are accessed whenever the program gets to an instruction.
+struct Access {
   Instruction *At;
   Value *Base;
   int64_t Offset;
   Value *Bytes;
 };
 
-/// The same for a loop's worth of writes: Count pieces, a Stride apart.
+/// The same for a loop's worth of accesses: Count pieces, a Stride apart.
 struct Pieces {
   Instruction *At;
   const SCEV *Lowest, *Width, *Stride, *Count;
 };
 
-/// The widest write that one 64-bit word of the bitmap covers, wherever it starts.
+/// All announcements of one kind in a function.
+struct Announcements {
+  const Kind *Of;
+  SmallVector<Access> Single = {};
+  SmallVector<Pieces> Hoisted = {};
+};
+
+/// The widest access that one 64-bit word of the bitmap covers, wherever it starts.
 constexpr uint64_t WidestInline = 56;
 
-std::optional<Write> writeOf(Instruction &I) {
-  Value *Address = nullptr, *Bytes = nullptr;
-  auto SizeOf = [&](Value *Written) {
-    return ConstantInt::get(Type::getInt64Ty(I.getContext()),
-                            I.getDataLayout().getTypeStoreSize(Written->getType()));
-  };
+Value *sizeOf(const Instruction &I, const Value *Accessed) {
+  return ConstantInt::get(Type::getInt64Ty(I.getContext()),
+                          I.getDataLayout().getTypeStoreSize(Accessed->getType()));
+}
+
+/// The address and the number of bytes, or nulls. An atomic update counts as a write alone.
+std::pair<Value *, Value *> extentOf(Instruction &I, const Kind &Wanted) {
+  if (&Wanted == &Reads) {
+    if (auto *Load = dyn_cast<LoadInst>(&I))
+      return {Load->getPointerOperand(), sizeOf(I, Load)};
+    if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+      return {Copy->getRawSource(), Copy->getLength()};
+    return {};
+  }
   if (auto *Store = dyn_cast<StoreInst>(&I))
-    Address = Store->getPointerOperand(), Bytes = SizeOf(Store->getValueOperand());
-  else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
-    Address = I.getOperand(0), Bytes = SizeOf(I.getOperand(1));
-  else if (auto *Block = dyn_cast<MemIntrinsic>(&I))
-    Address = Block->getRawDest(), Bytes = Block->getLength();
-  if (!Address || !isProgramAccess(I) || isa<AllocaInst>(getUnderlyingObject(Address, 0)))
+    return {Store->getPointerOperand(), sizeOf(I, Store->getValueOperand())};
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
+    return {I.getOperand(0), sizeOf(I, I.getOperand(1))};
+  if (auto *Block = dyn_cast<MemIntrinsic>(&I))
+    return {Block->getRawDest(), Block->getLength()};
+  return {};
+}
+
+/// Whether a replay could find an object changed.
+bool mayChange(const Value *Object) {
+  const auto *Global = dyn_cast<GlobalVariable>(Object);
+  return !isa<AllocaInst>(Object) && !(Global && Global->isConstant());
+}
+
+/// The runtime keeps the tangents' first values too, which are written just ahead of the primal.
+Instruction *aheadOfTangents(Instruction &I, const Value *Base, const Value *Bytes) {
+  Instruction *First = &I;
+  for (Instruction *Earlier = I.getPrevNode(); Earlier && Earlier != Base && Earlier != Bytes;
+       Earlier = Earlier->getPrevNode()) {
+    if (!Earlier->mayHaveSideEffects())
+      continue;
+    if (isProgramAccess(*Earlier))
+      break;
+    First = Earlier;
+  }
+  return First;
+}
+
+std::optional<Access> accessOf(Instruction &I, const Kind &Wanted) {
+  auto [Address, Bytes] = extentOf(I, Wanted);
+  if (!Address || !isProgramAccess(I) || !mayChange(getUnderlyingObject(Address, 0)))
     return std::nullopt;
   int64_t Offset = 0;
   Value *Base = GetPointerBaseWithConstantOffset(Address, Offset, I.getDataLayout());
-  return Write{&I, Base, Offset, Bytes};
+  return Access{&Wanted == &Writes ? aheadOfTangents(I, Base, Bytes) : &I, Base, Offset, Bytes};
 }
 
-/// Sorts writes from one base, and joins those that touch. All move to the first of them.
-void appendJoined(SmallVectorImpl<Write> &Joined, MutableArrayRef<Write> Neighbours) {
-  auto EndOf = [](const Write &W) { return W.Offset + cast<ConstantInt>(W.Bytes)->getSExtValue(); };
+/// Sorts accesses from one base, and joins those that touch. All move to the first of them.
+void appendJoined(SmallVectorImpl<Access> &Joined, MutableArrayRef<Access> Neighbours) {
+  auto EndOf = [](const Access &A) {
+    return A.Offset + cast<ConstantInt>(A.Bytes)->getSExtValue();
+  };
   Instruction *First = Neighbours.front().At;
-  sort(Neighbours, [](const Write &A, const Write &B) { return A.Offset < B.Offset; });
+  sort(Neighbours, [](const Access &X, const Access &Y) { return X.Offset < Y.Offset; });
   size_t Before = Joined.size();
-  for (const Write &W : Neighbours) {
-    if (Joined.size() == Before || W.Offset > EndOf(Joined.back())) {
-      Joined.push_back({First, W.Base, W.Offset, W.Bytes});
+  for (const Access &A : Neighbours) {
+    if (Joined.size() == Before || A.Offset > EndOf(Joined.back())) {
+      Joined.push_back({First, A.Base, A.Offset, A.Bytes});
       continue;
     }
-    Write &Last = Joined.back();
+    Access &Last = Joined.back();
     Last.Bytes =
-        ConstantInt::get(Last.Bytes->getType(), std::max(EndOf(Last), EndOf(W)) - Last.Offset);
+        ConstantInt::get(Last.Bytes->getType(), std::max(EndOf(Last), EndOf(A)) - Last.Offset);
   }
 }
 
-class WriteTracker {
+class Announcer {
 public:
-  explicit WriteTracker(Function &F) : F(F), Analyses(F), SE(Analyses.Evolution) {}
-
-  void run() {
-    SmallVector<CallBase *> Barriers;
+  explicit Announcer(Function &F) : F(F), Analyses(F), SE(Analyses.Evolution) {
     for (Instruction &I : instructions(F))
       if (isBarrier(I)) {
         Barriers.push_back(cast<CallBase>(&I));
         for (Loop *L = Analyses.Loops.getLoopFor(I.getParent()); L; L = L->getParentLoop())
           WithBarrier.insert(L);
       }
-    SmallVector<Write> Single;
-    SmallVector<Pieces> Hoisted;
-    for (BasicBlock &Block : F)
-      for (const Write &W : writesIn(Block))
-        if (std::optional<Pieces> All = hoist(W))
-          Hoisted.push_back(*All);
-        else
-          Single.push_back(W);
+  }
 
-    for (const Pieces &All : Hoisted)
-      announce(All);
+  Announcements plan(const Kind &Wanted) {
+    Announcements Found = {&Wanted};
+    for (BasicBlock &Block : F)
+      for (const Access &A : accessesIn(Block, Wanted))
+        if (std::optional<Pieces> All = hoist(A))
+          Found.Hoisted.push_back(*All);
+        else
+          Found.Single.push_back(A);
+    return Found;
+  }
+
+  /// The inline tests come last, since they split blocks and so spoil the analyses.
+  void emit(ArrayRef<Announcements> Plans) {
+    for (const Announcements &Plan : Plans)
+      for (const Pieces &All : Plan.Hoisted)
+        announce(All, *Plan.Of);
     Expander.clear();
-    if (Single.empty())
-      return;
-    AllocaInst *Table = keepTable(Barriers);
-    for (const Write &W : Single)
-      announce(W, *Table);
+    SmallVector<AllocaInst *, 2> Tables;
+    for (const Announcements &Plan : Plans)
+      Tables.push_back(keepTable(*Plan.Of));
+    for (auto [Plan, Table] : zip(Plans, Tables))
+      for (const Access &A : Plan.Single)
+        announce(A, *Plan.Of, *Table);
     DominatorTree Dominators(F);
-    PromoteMemToReg({Table}, Dominators);
+    PromoteMemToReg(Tables, Dominators);
   }
 
 private:
@@ -132,19 +188,19 @@ private:
            !is_contained({"__ebb_grow_tape", "__ebb_keep"}, Callee->getName());
   }
 
-  SmallVector<Write> writesIn(BasicBlock &Block) const {
-    SmallVector<Write> Writes;
-    MapVector<Value *, SmallVector<Write, 4>> ByBase;
+  SmallVector<Access> accessesIn(BasicBlock &Block, const Kind &Wanted) const {
+    SmallVector<Access> Found;
+    MapVector<Value *, SmallVector<Access, 4>> ByBase;
     for (Instruction &I : Block) {
-      if (std::optional<Write> W = writeOf(I))
-        isa<ConstantInt>(W->Bytes) ? ByBase[W->Base].push_back(*W) : Writes.push_back(*W);
+      if (std::optional<Access> A = accessOf(I, Wanted))
+        isa<ConstantInt>(A->Bytes) ? ByBase[A->Base].push_back(*A) : Found.push_back(*A);
       if (!I.isTerminator() && !isBarrier(I))
         continue;
       for (auto &[Base, Neighbours] : ByBase)
-        appendJoined(Writes, Neighbours);
+        appendJoined(Found, Neighbours);
       ByBase.clear();
     }
-    return Writes;
+    return Found;
   }
 
   /// How often a block runs for each entry to its loop, if that is known beforehand.
@@ -161,7 +217,7 @@ private:
     return BeforeTest ? SE.getAddExpr(Backedges, SE.getOne(Int64)) : Backedges;
   }
 
-  /// What the whole of the surrounding loop writes, if each iteration writes these bytes.
+  /// What the whole of the surrounding loop accesses, if each iteration accesses these bytes.
   std::optional<Pieces> acrossLoop(Instruction &At, const SCEV *Address, const SCEV *Width) {
     Loop *L = Analyses.Loops.getLoopFor(At.getParent());
     const SCEV *Count = L ? timesRun(*At.getParent(), *L) : nullptr;
@@ -181,10 +237,10 @@ private:
     return All;
   }
 
-  std::optional<Pieces> hoist(const Write &W) {
-    const SCEV *Address = SE.getAddExpr(SE.getSCEV(W.Base), SE.getConstant(Int64, W.Offset, true));
+  std::optional<Pieces> hoist(const Access &A) {
+    const SCEV *Address = SE.getAddExpr(SE.getSCEV(A.Base), SE.getConstant(Int64, A.Offset, true));
     std::optional<Pieces> All =
-        acrossLoop(*W.At, Address, SE.getNoopOrZeroExtend(SE.getSCEV(W.Bytes), Int64));
+        acrossLoop(*A.At, Address, SE.getNoopOrZeroExtend(SE.getSCEV(A.Bytes), Int64));
     while (All && All->Stride == All->Width) {
       auto Outer = acrossLoop(*All->At, All->Lowest, SE.getMulExpr(All->Width, All->Count));
       if (!Outer)
@@ -195,23 +251,24 @@ private:
   }
 
   /// An announcement reads the bytes, and changes nothing that the program sees.
-  static void emitAnnouncement(IRBuilderBase &B, Routine Which, ArrayRef<Value *> Arguments) {
+  static void emitAnnouncement(IRBuilderBase &B, const Routine &Which,
+                               ArrayRef<Value *> Arguments) {
     CallInst *Call = emitCall(B, Which, Arguments);
     Call->setMemoryEffects(MemoryEffects::argMemOnly(ModRefInfo::Ref) |
                            MemoryEffects::inaccessibleMemOnly());
     Call->addFnAttr(Attribute::WillReturn);
   }
 
-  void announce(const Pieces &All) {
+  void announce(const Pieces &All, const Kind &Of) {
     SmallVector<Value *, 4> Arguments;
     for (const SCEV *Part : {All.Lowest, All.Width, All.Stride, All.Count})
       Arguments.push_back(Expander.expandCodeFor(Part, Part->getType(), All.At));
     IRBuilder<> B(All.At);
-    emitAnnouncement(B, Routine::will_write_pieces_, Arguments);
+    emitAnnouncement(B, Of.Pieces, Arguments);
   }
 
   /// A variable that always holds the runtime's current bitmap. Unused fetches are optimised away.
-  AllocaInst *keepTable(ArrayRef<CallBase *> Barriers) {
+  AllocaInst *keepTable(const Kind &Of) {
     IRBuilder<> B(&F.front().front());
     AllocaInst *Table = B.CreateAlloca(B.getPtrTy());
     SetVector<Instruction *> Places;
@@ -224,7 +281,7 @@ private:
           Places.insert(&*Next->getFirstInsertionPt());
     for (Instruction *Place : Places) {
       B.SetInsertPoint(Place);
-      CallInst *Fetch = emitCall(B, Routine::announced_bytes_);
+      CallInst *Fetch = emitCall(B, Of.Table);
       Fetch->setMemoryEffects(MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
       Fetch->addFnAttr(Attribute::WillReturn);
       B.CreateStore(Fetch, Table);
@@ -253,28 +310,35 @@ private:
     return B.CreateIsNotNull(B.CreateAnd(B.CreateNot(Bits), maskTrailingOnes<uint64_t>(Bytes)));
   }
 
-  void announce(const Write &W, AllocaInst &Variable) {
-    IRBuilder<> B(W.At);
+  void announce(const Access &A, const Kind &Of, AllocaInst &Variable) {
+    IRBuilder<> B(A.At);
     Value *Table = B.CreateLoad(B.getPtrTy(), &Variable);
     enterIf(B, B.CreateIsNotNull(Table));
-    Value *Pointer = B.CreatePtrAdd(W.Base, B.getInt64(W.Offset));
-    auto *Bytes = dyn_cast<ConstantInt>(W.Bytes);
+    Value *Pointer = B.CreatePtrAdd(A.Base, B.getInt64(A.Offset));
+    auto *Bytes = dyn_cast<ConstantInt>(A.Bytes);
     if (Bytes && !Bytes->isZero() && Bytes->getZExtValue() <= WidestInline)
       enterIf(B, emitIsNew(B, Table, Pointer, Bytes->getZExtValue()),
               MDBuilder(F.getContext()).createUnlikelyBranchWeights());
-    emitAnnouncement(B, Routine::will_write_, {Pointer, B.CreateZExt(W.Bytes, Int64)});
+    emitAnnouncement(B, Of.Single, {Pointer, B.CreateZExt(A.Bytes, Int64)});
   }
 
   Function &F;
   LoopAnalyses Analyses;
   ScalarEvolution &SE;
-  SCEVExpander Expander{SE, F.getDataLayout(), "written", /*PreserveLCSSA=*/false};
+  SCEVExpander Expander{SE, F.getDataLayout(), "accessed", /*PreserveLCSSA=*/false};
   Type *Int64 = Type::getInt64Ty(F.getContext());
+  SmallVector<CallBase *> Barriers;
   SmallPtrSet<const Loop *, 8> WithBarrier;
 };
 
 } // namespace
 
-void trackWrites(Function &F) { WriteTracker(F).run(); }
+void announceAccesses(Function &F, bool ReadsToo) {
+  Announcer All(F);
+  SmallVector<Announcements, 2> Plans = {All.plan(Writes)};
+  if (ReadsToo)
+    Plans.push_back(All.plan(Reads));
+  All.emit(Plans);
+}
 
 } // namespace ebb::checkpoint

@@ -1,0 +1,298 @@
+// Replays that come long after their first run: those of recordings, and those of a whole objective
+// for further tangents. The first argument names a scenario.
+#include <ebb/ebb.h>
+
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <vector>
+
+#define CHECK(condition)                                                                           \
+  ((condition) ? (void)0 : (printf("line %d failed: %s\n", __LINE__, #condition), exit(2)))
+
+namespace {
+
+constexpr int N = 11, Steps = 13;
+constexpr size_t MiB = 1 << 20;
+using Vector = std::array<double, N>;
+
+/// What the steps read, in as many ways as they can.
+struct Model {
+  Vector x, y;
+  int neighbour[N];
+  char scheme[8];
+  std::map<int, double> kicks;
+  double *table;
+  size_t entries;
+  std::vector<double> u;
+  FILE *log;
+  int runs;
+};
+
+double simulate(void *context) {
+  Model &m = *static_cast<Model *>(context);
+  m.u = std::vector<double>(m.x.begin(), m.x.end());
+  for (int step = 0; step < Steps; ++step) {
+    ebb_checkpoint_binomial(2);
+    double rate = (std::strcmp(m.scheme, "slow") ? 0.2 : 0.1) * (1 + rand() % 3), mean = 0;
+    for (size_t i = 0; i < m.entries; ++i)
+      mean += m.table[i] / m.entries;
+    std::vector<double> next(N);
+    for (int i = 0; i < N; ++i)
+      next[i] = m.u[i] + rate * std::sin(mean * m.x[i] * m.u[m.neighbour[i]]);
+    for (auto [i, kick] : m.kicks)
+      next[i] *= kick;
+    m.u = std::move(next);
+    std::fputc('.', m.log);
+  }
+  double sum = 0;
+  for (int i = 0; i < N; ++i)
+    sum += m.y[i] = m.u[i] * m.x[i];
+  return ++m.runs, sum * sum;
+}
+
+/// Gives everything other values, and other memory where it can.
+void arrange(Model &m, int version, size_t entries = 50) {
+  std::srand(version);
+  std::strcpy(m.scheme, version % 2 ? "slow" : "fast");
+  m.kicks.clear();
+  m.u = {};
+  m.table = static_cast<double *>(std::realloc(m.table, (entries + 90 * version) * sizeof(double)));
+  m.entries = entries;
+  for (size_t i = 0; i < entries; ++i)
+    m.table[i] = 1 + 0.1 * version + 1e-3 * (i % 7);
+  for (int i = 0; i < N; ++i) {
+    m.x[i] = 1 + 0.3 * std::sin(i + version);
+    m.neighbour[i] = (i + version) % N;
+    if (i % (2 + version) == 0)
+      m.kicks[i] = 1 - 0.01 * i;
+  }
+  m.log = m.log ? m.log : std::tmpfile();
+}
+
+bool near(double got, double wanted) { return std::abs(got - wanted) <= 1e-12 * std::abs(wanted); }
+
+/// The gradient of the value, or of an output.
+Vector gradientOf(int version, int output = -1) {
+  Model m{};
+  arrange(m, version);
+  Vector dx{}, dy{};
+  const ebb_var vars[] = {ebb_wrt(m.x.data(), dx.data(), N), ebb_output(m.y.data(), dy.data(), N)};
+  ebb_gradient(simulate, &m, vars, 2);
+  if (output < 0)
+    return dx;
+  for (double &entry : dx)
+    entry = -entry;
+  arrange(m, version);
+  dy[output] = 1;
+  ebb_gradient(simulate, &m, vars, 2);
+  return dx;
+}
+
+struct Recorded {
+  Vector dx{}, dy{};
+  ebb_recording *recording = nullptr;
+
+  void record(Model &m) {
+    const ebb_var vars[] = {ebb_wrt(m.x.data(), dx.data(), N),
+                            ebb_output(m.y.data(), dy.data(), N)};
+    recording = ebb_record(simulate, &m, vars, 2, nullptr);
+  }
+
+  void check(const Vector &gradient) {
+    dx = dy = {};
+    ebb_pull_back(recording, 2);
+    for (int i = 0; i < N; ++i)
+      CHECK(near(dx[i], 2 * gradient[i]));
+    dx = {0, 0, 0, 3};
+    CHECK(near(ebb_push_forward(recording), 3 * gradient[3]));
+  }
+};
+
+/// Each recording is made in the memory of the others, and frees some of it.
+void changedMemory() {
+  const Vector wanted[] = {gradientOf(0), gradientOf(1), gradientOf(2)};
+  Model m{};
+  Recorded all[3];
+  for (int version = 0; version < 3; ++version) {
+    arrange(m, version);
+    all[version].record(m);
+  }
+  arrange(m, 3);
+  m.y = {};
+  char before[sizeof m];
+  std::memcpy(before, &m, sizeof m);
+  for (int version : {1, 0, 2, 1})
+    all[version].check(wanted[version]);
+  CHECK(std::memcmp(before, &m, sizeof m) == 0 && m.table[0] == 1.3 && m.kicks.size() == 3);
+  CHECK(std::ftell(m.log) == 3 * Steps && m.runs == 3);
+  const int next = std::rand();
+  std::srand(3);
+  CHECK(next == std::rand());
+  for (int version = 0; version < 3; ++version) {
+    all[version].check(wanted[version]);
+    ebb_release(all[version].recording);
+  }
+}
+
+[[gnu::noinline]] void recordInFrame(Recorded &into, int depth) {
+  volatile char padding[200] = {};
+  Model m{};
+  arrange(m, 1);
+  depth ? recordInFrame(into, depth - 1) : into.record(m);
+  std::free(m.table);
+  CHECK(padding[0] == 0);
+}
+
+/// The frame lay where the replays would have theirs.
+void endedFrames() {
+  const Vector wanted = gradientOf(1);
+  for (int depth = 0; depth < 8; ++depth) {
+    Recorded recorded;
+    recordInFrame(recorded, depth);
+    recorded.check(wanted);
+    ebb_release(recorded.recording);
+  }
+}
+
+size_t peakBytes() {
+  rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024 * usage.ru_maxrss;
+}
+
+/// The table's adjoints take its size too, from the first gradient on.
+void copies() {
+  constexpr size_t TableBytes = 24 * MiB;
+  Model m{};
+  arrange(m, 1, TableBytes / sizeof(double));
+  Vector dx{};
+  const ebb_var vars[] = {ebb_wrt(m.x.data(), dx.data(), N), ebb_const(m.table, m.entries)};
+  const size_t start = peakBytes();
+  ebb_release(ebb_record(simulate, &m, vars, 2, nullptr));
+  CHECK(peakBytes() - start < TableBytes / 2);
+  ebb_gradient(simulate, &m, vars, 1);
+  CHECK(peakBytes() - start < TableBytes + TableBytes / 2);
+}
+
+/// The number of lanes is unknown to the compiler, and takes three runs.
+void manyLanes() {
+  static volatile int count = 2 * N - 3;
+  const int lanes = count;
+  std::vector<double> dx(lanes * N), dy(lanes * N), slopes(lanes);
+  for (int lane = 0; lane < lanes; ++lane)
+    dx[lane * N + lane % N] = 1 + lane;
+  Model m{}, plain{};
+  arrange(plain, 1);
+  const double value = simulate(&plain);
+  arrange(m, 1);
+  const ebb_var vars[] = {ebb_wrt(m.x.data(), dx.data(), N), ebb_output(m.y.data(), dy.data(), N)};
+  CHECK(near(ebb_directionals(lanes, simulate, &m, vars, 2, slopes.data()), value));
+  CHECK(std::ftell(m.log) == Steps && m.runs == 1 && near(m.u[4], plain.u[4]));
+  const Vector gradient = gradientOf(1), ofOutput = gradientOf(1, 5);
+  for (int lane = 0; lane < lanes; ++lane) {
+    CHECK(near(slopes[lane], (1 + lane) * gradient[lane % N]));
+    CHECK(std::abs(dy[lane * N + 5] - (1 + lane) * ofOutput[lane % N]) < 1e-9);
+  }
+}
+
+void pushedOutputs() {
+  const Vector wanted = gradientOf(1, 5);
+  Model m{};
+  arrange(m, 1);
+  Recorded recorded;
+  recorded.record(m);
+  arrange(m, 2);
+  for (int i = 0; i < N; ++i) {
+    recorded.dx = {};
+    recorded.dx[i] = 1;
+    ebb_push_forward(recorded.recording);
+    CHECK(std::abs(recorded.dy[5] - wanted[i]) < 1e-10);
+  }
+}
+
+/// The first guess has converged, so the iterations say next to nothing about the derivatives.
+double cubedRoot(void *context) {
+  const double x = *static_cast<double *>(context);
+  static volatile double guess = 2;
+  double u = guess;
+  for (int step = 0; step < 6; ++step) {
+    ebb_fixed_point(1e-14);
+    u += 0.01 * (x - u * u);
+  }
+  return u * u * u;
+}
+
+void warmStart() {
+  double x = 4, direction = 1, product = 0;
+  const ebb_var input = ebb_wrt(&x, &direction, 1), result = ebb_wrt(&x, &product, 1);
+  ebb_hessian_vector(cubedRoot, &x, &input, 1, &result);
+  CHECK(std::abs(product - 0.75 / std::sqrt(x)) < 1e-11);
+}
+
+/// The lanes differ in scale and in how fast they converge.
+void lanesOfALimit() {
+  static double x[2] = {3, 5}, u[2];
+  auto settle = [](void *) {
+    for (int step = 0; step < 6; ++step) {
+      ebb_fixed_point(1e-13);
+      u[0] += 0.9 * (x[0] - u[0]);
+      u[1] += 0.01 * (x[1] - u[1]);
+    }
+    return 0.0;
+  };
+  double dx[4] = {}, du[4] = {1, 0, 0, 1e-20}, weights[2] = {};
+  const ebb_var vars[] = {ebb_wrt(x, dx, 2), ebb_output(u, du, 2)};
+  ebb_gradients(2, settle, nullptr, vars, 2, weights);
+  CHECK(near(dx[0], 1) && near(dx[3], 1e-20));
+}
+
+void unmapped() {
+  Model m{};
+  arrange(m, 1);
+  void *pages = mmap(nullptr, MiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  m.table = static_cast<double *>(pages);
+  Recorded recorded;
+  recorded.record(m);
+  munmap(pages, MiB);
+  ebb_pull_back(recorded.recording, 1);
+}
+
+void otherThread() {
+  Model m{};
+  arrange(m, 1);
+  Recorded recorded;
+  recorded.record(m);
+  auto pullBack = [](void *recording) -> void * {
+    return ebb_pull_back(static_cast<ebb_recording *>(recording), 1), nullptr;
+  };
+  pthread_t thread;
+  pthread_create(&thread, nullptr, pullBack, recorded.recording);
+  pthread_join(thread, nullptr);
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  const std::pair<const char *, void (*)()> scenarios[] = {{"copies", copies},
+                                                           {"changed-memory", changedMemory},
+                                                           {"ended-frames", endedFrames},
+                                                           {"many-lanes", manyLanes},
+                                                           {"pushed-outputs", pushedOutputs},
+                                                           {"unmapped", unmapped},
+                                                           {"other-thread", otherThread},
+                                                           {"warm-start", warmStart},
+                                                           {"lanes-of-a-limit", lanesOfALimit}};
+  int found = 0;
+  for (int i = 1; i < argc; ++i)
+    for (auto [name, run] : scenarios)
+      if (std::strcmp(argv[i], name) == 0)
+        run(), ++found;
+  CHECK(found > 0 && found == argc - 1);
+}
