@@ -53,6 +53,16 @@ Value *emitJournaled(IRBuilderBase &B, Value *V) {
   return B.CreateBitCast(Result, Ty);
 }
 
+/// A stream's operators and fgets return their first argument. It may be on the stack, and then a
+/// replay has it at another address.
+Value *emitJournaledResult(IRBuilderBase &B, CallBase &Call, Value *Result) {
+  Value *First = Call.arg_empty() ? nullptr : Call.getArgOperand(0);
+  if (!First || !First->getType()->isPointerTy() || !Result->getType()->isPointerTy())
+    return emitJournaled(B, Result);
+  Value *IsFirst = emitJournaled(B, B.CreateICmpEQ(Result, First));
+  return B.CreateSelect(IsFirst, First, emitJournaled(B, Result));
+}
+
 /// Makes a block that is entered only when the call has returned.
 BasicBlock *splitAfter(CallBase &Call) {
   auto *Invoke = dyn_cast<InvokeInst>(&Call);
@@ -76,7 +86,7 @@ void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   if (Call.use_empty())
     return;
   PHINode *Result = After.CreatePHI(Call.getType(), 2);
-  Call.replaceAllUsesWith(emitJournaled(After, Result));
+  Call.replaceAllUsesWith(emitJournaledResult(After, Call, Result));
   Result->addIncoming(Constant::getNullValue(Call.getType()), Head);
   Result->addIncoming(&Call, First);
 }

@@ -195,6 +195,8 @@ public:
   double value() const { return result; }
   /// Weights the value, reads each dy and adds to each dx.
   void pull_back(double weight = 1) const { ebb_pull_back(recording.get(), weight); }
+  /// Returns the value's slope along the dx, and gives each dy its tangent.
+  double push_forward() const { return ebb_push_forward(recording.get()); }
 
 private:
   double result = 0;

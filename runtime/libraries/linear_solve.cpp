@@ -41,6 +41,7 @@ void ebb_linear_solve(ebb_operator *solve, ebb_operator *, ebb_operator *, void 
 
 void __ebb_solve_values(ebb_operator *solve, void *context, const double *entries, const double *b,
                         double *x, size_t n) {
+  willRead(b, n * sizeof *b);
   willWrite(x, n * sizeof *x);
   solve(context, entries, b, x);
   noteOverwritten(x, n * sizeof *x);

@@ -12,6 +12,7 @@ using namespace ebb::runtime;
 using namespace ebb::runtime::omp;
 
 static void copy(void *to, const void *from, size_t bytes) {
+  willRead(from, bytes);
   willWrite(to, bytes);
   std::memmove(to, from, bytes);
   noteMoved(to, from, bytes);
@@ -58,6 +59,8 @@ void __ebb_atomic_exchange(size_t bytes, void *object, void *value, void *result
 bool __ebb_atomic_compare_exchange(size_t bytes, void *object, void *expected, void *value, int,
                                    int) {
   enterSection(object);
+  willRead(object, bytes);
+  willRead(expected, bytes);
   bool equal = std::memcmp(object, expected, bytes) == 0;
   equal ? copy(object, value, bytes) : copy(expected, object, bytes);
   leaveSection();

@@ -56,7 +56,8 @@ struct Map {
 };
 
 void jacobians() {
-  for (auto [inputs, outputs] : {std::pair<size_t, size_t>{3, 5}, {5, 3}, {8, 8}, {19, 11}}) {
+  for (auto [inputs, outputs] :
+       {std::pair<size_t, size_t>{3, 5}, {5, 3}, {8, 8}, {19, 11}, {11, 19}}) {
     Map map(inputs, outputs);
     Vector matrix = ebb::jacobian([&] { map(); }, ebb::wrt(map.x), ebb::output(map.y));
     for (size_t i = 0; i < outputs; ++i)
@@ -212,7 +213,7 @@ int main(int argc, char **argv) {
     return make(argv[1]), 0;
   jacobians();
   aJacobianOfSeveralVariables();
-  for (int count : {1, 2, 4, 5, 8})
+  for (int count : {1, 2, 4, 5, 8, 9, 33})
     lanes(count);
   recordingsInAChain();
   aRecordingOutlivesItsData();

@@ -35,6 +35,14 @@ void *tapeOnce(const void *entries, size_t bytes) {
   return recent.front().entries.data();
 }
 
+template <class T> Operand<T> mayBeRead(Matrix<T> m) {
+  Operand<T> operand = {m};
+  if (request().recorded)
+    operand.forEachRun(
+        [&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t count) { willRead(&m(i, j), count * sizeof(T)); });
+  return operand;
+}
+
 /// The derivative of what a routine that failed has left.
 template <class T> Linear<T> undefinedLike(Matrix<T> target) {
   return linear<T>(
@@ -66,11 +74,17 @@ template <class T> void *Call<T>::next() {
   return words[taken++];
 }
 
+template <class T> const void *Call<T>::next(size_t bytes) {
+  const void *argument = next();
+  willRead(argument, bytes);
+  return argument;
+}
+
 template <class T> ptrdiff_t Call<T>::size() { return std::max(integer(), 0); }
 
 template <class T> char Call<T>::option() {
   if (interface != Interface::Cblas)
-    return std::toupper(*static_cast<unsigned char *>(next()));
+    return std::toupper(*static_cast<const unsigned char *>(next(1)));
   // CBLAS numbers the transposes from 111, the triangles from 121, and so on.
   constexpr char Letters[][5] = {"NTCN", "UL", "NU", "LR"};
   unsigned code = integer() - 111;
@@ -78,29 +92,29 @@ template <class T> char Call<T>::option() {
 }
 
 template <class T> Operand<T> Call<T>::array(ptrdiff_t count) {
-  return {{static_cast<T *>(next()), count, 1, 1, count}};
+  return mayBeRead<T>({static_cast<T *>(next()), count, 1, 1, count});
 }
 
 template <class T> Operand<T> Call<T>::vector(ptrdiff_t count, bool onlyForwards) {
-  Matrix<T> x = array(count).stored;
+  Matrix<T> x = {static_cast<T *>(next()), count, 1, 1, count};
   x.rowStep = integer();
   if (x.rowStep <= 0 && onlyForwards)
     x.rows = 0;
   if (x.rowStep < 0 && x.rows)
     x.data -= (count - 1) * x.rowStep;
-  return {x};
+  return mayBeRead(x);
 }
 
 template <class T> Operand<T> Call<T>::matrix(ptrdiff_t rows, ptrdiff_t columns, bool transposed) {
   T *data = static_cast<T *>(next());
   ptrdiff_t lead = integer();
-  return {byRows != transposed ? Matrix<T>{data, rows, columns, lead, 1}
-                               : Matrix<T>{data, rows, columns, 1, lead}};
+  return mayBeRead(byRows != transposed ? Matrix<T>{data, rows, columns, lead, 1}
+                                        : Matrix<T>{data, rows, columns, 1, lead});
 }
 
 template <class T> Pivots Call<T>::givenPivots(ptrdiff_t count) {
   auto *copy = static_cast<int *>(allocateForCall(count * sizeof(int)));
-  std::copy_n(static_cast<int *>(next()), count, copy);
+  std::copy_n(static_cast<const int *>(next(count * sizeof(int))), count, copy);
   return {copy, count};
 }
 

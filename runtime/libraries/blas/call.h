@@ -69,7 +69,9 @@ private:
   };
 
   void *next();
-  int integer() { return *static_cast<int *>(next()); }
+  /// The next argument, which the routine reads.
+  const void *next(size_t bytes);
+  int integer() { return *static_cast<const int *>(next(sizeof(int))); }
   Matrix<T> allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows);
   static void pushTangents(std::span<const Assignment> assignments);
   static void pullAdjoints(std::span<const Assignment> assignments);
