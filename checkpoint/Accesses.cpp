@@ -16,6 +16,7 @@
 
 #include "checkpoint/Rewrites.h"
 #include "core/CallHandler.h"
+#include "core/LLVMVersions.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -26,7 +27,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -325,7 +325,7 @@ private:
   Function &F;
   LoopAnalyses Analyses;
   ScalarEvolution &SE;
-  SCEVExpander Expander{SE, F.getDataLayout(), "accessed", /*PreserveLCSSA=*/false};
+  SCEVExpander Expander = makeExpander(SE, "accessed", /*PreserveLCSSA=*/false);
   Type *Int64 = Type::getInt64Ty(F.getContext());
   SmallVector<CallBase *> Barriers;
   SmallPtrSet<const Loop *, 8> WithBarrier;

@@ -2,6 +2,10 @@
 
 set(EBB_LLVM 19 CACHE STRING "The major version of the LLVM that ebb plugs into: 19 or 22")
 find_package(LLVM ${EBB_LLVM}.1 REQUIRED CONFIG HINTS /usr/lib/llvm-${EBB_LLVM})
+if(LLVM_VERSION_MAJOR GREATER 19)
+  # It deprecates spellings that the code shares with LLVM 19.
+  set(EBB_LLVM_WARNINGS -Wno-deprecated-declarations)
+endif()
 
 find_program(EBB_CCACHE ccache)
 if(EBB_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -18,7 +22,7 @@ function(ebb_add_plugin_module name)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_include_directories(${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-  target_compile_options(${name} PRIVATE -O1 -UNDEBUG -fno-exceptions)
+  target_compile_options(${name} PRIVATE -O1 -UNDEBUG -fno-exceptions ${EBB_LLVM_WARNINGS})
   set_property(GLOBAL APPEND PROPERTY EBB_PLUGIN_MODULES ${name})
 endfunction()
 

@@ -8,13 +8,13 @@
 
 #include "checkpoint/Checkpoint.h"
 #include "core/Engine.h"
+#include "core/LLVMVersions.h"
 #include "core/Optimizer.h"
 #include "driver/Handlers.h"
 #include "driver/Requests.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Passes/PassPlugin.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 
 using namespace llvm;

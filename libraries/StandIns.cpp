@@ -2,6 +2,8 @@
 
 #include "libraries/StandIns.h"
 
+#include "core/LLVMVersions.h"
+
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -76,7 +78,7 @@ private:
 
   void fillBody(Function &Definition, Function &Copy) {
     cantFail(Definition.materialize());
-    Definition.setIsNewDbgInfoFormat(Program.IsNewDbgInfoFormat);
+    adoptDebugFormat(Definition, Program);
     for (auto [From, To] : zip(Definition.args(), Copy.args()))
       Map[&From] = &To;
     SmallVector<ReturnInst *> Returns;

@@ -15,13 +15,13 @@
 
 #include "omp/Rewrites.h"
 
+#include "core/LLVMVersions.h"
 #include "core/LoopAnalyses.h"
 #include "core/Runtime.h"
 #include "runtime/omp/interface.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -82,7 +82,7 @@ Value *maybeEmitTrips(Loop &L, LoopAnalyses &Analyses) {
   Instruction *Where = L.getLoopPreheader()->getTerminator();
   Type *Int = Type::getInt64Ty(Where->getContext());
   const SCEV *Trips = SE.getAddExpr(SE.getNoopOrZeroExtend(Last, Int), SE.getOne(Int));
-  SCEVExpander Expander(SE, Where->getDataLayout(), "trips");
+  SCEVExpander Expander = makeExpander(SE, "trips");
   return Expander.isSafeToExpandAt(Trips, Where) ? Expander.expandCodeFor(Trips, Int, Where)
                                                  : nullptr;
 }

@@ -11,6 +11,7 @@
 
 #include "omp/Rewrites.h"
 
+#include "core/LLVMVersions.h"
 #include "core/Runtime.h"
 #include "runtime/omp/interface.h"
 
@@ -200,7 +201,7 @@ bool exposeBounds(CallInst &Call) {
   bool Changed = false;
   for (const Use &U : Call.args())
     if (U->getType()->isPointerTy() && !Call.doesNotCapture(U.getOperandNo())) {
-      Call.addParamAttr(U.getOperandNo(), Attribute::NoCapture);
+      Call.addParamAttr(U.getOperandNo(), noCapture(Call.getContext()));
       Changed = true;
     }
   return Changed;

@@ -2,6 +2,7 @@
 
 #include "core/analysis/Footprint.h"
 
+#include "core/LLVMVersions.h"
 #include "core/normalize/Stack.h"
 #include "core/rules/Math.h"
 
@@ -10,7 +11,6 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -24,7 +24,7 @@ std::pair<BasicBlock *, BasicBlock *> onlyLiveExit(const Loop &L, const BlockSet
 }
 
 static bool canExpand(const SCEV *S, const BasicBlock *Where, ScalarEvolution &SE) {
-  return SCEVExpander(SE, Where->getDataLayout(), "").isSafeToExpandAt(S, Where->getTerminator());
+  return makeExpander(SE, "").isSafeToExpandAt(S, Where->getTerminator());
 }
 
 const SCEV *lastIteration(const Loop &L, const BlockSet &Live, ScalarEvolution &SE) {

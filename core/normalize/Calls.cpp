@@ -3,6 +3,7 @@
 #include "core/normalize/Calls.h"
 
 #include "core/Diagnostics.h"
+#include "core/LLVMVersions.h"
 #include "core/Runtime.h"
 
 #include "llvm/IR/AttributeMask.h"
@@ -90,7 +91,7 @@ void dropEffectAttributes(Function &F) {
   F.removeFnAttr("alloc-family");
   for (Argument &Parameter : F.args())
     for (Attribute::AttrKind Kind :
-         {Attribute::NoCapture, Attribute::ReadNone, Attribute::ReadOnly, Attribute::WriteOnly,
+         {CaptureAttribute, Attribute::ReadNone, Attribute::ReadOnly, Attribute::WriteOnly,
           Attribute::Returned, Attribute::StructRet, Attribute::Writable, Attribute::DeadOnUnwind})
       Parameter.removeAttr(Kind);
 }

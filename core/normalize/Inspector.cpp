@@ -2,12 +2,13 @@
 
 #include "core/normalize/Inspector.h"
 
+#include "core/LLVMVersions.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 #include <map>
 
@@ -48,7 +49,7 @@ class InspectorBuilder {
 public:
   InspectorBuilder(Loop &Nest, const FootprintContext &C, BasicBlock &Done,
                    SmallVectorImpl<AllocaInst *> &Variables)
-      : Nest(Nest), SE(C.Evolution), Expander(SE, Done.getDataLayout(), "inspect"), End(&Done),
+      : Nest(Nest), SE(C.Evolution), Expander(makeExpander(SE, "inspect")), End(&Done),
         Variables(Variables) {}
 
   Extent measure(const Footprint::Group &Group) {

@@ -11,11 +11,12 @@
 #include "core/analysis/ReverseWork.h"
 #include "core/plan/Steps.h"
 
+#include "core/LLVMVersions.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -40,7 +41,7 @@ public:
       const Route &Way = ThePlan.Routes[Block] = routeFrom(Block);
       Reached.insert(Way.Back.begin(), Way.Back.end());
     }
-    SCEVExpander Expander(In.Evolution, F.getDataLayout(), "count");
+    SCEVExpander Expander = makeExpander(In.Evolution, "count");
     for (Loop *L : ThePlan.Loops.getLoopsInPreorder())
       if (Reached.contains(L->getHeader()))
         planLoop(*L, Expander);

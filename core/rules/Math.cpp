@@ -10,6 +10,7 @@
 
 #include "core/rules/Math.h"
 
+#include "core/LLVMVersions.h"
 #include "core/Runtime.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -269,7 +270,7 @@ void makePure(CallBase &Call) {
 
 Value *emitMathCall(IRBuilderBase &B, StringRef Name, ArrayRef<Value *> Arguments) {
   Type *T = Arguments.back()->getType();
-  if (Intrinsic::ID ID = Function::lookupIntrinsicID(("llvm." + Name).str()))
+  if (Intrinsic::ID ID = intrinsicNamed(("llvm." + Name).str()))
     return B.CreateIntrinsic(ID, {T}, Arguments);
   if (auto *Vector = dyn_cast<FixedVectorType>(T)) {
     Value *Result = PoisonValue::get(T);

@@ -9,6 +9,7 @@
 
 #include "ebb/llvm.h"
 
+#include "core/LLVMVersions.h"
 #include "driver/Handlers.h"
 #include "driver/Requests.h"
 
@@ -18,7 +19,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Passes/PassPlugin.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
