@@ -52,7 +52,7 @@ void *Collective::allocate(size_t bytes) {
 }
 
 MPI_Request *Collective::willCall(Protocol &chosen) {
-  chosen.willWrite();
+  chosen.announce();
   if (carriesTangents() || sweep() == Sweep::Taping) {
     protocol = &chosen;
     protocol->prepare();

@@ -16,8 +16,8 @@ namespace ebb::runtime::mpi {
 /// asks for blocking calls.
 class Protocol {
 public:
-  /// In every forward sweep, before the program's call.
-  virtual void willWrite() const = 0;
+  /// In every forward sweep: says what memory the program's call will read and write.
+  virtual void announce() const = 0;
 
   /// These three run with tangents and when taping: before the program's call, after it has been
   /// made, and after all is complete. `begin` may use two requests.

@@ -50,14 +50,14 @@ template <class Kind> struct From {
 };
 
 template <class T> struct From<Value<T>> {
-  From(Place place) : value(*place.as<T>()) {}
+  From(Place place) : value(consult(place.as<T>())) {}
   T value;
 };
 
 template <class Handle>
   requires requires { Handle::fromFortran; }
 struct From<Handle> {
-  From(Place place) : value(Handle::fromFortran(*place.as())) {}
+  From(Place place) : value(Handle::fromFortran(consult(place.as()))) {}
   typename Handle::C value;
 };
 
@@ -133,7 +133,7 @@ template <> struct From<RequestArray> {
 
 struct FromTypes {
   FromTypes(Place place, size_t count) : types(count + 1), value(types.data()) {
-    std::transform(place.as(), place.as() + count, value, Type::fromFortran);
+    std::ranges::transform(consult(place.as(), count), value, Type::fromFortran);
   }
   std::vector<MPI_Datatype> types;
   MPI_Datatype *value;

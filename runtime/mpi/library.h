@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <deque>
 #include <mpi.h>
+#include <span>
 #include <string>
 
 namespace ebb::runtime::mpi {
@@ -35,6 +36,13 @@ T ask(Function function, Arguments... arguments) {
 
 /// A count as MPI takes it.
 int narrow(size_t count);
+
+/// Reads an argument from the program's memory.
+template <class T> std::span<const T> consult(const T *array, size_t count) {
+  willRead(array, count * sizeof(T));
+  return {array, count};
+}
+template <class T> T consult(const T *place) { return consult(place, 1)[0]; }
 
 /// Writes a result into the program's memory.
 template <class T> void deliver(T *place, const T &value) {

@@ -158,6 +158,7 @@ int __ebb_MPI_Pack(const void *data, int count, MPI_Datatype type, void *packed,
   hold(comm);
   Region from = session().region(data, count, type);
   Region to = Region::ofBytes(static_cast<char *>(packed) + *position, from.bytes);
+  from.willRead();
   to.willWrite();
   willWrite(position, sizeof *position);
   check(MPI_Pack(data, count, type, packed, room, position, comm));
@@ -171,6 +172,7 @@ int __ebb_MPI_Unpack(const void *packed, int room, int *position, void *data, in
   hold(comm);
   Region to = session().region(data, count, type);
   Region from = Region::ofBytes(static_cast<const char *>(packed) + *position, to.bytes);
+  from.willRead();
   to.willWrite();
   willWrite(position, sizeof *position);
   check(MPI_Unpack(packed, room, position, data, count, type, comm));

@@ -96,6 +96,7 @@ Send::Send(const Transfer &transfer, Mode mode) {
   if (peer == MPI_PROC_NULL)
     return;
   Region region = state.region(buffer, count, type);
+  region.willRead();
   Envelope envelope = state.scope->count(channel, peer, transfer.tag, Scope::Sent);
   if (carriesTangents())
     sendImage(envelope, region);

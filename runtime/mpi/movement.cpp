@@ -43,7 +43,9 @@ void Movement::Stage::applyAndClose() {
   close();
 }
 
-void Movement::willWrite() const {
+void Movement::announce() const {
+  for (const Region &block : out)
+    block.willRead();
   for (const Region &block : in)
     block.willWrite();
 }

@@ -24,7 +24,7 @@ public:
   Movement(Shadow &shadow, Pattern pattern, Sizes sizes, Blocks out, Blocks in, int root = 0)
       : shadow(shadow), pattern(pattern), sizes(sizes), root(root), out(out), in(in) {}
 
-  void willWrite() const override;
+  void announce() const override;
   void begin(MPI_Request *request) override;
   void end() override;
   void beginAdjoint(MPI_Request *request) override;

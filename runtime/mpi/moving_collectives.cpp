@@ -22,6 +22,8 @@ template <class Block> Blocks blocksOf(Collective &call, size_t peers, Block blo
 /// The blocks of a `v` form, whose offsets count elements.
 Blocks varyingBlocks(Collective &call, size_t peers, const void *buffer, const int *counts,
                      const int *offsets, MPI_Datatype type) {
+  consult(counts, peers);
+  consult(offsets, peers);
   return blocksOf(call, peers, [&](size_t i) {
     Region block = session().region(buffer, counts[i], type);
     block.base += counts[i] ? offsets[i] * block.layout->extent : 0;
@@ -30,12 +32,16 @@ Blocks varyingBlocks(Collective &call, size_t peers, const void *buffer, const i
 }
 
 /// The blocks of a `w` form, whose offsets count bytes. The types are replaced by a lasting copy,
-/// since those that come from Fortran do not last.
+/// which a recording remembers, since those that come from Fortran do not last.
 template <class Offset>
 Blocks typedBlocks(Collective &call, size_t peers, const void *buffer, const int *counts,
                    const Offset *offsets, const MPI_Datatype *&types) {
   MPI_Datatype *copy = call.array<MPI_Datatype>(peers + 1).data();
   types = std::copy_n(types, peers, copy) - peers;
+  if (request().recorded)
+    journal(copy, peers * sizeof *copy);
+  consult(counts, peers);
+  consult(offsets, peers);
   return blocksOf(call, peers, [&](size_t i) {
     Region block = session().region(buffer, counts[i], types[i]);
     block.base += offsets[i];
@@ -77,7 +83,7 @@ Blocks sameForAllNeighbours(Collective &call, const void *buffer, int count, MPI
 }
 
 class NoData final : public Protocol {
-  void willWrite() const override {}
+  void announce() const override {}
 };
 
 } // namespace

@@ -165,6 +165,7 @@ void combine(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op o
     return callUserOperator(in, inOut, count, type, op);
   Region result = session().region(inOut, count, type);
   std::optional<Number> number = Number::of(type);
+  session().region(in, count, type).willRead();
   result.willWrite();
   if (!number) {
     noteOverwritten(result);
@@ -190,6 +191,7 @@ void copyValues(const Region &to, const Region &from) {
 }
 
 void copyAll(const Region &to, const Region &from) {
+  from.willRead();
   to.willWrite();
   copyValues(to, from);
   noteMoved(to, from);

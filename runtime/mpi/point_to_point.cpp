@@ -233,7 +233,7 @@ int __ebb_MPI_Start(MPI_Request *request) { return __ebb_MPI_Startall(1, request
 
 int __ebb_MPI_Startall(int count, MPI_Request *requests) {
   Guard guard;
-  for (MPI_Request handle : std::span(requests, count)) {
+  for (MPI_Request handle : consult(requests, count)) {
     hold(handle);
     auto found = persistentRequests().find(handle);
     if (found == persistentRequests().end())

@@ -36,7 +36,10 @@ struct Operands {
 class Reduction : public Protocol, protected Operands {
 public:
   explicit Reduction(const Operands &operands) : Operands(operands) {}
-  void willWrite() const override { (inPlace ? inputs : results).willWrite(); }
+  void announce() const override {
+    inputs.willRead();
+    (inPlace ? inputs : results).willWrite();
+  }
 };
 
 class OfIntegers final : public Reduction {

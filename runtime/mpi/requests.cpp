@@ -157,7 +157,7 @@ void Requests::settle(MPI_Request handle) {
 }
 
 void Requests::cancel(MPI_Request *handle) {
-  if (Entry *entry = find(*handle))
+  if (Entry *entry = find(consult(handle)))
     entry->operation->cancel();
   else if (!replaying())
     check(MPI_Cancel(handle));

@@ -93,13 +93,16 @@ void Session::forwardDone() {
   serving = true;
 }
 
+void Session::replayBegins() { resume(); }
+
 void Session::reverseBegins() {
-  if (request().recorded)
-    resume();
+  resume();
   epilogue.reverse();
 }
 
 void Session::resume() {
+  if (!request().recorded)
+    return;
   Guard guard;
   if (!channels.empty() && ask<int>(MPI_Finalized))
     fail("a recording that communicates is used after MPI_Finalize. Use it before that call.");

@@ -18,6 +18,7 @@ class Session : public Extension {
 public:
   ~Session() override;
   void forwardDone() override;
+  void replayBegins() override;
   void reverseBegins() override;
   void reverseDone() override;
 

@@ -22,7 +22,7 @@ Shape Shape::scattered(Collective &call, const int *counts, int count) {
   int *parts = call.array<int>(size_t{3} * shadow.size).data();
   size_t length = 0;
   for (int i = 0; i < shadow.size; length += parts[i++])
-    parts[i] = counts ? counts[i] : count;
+    parts[i] = counts ? consult(counts + i) : count;
   return {Scatter, &shadow, length, static_cast<size_t>(parts[shadow.rank]), length, 0, parts};
 }
 
