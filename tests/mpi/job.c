@@ -113,8 +113,8 @@ static double exchange_and_reduce(void *unused) {
 
 static long transfers_since_last(void) { return atomic_exchange(&transfers, 0); }
 
-/* Each sweep makes the primal's transfers, however many lanes it has. There is also a greeting and a
- * farewell for each neighbour and for the communicator, and one more greeting for a pull-back. */
+/* Each sweep makes the primal's transfers, however many lanes it has. There is also a greeting and
+ * a farewell for each neighbour and for the communicator, and one more greeting for a pull-back. */
 static void count_transfers(void) {
   enum { LANES = 4, GREETINGS = 3 };
   double lanes[LANES] = {1, 2, 3, 4}, numbers[LANES] = {1, 1, 1, 1};
