@@ -70,18 +70,17 @@ static void multiply_transposed(Jacobian *j) {
 }
 
 /* by_model = J'J direction */
-static void multiply_twice(Jacobian *j, Rod *rod, double *direction) {
-  double slope;
-  ebb_var vars[] = {ebb_wrt(rod->model, direction, rod->cells),
-                    ebb_output(rod->misfit, j->by_misfit, READINGS * rod->cells)};
-  ebb_directional(simulate, rod, vars, 2, &slope);
+static void multiply_twice(Jacobian *j, const double *direction) {
+  for (int i = 0; i < CELLS; ++i)
+    j->by_model[i] = direction[i];
+  ebb_push_forward(j->recording);
   multiply_transposed(j);
 }
 
 /* Improves the model, and returns the number of products that it took. */
 static int gauss_newton_step(Rod *rod) {
   int n = rod->cells, products = 0;
-  double step[CELLS] = {0}, residual[CELLS], direction[CELLS];
+  double step[CELLS] = {0}, residual[CELLS], direction[CELLS] = {0};
   Jacobian j;
   linearise(&j, rod);
   for (int i = 0; i < READINGS * n; ++i)
@@ -92,7 +91,7 @@ static int gauss_newton_step(Rod *rod) {
 
   double norm = dot(residual, residual, n), goal = 1e-6 * norm;
   for (; norm > goal && products < 2 * CELLS; ++products) {
-    multiply_twice(&j, rod, direction);
+    multiply_twice(&j, direction);
     double length = norm / dot(direction, j.by_model, n), before = norm;
     for (int i = 0; i < n; ++i) {
       step[i] += length * direction[i];

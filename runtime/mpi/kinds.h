@@ -4,6 +4,7 @@
 #ifndef EBB_RUNTIME_MPI_KINDS_H
 #define EBB_RUNTIME_MPI_KINDS_H
 
+#include "runtime/error.h"
 #include "runtime/mpi/session.h"
 
 #include <tuple>
@@ -96,15 +97,18 @@ struct Index : Written<int> {};
 template <size_t Length> struct Indices : Read<int *> {};
 
 template <class... Kinds> struct Signature {
-  /// A recording remembers the answer, and so needs nothing that was asked about.
+  /// A recording remembers the answer, and so needs nothing that was asked about. Only an address
+  /// may be another in a replay.
   template <auto Function> static int query(typename Kinds::C... arguments) {
-    if (context().journal && request().recorded)
+    if (context().journal && request().recorded && !Has<Buf>)
       return once<Function>(arguments...);
     forEachResult(willWrite, arguments...);
     return Function(arguments...);
   }
 
   template <auto Function> static int once(typename Kinds::C... arguments) {
+    if constexpr (Has<Aints> || Has<Aint>)
+      checkDisplacements(arguments...);
     forEachResult(willWrite, arguments...);
     int code = replaying() ? MPI_SUCCESS : Function(arguments...);
     journal(&code, sizeof code);
@@ -124,6 +128,28 @@ template <class... Kinds> struct Signature {
   }
 
 private:
+  template <class Kind> static constexpr bool Has = (std::is_same_v<Kind, Kinds> || ...);
+
+  /// A replay uses the first run's datatype, but its local variables may lie elsewhere.
+  static void checkDisplacements(typename Kinds::C... arguments) {
+    if (!context().journal)
+      return;
+    uint64_t digest = 0;
+    auto add = [&]<class Kind>(std::type_identity<Kind>, auto argument, auto count) {
+      if constexpr (std::is_same_v<Kind, Aint>)
+        digest = mix(digest, argument);
+      if constexpr (std::is_same_v<Kind, Aints>)
+        for (MPI_Aint displacement : consult(argument, std::max(0, count)))
+          digest = mix(digest, displacement);
+    };
+    (add(std::type_identity<Kinds>(), arguments, std::get<0>(std::tuple(arguments...))), ...);
+    uint64_t first = digest;
+    journal(&first, sizeof first);
+    if (first != digest)
+      fail("a datatype is made from the addresses of local variables, which lie elsewhere in a "
+           "replay. Make those variables static, allocate them, or put them in one structure.");
+  }
+
   template <class Visit> static void forEachResult(Visit visit, typename Kinds::C... arguments) {
     std::tuple all(arguments...);
     auto one = [&]<class T>(T argument, size_t bytes) {

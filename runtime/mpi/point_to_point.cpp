@@ -59,9 +59,15 @@ int persist(Create create, Transfer transfer, MPI_Request *request, Start start)
                                          delete owned;
                                        });
     type = *copy;
-    persistentRequests()[handle] = [=, keep = copy] { return start(transfer); };
+    persistentRequests()[handle].start = [=, keep = copy](void *place) {
+      Transfer placed = transfer;
+      placed.buffer = place;
+      return start(placed);
+    };
   }
   journal(&handle, sizeof handle);
+  hold(handle);
+  persistentRequests()[handle].buffer = transfer.buffer;
   deliver(request, handle);
   return MPI_SUCCESS;
 }
@@ -239,7 +245,7 @@ int __ebb_MPI_Startall(int count, MPI_Request *requests) {
     if (found == persistentRequests().end())
       fail("MPI_Start was given a request that ebb did not see being made. Compile the file that "
            "calls MPI_Send_init or MPI_Recv_init with ebb.");
-    session().requests.handAs(found->second(), handle);
+    session().requests.handAs(found->second.start(found->second.buffer), handle);
   }
   return MPI_SUCCESS;
 }

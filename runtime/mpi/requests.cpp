@@ -39,8 +39,8 @@ MPI_Request takeToken() {
 
 } // namespace
 
-std::unordered_map<MPI_Request, std::function<std::unique_ptr<Operation>()>> &persistentRequests() {
-  static auto *table = new std::remove_reference_t<decltype(persistentRequests())>;
+std::unordered_map<MPI_Request, Persistent> &persistentRequests() {
+  static auto *table = new std::unordered_map<MPI_Request, Persistent>;
   return *table;
 }
 

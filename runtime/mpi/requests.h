@@ -128,8 +128,14 @@ private:
   uint64_t lastOrder = 0;
 };
 
-/// The process's persistent requests, each with the way to start it.
-std::unordered_map<MPI_Request, std::function<std::unique_ptr<Operation>()>> &persistentRequests();
+/// A persistent request. A replay that makes it again may have its buffer elsewhere on the stack.
+struct Persistent {
+  void *buffer;
+  std::function<std::unique_ptr<Operation>(void *buffer)> start;
+};
+
+/// Those of the whole process.
+std::unordered_map<MPI_Request, Persistent> &persistentRequests();
 
 } // namespace ebb::runtime::mpi
 

@@ -49,7 +49,8 @@ public:
   bool isQuiet() const;
 
   MPI_Comm comm;
-  char *const base;
+  /// A replay that makes the window again may have its memory elsewhere on the stack.
+  char *base;
   const size_t bytes;
 
 private:

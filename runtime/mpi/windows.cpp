@@ -48,6 +48,7 @@ Made makeWindow(size_t bytes, int unit, MPI_Comm comm, MPI_Win *handle, Create c
     Guard guard;
     registry().windows[made.handle] = std::move(window);
     ++registry().generation;
+    hold(made.handle);
   }
   journal(&made, sizeof made);
   deliver(handle, made.handle);
@@ -165,7 +166,10 @@ int __ebb_MPI_Win_create(void *base, MPI_Aint bytes, int unit, MPI_Info info, MP
   auto create = [&](Made &made) {
     return MPI_Win_create(made.base = base, bytes, unit, info, comm, &made.handle);
   };
-  return makeWindow(bytes, unit, comm, handle, create).code;
+  int code = makeWindow(bytes, unit, comm, handle, create).code;
+  if (Guard guard; code == MPI_SUCCESS && replaying())
+    windowOf(*handle).base = static_cast<char *>(base);
+  return code;
 }
 
 int __ebb_MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *handle) {

@@ -12,6 +12,13 @@ ebb_add_run(tcp PROGRAM communication RANKS 2 ENVIRONMENT ${any_window} LENGTH=6
   OMPI_MCA_btl_tcp_eager_limit=4096 OMPI_MCA_btl_tcp_rndv_eager_limit=4096
   OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo)
 
+# The runtime is what these test, so the optimiser's time is saved.
+ebb_add_program_test(every-mode SOURCES ${objectives} FLAGS -O0
+  -DMORE_MODES=EVERY_MODE+OBJECTIVE_PUSH_FORWARD RANKS 3 ENVIRONMENT ${any_window} PROGRAMS=4
+  ARGS probes requests_from_outside rooted_collectives graph_neighbours inter_communicator sums
+       extremes complex_reductions own_operator float_reductions absolute_addresses mixed_records
+       fences atomic_accesses queries random_programs requests_across_steps)
+
 # The same under MPICH, unoptimised, and with an MPI_Init that ebb sees. Its ranks never yield a core.
 find_program(EBB_MPICH_RUN mpiexec.mpich)
 if(TARGET ebb-mpich-runtime AND EBB_MPICH_RUN)
@@ -59,3 +66,21 @@ ebb_add_mistake(late_collective "non-blocking collective is pending across")
 ebb_add_mistake(shared_window "MPI_Win_allocate_shared")
 ebb_add_mistake(lock_in_loop "a window is locked in a marked loop")
 ebb_add_mistake(open_epoch "epoch is still open")
+
+ebb_add_program_test(recordings SOURCES recordings.c FLAGS -g RANKS 3
+  ENVIRONMENT ${any_window})
+
+function(ebb_add_disagreement name)
+  ebb_add_run(${name} PROGRAM recordings ARGS ${name} RANKS 2 MESSAGE ${ARGN})
+endfunction()
+ebb_add_disagreement(other_recording "rank [01] do not use the same recording")
+ebb_add_disagreement(other_recording_in_collective "of a collective do not use the same recording")
+ebb_add_disagreement(no_pull_back "do not use the same recording")
+ebb_add_disagreement(one_records "different modes of derivative: ebb_(record|gradient) and ebb_")
+ebb_add_disagreement(other_lanes "asks for (9|10) lanes, and rank [01] for (9|10)")
+ebb_add_disagreement(other_way "do not use the same recording")
+ebb_add_disagreement(lock_in_replay "a window is locked in a function that is replayed")
+ebb_add_disagreement(stack_addresses "a datatype is made from the addresses of local variables")
+ebb_add_disagreement(jacobian "ebb_jacobian was given a function that talks to other ranks")
+ebb_add_disagreement(freed_window "replays accesses to a window that has been freed")
+ebb_add_disagreement(after_finalize "used after MPI_Finalize")

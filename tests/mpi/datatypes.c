@@ -89,12 +89,14 @@ RING_OBJECTIVE(transposed_gather) {
 }
 
 RING_OBJECTIVE(absolute_addresses) {
-  double on_stack = x[0] * x[1], *on_heap;
+  static double single;
+  double *on_heap;
+  single = x[0] * x[1];
   MPI_Alloc_mem(2 * sizeof *on_heap, MPI_INFO_NULL, &on_heap);
   fill(on_heap, 2, x);
   fill(a, length, x);
   MPI_Aint addresses[3];
-  MPI_Get_address(&on_stack, &addresses[0]);
+  MPI_Get_address(&single, &addresses[0]);
   MPI_Get_address(on_heap, &addresses[1]);
   MPI_Get_address(a, &addresses[2]);
   MPI_Datatype scattered;
@@ -102,7 +104,7 @@ RING_OBJECTIVE(absolute_addresses) {
   MPI_Type_commit(&scattered);
   MPI_Bcast(MPI_BOTTOM, 1, scattered, size - 1, WORLD);
   MPI_Type_free(&scattered);
-  double sum = on_stack * score(on_heap, 2) + score(a, length);
+  double sum = single * score(on_heap, 2) + score(a, length);
   MPI_Free_mem(on_heap);
   return sum;
 }

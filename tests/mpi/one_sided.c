@@ -66,6 +66,11 @@ double access_after_post(const double *x) {
 
 RING_OBJECTIVE(post_and_start) { return access_after_post(x); }
 
+/* No replay can repeat the order of locks. */
+enum { MODES_WITHOUT_REPLAYS = (MORE_MODES) & ~OBJECTIVE_PUSH_FORWARD };
+#undef MORE_MODES
+#define MORE_MODES MODES_WITHOUT_REPLAYS
+
 /* Each rank in turn multiplies the first rank's row, by reading and writing it under a lock. */
 RING_OBJECTIVE(exclusive_locks) {
   MPI_Win window = expose(x);

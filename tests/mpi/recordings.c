@@ -59,6 +59,24 @@ static void interleave(void) {
   ebb_release(third);
 }
 
+/* More lanes than one sweep takes, in both directions. */
+static void repeat_sweeps(void) {
+  enum { LANES = 19 };
+  double lanes[LANES], numbers[LANES];
+  ebb_var input = ebb_wrt(&x, lanes, 1);
+  x = 3;
+  for (int i = 0; i < LANES; ++i)
+    lanes[i] = i;
+  ebb_directionals(LANES, pass_round, NULL, &input, 1, numbers);
+  for (int i = 0; i < LANES; ++i) {
+    expect(numbers[i], i * (rank + 1) * 2 * x);
+    numbers[i] = i, lanes[i] = 0;
+  }
+  ebb_gradients(LANES, product, NULL, &input, 1, numbers);
+  for (int i = 0; i < LANES; ++i)
+    expect(lanes[i], i * size * pow(x, size - 1));
+}
+
 static void add(void *in, void *in_out, int *count, MPI_Datatype *unused) {
   *(double *)in_out += *(double *)in;
 }
@@ -98,6 +116,8 @@ static void replay_later(void) {
   MPI_Recv(&in, 1, MPI_DOUBLE, MPI_ANY_SOURCE, 7, WORLD, MPI_STATUS_IGNORE);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   expect(in, out);
+  dx = 1;
+  expect(ebb_push_forward(recording), wanted);
   expect(pull_back(recording, 2), 2 * wanted);
   ebb_release(recording);
 }
@@ -134,6 +154,40 @@ static void bound_rounding(void) {
   expect(error.bound, (size - 1) * value * 0x1p-53);
 }
 
+/* A persistent request and a window on local variables, which a replay has in another place. */
+static double talk_from_stack(void *unused) {
+  double out = x * x, in = 0, exposed = 0;
+  MPI_Request requests[2];
+  MPI_Win local;
+  MPI_Send_init(&out, 1, MPI_DOUBLE, (rank + 1) % size, 0, WORLD, &requests[0]);
+  MPI_Recv_init(&in, 1, MPI_DOUBLE, (rank + size - 1) % size, 0, WORLD, &requests[1]);
+  MPI_Startall(2, requests);
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  MPI_Request_free(&requests[0]);
+  MPI_Request_free(&requests[1]);
+  MPI_Win_create(&exposed, sizeof exposed, 1, MPI_INFO_NULL, WORLD, &local);
+  MPI_Win_fence(0, local);
+  MPI_Put(&in, 1, MPI_DOUBLE, (rank + 1) % size, 0, 1, MPI_DOUBLE, local);
+  MPI_Win_fence(0, local);
+  MPI_Win_free(&local);
+  return exposed * exposed;
+}
+
+static void replay_elsewhere(void) {
+  ebb_recording *recording = RECORD(talk_from_stack, 3);
+  dx = 1;
+  expect(ebb_push_forward(recording), 4 * 27);
+  ebb_release(recording);
+}
+
+static double describe_stack(void *unused) {
+  double local = x;
+  MPI_Aint address;
+  MPI_Get_address(&local, &address);
+  MPI_Type_create_hindexed_block(1, 1, &address, MPI_DOUBLE, &type);
+  return local;
+}
+
 static double fence_in_loop(void *unused) {
   for (int step = 0; step < STEPS; ++step) {
     ebb_checkpoint_binomial(2);
@@ -167,11 +221,16 @@ static void make_mistake(const char *name) {
     recording = RECORD(pass_round, 2);
     rank ? pull_back(recording, 1) : ebb_gradient(pass_round, NULL, INPUT);
   }
+  ON(other_way) {
+    recording = RECORD(product, 2);
+    rank ? pull_back(recording, 1) : ebb_push_forward(recording);
+  }
   ON(one_records) rank ? (void)RECORD(product, 2) : (void)ebb_gradient(product, NULL, INPUT);
   ON(other_lanes) ebb_directionals(9 + rank, pass_round, NULL, &lanes, 1, numbers);
   ON(jacobian)
   ebb_jacobian(product, NULL, (ebb_var[]){lanes, ebb_output(&slope, NULL, 1)}, 2, numbers);
   ON(lock_in_replay) ebb_directionals(20, lock, NULL, &lanes, 1, numbers);
+  ON(stack_addresses) ebb_push_forward(RECORD(describe_stack, 1));
   ON(freed_window)
   recording = RECORD(fence_in_loop, 1), MPI_Win_free(&window), pull_back(recording, 1);
   ON(after_finalize)
@@ -187,7 +246,9 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
   }
   interleave();
+  repeat_sweeps();
   replay_later();
+  replay_elsewhere();
   bound_rounding();
   MPI_Comm_dup(WORLD, &comm);
   MPI_Op_create(add, /*commute=*/1, &op);
