@@ -18,6 +18,7 @@
 #include "core/reverse/Vectorize.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Preaccumulation.h"
+#include "runtime/wrapping.h"
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/TimeProfiler.h"
@@ -195,6 +196,9 @@ void registerEntries(const Program &P, const VariantTable &Table) {
                                            GlobalValue::InternalLinkage, "ebb.register", M);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Constructor));
   emitRuntimeCall(B, RuntimeFunction::register_, {Define(Description, "ebb.program")});
+  if (M.getPIELevel() != PIELevel::Default)
+    B.CreateCall(
+        declareRuntimeFunction<decltype(__ebb_forbid_wrapping)>(M, "__ebb_forbid_wrapping"));
   B.CreateRetVoid();
   // Before any constructor of the user's, which may ask for a derivative.
   appendToGlobalCtors(M, Constructor, /*Priority=*/100);

@@ -4,6 +4,7 @@
 
 #include "core/AliasScopes.h"
 #include "core/Runtime.h"
+#include "runtime/wrapping.h"
 
 using namespace llvm;
 
@@ -102,8 +103,10 @@ Value *Mirror::localSlot(const AllocaInst &Object, Plane P) {
 }
 
 Value *Mirror::shift(IRBuilderBase &B, Value *Root, Value *Offset) {
-  return B.CreateIntToPtr(B.CreateAdd(B.CreatePtrToInt(Root, B.getInt64Ty()), Offset),
-                          B.getPtrTy());
+  Value *Sum = B.CreateAdd(B.CreatePtrToInt(Root, B.getInt64Ty()), Offset);
+  if (B.GetInsertBlock()->getModule()->getPIELevel() == PIELevel::Default)
+    Sum = B.CreateAnd(Sum, runtime::AddressSpan - 1);
+  return B.CreateIntToPtr(Sum, B.getPtrTy());
 }
 
 } // namespace ebb

@@ -6,6 +6,7 @@
 #include "driver/Requests.h"
 #include "fortran/FortranHandler.h"
 #include "libraries/Heap.h"
+#include "libraries/Sanitizers.h"
 #include "libraries/StandardLibrary.h"
 #include "libraries/UserRules.h"
 #include "libraries/X86Intrinsics.h"
@@ -17,6 +18,7 @@ namespace ebb {
 
 std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
+  Handlers.push_back(createSanitizerHandler());
   Handlers.push_back(createUserRulesHandler());
   Handlers.push_back(createCheckpointHandler());
   Handlers.push_back(createOpenMPHandler());

@@ -2,6 +2,7 @@ ebb_add_plugin_module(ebb-libraries
   Assembly.cpp
   Effects.cpp
   Heap.cpp
+  Sanitizers.cpp
   StandIns.cpp
   StandardFunctions.cpp
   StandardLibrary.cpp

@@ -24,7 +24,15 @@ namespace {
 
 constexpr StringLiteral RecordName = "ebb.declaration", RuleStem = "__ebb_rule";
 constexpr StringLiteral Surrounded = "ebb-inactive";
-enum Field { NameField, FunctionField, DescribeField, ForwardField, ReverseField, FieldCount };
+enum Field {
+  NameField,
+  FunctionField,
+  DescribeField,
+  ForwardField,
+  ReverseField,
+  SecondField,
+  FieldCount
+};
 static_assert(sizeof(runtime::Declaration) == FieldCount * sizeof(void *));
 
 /// Larger local variables are not compared before and after each call.
@@ -37,7 +45,7 @@ const NameTable<Predeclared>::Row InputOutput[] = {
     {Predeclared::Other, "H5* h5* {nc,nf,nf90,ncmpi,nfmpi,nf90mpi}_*"}};
 
 const NameTable<CallRule>::Row OwnFunctions[] = {
-    {CallRule::passive(), "ebb_detach __ebb_watch __ebb_require_announced"},
+    {CallRule::passive(), "ebb_detach __ebb_watch __ebb_require_announced __ebb_derivative_order"},
     {CallRule::swapFor("__ebb_announce", /*HasReverse=*/false), "ebb_will_overwrite"},
     {CallRule::swapFor("__ebb_announce_described", /*HasReverse=*/false),
      "__ebb_will_overwrite_described"},
@@ -161,8 +169,10 @@ class UserRules final : public CallHandler {
 public:
   bool protect(Module &M) override {
     bool Changed = false;
-    for (auto [Name, Functions] :
-         {std::pair{"ebb_input_output", 0}, {"ebb_inactive", 1}, {"ebb_rule", 4}})
+    for (auto [Name, Functions] : {std::pair{"ebb_input_output", 0},
+                                   {"ebb_inactive", 1},
+                                   {"ebb_rule", 4},
+                                   {"ebb_second_order_rule", 5}})
       for (StringRef Suffix : {"", "_"})
         Changed |= recordAll(M.getFunction((Name + Suffix).str()), Functions);
     if (!Changed)

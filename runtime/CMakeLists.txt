@@ -8,6 +8,7 @@ ebb_add_runtime_library(ebb
   evaluation.cpp
   explain.cpp
   finiteness.cpp
+  headroom.cpp
   heap.cpp
   heap_api.cpp
   hulls.cpp
@@ -18,6 +19,7 @@ ebb_add_runtime_library(ebb
   recordings.cpp
   request.cpp
   rounding.cpp
+  settings.cpp
   shared_updates.cpp
   special_functions.cpp
   sweep.cpp

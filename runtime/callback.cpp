@@ -1,6 +1,7 @@
 #include "runtime/callback.h"
 
 #include "runtime/error.h"
+#include "runtime/settings.h"
 
 #include <algorithm>
 #include <deque>
@@ -66,7 +67,10 @@ void callPacked(const abi::Entry &entry, void *pack) {
 
 using namespace ebb::runtime;
 
-void __ebb_register(const ebb::abi::Program *program) { Catalogue::add(*program); }
+void __ebb_register(const ebb::abi::Program *program) {
+  Settings::fromEnvironment(); // A mistake should not wait for the request that it matters to.
+  Catalogue::add(*program);
+}
 
 void __ebb_call(const void *function, void *pack, const char *where) {
   if (const ebb::abi::Entry *entry = findEntry(function))

@@ -3,6 +3,7 @@
 // the misaligned ones (in packed records and byte buffers) as they get their adjoints.
 #include "runtime/derivatives.h"
 
+#include "runtime/mirror.h"
 #include "runtime/shared_updates.h"
 #include "runtime/sweep.h"
 
@@ -143,15 +144,9 @@ Plane planeAt(int channel) {
           channel % abi::PlaneCount == abi::FloatPlane ? sizeof(float) : sizeof(double)};
 }
 
-Plane planeOf(size_t realSize) {
-  if (mirror().lanes.size() != 1 || request().secondOrder())
-    __ebb_stop("a library call in this function has no rule for lanes or for second order yet.");
-  return mirror().lanes.front().plane(realSize);
-}
-
 void clearDerivatives(const void *memory, size_t bytes) {
   for (Plane plane : mirror().planes)
-    std::memset(plane.of(static_cast<const char *>(memory)), 0, bytes);
+    zeroMirror(plane.of(memory), bytes);
   takeMisaligned(memory, bytes);
 }
 

@@ -9,13 +9,6 @@ namespace ebb::runtime {
 /// The current sweep's plane for a channel (see abi::ThreadState).
 Plane planeAt(int channel);
 
-/// The plane that holds the derivatives of floats or of doubles, where there is only one lane.
-Plane planeOf(size_t realSize);
-
-template <class Real> Real *derivativeOf(const Real *primal) {
-  return planeOf(sizeof(Real)).of(primal);
-}
-
 void clearDerivatives(const void *memory, size_t bytes);
 
 /// Adds adjoints from a buffer to the plane's mirror of `primal`, safely even if other threads add

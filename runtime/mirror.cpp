@@ -1,16 +1,21 @@
 #include "runtime/mirror.h"
 
 #include "runtime/error.h"
+#include "runtime/wrapping.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <utility>
+
+extern "C" [[gnu::weak]] void __asan_init();
 
 namespace ebb::runtime {
 
@@ -26,27 +31,54 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr intptr_t Page = 4096, MiB = 1 << 20, HugePage = 2 * MiB, GiB = 1024 * MiB;
-
-constexpr intptr_t MostSkew = MiB;
+constexpr intptr_t WideMargin = 64 * GiB, LowEnd = 1024 * GiB, MostSkew = MiB;
 
 intptr_t roundDown(intptr_t value, intptr_t unit) { return value & -unit; }
 intptr_t roundUp(intptr_t value, intptr_t unit) { return roundDown(value + unit - 1, unit); }
 char *pointer(intptr_t address) { return reinterpret_cast<char *>(address); }
 
+bool underValgrind() {
+  const char *preloaded = std::getenv("LD_PRELOAD");
+  return preloaded && std::strstr(preloaded, "vgpreload");
+}
+
+/// The addresses of a tool that shares the process, where the program keeps no reals.
+Range rangeOfTool() {
+  constexpr Range SanitizerShadow = {0x7fff7000, 0x10007fff8000};
+  if (__asan_init)
+    return SanitizerShadow;
+  return underValgrind() ? Range{AddressLimit / 2, AddressLimit} : Range{};
+}
+
 /// How far memory may grow beyond today's mappings before the mirror has to be extended.
 intptr_t chooseMargin() {
   rlimit limit;
   if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-    return roundUp(static_cast<intptr_t>(limit.rlim_cur / 32), HugePage);
+    return std::min(roundUp(static_cast<intptr_t>(limit.rlim_cur / 256), HugePage), WideMargin);
   // Valgrind keeps a table entry for each 64 KiB that is mapped.
-  if (const char *preloaded = std::getenv("LD_PRELOAD");
-      preloaded && std::strstr(preloaded, "vgpreload"))
+  if (underValgrind())
     return 256 * MiB;
-  return std::clamp(roundUp(2 * sysconf(_SC_PHYS_PAGES) * Page, GiB), 64 * GiB, 1024 * GiB);
+  return std::clamp(roundUp(2 * sysconf(_SC_PHYS_PAGES) * Page, GiB), WideMargin, 1024 * GiB);
+}
+
+/// The mappings that may hold the program's reals, apart from some ranges.
+std::vector<Range> mappingsOutside(std::vector<Range> excluded) {
+  excluded.push_back(rangeOfTool());
+  std::ranges::sort(excluded, {}, &Range::begin);
+  std::vector<Range> rest;
+  for (Range mapping : coalesce(readMappings(), 0))
+    for (Range part : subtract(mapping, excluded))
+      rest.push_back(part);
+  return rest;
+}
+
+/// A host that is no PIE has memory at both ends, so that any offset would push some of it out.
+bool hasMemoryAtBothEnds() {
+  std::vector<Range> mappings = mappingsOutside({});
+  return mappings.front().end <= LowEnd && mappings.back().end > AddressLimit - LowEnd;
 }
 
 bool reserve(Range range) {
-
   void *got = mmap(pointer(range.begin), range.size(), PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
   if (got == pointer(range.begin)) {
@@ -91,8 +123,9 @@ class AddressSpace {
 public:
   MirrorPlane &lease() {
     std::lock_guard lock(mutex);
-    // A look takes far longer than a small request, and the margin covers what is mapped meanwhile.
-    if (auto now = Clock::now(); planes.empty() || now - lastLook > std::chrono::milliseconds(20)) {
+    // A look takes far longer than a small request. A wide margin covers what is mapped meanwhile.
+    if (auto now = Clock::now();
+        planes.empty() || margin < WideMargin || now - lastLook > std::chrono::milliseconds(20)) {
       lookAtMappings();
       lastLook = now;
     }
@@ -114,10 +147,18 @@ public:
   /// Returns the covered range that holds this one.
   Range cover(Range range) {
     std::lock_guard lock(mutex);
-    return extendOver(range);
+    Range placed = unwrapped(range);
+    return extendOver(placed).shifted(range.begin - placed.begin);
   }
 
+  /// If so, the lists below hold the low addresses as if they followed the highest.
+  const bool wraps = hasMemoryAtBothEnds();
+
 private:
+  Range unwrapped(Range range) const {
+    return wraps && range.begin < LowEnd ? range.shifted(AddressSpan) : range;
+  }
+
   /// The pages that hold a plane's mirror of a range. Offsets are whole huge pages and a skew.
   static Range pagesOf(Range range, intptr_t offset) {
     return range.shifted(roundDown(offset, HugePage));
@@ -164,23 +205,22 @@ private:
     for (const MirrorPlane &plane : planes)
       for (Range range : covered)
         reserved.push_back(pagesOf(range, plane.offset));
-    std::ranges::sort(reserved, {}, &Range::begin);
-    mapped.clear();
-    for (Range mapping : coalesce(readMappings(), 0))
-      for (Range own : subtract(mapping, reserved))
-        mapped.push_back(own);
+    mapped = mappingsOutside(reserved);
+    for (Range &range : mapped)
+      range = unwrapped(range);
+    std::ranges::sort(mapped, {}, &Range::begin);
     for (Range range : mapped)
       extendOver(range);
   }
 
   Range extendOver(Range range) {
     // The end of a covered range is not mirrored, because of the skew.
-    range.end = std::min(range.end + MostSkew, Top);
+    range.end = std::min(range.end + MostSkew, top);
     auto holder = std::ranges::find_if(covered, [&](Range c) { return c.contains(range); });
     if (holder != covered.end())
       return {holder->begin, holder->end - MostSkew};
     Range wide = {std::max<intptr_t>(0, roundDown(range.begin - margin, HugePage)),
-                  std::min(roundUp(range.end + margin, HugePage), Top)};
+                  std::min(roundUp(range.end + margin, HugePage), top)};
     for (Range fresh : subtract(wide, covered))
       for (const MirrorPlane &plane : planes)
         if (!reserve(pagesOf(fresh, plane.offset)))
@@ -221,11 +261,11 @@ private:
       for (intptr_t offset : {skew - distance, skew + distance})
         if (tryOffset(offset))
           return planes.emplace_back(offset);
-    fail("no room in the address space for derivatives. Raise `ulimit -v`, allow overcommit "
-         "(vm.overcommit_memory 0 or 1), and link the program as a PIE, as `ebb` does by default.");
+    fail("no room in the address space for derivatives. Raise `ulimit -v`, and allow overcommit "
+         "(vm.overcommit_memory 0 or 1).");
   }
 
-  static constexpr intptr_t Top = AddressLimit + 4096 + HugePage;
+  const intptr_t top = AddressSpan + (wraps ? LowEnd : 0) + HugePage;
   const intptr_t margin = chooseMargin();
   std::mutex mutex;
   std::vector<Range> covered, mapped;
@@ -233,18 +273,55 @@ private:
   Clock::time_point lastLook;
 };
 
-AddressSpace &addressSpace() {
-  static auto *instance = new AddressSpace;
-  return *instance;
-}
+std::atomic<bool> wrappingForbidden;
 
 } // namespace
 
-PlaneLease::PlaneLease() : plane(&addressSpace().lease()) {}
+// Each shared library has a runtime of its own, and none must take another's mirror for memory
+// that needs one. The dynamic linker keeps one copy of a unique symbol, even between libraries that
+// are loaded apart. The name must change with the layout of AddressSpace.
+asm(".pushsection .bss\n"
+    ".globl __ebb_address_space_1\n"
+    ".type __ebb_address_space_1, @gnu_unique_object\n"
+    ".size __ebb_address_space_1, 8\n"
+    ".balign 8\n"
+    "__ebb_address_space_1: .zero 8\n"
+    ".popsection");
+extern "C" std::atomic<void *> __ebb_address_space_1;
+
+static AddressSpace &addressSpace() {
+  void *shared = __ebb_address_space_1.load();
+  if (!shared) {
+    auto own = std::make_unique<AddressSpace>();
+    if (__ebb_address_space_1.compare_exchange_strong(shared, own.get()))
+      shared = own.release();
+  }
+  return *static_cast<AddressSpace *>(shared);
+}
+
+PlaneLease::PlaneLease() {
+  if (addressSpace().wraps && wrappingForbidden)
+    fail("this process has memory at both ends of its address space, as one that is no PIE does, "
+         "but some of its code was compiled for a PIE. Link the program as a PIE, as `ebb` does by "
+         "default, or compile all files with -fPIC.");
+  plane = &addressSpace().lease();
+}
 
 PlaneLease::~PlaneLease() { addressSpace().giveBack(*plane, Clock::now() - start); }
 
 intptr_t PlaneLease::offset() const { return plane->offset; }
+
+void zeroMirror(void *derivatives, size_t bytes) {
+  if (bytes < MiB) {
+    std::memset(derivatives, 0, bytes);
+    return;
+  }
+  auto begin = reinterpret_cast<intptr_t>(derivatives), end = begin + static_cast<intptr_t>(bytes);
+  Range pages = {roundUp(begin, Page), roundDown(end, Page)};
+  std::memset(derivatives, 0, pages.begin - begin);
+  zeroKeepingPages(pages);
+  std::memset(pointer(pages.end), 0, end - pages.end);
+}
 
 void ensureMirrored(const void *memory, size_t bytes) {
   // The cover never shrinks, so a thread may remember what it found for the heap and for mmap.
@@ -256,3 +333,5 @@ void ensureMirrored(const void *memory, size_t bytes) {
 }
 
 } // namespace ebb::runtime
+
+void __ebb_forbid_wrapping() { ebb::runtime::wrappingForbidden = true; }

@@ -28,6 +28,9 @@ private:
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };
 
+/// Zeroes a part of a plane. Large parts cost no memory for the pages that have not been touched.
+void zeroMirror(void *derivatives, size_t bytes);
+
 /// Makes sure that new memory has a mirror, by extending it if need be, or stops the program.
 void ensureMirrored(const void *memory, size_t bytes);
 

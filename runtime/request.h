@@ -3,6 +3,7 @@
 #define EBB_RUNTIME_REQUEST_H
 
 #include "runtime/abi.h"
+#include "runtime/wrapping.h"
 
 #include <array>
 #include <atomic>
@@ -19,7 +20,8 @@ struct Plane {
   size_t realSize;
 
   template <class T> T *of(const T *primal) const {
-    return reinterpret_cast<T *>(reinterpret_cast<intptr_t>(primal) + offset);
+    intptr_t sum = reinterpret_cast<intptr_t>(primal) + offset;
+    return reinterpret_cast<T *>(sum < 0 ? sum + AddressSpan : sum);
   }
 };
 

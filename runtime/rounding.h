@@ -20,8 +20,6 @@ inline constexpr double UnitRoundoff = std::numeric_limits<Real>::epsilon() / 2;
 
 /// Blames the runtime call that this thread is reversing.
 void addRounding(double bound);
-/// Any thread may call this. The place's text must last as long as the program.
-inline void addRounding(const char *place, double bound) { __ebb_add_rounding(place, bound); }
 
 } // namespace ebb::runtime
 

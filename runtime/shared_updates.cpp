@@ -3,6 +3,7 @@
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/per_thread.h"
+#include "runtime/settings.h"
 #include "runtime/sweep.h"
 
 #include <algorithm>
@@ -65,13 +66,7 @@ Range rangeAt(const void *primal, size_t bytes) {
 constinit thread_local void (*beforeSharedUpdate)();
 
 bool reproducible() {
-  static const bool asked = [] {
-    const char *value = std::getenv("EBB_REPRODUCIBLE");
-    std::string_view text = value ? value : "";
-    if (!text.empty() && text != "0" && text != "1")
-      fail("EBB_REPRODUCIBLE is '%s'. Set it to 1 or 0.", value);
-    return text == "1";
-  }();
+  static const bool asked = Settings::fromEnvironment().reproducible.value_or(false);
   return asked;
 }
 

@@ -1,11 +1,17 @@
 #include "runtime/tape.h"
 
 #include "runtime/error.h"
+#include "runtime/headroom.h"
+#include "runtime/settings.h"
 #include "runtime/sweep.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <sys/mman.h>
+
+/// The place of the outermost loop that this thread is taping, or null. Generated code keeps it.
+__thread const char *__ebb_taped_loop;
 
 namespace ebb::runtime {
 namespace {
@@ -13,6 +19,14 @@ namespace {
 constexpr size_t HugePage = size_t{2} << 20, ChunkSize = 16 * HugePage;
 /// The end of a block is not worth keeping below this.
 constexpr size_t SmallestSpare = 4096;
+
+/// A tape's first chunks, which keep a small recording small. They are on no huge page.
+constexpr std::array<size_t, 5> SmallSizes = {1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20};
+
+std::optional<size_t> tapeLimit() {
+  static const std::optional<size_t> limit = Settings::fromEnvironment().tapeLimit;
+  return limit;
+}
 
 /// Removes and returns the last block that is long enough, which is the likeliest to be in cache.
 Tape::Block takeFrom(std::vector<Tape::Block> &blocks, size_t bytes) {
@@ -27,22 +41,30 @@ Tape::Block takeFrom(std::vector<Tape::Block> &blocks, size_t bytes) {
 
 class ChunkPool {
 public:
+  /// Empty if there is no memory for it.
   Tape::Block take(size_t bytes) {
     std::lock_guard lock(mutex);
+    if (size_t size = sizeClass(bytes); size < SmallSizes.size()) {
+      Tape::Block chunk = takeFrom(small[size], bytes);
+      return chunk.empty() ? map(SmallSizes[size]) : chunk;
+    }
     Tape::Block chunk = takeFrom(idle, bytes);
     if (!chunk.empty())
       return chunk;
     // Tapes that keep growing must not leave a trail of chunks that are too short.
     for (Tape::Block tooShort : idle)
       if (tooShort.size() > ChunkSize)
-        unmap(tooShort);
+        munmap(tooShort.data(), tooShort.size());
     std::erase_if(idle, [](Tape::Block tooShort) { return tooShort.size() > ChunkSize; });
     return map(std::max(ChunkSize, (bytes + HugePage - 1) & -HugePage));
   }
 
   void put(const std::vector<Tape::Block> &chunks) {
     std::lock_guard lock(mutex);
-    idle.insert(idle.end(), chunks.rbegin(), chunks.rend());
+    for (auto chunk = chunks.rbegin(); chunk != chunks.rend(); ++chunk) {
+      size_t size = sizeClass(chunk->size());
+      (size < SmallSizes.size() ? small[size] : idle).push_back(*chunk);
+    }
   }
 
   void releasePages(size_t keptBytes) {
@@ -56,31 +78,68 @@ public:
   }
 
 private:
+  static size_t sizeClass(size_t bytes) {
+    return std::ranges::lower_bound(SmallSizes, bytes) - SmallSizes.begin();
+  }
+
   Tape::Block map(size_t bytes) {
     void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
-      fail("out of memory: the tape holds %zu MiB and needs %zu more. Make "
-           "ebb_checkpoint_binomial(snapshots) the first statement of the time loop.",
-           mapped >> 20, bytes >> 20);
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    mapped += bytes;
-    return {static_cast<char *>(memory), bytes};
+      return {};
+    madvise(memory, bytes, bytes >= HugePage ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    Tape::Block chunk = {static_cast<char *>(memory), bytes};
+    return tapeLimit() || findsMemory(chunk) ? chunk : Tape::Block();
   }
 
-  void unmap(Tape::Block chunk) {
-    munmap(chunk.data(), chunk.size());
-    mapped -= chunk.size();
+  /// Other ranks may be after the same memory, so a large chunk takes its pages piece by piece.
+  bool findsMemory(Tape::Block chunk) {
+    constexpr size_t Piece = 8 * ChunkSize;
+    if ((unchecked += chunk.size()) < ChunkSize)
+      return true;
+    unchecked = 0;
+    for (; chunk.size() <= memoryHeadroom(); chunk = chunk.subspan(Piece)) {
+      if (chunk.size() <= Piece)
+        return true;
+      for (size_t at = 0; at < Piece; at += SmallSizes.front())
+        chunk[at] = 0;
+    }
+    return false;
   }
 
   std::mutex mutex;
-  std::vector<Tape::Block> idle;
-  size_t mapped = 0;
+  std::vector<Tape::Block> idle, small[SmallSizes.size()];
+  /// What has been mapped since the last look at the free memory.
+  size_t unchecked = 0;
 };
 
 /// Never destroyed, since a static object's destructor may ask for a gradient.
 ChunkPool &pool() {
   static auto *instance = new ChunkPool;
   return *instance;
+}
+
+/// The outermost loop of the latest thread to grow a tape that it began. That is around the loops
+/// of its workers.
+std::atomic<const char *> leadersLoop;
+
+void noteLoop(uint64_t tape, bool begins) {
+  static constinit thread_local uint64_t begun;
+  if (begins) {
+    begun = tape;
+    __ebb_taped_loop = nullptr;
+  }
+  if (begun == tape)
+    leadersLoop = __ebb_taped_loop;
+}
+
+[[noreturn]] void failToGrow(size_t held, size_t wanted, const char *bound) {
+  const char *loop = leadersLoop;
+  if (!loop || !context().concurrent)
+    loop = __ebb_taped_loop;
+  fail("the tape holds %s and needs %s more, which is more than %s. Make "
+       "ebb_checkpoint_within(bytes) the first statement of the loop %s.",
+       describeBytes(held).c_str(), describeBytes(wanted).c_str(), bound,
+       loop ? loop : "that takes the time steps");
 }
 
 uint64_t nextSerial() {
@@ -96,9 +155,22 @@ Tape::Tape() : serial(nextSerial()) {}
 
 Tape::Block Tape::borrow(size_t bytes) {
   std::lock_guard lock(mutex);
+  noteLoop(serial, chunks.empty());
+  size_t room = tapeLimit().value_or(SIZE_MAX) - lent;
+  if (bytes > room)
+    failToGrow(lent, bytes, "EBB_TAPE_LIMIT allows");
   Block block = takeFrom(spare, bytes);
+  if (block.empty()) {
+    size_t grown = chunks.empty() ? 0 : std::min(chunks.back().size() + 1, ChunkSize);
+    block = chunks.emplace_back(pool().take(std::max({bytes, grown, size_t{1}})));
+  }
   if (block.empty())
-    block = chunks.emplace_back(pool().take(bytes));
+    failToGrow(lent, bytes, "there is memory for");
+  // Near the limit, no thread may sit on all that is left.
+  if (size_t share = std::max(bytes, room / 64 & -abi::TapeAlignment); share < block.size()) {
+    spare.push_back(block.subspan(share));
+    block = block.first(share);
+  }
   lent += block.size();
   return block;
 }
@@ -123,8 +195,8 @@ void Tape::reset() {
 void *__ebb_grow_tape(size_t bytes) {
   using namespace ebb::runtime;
   Tape &tape = *context().tape;
-  Tape::Block block = tape.borrow(bytes);
   tape.giveBack({__ebb_thread.tapeTop, __ebb_thread.tapeEnd});
+  Tape::Block block = tape.borrow(bytes);
   __ebb_thread.tapeTop = block.data() + bytes;
   __ebb_thread.tapeEnd = block.data() + block.size();
   return block.data();

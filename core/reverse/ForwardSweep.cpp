@@ -1,6 +1,7 @@
 //===- ForwardSweep.cpp - The variants that run the primal ----------------===//
 
 #include "core/AliasScopes.h"
+#include "core/Diagnostics.h"
 #include "core/Explain.h"
 #include "core/Runtime.h"
 #include "core/reverse/Sweeps.h"
@@ -72,7 +73,32 @@ private:
     Cursors[nullptr] = {Frame};
   }
 
+  /// Tells the runtime which loop to blame if the tape grows too large.
+  void announce(const Loop &L) {
+    B.SetInsertPoint(cloneOf(L.getLoopPreheader())->getTerminator());
+    auto *Variable =
+        cast<GlobalVariable>(F.getParent()->getOrInsertGlobal("__ebb_taped_loop", B.getPtrTy()));
+    Variable->setThreadLocal(true);
+    Value *Field = B.CreateThreadLocalAddress(Variable);
+    LoadInst *Outer = B.CreateLoad(B.getPtrTy(), Field);
+    markTapeAccess(*Outer);
+    // The test of a loop keeps its line better than the loop's own metadata does.
+    SmallVector<BasicBlock *> Tests;
+    L.getExitingBlocks(Tests);
+    Value *Place =
+        B.CreateGlobalString(describePlace((Tests.empty() ? L.getHeader() : Tests.back())->back()));
+    markTapeAccess(*B.CreateStore(B.CreateSelect(B.CreateIsNull(Outer), Place, Outer), Field));
+    SmallVector<BasicBlock *> Exits;
+    L.getUniqueExitBlocks(Exits);
+    for (BasicBlock *Exit : Exits) {
+      B.SetInsertPoint(cloneOf(Exit)->getFirstInsertionPt());
+      markTapeAccess(*B.CreateStore(Outer, Field));
+    }
+  }
+
   void openLoop(const Loop &L, const LoopPlan &Counted) {
+    if (L.isOutermost() && Layout.hasFrame(&L) && L.hasDedicatedExits())
+      announce(L);
     Cursor Outer = Cursors.lookup(L.getParentLoop()), &Own = Cursors[&L];
     Own.Iteration = cloneOf(Counted.Counter);
     BasicBlock *Header = cloneOf(L.getHeader());

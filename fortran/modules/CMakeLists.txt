@@ -21,6 +21,21 @@ endfunction()
 
 # flang 19 compiles assumed rank only if asked, and warns of the pointer to a Fortran closure.
 add_fortran_module(${PROJECT_SOURCE_DIR}/include/ebb/ebb.f90 FLAGS -mmlir -allow-assumed-rank -w)
+
+# Each request is a member of the archive by itself, so that a link sees only those that the program
+# makes, and generates no code for the others.
+set(extract ${LLVM_TOOLS_BINARY_DIR}/llvm-extract ebb.o)
+set(requests gradient gradients directional directionals jacobian hessian_vector rounding_error record)
+list(TRANSFORM requests PREPEND --func=_QMebbPebb_ OUTPUT_VARIABLE selections)
+add_custom_command(OUTPUT ebb_common.o DEPENDS ebb.o VERBATIM
+  COMMAND ${extract} --delete ${selections} -o ebb_common.o)
+set(objects ebb_common.o)
+foreach(request selection IN ZIP_LISTS requests selections)
+  add_custom_command(OUTPUT ebb_${request}.o DEPENDS ebb.o VERBATIM
+    COMMAND ${extract} ${selection} -o ebb_${request}.o)
+  list(APPEND objects ebb_${request}.o)
+endforeach()
+
 add_fortran_module(${PROJECT_SOURCE_DIR}/include/ebb/ebb_rules.f90 FLAGS -mmlir -allow-assumed-rank)
 
 find_package(MPI COMPONENTS C)
@@ -36,6 +51,7 @@ endif()
 
 set(archive ${EBB_LIB_DIR}/libebb-fortran-modules.a)
 add_custom_command(OUTPUT ${archive} DEPENDS ${objects} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E rm -f ${archive}
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-ar rcs ${archive} ${objects})
 add_custom_target(ebb-fortran-modules ALL DEPENDS ${archive})
 add_dependencies(ebb-toolchain ebb-fortran-modules)

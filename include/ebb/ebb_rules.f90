@@ -10,9 +10,9 @@ module ebb_rules
   implicit none
   private
   public :: ebb_inactive, ebb_input_output, ebb_rule, ebb_detach, ebb_will_overwrite
-  public :: ebb_reads, ebb_writes, ebb_updates, ebb_keeps, ebb_linear_solve
+  public :: ebb_reads, ebb_writes, ebb_updates, ebb_keeps, ebb_linear_solve, ebb_second_order_rule
 
-  external :: ebb_inactive, ebb_input_output, ebb_rule
+  external :: ebb_inactive, ebb_input_output, ebb_rule, ebb_second_order_rule
 
   enum, bind(c)
     enumerator :: keeps, reads, writes, updates

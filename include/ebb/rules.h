@@ -21,12 +21,21 @@
   EBB_DECLARATION(ebb_rule((ebb_function *)(f), (ebb_function *)(describe),                        \
                            (ebb_function *)(forward), (ebb_function *)(reverse)))
 
+/* The same, for ebb_hessian_vector too. `second` is the tangent of `reverse` at fixed adjoints of
+ * the outputs. It takes each real or array as three pointers: value, tangent and derivative. */
+#define EBB_SECOND_ORDER_RULE(f, describe, forward, reverse, second)                               \
+  EBB_DECLARATION(ebb_second_order_rule((ebb_function *)(f), (ebb_function *)(describe),           \
+                                        (ebb_function *)(forward), (ebb_function *)(reverse),      \
+                                        (ebb_function *)(second)))
+
 /* Arrays of n floats or doubles: an input, an output, or both. */
 #define ebb_reads(x, n) ebb_describe(EBB_READS, x, n, sizeof *(x))
 #define ebb_writes(x, n) ebb_describe(EBB_WRITES, x, n, sizeof *(x))
 #define ebb_updates(x, n) ebb_describe(EBB_UPDATES, x, n, sizeof *(x))
-/* Data without derivatives, of which the rules get a copy. With no bytes, they get the pointer. */
-#define ebb_keeps(data, bytes) ebb_describe(EBB_KEEPS, data, bytes, 1)
+/* Data without derivatives, of which the rules get a copy. With a literal 0 for the bytes it is a
+ * handle, and they get the pointer. */
+#define ebb_keeps(data, bytes)                                                                     \
+  ebb_describe(EBB_KEEPS, data, bytes, !__builtin_constant_p(bytes) || (bytes) != 0)
 
 #ifdef __cplusplus
 extern "C" {
@@ -55,6 +64,8 @@ void ebb_inactive(ebb_function *f);
 void ebb_input_output(const char *prefix);
 void ebb_rule(ebb_function *f, ebb_function *describe, ebb_function *forward,
               ebb_function *reverse);
+void ebb_second_order_rule(ebb_function *f, ebb_function *describe, ebb_function *forward,
+                           ebb_function *reverse, ebb_function *second);
 
 #ifdef __cplusplus
 }

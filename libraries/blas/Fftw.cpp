@@ -1,7 +1,7 @@
 //===- Fftw.cpp - FFTW ----------------------------------------------------===//
 //
-// Plans are mostly made long before a request, so every call that makes one is reported to the
-// runtime, in all code. See runtime/libraries/blas/fftw.h.
+// Plans are mostly made long before a request, so every call that makes or destroys one is reported
+// to the runtime, in all code. See runtime/libraries/blas/fftw.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,15 +21,15 @@ using ebb::runtime::fftw::Planner;
 namespace ebb {
 namespace {
 
-constexpr StringLiteral PlannerStem = "__ebb_planner";
+constexpr StringLiteral RuntimePrefix = "__ebb_", PlannerStem = "__ebb_planner";
+constexpr StringLiteral Destroyers[] = {"fftw_destroy_plan", "fftwf_destroy_plan"};
 
-enum class Role { Plans, Executes, Destroys, Administers, Inquires };
+enum class Role { Plans, Executes, Administers, Inquires };
 
 /// The names follow the precision's prefix. Allocation and cleaning up have stand-ins.
 const NameTable<Role>::Row Functions[] = {
     {Role::Plans, "plan_{dft,r2r,many,guru}*"},
     {Role::Executes, "execute execute_{dft,dft_r2c,dft_c2r,r2r}"},
-    {Role::Destroys, "destroy_plan"},
     {Role::Administers, "init_threads plan_with_nthreads make_planner_thread_safe set_timelimit "
                         "{import,export,forget}_*wisdom* print_plan fprint_plan"},
     {Role::Inquires, "alignment_of"}};
@@ -79,6 +79,11 @@ public:
       for (CallBase *Call : callsIn(F))
         if (std::optional<FftwCall> Found = recognize(*Call); Found && Found->Does == Role::Plans)
           Changed |= bracket(*Call, PlannerStem, describe(M, plannerNamed(Found->Name)));
+    for (StringRef Name : Destroyers)
+      if (Function *Destroy = M.getFunction(Name); Destroy && Destroy->isDeclaration()) {
+        Destroy->setName(RuntimePrefix + Name);
+        Changed = true;
+      }
     return Changed;
   }
 
@@ -89,7 +94,7 @@ public:
       if (!Found)
         continue;
       if (Found->Does == Role::Executes)
-        Changed |= bracket(*Call, "__ebb_" + Found->Prefix, nullptr);
+        Changed |= bracket(*Call, RuntimePrefix + Found->Prefix, nullptr);
       else if (Found->Does == Role::Plans || Found->Does == Role::Administers)
         Changed |= spellOut(*Call, {/*Once=*/true, {}}, Direction);
     }
@@ -97,14 +102,12 @@ public:
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
-    if (std::optional<FftwCall> Found = recognize(Call))
-      return Found->Does == Role::Destroys
-                 ? CallRule::swapFor("__ebb_" + Found->Prefix + "_destroy_plan",
-                                     /*HasReverse=*/false)
-                 : CallRule::passive();
+    StringRef Name = Call.getCalledOperand()->getName(), Own = Name;
+    if (recognize(Call) || (Own.consume_front(RuntimePrefix) && is_contained(Destroyers, Own)))
+      return CallRule::passive();
     for (StringRef Stem :
          {StringRef(PlannerStem), StringRef("__ebb_fftw"), StringRef("__ebb_fftwf")})
-      if (std::optional<CallRule> Rule = ruleForBracket(Call.getCalledOperand()->getName(), Stem))
+      if (std::optional<CallRule> Rule = ruleForBracket(Name, Stem))
         return Rule;
     return std::nullopt;
   }

@@ -6,14 +6,16 @@
 void ebb_linear_solve(ebb_operator *solve, ebb_operator *solveTransposed, ebb_operator *multiply,
                       void *context, const double *entries, size_t entryCount, const double *b,
                       double *x, size_t n) {
-  double *residual = new double[2 * n](), *product = residual + n;
-  std::memcpy(residual, b, n * sizeof *b);
+  double *right = new double[2 * n], *residual = right + n;
+  std::memcpy(right, b, n * sizeof *b);
   __ebb_solve_values(solve, context, entries, b, x, n);
-  if (multiply) {
-    multiply(context, entries, x, product);
+  for (int steps = multiply ? __ebb_derivative_order() : 1; steps > 0; --steps) {
+    std::memset(residual, 0, n * sizeof *residual);
+    if (multiply)
+      multiply(context, entries, x, residual);
     for (size_t i = 0; i < n; ++i)
-      residual[i] -= product[i];
+      residual[i] = right[i] - residual[i];
+    __ebb_solve_derivatives(solve, solveTransposed, context, entries, entryCount, residual, x, n);
   }
-  __ebb_solve_derivatives(solve, solveTransposed, context, entries, entryCount, residual, x, n);
-  delete[] residual;
+  delete[] right;
 }

@@ -22,7 +22,6 @@ target_sources(ebb PRIVATE
   records.cpp
   rerun.cpp
   scratch_file.cpp
-  settings.cpp
   snapshots.cpp
   stacks.cpp
   state.cpp

@@ -1,7 +1,7 @@
 #include "runtime/checkpoint/buffer.h"
 
-#include "runtime/checkpoint/settings.h"
 #include "runtime/error.h"
+#include "runtime/settings.h"
 
 #include <algorithm>
 #include <cstdlib>

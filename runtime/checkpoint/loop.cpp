@@ -53,7 +53,7 @@ void releaseAdjointsOfConstants() {
   constexpr intptr_t HugePage = 2 << 20;
   for (Range constant : request().extension<Constants>().ranges)
     for (Plane plane : mirror().planes) {
-      Range mirror = constant.shifted(plane.offset);
+      Range mirror = rangeOf(plane.of(reinterpret_cast<char *>(constant.begin)), constant.size());
       mirror = {(mirror.begin + HugePage - 1) & -HugePage, mirror.end & -HugePage};
       if (mirror.size() > 0)
         madvise(startOf(mirror), mirror.size(), MADV_DONTNEED);

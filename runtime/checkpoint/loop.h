@@ -10,8 +10,8 @@
 #include "runtime/checkpoint/peers.h"
 #include "runtime/checkpoint/progress.h"
 #include "runtime/checkpoint/records.h"
-#include "runtime/checkpoint/settings.h"
 #include "runtime/checkpoint/snapshots.h"
+#include "runtime/settings.h"
 #include "runtime/sweep.h"
 
 #include <exception>

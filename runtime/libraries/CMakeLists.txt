@@ -4,6 +4,7 @@ ebb_add_runtime_library(ebb-libraries-runtime
   inactive.cpp
   linear_solve.cpp
   mmap.cpp
+  sanitizers.cpp
   stdio.cpp
   streams.cpp
   threads.cpp

@@ -19,19 +19,23 @@ struct Watched {
 thread_local std::vector<std::span<char>> announced;
 thread_local std::vector<Watched> watched;
 
+void clearReal(const char *real, size_t size) {
+  for (Plane plane : mirror().planes)
+    if (plane.realSize == size)
+      std::memset(plane.of(real), 0, size);
+}
+
 /// Each plane has its own idea of which reals the changed bytes belong to.
 void forgetChanged(const Watched &each) {
-  for (Plane plane : mirror().planes)
-    for (size_t at = 0; at + plane.realSize <= each.before.size(); at += plane.realSize) {
-      if (std::memcmp(each.object + at, &each.before[at], plane.realSize) == 0)
+  for (size_t size : {sizeof(double), sizeof(float)})
+    for (size_t at = 0; at + size <= each.before.size(); at += size) {
+      const char *real = each.object + at;
+      if (std::memcmp(real, &each.before[at], size) == 0)
         continue;
-      auto clear = [plane, real = each.object + at] {
-        std::memset(plane.of(real), 0, plane.realSize);
-      };
-      if (sweep() == Sweep::Tangent)
-        clear();
-      else if (sweep() == Sweep::Taping)
-        onReverse(clear);
+      if (carriesTangents())
+        clearReal(real, size);
+      if (sweep() == Sweep::Taping)
+        onReverse([=] { clearReal(real, size); });
     }
 }
 

@@ -1,5 +1,6 @@
 // A solve of A x = b by a black box. Its stand-in forms the residual b - A x with x held constant,
-// and x then gets the derivative of A⁻¹ times that.
+// and x then gets the derivative of A⁻¹ times that, with A⁻¹ held constant too. This is a step of
+// iterative refinement, and each such step makes one more order of x's derivatives exact.
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/journal.h"
@@ -47,23 +48,31 @@ void __ebb_solve_values(ebb_operator *solve, void *context, const double *entrie
   noteOverwritten(x, n * sizeof *x);
 }
 
+int __ebb_derivative_order() { return request().secondOrder() ? 2 : 1; }
+
 void __ebb_solve_derivatives(ebb_operator *solve, ebb_operator *solveTransposed, void *context,
                              const double *entries, size_t entryCount, const double *residual,
                              double *x, size_t n) {
-  if (sweep() == Sweep::Tangent)
-    std::ranges::copy(solveScaled(solve, context, entries, derivativeOf(residual), n),
-                      derivativeOf(x));
+  if (carriesTangents())
+    for (const Lane &lane : mirror().lanes) {
+      std::vector correction = solveScaled(solve, context, entries, lane.of(residual), n);
+      std::ranges::transform(correction, std::span(lane.of(x), n), lane.of(x), std::plus());
+    }
   if (sweep() != Sweep::Taping)
     return;
   if (!solveTransposed)
     fail("ebb_linear_solve: a gradient needs the transposed solver. For a symmetric operator, give "
          "the same function twice.");
+  requireLasting(context, "the context of", "ebb_linear_solve");
+  if (!entryCount)
+    requireLasting(entries, "the entries of", "ebb_linear_solve");
   std::span kept = allocateArrayOnTape<double>(entryCount);
   std::copy_n(entries, entryCount, kept.begin());
   onReverse([=] {
-    std::vector adjoint = solveScaled(solveTransposed, context, entryCount ? kept.data() : entries,
-                                      derivativeOf(x), n);
-    clearDerivatives(x, n * sizeof *x);
-    addAdjoints(planeOf(sizeof *x), residual, adjoint.data(), n * sizeof *x);
+    for (const Lane &lane : mirror().lanes) {
+      std::vector adjoint =
+          solveScaled(solveTransposed, context, entryCount ? kept.data() : entries, lane.of(x), n);
+      addAdjoints(lane.plane(sizeof *x), residual, adjoint.data(), n * sizeof *x);
+    }
   });
 }

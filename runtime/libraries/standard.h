@@ -3,6 +3,7 @@
 #define EBB_RUNTIME_LIBRARIES_STANDARD_H
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <iosfwd>
 
@@ -31,6 +32,9 @@ void *__ebb_destroy_dead_exception();
 
 /// Stops the program if the reverse sweep would have to repeat the order in which threads got here.
 void __ebb_require_one_thread(const char *function) noexcept;
+
+/// Two bytes of AddressSanitizer's shadow, which serve for an access of up to 16.
+uint16_t __ebb_read_shadow(uintptr_t address) noexcept;
 }
 
 #endif

@@ -2,13 +2,15 @@
 // program's arrays, only copies, so they need not care about aliasing, threads or later writes.
 #include "runtime/libraries/user_rules.h"
 
+#include "runtime/constants.h"
 #include "runtime/derivatives.h"
 #include "runtime/journal.h"
 #include "runtime/libraries/arguments.h"
 #include "runtime/libraries/descriptor.h"
-#include "runtime/sweep.h"
+#include "runtime/rounding.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 namespace ebb::runtime {
@@ -37,7 +39,7 @@ private:
 
   const Declaration &rule;
   std::array<double, 8> reals{};
-  std::array<const void *, 48> words{};
+  std::array<const void *, 72> words{};
   size_t realCount = 0, wordCount = 0;
 };
 
@@ -46,50 +48,116 @@ struct Parameter {
   /// What the program passed, or for a real the address of its copy.
   void *given;
   size_t bytes, realSize;
-  /// The values on entry, or those of an output on exit.
-  void *kept = nullptr;
+  /// The values on entry, or those of an output on exit. For second order, their tangents too.
+  char *kept = nullptr, *keptTangents = nullptr;
+  /// For the rounding error, the values of an output on exit.
+  char *left = nullptr;
 
   bool isInput() const { return access & EBB_READS; }
   bool isOutput() const { return access & EBB_WRITES; }
-  char *derivatives() const { return planeOf(realSize).of(static_cast<char *>(given)); }
+  char *derivativesIn(const Lane &lane) const {
+    return lane.plane(realSize).of(static_cast<char *>(given));
+  }
 };
 
-/// Gives a rule the derivatives that it starts from, and takes those that it leaves.
-void applyRule(const Declaration &rule, std::span<const Parameter> parameters, bool reverse) {
-  auto starts = reverse ? &Parameter::isOutput : &Parameter::isInput;
-  auto ends = reverse ? &Parameter::isInput : &Parameter::isOutput;
-  Invocation invocation(rule);
-  std::vector<std::vector<char>> derivatives(parameters.size());
-  bool anyDerivative = false;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const Parameter &p = parameters[i];
-    invocation.addWord(p.kept ? p.kept : p.given);
-    if (p.access == EBB_KEEPS)
-      continue;
-    derivatives[i].resize(p.bytes);
-    invocation.addWord(derivatives[i].data());
-    if ((p.*starts)())
-      std::copy_n(p.derivatives(), p.bytes, derivatives[i].data());
-    if (reverse && p.isOutput())
-      clearDerivatives(p.given, p.bytes);
-    anyDerivative |= std::ranges::any_of(derivatives[i], std::identity());
+bool anyNonZero(std::span<const char> bytes) { return std::ranges::any_of(bytes, std::identity()); }
+
+/// A call of a function with a rule, once it has run.
+struct Application {
+  const Declaration *rule;
+  std::span<const Parameter> parameters;
+
+  /// A private array for each parameter that has derivatives.
+  using Derivatives = std::vector<std::vector<char>>;
+
+  void pushTangents(const Lane &lane) const {
+    Derivatives tangents = gather(lane, &Parameter::isInput);
+    apply(rule->forward, "forward", tangents);
+    for (size_t i = 0; i < parameters.size(); ++i)
+      if (parameters[i].isOutput())
+        std::ranges::copy(tangents[i], parameters[i].derivativesIn(lane));
   }
 
-  ebb_function *function = reverse ? rule.reverse : rule.forward;
-  if (anyDerivative && !function)
-    fail("the rule for '%s' has no %s derivative. Add one to its declaration.", rule.name,
-         reverse ? "reverse" : "forward");
-  if (anyDerivative)
+  void pullAdjoints() const {
+    const std::vector<Lane> &lanes = mirror().lanes;
+    std::vector<Derivatives> adjoints;
+    adjoints.reserve(lanes.size());
+    for (const Lane &lane : lanes)
+      adjoints.push_back(gather(lane, &Parameter::isOutput));
+    for (const Parameter &p : parameters)
+      if (p.isOutput())
+        clearDerivatives(p.given, p.bytes);
+    if (boundsRounding())
+      reportRounding(adjoints[0]);
+    if (std::ranges::any_of(parameters, hasTangents)) {
+      Derivatives bent = adjoints[0];
+      apply(rule->second, "second", bent, /*withTangents=*/true);
+      addToInputs(lanes[1], bent);
+    }
+    for (size_t i = 0; i < lanes.size(); ++i) {
+      apply(rule->reverse, "reverse", adjoints[i]);
+      addToInputs(lanes[i], adjoints[i]);
+    }
+  }
+
+private:
+  static bool hasTangents(const Parameter &p) {
+    return p.keptTangents && anyNonZero({p.keptTangents, p.bytes});
+  }
+
+  /// The derivatives of one side, and zeros for the other.
+  Derivatives gather(const Lane &lane, bool (Parameter::*side)() const) const {
+    Derivatives all;
+    for (const Parameter &p : parameters) {
+      std::vector<char> &each = all.emplace_back(p.access == EBB_KEEPS ? 0 : p.bytes);
+      if ((p.*side)())
+        std::copy_n(p.derivativesIn(lane), p.bytes, each.data());
+    }
+    return all;
+  }
+
+  void apply(ebb_function *function, const char *kind, Derivatives &derivatives,
+             bool withTangents = false) const {
+    if (std::ranges::none_of(derivatives, anyNonZero))
+      return;
+    if (!function)
+      fail("the rule for '%s' has no %s derivative. Add one to its declaration%s.", rule->name,
+           kind, withTangents ? ", with EBB_SECOND_ORDER_RULE or ebb_second_order_rule" : "");
+    Invocation invocation(*rule);
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      const Parameter &p = parameters[i];
+      invocation.addWord(p.kept ? p.kept : p.given);
+      if (p.access == EBB_KEEPS)
+        continue;
+      if (withTangents)
+        invocation.addWord(p.keptTangents);
+      invocation.addWord(derivatives[i].data());
+    }
     invocation.run(function);
-
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const Parameter &p = parameters[i];
-    if ((p.*ends)() && reverse)
-      addAdjoints(planeOf(p.realSize), p.given, derivatives[i].data(), p.bytes);
-    else if ((p.*ends)())
-      std::ranges::copy(derivatives[i], p.derivatives());
   }
-}
+
+  void addToInputs(const Lane &lane, const Derivatives &adjoints) const {
+    for (size_t i = 0; i < parameters.size(); ++i)
+      if (const Parameter &p = parameters[i]; p.isInput())
+        addAdjoints(lane.plane(p.realSize), p.given, adjoints[i].data(), p.bytes);
+  }
+
+  template <class Real> static double felt(const char *values, std::span<const char> adjoints) {
+    double sum = 0;
+    for (size_t at = 0; at < adjoints.size(); at += sizeof(Real))
+      if (Real adjoint = *reinterpret_cast<const Real *>(&adjoints[at]); adjoint != 0)
+        sum += std::abs(adjoint * *reinterpret_cast<const Real *>(values + at));
+    return UnitRoundoff<Real> * sum;
+  }
+
+  /// Nothing is known of how the function rounds, so each output counts as rounded once.
+  void reportRounding(const Derivatives &adjoints) const {
+    for (size_t i = 0; i < parameters.size(); ++i)
+      if (const Parameter &p = parameters[i]; p.isOutput())
+        addRounding(
+            (p.realSize == sizeof(float) ? felt<float> : felt<double>)(p.left, adjoints[i]));
+  }
+};
 
 class RuledCall {
 public:
@@ -123,7 +191,9 @@ public:
       if (p.isOutput())
         willWrite(p.given, p.bytes);
       if (p.access != EBB_WRITES)
-        keep(p);
+        p.kept = copyOf(p.given, p.bytes);
+      if (p.isInput())
+        keepTangents(p);
     }
   }
 
@@ -134,6 +204,8 @@ public:
       fail("the rule for '%s' gives derivatives to an array that is not of floats or doubles. Use "
            "ebb_keeps for it.",
            rule.name);
+    if (elementSize == 0 && sweep() == Sweep::Taping)
+      requireLasting(array, "a handle in the rule for", rule.name);
     Parameter &p = parameters[pointers[described++]];
     p = {access, p.given, array ? count * elementSize : 0, elementSize};
   }
@@ -141,14 +213,21 @@ public:
   void finish() {
     for (Parameter &p : parameters)
       if (p.access == EBB_WRITES)
-        keep(p);
-    if (sweep() == Sweep::Tangent) {
-      applyRule(rule, parameters, /*reverse=*/false);
-    } else if (sweep() == Sweep::Taping) {
-      std::span taped = allocateArrayOnTape<Parameter>(parameters.size());
-      std::ranges::copy(parameters, taped.begin());
-      onReverse([rule = &rule, taped] { applyRule(*rule, taped, /*reverse=*/true); });
+        p.kept = copyOf(p.given, p.bytes);
+    if (carriesTangents())
+      for (const Lane &lane : mirror().lanes)
+        Application{&rule, parameters}.pushTangents(lane);
+    if (sweep() != Sweep::Taping)
+      return;
+    for (Parameter &p : parameters) {
+      if (p.access == EBB_WRITES)
+        keepTangents(p);
+      if (p.isOutput() && boundsRounding())
+        p.left = copyOf(p.given, p.bytes);
     }
+    std::span taped = allocateArrayOnTape<Parameter>(parameters.size());
+    std::ranges::copy(parameters, taped.begin());
+    onReverse([call = Application{&rule, taped}] { call.pullAdjoints(); });
   }
 
 private:
@@ -158,12 +237,18 @@ private:
          rule.name, pointers.size());
   }
 
-  void keep(Parameter &p) {
-    if (!p.bytes || sweep() == Sweep::Untaped)
-      return;
-    p.kept =
-        sweep() == Sweep::Taping ? allocateOnTape(p.bytes) : copies.emplace_back(p.bytes).data();
-    std::memcpy(p.kept, p.given, p.bytes);
+  /// A copy that lasts as long as a rule may ask for it. Null if none will.
+  char *copyOf(const void *data, size_t bytes) {
+    bool taping = sweep() == Sweep::Taping;
+    if (!bytes || !(taping || carriesTangents()))
+      return nullptr;
+    void *copy = taping ? allocateOnTape(bytes) : copies.emplace_back(bytes).data();
+    return static_cast<char *>(std::memcpy(copy, data, bytes));
+  }
+
+  void keepTangents(Parameter &p) {
+    if (sweep() == Sweep::Taping && carriesTangents())
+      p.keptTangents = copyOf(p.derivativesIn(mirror().lanes.front()), p.bytes);
   }
 
   const Declaration &rule;
@@ -175,6 +260,18 @@ private:
 };
 
 } // namespace
+
+void requireLasting(const void *handle, const char *what, const char *function) {
+  if (!handle || !request().recorded)
+    return;
+  auto address = reinterpret_cast<intptr_t>(handle);
+  if (std::ranges::none_of(request().extension<Constants>().ranges,
+                           [&](Range range) { return range.contains({address, address + 1}); }))
+    fail("a recording cannot copy %s '%s'. Keep that memory as it is until ebb_release, and "
+         "promise so by listing it, or its first byte, with ebb_const.",
+         what, function);
+}
+
 } // namespace ebb::runtime
 
 using namespace ebb::runtime;

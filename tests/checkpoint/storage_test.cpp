@@ -194,21 +194,6 @@ TEST(Budget, HoldsWhateverTheScheduleDoes) {
   }
 }
 
-TEST(Settings, ReadsSizes) {
-  for (auto [text, bytes] : {std::pair("500", 500), {"2K", 2048}, {"1.5MiB", 3 << 19}}) {
-    setenv("EBB_CHECKPOINT_BUDGET", text, 1);
-    EXPECT_EQ(Settings::fromEnvironment().budget, bytes);
-  }
-  for (const char *text : {"much", "-1M", "0", "3 apples", "1e30", "nan"}) {
-    setenv("EBB_CHECKPOINT_BUDGET", text, 1);
-    EXPECT_EXIT(Settings::fromEnvironment(), ExitedWithCode(1), "ebb:.*BUDGET.*Give a size");
-  }
-  unsetenv("EBB_CHECKPOINT_BUDGET");
-  setenv("EBB_PROGRESS", "maybe", 1);
-  EXPECT_EXIT(Settings::fromEnvironment(), ExitedWithCode(1), "ebb:.*EBB_PROGRESS is 'maybe'");
-  unsetenv("EBB_PROGRESS");
-}
-
 TEST(Progress, TellsTheShareAndTheTimeLeft) {
   EXPECT_EQ(Progress::describe("reverse sweep", 100, 300, 30),
             "reverse sweep: 25% done, 1:30 left");

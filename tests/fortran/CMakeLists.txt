@@ -11,10 +11,13 @@ ebb_add_run(unsupported-intrinsic PROGRAM serial-O0 ARGS unsupported_intrinsic
 
 ebb_add_program_test(parallel SOURCES parallel.f90 parallel.c RANKS 1 3 THREADS 3)
 
-ebb_add_program_test(requests SOURCES requests.f90)
+ebb_add_program_test(requests SOURCES requests.f90 FLAGS -g)
 ebb_add_run(strided PROGRAM requests ARGS strided MESSAGE "ebb_wrt: the array is not contiguous")
 ebb_add_run(sizes PROGRAM requests ARGS sizes MESSAGE "differ from the values in type, kind or size")
-ebb_add_run(integers PROGRAM requests ARGS integers MESSAGE "ebb_const: the array is neither real")
+ebb_add_run(integers PROGRAM requests ARGS integers MESSAGE "ebb_output: the array is neither real")
+ebb_add_run(lanes PROGRAM requests ARGS lanes MESSAGE "2 times the size .* has 1 lanes")
+ebb_add_run(matrix PROGRAM requests ARGS matrix MESSAGE "is 2 by 2. Make it 2 by 4")
+ebb_add_run(products PROGRAM requests ARGS products MESSAGE "products lacks an input")
 ebb_add_run(assumed-size PROGRAM requests ARGS assumed-size MESSAGE "Give a section such as")
 ebb_add_run(defined-input PROGRAM requests ARGS defined-input MESSAGE "user-defined input procedure")
 

@@ -74,6 +74,60 @@ contains
     end function
   end subroutine
 
+  subroutine check_lanes_and_jacobian()
+    real(8) :: da(2, 2, 2), dy(2, 2), slopes(2), matrix(2, 4), value
+    da = 0
+    dy = reshape([1, 0, 0, 1], shape(dy))
+    value = ebb_gradients(cost, [ebb_wrt(a, da), ebb_output(y, dy)], [0d0, 1d0])
+    call expect("two gradients", [value, da], [real(8) :: 23, 10, 0, 100, 0, 0, 10, 12, 100])
+    da = reshape([1, 0, 0, 0, 0, 0, 1, 1], shape(da))
+    value = ebb_directionals(cost, [ebb_wrt(a, da), ebb_output(y, dy)], slopes)
+    call expect("two slopes", [value, slopes, dy], [real(8) :: 23, 0, 12, 10, 0, 100, 100])
+    value = ebb_jacobian(cost, [ebb_wrt(a), ebb_output(y)], matrix)
+    call expect("the Jacobian", [value, matrix], [real(8) :: 23, 10, 0, 0, 10, 100, 0, 0, 100])
+  end subroutine
+
+  subroutine check_hessian()
+    real(8) :: value
+    complex(8) :: direction, product
+    direction = (1, 0)
+    product = 0
+    value = ebb_hessian_vector(cost, [ebb_const(weights), ebb_wrt(z, direction)], [ebb_wrt(z, product)])
+    call expect("the Hessian product", [value, product%re, product%im], [23d0, 16/125d0, -12/125d0])
+  end subroutine
+
+  subroutine check_recordings()
+    real(8), target :: da(2, 2)
+    real(8) :: value
+    type(ebb_recording) :: first, second
+    da = 0
+    first = ebb_record(cost, [ebb_wrt(a, da)], value)
+    a(1, 2) = 5
+    second = ebb_record(cost, [ebb_wrt(a, da)])
+    a(1, 2) = 3
+    call ebb_pull_back(second, 100d0)
+    call ebb_release(second)
+    call ebb_pull_back(first, 1d0)
+    call ebb_release(first)
+    call ebb_release(first)
+    call expect("two recordings", [value, da], [real(8) :: 23, 0, 0, 2012, 0])
+  end subroutine
+
+  real(8) function cancelling()
+    cancelling = exp(a(1, 1)*1d-9)
+    cancelling = cancelling - a(1, 1)
+  end function
+
+  subroutine check_rounding()
+    type(ebb_rounding) :: error
+    real(8) :: value, exact
+    value = ebb_rounding_error(cancelling, [ebb_var ::], error)
+    exact = 1d-9 + 0.5d-18
+    if (error%bound < abs(value - exact) .or. error%bound > 1d-15) error stop "the rounding bound"
+    if (index(error%places(1)%where, "cancelling") == 0) error stop "the place of the rounding"
+    call expect("the places' bounds", [sum(error%places%bound)], [error%bound])
+  end subroutine
+
   subroutine gradient_by_assumed_size(x)
     real(8) :: x(*), dx(4)
     print *, ebb_gradient(cost, [ebb_wrt(x, dx)])
@@ -85,7 +139,7 @@ program requests
   use model
   implicit none
   character(32) :: mistake
-  real(8) :: d(2)
+  real(8) :: d(2), square(2, 2)
   integer :: counts(2)
   call get_command_argument(1, mistake)
   select case (mistake)
@@ -93,8 +147,14 @@ program requests
     print *, ebb_gradient(cost, [ebb_wrt(a(1, :), d)])
   case ("sizes")
     print *, ebb_gradient(cost, [ebb_wrt(a, d)])
+  case ("lanes")
+    print *, ebb_gradient(cost, [ebb_wrt(weights, square)])
+  case ("matrix")
+    print *, ebb_jacobian(cost, [ebb_wrt(a), ebb_output(y)], square)
+  case ("products")
+    print *, ebb_hessian_vector(cost, [ebb_wrt(a, square), ebb_wrt(weights, d)], [ebb_wrt(a, square)])
   case ("integers")
-    print *, ebb_gradient(cost, [ebb_const(counts)])
+    print *, ebb_gradient(cost, [ebb_output(counts)])
   case ("assumed-size")
     call gradient_by_assumed_size(a)
   case ("defined-input")
@@ -102,5 +162,9 @@ program requests
   case default
     call check_module_variables()
     call check_host_variables([1d0, 2d0, 3d0])
+    call check_lanes_and_jacobian()
+    call check_hessian()
+    call check_recordings()
+    call check_rounding()
   end select
 end program

@@ -1,6 +1,8 @@
 ebb_add_unit_test(handlers-test SOURCES stand_ins_test.cpp standard_functions_test.cpp x86_test.cpp
   LIBS ebb-libraries ebb-core LLVM)
 
+set(all_modes -DMORE_MODES=OBJECTIVE_REVERSE_LANES+OBJECTIVE_FORWARD_LANES)
+
 ebb_add_program_test(libc SOURCES libc.c complex.c)
 ebb_add_program_test(libc-fortified SOURCES libc.c FLAGS -O3 -g -D_FORTIFY_SOURCE=2)
 ebb_add_run(libc-jumps PROGRAM libc ARGS jumps MESSAGE "setjmp" "cannot follow a jump")
@@ -19,20 +21,25 @@ if(features MATCHES " avx512f")
   ebb_add_run(avx512 PROGRAM avx512)
 endif()
 
-ebb_add_program_test(blas SOURCES blas.cpp LIBS -llapacke -lopenblas)
+ebb_add_program_test(blas SOURCES blas.cpp FLAGS ${all_modes} LIBS -llapacke -lopenblas)
 ebb_add_run(blas-failure PROGRAM blas ARGS failed_factorisation_is_used
   MESSAGE "LAPACK routine that failed")
 ebb_add_run(blas-increment PROGRAM blas ARGS output_without_increment MESSAGE "increment is zero")
 ebb_add_program_test(threaded-blas SOURCES threaded_blas.c threaded_blas.f90 LIBS -lopenblas
   THREADS 3)
 
-ebb_add_program_test(fftw SOURCES fftw.c LIBS -lfftw3 -lfftw3f)
+ebb_add_program_test(fftw SOURCES fftw.c FLAGS ${all_modes} LIBS -lfftw3 -lfftw3f)
 ebb_add_run(fftw-guru PROGRAM fftw ARGS guru MESSAGE "does not know what this FFTW plan does")
 
 add_library(foreign STATIC foreign.c)
-ebb_add_program_test(rules SOURCES rules.c rules.f90 LIBS $<TARGET_FILE:foreign>)
+ebb_add_program_test(rules SOURCES rules.c rules.f90 FLAGS ${all_modes}
+  LIBS $<TARGET_FILE:foreign>)
 ebb_add_run(rules-direction PROGRAM rules ARGS missing_direction
   MESSAGE "'foreign_product' has no forward derivative")
+ebb_add_run(rules-second-order PROGRAM rules ARGS missing_second_order
+  MESSAGE "'cube' has no second derivative" "EBB_SECOND_ORDER_RULE")
+ebb_add_run(rules-context PROGRAM rules ARGS context_in_a_recording
+  MESSAGE "cannot copy the context of 'ebb_linear_solve'" "ebb_const")
 ebb_add_run(rules-pointers PROGRAM rules ARGS undescribed_pointer
   MESSAGE "must describe each of its 3 pointer parameters")
 ebb_add_run(rules-integers PROGRAM rules ARGS derivatives_of_integers

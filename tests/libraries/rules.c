@@ -5,6 +5,7 @@
 #include <ebb/rules.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 EBB_INACTIVE(foreign_counter);
 EBB_INACTIVE(foreign_look_up);
@@ -22,7 +23,14 @@ static void power_reverse(const double *base, double *d_base, int order, const f
   *d_scale = *d_power * *power / *scale;
 }
 
-EBB_RULE(foreign_power, NULL, power_forward, power_reverse);
+static void power_second(const double *base, const double *t_base, double *d_base, int order,
+                         const float *scale, const float *t_scale, float *d_scale,
+                         const double *power, const double *t_power, const double *d_power) {
+  *d_base = *d_power * order * (*t_power - *power * *t_base / *base) / *base;
+  *d_scale = *d_power * (*t_power - *power * *t_scale / *scale) / *scale;
+}
+
+EBB_SECOND_ORDER_RULE(foreign_power, NULL, power_forward, power_reverse, power_second);
 
 static void square_describe(double *in_place, const int *indices, int n, double *sum) {
   ebb_updates(in_place, INPUTS);
@@ -44,7 +52,18 @@ static void square_reverse(const double *u, double *du, const int *indices, int 
     du[indices[i]] = 2 * u[indices[i]] * (du[indices[i]] + *d_sum);
 }
 
-EBB_RULE(foreign_square, square_describe, square_forward, square_reverse);
+static void square_second(const double *u, const double *tu, double *du, const int *indices, int n,
+                          const double *sum, const double *t_sum, const double *d_sum) {
+  (void)u, (void)t_sum;
+  double tangent[INPUTS] = {0};
+  for (int i = 0; i < n; ++i)
+    tangent[indices[i]] = du[indices[i]];
+  square_reverse(tu, tangent, indices, n, sum, d_sum);
+  memcpy(du, tangent, sizeof tangent);
+}
+
+EBB_SECOND_ORDER_RULE(foreign_square, square_describe, square_forward, square_reverse,
+                      square_second);
 
 static void product_describe(const double *a, const double *b, double *product, int n) {
   ebb_reads(a, n);
@@ -77,7 +96,13 @@ static void root_reverse(const double *v, double *dv, const double *r, const dou
   root_forward(v, dr, r, dv);
 }
 
-EBB_RULE(root, NULL, root_forward, root_reverse);
+static void root_second(const double *v, const double *tv, double *dv, const double *r,
+                        const double *tr, const double *dr) {
+  (void)tv, (void)r;
+  *dv = -*dr * *tr / (2 * *v);
+}
+
+EBB_SECOND_ORDER_RULE(root, NULL, root_forward, root_reverse, root_second);
 
 OBJECTIVE(reals_by_value, .single = true) { return foreign_power(x[0], 3, x[1]) * root(x[2]); }
 
@@ -137,12 +162,29 @@ OBJECTIVE(black_box_solves) {
     ebb_linear_solve(foreign_solve, foreign_solve_transposed, multiply, NULL, a, 4, u, u, 2);
   }
   static const double fixed[] = {2, 1, 0, 3};
-  ebb_linear_solve(foreign_solve, foreign_solve_transposed, NULL, NULL, fixed, 0, u, x, 2);
+  ebb_linear_solve(foreign_solve, foreign_solve_transposed, NULL, NULL, fixed, 4, u, x, 2);
   return x[0] * x[1];
 }
 
 OBJECTIVE(missing_direction, .by_name = true) {
   foreign_product(x, x, x, 2);
+  return x[0];
+}
+
+static void cube_rule(const double *v, double *dv, const double *cube, double *d_cube) {
+  (void)cube;
+  *dv = *d_cube = 3 * *v * *v * (*dv + *d_cube);
+}
+
+static double cube(double value) { return value * value * value; }
+EBB_RULE(cube, NULL, cube_rule, cube_rule);
+
+OBJECTIVE(missing_second_order, .by_name = true) { return cube(x[0]); }
+
+static double identity[] = {1, 0, 0, 1};
+
+OBJECTIVE(context_in_a_recording, .by_name = true) {
+  ebb_linear_solve(foreign_solve, foreign_solve, NULL, identity, identity, 4, x, x, 2);
   return x[0];
 }
 

@@ -15,7 +15,7 @@ contains
   subroutine declarations
     call ebb_inactive(noise)
     call ebb_input_output("trace_")
-    call ebb_rule(cube, describe_cube, cube_forward, cube_reverse)
+    call ebb_second_order_rule(cube, describe_cube, cube_forward, cube_reverse, cube_second)
   end subroutine
 
   ! These two would be refused, if ebb looked inside.
@@ -58,6 +58,13 @@ contains
     real(8), intent(in) :: u(n)
     real(8), intent(inout) :: du(n)
     call cube_forward(n, u, du)
+  end subroutine
+
+  subroutine cube_second(n, u, tu, du)
+    integer, intent(in) :: n
+    real(8), intent(in) :: u(n), tu(n)
+    real(8), intent(inout) :: du(n)
+    du = 6 * u * tu * du
   end subroutine
 
   real(8) function rules_in_fortran(x) bind(c)

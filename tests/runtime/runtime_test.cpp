@@ -170,6 +170,8 @@ TEST(Hulls, OnlyWrittenOnesMustBeApart) {
   EXPECT_FALSE(disjoint({{0, 9}, {16, 32}, {8, 24}}));
 }
 
+template <class Real> Real *derivativeOf(Real *primal) { return mirror().lanes.front().of(primal); }
+
 template <class Real> void expectMovesTransposed() {
   constexpr int Size = 12, From = 4;
   for (int to = 0; to + 4 <= Size; ++to) {
@@ -200,7 +202,8 @@ TEST_F(InRequest, ReverseMoveAddsRealsThatPassThroughAPackedBuffer) {
   }
   __ebb_reverse_move(buffer + 3, &source, sizeof source);
   EXPECT_EQ(*derivativeOf(&source), 0.1 + (0.3 + 0.3));
-  EXPECT_EQ(std::count(planeOf(8).of(buffer), planeOf(8).of(buffer + 24), 0), 24);
+  Plane plane = mirror().lanes.front().plane(sizeof(double));
+  EXPECT_EQ(std::count(plane.of(buffer), plane.of(buffer + 24), 0), 24);
 }
 
 TEST_F(InRequest, PiecesOfRealsAreMovedButNeverAdded) {

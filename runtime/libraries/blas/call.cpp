@@ -14,6 +14,14 @@ namespace {
 /// What the call under way has allocated, outside the taping sweep.
 thread_local std::vector<std::unique_ptr<char[]>> untaped;
 
+/// An untaped step without tangents has no use for a routine's derivative.
+bool differentiates() { return sweep() == Sweep::Taping || carriesTangents(); }
+
+/// The lane whose tangents are kept with the values, or null.
+const Lane *keptTangents() {
+  return sweep() == Sweep::Taping && carriesTangents() ? &mirror().lanes.front() : nullptr;
+}
+
 /// Tapes a matrix, unless the last few that were taped hold the same. An iterative solver then
 /// keeps its operator once.
 void *tapeOnce(const void *entries, size_t bytes) {
@@ -43,12 +51,20 @@ template <class T> Operand<T> mayBeRead(Matrix<T> m) {
   return operand;
 }
 
+template <class T> Matrix<T> tapeOnce(Operand<T> operand, T one) {
+  const Matrix<T> &m = operand.stored;
+  Temporary<T> expanded(m.rows, m.columns, m.byRows());
+  operand.expandInto(expanded, one);
+  return Matrix<T>::packed(static_cast<T *>(tapeOnce(expanded.data, m.size() * sizeof(T))), m.rows,
+                           m.columns, m.byRows());
+}
+
 /// The derivative of what a routine that failed has left.
 template <class T> Linear<T> undefinedLike(Matrix<T> target) {
   return linear<T>(
       target.byRows(),
-      [=] { return Temporary<T>(target, [](ptrdiff_t, ptrdiff_t) { return NAN; }); },
-      [](Temporary<T>) {
+      [=](const Lane &) { return Temporary<T>(target, [](ptrdiff_t, ptrdiff_t) { return NAN; }); },
+      [](Temporary<T>, Route) {
         fail("the result depends on the output of a LAPACK routine that failed. Check its `info`.");
       });
 }
@@ -122,7 +138,7 @@ template <class T> Pivots Call<T>::foundPivots(ptrdiff_t count) {
   auto *found = static_cast<int *>(next());
   auto *copy = static_cast<int *>(allocateForCall(count * sizeof(int)));
   willWrite(found, count * sizeof(int));
-  afterwards.push_back([=] {
+  afterValues.push_back([=] {
     std::copy_n(found, count, copy);
     noteOverwritten(found, count * sizeof(int));
   });
@@ -144,48 +160,70 @@ template <class T> void Call<T>::status() {
   willWrite(info, sizeof *info);
 }
 
-template <class T> Matrix<T> Call<T>::allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows) {
-  return Matrix<T>::packed(static_cast<T *>(allocateForCall(rows * columns * sizeof(T))), rows,
-                           columns, byRows);
+template <class T> Known<T> Call<T>::allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows) {
+  auto room = [&] { return static_cast<T *>(allocateForCall(rows * columns * sizeof(T))); };
+  return {Matrix<T>::packed(room(), rows, columns, byRows), keptTangents() ? room() : nullptr};
 }
 
-template <class T> Matrix<T> Call<T>::before(Operand<T> operand) {
+template <class T> Known<T> Call<T>::copyOf(Operand<T> operand) {
   const Matrix<T> &m = operand.stored;
-  if (sweep() == Sweep::Untaped)
-    return m;
-  if (sweep() == Sweep::Tangent || m.rows < 2 || m.columns < 2) {
-    Matrix<T> copy = allocate(m.rows, m.columns, m.byRows());
-    operand.expandInto(copy, 1);
-    return copy;
-  }
-  Temporary<T> expanded(m.rows, m.columns, m.byRows());
-  operand.expandInto(expanded, 1);
-  return Matrix<T>::packed(static_cast<T *>(tapeOnce(expanded.data, m.size() * sizeof(T))), m.rows,
-                           m.columns, m.byRows());
-}
-
-template <class T> Matrix<T> Call<T>::after(Operand<T> operand, std::optional<ptrdiff_t> order) {
-  const Matrix<T> &m = operand.stored;
-  Matrix<T> copy = allocate(order.value_or(m.rows), order.value_or(m.columns), m.byRows());
-  afterwards.push_back([=] { operand.expandInto(copy, 1); });
+  Known<T> copy = allocate(m.rows, m.columns, m.byRows());
+  operand.expandInto(copy.values, 1);
+  if (const Lane *lane = keptTangents())
+    operand.derivativesIn(*lane).expandInto(copy.tangents(), 0);
   return copy;
 }
 
-template <class T> Matrix<T> Call<T>::mapped(Operand<T> operand, T (*entry)(T)) {
+template <class T> Dual<T> Call<T>::valueOf(Operand<T> scalar) const {
+  const Lane *lane = keptTangents();
+  return {*scalar.stored.data, lane ? *lane->of(scalar.stored.data) : 0};
+}
+
+template <class T> Known<T> Call<T>::before(Operand<T> operand) {
   const Matrix<T> &m = operand.stored;
-  Matrix<T> copy = allocate(m.rows, m.columns, m.byRows());
-  if (sweep() != Sweep::Untaped) {
-    operand.expandInto(copy, 1);
-    std::transform(copy.data, copy.data + copy.size(), copy.data, entry);
-  }
+  if (!differentiates())
+    return {m};
+  if (sweep() != Sweep::Taping || m.rows < 2 || m.columns < 2)
+    return copyOf(operand);
+  const Lane *lane = keptTangents();
+  return {tapeOnce<T>(operand, 1),
+          lane ? tapeOnce<T>(operand.derivativesIn(*lane), 0).data : nullptr};
+}
+
+template <class T> Known<T> Call<T>::after(Operand<T> operand, std::optional<ptrdiff_t> order) {
+  const Matrix<T> &m = operand.stored;
+  Known<T> copy = allocate(order.value_or(m.rows), order.value_or(m.columns), m.byRows());
+  afterValues.push_back([=] { operand.expandInto(copy.values, 1); });
+  if (const Lane *lane = keptTangents())
+    afterTangents.push_back([=] { operand.derivativesIn(*lane).expandInto(copy.tangents(), 0); });
   return copy;
 }
 
-template <class T> Matrix<T> Call<T>::eigenvectors(Operand<T> operand) {
-  Matrix<T> vectors = mapped(operand, [](T x) { return x; });
-  if (sweep() != Sweep::Untaped)
-    findEigenvectors(vectors);
+template <class T> Known<T> Call<T>::mapped(Operand<T> operand, Dual<T> (*entry)(Dual<T>)) {
+  if (!differentiates())
+    return {operand.stored};
+  Known<T> copy = copyOf(operand);
+  copy.values.forEach([&](ptrdiff_t i, ptrdiff_t j) {
+    Dual<T> image = entry(copy(i, j));
+    copy.values(i, j) = image.value;
+    if (copy.tangentData)
+      copy.tangents()(i, j) = image.tangent;
+  });
+  return copy;
+}
+
+template <class T> Known<T> Call<T>::eigenvectors(Operand<T> operand) {
+  if (!differentiates())
+    return {operand.stored};
+  Known<T> vectors = copyOf(operand);
+  findEigenvectors(vectors.values);
   return vectors;
+}
+
+template <class T> void Call<T>::derive(Known<T> matrix, Linear<T> tangent) {
+  if (const Lane *lane = keptTangents())
+    afterValues.push_back(
+        [=] { Operand<T>{tangent.node->tangent(*lane)}.expandInto(matrix.tangents(), 0); });
 }
 
 template <class T> void Call<T>::assign(Operand<T> target, Linear<T> tangent, Failure failure) {
@@ -198,12 +236,13 @@ template <class T> void Call<T>::assign(Operand<T> target, Linear<T> tangent, Fa
   assignments.push_back({target, tangent.node, failure});
 }
 
-template <class T> void Call<T>::pushTangents(std::span<const Assignment> assignments) {
+template <class T>
+void Call<T>::pushTangents(std::span<const Assignment> assignments, const Lane &lane) {
   std::vector<std::optional<Temporary<T>>> tangents;
   for (const Assignment &each : assignments)
-    tangents.push_back(each.tangent ? std::optional(each.tangent->tangent()) : std::nullopt);
+    tangents.push_back(each.tangent ? std::optional(each.tangent->tangent(lane)) : std::nullopt);
   for (size_t k = 0; k < assignments.size(); ++k) {
-    Operand<T> target = assignments[k].target.derivatives();
+    Operand<T> target = assignments[k].target.derivativesIn(lane);
     target.stored.forEach([&](ptrdiff_t i, ptrdiff_t j) {
       if (target.stores(i, j))
         target.stored(i, j) = tangents[k] ? (*tangents[k])(i, j) : 0;
@@ -211,36 +250,48 @@ template <class T> void Call<T>::pushTangents(std::span<const Assignment> assign
   }
 }
 
-template <class T> void Call<T>::pullAdjoints(std::span<const Assignment> assignments) {
+template <class T>
+void Call<T>::pullAdjoints(std::span<const Assignment> assignments, Route route) {
   std::vector<Temporary<T>> adjoints;
   for (const Assignment &each : assignments) {
-    Operand<T> target = each.target.derivatives();
+    Operand<T> target = each.target.derivativesIn(*route.lane);
     const Matrix<T> &m = target.stored;
     target.expandInto(adjoints.emplace_back(m.rows, m.columns, m.byRows()), 0);
     target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t n) { std::fill_n(&m(i, j), n, 0); });
   }
   for (size_t k = 0; k < assignments.size(); ++k)
     if (assignments[k].tangent && !adjoints[k].isZero())
-      assignments[k].tangent->pull(std::move(adjoints[k]));
+      assignments[k].tangent->pull(std::move(adjoints[k]), route);
+}
+
+template <class T> void Call<T>::recordReverse() {
+  std::span kept = allocateArrayOnTape<Assignment>(assignments.size());
+  std::ranges::copy(assignments, kept.begin());
+  onReverse([kept] {
+    // Last first: lane 0 may add to lane 1, whose outputs must have been cleared by then.
+    const std::vector<Lane> &lanes = mirror().lanes;
+    for (size_t i = lanes.size(); i--;)
+      pullAdjoints(kept, {&lanes[i], i == 0 && request().secondOrder() ? &lanes[1] : nullptr});
+  });
 }
 
 template <class T> void Call<T>::finish() {
   // A negative `info` is a bad argument, upon which nothing is written.
-  if (sweep() != Sweep::Untaped && (!info || *info >= 0)) {
-    for (auto &step : afterwards)
+  if (differentiates() && (!info || *info >= 0)) {
+    for (auto &step : afterValues)
       step();
     if (info && *info) {
       std::erase_if(assignments, [](const Assignment &each) { return each.failure == Untouched; });
       for (Assignment &each : assignments)
         each.tangent = each.tangent ? undefinedLike(each.target.stored).node : nullptr;
     }
-    if (sweep() == Sweep::Tangent) {
-      pushTangents(assignments);
-    } else {
-      std::span kept = allocateArrayOnTape<Assignment>(assignments.size());
-      std::ranges::copy(assignments, kept.begin());
-      onReverse([=] { pullAdjoints(kept); });
-    }
+    if (carriesTangents())
+      for (const Lane &lane : mirror().lanes)
+        pushTangents(assignments, lane);
+    for (auto &step : afterTangents)
+      step();
+    if (sweep() == Sweep::Taping)
+      recordReverse();
   }
   untaped.clear();
 }

@@ -43,14 +43,18 @@ public:
   void status();
   Operand<T> result() const { return {{static_cast<T *>(words[count]), 1, 1, 1, 1}}; }
 
+  /// A scalar as it is now.
+  Dual<T> valueOf(Operand<T> scalar) const;
   /// A copy of an operand as it is now.
-  Matrix<T> before(Operand<T> operand);
+  Known<T> before(Operand<T> operand);
   /// A copy, padded to this order if one is given, that is made when the routine has run.
-  Matrix<T> after(Operand<T> operand, std::optional<ptrdiff_t> order = {});
+  Known<T> after(Operand<T> operand, std::optional<ptrdiff_t> order = {});
   /// A matrix like the operand, with the entries `entry(x)` for its entries x as they are now.
-  Matrix<T> mapped(Operand<T> operand, T (*entry)(T));
-  /// The eigenvectors of an operand as it is now.
-  Matrix<T> eigenvectors(Operand<T> operand);
+  Known<T> mapped(Operand<T> operand, Dual<T> (*entry)(Dual<T>));
+  /// The eigenvectors of an operand as it is now. Their tangents are left to `derive`.
+  Known<T> eigenvectors(Operand<T> operand);
+  /// Gives the tangents of a matrix that is not in the program's memory.
+  void derive(Known<T> matrix, Linear<T> tangent);
 
   /// What becomes of the target if the routine reports a failure.
   enum Failure { Untouched, Undefined };
@@ -72,9 +76,11 @@ private:
   /// The next argument, which the routine reads.
   const void *next(size_t bytes);
   int integer() { return *static_cast<const int *>(next(sizeof(int))); }
-  Matrix<T> allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows);
-  static void pushTangents(std::span<const Assignment> assignments);
-  static void pullAdjoints(std::span<const Assignment> assignments);
+  static Known<T> allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows);
+  static Known<T> copyOf(Operand<T> operand);
+  static void pushTangents(std::span<const Assignment> assignments, const Lane &lane);
+  static void pullAdjoints(std::span<const Assignment> assignments, Route route);
+  void recordReverse();
 
   Interface interface;
   size_t count, taken = 0;
@@ -82,7 +88,8 @@ private:
   bool byRows = false;
   const int *info = nullptr;
   std::vector<Assignment> assignments;
-  std::vector<std::function<void()>> afterwards;
+  /// What is to be done when the routine has run, and when its outputs have their tangents.
+  std::vector<std::function<void()>> afterValues, afterTangents;
 };
 
 } // namespace ebb::runtime::blas

@@ -1,14 +1,17 @@
 #include "runtime/libraries/blas/fftw.h"
 
+#include "runtime/checkpoint/state.h"
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/journal.h"
-#include "runtime/sweep.h"
+#include "runtime/rounding.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <map>
 #include <numeric>
+#include <set>
 
 namespace ebb::runtime::fftw {
 namespace {
@@ -160,30 +163,53 @@ struct PendingPlan {
 /// Guards the registry and FFTW's planner.
 std::mutex planning;
 
-std::map<void *, std::shared_ptr<const Geometry>> &registry() {
-  static auto *byPlan = new std::map<void *, std::shared_ptr<const Geometry>>;
-  return *byPlan;
+/// One of the program's plans. A replay may need it after the program has destroyed it.
+struct Plan {
+  Plan(void *handle, Geometry geometry)
+      : handle(handle), geometry(std::make_shared<Geometry>(std::move(geometry))) {}
+  Plan(const Plan &) = delete;
+  ~Plan() {
+    if (destroy)
+      destroy(handle);
+  }
+
+  void *handle;
+  std::shared_ptr<const Geometry> geometry;
+  /// Set once the program is done with the plan.
+  void (*destroy)(void *) = nullptr;
+};
+
+using PlansByHandle = std::map<void *, std::shared_ptr<Plan>>;
+
+PlansByHandle &registry() {
+  static auto *instance = new PlansByHandle;
+  return *instance;
 }
 
 class RequestPlans : public Extension {
 public:
   ~RequestPlans() override {
+    destroyPacked();
     std::lock_guard lock(planning);
-    for (auto [library, plan] : owned) {
-      registry().erase(plan);
-      library->destroy(plan);
-    }
+    replayed.clear();
   }
 
+  /// The caller of a recording may go on to clean FFTW up.
+  void reverseDone() override { destroyPacked(); }
+
   /// The geometry of one of the program's plans, which lasts as long as the request.
-  const Geometry &geometryOf(void *plan) {
+  const Geometry &geometryOf(void *handle) {
+    bool mayReplay = State::find();
     std::lock_guard lock(planning);
-    auto found = registry().find(plan);
+    if (auto held = replayed.find(handle); held != replayed.end())
+      return *held->second->geometry;
+    auto found = registry().find(handle);
     if (found == registry().end())
       fail("ebb does not know what this FFTW plan does. Make it in a file that is compiled with "
-           "ebb, "
-           "with the basic or the advanced interface.");
-    return *(used[found->second.get()] = found->second);
+           "ebb, with the basic or the advanced interface.");
+    if (mayReplay)
+      replayed.insert(*found);
+    return **used.insert(found->second->geometry).first;
   }
 
   /// Transforms a packed array in place.
@@ -194,26 +220,26 @@ public:
     int sign = inverse ? -g.sign : g.sign, rank = g.sizes.size();
     std::unique_lock lock(planning);
     void *&plan = packed[{&library, g.sizes, kinds, sign}];
-    if (!plan) {
-      constexpr unsigned UnalignedEstimate = 1 << 1 | 1 << 6;
+    constexpr unsigned UnalignedEstimate = 1 << 1 | 1 << 6;
+    if (!plan)
       plan = sign ? library.planComplex(rank, g.sizes.data(), data, data, sign, UnalignedEstimate)
                   : library.planReal(rank, g.sizes.data(), data, data, kinds.data(),
                                      UnalignedEstimate);
-      owned.emplace_back(&library, plan);
-    }
     lock.unlock();
     (sign ? library.executeComplex : library.executeReal)(plan, data, data);
   }
 
-  void adopt(const Library &library, void *plan) {
+private:
+  void destroyPacked() {
     std::lock_guard lock(planning);
-    owned.emplace_back(&library, plan);
+    for (const auto &[key, plan] : packed)
+      std::get<const Library *>(key)->destroy(plan);
+    packed.clear();
   }
 
-private:
-  std::map<const Geometry *, std::shared_ptr<const Geometry>> used;
+  std::set<std::shared_ptr<const Geometry>> used;
+  PlansByHandle replayed;
   std::map<std::tuple<const Library *, std::vector<int>, std::vector<int>, int>, void *> packed;
-  std::vector<std::pair<const Library *, void *>> owned;
 };
 
 RequestPlans &plans() { return request().extension<RequestPlans>(); }
@@ -225,10 +251,10 @@ struct Transform {
   void *in, *out;
 
   /// Moves tangents from the input to the output, or adjoints the other way.
-  template <class T> void propagate(bool reverse) const {
+  template <class T> void propagate(const Lane &lane, bool reverse) const {
     const Geometry &g = *geometry;
     const Side &from = reverse ? g.out : g.in, &to = reverse ? g.in : g.out;
-    T *source = derivativeOf(static_cast<T *>(reverse ? out : in));
+    T *source = lane.of(static_cast<T *>(reverse ? out : in));
     T *target = static_cast<T *>(reverse ? in : out);
     size_t width = g.sign ? 2 : 1, length = width * g.points();
     std::vector<T> all(length * g.count);
@@ -250,14 +276,40 @@ struct Transform {
         T parts[] = {weight * found[0], weight * found[to.complex]};
         size_t bytes = (1 + to.complex) * sizeof(T);
         if (reverse)
-          addAdjoints(planeOf(sizeof(T)), target + offset, parts, bytes);
+          addAdjoints(lane.plane(sizeof(T)), target + offset, parts, bytes);
         else
-          std::memcpy(derivativeOf(target + offset), parts, bytes);
+          std::memcpy(lane.of(target + offset), parts, bytes);
       });
   }
 
   void propagate(bool reverse) const {
-    library->realSize == sizeof(float) ? propagate<float>(reverse) : propagate<double>(reverse);
+    for (const Lane &lane : mirror().lanes)
+      single() ? propagate<float>(lane, reverse) : propagate<double>(lane, reverse);
+  }
+
+  bool single() const { return library->realSize == sizeof(float); }
+
+  /// The 2-norm of the output, or of what a plane holds in its place.
+  double normOfOutput(const void *data) const {
+    double squares = 0;
+    for (int k = 0; k < geometry->count; ++k)
+      geometry->forEach(geometry->out, k, [&](const std::vector<int> &, size_t, ptrdiff_t offset) {
+        for (ptrdiff_t at = offset; at <= offset + geometry->out.complex; ++at)
+          squares += std::pow(single() ? static_cast<const float *>(data)[at]
+                                       : static_cast<const double *>(data)[at],
+                              2);
+      });
+    return std::sqrt(squares);
+  }
+
+  /// Each of the log n stages of a transform is off by a few roundings, relative to its norm.
+  void recordRounding() const {
+    double error = (1 + std::log2(geometry->points())) * normOfOutput(out) *
+                   (single() ? UnitRoundoff<float> : UnitRoundoff<double>);
+    onReverse([*this, error] {
+      const void *adjoints = mirror().lanes.front().plane(library->realSize).of(out);
+      addRounding(error * normOfOutput(adjoints));
+    });
   }
 
   void announceWrites(const Side &side, void *data) const {
@@ -281,7 +333,7 @@ void *beginTransform(const Library &library, const char *kinds, void **words) {
   bool onNewArrays = std::strlen(kinds) > 2;
   auto *transform = new Transform{&library, &g, onNewArrays ? words[1] : g.in.data,
                                   onNewArrays ? words[2] : g.out.data};
-  if (sweep() != Sweep::Tangent) {
+  if (State::find()) {
     transform->announceWrites(g.out, transform->out);
     // These may use their input as scratch.
     if (g.in.halved || std::ranges::count(g.kinds, Hc2r))
@@ -292,17 +344,23 @@ void *beginTransform(const Library &library, const char *kinds, void **words) {
 
 void endTransform(void *state) {
   std::unique_ptr<Transform> transform(static_cast<Transform *>(state));
-  if (sweep() == Sweep::Tangent)
+  if (carriesTangents())
     transform->propagate(/*reverse=*/false);
-  else if (sweep() == Sweep::Taping)
-    onReverse([kept = *transform] { kept.propagate(/*reverse=*/true); });
+  if (sweep() != Sweep::Taping)
+    return;
+  onReverse([kept = *transform] { kept.propagate(/*reverse=*/true); });
+  if (boundsRounding())
+    transform->recordRounding();
 }
 
 void destroyPlan(const Library &library, void *plan) {
-  if (sweep() == Sweep::Tangent)
+  if (replaying())
+    return;
+  std::lock_guard lock(planning);
+  if (auto known = registry().extract(plan))
+    known.mapped()->destroy = library.destroy;
+  else
     library.destroy(plan);
-  else if (plan && !replaying())
-    plans().adopt(library, plan);
 }
 
 } // namespace ebb::runtime::fftw
@@ -323,7 +381,8 @@ void __ebb_planner_after(void *state, void **words) {
   void *plan = *pending->result;
   std::lock_guard lock(planning);
   if (plan && pending->planner.family != Planner::Unknown)
-    registry()[plan] = std::make_shared<Geometry>(PlannerArguments(pending->planner, words).read());
+    registry()[plan] =
+        std::make_shared<Plan>(plan, PlannerArguments(pending->planner, words).read());
   else
     registry().erase(plan);
 }

@@ -35,7 +35,7 @@ struct Library {
 void *beginTransform(const Library &library, const char *kinds, void **words);
 void endTransform(void *transform);
 
-/// In a gradient the plan lasts as long as the request, since a replay may need it.
+/// Stands for FFTW's own function in all code. A plan lasts as long as a replay may need it.
 void destroyPlan(const Library &library, void *plan);
 
 } // namespace ebb::runtime::fftw

@@ -28,9 +28,9 @@ template <class T> struct Operand {
   }
   Operand transposedIf(bool transposed) const { return transposed ? t() : *this; }
 
-  Operand derivatives() const {
+  Operand derivativesIn(const Lane &lane) const {
     Operand mirrored = *this;
-    mirrored.stored.data = derivativeOf(stored.data);
+    mirrored.stored.data = lane.of(stored.data);
     return mirrored;
   }
 
@@ -60,6 +60,17 @@ template <class T> struct Operand {
       for (ptrdiff_t count = o.stored.rowStep == 1 ? end - begin : 1; begin < end; begin += count)
         byRows ? visit(j, begin, count) : visit(begin, j, count);
     }
+  }
+
+  /// Adds the adjoint of the matrix that is meant to those of the stored entries.
+  void addAdjointsIn(const Lane &lane, Temporary<T> adjoint) const {
+    if (symmetric || adjoint.byRows() != stored.byRows())
+      adjoint = Temporary<T>(stored, [&](ptrdiff_t i, ptrdiff_t j) {
+        return adjoint(i, j) + (symmetric && i != j ? adjoint(j, i) : 0);
+      });
+    forEachRun([&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t count) {
+      addAdjoints(lane.plane(sizeof(T)), &stored(i, j), &adjoint(i, j), count * sizeof(T));
+    });
   }
 };
 

@@ -17,14 +17,16 @@ public:
 
   void asum() {
     Op x = c.vector(c.size(), /*onlyForwards=*/true);
-    c.assign(c.result(),
-             c.mapped(x, [](T entry) { return std::copysign(T(1), entry); }).t() * d(x));
+    auto sign = [](Dual<T> entry) { return Dual<T>{std::copysign(T(1), entry.value)}; };
+    c.assign(c.result(), c.mapped(x, sign).t() * d(x));
   }
 
   void nrm2() {
     Op x = c.vector(c.size());
-    const T *norm = c.after(c.result()).data;
-    auto inverse = [=](ptrdiff_t, ptrdiff_t) { return *norm == 0 ? 0 : 1 / *norm; };
+    Known<T> norm = c.after(c.result());
+    auto inverse = [=](ptrdiff_t, ptrdiff_t) {
+      return norm(0).value == 0 ? Dual<T>{} : norm(0).inverse();
+    };
     c.assign(c.result(), c.before(x).t() * weighted(d(x), inverse));
   }
 
@@ -78,7 +80,7 @@ public:
     Op x = c.vector(n), y = c.vector(n);
     T *parameters = c.array(5).stored.data, form = parameters[0];
     auto term = [&](int entry, bool given, T otherwise, Op of) {
-      return given ? scaled({{parameters + entry, 1, 1, 1, 1}}, of) : otherwise * d(of);
+      return given ? scaled({{parameters + entry, 1, 1, 1, 1}}, of) : Dual<T>{otherwise} * d(of);
     };
     if (form == -2)
       return;
@@ -217,8 +219,8 @@ public:
     if (c.workspace())
       return c.status();
     c.status();
-    Matrix<T> inverse = c.after(a);
-    c.assign(a, T(-1) * (inverse * luAt(a, p).second * inverse));
+    Known<T> inverse = c.after(a);
+    c.assign(a, -(inverse * luAt(a, p).second * inverse));
   }
 
   void potrf() {
@@ -242,7 +244,7 @@ public:
     ptrdiff_t n = c.size(), sides = c.size();
     Op l = c.matrix(n, n).transposedIf(!lower).triangle(true), b = c.matrix(n, sides);
     c.status();
-    Matrix<T> factor = c.before(l);
+    Known<T> factor = c.before(l);
     solveCholesky({factor, true}, plusTranspose(d(l) * factor.t()), b);
   }
 
@@ -254,14 +256,16 @@ public:
     if (c.workspace())
       return c.status();
     c.status();
-    Matrix<T> v = withVectors ? c.after(a) : c.eigenvectors(given);
+    Known<T> v = withVectors ? c.after(a) : c.eigenvectors(given);
     Linear<T> m = v.t() * d(given) * v;
     c.assign(values, diagonal(m), c.Undefined);
-    if (!withVectors)
-      return c.destroy(given);
-    const T *w = c.after(values).data;
-    auto inverseGap = [=](ptrdiff_t i, ptrdiff_t j) { return i == j ? 0 : 1 / (w[j] - w[i]); };
-    c.assign(a, v * weighted(m, inverseGap), c.Undefined);
+    Linear<T> dv = v * weighted(m, [w = c.after(values)](ptrdiff_t i, ptrdiff_t j) {
+                     return i == j ? Dual<T>{} : (w(j) - w(i)).inverse();
+                   });
+    if (withVectors)
+      return c.assign(a, dv, c.Undefined);
+    c.derive(v, dv);
+    c.destroy(given);
   }
 
 private:
@@ -269,16 +273,16 @@ private:
 
   /// d(α A). Where α is zero, BLAS does not ask that A be set.
   Linear<T> scaled(Op alpha, Op a) {
-    T factor = *alpha.stored.data;
-    Matrix<T> values =
-        factor == 0 ? c.mapped(a, [](T x) { return std::isfinite(x) ? x : 0; }) : c.before(a);
+    Dual<T> factor = c.valueOf(alpha);
+    auto finite = [](Dual<T> x) { return std::isfinite(x.value) ? x : Dual<T>{}; };
+    Known<T> values = factor.value == 0 ? c.mapped(a, finite) : c.before(a);
     return factor * d(a) + spread(d(alpha), values);
   }
 
   /// d(α A B)
   Linear<T> product(Op alpha, Op a, Op b) {
-    T factor = *alpha.stored.data;
-    Matrix<T> right = c.before(b);
+    Dual<T> factor = c.valueOf(alpha);
+    Known<T> right = c.before(b);
     return factor * (d(a) * right) + c.before(a) * (factor * d(b) + spread(d(alpha), right));
   }
 

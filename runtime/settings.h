@@ -1,6 +1,6 @@
-// What the environment says about marked loops. It is read anew for each request.
-#ifndef EBB_RUNTIME_CHECKPOINT_SETTINGS_H
-#define EBB_RUNTIME_CHECKPOINT_SETTINGS_H
+// What the environment says about how requests run. docs/settings.md lists the variables.
+#ifndef EBB_RUNTIME_SETTINGS_H
+#define EBB_RUNTIME_SETTINGS_H
 
 #include <cstddef>
 #include <optional>
@@ -15,7 +15,13 @@ struct Settings {
   std::string directory;
   /// EBB_PROGRESS. If it is not set, progress is shown on a terminal.
   std::optional<bool> progress;
+  /// EBB_REPRODUCIBLE: threads add their adjoints in a fixed order.
+  std::optional<bool> reproducible;
+  /// EBB_TAPE_LIMIT: the most that one tape holds. If it is not set, a tape grows while there is
+  /// memory.
+  std::optional<size_t> tapeLimit;
 
+  /// Stops the program at a bad value, and at a name that is almost one of ebb's.
   static Settings fromEnvironment();
 };
 

@@ -1,0 +1,54 @@
+set(hardships ${CMAKE_CURRENT_BINARY_DIR}/hardships)
+ebb_add_program_test(hardships SOURCES hardships.cpp FLAGS -g -std=c++20)
+foreach(condition heap gradients recordings)
+  ebb_add_run(${condition} PROGRAM hardships ARGS ${condition})
+endforeach()
+ebb_add_run(longjmp PROGRAM hardships ARGS longjmp MESSAGE "longjmp" "cannot follow a jump")
+
+# Runs the program behind a prefix.
+function(add_run_under name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PREFIX;ARGS;MESSAGE")
+  ebb_add_command_test(${name} NEEDS ${hardships} COMMAND ${arg_PREFIX} ${hardships} ${arg_ARGS}
+    MESSAGE ${arg_MESSAGE})
+endfunction()
+
+add_run_under(address-limit PREFIX prlimit --as=2000000000)
+add_run_under(address-limit-heap PREFIX prlimit --as=300000000 ARGS long-loop long-loop
+  MESSAGE "memory|room")
+add_run_under(unlimited-stack PREFIX prlimit --stack=unlimited)
+add_run_under(fixed-addresses PREFIX setarch -R)
+add_run_under(fixed-addresses-unlimited-stack PREFIX prlimit --stack=unlimited setarch -R)
+add_run_under(valgrind PREFIX setarch -R valgrind -q --error-exitcode=3 ARGS plain)
+find_library(EBB_JEMALLOC libjemalloc.so.2 REQUIRED)
+add_run_under(jemalloc PREFIX env LD_PRELOAD=${EBB_JEMALLOC})
+
+set(loop "first statement of the loop in 'power' at [^ ]*hardships.cpp:46")
+ebb_add_run(tape-within-limit PROGRAM hardships ARGS long-loop ENVIRONMENT EBB_TAPE_LIMIT=0.1g)
+ebb_add_run(tape-limit PROGRAM hardships ARGS long-loop ENVIRONMENT EBB_TAPE_LIMIT=64M
+  MESSAGE "holds 6[34][.0-9]* MiB .* more than EBB_TAPE_LIMIT allows" ${loop})
+ebb_add_run(tape-beyond-memory PROGRAM hardships ARGS endless-loop
+  MESSAGE "more than there is memory for" "the loop in .*hardships.cpp:")
+ebb_add_program(one-rank MPI OPENMP SOURCES one_rank.c FLAGS -g)
+ebb_add_run(one-rank PROGRAM one-rank RANKS 2 THREADS 2 ENVIRONMENT EBB_TAPE_LIMIT=256K
+  MESSAGE "the loop in 'unequal_work' at [^ ]*one_rank.c:11")
+
+ebb_add_run(bad-value PROGRAM hardships ENVIRONMENT EBB_TAPE_LIMIT=lots
+  MESSAGE "EBB_TAPE_LIMIT is 'lots'. Give a size")
+ebb_add_run(bad-name PROGRAM hardships ENVIRONMENT EBB_CHECKPOINT_BUGDET=1M
+  MESSAGE "EBB_CHECKPOINT_BUGDET is no setting .* mean EBB_CHECKPOINT_BUDGET")
+
+ebb_add_program_test(sanitized SOURCES hardships.cpp FLAGS -std=c++20
+  -fsanitize=address,undefined -fno-sanitize-recover=all ARGS plain fork)
+ebb_add_run(sanitized-exception PROGRAM sanitized ARGS exception
+  ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+ebb_add_command_test(sanitized-overflow NEEDS ${CMAKE_CURRENT_BINARY_DIR}/sanitized
+  COMMAND ${CMAKE_CURRENT_BINARY_DIR}/sanitized overflow)
+set_tests_properties(faults/sanitized-overflow PROPERTIES
+  PASS_REGULAR_EXPRESSION "AddressSanitizer: heap-buffer-overflow")
+
+# Debian's python3 is no PIE.
+set(library ${CMAKE_CURRENT_BINARY_DIR}/library.so)
+ebb_add_program(library.so SOURCES library.c FLAGS -fPIC LIBS -shared)
+find_program(EBB_PYTHON python3 HINTS /usr/bin REQUIRED)
+ebb_add_command_test(python NEEDS ${library}
+  COMMAND ${EBB_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/host.py ${library})

@@ -1,0 +1,84 @@
+// What the runtime learns from its surroundings: the settings, and how much memory is left.
+#include "runtime/headroom.h"
+#include "runtime/settings.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+namespace ebb::runtime {
+namespace {
+
+Settings settingsWith(const char *name, const char *value) {
+  setenv(name, value, 1);
+  Settings settings = Settings::fromEnvironment();
+  unsetenv(name);
+  return settings;
+}
+
+void expectRefused(const char *name, const char *value, const char *message) {
+  EXPECT_EXIT(settingsWith(name, value), testing::ExitedWithCode(1), message) << value;
+}
+
+TEST(Settings, ReadSizes) {
+  for (const char *text : {"536870912", "512M", "512MiB", "512mb", "512 M", "0.5g", "524288k"})
+    EXPECT_EQ(settingsWith("EBB_CHECKPOINT_BUDGET", text).budget, 1 << 29) << text;
+  EXPECT_EQ(settingsWith("EBB_TAPE_LIMIT", "").tapeLimit, std::nullopt);
+  for (const char *text : {"much", "-1M", "0", "3 apples", "1e30", "nan", "M", "5MM"})
+    expectRefused("EBB_CHECKPOINT_BUDGET", text, "ebb:.*BUDGET is '.*Give a size");
+}
+
+TEST(Settings, ReadSwitches) {
+  EXPECT_EQ(settingsWith("EBB_PROGRESS", "0").progress, false);
+  EXPECT_EQ(settingsWith("EBB_REPRODUCIBLE", "on").reproducible, true);
+  expectRefused("EBB_PROGRESS", "maybe", "ebb:.*EBB_PROGRESS is 'maybe'. Set it to 1 or 0");
+}
+
+TEST(Settings, CatchMistypedNamesOnly) {
+  for (const char *name : {"EBB_TAPELIMIT", "EBB_TAPE_LIMTI", "EBB_tape_limit"})
+    expectRefused(name, "1G", "ebb:.* is no setting of ebb's. Did you mean EBB_TAPE_LIMIT");
+  for (const char *name : {"EBB_ROOT", "EBB_DIR", "EBB_ANALYSES"})
+    EXPECT_EQ(settingsWith(name, "off").directory, "");
+}
+
+/// A machine whose /proc and /sys are files in a folder.
+class Headroom : public testing::Test {
+protected:
+  static constexpr size_t GiB = 1 << 30;
+
+  ~Headroom() override { std::filesystem::remove_all(root); }
+
+  void write(const std::string &name, const std::string &text) const {
+    std::filesystem::create_directories(std::filesystem::path(root + name).parent_path());
+    std::ofstream(root + name) << text << '\n';
+  }
+
+  const std::string root = testing::TempDir() + "ebb-headroom-" + std::to_string(getpid());
+};
+
+TEST_F(Headroom, IsWhatTheMachineHasFreeLessAReserve) {
+  EXPECT_EQ(memoryHeadroom(root), SIZE_MAX);
+  write("/proc/meminfo", "MemTotal: 67108864 kB\nMemAvailable: 4194304 kB\nSwapFree: 1048576 kB");
+  EXPECT_EQ(memoryHeadroom(root), 4 * GiB);
+  write("/proc/meminfo", "MemTotal: 67108864 kB\nMemAvailable: 1000 kB");
+  EXPECT_EQ(memoryHeadroom(root), 0);
+}
+
+TEST_F(Headroom, HeedsEachGroupAroundTheProcess) {
+  write("/proc/self/cgroup", "0::/job/step");
+  write("/sys/fs/cgroup/job/step/memory.max", "max");
+  write("/sys/fs/cgroup/job/memory.max", "1600");
+  write("/sys/fs/cgroup/job/memory.current", "1000");
+  write("/sys/fs/cgroup/job/memory.stat", "anon 700\ninactive_file 200\nactive_file 100");
+  EXPECT_EQ(memoryHeadroom(root), 800);
+
+  write("/proc/self/cgroup", "5:cpu:/\n4:memory:/hidden\n0::/");
+  write("/sys/fs/cgroup/memory/memory.limit_in_bytes", "3200");
+  write("/sys/fs/cgroup/memory/memory.usage_in_bytes", "1000");
+  EXPECT_EQ(memoryHeadroom(root), 2000);
+}
+
+} // namespace
+} // namespace ebb::runtime
