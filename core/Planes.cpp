@@ -102,6 +102,12 @@ Value *emitSum(IRBuilderBase &B, Value *X, Value *Y, Plane P) {
   return Whole ? emitSumOfWords(B, X, Y, P) : emitSumOfPieces(B, X, Y);
 }
 
+Value *emitProduct(IRBuilderBase &B, Value *X, Value *Y) {
+  IRBuilderBase::FastMathFlagGuard KeepFlags(B);
+  B.getFastMathFlags().setAllowReassoc(false);
+  return B.CreateFMul(X, Y);
+}
+
 void allowReassociation(IRBuilderBase &B) {
   FastMathFlags Flags;
   Flags.setAllowReassoc();

@@ -81,7 +81,11 @@ llvm::Type *derivativeType(llvm::Type *T, Plane P);
 /// The sum of two derivatives. Null stands for zero.
 llvm::Value *emitSum(llvm::IRBuilderBase &B, llvm::Value *X, llvm::Value *Y, Plane P);
 
-/// Sets the flags of derivative arithmetic: it may be reordered, and the sign of zero is void.
+/// A product that keeps its place among others. In another order they may overflow or vanish where
+/// the primal, which has its scales in hand, does not.
+llvm::Value *emitProduct(llvm::IRBuilderBase &B, llvm::Value *X, llvm::Value *Y);
+
+/// Sets the flags of derivative arithmetic: sums may be reordered, and the sign of zero is void.
 void allowReassociation(llvm::IRBuilderBase &B);
 
 } // namespace ebb

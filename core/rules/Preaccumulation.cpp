@@ -6,6 +6,8 @@
 // What a singular function is applied to stays a leaf. Its derivative may be zero by cancellation,
 // and that must still annihilate an infinite partial.
 //
+// Only doubles have the range for this: a partial is about the quotient of its root and its leaf.
+//
 //===----------------------------------------------------------------------===//
 
 #include "core/rules/Preaccumulation.h"
@@ -31,7 +33,7 @@ Value *signedFactor(IRBuilderBase &B, const Term &T) {
 /// The term that applies `Inner` and then `Outer`.
 Term chain(IRBuilderBase &B, const Term &Outer, Term Inner) {
   if (Outer.Operand && Inner.Operand) {
-    Value *Product = B.CreateFMul(Outer.Operand, Inner.Operand);
+    Value *Product = emitProduct(B, Outer.Operand, Inner.Operand);
     Value *Zero = Constant::getNullValue(Product->getType());
     Inner.Operand = Inner.What == Term::Partial
                         ? B.CreateSelect(B.CreateFCmpOEQ(Outer.Operand, Zero), Zero, Product)
@@ -99,7 +101,7 @@ private:
 
   bool isArithmetic(const Instruction &I) const {
     Terms Own = activeTerms(I);
-    return !Own.empty() && planeOf(I.getType()) && !I.getType()->isX86_FP80Ty() &&
+    return !Own.empty() && I.getType()->getScalarType()->isDoubleTy() &&
            all_of(Own, [&](const Term &T) {
              return T.isArithmetic() && T.Source->getType() == I.getType();
            });

@@ -44,7 +44,7 @@ Value *Guarded::resolve(IRBuilderBase &B) const {
   return Exact ? Sum : B.CreateSelect(IsZero, zeroLike(Sum), Sum);
 }
 
-/// In single precision a preaccumulated factor may well overflow where the result does not.
+/// In single precision a reciprocal may well overflow where its quotient does not.
 static bool isFiniteWithResult(const Term &T) {
   return T.What == Term::Product && T.varies() &&
          T.Operand->getType()->getScalarType()->isDoubleTy();
@@ -63,21 +63,18 @@ static Value *clamp(IRBuilderBase &B, Value *V) {
 static Guarded scale(IRBuilderBase &B, const Term &T, Guarded D, Value *Factor, Type *Result,
                      StrongZeros How) {
   bool Finite = !Factor || PatternMatch::match(Factor, PatternMatch::m_Finite());
-  IRBuilderBase::FastMathFlagGuard KeepFlags(B);
   if (How == StrongZeros::ByClamps && isFiniteWithResult(T)) {
-    // Two such factors must not be multiplied first.
-    B.getFastMathFlags().setAllowReassoc(false);
     Factor = clamp(B, Factor);
     Finite = true;
   }
   if (T.What == Term::Partial && !Finite) {
     // A bit trick scales a real that travels as an integer.
     D = Guarded::seed(B, {B.CreateBitCast(D.resolve(B), Factor->getType())});
-    D = {B.CreateFMul(D.Sum, B.CreateSelect(D.IsZero, zeroLike(Factor), Factor))};
+    D = {emitProduct(B, D.Sum, B.CreateSelect(D.IsZero, zeroLike(Factor), Factor))};
   } else if (Factor) {
     D.Sum = B.CreateBitCast(D.Sum, Factor->getType());
     D = Guarded::seed(B, D);
-    D = {B.CreateFMul(D.Sum, Factor), D.IsZero, D.Exact && Finite};
+    D = {emitProduct(B, D.Sum, Factor), D.IsZero, D.Exact && Finite};
   }
   if (T.Negated)
     D.Sum = B.CreateFNeg(D.Sum);
@@ -102,7 +99,7 @@ Value *applyTerms(IRBuilderBase &B, Instruction &I,
       Sum = emitSum(B, Sum, applyMove(B, *T, I, D, T->Operand, P, /*Transposed=*/false), P);
     else if (GuardsResult && isFiniteWithResult(*T))
       Products =
-          emitSum(B, Products, B.CreateFMul(T->Negated ? B.CreateFNeg(D) : D, T->Operand), P);
+          emitSum(B, Products, emitProduct(B, T->Negated ? B.CreateFNeg(D) : D, T->Operand), P);
     else
       Sum = emitSum(B, Sum, scale(B, *T, {D}, T->Operand, Result, StrongZeros::ByClamps).resolve(B),
                     P);

@@ -121,3 +121,24 @@ OBJECTIVE(rows_placed_by_an_index) {
       v[starts[row] * shift + i] = u[20 * row + i] * u[20 * row + i];
   return gather();
 }
+
+/* Each pair of scales is out of range when multiplied first. */
+OBJECTIVE(scales_that_must_stay_apart) {
+  double sum = 0;
+  for (int i = 0; i < INPUTS * shift; ++i)
+    pool[i] = 1e-200 * x[i];
+  for (int i = 0; i < INPUTS * shift; ++i)
+    sum += (pool[i] * 1e180) * (pool[i] * 1e180);
+  return sum * 1e40;
+}
+
+float momenta[INPUTS];
+
+OBJECTIVE(scales_in_single_precision, .single = true) {
+  float energy = 0;
+  for (int i = 0; i < INPUTS * shift; ++i)
+    momenta[i] = 1e24F * (float)x[i];
+  for (int i = 0; i < INPUTS * shift; ++i)
+    energy += (momenta[i] * 1.4e-24F) * (momenta[i] * 1.4e-24F);
+  return energy;
+}
