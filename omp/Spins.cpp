@@ -38,12 +38,19 @@ bool isPause(const Instruction &I) {
           none_of(Call->args(), [](const Use &U) { return U->getType()->isPointerTy(); }));
 }
 
+/// Whether a call gives the same answer each time, as omp_get_thread_num does and a clock does not.
+bool isSteady(const CallBase &Call) {
+  StringRef Name = Call.getCalledOperand()->getName();
+  return Call.onlyReadsMemory() || (Name.starts_with("omp_get_") && !Name.contains("wtime"));
+}
+
 /// Whether each iteration computes a value alike, so that only memory can change it.
 bool isRepeated(const Value *V, const Loop &L, unsigned Depth = 0) {
   constexpr unsigned Deepest = 8;
   if (L.isLoopInvariant(V))
     return true;
-  return Depth < Deepest && !isa<PHINode, CallBase>(V) &&
+  const auto *Call = dyn_cast<CallBase>(V);
+  return Depth < Deepest && !isa<PHINode>(V) && (!Call || isSteady(*Call)) &&
          all_of(
              cast<Instruction>(V)->operands(),
              [&](const Value *Operand) { return isRepeated(Operand, L, Depth + 1); });
