@@ -219,6 +219,12 @@ void Receive::identify() {
   match.emplace();
 }
 
+void Receive::checkCanComplete() {
+  // Another thread may yet send the message, or complete the step.
+  if (!match && !cancelling && !context().concurrent)
+    session().scope->checkMessageCanCome(*channel, transfer.peer);
+}
+
 void Receive::finish() {
   if (!match)
     identify();

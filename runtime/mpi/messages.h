@@ -66,6 +66,7 @@ public:
 
 private:
   friend Match countMatch(Channel &, const MPI_Status &, const Receive *);
+  void checkCanComplete() override;
   void finish() override;
   bool accepts(const MPI_Status &message) const;
   bool cancelled() const;

@@ -55,7 +55,7 @@ bool Operation::test() {
 }
 
 void Operation::wait() {
-  session().await([&] { return Operation::test(); });
+  session().await([&] { return Operation::test(); }, [] {}, [&] { checkCanComplete(); });
   finish();
 }
 

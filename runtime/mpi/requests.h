@@ -56,6 +56,8 @@ public:
   Moment started;
 
 protected:
+  /// Called now and then in a long wait.
+  virtual void checkCanComplete() {}
   virtual void finish() {}
   MPI_Request real = MPI_REQUEST_NULL;
   /// The program's tag, for the status of a message that travels under another.

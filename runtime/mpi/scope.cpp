@@ -8,7 +8,7 @@ namespace ebb::runtime::mpi {
 namespace {
 
 /// The numbers of a notice that follow the eight of takeMaxima.
-enum { Leader = 8, Farthest, LastRound, LoopName };
+enum { Leader = 8, Farthest, LastRound, LoopName, SentDigest };
 
 } // namespace
 
@@ -218,8 +218,10 @@ void Scope::resume() {
 }
 
 void Scope::poolOneRound(Notice &notice) {
-  for (auto &[address, partner] : partners)
+  for (auto &[address, partner] : partners) {
+    notice.numbers[SentDigest] = partner.digests[Sent];
     address.first->send(address.second, notice, session().outbox);
+  }
   pool(notice, groups);
   for (auto &[address, partner] : partners) {
     hearGreeting(address, /*mustHaveCome=*/false);
@@ -238,7 +240,8 @@ void Scope::takeMaxima(std::span<uint64_t> numbers) {
     return !group->shadow->inter && group->shadow->size == ask<int>(MPI_Comm_size, MPI_COMM_WORLD);
   };
   if (std::ranges::any_of(groups, spansWorld)) {
-    pool(notice, groups);
+    // In the first run a partner may still be waiting for a message: see checkMessageCanCome.
+    firstRun ? poolOneRound(notice) : pool(notice, groups);
   } else if (!groups.empty() || !partners.empty()) {
     uint64_t me = ask<int>(MPI_Comm_rank, MPI_COMM_WORLD);
     uint64_t &leader = notice.numbers[Leader] = me, &farthest = notice.numbers[Farthest] = me << 32,
@@ -254,6 +257,26 @@ void Scope::takeMaxima(std::span<uint64_t> numbers) {
     }
   }
   std::copy_n(notice.numbers.begin(), numbers.size(), numbers.begin());
+}
+
+void Scope::checkMessageCanCome(Channel &channel, int source) {
+  if (!outer)
+    return;
+  Shadow *shadow = channel.shadow.get();
+  auto isSpent = [&](int peer) {
+    auto found = partners.find({shadow, peer});
+    const Notice *next = found != partners.end() ? shadow->peek(peer) : nullptr;
+    return next && pointOf(next->claim) == Point::Pooling && next->numbers[LoopName] == outerName &&
+           next->numbers[SentDigest] == found->second.digests[Received];
+  };
+  // With a wildcard, `sender` ends as the first rank that may still send, or else as the last one.
+  int sender = source;
+  for (int peer = 0; source == MPI_ANY_SOURCE && peer < shadow->peers; ++peer)
+    if ((shadow->inter || peer != shadow->rank) && !isSpent(sender = peer))
+      break;
+  if (firstRun && isSpent(sender))
+    failToAgree(claim(Point::Step), claim(Point::Pooling), shadow->describe(sender));
+  outer->checkMessageCanCome(channel, source);
 }
 
 void Scope::checkNobodyIsLeftBehind() {

@@ -87,6 +87,9 @@ public:
   void takeMaxima(std::span<uint64_t> numbers);
   /// Stops the job if a rank waits for this one at a point of the loop that it has passed.
   void checkNobodyIsLeftBehind();
+  /// The same if each rank that could send a message waits at the end of this step, and all that it
+  /// has sent has been received.
+  void checkMessageCanCome(Channel &channel, int source);
 
   /// The scope around a loop, while one of its steps runs.
   Scope *outer = nullptr;

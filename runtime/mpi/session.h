@@ -33,13 +33,15 @@ public:
   void disposeAtEnd(std::function<int()> free);
   bool mustKeepObjects() const { return sawLoop || context().journal || pendingCollectives; }
 
-  /// Polls until `done`. Calls `suspect` once if that takes very long.
-  template <class Done, class Suspect = void (*)()> void await(Done done, Suspect suspect = [] {}) {
+  /// Polls until `done`. Calls `suspect` once if that takes very long, and `check` now and then.
+  template <class Done, class Suspect = void (*)(), class Check = void (*)()>
+  void await(Done done, Suspect suspect = [] {}, Check check = [] {}) {
     for (Pause pause; !done();) {
       serveWindows();
       if (!pause())
         continue;
       scope->checkNobodyIsLeftBehind();
+      check();
       if (pause.becameSuspect())
         suspect();
     }

@@ -24,10 +24,10 @@ struct Notice {
   uint64_t claim = 0;
   /// The claim's complement, so that maxima show a difference.
   uint64_t denial = ~claim;
-  std::array<uint64_t, 12> numbers{};
+  std::array<uint64_t, 13> numbers{};
 
   void takeMaxima(const Notice &other);
-  static constexpr int Words = 14;
+  static constexpr int Words = 15;
 };
 
 class Shadow {

@@ -61,7 +61,7 @@ ebb_add_mistake(cancelled_send "MPI_Cancel was called on a request that is no re
 ebb_add_mistake(freed_receive "MPI_Request_free was called on a pending receive")
 ebb_add_mistake(uneven_steps "same number of steps")
 ebb_add_mistake(uneven_collectives "same number of steps")
-ebb_add_mistake(late_message "crosses the boundary of a step")
+ebb_add_mistake(late_message "receive each message in the step that sends it")
 ebb_add_mistake(late_collective "non-blocking collective is pending across")
 ebb_add_mistake(shared_window "MPI_Win_allocate_shared")
 ebb_add_mistake(lock_in_loop "a window is locked in a marked loop")

@@ -54,6 +54,8 @@ static double use_own_pointers(MPI_File file, const double *x) {
   MPI_File_set_view(file, rank * bytes, MPI_DOUBLE, MPI_DOUBLE, "native", MPI_INFO_NULL);
   MPI_File_write(file, row, 1, MPI_DOUBLE, IGNORE);
   MPI_File_write_all(file, row + 1, 1, MPI_DOUBLE, IGNORE);
+  /* Open MPI's aggregator may still be writing back the gaps between the ranks' numbers. */
+  settle(file);
   MPI_File_iwrite(file, row + 2, 1, MPI_DOUBLE, &request);
   MPI_Wait(&request, IGNORE);
   MPI_File_write_at(file, 3, row + 3, 1, MPI_DOUBLE, IGNORE);
