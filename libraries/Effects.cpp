@@ -217,14 +217,6 @@ std::optional<CallRule> ruleForEffect(StringRef Name) {
       .Default(std::nullopt);
 }
 
-SmallVector<CallBase *> callsIn(Function &F) {
-  SmallVector<CallBase *> Calls;
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I))
-      Calls.push_back(Call);
-  return Calls;
-}
-
 Function *calleeOf(const CallBase &Call) {
   return dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
 }

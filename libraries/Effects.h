@@ -12,6 +12,7 @@
 
 #include "core/CallHandler.h"
 #include "core/Runtime.h"
+#include "core/normalize/Calls.h"
 
 /// Emits the call of a runtime function that does not throw, by its C++ declaration.
 #define EBB_EMIT(Builder, Name, ...)                                                               \
@@ -72,9 +73,6 @@ llvm::CallInst *emitEffect(llvm::IRBuilderBase &B, llvm::FunctionCallee Callee,
 
 /// Moves a builder to a place that is reached just when the call has returned.
 void moveAfter(llvm::IRBuilderBase &B, llvm::CallBase &Call);
-
-/// The calls of a function, as a list that stays valid while the function changes.
-llvm::SmallVector<llvm::CallBase *> callsIn(llvm::Function &F);
 
 /// The function that a call names, even if it calls it by another type. Null if it is indirect.
 llvm::Function *calleeOf(const llvm::CallBase &Call);

@@ -16,6 +16,14 @@ using namespace llvm;
 
 namespace ebb {
 
+SmallVector<CallBase *> callsIn(Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls.push_back(Call);
+  return Calls;
+}
+
 static AllocaInst *createStackSlot(Function &F, Type *T, MaybeAlign Least = {}) {
   AllocaInst *Slot = IRBuilder<>(&*F.getEntryBlock().begin()).CreateAlloca(T);
   Slot->setAlignment(std::max(Slot->getAlign(), Least.valueOrOne()));

@@ -10,6 +10,7 @@
 #define EBB_CORE_NORMALIZE_CALLS_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
 
 namespace llvm {
 class CallBase;
@@ -19,6 +20,9 @@ class Value;
 } // namespace llvm
 
 namespace ebb {
+
+/// The calls of a function, as a list that stays valid while the function changes.
+llvm::SmallVector<llvm::CallBase *> callsIn(llvm::Function &F);
 
 /// An internal clone that copies its by-value arguments itself, and that takes a pointer to its
 /// variadic arguments as a last parameter.

@@ -36,11 +36,9 @@ namespace {
 constexpr unsigned SmallCallee = 120, LoopBodyCallee = 2500, LargestCaller = 12000;
 constexpr unsigned MostRounds = 8, MostPromotedTargets = 4;
 
-SmallVector<CallBase *> callsIn(Function &F) {
-  SmallVector<CallBase *> Calls;
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && !isa<IntrinsicInst>(I) && !Call->isInlineAsm())
-      Calls.push_back(Call);
+SmallVector<CallBase *> trueCallsIn(Function &F) {
+  SmallVector<CallBase *> Calls = callsIn(F);
+  erase_if(Calls, [](CallBase *Call) { return isa<IntrinsicInst>(Call) || Call->isInlineAsm(); });
   return Calls;
 }
 
@@ -126,7 +124,7 @@ private:
   }
 
   bool prepare(Function &F) {
-    for (CallBase *Call : callsIn(F))
+    for (CallBase *Call : trueCallsIn(F))
       resolveCallee(*Call);
     bool Changed = false;
     for (const auto &Handler : P.handlers())
@@ -150,7 +148,7 @@ private:
 
   /// Points calls at models, and inlines those that are worth it. Returns whether it inlined any.
   bool bindCalls(Function &F, bool MayInline) {
-    for (CallBase *Call : callsIn(F))
+    for (CallBase *Call : trueCallsIn(F))
       if (Function *Source = sourceOf(*Call))
         callModel(*Call, *modelOf(*Source).Body);
     if (!MayInline)
@@ -159,7 +157,7 @@ private:
     const LoopInfo &Loops = Opt.get<LoopAnalysis>(F);
     unsigned Size = F.getInstructionCount();
     SmallVector<CallBase *> Chosen;
-    for (CallBase *Call : callsIn(F))
+    for (CallBase *Call : trueCallsIn(F))
       if (Model *Callee = P.modelCalledBy(*Call);
           Callee && shouldInline(*Call, *Callee, Size, Loops.getLoopFor(Call->getParent()))) {
         Size += Callee->Body->getInstructionCount();
@@ -176,7 +174,7 @@ private:
   bool shouldInline(CallBase &Call, Model &Callee, unsigned CallerSize, bool InLoop) {
     Function &F = *Callee.Body;
     Function &Caller = *Call.getFunction();
-    bool Recursive = any_of(callsIn(F), [&](CallBase *Inner) {
+    bool Recursive = any_of(trueCallsIn(F), [&](CallBase *Inner) {
       return P.modelCalledBy(*Inner) == &Callee || Unsettled.contains(P.modelCalledBy(*Inner));
     });
     if (Unsettled.contains(&Callee) || Recursive || !isInlineViable(F).isSuccess() ||
@@ -243,7 +241,7 @@ private:
   /// Tests for each target, where they are few. Returns whether there were any such calls.
   bool promoteIndirectCalls(Function &F) {
     bool Changed = false;
-    for (CallBase *Call : callsIn(F)) {
+    for (CallBase *Call : trueCallsIn(F)) {
       if (!isIndirect(*Call))
         continue;
       SmallVector<Function *> Targets = targetsOf({.Type = Call->getFunctionType()});
@@ -260,7 +258,7 @@ private:
   void link(Model &M) {
     if (promoteIndirectCalls(*M.Body))
       settle(M);
-    for (CallBase *Call : callsIn(*M.Body)) {
+    for (CallBase *Call : trueCallsIn(*M.Body)) {
       SmallVector<Callback, 0> Callbacks;
       if (Model *Callee = P.modelCalledBy(*Call)) {
         reach(*Callee, &M);
