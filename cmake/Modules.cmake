@@ -10,19 +10,34 @@ endif()
 find_program(EBB_CCACHE ccache)
 if(EBB_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
-      CCACHE_NOHASHDIR=1 ${EBB_CCACHE})
+      CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros ${EBB_CCACHE})
 endif()
 
 # Everything that `ebb cc` needs. Whatever is built with the launcher depends on this.
 add_custom_target(ebb-toolchain)
 
-# A part of the plugin. Its time goes into LLVM's own passes, so -O1 costs users nothing and halves
-# the build. Assertions stay on: a stop is better than a wrong derivative.
+# The plugin's time goes into LLVM's own passes, so -O1 costs users nothing and halves the build.
+# Assertions stay on: a stop is better than a wrong derivative.
+add_library(ebb-plugin-options INTERFACE)
+target_include_directories(ebb-plugin-options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(ebb-plugin-options SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_compile_options(ebb-plugin-options INTERFACE -O1 -UNDEBUG -fno-exceptions ${EBB_LLVM_WARNINGS})
+
+# Reading these would take three quarters of each file's time. The lint does without them, so a file
+# still includes all that it uses.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(ebb-precompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+target_link_libraries(ebb-precompiled PRIVATE ebb-plugin-options)
+target_compile_options(ebb-precompiled PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+target_precompile_headers(ebb-precompiled PRIVATE
+  <llvm/Analysis/AliasAnalysis.h> <llvm/Analysis/LoopInfo.h> <llvm/Analysis/ValueTracking.h>
+  <llvm/IR/Dominators.h> <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h>
+  <llvm/IR/Module.h> <llvm/Transforms/Utils/Cloning.h> <llvm/Transforms/Utils/ScalarEvolutionExpander.h>)
+
 function(ebb_add_plugin_module name)
   add_library(${name} OBJECT ${ARGN})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_include_directories(${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-  target_compile_options(${name} PRIVATE -O1 -UNDEBUG -fno-exceptions ${EBB_LLVM_WARNINGS})
+  target_link_libraries(${name} PRIVATE ebb-plugin-options)
+  target_precompile_headers(${name} REUSE_FROM ebb-precompiled)
   set_property(GLOBAL APPEND PROPERTY EBB_PLUGIN_MODULES ${name})
 endfunction()
 

@@ -1,5 +1,6 @@
 ebb_add_unit_test(handlers-test SOURCES stand_ins_test.cpp standard_functions_test.cpp x86_test.cpp
   LIBS ebb-libraries ebb-core LLVM)
+target_include_directories(handlers-test SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
 set(all_modes -DMORE_MODES=OBJECTIVE_REVERSE_LANES+OBJECTIVE_FORWARD_LANES)
 

@@ -170,7 +170,9 @@ TEST(Hulls, OnlyWrittenOnesMustBeApart) {
   EXPECT_FALSE(disjoint({{0, 9}, {16, 32}, {8, 24}}));
 }
 
-template <class Real> Real *derivativeOf(Real *primal) { return mirror().lanes.front().of(primal); }
+template <class Real> Real *derivativeOf(const Real *primal) {
+  return mirror().lanes.front().of(primal);
+}
 
 template <class Real> void expectMovesTransposed() {
   constexpr int Size = 12, From = 4;
