@@ -143,6 +143,14 @@ VariantTable emitVariants(Program &P, Optimizer &Opt) {
   return Table;
 }
 
+/// At best, gathers are little faster than single loads. On some Xeons they are several times
+/// slower, which LLVM's costs do not know.
+void avoidGathers(Function &F) {
+  StringRef Features = F.getFnAttribute("target-features").getValueAsString();
+  if (Features.contains("+avx2"))
+    F.addFnAttr("target-features", (Features + ",+prefer-no-gather,+prefer-no-scatter").str());
+}
+
 void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
   for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped, Generated.Listing}) {
     if (!F)
@@ -150,6 +158,7 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
     inlineRuntimeHelpers(*F);
     verify(*F);
     bool RunsPrimal = F == Generated.Forward || F == Generated.Untaped;
+    avoidGathers(*F);
     if (RunsPrimal) {
       Opt.removeDeadCode(*F);
       for (const auto &Handler : P.handlers())
