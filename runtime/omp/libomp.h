@@ -43,6 +43,8 @@ void omp_get_schedule(int *kind, int *chunk);
 void omp_set_schedule(int kind, int chunk);
 int omp_get_dynamic();
 void omp_set_dynamic(int);
+int omp_in_parallel();
+int omp_get_level();
 int omp_get_active_level();
 int omp_get_max_active_levels();
 void omp_set_max_active_levels(int);

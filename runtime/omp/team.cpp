@@ -2,6 +2,7 @@
 
 #include "runtime/callback.h"
 #include "runtime/error.h"
+#include "runtime/journal.h"
 #include "runtime/omp/libomp.h"
 #include "runtime/omp/wait.h"
 #include "runtime/per_thread.h"
@@ -26,8 +27,9 @@ Member &Member::current() {
   return *innermost;
 }
 
+/// A replay has the team of its first run, whatever region the program is in by now.
 void Member::requireWholeTeam(const char *construct) const {
-  if (!outer && team.size == 1 && omp_get_num_threads() > 1)
+  if (!outer && team.size == 1 && !replaying() && omp_get_num_threads() > 1)
     fail("an OpenMP %s belongs to a parallel region that began outside the differentiated "
          "function, so derivatives would have to pass between requests. Open the region inside "
          "that function.",

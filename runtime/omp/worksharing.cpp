@@ -17,6 +17,20 @@ template <class Ask> auto journaled(Ask ask) {
   return answer;
 }
 
+/// A recording may be replayed within other regions of the program than it was made in. So it keeps
+/// what libomp has said about those.
+template <class T> T remembered(T answer) {
+  if (context().journal && request().recorded)
+    journal(&answer, sizeof answer);
+  return answer;
+}
+
+/// The same for answers about the innermost team. The request's own teams are formed again alike.
+template <class... T> void rememberOfTeam(T &...answers) {
+  if (!context().concurrent)
+    ((answers = remembered(answers)), ...);
+}
+
 template <class Index> using Stride = std::make_signed_t<Index>;
 
 template <class Index, class Next>
@@ -37,6 +51,23 @@ int32_t nextChunk(Next next, int32_t *isLast, Index *lower, Index *upper, Stride
 } // namespace
 
 extern "C" {
+
+#define EBB_STATIC(suffix, Index)                                                                  \
+  void __kmpc_for_static_init_##suffix(Location *, int32_t, int32_t, int32_t *, Index *, Index *,  \
+                                       Stride<Index> *, Stride<Index>, Stride<Index>);             \
+                                                                                                   \
+  void __ebb_kmpc_for_static_init_##suffix(                                                        \
+      Location *location, int32_t thread, int32_t schedule, int32_t *isLast, Index *lower,         \
+      Index *upper, Stride<Index> *stride, Stride<Index> increment, Stride<Index> chunk) {         \
+    __kmpc_for_static_init_##suffix(location, thread, schedule, isLast, lower, upper, stride,      \
+                                    increment, chunk);                                             \
+    rememberOfTeam(*isLast, *lower, *upper, *stride);                                              \
+  }
+
+EBB_STATIC(4, int32_t)
+EBB_STATIC(4u, uint32_t)
+EBB_STATIC(8, int64_t)
+EBB_STATIC(8u, uint64_t)
 
 #define EBB_DISPATCH(suffix, Index)                                                                \
   void __kmpc_dispatch_init_##suffix(Location *, int32_t, int32_t, Index, Index, Stride<Index>,    \
@@ -89,6 +120,16 @@ void __ebb_kmpc_end_single(Location *location, int32_t thread) {
 }
 
 double __ebb_omp_get_wtime() { return journaled(omp_get_wtime); }
+
+int __ebb_omp_in_parallel() { return remembered(omp_in_parallel()); }
+int __ebb_omp_get_level() { return remembered(omp_get_level()); }
+int __ebb_omp_get_active_level() { return remembered(omp_get_active_level()); }
+
+int __ebb_omp_get_num_threads() {
+  int size = omp_get_num_threads();
+  rememberOfTeam(size);
+  return size;
+}
 
 // A replay changes no setting, and sees each as the first run did.
 #define EBB_SETTING(getter, setter)                                                                \

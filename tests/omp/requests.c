@@ -204,6 +204,41 @@ static bool recordings_travel(void) {
   return right;
 }
 
+/* Has no region of its own. Alone, each step multiplies the state by the sum of the inputs. */
+static double orphaned_steps(void *context) {
+  (void)context;
+  double state = 1, terms[INPUTS] = {0};
+  for (int step = 0; step < 3; ++step) {
+    ebb_checkpoint_binomial(2);
+#pragma omp for nowait
+    for (int i = 0; i < INPUTS; ++i)
+      terms[i] = state * table[i] * omp_get_num_threads();
+    state = omp_in_parallel() + omp_get_level() + omp_get_active_level();
+    for (int i = 0; i < INPUTS; ++i)
+      state += terms[i];
+#pragma omp barrier
+  }
+  return state;
+}
+
+/* The replays must not share their loops with a team that the first run was not in. */
+static bool replays_in_another_team(void) {
+  double gradient[INPUTS] = {0}, sum = 0;
+  use_whole_numbers();
+  ebb_var input = ebb_wrt(table, gradient, INPUTS);
+  ebb_recording *recording = ebb_record(orphaned_steps, NULL, &input, 1, NULL);
+#pragma omp parallel num_threads(2)
+#pragma omp master
+  ebb_pull_back(recording, 1);
+  ebb_release(recording);
+  for (int i = 0; i < INPUTS; ++i)
+    sum += table[i];
+  bool right = true;
+  for (int i = 0; i < INPUTS; ++i)
+    right &= gradient[i] == 3 * sum * sum;
+  return right;
+}
+
 /* Binds to the caller's region, where each thread has a request of its own. */
 static double orphaned(void *context) {
   (void)context;
@@ -231,6 +266,7 @@ int main(int argc, char **argv) {
                 {"exact_under_stress", exact_under_stress},
                 {"exact_in_lanes", exact_in_lanes},
                 {"recordings_travel", recordings_travel},
+                {"replays_in_another_team", replays_in_another_team},
                 {"across_requests", across_requests}};
   int passed = 0;
   for (int i = 1; i < argc; ++i)
