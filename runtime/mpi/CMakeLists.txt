@@ -4,6 +4,7 @@ set(sources
   agreement.cpp
   collective.cpp
   detach.cpp
+  files.cpp
   fortran.cpp
   holds.cpp
   image.cpp
@@ -19,6 +20,7 @@ set(sources
   reductions.cpp
   requests.cpp
   scope.cpp
+  scratch.cpp
   session.cpp
   shadow.cpp
   shape.cpp

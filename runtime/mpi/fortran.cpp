@@ -3,6 +3,7 @@
 // link this file.
 #include "runtime/mpi/interface.h"
 #include "runtime/mpi/kinds.h"
+#include "runtime/mpi/operators.h"
 
 // Fortran's special arguments are variables in common blocks, and are known by their addresses.
 extern "C" {

@@ -10,12 +10,4 @@ extern "C" {
 #include "runtime/mpi/functions.def"
 }
 
-namespace ebb::runtime::mpi {
-
-/// Makes an operator with a function like MPI_Op_create, and notes what it calls.
-int createOperator(MPI_User_function *function, int commutes, MPI_Op *op, bool fortran,
-                   int (*create)(MPI_User_function *, int, MPI_Op *));
-
-} // namespace ebb::runtime::mpi
-
 #endif

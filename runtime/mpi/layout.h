@@ -6,6 +6,7 @@
 #include "runtime/mpi/library.h"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 namespace ebb::runtime::mpi {
@@ -68,6 +69,14 @@ struct Region {
         if ((at += length) == bytes)
           return;
       }
+  }
+
+  /// Copy the bytes, but no derivatives, to and from a buffer in the message's order.
+  void pack(char *to) const {
+    forEachRun([&](char *run, size_t at, size_t length) { std::memcpy(to + at, run, length); });
+  }
+  void unpack(const char *from) const {
+    forEachRun([&](char *run, size_t at, size_t length) { std::memcpy(run, from + at, length); });
   }
 
   void willRead() const {

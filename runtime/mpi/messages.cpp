@@ -1,6 +1,7 @@
 #include "runtime/mpi/messages.h"
 
 #include "runtime/error.h"
+#include "runtime/mpi/agreement.h"
 #include "runtime/mpi/image.h"
 #include "runtime/mpi/session.h"
 
@@ -18,10 +19,8 @@ void sendImage(const Envelope &to, const Region &region) {
 }
 
 [[noreturn]] void failToPair(const Envelope &from) {
-  fail("a message between this rank and %s has no derivative to go with it. All ranks that the "
-       "function talks to must ask for the derivative, and a message must be sent and received "
-       "within it.",
-       from.shadow->describe(from.peer).c_str());
+  fail("a message between this rank and %s has no derivative to go with it. %s",
+       from.shadow->describe(from.peer).c_str(), AllMustAsk);
 }
 
 /// An image on its way here. It can be received any number of times.

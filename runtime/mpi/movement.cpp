@@ -146,17 +146,4 @@ void Movement::endAdjoint() {
   arriving.applyAndClose();
 }
 
-Blocks equalBlocks(Collective &call, size_t peers, const void *buffer, size_t count,
-                   MPI_Datatype type) {
-  Blocks blocks = call.array<Region>(peers);
-  if (!peers)
-    return blocks;
-  Region block = session().region(buffer, count, type);
-  for (Region &next : blocks) {
-    next = block;
-    block.base += count ? static_cast<intptr_t>(count) * block.layout->extent : 0;
-  }
-  return blocks;
-}
-
 } // namespace ebb::runtime::mpi

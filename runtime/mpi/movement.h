@@ -1,8 +1,11 @@
 // The derivatives of the collectives that only move data. Tangents take the data's way. Adjoints
 // take the opposite one, in a collective too:
 //
-//   Bcast -> Reduce of images    Gather <-> Scatter    Allgather -> Alltoall    Alltoall ->
-//   Alltoall the neighbourhood collectives -> Neighbor_alltoall on the transposed topology
+//   Bcast                 Reduce of images
+//   Gather                Scatter
+//   Scatter               Gather
+//   Allgather, Alltoall   Alltoall
+//   Neighbor_*            Neighbor_alltoall on the transposed topology
 //
 // In a call that works in place, a block is both outgoing and incoming.
 #ifndef EBB_RUNTIME_MPI_MOVEMENT_H
@@ -69,10 +72,6 @@ struct Role {
   /// Members are those that the root talks to.
   bool isRoot, isMember;
 };
-
-/// `peers` blocks of `count` elements each, one after the other.
-Blocks equalBlocks(Collective &call, size_t peers, const void *buffer, size_t count,
-                   MPI_Datatype type);
 
 } // namespace ebb::runtime::mpi
 

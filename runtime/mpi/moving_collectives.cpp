@@ -8,15 +8,29 @@ using namespace ebb::runtime::mpi;
 
 namespace {
 
-Blocks oneBlock(Collective &call, bool present, const void *buffer, int count, MPI_Datatype type) {
-  return equalBlocks(call, present, buffer, count, type);
-}
-
 template <class Block> Blocks blocksOf(Collective &call, size_t peers, Block block) {
   Blocks blocks = call.array<Region>(peers);
   for (size_t i = 0; i < peers; ++i)
     blocks[i] = block(i);
   return blocks;
+}
+
+/// `peers` blocks of `count` elements each, one after the other.
+Blocks equalBlocks(Collective &call, size_t peers, const void *buffer, size_t count,
+                   MPI_Datatype type) {
+  Blocks blocks = call.array<Region>(peers);
+  if (!peers)
+    return blocks;
+  Region block = session().region(buffer, count, type);
+  for (Region &next : blocks) {
+    next = block;
+    block.base += count ? static_cast<intptr_t>(count) * block.layout->extent : 0;
+  }
+  return blocks;
+}
+
+Blocks oneBlock(Collective &call, bool present, const void *buffer, int count, MPI_Datatype type) {
+  return equalBlocks(call, present, buffer, count, type);
 }
 
 /// The blocks of a `v` form, whose offsets count elements.

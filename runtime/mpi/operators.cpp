@@ -2,12 +2,10 @@
 
 #include "runtime/callback.h"
 #include "runtime/error.h"
-#include "runtime/mirror.h"
 #include "runtime/mpi/image.h"
+#include "runtime/mpi/interface.h"
 #include "runtime/mpi/numbers.h"
 #include "runtime/mpi/session.h"
-
-#include <bit>
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -132,12 +130,6 @@ void Combination::noteRounding() const {
   });
 }
 
-class Scratches : public Extension {
-public:
-  std::vector<std::unique_ptr<char[]>> all;
-  std::multimap<size_t, char *> idle;
-};
-
 } // namespace
 
 int selectionSign(MPI_Op op) {
@@ -150,14 +142,18 @@ bool isPredefined(MPI_Op op) {
   return std::ranges::find(others, op) != others.end() || selectionSign(op);
 }
 
-void rememberOperator(MPI_Op op, MPI_User_function *function, bool fortran) {
-  Guard guard;
-  userOperators()[op] = {function, fortran};
-}
-
-void forgetOperator(MPI_Op op) {
-  Guard guard;
-  userOperators().erase(op);
+int createOperator(MPI_User_function *function, int commutes, MPI_Op *op, bool fortran,
+                   int (*create)(MPI_User_function *, int, MPI_Op *)) {
+  MPI_Op made = MPI_OP_NULL;
+  if (!replaying()) {
+    if (int code = create(function, commutes, &made))
+      return code;
+    Guard guard;
+    userOperators()[made] = {function, fortran};
+  }
+  journal(&made, sizeof made);
+  deliver(op, made);
+  return MPI_SUCCESS;
 }
 
 void combine(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op op) {
@@ -183,34 +179,19 @@ void combine(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op o
     row.noteRounding();
 }
 
-void copyValues(const Region &to, const Region &from) {
-  Buffer packed = Buffer::take(from.bytes);
-  from.forEachRun([&](char *run, size_t at, size_t n) { std::memcpy(packed.data + at, run, n); });
-  to.forEachRun([&](char *run, size_t at, size_t n) { std::memcpy(run, packed.data + at, n); });
-  packed.release();
-}
-
-void copyAll(const Region &to, const Region &from) {
-  from.willRead();
-  to.willWrite();
-  copyValues(to, from);
-  noteMoved(to, from);
-}
-
-Scratch Scratch::take(size_t bytes) {
-  auto &pool = request().extension<Scratches>();
-  size_t size = std::bit_ceil(bytes + 1);
-  if (auto node = pool.idle.extract(size))
-    return {node.mapped(), size};
-  char *data = pool.all.emplace_back(new char[size]).get();
-  ensureMirrored(data, size);
-  return {data, size};
-}
-
-/// Two threads' uses of one address could overlap in the reverse sweep.
-void Scratch::release() {
-  if (!context().concurrent || sweep() != Sweep::Taping)
-    request().extension<Scratches>().idle.emplace(size, data);
-}
-
 } // namespace ebb::runtime::mpi
+
+using namespace ebb::runtime;
+using namespace ebb::runtime::mpi;
+
+int __ebb_MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op) {
+  return createOperator(function, commutes, op, /*fortran=*/false, MPI_Op_create);
+}
+
+int __ebb_MPI_Op_free(MPI_Op *op) {
+  return retire(op, MPI_OP_NULL, [](MPI_Op handle) {
+    Guard guard;
+    userOperators().erase(handle);
+    return MPI_Op_free(&handle);
+  });
+}

@@ -15,11 +15,6 @@ Transfer outgoing(const void *buffer, int count, MPI_Datatype type, int to, int 
   return {const_cast<void *>(buffer), count, type, to, tag, comm};
 }
 
-void report(MPI_Status *place, const MPI_Status &status) {
-  if (place != MPI_STATUS_IGNORE)
-    deliver(place, status);
-}
-
 MPI_Status *statusAt(MPI_Status *statuses, size_t i) {
   return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses + i;
 }
@@ -39,7 +34,7 @@ int exchange(const Transfer &out, Send::Mode mode, const Transfer &in, MPI_Statu
   std::unique_ptr<Operation> receiving = Receive::repeatable(in);
   receiving->wait();
   sending.wait();
-  report(status, receiving->status);
+  deliverStatus(status, receiving->status);
   return MPI_SUCCESS;
 }
 
@@ -136,7 +131,7 @@ bool peek(int source, int tag, MPI_Comm comm, MPI_Status *place, bool block) {
   if (!probe(block, status,
              [&](int *flag) { return MPI_Iprobe(source, tag, comm, flag, &status); }))
     return false;
-  report(place, status);
+  deliverStatus(place, status);
   return true;
 }
 
@@ -167,7 +162,7 @@ bool take(int source, int tag, MPI_Comm comm, MPI_Message *handle, MPI_Status *p
     request().extension<Matches>().byHandle[message] = match;
   }
   deliver(handle, message);
-  report(place, status);
+  deliverStatus(place, status);
   return true;
 }
 
@@ -326,7 +321,7 @@ int __ebb_MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *pla
   });
   if (done) {
     session().requests.settle(request);
-    report(place, status);
+    deliverStatus(place, status);
   }
   deliver<int>(flag, done);
   return MPI_SUCCESS;
@@ -358,7 +353,7 @@ int __ebb_MPI_Mrecv(void *buffer, int count, MPI_Datatype type, MPI_Message *mes
   Guard guard;
   std::unique_ptr<Operation> receiving = receiveTaken(buffer, count, type, message);
   receiving->wait();
-  report(status, receiving->status);
+  deliverStatus(status, receiving->status);
   return MPI_SUCCESS;
 }
 

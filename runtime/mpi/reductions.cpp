@@ -11,6 +11,7 @@
 #include "runtime/mpi/movement.h"
 #include "runtime/mpi/numbers.h"
 #include "runtime/mpi/operators.h"
+#include "runtime/mpi/scratch.h"
 #include "runtime/mpi/shape.h"
 
 #include <cstring>
@@ -265,43 +266,44 @@ private:
   Buffer buffer, prizes;
 };
 
-/// The scratch memory has a row for each rank's inputs, and a last one for a copy of this rank's.
+/// The scratch memory has a row for each rank's inputs. The values arrive packed, in a buffer that
+/// ends with a copy of this rank's, since the program's call may overwrite those.
 class Fold final : public Reduction {
 public:
   Fold(const Operands &operands, Collective &call) : Reduction(operands), call(&call) {}
 
   void prepare() override {
     Shadow &shadow = *shape.shadow;
-    rows = shape.kind != Shape::Reduce || Role(shadow, shape.root).isRoot ? shadow.peers : 0;
-    MPI_Aint lowest, reach = ask<MPI_Aint>(MPI_Type_get_true_extent, type, &lowest);
-    extent = session().layout(type).extent;
-    scratch = Scratch::take((rows + 1) * shape.length * extent + reach + Alignment);
-    base = scratch.data - (lowest & -Alignment);
-    copyValues(session().region(row(rows), shape.inputs, type), inputs);
-    gathering = &call->make<Movement>(
-        shadow, shape.kind == Shape::Reduce ? Movement::Gather : Movement::Allgather,
-        Movement::Equal, Blocks(&inputs, 1), equalBlocks(*call, rows, base, shape.length, type),
-        shape.root);
+    bool toRoot = shape.kind == Shape::Reduce;
+    layOutRows(!toRoot || Role(shadow, shape.root).isRoot ? shadow.peers : 0);
+    packed = Buffer::take((rows.size() + 1) * rowBytes);
+    inputs.pack(packedRow(rows.size()));
+    gathering = &call->make<Movement>(shadow, toRoot ? Movement::Gather : Movement::Allgather,
+                                      Movement::Equal, Blocks(&inputs, 1), rows, shape.root);
   }
 
   void begin(MPI_Request *requests) override {
-    int count = narrow(shape.length);
+    auto gather = [&](auto blocking, auto immediate, auto... root) {
+      launch(requests, blocking, immediate, packedRow(rows.size()), narrow(rowBytes), MPI_BYTE,
+             packed.data, narrow(rowBytes), MPI_BYTE, root..., shape.shadow->comm);
+    };
     if (shape.kind == Shape::Reduce)
-      launch(requests, MPI_Gather, MPI_Igather, row(rows), count, type, base, count, type,
-             shape.root, shape.shadow->comm);
+      gather(MPI_Gather, MPI_Igather, shape.root);
     else
-      launch(requests, MPI_Allgather, MPI_Iallgather, row(rows), count, type, base, count, type,
-             shape.shadow->comm);
+      gather(MPI_Allgather, MPI_Iallgather);
     gathering->begin(requests ? requests + 1 : nullptr);
   }
 
   void end() override {
+    for (size_t i = 0; i < rows.size(); ++i)
+      rows[i].unpack(packedRow(i));
+    packed.release();
     gathering->end();
     if (shape.results) {
-      size_t last = shape.operands() - 1, skipped = shape.firstResult() * extent;
+      size_t last = shape.operands() - 1;
       for (size_t i = last; i-- > 0;)
-        combine(row(i) + skipped, row(last) + skipped, narrow(shape.results), type, op);
-      noteMoved(results, session().region(row(last) + skipped, shape.results, type));
+        combine(ownPart(i), ownPart(last), narrow(shape.results), type, op);
+      noteMoved(results, session().region(ownPart(last), shape.results, type));
     }
     scratch.release();
   }
@@ -310,13 +312,34 @@ public:
   void endAdjoint() override { gathering->endAdjoint(); }
 
 private:
-  static constexpr intptr_t Alignment = alignof(std::max_align_t);
-  char *row(size_t i) const { return base + i * shape.length * extent; }
+  /// Elements may interleave or run backwards, so a row may be longer than its elements' extents.
+  void layOutRows(size_t count) {
+    constexpr intptr_t Alignment = alignof(std::max_align_t);
+    const Layout &element = session().layout(type);
+    MPI_Aint lowest, reach = ask<MPI_Aint>(MPI_Type_get_true_extent, type, &lowest);
+    intptr_t toLast = shape.length ? static_cast<intptr_t>(shape.length - 1) * element.extent : 0;
+    lowest += std::min<intptr_t>(toLast, 0);
+    size_t pitch = (reach + std::abs(toLast) + Alignment - 1) & -Alignment;
+    scratch = Scratch::take(count * pitch + Alignment);
+    rowBytes = shape.length * element.size;
+    rows = call->array<Region>(count);
+    for (size_t i = 0; i < count; ++i)
+      rows[i] =
+          session().region(scratch.data + i * pitch - (lowest & -Alignment), shape.length, type);
+  }
+
+  char *packedRow(size_t i) const { return packed.data + i * rowBytes; }
+
+  /// The elements of a row that go into this rank's results.
+  char *ownPart(size_t i) const {
+    return reinterpret_cast<char *>(rows[i].base + shape.firstResult() * rows[i].layout->extent);
+  }
 
   Collective *call;
   Scratch scratch;
-  char *base = nullptr;
-  size_t rows = 0, extent = 0;
+  Blocks rows;
+  Buffer packed;
+  size_t rowBytes = 0;
   Movement *gathering = nullptr;
 };
 

@@ -142,8 +142,7 @@ void Requests::wait(MPI_Request *handle, MPI_Status *status) {
   if (carried)
     journal(&after, sizeof after);
   deliver(handle, after.handle);
-  if (status != MPI_STATUS_IGNORE)
-    deliver(status, after.status);
+  deliverStatus(status, after.status);
 }
 
 void Requests::settle(MPI_Request handle) {

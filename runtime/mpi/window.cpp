@@ -1,8 +1,10 @@
 #include "runtime/mpi/window.h"
 
 #include "runtime/error.h"
+#include "runtime/mpi/image.h"
 #include "runtime/mpi/numbers.h"
 #include "runtime/mpi/operators.h"
+#include "runtime/mpi/scratch.h"
 #include "runtime/mpi/session.h"
 
 #include <cstring>
@@ -23,6 +25,17 @@ template <class T> T get(const int64_t *&words) {
   return value;
 }
 
+/// Copies a region and its derivatives to another of the same length.
+void copyAll(const Region &to, const Region &from) {
+  from.willRead();
+  to.willWrite();
+  Buffer packed = Buffer::take(from.bytes);
+  from.pack(packed.data);
+  to.unpack(packed.data);
+  packed.release();
+  noteMoved(to, from);
+}
+
 /// The first run of a whole function may never be followed by a replay, so it goes ahead.
 void refuseIfReplayed(const char *what) {
   if (session().scope->outer)
@@ -32,8 +45,7 @@ void refuseIfReplayed(const char *what) {
   if (replaying())
     fail("%s in a function that is replayed for further tangents, and a replay could not repeat "
          "the order of accesses. Use MPI_Win_fence or MPI_Win_post, or ask for no more tangents "
-         "than "
-         "one run of the function carries.",
+         "than one run of the function carries.",
          what);
 }
 

@@ -99,6 +99,34 @@ double reduce_by_own_operator(const double *x) {
 
 RING_OBJECTIVE(own_operator) { return reduce_by_own_operator(x); }
 
+enum { COLUMNS = 3 };
+
+/* The same, with each pair as a column of a matrix. */
+static void compose_columns(void *in, void *in_out, int *count, MPI_Datatype *type) {
+  const double *first = in;
+  double *then = in_out;
+  for (int i = 0; i < *count; ++i) {
+    then[COLUMNS + i] += then[i] * first[COLUMNS + i];
+    then[i] *= first[i];
+  }
+}
+
+/* The elements interleave, so together they reach beyond the sum of their extents. */
+RING_OBJECTIVE(interleaved_elements) {
+  MPI_Datatype strided, column;
+  MPI_Op op;
+  MPI_Type_vector(2, 1, COLUMNS, MPI_DOUBLE, &strided);
+  MPI_Type_create_resized(strided, 0, sizeof(double), &column);
+  MPI_Type_commit(&column);
+  MPI_Op_create(compose_columns, /*commute=*/0, &op);
+  fill(a, 2 * COLUMNS, x);
+  MPI_Allreduce(a, b, COLUMNS, column, op, WORLD);
+  MPI_Op_free(&op);
+  MPI_Type_free(&column);
+  MPI_Type_free(&strided);
+  return score(b, 2 * COLUMNS);
+}
+
 RING_OBJECTIVE(integer_locations) {
   struct {
     double value;
