@@ -41,9 +41,16 @@ ebb_add_program_test(bindings SOURCES bindings.f90 bindings.c RANKS 3)
 
 ebb_add_program_test(stubbed SOURCES stubbed.c stubs.c)
 
+ebb_add_program_test(partitions RANKS 1 2 4 32 ARGS one-rank.gradient
+  SOURCES partitions.c ${PROJECT_SOURCE_DIR}/examples/waveform_inversion/wave.c)
+set_tests_properties(mpi/partitions.ranks1 PROPERTIES FIXTURES_SETUP one-rank.gradient)
+set_property(TEST mpi/partitions.ranks2 mpi/partitions.ranks4 mpi/partitions.ranks32
+  APPEND PROPERTY FIXTURES_REQUIRED one-rank.gradient)
+
 add_library(mpi-counter OBJECT counter.c)
 target_link_libraries(mpi-counter PRIVATE MPI::MPI_C)
 ebb_add_program_test(job SOURCES job.c FLAGS -g -fopenmp LIBS $<TARGET_OBJECTS:mpi-counter> RANKS 4)
+ebb_add_run(count PROGRAM job ARGS count RANKS 16)
 
 function(ebb_add_mistake name)
   ebb_add_run(${name} PROGRAM job ARGS ${name} RANKS 2 MESSAGE ${ARGN})
@@ -75,6 +82,7 @@ function(ebb_add_disagreement name)
 endfunction()
 ebb_add_disagreement(other_recording "rank [01] do not use the same recording")
 ebb_add_disagreement(other_recording_in_collective "of a collective do not use the same recording")
+ebb_add_disagreement(other_kind_of_recording "do not use the same recording")
 ebb_add_disagreement(no_pull_back "do not use the same recording")
 ebb_add_disagreement(one_records "different modes of derivative: ebb_(record|gradient) and ebb_")
 ebb_add_disagreement(other_lanes "asks for (9|10) lanes, and rank [01] for (9|10)")

@@ -1,22 +1,12 @@
 /* A whole job: ebb sees its MPI_Init, and its ranks do not all do the same. Without an argument it
  * must succeed. The argument `count` only counts transfers, and any other names a mistake. */
-#include <ebb/mpi.h>
-#include <math.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <string.h>
+#include "job.h"
 
-#define WORLD MPI_COMM_WORLD
-static int rank, size;
+#include <ebb/mpi.h>
+#include <stdatomic.h>
+
 static double x = 2, dx, slope;
 static MPI_Comm team;
-
-static void expect(double found, double wanted) {
-  if (fabs(found - wanted) <= 1e-14 * fabs(wanted))
-    return;
-  fprintf(stderr, "rank %d: found %.17g, wanted %.17g\n", rank, found, wanted);
-  MPI_Abort(WORLD, 2);
-}
 
 #define GRADIENT(f) (dx = 0, ebb_gradient(f, NULL, (ebb_var[]){ebb_wrt(&x, &dx, 1)}, 1))
 #define DIRECTIONAL(f)                                                                             \
@@ -236,7 +226,6 @@ static double leave_epoch_open(void *unused) {
 }
 
 static void make_mistake(const char *name) {
-#define ON(scenario) if (strcmp(name, #scenario) == 0)
   double *memory;
   ON(modes) rank ? GRADIENT(swap) : DIRECTIONAL(swap);
   ON(modes_in_collective) rank ? GRADIENT(total) : DIRECTIONAL(total);

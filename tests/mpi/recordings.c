@@ -1,24 +1,16 @@
 /* Recordings that live on while the job does other things, and ranks that disagree about the wider
  * modes. Without an argument the job must succeed. An argument names a mistake to make. */
+#include "job.h"
+
 #include <ebb/mpi.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-#define WORLD MPI_COMM_WORLD
-static int rank, size;
 static double x, dx, slope;
 static MPI_Comm comm;
 static MPI_Datatype type;
 static MPI_Op op;
 static MPI_Win window;
-
-static void expect(double found, double wanted) {
-  if (fabs(found - wanted) <= 1e-14 * fabs(wanted))
-    return;
-  fprintf(stderr, "rank %d: found %.17g, wanted %.17g\n", rank, found, wanted);
-  MPI_Abort(WORLD, 2);
-}
 
 #define INPUT (ebb_var[]){ebb_wrt(&x, &dx, 1)}, 1
 #define RECORD(f, at) (x = (at), ebb_record(f, NULL, INPUT, NULL))
@@ -209,7 +201,6 @@ static void pull_back_either(double (*one)(void *), double (*other)(void *)) {
 }
 
 static void make_mistake(const char *name) {
-#define ON(scenario) if (strcmp(name, #scenario) == 0)
   double *memory, many[20] = {0}, numbers[20] = {0};
   ebb_var lanes = ebb_wrt(&x, many, 1);
   ebb_recording *recording;
