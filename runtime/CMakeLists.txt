@@ -1,8 +1,8 @@
 ebb_add_runtime_library(ebb
   api.cpp
   callback.cpp
-  claims.cpp
   check.cpp
+  claims.cpp
   derivatives.cpp
   error.cpp
   evaluation.cpp

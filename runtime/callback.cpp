@@ -77,9 +77,8 @@ void __ebb_call(const void *function, void *pack, const char *where) {
     return callPacked(*entry, pack);
   Dl_info info{};
   dladdr(function, &info);
-  fail(
-      "%s reaches %s%s%s, which has no derivative. Compile that function with ebb and link it into "
-      "this program, and call it through a pointer of its own type.",
-      where, info.dli_sname ? info.dli_sname : "a function", info.dli_fname ? " in " : "",
-      info.dli_fname ? info.dli_fname : "");
+  fail("%s reaches %s%s%s, which has no derivative. Compile that function with ebb and link it "
+       "into this program, and call it through a pointer of its own type.",
+       where, info.dli_sname ? info.dli_sname : "a function", info.dli_fname ? " in " : "",
+       info.dli_fname ? info.dli_fname : "");
 }

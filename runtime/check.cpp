@@ -5,7 +5,7 @@
 // group, so all of its processes make the same calls.
 #include "ebb/check.h"
 
-#include "runtime/error.h"
+#include "runtime/variables.h"
 
 #include <algorithm>
 #include <bit>
@@ -287,21 +287,6 @@ void print(const Evidence &e, const Verdict &verdict) {
   std::fflush(stdout);
 }
 
-/// What must hold before the variables are read. The requests check the rest.
-void checkArguments(double (*f)(void *), const ebb_var *vars, size_t count) {
-  if (!f || (count && !vars))
-    fail("ebb_check: the function or the list of variables is a null pointer.");
-  for (size_t i = 0; i < count; ++i) {
-    const ebb_var &var = vars[i];
-    bool real = var.element_size == sizeof(double) || var.element_size == sizeof(float);
-    bool named = (var.role == EBB_INPUT || var.role == EBB_OUTPUT) && real;
-    if (var.role != EBB_CONSTANT && (!named || (var.count && !var.values) || var.count >> 44))
-      fail("ebb_check: variable %zu is not an array that ebb_wrt, ebb_const or ebb_output has "
-           "named. Check its address and length, and the count of variables.",
-           i);
-  }
-}
-
 } // namespace
 } // namespace ebb::runtime
 
@@ -309,7 +294,7 @@ using namespace ebb::runtime;
 
 int __ebb_check_group(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
                       double (*sum)(double, void *), void *group, int prints) {
-  checkArguments(f, vars, count);
+  checkArguments("ebb_check", f, context, vars, count, /*lanes=*/0);
   Evidence evidence = gatherEvidence(Subject(f, context, vars, count, sum, group));
   Verdict verdict = judge(evidence);
   if (prints)

@@ -1,12 +1,13 @@
 // The functions of heap.def, with the conventions of the C and C++ libraries.
-#include "runtime/checkpoint/byte_set.h"
 #include "runtime/checkpoint/lien.h"
 #include "runtime/heap.h"
 #include "runtime/journal.h"
 
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <malloc.h>
 #include <new>

@@ -2,6 +2,7 @@
 // the copies that the reverse sweep reads in place of taped values.
 #include "runtime/mappings.h"
 #include "runtime/sweep.h"
+#include "runtime/wrapping.h"
 
 #include <algorithm>
 #include <bit>
@@ -78,14 +79,15 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
   justKept = 0;
   if (begin >= end)
     return 0;
-  Range range = {begin, end};
+  // A range of tangents comes as the sum of a range and an offset, which has yet to wrap.
+  Range range = Range{begin, end}.shifted(begin < 0 ? AddressSpan : 0);
   uint64_t tape = context().tape->identity();
   Copy &latest = findCopy(tape, range);
   if (latest.tape == tape && latest.room.contains(range) && extend(latest, range))
     return latest.distance;
 
   size_t bytes = justKept = range.size();
-  Range room = {begin - range.size() / 64, end + range.size() / 64};
+  Range room = {range.begin - range.size() / 64, range.end + range.size() / 64};
   // The copy is aligned like the original, as far as vector loads can tell.
   size_t alignment = bytes >= 256 ? 64 : ebb::abi::TapeAlignment;
   intptr_t distance =
@@ -93,9 +95,9 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
   distance += -distance & (alignment - 1);
   constexpr size_t ShortestStream = 8192;
   if (outgrowsCaches(tape, bytes) && bytes >= ShortestStream)
-    stream(at(begin + distance), at(begin), bytes);
+    stream(at(range.begin + distance), at(range.begin), bytes);
   else
-    std::memcpy(at(begin + distance), at(begin), bytes);
+    std::memcpy(at(range.begin + distance), at(range.begin), bytes);
   latest = {tape, range, room, distance};
   return distance;
 }

@@ -2,6 +2,7 @@
 #ifndef EBB_RUNTIME_MAPPINGS_H
 #define EBB_RUNTIME_MAPPINGS_H
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -17,8 +18,22 @@ struct Range {
   bool operator==(const Range &) const = default;
 };
 
+inline Range rangeOf(const void *memory, size_t bytes) {
+  auto begin = reinterpret_cast<intptr_t>(memory);
+  return {begin, begin + static_cast<intptr_t>(bytes)};
+}
+
+inline char *startOf(Range range) { return reinterpret_cast<char *>(range.begin); }
+
+inline constexpr intptr_t Page = 4096, HugePage = 2 << 20;
+
 /// User addresses on x86-64 Linux lie below this.
-inline constexpr intptr_t AddressLimit = (intptr_t{1} << 47) - 4096;
+inline constexpr intptr_t AddressLimit = (intptr_t{1} << 47) - Page;
+
+/// The whole pages of a size that lie in a range. If there are none, its size may be negative.
+inline Range pagesWithin(Range range, intptr_t page) {
+  return {(range.begin + page - 1) & -page, range.end & -page};
+}
 
 /// All that is mapped just now, in ascending order.
 std::vector<Range> readMappings();

@@ -30,7 +30,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr intptr_t Page = 4096, MiB = 1 << 20, HugePage = 2 * MiB, GiB = 1024 * MiB;
+constexpr intptr_t MiB = 1 << 20, GiB = 1024 * MiB;
 constexpr intptr_t WideMargin = 64 * GiB, LowEnd = 1024 * GiB, MostSkew = MiB;
 
 intptr_t roundDown(intptr_t value, intptr_t unit) { return value & -unit; }
@@ -137,7 +137,7 @@ public:
 
   void giveBack(MirrorPlane &plane, Clock::duration timeInUse) {
     std::unique_lock lock(mutex);
-    std::vector<Range> all = covered, likely = coalesce(mapped, 64 * MiB);
+    std::vector<Range> all = covered, likely = likelyUsed();
     lock.unlock();
     clean(plane, all, likely, timeInUse);
     lock.lock();
@@ -180,18 +180,29 @@ private:
     return true;
   }
 
+  /// The covered addresses around the mappings. A narrow margin may leave gaps between these
+  /// uncovered, and what lies at a plane's offset from such a gap is not the plane's.
+  std::vector<Range> likelyUsed() const {
+    constexpr intptr_t WidestGap = 64 * MiB, LargestScan = 256 * GiB;
+    std::vector<Range> likely;
+    for (Range range : coalesce(mapped, WidestGap)) {
+      range = {roundDown(range.begin, HugePage), roundUp(range.end + MostSkew, HugePage)};
+      for (Range cover : covered)
+        if (range.overlaps(cover) && range.size() <= LargestScan)
+          likely.push_back({std::max(range.begin, cover.begin), std::min(range.end, cover.end)});
+    }
+    return likely;
+  }
+
   static void clean(MirrorPlane &plane, const std::vector<Range> &all, std::vector<Range> likely,
                     Clock::duration timeInUse) {
-    constexpr intptr_t AlwaysKept = 32 * MiB, LargestScan = 256 * GiB;
+    constexpr intptr_t AlwaysKept = 32 * MiB;
     auto start = Clock::now();
     intptr_t kept = 0;
     if (adaptPageSize(plane, all, timeInUse))
       likely.clear();
-    std::erase_if(likely, [](Range range) { return range.size() > LargestScan; });
-    for (Range &range : likely) {
-      range = {roundDown(range.begin, HugePage), roundUp(range.end + MostSkew, HugePage)};
+    for (Range range : likely)
       kept += zeroKeepingPages(pagesOf(range, plane.offset));
-    }
     // Small requests must not keep paying for the pages of a large one.
     if (kept > AlwaysKept && Clock::now() - start > timeInUse)
       likely.clear();
@@ -316,18 +327,16 @@ void zeroMirror(void *derivatives, size_t bytes) {
     std::memset(derivatives, 0, bytes);
     return;
   }
-  auto begin = reinterpret_cast<intptr_t>(derivatives), end = begin + static_cast<intptr_t>(bytes);
-  Range pages = {roundUp(begin, Page), roundDown(end, Page)};
-  std::memset(derivatives, 0, pages.begin - begin);
+  Range all = rangeOf(derivatives, bytes), pages = pagesWithin(all, Page);
+  std::memset(derivatives, 0, pages.begin - all.begin);
   zeroKeepingPages(pages);
-  std::memset(pointer(pages.end), 0, end - pages.end);
+  std::memset(pointer(pages.end), 0, all.end - pages.end);
 }
 
 void ensureMirrored(const void *memory, size_t bytes) {
   // The cover never shrinks, so a thread may remember what it found for the heap and for mmap.
   static thread_local Range known[2];
-  auto begin = reinterpret_cast<intptr_t>(memory);
-  Range range = {begin, begin + static_cast<intptr_t>(bytes)};
+  Range range = rangeOf(memory, bytes);
   if (memory && !known[0].contains(range) && !known[1].contains(range))
     known[1] = std::exchange(known[0], addressSpace().cover(range));
 }

@@ -3,6 +3,7 @@
 #define EBB_RUNTIME_REQUEST_H
 
 #include "runtime/abi.h"
+#include "runtime/mappings.h"
 #include "runtime/wrapping.h"
 
 #include <array>
@@ -23,6 +24,7 @@ struct Plane {
     intptr_t sum = reinterpret_cast<intptr_t>(primal) + offset;
     return reinterpret_cast<T *>(sum < 0 ? sum + AddressSpan : sum);
   }
+  Range of(Range primal) const { return rangeOf(of(startOf(primal)), primal.size()); }
 };
 
 /// One derivative of all memory: the offset of each plane, by abi::PlaneIndex.
@@ -72,7 +74,7 @@ public:
   Mirror tangents, adjoints;
   /// The lanes that the user asked for. They take several sweeps if the mirror has fewer.
   size_t lanes = 1;
-  /// The caller may change or free his memory between the sweeps.
+  /// The caller may change or free its memory between the sweeps.
   bool recorded = false;
   /// The result would depend on the mode if f talked to other processes, so it must not.
   bool solitary = false;

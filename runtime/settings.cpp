@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdio>
@@ -72,7 +73,7 @@ constexpr Variable Variables[] = {{"EBB_ANALYSES", nullptr},
 size_t editDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (char letter : a) {
+  for (unsigned char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j <= b.size(); ++j) {
       size_t changed = diagonal + (std::toupper(letter) != b[j - 1]);

@@ -56,11 +56,6 @@ void awaitTurn() {
     beforeSharedUpdate();
 }
 
-Range rangeAt(const void *primal, size_t bytes) {
-  auto begin = reinterpret_cast<intptr_t>(primal);
-  return {begin, begin + static_cast<intptr_t>(bytes)};
-}
-
 } // namespace
 
 constinit thread_local void (*beforeSharedUpdate)();
@@ -74,7 +69,7 @@ void lockAdjoints(const void *primal, size_t bytes) {
   if (!context().concurrent)
     return;
   awaitTurn();
-  lockRange(rangeAt(primal, bytes));
+  lockRange(rangeOf(primal, bytes));
 }
 
 } // namespace ebb::runtime

@@ -2,6 +2,7 @@
 
 #include "runtime/error.h"
 #include "runtime/headroom.h"
+#include "runtime/mappings.h"
 #include "runtime/settings.h"
 #include "runtime/sweep.h"
 
@@ -16,7 +17,7 @@ __thread const char *__ebb_taped_loop;
 namespace ebb::runtime {
 namespace {
 
-constexpr size_t HugePage = size_t{2} << 20, ChunkSize = 16 * HugePage;
+constexpr size_t ChunkSize = 16 * HugePage;
 /// The end of a block is not worth keeping below this.
 constexpr size_t SmallestSpare = 4096;
 
@@ -68,7 +69,7 @@ public:
   }
 
   void releasePages(size_t keptBytes) {
-    keptBytes = std::max(keptBytes & -HugePage, HugePage);
+    keptBytes = std::max<size_t>(keptBytes & -HugePage, HugePage);
     std::lock_guard lock(mutex);
     for (auto chunk = idle.rbegin(); chunk != idle.rend(); ++chunk) {
       size_t kept = std::min(keptBytes, chunk->size());
@@ -100,7 +101,7 @@ private:
     for (; chunk.size() <= memoryHeadroom(); chunk = chunk.subspan(Piece)) {
       if (chunk.size() <= Piece)
         return true;
-      for (size_t at = 0; at < Piece; at += SmallSizes.front())
+      for (size_t at = 0; at < Piece; at += Page)
         chunk[at] = 0;
     }
     return false;

@@ -38,9 +38,7 @@ void checkOverlaps(const char *name, Variables vars, size_t lanes) {
       if (i != j && (a.role == b.role || b.role == EBB_CONSTANT) &&
           valuesOf(a).overlaps(valuesOf(b)))
         fail("%s: variables %zu and %zu overlap. List each number once.", name, i, j);
-      Range derivatives = {reinterpret_cast<intptr_t>(a.derivatives),
-                           reinterpret_cast<intptr_t>(derivativesOf(a, lanes))};
-      if (lanes && derivatives.overlaps(valuesOf(b)))
+      if (lanes && rangeOf(a.derivatives, lanes * bytesOf(a)).overlaps(valuesOf(b)))
         fail("%s: the derivatives of variable %zu overlap the values of variable %zu. Give them an "
              "array of their own, of %zu elements.",
              name, i, j, lanes * a.count);

@@ -21,10 +21,7 @@ struct Arguments {
 
 inline size_t bytesOf(const ebb_var &var) { return var.count * var.element_size; }
 
-inline Range valuesOf(const ebb_var &var) {
-  auto begin = reinterpret_cast<intptr_t>(var.values);
-  return {begin, begin + static_cast<intptr_t>(bytesOf(var))};
-}
+inline Range valuesOf(const ebb_var &var) { return rangeOf(var.values, bytesOf(var)); }
 
 inline char *mirrorOf(const ebb_var &var, const Lane &lane) {
   return lane.plane(var.element_size).of(static_cast<const char *>(var.values));

@@ -44,7 +44,6 @@ inline const char *scatter(const char *copy, std::span<const Range> ranges) {
 
 /// Adds a range to a set, and first shows `onNew` each part that is neither in it nor on a stack.
 template <class Function> void insertNew(ByteSet &set, Range range, Function onNew) {
-  constexpr intptr_t Page = 4096;
   if (std::optional<Range> stack = transientStackAt(range.begin))
     return set.insert({std::max(range.begin & -Page, stack->begin),
                        std::min((range.end + Page) & -Page, stack->end)});

@@ -1,6 +1,7 @@
 #include "runtime/checkpoint/buffer.h"
 
 #include "runtime/error.h"
+#include "runtime/mappings.h"
 #include "runtime/settings.h"
 
 #include <algorithm>
@@ -13,8 +14,6 @@ namespace ebb::runtime {
 namespace {
 
 /// Buffers of a page or more are mapped, since what malloc gets back may stay resident.
-constexpr size_t Page = 4096, HugePage = 2 << 20;
-
 class BufferPool {
 public:
   std::span<char> take(size_t bytes) {

@@ -8,13 +8,6 @@
 
 namespace ebb::runtime {
 
-inline Range rangeOf(const void *memory, size_t bytes) {
-  auto begin = reinterpret_cast<intptr_t>(memory);
-  return {begin, begin + static_cast<intptr_t>(bytes)};
-}
-
-inline char *startOf(Range range) { return reinterpret_cast<char *>(range.begin); }
-
 class ByteSet {
 public:
   ByteSet();

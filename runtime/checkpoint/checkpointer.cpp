@@ -145,16 +145,24 @@ private:
     heldByEarlier = earlier.heldBytes;
   }
 
-  void agreeOnPlan() {
+  /// Replaces each number by its maximum over the ranks, which must all follow the same marker.
+  template <size_t Count> void takeMaxima(uint64_t (&numbers)[Count]) {
     auto kind = static_cast<uint64_t>(marker);
-    uint64_t held = planner.fingerprint(), numbers[] = {kind, ~kind, held, ~held, ~argument};
-    loop.peers->takeMaxima(numbers);
-    if (numbers[0] != ~numbers[1])
+    uint64_t all[2 + Count] = {kind, ~kind};
+    std::ranges::copy(numbers, all + 2);
+    loop.peers->takeMaxima(all);
+    if (all[0] != ~all[1])
       fail("the ranks reached different checkpoint markers in one loop. Give all the same marker, "
            "and the same EBB_CHECKPOINT_BUDGET.");
-    if (numbers[2] != ~numbers[3])
+    std::copy_n(all + 2, Count, numbers);
+  }
+
+  void agreeOnPlan() {
+    uint64_t held = planner.fingerprint(), numbers[] = {held, ~held, ~argument};
+    takeMaxima(numbers);
+    if (numbers[0] != ~numbers[1])
       planner.dropAll();
-    argument = ~numbers[4];
+    argument = ~numbers[2];
     reversing = true;
     if (goesBySize())
       fitMemory();
@@ -184,13 +192,13 @@ private:
                           journal + heldByEarlier,
                           ~argument,
                           ~diskBytes};
-    loop.peers->takeMaxima(numbers);
+    takeMaxima(numbers);
     needs = {numbers[0], numbers[1], numbers[2], numbers[3]};
     if (marker == Marker::Binomial)
       return planner.revise(widenBinomial(~numbers[4], needs));
     Allotment allotment = allot(checkBudget(~numbers[4]), ~numbers[5], needs, steps);
     planner.revise(allotment.schedule);
-    room = allotment.room + std::max<size_t>(allotment.room / 32, 2 << 20);
+    room = allotment.room + std::max<size_t>(allotment.room / 32, HugePage);
     if (loop.file)
       loop.snapshots.spillTo(*loop.file, allotment.buffers ? allotment.buffers : SIZE_MAX);
   }

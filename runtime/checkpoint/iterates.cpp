@@ -45,7 +45,7 @@ TangentIterate::TangentIterate(std::span<const Range> state, LoopPeers &peers)
     : state(state), peers(peers) {
   for (Plane plane : request().tangents.planes) {
     for (Range range : state)
-      places.push_back(range.shifted(plane.offset));
+      places.push_back(plane.of(range));
     forEachDerivative(plane, state, [&](double tangent) { reals.push_back({tangent, 0}); });
   }
   copy.resize(sizeOf(places));

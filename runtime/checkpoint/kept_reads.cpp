@@ -10,7 +10,6 @@ KeptReads::KeptReads(const AccessSet &read, const ByteSet &written) {
 }
 
 void KeptReads::exchange() {
-  constexpr intptr_t Page = 4096;
   char *kept = copy.get();
   for (Range rest : places)
     while (rest.size() > 0) {

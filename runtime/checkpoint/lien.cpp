@@ -1,6 +1,5 @@
 #include "runtime/checkpoint/lien.h"
 
-#include "runtime/checkpoint/byte_set.h"
 #include "runtime/error.h"
 
 #include <algorithm>
@@ -11,8 +10,6 @@
 
 namespace ebb::runtime {
 namespace {
-
-constexpr intptr_t Page = 4096;
 
 /// With none alive, a free looks no further.
 std::atomic<size_t> liensAlive;

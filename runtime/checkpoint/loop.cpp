@@ -50,14 +50,10 @@ Outcome runStepFirst(const Body &body, LoopPeers &peers, Step step, Records *rec
 
 /// A table with a row for each step would gather a row of adjoints for each step.
 void releaseAdjointsOfConstants() {
-  constexpr intptr_t HugePage = 2 << 20;
   for (Range constant : request().extension<Constants>().ranges)
-    for (Plane plane : mirror().planes) {
-      Range mirror = rangeOf(plane.of(reinterpret_cast<char *>(constant.begin)), constant.size());
-      mirror = {(mirror.begin + HugePage - 1) & -HugePage, mirror.end & -HugePage};
-      if (mirror.size() > 0)
-        madvise(startOf(mirror), mirror.size(), MADV_DONTNEED);
-    }
+    for (Plane plane : mirror().planes)
+      if (Range pages = pagesWithin(plane.of(constant), HugePage); pages.size() > 0)
+        madvise(startOf(pages), pages.size(), MADV_DONTNEED);
 }
 
 } // namespace

@@ -47,10 +47,9 @@ const char *transferAll(Transfer transfer, int file, std::span<Byte> bytes, size
 ScratchFile::ScratchFile(std::string place)
     : directory(std::move(place)), file(openNameless(directory)) {
   if (file < 0)
-    fail(
-        "cannot make a file for snapshots in '%s' (%s). Set EBB_CHECKPOINT_DIR to a directory that "
-        "exists and is writable.",
-        directory.c_str(), std::strerror(errno));
+    fail("cannot make a file for snapshots in '%s' (%s). Set EBB_CHECKPOINT_DIR to a directory "
+         "that exists and is writable.",
+         directory.c_str(), std::strerror(errno));
 }
 
 ScratchFile::~ScratchFile() { close(file); }
@@ -81,10 +80,9 @@ void ScratchFile::write(Extent &extent, std::span<const char> bytes) const {
 void ScratchFile::read(const Extent &extent, std::span<char> bytes) const {
   const char *cause = transferAll(pread, file, bytes, extent.offset);
   if (cause || checksumOf(bytes) != extent.checksum)
-    fail(
-        "a snapshot in '%s' is damaged (%s). Check that disk, or set EBB_CHECKPOINT_DIR to another "
-        "one.",
-        directory.c_str(), cause ? cause : "its checksum has changed");
+    fail("a snapshot in '%s' is damaged (%s). Check that disk, or set EBB_CHECKPOINT_DIR to "
+         "another one.",
+         directory.c_str(), cause ? cause : "its checksum has changed");
 }
 
 } // namespace ebb::runtime

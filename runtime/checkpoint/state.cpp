@@ -23,10 +23,10 @@ State &State::begin() {
   if (state.begun)
     return state;
   state.members.emplace();
-  state.drafts.push_back({0});
+  state.drafts.push_back({Plane{}});
   if (request().secondOrder())
     for (Plane plane : request().tangents.planes)
-      state.drafts.push_back({plane.offset});
+      state.drafts.push_back({plane});
   if (request().recorded) {
     state.read.emplace();
     for (Range constant : request().extension<Constants>().ranges)
@@ -74,8 +74,8 @@ void State::adopt(Range block) {
 }
 
 void State::keepFirstValues(Range primal) {
-  for (auto &[offset, ranges, values] : drafts) {
-    Range range = primal.shifted(offset);
+  for (auto &[plane, ranges, values] : drafts) {
+    Range range = plane.of(primal);
     append(ranges, range);
     values.insert(values.end(), startOf(range), startOf(range) + range.size());
   }
@@ -100,7 +100,7 @@ void State::closeLayer() {
       append(layer.ranges, range);
       sorted = std::copy_n(first, range.size(), sorted);
     }
-    draft = Draft{draft.offset};
+    draft = Draft{draft.plane};
   }
   layers.push_back(std::move(layer));
 }

@@ -74,10 +74,10 @@ private:
     size_t end;
   };
 
-  /// What the layer under way holds of the memory at one distance from the program's, in the order
-  /// of the writes.
+  /// What the layer under way holds of the program's memory, or of a plane of its tangents, in the
+  /// order of the writes.
   struct Draft {
-    intptr_t offset;
+    Plane plane;
     std::vector<Range> ranges = {};
     std::vector<char> values = {};
   };

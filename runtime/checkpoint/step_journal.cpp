@@ -77,10 +77,9 @@ void Journal::checkFinished() const {
 
 void failToReplay(const char *symptom) {
   fail("the replay of a checkpointed step or of the whole function left the path of its first run: "
-       "%s. It depends on "
-       "something that ebb cannot restore, such as a race between threads or the hidden state of a "
-       "function without source. Move that out of what is replayed, remove the marker, or take "
-       "tangents by ebb_directionals with a constant number of lanes up to 8.",
+       "%s. It depends on something that ebb cannot restore, such as a race between threads or the "
+       "hidden state of a function without source. Move that out of what is replayed, remove the "
+       "marker, or take tangents by ebb_directionals with a constant number of lanes up to 8.",
        symptom);
 }
 

@@ -25,4 +25,5 @@ expect(copied "undecided, for f does not change")
 expect(rough "undecided, for the remainder shows no steady order")
 
 ebb_add_run(null-function PROGRAM verdicts ARGS null-function MESSAGE "ebb_check: the function")
-ebb_add_run(null-values PROGRAM verdicts ARGS null-values MESSAGE "variable 0 is not an array")
+ebb_add_run(null-values PROGRAM verdicts ARGS null-values
+  MESSAGE "ebb_check: the values of variable 0 are a null pointer")

@@ -10,6 +10,8 @@ ebb_add_run(loops-in-a-budget PROGRAM loops ENVIRONMENT EBB_CHECKPOINT_BUDGET=10
 ebb_add_program_test(parallel SOURCES parallel.c RANKS 1 3 THREADS 1 3
   FLAGS -DMORE_MODES=OBJECTIVE_RECORD+OBJECTIVE_PUSH_FORWARD+OBJECTIVE_HESSIAN)
 ebb_add_run(different-lengths PROGRAM parallel ARGS different_lengths RANKS 2 MESSAGE "step")
+ebb_add_run(different-markers PROGRAM parallel ARGS different_markers RANKS 2
+  MESSAGE "different checkpoint markers")
 
 ebb_add_program(outside-a-loop SOURCES outside_a_loop.c FLAGS -g
   MESSAGE "ebb_checkpoint_binomial stands outside a loop" "outside_a_loop.c:3")

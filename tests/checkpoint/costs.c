@@ -147,8 +147,7 @@ static void replays(void) {
   }
 }
 
-/* Neither the table, nor the steps' own blocks, nor the 250 MiB of tape may pile
- * up. */
+/* Neither the table, nor the steps' own blocks, nor the 250 MiB of tape may pile up. */
 static void stay_within(long budget, int most_runs_per_step) {
   enum { STEPS = 2000 };
   free(gradient(simulate, (struct run){BINOMIAL, 1, 3, MOST_CELLS, 0}));

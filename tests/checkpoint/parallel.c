@@ -149,3 +149,16 @@ OBJECTIVE(different_lengths, .by_name = true) {
   }
   return x[0];
 }
+
+/* As when EBB_CHECKPOINT_BUDGET reaches only some of the ranks. */
+OBJECTIVE(different_markers, .by_name = true) {
+  const int odd = neighbour(0) % 2;
+  for (int step = 0; step < 12; ++step) {
+    if (odd)
+      ebb_checkpoint_binomial(3);
+    else
+      ebb_checkpoint_within(1 << 20);
+    x[0] = sin(x[0] + pass_on(x[0]));
+  }
+  return x[0];
+}

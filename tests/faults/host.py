@@ -13,6 +13,9 @@ def check(library: ctypes.CDLL, n: int) -> None:
     assert library.gradient(x, dx, ctypes.c_size_t(n)) == sum(v**4 for v in x)
     assert list(dx) == [4 * v**3 for v in x]
     assert library.slope(x, dx, ctypes.c_size_t(n)) == sum(d * d for d in dx)
+    product = (ctypes.c_double * n)()
+    library.curvature(x, dx, product, ctypes.c_size_t(n))
+    assert list(product) == [12 * v**2 * d for v, d in zip(x, dx)]
 
 
 def main(path: str) -> None:

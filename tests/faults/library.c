@@ -1,4 +1,4 @@
-/* A shared library with a gradient, for hosts that know nothing of ebb. */
+/* A shared library with derivatives, for hosts that know nothing of ebb. */
 #include <ebb/ebb.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,4 +40,11 @@ double slope(const double *x, double *direction, size_t n) {
   double result;
   ebb_directional(objective, NULL, &input, 1, &result);
   return result;
+}
+
+void curvature(const double *x, double *direction, double *product, size_t n) {
+  values = x;
+  length = n;
+  ebb_var input = ebb_wrt(x, direction, n), result = ebb_wrt(x, product, n);
+  ebb_hessian_vector(objective, NULL, &input, 1, &result);
 }

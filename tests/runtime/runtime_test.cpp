@@ -12,6 +12,8 @@
 #include <numbers>
 #include <numeric>
 #include <optional>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <thread>
 
 namespace ebb::runtime {
@@ -62,6 +64,34 @@ TEST(Mirror, LeasesAtTheSameTimeAreApart) {
   *Plane{first.offset(), sizeof(double)}.of(&global) = 1;
   EXPECT_EQ((*Plane{second.offset(), sizeof(double)}.of(&global)), 0);
 }
+
+// AddressSanitizer cannot run under a limit on the address space.
+#if !__has_feature(address_sanitizer)
+/// A limit makes the margins narrow, so that the middle of a gap between mappings has no mirror.
+/// Maps a page where that would be. Returns what is left in it after the lease.
+char markBesidePlane() {
+  constexpr intptr_t Limit = intptr_t{2} << 30, Gap = 56 << 20;
+  const rlimit limit = {Limit, Limit};
+  setrlimit(RLIMIT_AS, &limit);
+  auto map = [](char *at, size_t bytes, int flags) {
+    flags |= MAP_PRIVATE | MAP_ANONYMOUS;
+    return static_cast<char *>(mmap(at, bytes, PROT_READ | PROT_WRITE, flags, -1, 0));
+  };
+  char *gap = map(nullptr, Gap + 2 * Page, 0) + Page, *mark;
+  munmap(gap, Gap);
+  {
+    PlaneLease lease;
+    mark = map(gap + Gap / 2 + (lease.offset() & -Page), Page, MAP_FIXED_NOREPLACE);
+    *mark = 7;
+  }
+  return *mark;
+}
+
+TEST(Mirror, CleansNothingButItself) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe"); // A new process, which has no mirror yet.
+  EXPECT_EXIT(std::exit(markBesidePlane()), testing::ExitedWithCode(7), "");
+}
+#endif
 
 TEST(Tape, KeepsWhatWasWrittenAcrossChunks) {
   Tape tape;
@@ -170,7 +200,9 @@ TEST(Hulls, OnlyWrittenOnesMustBeApart) {
   EXPECT_FALSE(disjoint({{0, 9}, {16, 32}, {8, 24}}));
 }
 
-template <class Real> Real *derivativeOf(Real *primal) { return mirror().lanes.front().of(primal); }
+template <class Real> Real *derivativeOf(const Real *primal) {
+  return mirror().lanes.front().of(primal);
+}
 
 template <class Real> void expectMovesTransposed() {
   constexpr int Size = 12, From = 4;
