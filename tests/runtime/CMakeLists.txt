@@ -1,2 +1,14 @@
 ebb_add_unit_test(runtime-test SOURCES environment_test.cpp runtime_test.cpp
   LIBS ebb ebb-libraries-runtime)
+
+# The same tests and those of checkpoints, on a runtime that is compiled with the sanitizers.
+set(runtime ${PROJECT_SOURCE_DIR}/runtime)
+file(GLOB sources CONFIGURE_DEPENDS
+  ${runtime}/*.cpp ${runtime}/checkpoint/*.cpp *_test.cpp ../checkpoint/*_test.cpp)
+ebb_add_unit_test(sanitized-test SOURCES ${sources} ${runtime}/libraries/exceptions.cpp)
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+# The runtime knows frames by their addresses, so they must stay on the stack.
+target_compile_options(sanitized-test PRIVATE ${sanitizers} -fsanitize-address-use-after-return=never)
+target_link_options(sanitized-test PRIVATE ${sanitizers})
+target_include_directories(sanitized-test PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(sanitized-test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
