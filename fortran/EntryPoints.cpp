@@ -10,38 +10,61 @@ namespace {
 using enum Behaviour;
 using Table = NameTable<EntryPoint>;
 
-constexpr Output bytes(unsigned Argument, unsigned Size) { return {Output::Bytes, Argument, Size}; }
-constexpr Output counted(unsigned Argument) { return {Output::Counted, Argument}; }
-constexpr Output real(unsigned Argument, unsigned Size) { return {Output::Real, Argument, Size}; }
-constexpr Output complex(unsigned Argument, unsigned Size) {
-  return {Output::Complex, Argument, Size};
+constexpr Operand bytes(unsigned Argument, unsigned Size) {
+  return {Operand::Bytes, Argument, Size};
 }
-constexpr Output array(unsigned Argument) { return {Output::Array, Argument}; }
+constexpr Operand counted(unsigned Argument) { return {Operand::Counted, Argument}; }
+constexpr Operand real(unsigned Argument, unsigned Size) { return {Operand::Real, Argument, Size}; }
+constexpr Operand complex(unsigned Argument, unsigned Size) {
+  return {Operand::Complex, Argument, Size};
+}
+constexpr Operand array(unsigned Argument) { return {Operand::Array, Argument}; }
+constexpr Operand bounds(unsigned Argument) { return {Operand::Bounds, Argument}; }
+constexpr Operand text(unsigned Argument, unsigned Length) {
+  return {Operand::Text, Argument, Length};
+}
 
 // The names follow RuntimePrefix.
 
+// clang-format off
 constexpr Table::Row Descriptors[] = {
-    {{UpdatesDescriptor}, "AllocatableInit* AllocatableApplyMold AllocatableSetBounds"},
-    {{UpdatesDescriptor}, "PointerAssociate* PointerNullify* PointerApplyMold PointerSetBounds"},
-    {{Pure}, "ClassIs ExtendsTypeOf SameTypeAs PointerIsAssociated* IsAssumedSize IsContiguous"},
-    {{Pure}, "Lbound LboundDim Ubound Shape Size SizeDim CopyAndUpdateDescriptor"},
+    {{UpdatesDescriptor}, "AllocatableInit* PointerNullify* PointerAssociateScalar"},
+    {{UpdatesDescriptor}, "{Allocatable,Pointer}SetBounds"},
+    {{UpdatesDescriptor, {bounds(1)}}, "{Allocatable,Pointer}ApplyMold PointerAssociate"},
+    {{UpdatesDescriptor, {bounds(1), array(2)}}, "PointerAssociate{LowerBounds,Remapping}"},
+    {{Pure, {bounds(0)}}, "ClassIs PointerIsAssociated IsAssumedSize IsContiguous"},
+    {{Pure, {bounds(0)}}, "LboundDim Size SizeDim"},
+    {{Pure, {bounds(1)}}, "Lbound Ubound Shape CopyAndUpdateDescriptor"},
+    {{Pure, {bounds(0), bounds(1)}}, "ExtendsTypeOf SameTypeAs PointerIsAssociatedWith"},
 };
 
 /// Their results are integers or logicals, or are constant between jumps.
 constexpr Table::Row Intrinsics[] = {
-    {{AllocatesResult}, "AllDim AnyDim CountDim ParityDim IAllDim IAnyDim IParityDim"},
-    {{AllocatesResult}, "Findloc* Maxloc* Minloc* Matmul*Integer*Integer* Matmul*Logical*"},
-    {{Pure}, "All Any Count Parity IAll* IAny* IParity* DotProductLogical"},
-    {{Pure}, "{Sum,Product,Maxval,Minval,DotProduct,Mod,Modulo}Integer*"},
-    {{Pure},
-     "Ceiling* Floor* Nint* Exponent* Spacing* IsFinite* IsNaN* Selected*Kind MapException"},
+    {{AllocatesResult, {array(1)}}, "AllDim AnyDim CountDim ParityDim"},
+    {{AllocatesResult, {array(1), array(5)}}, "IAllDim IAnyDim IParityDim"},
+    {{AllocatesResult, {array(1), array(6)}}, "MaxlocDim MinlocDim"},
+    {{AllocatesResult, {array(1), array(5)}}, "Maxloc* Minloc*"},
+    {{AllocatesResult, {array(1), array(2), array(6)}}, "Findloc"},
+    {{AllocatesResult, {array(1), array(2), array(7)}}, "FindlocDim"},
+    {{AllocatesResult, {array(1), array(2)}}, "Matmul*Integer*Integer* Matmul*Logical*"},
+    {{Pure, {array(0)}}, "All Any Count Parity"},
+    {{Pure, {array(0), array(4)}}, "IAll* IAny* IParity* {Sum,Product,Maxval,Minval}Integer*"},
+    {{Pure, {array(0), array(1)}}, "DotProductInteger* DotProductLogical"},
+    {{Pure}, "{Mod,Modulo}Integer* Ceiling* Floor* Nint* Exponent* Spacing* IsFinite* IsNaN*"},
+    {{Pure}, "Selected*Kind MapException"},
 };
 
 constexpr Table::Row Characters[] = {
-    {{AllocatesResult}, "Adjustl Adjustr Repeat Trim MaxvalCharacter MinvalCharacter"},
-    {{AllocatesResult}, "CharacterCompare Index LenTrim Scan Verify"},
-    {{Pure}, "CharacterCompareScalar* Index? LenTrim? Scan? Verify?"},
+    {{AllocatesResult, {array(1)}}, "Adjustl Adjustr LenTrim Repeat Trim"},
+    {{AllocatesResult, {array(1), array(4)}}, "MaxvalCharacter MinvalCharacter"},
+    {{AllocatesResult, {array(1), array(2)}}, "CharacterCompare"},
+    {{AllocatesResult, {array(1), array(2), array(3)}}, "Index Scan Verify"},
+    {{Pure, {array(0), array(1)}}, "CharacterCompareScalar"},
+    {{Pure, {text(0, 2), text(1, 3)}}, "CharacterCompareScalar?"},
+    {{Pure, {text(0, 1)}}, "LenTrim?"},
+    {{Pure, {text(0, 1), text(2, 3)}}, "Index? Scan? Verify?"},
 };
+// clang-format on
 
 constexpr Table::Row InputAndOutput[] = {
     {{BeginsStatement, {array(0)}}, "ioBeginInternalArray*Output"},
@@ -58,8 +81,8 @@ constexpr Table::Row InputAndOutput[] = {
     {{Once, {complex(1, 4)}}, "ioInputComplex32"},
     {{Once, {complex(1, 8)}}, "ioInputComplex64"},
     {{Once, {array(1)}}, "ioInputDescriptor"},
-    {{Once, {Output{Output::DefinedIo, 2}, array(1)}}, "ioInputDerivedType"},
-    {{Once, {Output{Output::Namelist, 1}}}, "ioInputNamelist"},
+    {{Once, {Operand{Operand::DefinedIo, 2}, array(1)}}, "ioInputDerivedType"},
+    {{Once, {Operand{Operand::Namelist, 1}}}, "ioInputNamelist"},
 };
 
 constexpr Table::Row World[] = {

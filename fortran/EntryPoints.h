@@ -14,15 +14,17 @@
 
 namespace ebb::fortran {
 
-/// A variable that a call may write, by the position of its argument.
-struct Output {
+/// A variable that a call works on, by the position of its argument.
+struct Operand {
   enum ShapeKind {
     None,
     Bytes,     ///< `Size` bytes.
     Counted,   ///< As many bytes as the next argument says.
     Real,      ///< A real of `Size` bytes.
     Complex,   ///< Two of them.
+    Text,      ///< As many characters as argument `Size` says, of the kind that ends the name.
     Array,     ///< What a descriptor describes.
+    Bounds,    ///< The descriptor alone.
     Namelist,  ///< The variables of a group.
     DefinedIo, ///< Whatever the user's procedures in a table write.
   };
@@ -46,7 +48,13 @@ enum class Behaviour {
 
 struct EntryPoint {
   Behaviour Kind;
-  std::array<Output, 4> Outputs = {};
+  /// What a call may write if replays leave it out, and otherwise what it reads.
+  std::array<Operand, 4> Operands = {};
+
+  bool isRepeated() const {
+    return Kind == Behaviour::Pure || Kind == Behaviour::UpdatesDescriptor ||
+           Kind == Behaviour::AllocatesResult;
+  }
 };
 
 inline constexpr llvm::StringLiteral RuntimePrefix = "_FortranA";

@@ -18,45 +18,56 @@
 #include "libraries/Effects.h"
 #include "libraries/StandIns.h"
 #include "runtime/fortran/input.h"
+#include "runtime/fortran/repeated.h"
+#include "runtime/journal.h"
 
 using namespace llvm;
-
-/// Calls a function of runtime/fortran/input.h.
-#define EMIT(Builder, Name, ...)                                                                   \
-  (Builder).CreateCall(                                                                            \
-      declareRuntimeFunction<decltype(Name)>(*(Builder).GetInsertBlock()->getModule(), #Name),     \
-      {__VA_ARGS__})
 
 namespace ebb::fortran {
 namespace {
 
 constexpr StringLiteral OriginalPrefix = "ebb_original_";
 
-void emitExpectation(IRBuilderBase &B, CallBase &Call, const Output &Out) {
-  if (Out.Shape == Output::None)
+void emitExpectation(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
+  if (Each.Shape == Operand::None)
     return;
-  Value *Target = Call.getArgOperand(Out.Argument);
-  switch (Out.Shape) {
-  case Output::Bytes:
-    EMIT(B, __ebb_fortran_expect_bytes, Target, B.getInt64(Out.Size));
+  Value *Target = Call.getArgOperand(Each.Argument);
+  switch (Each.Shape) {
+  case Operand::Bytes:
+    EBB_EMIT(B, __ebb_fortran_expect_bytes, Target, B.getInt64(Each.Size));
     return;
-  case Output::Counted:
-    EMIT(B, __ebb_fortran_expect_bytes, Target,
-         B.CreateZExt(Call.getArgOperand(Out.Argument + 1), B.getInt64Ty()));
+  case Operand::Counted:
+    EBB_EMIT(B, __ebb_fortran_expect_bytes, Target,
+             B.CreateZExt(Call.getArgOperand(Each.Argument + 1), B.getInt64Ty()));
     return;
-  case Output::Real:
-  case Output::Complex:
-    EMIT(B, __ebb_fortran_expect_reals, Target, B.getInt64(Out.Shape == Output::Real ? 1 : 2),
-         B.getInt64(Out.Size));
+  case Operand::Real:
+  case Operand::Complex:
+    EBB_EMIT(B, __ebb_fortran_expect_reals, Target, B.getInt64(Each.Shape == Operand::Real ? 1 : 2),
+             B.getInt64(Each.Size));
     return;
-  case Output::Array:
-    EMIT(B, __ebb_fortran_expect_array, Target);
+  case Operand::Array:
+    EBB_EMIT(B, __ebb_fortran_expect_array, Target);
     return;
-  case Output::Namelist:
-    EMIT(B, __ebb_fortran_expect_namelist, Target);
+  case Operand::Namelist:
+    EBB_EMIT(B, __ebb_fortran_expect_namelist, Target);
     return;
   default:
-    EMIT(B, __ebb_fortran_expect_no_defined_input, Target);
+    EBB_EMIT(B, __ebb_fortran_expect_no_defined_input, Target);
+  }
+}
+
+void announceRead(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
+  if (Each.Shape == Operand::None)
+    return;
+  Value *Source = Call.getArgOperand(Each.Argument);
+  if (Each.Shape == Operand::Array) {
+    EBB_EMIT(B, __ebb_fortran_will_read_array, Source);
+  } else if (Each.Shape == Operand::Bounds) {
+    EBB_EMIT(B, __ebb_fortran_will_read_descriptor, Source);
+  } else {
+    Value *Length = B.CreateZExt(Call.getArgOperand(Each.Size), B.getInt64Ty());
+    unsigned Kind = calleeOf(Call)->getName().back() - '0';
+    EBB_EMIT(B, __ebb_will_read, Source, B.CreateMul(Length, B.getInt64(Kind)));
   }
 }
 
@@ -68,15 +79,15 @@ struct BuilderAfter : IRBuilder<> {
 };
 
 void spellOutInput(CallInst &Call, const EntryPoint &Row, Mode Direction) {
-  const bool HasOwnOutputs = Row.Kind == Behaviour::Once && Row.Outputs[0].Shape != Output::None;
+  const bool Writes = Row.Kind == Behaviour::Once && Row.Operands[0].Shape != Operand::None;
   IRBuilder<> Before(&Call);
-  if (HasOwnOutputs || Row.Kind == Behaviour::BeginsStatement)
-    EMIT(Before, __ebb_fortran_open_input);
-  for (const Output &Out : Row.Outputs)
-    emitExpectation(Before, Call, Out);
-  if (HasOwnOutputs || Row.Kind == Behaviour::EndsStatement) {
+  if (Writes || Row.Kind == Behaviour::BeginsStatement)
+    EBB_EMIT(Before, __ebb_fortran_open_input);
+  for (const Operand &Each : Row.Operands)
+    emitExpectation(Before, Call, Each);
+  if (Writes || Row.Kind == Behaviour::EndsStatement) {
     BuilderAfter After(Call);
-    EMIT(After, __ebb_fortran_close_input);
+    EBB_EMIT(After, __ebb_fortran_close_input);
   }
   spellOut(Call, {.Once = true, .Writes = {}}, Direction);
 }
@@ -154,20 +165,17 @@ private:
   }
 
   void surround(CallInst &Call, const EntryPoint &Row, Mode Direction) {
-    switch (Row.Kind) {
-    case Behaviour::Pure:
-      return;
-    case Behaviour::UpdatesDescriptor:
-      return updateACopy(Call);
-    case Behaviour::AllocatesResult:
+    if (!Row.isRepeated())
+      return spellOutInput(Call, Row, Direction);
+    IRBuilder<> Before(&Call);
+    if (Direction.KeepsReads)
+      for (const Operand &Each : Row.Operands)
+        announceRead(Before, Call, Each);
+    if (Row.Kind == Behaviour::UpdatesDescriptor)
+      updateACopy(Call);
+    if (Row.Kind == Behaviour::AllocatesResult)
       BuilderAfter(Call).CreateCall(Source.import(*Call.getModule(), "ebb_fortran_adopt_result"),
                                     Call.getArgOperand(0));
-      return;
-    case Behaviour::Once:
-    case Behaviour::BeginsStatement:
-    case Behaviour::EndsStatement:
-      return spellOutInput(Call, Row, Direction);
-    }
   }
 
   /// The descriptor may be part of a checkpointed loop's state, so ebb has to see it being written.

@@ -2,6 +2,7 @@
 //
 // Each is a fold: a struct that takes values in array element order and gives a result.
 #include "fortran/stand_ins/numbers.h"
+#include "runtime/fortran/repeated.h"
 
 #include <cmath>
 #include <limits>
@@ -130,6 +131,8 @@ template <template <class> class Fold, class... Types>
     if (holdsReals(array.type))                                                                    \
       return reduceAlong<Name##Of, Real8, Real4, Real10 __VA_OPT__(, ) __VA_ARGS__>(               \
           result, array, dim, file, line, mask);                                                   \
+    __ebb_fortran_will_read_array(&array);                                                         \
+    __ebb_fortran_will_read_array(mask);                                                           \
     ORIGINAL(Name##Dim)(result, array, dim, file, line, mask);                                     \
     ebb_fortran_adopt_result(result);                                                              \
   }

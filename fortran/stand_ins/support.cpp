@@ -1,10 +1,9 @@
 // Storage for arrays, and the moving of their elements.
 #include "fortran/stand_ins/support.h"
+#include "runtime/fortran/repeated.h"
 #include "runtime/fortran/trampoline.h"
 
 #include <cstdlib>
-
-extern "C" void ebb_original_free(void *);
 
 namespace ebb::fortran {
 namespace {
@@ -114,8 +113,7 @@ void ebb_fortran_copy_descriptor(Descriptor &to, const Descriptor &from) { to.co
 [[gnu::noinline]] void ebb_fortran_adopt_result(Descriptor &result) {
   char *original = result.base;
   allocate(result);
-  __builtin_memcpy(result.base, original, result.size() * result.elementBytes);
-  ebb_original_free(original);
+  __ebb_fortran_take_elements(result, original);
 }
 
 void ebb_fortran_init_trampoline(Trampoline &trampoline, const void *procedure, void *host) {

@@ -1,10 +1,15 @@
 #include "runtime/fortran/descriptor.h"
 
+#include "runtime/journal.h"
+
 #include <algorithm>
 #include <utility>
 
 namespace ebb::fortran {
 namespace {
+
+/// A replay asks the same questions, so a recording must keep what answers them.
+void willRead(const Descriptor &array) { runtime::willRead(&array, array.ownBytes()); }
 
 std::pair<const char *, const char *> hullOf(const Descriptor &array) {
   const char *begin = array.base, *end = array.base + array.elementBytes;
@@ -20,6 +25,7 @@ std::pair<const char *, const char *> hullOf(const Descriptor &array) {
 Index Descriptor::size() const noexcept { return lines(-1); }
 
 bool Descriptor::isContiguous() const noexcept {
+  willRead(*this);
   Index expected = elementBytes;
   bool contiguous = true;
   for (int d = 0; d < rank; ++d) {
@@ -30,6 +36,8 @@ bool Descriptor::isContiguous() const noexcept {
 }
 
 bool Descriptor::hasExtentsOf(const Descriptor &other) const noexcept {
+  willRead(*this);
+  willRead(other);
   for (int d = 0; d < other.rank; ++d)
     if (dims[d].extent != other.dims[d].extent)
       return false;
@@ -37,6 +45,8 @@ bool Descriptor::hasExtentsOf(const Descriptor &other) const noexcept {
 }
 
 bool Descriptor::mayOverlap(const Descriptor &other) const noexcept {
+  willRead(*this);
+  willRead(other);
   if (!base || !other.base)
     return false;
   const auto [begin, end] = hullOf(*this);
@@ -45,6 +55,7 @@ bool Descriptor::mayOverlap(const Descriptor &other) const noexcept {
 }
 
 Index Descriptor::lines(int along) const noexcept {
+  willRead(*this);
   Index product = 1;
   for (int d = 0; d < rank; ++d)
     product *= d == along ? 1 : dims[d].extent;
@@ -53,6 +64,7 @@ Index Descriptor::lines(int along) const noexcept {
 
 Index Descriptor::integerAt(Index number) const noexcept {
   const void *address = element(number);
+  runtime::willRead(address, elementBytes);
   switch (elementBytes) {
   case 1:
     return *static_cast<const int8_t *>(address);
@@ -66,6 +78,7 @@ Index Descriptor::integerAt(Index number) const noexcept {
 }
 
 Index Descriptor::offset(int skipped, Index number) const noexcept {
+  willRead(*this);
   Index bytes = 0;
   for (int d = 0; d < rank && number != 0; ++d) {
     if (d == skipped)

@@ -1,6 +1,7 @@
 #include "runtime/fortran/trampoline.h"
 
 #include "runtime/error.h"
+#include "runtime/journal.h"
 
 #include <cerrno>
 #include <cstring>
@@ -28,5 +29,8 @@ void *__ebb_fortran_host(const void *code, const void *procedure) {
   const Trampoline expected{};
   const bool matches = found.loadR11 == expected.loadR11 && found.procedure == procedure &&
                        found.loadR10 == expected.loadR10;
-  return matches ? found.host : nullptr;
+  if (!matches)
+    return nullptr;
+  ebb::runtime::willRead(&found, sizeof found);
+  return found.host;
 }

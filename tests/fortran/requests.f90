@@ -14,6 +14,11 @@ module model
   real :: gain = 2
   complex(8) :: z = (3, 4)
 
+  ! Only flang's runtime reads these.
+  character(8) :: scheme = "upwind", label = "abc"
+  integer :: priorities(2, 2) = reshape([1, 5, 2, 3], [2, 2]), multiples(2) = [1, 2]
+  logical :: wet(2, 2) = .true.
+
 contains
 
   real(8) function cost()
@@ -113,6 +118,32 @@ contains
     call expect("two recordings", [value, da], [real(8) :: 23, 0, 0, 2012, 0])
   end subroutine
 
+  real(8) function stepped()
+    integer :: step
+    stepped = 0
+    do step = 1, 6
+      call ebb_checkpoint_binomial(2)
+      if (scheme == "upwind") stepped = stepped + a(1, 1)*len(trim(label))
+      stepped = stepped + a(2, 1)*sum(maxloc(priorities, 1)) + a(1, 2)*product(count(wet, 2))
+      stepped = stepped + dot_product(multiples, a(2, 2)*weights)
+    end do
+  end function
+
+  subroutine check_replayed_intrinsics()
+    real(8), target :: da(2, 2)
+    type(ebb_recording) :: recording
+    da = 0
+    recording = ebb_record(stepped, [ebb_wrt(a, da)])
+    scheme = "central"
+    label = "a"
+    priorities = 0
+    multiples = 0
+    wet = .false.
+    call ebb_pull_back(recording, 1d0)
+    call ebb_release(recording)
+    call expect("a replayed recording", [da], 6*[real(8) :: 3, 4, 4, 210])
+  end subroutine
+
   real(8) function cancelling()
     cancelling = exp(a(1, 1)*1d-9)
     cancelling = cancelling - a(1, 1)
@@ -165,6 +196,7 @@ program requests
     call check_lanes_and_jacobian()
     call check_hessian()
     call check_recordings()
+    call check_replayed_intrinsics()
     call check_rounding()
   end select
 end program
