@@ -147,8 +147,12 @@ bool surroundInactive(CallBase &Call, Mode Direction) {
   const Predeclared *Known = Declarations::predeclared(*calleeOf(Call));
   if (Known && *Known == Predeclared::Reader)
     EBB_EMIT(B, __ebb_require_announced, B.CreateGlobalString(sourceName(*calleeOf(Call))));
-  if (Call.onlyReadsMemory())
+  // The caller of a recording may change what the function reads.
+  bool MayDiffer = Direction.KeepsReads && !Call.doesNotAccessMemory();
+  if (Call.onlyReadsMemory()) {
+    spellOut(Call, {/*Once=*/MayDiffer, {}}, Direction);
     return true;
+  }
   // HDF5's constants hide such calls, which must leave an announcement for the read that follows.
   if (Known && none_of(Call.args(), [](const Value *V) { return V->getType()->isPointerTy(); }))
     return spellOut(Call, {/*Once=*/true, {}}, Direction);
@@ -161,7 +165,7 @@ bool surroundInactive(CallBase &Call, Mode Direction) {
   }
   moveAfter(B, Call);
   EBB_EMIT(B, __ebb_end_inactive_call);
-  spellOut(Call, {/*Once=*/!Call.onlyAccessesArgMemory(), {}}, Direction);
+  spellOut(Call, {/*Once=*/MayDiffer || !Call.onlyAccessesArgMemory(), {}}, Direction);
   return true;
 }
 

@@ -24,9 +24,18 @@ namespace {
 
 constexpr StringLiteral Stem = "__ebb_blas";
 
-const NameTable<bool>::Row Passive[] = {
-    {true, "i[sd]amax_ i[sd]amin_ cblas_i[sd]amax cblas_i[sd]amin {,LAPACKE_}[sd]lamch{,_} ilaenv_ "
-           "lsame_ xerbla_ {openblas,mkl,MKL}_[gsGS]et_[nN]um_[tT]hreads{,_}"}};
+/// The routines without a derivative. The caller of a recording may change what a search looks at.
+enum class Passive { Search, Other };
+const NameTable<Passive>::Row PassiveRoutines[] = {
+    {Passive::Search, "i[sd]am{ax,in}_ cblas_i[sd]am{ax,in} lsame_"},
+    {Passive::Other, "{,LAPACKE_}[sd]lamch{,_} ilaenv_ xerbla_ "
+                     "{openblas,mkl,MKL}_[gsGS]et_[nN]um_[tT]hreads{,_}"}};
+
+const Passive *passiveRoutineOf(const CallBase &Call) {
+  static const NameTable<Passive> Table{PassiveRoutines};
+  const Function *Callee = calleeOf(Call);
+  return Callee && Callee->isDeclaration() ? Table.find(Callee->getName()) : nullptr;
+}
 
 class Blas final : public CallHandler {
 public:
@@ -38,11 +47,13 @@ public:
 #include "runtime/libraries/blas/routines.def"
   }
 
-  bool prepare(Function &Model, Mode) override {
+  bool prepare(Function &Model, Mode Direction) override {
     bool Changed = false;
     for (CallBase *Call : callsIn(Model))
       if (const Routine *Which = routineOf(*Call))
         Changed |= bracket(*Call, Stem, describe(*Model.getParent(), *Which));
+      else if (const Passive *Kind = passiveRoutineOf(*Call); Kind && *Kind == Passive::Search)
+        Changed |= spellOut(*Call, {/*Once=*/Direction.KeepsReads, {}}, Direction);
       else
         Changed |= dropHiddenLengths(*Call);
     return Changed;
@@ -54,8 +65,7 @@ public:
     const Function *Callee = calleeOf(Call);
     if (!Callee || !Callee->isDeclaration())
       return std::nullopt;
-    static const NameTable<bool> PassiveTable{Passive};
-    if (routineOf(Call) || PassiveTable.find(Callee->getName()))
+    if (routineOf(Call) || passiveRoutineOf(Call))
       return CallRule::passive();
     return ruleForBracket(Callee->getName(), Stem);
   }

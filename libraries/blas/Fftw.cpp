@@ -103,7 +103,10 @@ public:
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
     StringRef Name = Call.getCalledOperand()->getName(), Own = Name;
-    if (recognize(Call) || (Own.consume_front(RuntimePrefix) && is_contained(Destroyers, Own)))
+    std::optional<FftwCall> Found = recognize(Call);
+    if (Found && Found->Name == "execute")
+      return CallRule::swapFor(RuntimePrefix + Name, /*HasReverse=*/false);
+    if (Found || (Own.consume_front(RuntimePrefix) && is_contained(Destroyers, Own)))
       return CallRule::passive();
     for (StringRef Stem :
          {StringRef(PlannerStem), StringRef("__ebb_fftw"), StringRef("__ebb_fftwf")})

@@ -8,7 +8,7 @@ void ebb_linear_solve(ebb_operator *solve, ebb_operator *solveTransposed, ebb_op
                       double *x, size_t n) {
   double *right = new double[2 * n], *residual = right + n;
   std::memcpy(right, b, n * sizeof *b);
-  __ebb_solve_values(solve, context, entries, b, x, n);
+  __ebb_solve_values(solve, context, entries, entryCount, b, x, n);
   for (int steps = multiply ? __ebb_derivative_order() : 1; steps > 0; --steps) {
     std::memset(residual, 0, n * sizeof *residual);
     if (multiply)

@@ -40,8 +40,9 @@ void ebb_linear_solve(ebb_operator *solve, ebb_operator *, ebb_operator *, void 
   solve(context, entries, b, x);
 }
 
-void __ebb_solve_values(ebb_operator *solve, void *context, const double *entries, const double *b,
-                        double *x, size_t n) {
+void __ebb_solve_values(ebb_operator *solve, void *context, const double *entries,
+                        size_t entryCount, const double *b, double *x, size_t n) {
+  willRead(entries, entryCount * sizeof *entries);
   willRead(b, n * sizeof *b);
   willWrite(x, n * sizeof *x);
   solve(context, entries, b, x);

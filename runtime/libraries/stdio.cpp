@@ -113,6 +113,16 @@ size_t formattedBytes(const char *format, va_list arguments) {
   return std::max(length, 0) + 1;
 }
 
+/// Text that is printed counts as input. The strings that went into it may be gone by a replay.
+template <class Call>
+int print(char *text, size_t capacity, const char *format, va_list arguments, Call call) {
+  size_t bytes = once([&] { return std::min(capacity, formattedBytes(format, arguments)); });
+  __ebb_before_write(text, bytes);
+  int length = once(call);
+  __ebb_after_input(text, bytes);
+  return length;
+}
+
 } // namespace
 } // namespace ebb::runtime
 
@@ -143,20 +153,14 @@ ssize_t __ebb_pread(int file, void *buffer, size_t bytes, off_t offset) {
 }
 
 int __ebb_vsnprintf(char *text, size_t capacity, const char *format, va_list arguments) {
-  size_t bytes = std::min(capacity, formattedBytes(format, arguments));
-  __ebb_before_write(text, bytes);
-  int length = std::vsnprintf(text, bytes, format, arguments);
-  __ebb_after_write(text, bytes);
-  return length;
+  return print(text, capacity, format, arguments,
+               [&] { return std::vsnprintf(text, capacity, format, arguments); });
 }
 
+// Not by vsnprintf, which empties the text first: programs append with sprintf(s, "%s...", s).
 int __ebb_vsprintf(char *text, const char *format, va_list arguments) {
-  size_t bytes = formattedBytes(format, arguments);
-  willWrite(text, bytes);
-  // Not vsnprintf, which empties the text first: programs append with sprintf(s, "%s...", s).
-  int length = std::vsprintf(text, format, arguments);
-  noteOverwritten(text, bytes);
-  return length;
+  return print(text, SIZE_MAX, format, arguments,
+               [&] { return std::vsprintf(text, format, arguments); });
 }
 
 int __ebb_vsscanf(const char *text, const char *format, va_list arguments) {

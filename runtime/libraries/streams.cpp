@@ -53,10 +53,14 @@ template <class Real>
 std::from_chars_result parse(const char *begin, const char *end, Real &real,
                              std::chars_format how) {
   willWrite(&real, sizeof real);
-  std::from_chars_result result = std::from_chars(begin, end, real, how);
-  if (result.ec == std::errc())
-    noteOverwritten(&real, sizeof real);
-  return result;
+  // The text may be on the stack, and then a replay has it at another address.
+  auto [length, error] = once([&] {
+    std::from_chars_result result = std::from_chars(begin, end, real, how);
+    return std::pair(result.ptr - begin, result.ec);
+  });
+  if (error == std::errc())
+    __ebb_after_input(&real, sizeof real);
+  return {begin + length, error};
 }
 
 } // namespace

@@ -190,8 +190,10 @@ public:
     for (Parameter &p : parameters) {
       if (p.isOutput())
         willWrite(p.given, p.bytes);
-      if (p.access != EBB_WRITES)
+      if (p.access != EBB_WRITES) {
+        willRead(p.given, p.bytes);
         p.kept = copyOf(p.given, p.bytes);
+      }
       if (p.isInput())
         keepTangents(p);
     }

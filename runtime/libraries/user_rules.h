@@ -28,8 +28,8 @@ void __ebb_end_inactive_call();
 
 // The two halves of ebb_linear_solve. The second adds to x's derivative that of a solve for
 // `residual`, and is repeated for each order of derivatives.
-void __ebb_solve_values(ebb_operator *solve, void *context, const double *entries, const double *b,
-                        double *x, size_t n);
+void __ebb_solve_values(ebb_operator *solve, void *context, const double *entries,
+                        size_t entryCount, const double *b, double *x, size_t n);
 int __ebb_derivative_order();
 void __ebb_solve_derivatives(ebb_operator *solve, ebb_operator *solveTransposed, void *context,
                              const double *entries, size_t entryCount, const double *residual,

@@ -1,7 +1,7 @@
 ebb_add_unit_test(handlers-test SOURCES stand_ins_test.cpp standard_functions_test.cpp x86_test.cpp
   LIBS ebb-libraries ebb-core LLVM)
 
-set(all_modes -DMORE_MODES=OBJECTIVE_REVERSE_LANES+OBJECTIVE_FORWARD_LANES)
+set(all_modes -DMORE_MODES=EVERY_MODE+OBJECTIVE_PUSH_FORWARD)
 
 ebb_add_program_test(libc SOURCES libc.c complex.c)
 ebb_add_program_test(libc-fortified SOURCES libc.c FLAGS -O3 -g -D_FORTIFY_SOURCE=2)
@@ -11,6 +11,7 @@ ebb_add_run(libc-strtok PROGRAM libc ARGS continues_strtok MESSAGE "Use strtok_r
 ebb_add_run(libc-scanf PROGRAM libc ARGS numbered_conversion MESSAGE "scanf conversion '%1")
 
 ebb_add_program_test(libstdcxx SOURCES libstdcxx.cpp)
+ebb_add_program_test(recorded SOURCES recorded.cpp FLAGS -std=c++17)
 
 file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)
 if(features MATCHES " avx2")

@@ -284,3 +284,8 @@ OBJECTIVE(replayed) {
   }
   return v.digest();
 }
+
+/// The program itself does not read the entries that lose.
+OBJECTIVE(search_in_the_input) {
+  return x[cblas_idamax(9, x, 1)] * cblas_ddot(3, x + 9, 1, x + 12, 1);
+}

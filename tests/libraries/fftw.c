@@ -101,6 +101,33 @@ OBJECTIVE(replayed) {
   return digest(first);
 }
 
+/* Only FFTW reads x. */
+OBJECTIVE(straight_from_the_input) {
+  fftw_plan plan = fftw_plan_r2r_1d(12, x, second, FFTW_DHT, FFTW_ESTIMATE);
+  fftw_execute(plan);
+  fftw_destroy_plan(plan);
+  return second[1] * second[4];
+}
+
+__attribute__((noinline)) static void filter(double *u) {
+  double in[8], out[10];
+  fftw_plan plan = fftw_plan_dft_r2c_1d(8, in, AS_COMPLEX(out), FFTW_ESTIMATE);
+  for (int i = 0; i < 8; ++i)
+    in[i] = sin(u[i]);
+  fftw_execute(plan);
+  fftw_destroy_plan(plan);
+  for (int i = 0; i < 8; ++i)
+    u[i] += 0.1 * out[i + 2];
+}
+
+OBJECTIVE(planned_on_the_stack_of_a_step) {
+  for (int step = 0; step < 6; ++step) {
+    ebb_checkpoint_binomial(2);
+    filter(x);
+  }
+  return x[0] * x[5];
+}
+
 OBJECTIVE(guru, .by_name = true) {
   fftw_iodim axis = {8, 1, 1};
   return run(x, fftw_plan_guru_dft_r2c(1, &axis, 0, NULL, first, AS_COMPLEX(second), FFTW_ESTIMATE),

@@ -26,6 +26,13 @@ void foreign_fill(double *values, int n) {
     values[i] = 0.1 * ++counter;
 }
 
+int foreign_largest(const double *values, int n) {
+  int largest = 0;
+  for (int i = 1; i < n; ++i)
+    largest = values[i] > values[largest] ? i : largest;
+  return largest;
+}
+
 void plot_values(const double *values, int n) { plots += values && n; }
 int plot_count(void) { return plots; }
 

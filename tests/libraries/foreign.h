@@ -9,6 +9,7 @@ double foreign_counter(double ignored);
 void foreign_reset(void);
 void foreign_look_up(int key, double *value);
 void foreign_fill(double *values, int n);
+__attribute__((pure)) int foreign_largest(const double *values, int n);
 void plot_values(const double *values, int n);
 int plot_count(void);
 int H5open(void);

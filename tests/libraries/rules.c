@@ -10,6 +10,7 @@
 EBB_INACTIVE(foreign_counter);
 EBB_INACTIVE(foreign_look_up);
 EBB_INACTIVE(foreign_fill);
+EBB_INACTIVE(foreign_largest);
 EBB_INPUT_OUTPUT("plot_");
 
 static void power_forward(const double *base, const double *d_base, int order, const float *scale,
@@ -165,6 +166,15 @@ OBJECTIVE(black_box_solves) {
   ebb_linear_solve(foreign_solve, foreign_solve_transposed, NULL, NULL, fixed, 4, u, x, 2);
   return x[0] * x[1];
 }
+
+/* In these two, only foreign code reads most of x, which a recording must still keep. */
+OBJECTIVE(inactive_reader) { return x[10 + foreign_largest(x, 9)] * x[20]; }
+
+static double first_root(const double *values) { return root(*values); }
+static void first_root_describe(const double *values) { ebb_reads(values, 1); }
+EBB_SECOND_ORDER_RULE(first_root, first_root_describe, root_forward, root_reverse, root_second);
+
+OBJECTIVE(rule_on_the_input) { return first_root(x); }
 
 OBJECTIVE(missing_direction, .by_name = true) {
   foreign_product(x, x, x, 2);

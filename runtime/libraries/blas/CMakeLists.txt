@@ -3,6 +3,7 @@ ebb_add_runtime_library(ebb-blas-runtime
   fftw.cpp
   fftw_double.cpp
   fftw_float.cpp
+  fftw_geometry.cpp
   matrix.cpp
   rules.cpp)
 target_link_libraries(ebb-blas-runtime PUBLIC ebb)

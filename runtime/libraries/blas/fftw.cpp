@@ -4,164 +4,30 @@
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/journal.h"
+#include "runtime/libraries/blas/fftw_geometry.h"
 #include "runtime/rounding.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <map>
-#include <numeric>
 #include <set>
 
 namespace ebb::runtime::fftw {
 namespace {
 
-/// FFTW's numbers for the kinds of real-to-real transforms.
-enum Kind {
-  R2hc,
-  Hc2r,
-  Dht,
-  Redft00,
-  Redft01,
-  Redft10,
-  Redft11,
-  Rodft00,
-  Rodft01,
-  Rodft10,
-  Rodft11
-};
+/// Guards the registry and FFTW's planner.
+std::mutex planning;
 
-constexpr Kind Inverse[] = {Hc2r,    R2hc,    Dht,     Redft00, Redft10, Redft01,
-                            Redft11, Rodft00, Rodft10, Rodft01, Rodft11};
-
-/// A transform of this kind is a kernel times these weights. Its inverse has the transposed kernel.
-double weightOf(int kind, int i, int n) {
-  bool single = kind == R2hc || kind == Dht || (kind == Hc2r && (i == 0 || 2 * i == n)) ||
-                ((kind == Redft00 || kind == Redft01) && i == 0) ||
-                ((kind == Redft00 || kind == Rodft01) && i == n - 1);
-  return single ? 1 : 2;
-}
-
-/// How the input or the output lies in memory. Steps are in its own elements.
-struct Side {
-  void *data;
-  bool complex;
-  /// Holds only the first half of the last axis.
-  bool halved;
-  std::vector<int> embedding;
-  ptrdiff_t stride = 1, distance = 0;
-};
-
-struct Geometry {
-  Planner::Family family;
-  std::vector<int> sizes, kinds;
-  int count = 1, sign = 0;
-  Side in, out;
-
-  size_t points() const {
-    return std::reduce(sizes.begin(), sizes.end(), size_t(1), std::multiplies());
-  }
-
-  /// Calls `visit(index, point, offset)` for each element of one transform. The point counts the
-  /// elements of a packed array of the full size, and the offset the reals from the side's start.
-  template <class Visit> void forEach(const Side &side, int transform, Visit visit) const {
-    std::vector<int> index(sizes.size());
-    for (size_t point = 0, end = points(); point < end; ++point) {
-      ptrdiff_t offset = 0;
-      for (size_t axis = 0; axis < sizes.size(); ++axis)
-        offset = offset * side.embedding[axis] + index[axis];
-      if (!side.halved || 2 * index.back() <= sizes.back())
-        visit(index, point,
-              (offset * side.stride + transform * side.distance) * (1 + side.complex));
-      for (size_t axis = sizes.size(); axis-- && ++index[axis] == sizes[axis];)
-        index[axis] = 0;
-    }
-  }
-
-  /// The weight of an input, or with `inverse` that of an input of the inverse kind.
-  double weight(const std::vector<int> &index, bool inverse) const {
-    if (family == Planner::ComplexToReal && !inverse)
-      return weightOf(Hc2r, index.back(), sizes.back());
-    double product = 1;
-    for (size_t axis = 0; axis < kinds.size(); ++axis)
-      product *= weightOf(inverse ? Inverse[kinds[axis]] : kinds[axis], index[axis], sizes[axis]);
-    return product;
-  }
-};
-
-class PlannerArguments {
-public:
-  PlannerArguments(const Planner &planner, void **words) : planner(planner), words(words) {}
-
-  Geometry read() {
-    Geometry g{};
-    g.family = planner.family;
-    int rank = hasRankInName() ? planner.form : integer();
-    g.sizes = list(rank);
-    if (planner.form == Planner::Many)
-      g.count = integer();
-    g.in = side(g, Planner::ComplexToReal, rank);
-    g.out = side(g, Planner::RealToComplex, rank);
-    for (Side *each : {&g.in, &g.out})
-      embedByDefault(g, *each);
-    if (g.family == Planner::RealToReal)
-      g.kinds = list(rank);
-    else
-      g.sign = g.family == Planner::Complex ? integer() : g.out.halved ? -1 : 1;
-    return g;
-  }
-
-private:
-  bool hasRankInName() const {
-    return planner.form != Planner::AnyRank && planner.form != Planner::Many;
-  }
-  int integer() { return *static_cast<int *>(*words++); }
-
-  std::vector<int> array(int rank) {
-    auto *given = static_cast<const int *>(*words++);
-    return {given, given ? given + rank : given};
-  }
-
-  std::vector<int> list(int rank) {
-    if (!hasRankInName())
-      return array(rank);
-    std::vector<int> given(rank);
-    for (int &each : given)
-      each = integer();
-    return given;
-  }
-
-  Side side(const Geometry &g, Planner::Family halvedIn, int rank) {
-    bool halved = g.family == halvedIn;
-    Side s{*words++, halved || g.family == Planner::Complex, halved && rank, {}};
-    if (planner.form == Planner::Many) {
-      s.embedding = array(rank);
-      s.stride = integer();
-      s.distance = integer();
-    }
-    return s;
-  }
-
-  /// A real array that shares its memory with a complex one is padded.
-  static void embedByDefault(const Geometry &g, Side &s) {
-    if (!s.embedding.empty())
-      return;
-    s.embedding = g.sizes;
-    if (s.halved || ((g.in.halved || g.out.halved) && g.in.data == g.out.data))
-      s.embedding.back() = (g.sizes.back() / 2 + 1) * (s.halved ? 1 : 2);
-  }
-
-  const Planner &planner;
-  void **words;
-};
-
+/// One of the program's calls of the planner. Another thread may be planning for a derivative.
 struct PendingPlan {
   Planner planner;
   void **result;
+  std::lock_guard<std::mutex> lock{planning};
 };
 
-/// Guards the registry and FFTW's planner.
-std::mutex planning;
+struct Arrays {
+  void *in, *out;
+};
 
 /// One of the program's plans. A replay may need it after the program has destroyed it.
 struct Plan {
@@ -212,11 +78,24 @@ public:
     return **used.insert(found->second->geometry).first;
   }
 
+  /// The arrays that a plan was made for.
+  Arrays arraysOf(void *handle) {
+    const Geometry &g = geometryOf(handle);
+    std::lock_guard lock(planning);
+    auto found = moved.find(handle);
+    return found != moved.end() ? found->second : Arrays{g.in.data, g.out.data};
+  }
+
+  /// A replay gets the plan of the first run, but has arrays on the stack at other addresses. The
+  /// caller holds `planning`.
+  void move(void *handle, Arrays arrays) {
+    if (replayed.contains(handle))
+      moved[handle] = arrays;
+  }
+
   /// Transforms a packed array in place.
   void transform(const Library &library, const Geometry &g, bool inverse, void *data) {
-    std::vector<int> kinds = g.kinds;
-    for (int &kind : kinds)
-      kind = inverse ? Inverse[kind] : kind;
+    std::vector<int> kinds = inverse ? g.inverseKinds() : g.kinds;
     int sign = inverse ? -g.sign : g.sign, rank = g.sizes.size();
     std::unique_lock lock(planning);
     void *&plan = packed[{&library, g.sizes, kinds, sign}];
@@ -226,7 +105,7 @@ public:
                   : library.planReal(rank, g.sizes.data(), data, data, kinds.data(),
                                      UnalignedEstimate);
     lock.unlock();
-    (sign ? library.executeComplex : library.executeReal)(plan, data, data);
+    library.execute[sign ? Planner::Complex : Planner::RealToReal](plan, data, data);
   }
 
 private:
@@ -239,6 +118,7 @@ private:
 
   std::set<std::shared_ptr<const Geometry>> used;
   PlansByHandle replayed;
+  std::map<void *, Arrays> moved;
   std::map<std::tuple<const Library *, std::vector<int>, std::vector<int>, int>, void *> packed;
 };
 
@@ -312,17 +192,17 @@ struct Transform {
     });
   }
 
-  void announceWrites(const Side &side, void *data) const {
+  void announce(void (*access)(const void *, size_t), const Side &side, void *data) const {
     size_t size = library->realSize, bytes = (1 + side.complex) * size;
     char *begin = nullptr, *end = nullptr;
     for (int k = 0; k < geometry->count; ++k)
       geometry->forEach(side, k, [&](const std::vector<int> &, size_t, ptrdiff_t offset) {
         char *element = static_cast<char *>(data) + offset * size;
         if (element != end)
-          willWrite(begin, end - begin), begin = element;
+          access(begin, end - begin), begin = element;
         end = element + bytes;
       });
-    willWrite(begin, end - begin);
+    access(begin, end - begin);
   }
 };
 
@@ -331,15 +211,24 @@ struct Transform {
 void *beginTransform(const Library &library, const char *kinds, void **words) {
   const Geometry &g = plans().geometryOf(words[0]);
   bool onNewArrays = std::strlen(kinds) > 2;
-  auto *transform = new Transform{&library, &g, onNewArrays ? words[1] : g.in.data,
-                                  onNewArrays ? words[2] : g.out.data};
+  auto [in, out] = onNewArrays ? Arrays{words[1], words[2]} : plans().arraysOf(words[0]);
+  auto *transform = new Transform{&library, &g, in, out};
   if (State::find()) {
-    transform->announceWrites(g.out, transform->out);
-    // These may use their input as scratch.
-    if (g.in.halved || std::ranges::count(g.kinds, Hc2r))
-      transform->announceWrites(g.in, transform->in);
+    transform->announce(willWrite, g.out, out);
+    if (g.destroysInput() || request().recorded)
+      transform->announce(g.destroysInput() ? willWrite : willRead, g.in, in);
   }
   return transform;
+}
+
+void execute(const Library &library, void *plan) {
+  const Geometry &g = plans().geometryOf(plan);
+  auto [in, out] = plans().arraysOf(plan);
+  if (library.alignmentOf(in) != library.alignmentOf(g.in.data) ||
+      library.alignmentOf(out) != library.alignmentOf(g.out.data))
+    fail("a replay has the local arrays of an FFTW plan at another alignment than the first run. "
+         "Allocate them with fftw_malloc.");
+  library.execute[g.family](plan, in, out);
 }
 
 void endTransform(void *state) {
@@ -379,10 +268,14 @@ void *__ebb_planner_before(const void *planner, const char *kinds, void **words)
 void __ebb_planner_after(void *state, void **words) {
   std::unique_ptr<PendingPlan> pending(static_cast<PendingPlan *>(state));
   void *plan = *pending->result;
-  std::lock_guard lock(planning);
-  if (plan && pending->planner.family != Planner::Unknown)
-    registry()[plan] =
-        std::make_shared<Plan>(plan, PlannerArguments(pending->planner, words).read());
+  if (!plan || pending->planner.family == Planner::Unknown) {
+    if (!replaying())
+      registry().erase(plan);
+    return;
+  }
+  Geometry g = readGeometry(pending->planner, words);
+  if (replaying())
+    plans().move(plan, {g.in.data, g.out.data});
   else
-    registry().erase(plan);
+    registry()[plan] = std::make_shared<Plan>(plan, std::move(g));
 }

@@ -20,20 +20,26 @@ struct Planner {
   enum Form : char { AnyRank = 0, Many = 4 } form;
 };
 
+using Execute = void(void *plan, void *in, void *out);
+
 /// The functions of the library for one precision.
 struct Library {
   size_t realSize;
   void *(*planComplex)(int rank, const int *sizes, void *in, void *out, int sign, unsigned flags);
   void *(*planReal)(int rank, const int *sizes, void *in, void *out, const int *kinds,
                     unsigned flags);
-  void (*executeComplex)(void *plan, void *in, void *out);
-  void (*executeReal)(void *plan, void *in, void *out);
+  /// By the plan's family.
+  Execute *execute[Planner::Unknown];
+  int (*alignmentOf)(void *array);
   void (*destroy)(void *plan);
 };
 
 /// The arguments are those of `bracket`.
 void *beginTransform(const Library &library, const char *kinds, void **words);
 void endTransform(void *transform);
+
+/// Stands for FFTW's own function in differentiated code.
+void execute(const Library &library, void *plan);
 
 /// Stands for FFTW's own function in all code. A plan lasts as long as a replay may need it.
 void destroyPlan(const Library &library, void *plan);
@@ -47,16 +53,22 @@ void destroyPlan(const Library &library, void *plan);
   extern "C" {                                                                                     \
   void *prefix##_plan_dft(int, const int *, void *, void *, int, unsigned);                        \
   void *prefix##_plan_r2r(int, const int *, void *, void *, const int *, unsigned);                \
-  void prefix##_execute_dft(void *, void *, void *);                                               \
-  void prefix##_execute_r2r(void *, void *, void *);                                               \
+  Execute prefix##_execute_dft, prefix##_execute_dft_r2c, prefix##_execute_dft_c2r,                \
+      prefix##_execute_r2r;                                                                        \
+  int prefix##_alignment_of(void *);                                                               \
   void prefix##_destroy_plan(void *);                                                              \
-  static const Library library = {sizeof(Real),         prefix##_plan_dft,                         \
-                                  prefix##_plan_r2r,    prefix##_execute_dft,                      \
-                                  prefix##_execute_r2r, prefix##_destroy_plan};                    \
+  static const Library library = {sizeof(Real),                                                    \
+                                  prefix##_plan_dft,                                               \
+                                  prefix##_plan_r2r,                                               \
+                                  {prefix##_execute_dft, prefix##_execute_dft_r2c,                 \
+                                   prefix##_execute_dft_c2r, prefix##_execute_r2r},                \
+                                  prefix##_alignment_of,                                           \
+                                  prefix##_destroy_plan};                                          \
   void *__ebb_##prefix##_before(const void *, const char *kinds, void **words) {                   \
     return beginTransform(library, kinds, words);                                                  \
   }                                                                                                \
   void __ebb_##prefix##_after(void *transform, void **) { endTransform(transform); }               \
+  void __ebb_##prefix##_execute(void *plan) { execute(library, plan); }                            \
   void __ebb_##prefix##_destroy_plan(void *plan) { destroyPlan(library, plan); }                   \
   }
 
