@@ -1,8 +1,8 @@
 //===- Invocation.h - What a compiler's command line asks for -------------===//
 //
-// The launcher passes the user's arguments on, so it needs to know only which steps
-// they ask for. It does not use LLVM's option tables, because loading libLLVM would take longer
-// than everything else it does.
+// The launcher passes the user's arguments on, so it needs to know only which steps they ask for.
+// It does not use LLVM's option tables, because loading libLLVM would take longer than everything
+// else it does.
 //
 //===----------------------------------------------------------------------===//
 

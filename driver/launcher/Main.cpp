@@ -40,6 +40,8 @@ Options:
 
 Environment:
   EBB_ANALYSES=off   build the same derivatives with every analysis off
+  EBB_EXPLAIN=on     have the program report what it tapes, by source line
+  EBB_FIND_NAN=on    have it name the lines where a derivative stops being finite
 )";
 
 void compile(Arguments Line, bool Show) {

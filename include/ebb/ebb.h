@@ -99,8 +99,8 @@ void ebb_fixed_point(double tolerance);   /* the loop converges: differentiate i
 
 /* ebb_wrt(x, dx, n): an input of n floats or doubles.
  * ebb_output(y, dy, n): a result left in memory. In a gradient dy weights what y holds on exit. In
- * a directional derivative dy gets its tangent. ebb_const(a, n): a promise that the array never
- * depends on an input. */
+ * a directional derivative dy gets its tangent.
+ * ebb_const(a, n): a promise that the array never depends on an input. */
 #ifdef __cplusplus
 EBB_DEFINE_VAR(ebb_wrt, double, EBB_INPUT)
 EBB_DEFINE_VAR(ebb_wrt, float, EBB_INPUT)
