@@ -42,6 +42,8 @@ constexpr RequestFunction RequestFunctions[] = {
     {"ebb_check", Purpose::Directional},
     {"__ebb_check_group", Purpose::Gradient},
     {"__ebb_check_group", Purpose::Directional},
+    {"__ebb_fortran_check_ranks", Purpose::Gradient},
+    {"__ebb_fortran_check_ranks", Purpose::Directional},
     {"ebb_hessian_vector", Purpose::Hessian},
     {"ebb_rounding_error", Purpose::Rounding}};
 

@@ -23,9 +23,10 @@ endfunction()
 add_fortran_module(${PROJECT_SOURCE_DIR}/include/ebb/ebb.f90 FLAGS -mmlir -allow-assumed-rank -w)
 
 # Each request is a member of the archive by itself, so that a link sees only those that the program
-# makes, and generates no code for the others.
+# makes, and generates no code for the others. So is whatever needs MPI.
 set(extract ${LLVM_TOOLS_BINARY_DIR}/llvm-extract ebb.o)
-set(requests gradient gradients directional directionals jacobian hessian_vector rounding_error record)
+set(requests gradient gradients directional directionals jacobian hessian_vector rounding_error record
+  push_forward check check_ranks count_once sum_shares)
 list(TRANSFORM requests PREPEND --func=_QMebbPebb_ OUTPUT_VARIABLE selections)
 add_custom_command(OUTPUT ebb_common.o DEPENDS ebb.o VERBATIM
   COMMAND ${extract} --delete ${selections} -o ebb_common.o)

@@ -10,7 +10,8 @@ module ebb
   private
   public :: ebb_var, ebb_objective, ebb_wrt, ebb_const, ebb_output, ebb_gradient, ebb_directional
   public :: ebb_gradients, ebb_directionals, ebb_jacobian, ebb_hessian_vector
-  public :: ebb_recording, ebb_record, ebb_pull_back, ebb_release
+  public :: ebb_recording, ebb_record, ebb_pull_back, ebb_push_forward, ebb_release
+  public :: ebb_check, ebb_check_ranks, ebb_count_once, ebb_sum_shares
   public :: ebb_rounding, ebb_place, ebb_rounding_error
   public :: ebb_checkpoint_binomial, ebb_checkpoint_periodic, ebb_checkpoint_within, ebb_fixed_point
 
@@ -206,9 +207,43 @@ module ebb
       real(c_double), value :: weight
     end subroutine
 
+    real(c_double) function c_push_forward(recording) bind(c, name="ebb_push_forward")
+      import
+      type(c_ptr), value :: recording
+    end function
+
     subroutine c_release(recording) bind(c, name="ebb_release")
       import
       type(c_ptr), value :: recording
+    end subroutine
+
+    integer(c_int) function c_check(f, context, vars, count) bind(c, name="ebb_check")
+      import
+      type(c_funptr), value :: f
+      type(c_ptr), value :: context
+      type(c_var), intent(in) :: vars(*)
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function c_check_ranks(f, context, vars, count, comm) &
+        bind(c, name="__ebb_fortran_check_ranks")
+      import
+      type(c_funptr), value :: f
+      type(c_ptr), value :: context
+      type(c_var), intent(in) :: vars(*)
+      integer(c_size_t), value :: count
+      integer(c_int), value :: comm
+    end function
+
+    subroutine c_sum_shares(input, comm) bind(c, name="__ebb_fortran_sum_shares")
+      import
+      type(c_var), intent(in) :: input
+      integer(c_int), value :: comm
+    end subroutine
+
+    subroutine detach(value) bind(c, name="__ebb_mpi_detach")
+      import
+      real(c_double), intent(inout) :: value
     end subroutine
   end interface
 
@@ -341,11 +376,58 @@ contains
     call c_pull_back(recording%handle, weight)
   end subroutine
 
+  ! Returns the slope in the direction given by the dx, and sets each dy to its tangent.
+  real(c_double) function ebb_push_forward(recording)
+    type(ebb_recording), intent(in) :: recording
+    ebb_push_forward = c_push_forward(recording%handle)
+  end function
+
   subroutine ebb_release(recording)
     type(ebb_recording), intent(inout) :: recording
     call c_release(recording%handle)
     if (associated(recording%context)) deallocate (recording%context)
     recording%handle = c_null_ptr
+  end subroutine
+
+  ! Prints a Taylor test and a dot-product test, and returns whether the derivatives are right.
+  logical function ebb_check(f, vars)
+    procedure(ebb_objective) :: f
+    type(ebb_var), intent(in), contiguous :: vars(:)
+    type(closure), target :: context
+    context%f => f
+    ebb_check = c_check(c_funloc(evaluate), c_loc(context), listed(vars, 1), length(vars)) /= 0
+  end function
+
+  ! The same for the sum of f over the ranks of comm, which all make the call.
+  logical function ebb_check_ranks(f, vars, comm)
+    procedure(ebb_objective) :: f
+    type(ebb_var), intent(in), contiguous :: vars(:)
+    integer, intent(in) :: comm
+    type(closure), target :: context
+    context%f => f
+    ebb_check_ranks = c_check_ranks(c_funloc(evaluate), c_loc(context), listed(vars, 1), &
+                                    length(vars), comm) /= 0
+  end function
+
+  ! For a cost that all ranks of comm hold. Only the first one's result has a derivative.
+  real(c_double) function ebb_count_once(cost, comm)
+    real(c_double), intent(in) :: cost
+    integer, intent(in) :: comm
+    integer :: rank, code
+    external :: mpi_comm_rank
+    call mpi_comm_rank(comm, rank, code)
+    ebb_count_once = cost
+    if (rank /= 0) call detach(ebb_count_once)
+  end function
+
+  ! For an input that all ranks of comm hold. Replaces each rank's share of dx by the sum.
+  subroutine ebb_sum_shares(input, comm)
+    type(ebb_var), intent(in) :: input
+    integer, intent(in) :: comm
+    type(c_var) :: all_lanes
+    all_lanes = input%plain
+    all_lanes%count = all_lanes%count*input%lanes
+    call c_sum_shares(all_lanes, comm)
   end subroutine
 
   pure integer(c_size_t) function length(vars)

@@ -6,6 +6,7 @@ set(sources
   detach.cpp
   files.cpp
   fortran.cpp
+  fortran_helpers.cpp
   holds.cpp
   image.cpp
   layout.cpp
@@ -29,9 +30,10 @@ set(sources
   wrappers.cpp)
 set(definitions OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
-# Compiled as a whole, which is quicker and lets a short message's path be inlined. The two files
+# Compiled as a whole, which is quicker and lets a short message's path be inlined. The files
 # that some programs must link without the rest, or must not link, stay apart.
-set_source_files_properties(detach.cpp fortran.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(detach.cpp fortran.cpp fortran_helpers.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 function(ebb_add_mpi_runtime name)
   ebb_add_runtime_library(${name} ${sources})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0

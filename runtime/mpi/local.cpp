@@ -43,10 +43,22 @@ double __ebb_MPI_Wtime() {
   return now;
 }
 
+static int duplicateAtOnce(MPI_Comm comm, MPI_Comm *copy) {
+  Guard guard;
+  auto copying = ask<MPI_Request>(MPI_Comm_idup, comm, copy);
+  session().await(
+      [&] { return test(copying); },
+      [] {
+        inform("waiting for all ranks to call MPI_Comm_idup, which blocks within a derivative. If "
+               "they wait for this one, copy the communicator before the request.");
+      });
+  return MPI_SUCCESS;
+}
+
 /// This blocks, as making the shadow does.
 int __ebb_MPI_Comm_idup(MPI_Comm comm, MPI_Comm *copy, MPI_Request *request) {
   using namespace kinds;
-  int code = Signature<Comm, Out<Comm>>::newComm<MPI_Comm_dup>(comm, copy);
+  int code = Signature<Comm, Out<Comm>>::newComm<duplicateAtOnce>(comm, copy);
   Guard guard;
   session().requests.hand(std::make_unique<Finished>(), request);
   return code;

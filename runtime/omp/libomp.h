@@ -25,6 +25,8 @@ void *__kmpc_threadprivate_cached(Location *, int32_t thread, void *, size_t, vo
 
 int32_t __kmpc_single(Location *, int32_t thread);
 void __kmpc_end_single(Location *, int32_t thread);
+int32_t __kmpc_masked(Location *, int32_t thread, int32_t filter);
+void __kmpc_end_masked(Location *, int32_t thread);
 void __kmpc_dispatch_deinit(Location *, int32_t thread);
 
 void __kmpc_critical(Location *, int32_t thread, void *name);

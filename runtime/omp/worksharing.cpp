@@ -26,9 +26,8 @@ template <class T> T remembered(T answer) {
 }
 
 /// The same for answers about the innermost team. The request's own teams are formed again alike.
-template <class... T> void rememberOfTeam(T &...answers) {
-  if (!context().concurrent)
-    ((answers = remembered(answers)), ...);
+template <class T> T rememberedOfTeam(T answer) {
+  return context().concurrent ? answer : remembered(answer);
 }
 
 template <class Index> using Stride = std::make_signed_t<Index>;
@@ -61,7 +60,10 @@ extern "C" {
       Index *upper, Stride<Index> *stride, Stride<Index> increment, Stride<Index> chunk) {         \
     __kmpc_for_static_init_##suffix(location, thread, schedule, isLast, lower, upper, stride,      \
                                     increment, chunk);                                             \
-    rememberOfTeam(*isLast, *lower, *upper, *stride);                                              \
+    *isLast = rememberedOfTeam(*isLast);                                                           \
+    *lower = rememberedOfTeam(*lower);                                                             \
+    *upper = rememberedOfTeam(*upper);                                                             \
+    *stride = rememberedOfTeam(*stride);                                                           \
   }
 
 EBB_STATIC(4, int32_t)
@@ -119,17 +121,31 @@ void __ebb_kmpc_end_single(Location *location, int32_t thread) {
     __kmpc_end_single(location, thread);
 }
 
+int32_t __ebb_kmpc_masked(Location *location, int32_t thread, int32_t filter) {
+  return journaled([&] { return __kmpc_masked(location, thread, filter) != 0; });
+}
+
+void __ebb_kmpc_end_masked(Location *location, int32_t thread) {
+  if (!replaying())
+    __kmpc_end_masked(location, thread);
+}
+
+int32_t __ebb_kmpc_master(Location *location, int32_t thread) {
+  return __ebb_kmpc_masked(location, thread, 0);
+}
+
+void __ebb_kmpc_end_master(Location *location, int32_t thread) {
+  __ebb_kmpc_end_masked(location, thread);
+}
+
 double __ebb_omp_get_wtime() { return journaled(omp_get_wtime); }
 
 int __ebb_omp_in_parallel() { return remembered(omp_in_parallel()); }
 int __ebb_omp_get_level() { return remembered(omp_get_level()); }
 int __ebb_omp_get_active_level() { return remembered(omp_get_active_level()); }
 
-int __ebb_omp_get_num_threads() {
-  int size = omp_get_num_threads();
-  rememberOfTeam(size);
-  return size;
-}
+int __ebb_omp_get_num_threads() { return rememberedOfTeam(omp_get_num_threads()); }
+int __ebb_omp_get_thread_num() { return rememberedOfTeam(omp_get_thread_num()); }
 
 // A replay changes no setting, and sees each as the first run did.
 #define EBB_SETTING(getter, setter)                                                                \

@@ -11,6 +11,8 @@ ebb_add_run(unsupported-intrinsic PROGRAM serial-O0 ARGS unsupported_intrinsic
 
 ebb_add_program_test(parallel SOURCES parallel.f90 parallel.c RANKS 1 3 THREADS 3)
 
+ebb_add_program_test(shares SOURCES shares.f90 RANKS 3)
+
 ebb_add_program_test(requests SOURCES requests.f90 FLAGS -g)
 ebb_add_run(strided PROGRAM requests ARGS strided MESSAGE "ebb_wrt: the array is not contiguous")
 ebb_add_run(sizes PROGRAM requests ARGS sizes MESSAGE "differ from the values in type, kind or size")

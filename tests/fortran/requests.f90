@@ -116,6 +116,10 @@ contains
     call ebb_release(first)
     call ebb_release(first)
     call expect("two recordings", [value, da], [real(8) :: 23, 0, 0, 2012, 0])
+    first = ebb_record(cost, [ebb_wrt(a, da)])
+    da = reshape([0, 1, 2, 0], shape(da))
+    call expect("a push-forward", [ebb_push_forward(first)], [24d0])
+    call ebb_release(first)
   end subroutine
 
   real(8) function stepped()
@@ -198,5 +202,6 @@ program requests
     call check_recordings()
     call check_replayed_intrinsics()
     call check_rounding()
+    if (.not. ebb_check(cost, [ebb_wrt(a)])) error stop "the check"
   end select
 end program

@@ -32,6 +32,7 @@ ebb_add_run(cancellation PROGRAM constructs ARGS cancellable THREADS 2
 ebb_add_run(teams PROGRAM constructs ARGS league THREADS 2 MESSAGE "omp teams")
 ebb_add_run(allocator PROGRAM constructs ARGS own_allocator THREADS 2 MESSAGE "omp_alloc")
 ebb_add_run(posix-barrier PROGRAM constructs ARGS own_barrier THREADS 2 MESSAGE "POSIX barrier")
+ebb_add_run(semaphore PROGRAM constructs ARGS own_semaphore THREADS 2 MESSAGE "sem_wait" "semaphore")
 ebb_add_run(detach PROGRAM constructs ARGS detached THREADS 2 MESSAGE "`detach` clause")
 ebb_add_run(pthread PROGRAM constructs-plain ARGS own_thread THREADS 2
   MESSAGE "pthread_create" "ordering.c:[0-9]+")

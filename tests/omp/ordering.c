@@ -4,6 +4,7 @@
 #include <complex.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 
 static double u[CELLS];
 
@@ -214,6 +215,14 @@ static void make_barrier(void) { pthread_barrier_init(&barrier, NULL, 1); }
 
 OBJECTIVE(own_barrier, .setup = make_barrier, .by_name = true) {
   pthread_barrier_wait(&barrier);
+  return x[0];
+}
+
+static sem_t permits;
+static void make_semaphore(void) { sem_init(&permits, 0, 1); }
+
+OBJECTIVE(own_semaphore, .setup = make_semaphore, .by_name = true) {
+  sem_wait(&permits);
   return x[0];
 }
 

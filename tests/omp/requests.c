@@ -213,7 +213,8 @@ static double orphaned_steps(void *context) {
 #pragma omp for nowait
     for (int i = 0; i < INPUTS; ++i)
       terms[i] = state * table[i] * omp_get_num_threads();
-    state = omp_in_parallel() + omp_get_level() + omp_get_active_level();
+    state = omp_in_parallel() + omp_get_level() + omp_get_active_level() + omp_get_thread_num();
+#pragma omp master
     for (int i = 0; i < INPUTS; ++i)
       state += terms[i];
 #pragma omp barrier
@@ -228,7 +229,7 @@ static bool replays_in_another_team(void) {
   ebb_var input = ebb_wrt(table, gradient, INPUTS);
   ebb_recording *recording = ebb_record(orphaned_steps, NULL, &input, 1, NULL);
 #pragma omp parallel num_threads(2)
-#pragma omp master
+#pragma omp masked filter(1)
   ebb_pull_back(recording, 1);
   ebb_release(recording);
   for (int i = 0; i < INPUTS; ++i)
