@@ -69,6 +69,10 @@ Value *maybeEmitRemaining(BranchInst &Test, Loop &L, ScalarEvolution &Evolution)
   return nullptr;
 }
 
+bool isIndexArithmetic(const Instruction &I) {
+  return isa<GetElementPtrInst, SExtInst, ZExtInst, OverflowingBinaryOperator>(I);
+}
+
 class Outliner {
 public:
   Outliner(Loop &L, LoopAnalyses &Analyses)
@@ -90,6 +94,7 @@ public:
     for (BasicBlock *Exit : Exits)
       Continuations.push_back(cutExit(*Exit, Continuations.size() + 1));
     cutBackedge();
+    repeatIndexArithmetic();
     passInputs();
     Record->setAllocatedType(ArrayType::get(Type::getInt8Ty(Context), RecordSize));
     Record->setAlignment(RecordAlignment);
@@ -241,6 +246,30 @@ private:
            all_of(Object.users(), [&](User *U) { return isInside(U); });
   }
 
+  /// The optimiser has moved addresses and bounds out of the loop. From the record they would come
+  /// as unrelated numbers, and the step's nests could not tell two fields of a struct, or two rows
+  /// of an array. So the step works them out again.
+  void repeatIndexArithmetic() {
+    DenseMap<Instruction *, Instruction *> Copies;
+    for (BasicBlock *Block : Region)
+      for (Instruction &I : *Block)
+        for (Use &Operand : I.operands())
+          Operand = withinStep(Operand, Copies);
+  }
+
+  Value *withinStep(Value *V, DenseMap<Instruction *, Instruction *> &Copies) {
+    auto *I = dyn_cast<Instruction>(V);
+    if (!I || isInside(I) || !isIndexArithmetic(*I))
+      return V;
+    if (Instruction *Known = Copies.lookup(I))
+      return Known;
+    Instruction *Copy = I->clone();
+    for (Use &Operand : Copy->operands())
+      Operand = withinStep(Operand, Copies);
+    Copy->insertBefore(Entry->getTerminator());
+    return Copies[I] = Copy;
+  }
+
   void passInputs() {
     SetVector<Value *> Inputs;
     for (BasicBlock *Block : Region)
@@ -258,7 +287,7 @@ private:
         if (cast<Instruction>(U)->isLifetimeStartOrEnd())
           cast<Instruction>(U)->eraseFromParent();
       size_t Offset = addField(Input->getType());
-      Input->replaceUsesWithIf(load(*Input, Offset, Entry->getTerminator()),
+      Input->replaceUsesWithIf(load(*Input, Offset, &Entry->front()),
                                [&](Use &U) { return isInside(U.getUser()); });
       store(Input, Offset, Start);
     }

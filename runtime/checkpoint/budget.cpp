@@ -1,6 +1,7 @@
 #include "runtime/checkpoint/budget.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace ebb::runtime {
 namespace {
@@ -15,6 +16,20 @@ Schedule inMemory(size_t spare, const Needs &needs) {
   return {Step(further + 1), Step(1 + spare % slot / needs.stepTape), tapesPerSlot};
 }
 
+/// Where nearly all steps run twice anyway, long tapes save next to nothing. Short ones stay in the
+/// cache. Half of the slots are to spare, for steps that turn out larger.
+std::optional<Schedule> inShortStretches(const Schedule &full, size_t spare, const Needs &needs,
+                                         Step steps) {
+  constexpr size_t CachedBytes = 8 << 20;
+  Step slots = std::min(MostSlots, spare / 2 / needs.snapshot);
+  if (steps < 8 * full.capacity(full.slots) || slots < 2)
+    return std::nullopt;
+  Step tapes = std::max<Step>(CachedBytes / needs.stepTape, 1 + steps / (slots / 2));
+  if (tapes * needs.stepTape > spare / 2)
+    return std::nullopt;
+  return Schedule{slots, tapes, 0};
+}
+
 } // namespace
 
 Schedule widenBinomial(int64_t snapshots, const Needs &needs) {
@@ -27,6 +42,8 @@ Allotment allot(size_t budget, size_t diskBytes, const Needs &needs, Step steps)
   size_t spare = std::min<size_t>(budget - needs.least(), Schedule::Unlimited);
   spare -= std::min(needs.reserve, spare - spare / 8);
   Allotment memory = {inMemory(spare, needs), spare + needs.stepTape};
+  if (std::optional<Schedule> cached = inShortStretches(memory.schedule, spare, needs, steps))
+    return {*cached, memory.room};
 
   // With two buffers, one is written or read while the other is in use.
   size_t buffers = std::min<size_t>(2, spare / needs.snapshot);

@@ -194,6 +194,15 @@ TEST(Budget, HoldsWhateverTheScheduleDoes) {
   }
 }
 
+TEST(Budget, KeepsTapesShortWhereStepsRunTwiceAnyway) {
+  constexpr size_t Budget = 256 << 20, Bytes = 32 << 10;
+  Schedule longRun = allot(Budget, 0, {Bytes, Bytes}, 100'000).schedule;
+  EXPECT_LE(longRun.capacity(longRun.slots) * Bytes, 8 << 20);
+  EXPECT_LE(longRun.runs(100'000, longRun.slots), 200'000);
+  Schedule shortRun = allot(Budget, 0, {Bytes, Bytes}, 7000).schedule;
+  EXPECT_GE(shortRun.capacity(shortRun.slots), 7000);
+}
+
 TEST(Progress, TellsTheShareAndTheTimeLeft) {
   EXPECT_EQ(Progress::describe("reverse sweep", 100, 300, 30),
             "reverse sweep: 25% done, 1:30 left");
