@@ -13,6 +13,10 @@ ebb_add_run(different-lengths PROGRAM parallel ARGS different_lengths RANKS 2 ME
 ebb_add_run(different-markers PROGRAM parallel ARGS different_markers RANKS 2
   MESSAGE "different checkpoint markers")
 
+# The rows of a step form one nest, which copies each array once.
+ebb_add_program_test(rows SOURCES rows.c ENVIRONMENT EBB_PRINT_PLANS=on)
+set_tests_properties(checkpoint/rows.build PROPERTIES PASS_REGULAR_EXPRESSION "its rows are apart")
+
 ebb_add_program(outside-a-loop SOURCES outside_a_loop.c FLAGS -g
   MESSAGE "ebb_checkpoint_binomial stands outside a loop" "outside_a_loop.c:3")
 

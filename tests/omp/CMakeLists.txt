@@ -17,7 +17,8 @@ ebb_add_program(requests SOURCES requests.c OPENMP)
 
 ebb_add_run(from-threads PROGRAM requests ARGS from_threads THREADS 2)
 ebb_add_run(exact PROGRAM requests ARGS exact_under_stress exact_in_lanes THREADS 2)
-ebb_add_run(recordings PROGRAM requests ARGS recordings_travel replays_in_another_team THREADS 2)
+ebb_add_run(recordings PROGRAM requests ARGS recordings_travel replays_in_another_team
+  replays_under_another_number THREADS 2)
 ebb_add_run(same-bits PROGRAM requests ARGS same_bits THREADS 2 3 8 ENVIRONMENT EBB_REPRODUCIBLE=1)
 ebb_add_run(reproducible PROGRAM constructs THREADS 3 ENVIRONMENT EBB_REPRODUCIBLE=1)
 

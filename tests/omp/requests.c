@@ -213,8 +213,7 @@ static double orphaned_steps(void *context) {
 #pragma omp for nowait
     for (int i = 0; i < INPUTS; ++i)
       terms[i] = state * table[i] * omp_get_num_threads();
-    state = omp_in_parallel() + omp_get_level() + omp_get_active_level() + omp_get_thread_num();
-#pragma omp master
+    state = omp_in_parallel() + omp_get_level() + omp_get_active_level();
     for (int i = 0; i < INPUTS; ++i)
       state += terms[i];
 #pragma omp barrier
@@ -229,7 +228,7 @@ static bool replays_in_another_team(void) {
   ebb_var input = ebb_wrt(table, gradient, INPUTS);
   ebb_recording *recording = ebb_record(orphaned_steps, NULL, &input, 1, NULL);
 #pragma omp parallel num_threads(2)
-#pragma omp masked filter(1)
+#pragma omp master
   ebb_pull_back(recording, 1);
   ebb_release(recording);
   for (int i = 0; i < INPUTS; ++i)
@@ -238,6 +237,32 @@ static bool replays_in_another_team(void) {
   for (int i = 0; i < INPUTS; ++i)
     right &= gradient[i] == 3 * sum * sum;
   return right;
+}
+
+static double numbered_steps(void *context) {
+  (void)context;
+  double state = table[0];
+  for (int step = 0; step < 3; ++step) {
+    ebb_checkpoint_binomial(1);
+    state *= 1 + omp_get_thread_num();
+#pragma omp master
+    state *= 10;
+  }
+  return state;
+}
+
+/* Thread 1 is the master of the region in which it pulls back. */
+static bool replays_under_another_number(void) {
+  double gradient[INPUTS] = {0};
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1) {
+    ebb_var input = ebb_wrt(table, gradient, INPUTS);
+    ebb_recording *recording = ebb_record(numbered_steps, NULL, &input, 1, NULL);
+#pragma omp parallel num_threads(1)
+    ebb_pull_back(recording, 1);
+    ebb_release(recording);
+  }
+  return gradient[0] == 8;
 }
 
 /* Binds to the caller's region, where each thread has a request of its own. */
@@ -267,6 +292,7 @@ int main(int argc, char **argv) {
                 {"exact_under_stress", exact_under_stress},
                 {"exact_in_lanes", exact_in_lanes},
                 {"recordings_travel", recordings_travel},
+                {"replays_under_another_number", replays_under_another_number},
                 {"replays_in_another_team", replays_in_another_team},
                 {"across_requests", across_requests}};
   int passed = 0;
