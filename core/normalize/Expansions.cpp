@@ -34,6 +34,11 @@ static Value *emitMantissa(IRBuilderBase &B, Value *X, Value *Exponent) {
                            {X, B.CreateNeg(Exponent)});
 }
 
+static Value *emitFraction(IRBuilderBase &B, Value *X, Value *Whole) {
+  Value *Infinite = B.createIsFPClass(X, fcInf);
+  return B.CreateSelect(Infinite, ConstantFP::get(X->getType(), 0), B.CreateFSub(X, Whole));
+}
+
 /// The low bits of the quotient that goes with a remainder, with the quotient's sign.
 static Value *emitQuotientBits(IRBuilderBase &B, Value *X, Value *Y, Value *Remainder) {
   Value *Small = emitMathCall(B, "fmod", {X, B.CreateFMul(Y, ConstantFP::get(Y->getType(), 8))});
@@ -63,8 +68,7 @@ static bool expandPointerResults(CallInst &Call) {
   } else if (Name == "modf") {
     Value *Whole = emitMathCall(B, "trunc", {X});
     B.CreateStore(Whole, Out);
-    Value *Infinite = B.createIsFPClass(X, fcInf);
-    Result = B.CreateSelect(Infinite, ConstantFP::get(X->getType(), 0), B.CreateFSub(X, Whole));
+    Result = emitFraction(B, X, Whole);
   } else if (Name == "frexp") {
     Value *Exponent = emitExponent(B, X);
     B.CreateStore(Exponent, Out);
@@ -140,12 +144,25 @@ static void expandSmallCopy(MemTransferInst &Copy) {
   Copy.eraseFromParent();
 }
 
-/// Takes the mantissa from ldexp, which has a rule.
-static void expandFrexp(IntrinsicInst &I) {
+/// Intrinsics with two results become calls that have rules. Only later LLVMs have the last two.
+static void expandPair(IntrinsicInst &I) {
+  StringRef Name = mathName(I);
   IRBuilder<> B(&I);
-  Value *Exponent = B.CreateExtractValue(B.Insert(I.clone()), 1);
-  Value *Pair = B.CreateInsertValue(PoisonValue::get(I.getType()), Exponent, 1);
-  replace(I, B.CreateInsertValue(Pair, emitMantissa(B, I.getArgOperand(0), Exponent), 0));
+  Value *First, *Second;
+  if (Name == "frexp") {
+    Second = B.CreateExtractValue(B.Insert(I.clone()), 1);
+    First = emitMantissa(B, I.getArgOperand(0), Second);
+  } else if (Name == "modf") {
+    Second = emitMathCall(B, "trunc", {I.getArgOperand(0)});
+    First = emitFraction(B, I.getArgOperand(0), Second);
+  } else if (Name == "sincos") {
+    First = emitMathCall(B, "sin", {I.getArgOperand(0)});
+    Second = emitMathCall(B, "cos", {I.getArgOperand(0)});
+  } else {
+    return;
+  }
+  Value *Pair = B.CreateInsertValue(PoisonValue::get(I.getType()), Second, 1);
+  replace(I, B.CreateInsertValue(Pair, First, 0));
 }
 
 static void expandIntrinsic(IntrinsicInst &I) {
@@ -167,8 +184,6 @@ static void expandIntrinsic(IntrinsicInst &I) {
     return expandReduction(I, Calling(Intrinsic::minimum));
   case Intrinsic::vector_reduce_fmaximum:
     return expandReduction(I, Calling(Intrinsic::maximum));
-  case Intrinsic::frexp:
-    return expandFrexp(I);
   case Intrinsic::memcpy:
   case Intrinsic::memcpy_inline:
   case Intrinsic::memmove:
@@ -183,7 +198,7 @@ static void expandIntrinsic(IntrinsicInst &I) {
   case Intrinsic::var_annotation:
     return replace(I, nullptr);
   default:
-    return;
+    return expandPair(I);
   }
 }
 

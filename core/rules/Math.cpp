@@ -198,6 +198,7 @@ const Row Table[] = {
 
     {"fmin", "rrr", Selection}, {"minnum", "rrr", Selection}, {"minimum", "rrr", Selection},
     {"fmax", "rrr", Selection}, {"maxnum", "rrr", Selection}, {"maximum", "rrr", Selection},
+    {"minimumnum", "rrr", Selection}, {"maximumnum", "rrr", Selection},
 
     {"floor", "rr", Steps}, {"ceil", "rr", Steps}, {"trunc", "rr", Steps}, {"round", "rr", Steps},
     {"roundeven", "rr", Steps}, {"rint", "rr", Steps}, {"nearbyint", "rr", Steps},
