@@ -114,24 +114,24 @@ void Movement::sumAtRoot(MPI_Request *request) {
       Image(to).merge(Image(from));
   };
   static const auto sum = ask<MPI_Op>(MPI_Op_create, merge, /*commutes*/ 1);
+  // The root gives zeros, since MPICH 4.0 crashes in a long reduction in place at a root but 0.
   bool isRoot = !out.empty();
-  int words = (isRoot ? arriving : leaving).count();
-  if (words && isRoot)
-    Image(arriving.words()).fillAllPlanes({.bytes = out[0].bytes});
-  else if (words)
-    Image(leaving.words()).fillAllPlanes(in[0]);
+  leaving.open(isRoot ? out : in);
+  int words = leaving.count();
+  if (words)
+    Image(leaving.words()).fillAllPlanes(isRoot ? Region{.bytes = out[0].bytes} : in[0]);
   auto whole = ask<MPI_Datatype>(MPI_Type_contiguous, std::max(words, 1), Image::wordType());
   check(MPI_Type_commit(&whole));
-  launch(request, MPI_Reduce, MPI_Ireduce, isRoot && !shadow.inter ? MPI_IN_PLACE : leaving.words(),
-         arriving.words(), 1, whole, sum, root, shadow.comm);
+  launch(request, MPI_Reduce, MPI_Ireduce, leaving.words(), arriving.words(), 1, whole, sum, root,
+         shadow.comm);
   check(MPI_Type_free(&whole));
 }
 
 void Movement::beginAdjoint(MPI_Request *request) {
-  leaving.open(in);
   arriving.open(out, pattern == Allgather ? shadow.peers : 1);
   if (pattern == Broadcast)
     return sumAtRoot(request);
+  leaving.open(in);
   leaving.fill();
   if (pattern == Neighbours)
     return exchange(Neighbours, shadow.transposed(), request);

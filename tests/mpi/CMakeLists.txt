@@ -33,6 +33,8 @@ if(TARGET ebb-mpich-runtime AND EBB_MPICH_RUN)
   set(on_mpich ${CMAKE_CURRENT_BINARY_DIR}/on-mpich)
   ebb_add_command_test(on-mpich.ranks2 NEEDS ${on_mpich} COMMAND ${EBB_MPICH_RUN} -n 2 ${on_mpich}
     ENVIRONMENT UCX_TLS=self,sm)
+  ebb_add_command_test(on-mpich-large.ranks2 NEEDS ${on_mpich} ENVIRONMENT UCX_TLS=self,sm LENGTH=9001
+    COMMAND ${EBB_MPICH_RUN} -n 2 ${on_mpich} rooted_collectives overlapping_collectives sums)
   ebb_add_command_test(mpich-fortran COMMAND ${EBB_LAUNCHER} mpifort.mpich -c bindings.f90
     MESSAGE "options that only gfortran knows")
 endif()
