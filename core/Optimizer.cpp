@@ -22,7 +22,9 @@ Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
     : Analyses(Analyses), Simplify(Builder.buildFunctionSimplificationPipeline(
                               OptimizationLevel::O3, ThinOrFullLTOPhase::None)) {
   cantFail(Builder.parsePassPipeline(Promote, "lower-expect,sroa,early-cse"));
-  cantFail(Builder.parsePassPipeline(Vectorize, "loop(loop-rotate),loop-vectorize,instcombine"));
+  // By its bare name, InstCombine aborts unless one round was enough.
+  cantFail(Builder.parsePassPipeline(
+      Vectorize, "loop(loop-rotate),loop-vectorize,instcombine<no-verify-fixpoint>"));
   cantFail(Builder.parsePassPipeline(Reducible, "lower-switch,fix-irreducible"));
   cantFail(Builder.parsePassPipeline(Loops, "loop-simplify,lcssa"));
   cantFail(Builder.parsePassPipeline(DeadCode, "adce"));
