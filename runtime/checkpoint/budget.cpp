@@ -1,5 +1,7 @@
 #include "runtime/checkpoint/budget.h"
 
+#include "runtime/mappings.h"
+
 #include <algorithm>
 #include <optional>
 
@@ -40,6 +42,8 @@ Schedule widenBinomial(int64_t snapshots, const Needs &needs) {
 
 Allotment allot(size_t budget, size_t diskBytes, const Needs &needs, Step steps) {
   size_t spare = std::min<size_t>(budget - needs.least(), Schedule::Unlimited);
+  // A tape ends within a huge page, and its first chunks stay resident beside the large ones.
+  spare -= std::min<size_t>(2 * HugePage, spare / 6);
   spare -= std::min(needs.reserve, spare - spare / 8);
   Allotment memory = {inMemory(spare, needs), spare + needs.stepTape};
   if (std::optional<Schedule> cached = inShortStretches(memory.schedule, spare, needs, steps))

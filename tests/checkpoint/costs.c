@@ -1,5 +1,7 @@
 /* What checkpoints cost, in replays and in memory, and how they fail. The first argument names a
  * scenario. */
+#include "peak_memory.h"
+
 #include <ebb/ebb.h>
 
 #include <math.h>
@@ -110,12 +112,6 @@ static void check_same(double *got, const double *want) {
   free(got);
 }
 
-static long peak_bytes(void) {
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return 1024 * usage.ru_maxrss;
-}
-
 /* The least runs, taped or not, by trying every place for the next snapshot. */
 static long least_runs(int steps, int snapshots) {
   static long known[128][16];
@@ -154,7 +150,7 @@ static void stay_within(long budget, int most_runs_per_step) {
   long before = peak_bytes();
   double *got = gradient(simulate, (struct run){WITHIN, budget, STEPS, MOST_CELLS, 0});
   printf("%ld runs, %ld KiB\n", runs, (peak_bytes() - before) >> 10);
-  CHECK(peak_bytes() - before <= budget + 4 * MIB);
+  CHECK(peak_bytes() - before <= budget + MIB);
   CHECK(runs > STEPS && runs <= most_runs_per_step * STEPS);
   check_same(got, gradient(simulate, (struct run){PERIODIC, 50, STEPS, MOST_CELLS, 0}));
 }
@@ -208,6 +204,7 @@ static const struct refusal {
 };
 
 int main(int argc, char **argv) {
+  count_in_small_pages();
   CHECK(argc == 2);
   table = malloc(ENTRIES * sizeof *table);
   for (int i = 0; i < ENTRIES; ++i)

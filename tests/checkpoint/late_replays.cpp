@@ -1,5 +1,7 @@
 // Replays that come long after their first run: those of recordings, and those of a whole objective
 // for further tangents. The first argument names a scenario.
+#include "peak_memory.h"
+
 #include <ebb/ebb.h>
 
 #include <array>
@@ -10,7 +12,6 @@
 #include <map>
 #include <pthread.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <vector>
 
 #define CHECK(condition)                                                                           \
@@ -161,24 +162,19 @@ void endedFrames() {
   }
 }
 
-size_t peakBytes() {
-  rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return 1024 * usage.ru_maxrss;
-}
-
 /// The table's adjoints take its size too, from the first gradient on.
 void copies() {
-  constexpr size_t TableBytes = 24 * MiB;
+  constexpr long TableBytes = 24 * MiB;
+  count_in_small_pages();
   Model m{};
   arrange(m, 1, TableBytes / sizeof(double));
   Vector dx{};
   const ebb_var vars[] = {ebb_wrt(m.x.data(), dx.data(), N), ebb_const(m.table, m.entries)};
-  const size_t start = peakBytes();
+  const long start = peak_bytes();
   ebb_release(ebb_record(simulate, &m, vars, 2, nullptr));
-  CHECK(peakBytes() - start < TableBytes / 2);
+  CHECK(peak_bytes() - start < TableBytes / 2);
   ebb_gradient(simulate, &m, vars, 1);
-  CHECK(peakBytes() - start < TableBytes + TableBytes / 2);
+  CHECK(peak_bytes() - start < TableBytes + TableBytes / 2);
 }
 
 /// The number of lanes is unknown to the compiler, and takes three runs.

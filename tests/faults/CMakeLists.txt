@@ -22,7 +22,7 @@ add_run_under(valgrind PREFIX setarch -R valgrind -q --error-exitcode=3 ARGS pla
 find_library(EBB_JEMALLOC libjemalloc.so.2 REQUIRED)
 add_run_under(jemalloc PREFIX env LD_PRELOAD=${EBB_JEMALLOC})
 
-set(loop "first statement of the loop in 'power' at [^ ]*hardships.cpp:46")
+set(loop "first statement of the loop in 'power' at [^ ]*hardships.cpp:42")
 ebb_add_run(tape-within-limit PROGRAM hardships ARGS long-loop ENVIRONMENT EBB_TAPE_LIMIT=0.1g)
 ebb_add_run(tape-limit PROGRAM hardships ARGS long-loop ENVIRONMENT EBB_TAPE_LIMIT=64M
   MESSAGE "holds 6[34][.0-9]* MiB .* more than EBB_TAPE_LIMIT allows" ${loop})

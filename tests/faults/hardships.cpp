@@ -1,5 +1,7 @@
 // Gradients under the conditions that the arguments name. The exit status says whether they were
 // right. Without arguments it runs those that need nothing of the machine.
+#include "peak_memory.h"
+
 #include <ebb/ebb.h>
 
 #include <algorithm>
@@ -16,7 +18,7 @@
 
 namespace {
 
-constexpr size_t MiB = 1 << 20;
+constexpr long MiB = 1 << 20;
 
 void expect(bool holds, const char *what) {
   if (holds)
@@ -26,12 +28,6 @@ void expect(bool holds, const char *what) {
 }
 
 bool near(double got, double wanted) { return std::abs(got - wanted) <= 1e-11 * std::abs(wanted); }
-
-size_t peakMemory() {
-  rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss * size_t{1024};
-}
 
 double global;
 /// Keeps the compiler from knowing a size, or from removing an array.
@@ -139,20 +135,22 @@ void growingHeap() {
     ebb::gradient(sparse, ebb::wrt(x, dx));
     expect(dx == 2 * x * blocks, "the derivative through a large heap");
   }
-  expect(peakMemory() < 2048 * MiB, "untouched pages took memory");
+  expect(peak_bytes() < 2048 * MiB, "untouched pages took memory");
 }
 
 void manyGradients() {
-  size_t early = 0;
+  count_in_small_pages();
+  long early = 0;
   for (int round = 0; round < 100'000; ++round) {
     expectPower(2, 1 + round % 50);
     if (round == 1000)
-      early = peakMemory();
+      early = peak_bytes();
   }
-  expect(peakMemory() <= early + MiB, "memory grew from gradient to gradient");
+  expect(peak_bytes() <= early + MiB, "memory grew from gradient to gradient");
 }
 
 void manyRecordings() {
+  count_in_small_pages();
   constexpr size_t Count = 5000;
   double x = 0, dx = 0;
   ebb_var input = ebb_wrt(&x, &dx, 1);
@@ -167,7 +165,7 @@ void manyRecordings() {
     ebb_pull_back(recordings[i], 1);
     expect(near(dx, 3.0 * (i + 1) * (i + 1)), "one of many recordings");
   }
-  expect(peakMemory() < 32 * MiB + Count * 8192, "small recordings took much memory");
+  expect(peak_bytes() < 32 * MiB + Count * 8192, "small recordings took much memory");
   std::ranges::for_each(recordings, ebb_release);
 }
 
