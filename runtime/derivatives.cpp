@@ -150,10 +150,11 @@ void clearDerivatives(const void *memory, size_t bytes) {
   takeMisaligned(memory, bytes);
 }
 
+bool adjointsArePlain() { return !MisalignedReals::anyInProcess() && !context().concurrent; }
+
 void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t bytes) {
   bool aligned = addressOf(primal) % plane.realSize == 0;
-  bool alone = aligned && !MisalignedReals::anyInProcess() && !context().concurrent;
-  auto adder = alone ? addReals : addSparsely;
+  auto adder = aligned && adjointsArePlain() ? addReals : addSparsely;
   for (size_t done = 0; done < bytes;) {
     // A real belongs to the lock of its first byte.
     const char *at = static_cast<const char *>(primal) + done;

@@ -18,6 +18,9 @@ void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t b
 /// The same for bytes that are no whole reals. Stops the program unless their place is still zero.
 void movePieces(Plane plane, const char *primal, const char *adjoints, size_t bytes);
 
+/// Whether all reals with adjoints are aligned, and no other thread adds to them.
+bool adjointsArePlain();
+
 /// Forgets and returns the address and size of each misaligned real that starts in a range and has
 /// an adjoint.
 std::vector<std::pair<intptr_t, size_t>> takeMisaligned(const void *memory, size_t bytes);

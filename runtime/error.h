@@ -6,7 +6,7 @@ namespace ebb::runtime {
 
 /// Prints "ebb: error: " and the message, and ends the process with status 1, upon which mpirun
 /// ends the other ranks. The message gives the cause and the way out.
-[[noreturn, gnu::format(printf, 1, 2)]] void fail(const char *format, ...);
+[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] void fail(const char *format, ...);
 
 /// Prints "ebb: " and the message.
 [[gnu::format(printf, 1, 2)]] void inform(const char *format, ...);

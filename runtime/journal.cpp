@@ -6,21 +6,20 @@
 
 namespace ebb::runtime {
 
-bool replaying() { return context().journal && context().journal->replaying(); }
+constinit std::atomic<int> tracked::requests;
 
-void journal(void *data, size_t bytes) {
-  if (context().journal)
-    context().journal->exchange(data, bytes);
-}
+bool tracked::replaying() { return context().journal->replaying(); }
+
+void tracked::journal(void *data, size_t bytes) { context().journal->exchange(data, bytes); }
 
 Journal *forkJournal() { return context().journal ? &context().journal->fork() : nullptr; }
 
-void willWrite(const void *memory, size_t bytes) {
+void tracked::willWrite(const void *memory, size_t bytes) {
   if (State *state = State::find(); state && bytes)
     state->willWrite(rangeOf(memory, bytes));
 }
 
-void willRead(const void *memory, size_t bytes) {
+void tracked::willRead(const void *memory, size_t bytes) {
   if (State *state = State::find(); state && bytes)
     state->willRead(rangeOf(memory, bytes));
 }

@@ -5,18 +5,34 @@
 #ifndef EBB_RUNTIME_JOURNAL_H
 #define EBB_RUNTIME_JOURNAL_H
 
+#include "runtime/sweep.h"
+
+#include <atomic>
 #include <cstddef>
 
 namespace ebb::runtime {
 
-class Journal;
+/// The parts of the functions below that only requests with replays get to.
+namespace tracked {
+/// How many requests of the process track their memory (see checkpoint/state.h).
+extern constinit std::atomic<int> requests;
+bool replaying();
+void journal(void *data, size_t bytes);
+void willWrite(const void *memory, size_t bytes);
+void willRead(const void *memory, size_t bytes);
+} // namespace tracked
+
+inline bool anyMemoryIsTracked() { return tracked::requests.load(std::memory_order_relaxed) != 0; }
 
 /// Whether this step has run before, so that its output must not be repeated.
-bool replaying();
+inline bool replaying() { return context().journal && tracked::replaying(); }
 
 /// In a step's first run, remembers these bytes. In a replay, overwrites them with what the same
 /// call remembered. A thread must make the same calls in both.
-void journal(void *data, size_t bytes);
+inline void journal(void *data, size_t bytes) {
+  if (context().journal)
+    tracked::journal(data, bytes);
+}
 
 /// A journal for another thread or task, to put in its Context. The same call in a replay gives the
 /// same journal, rewound. It lasts to the end of the step. Null outside a step.
@@ -25,11 +41,17 @@ Journal *forkJournal();
 /// Must come before the runtime or foreign code writes the program's memory, outside steps too.
 /// What is written becomes part of the snapshots, so apart from stack frames it must be memory that
 /// outlasts the request or that comes from heap.h. The same holds for all that user code writes.
-void willWrite(const void *memory, size_t bytes);
+inline void willWrite(const void *memory, size_t bytes) {
+  if (anyMemoryIsTracked())
+    tracked::willWrite(memory, bytes);
+}
 
 /// Must come before they read it, in a call that replays repeat. A recording keeps those bytes, and
 /// swaps them in for its replays. So they must not be the runtime's own.
-void willRead(const void *memory, size_t bytes);
+inline void willRead(const void *memory, size_t bytes) {
+  if (anyMemoryIsTracked())
+    tracked::willRead(memory, bytes);
+}
 
 } // namespace ebb::runtime
 

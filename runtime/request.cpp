@@ -23,15 +23,16 @@ void Request::notify(void (Extension::*hook)()) {
     (*extensions[i].*hook)();
 }
 
-size_t Request::newExtensionIndex() {
-  static std::atomic<size_t> next;
-  size_t index = next++;
-  if (index >= MostExtensions)
-    fail("internal: raise Request::MostExtensions");
-  return index;
-}
-
-Extension *Request::create(size_t index, std::unique_ptr<Extension> (*make)()) {
+Extension *Request::create(std::atomic<size_t> &index, std::unique_ptr<Extension> (*make)()) {
+  if (index == 0) {
+    static constinit std::mutex numbering;
+    static constinit size_t last = 0;
+    std::lock_guard lock(numbering);
+    if (last + 1 == MostExtensions)
+      fail("internal: raise Request::MostExtensions");
+    if (index == 0)
+      index = ++last;
+  }
   std::lock_guard lock(mutex);
   if (!byIndex[index]) {
     std::unique_ptr<Extension> made = make();

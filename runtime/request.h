@@ -89,9 +89,10 @@ public:
 
   /// This request's T, which derives from Extension. Any thread may ask.
   template <class T> T &extension() {
-    static const size_t index = newExtensionIndex();
-    Extension *found = byIndex[index].load(std::memory_order_acquire);
-    if (!found)
+    static constinit std::atomic<size_t> index = 0;
+    Extension *found =
+        byIndex[index.load(std::memory_order_relaxed)].load(std::memory_order_acquire);
+    if (!found) [[unlikely]]
       found = create(index, []() -> std::unique_ptr<Extension> { return std::make_unique<T>(); });
     return static_cast<T &>(*found);
   }
@@ -101,8 +102,8 @@ public:
 
 private:
   static constexpr size_t MostExtensions = 32;
-  static size_t newExtensionIndex();
-  Extension *create(size_t index, std::unique_ptr<Extension> (*make)());
+  /// A type's index is zero, where no extension is, until this first sees it.
+  Extension *create(std::atomic<size_t> &index, std::unique_ptr<Extension> (*make)());
 
   std::recursive_mutex mutex;
   std::array<std::atomic<Extension *>, MostExtensions> byIndex{};

@@ -2,17 +2,15 @@
 
 #include "runtime/constants.h"
 #include "runtime/heap.h"
+#include "runtime/journal.h"
 #include "runtime/sweep.h"
 
 namespace ebb::runtime {
 
-/// The states of the process that have begun. While there is none, nobody asks further.
-static std::atomic<int> statesBegun;
-
-State::~State() { statesBegun -= begun; }
+State::~State() { tracked::requests -= begun; }
 
 State *State::find() {
-  if (!statesBegun.load(std::memory_order_relaxed) || !context().request)
+  if (!anyMemoryIsTracked() || !context().request)
     return nullptr;
   State &state = request().extension<State>();
   return state.begun ? &state : nullptr;
@@ -34,7 +32,7 @@ State &State::begin() {
   }
   state.tracking = true;
   state.begun = true;
-  ++statesBegun;
+  ++tracked::requests;
   return state;
 }
 

@@ -39,7 +39,8 @@ function(ebb_add_mpi_runtime name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(${name} PUBLIC ${definitions})
-  target_compile_options(${name} PRIVATE -O2)
+  target_compile_options(${name} PRIVATE -O2
+    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-mllvm -inline-threshold=700>")
   target_link_libraries(${name} PUBLIC ebb)
 endfunction()
 

@@ -40,15 +40,6 @@ int readFile(Read read, void *buffer, int count, MPI_Datatype type, MPI_Status *
   return code;
 }
 
-/// Does at once what the program wants done in the background.
-template <class Call> int completeNow(MPI_Request *request, Call call) {
-  MPI_Status status = {};
-  int code = call(&status);
-  Guard guard;
-  session().requests.hand(std::make_unique<Finished>(status), request);
-  return code;
-}
-
 template <class Write, class... Arguments>
 int writeNow(MPI_Request *request, Write write, Arguments... arguments) {
   return completeNow(request, [&](MPI_Status *status) {

@@ -56,6 +56,19 @@ template <class Real> void addReals(char *to, const char *from, size_t bytes) {
     reinterpret_cast<Unaligned *>(to)[i] += reinterpret_cast<const Unaligned *>(from)[i];
 }
 
+/// The start of a region that is a few whole words in a row, or null. For these, as for most halos,
+/// the general way would take longer than the message does.
+char *asFewWords(const Region &region) {
+  constexpr size_t MostBytes = 256;
+  if (region.bytes > MostBytes || !region.layout || !region.layout->dense())
+    return nullptr;
+  intptr_t start = region.base + region.layout->runs[0].offset;
+  bool isPlain = (start | region.bytes) % sizeof(Image::Word) == 0 && adjointsArePlain();
+  return isPlain ? reinterpret_cast<char *>(start) : nullptr;
+}
+
+using AnyWord [[gnu::may_alias]] = Image::Word;
+
 } // namespace
 
 /// One plane of an image.
@@ -130,7 +143,34 @@ Image::Section Image::section(size_t plane) const {
           header->floats >> plane & 1 ? sizeof(float) : sizeof(double)};
 }
 
-void Image::fill(const Region &region) { fill(region, nonzeroPlanes(region)); }
+void Image::fill(const Region &region) {
+  if (char *start = asFewWords(region))
+    fillFromWords(start, region.bytes);
+  else
+    fill(region, nonzeroPlanes(region));
+}
+
+void Image::fillFromWords(char *start, size_t bytes) {
+  const Word kept = sweep() == Sweep::Reverse ? 0 : ~Word{0};
+  auto *data = reinterpret_cast<AnyWord *>(header + 1);
+  uint16_t present = 0, floats = 0, bit = 1;
+  for (Plane plane : mirror().planes) {
+    auto *from = reinterpret_cast<AnyWord *>(plane.of(start));
+    Word any = 0;
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (size_t i = 0; i < bytes / sizeof(Word); ++i) {
+      any |= data[i] = from[i];
+      from[i] &= kept;
+    }
+    if (any) {
+      present |= bit;
+      floats |= plane.realSize == sizeof(float) ? bit : 0;
+      data += bytes / sizeof(Word);
+    }
+    bit <<= 1;
+  }
+  *header = {.bytes = bytes, .marked = false, .label = 0, .present = present, .floats = floats};
+}
 
 void Image::fillAllPlanes(const Region &region) {
   fill(region, ~uint64_t{0} >> (64 - mirror().planes.size()));
@@ -186,6 +226,25 @@ void Image::mark(const Region &region, const Misaligned &misaligned) {
 }
 
 void Image::apply(const Region &region) const {
+  char *start = sweep() == Sweep::Reverse && !header->marked ? asFewWords(region) : nullptr;
+  if (start)
+    addToWords(start, region.bytes);
+  else
+    applyByRuns(region);
+}
+
+void Image::addToWords(char *start, size_t bytes) const {
+  const auto *data = reinterpret_cast<const char *>(header + 1);
+  const Plane *plane = mirror().planes.data();
+  for (unsigned present = header->present; present; present >>= 1, ++plane)
+    if (present & 1) {
+      plane->realSize == sizeof(float) ? addReals<float>(plane->of(start), data, bytes)
+                                       : addReals<double>(plane->of(start), data, bytes);
+      data += wordsFor(header->bytes) * sizeof(Word);
+    }
+}
+
+void Image::applyByRuns(const Region &region) const {
   const std::vector<Plane> &planes = mirror().planes;
   bool adjoints = sweep() == Sweep::Reverse;
   for (size_t i = 0; i < planes.size(); ++i) {

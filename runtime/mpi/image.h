@@ -56,6 +56,9 @@ private:
 
   Section section(size_t plane) const;
   void fill(const Region &region, uint16_t present);
+  void fillFromWords(char *start, size_t bytes);
+  void addToWords(char *start, size_t bytes) const;
+  void applyByRuns(const Region &region) const;
   void mark(const Region &region, const Misaligned &misaligned);
 
   Header *header;

@@ -80,10 +80,12 @@ struct Region {
   }
 
   void willRead() const {
-    forEachRun([](char *memory, size_t, size_t length) { runtime::willRead(memory, length); });
+    if (anyMemoryIsTracked())
+      forEachRun([](char *memory, size_t, size_t length) { runtime::willRead(memory, length); });
   }
   void willWrite() const {
-    forEachRun([](char *memory, size_t, size_t length) { runtime::willWrite(memory, length); });
+    if (anyMemoryIsTracked())
+      forEachRun([](char *memory, size_t, size_t length) { runtime::willWrite(memory, length); });
   }
 };
 

@@ -58,10 +58,9 @@ static int duplicateAtOnce(MPI_Comm comm, MPI_Comm *copy) {
 /// This blocks, as making the shadow does.
 int __ebb_MPI_Comm_idup(MPI_Comm comm, MPI_Comm *copy, MPI_Request *request) {
   using namespace kinds;
-  int code = Signature<Comm, Out<Comm>>::newComm<duplicateAtOnce>(comm, copy);
-  Guard guard;
-  session().requests.hand(std::make_unique<Finished>(), request);
-  return code;
+  return completeNow(request, [&](MPI_Status *) {
+    return Signature<Comm, Out<Comm>>::newComm<duplicateAtOnce>(comm, copy);
+  });
 }
 
 int __ebb_MPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *place) {

@@ -5,6 +5,8 @@
 #include "runtime/mpi/image.h"
 #include "runtime/mpi/session.h"
 
+#include <climits>
+
 namespace ebb::runtime::mpi {
 namespace {
 
@@ -18,7 +20,7 @@ void sendImage(const Envelope &to, const Region &region) {
                        buffer);
 }
 
-[[noreturn]] void failToPair(const Envelope &from) {
+[[noreturn, gnu::cold]] void failToPair(const Envelope &from) {
   fail("a message between this rank and %s has no derivative to go with it. %s",
        from.shadow->describe(from.peer).c_str(), AllMustAsk);
 }
@@ -135,16 +137,18 @@ Match countMatch(Channel &channel, const MPI_Status &status, const Receive *matc
         return receive == matchedBy ? nullptr : receive;
     return nullptr;
   };
-  state.await([&] {
+  auto countEarlier = [&] {
     Receive *receive;
     while ((receive = earlier()) && receive->test())
       receive->identify();
     return !receive;
-  });
-  if (!posted.empty() && posted.front() == matchedBy)
+  };
+  if (!posted.empty() && posted.front() == matchedBy) {
     posted.pop_front();
-  else
+  } else {
+    state.await(countEarlier);
     std::erase(posted, matchedBy);
+  }
   return {state.scope->count(channel, status.MPI_SOURCE, status.MPI_TAG, Scope::Received),
           state.scope->moment.run, status.MPI_TAG};
 }
@@ -235,7 +239,8 @@ void Receive::finish() {
     return;
   if (match->run != session().scope->moment.run)
     failToCarry();
-  region.bytes = ask<MPI_Count>(MPI_Get_elements_x, &status, MPI_BYTE);
+  region.bytes = region.bytes <= INT_MAX ? ask<int>(MPI_Get_count, &status, MPI_BYTE)
+                                         : ask<MPI_Count>(MPI_Get_elements_x, &status, MPI_BYTE);
   if (carriesTangents())
     receiveTangents(envelope, region);
   if (sweep() == Sweep::Taping)

@@ -21,7 +21,7 @@ std::vector<MPI_Request> &idleTokens() {
 
 /// MPI only sees a token that the program waits for after the derivative, and then frees it.
 MPI_Request takeToken() {
-  if (!idleTokens().empty()) {
+  if (!idleTokens().empty()) [[likely]] {
     MPI_Request token = idleTokens().back();
     idleTokens().pop_back();
     return token;
@@ -55,7 +55,8 @@ bool Operation::test() {
 }
 
 void Operation::wait() {
-  session().await([&] { return Operation::test(); }, [] {}, [&] { checkCanComplete(); });
+  if (!Operation::test())
+    session().await([&] { return Operation::test(); }, [] {}, [&] { checkCanComplete(); });
   finish();
 }
 
@@ -65,12 +66,12 @@ void Operation::cancel() {
 }
 
 Requests::Entry *Requests::find(MPI_Request handle) {
-  auto found = entries.find(handle);
-  return found != entries.end() && found->second.operation ? &found->second : nullptr;
+  Entry &entry = entries(handle);
+  return entry.operation ? &entry : nullptr;
 }
 
 void Requests::insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isToken) {
-  Entry &entry = entries[handle];
+  Entry &entry = entries(handle);
   if (entry.operation)
     fail("a persistent request was started while it was still active. Wait for it first.");
   entry = {std::move(operation), ++lastOrder, isToken};
@@ -116,7 +117,7 @@ Requests::State Requests::state(MPI_Request handle, MPI_Status *status) {
 void Requests::complete(const Entry &entry, MPI_Request handle) {
   entry.operation->wait();
   uint64_t run = entry.operation->started.run;
-  if (!run || run == session().scope->moment.run)
+  if (!run || run == session().scope->moment.run) [[likely]]
     return;
   auto start = entry.operation->carry();
   if (start && !steps.empty())
@@ -206,7 +207,7 @@ void Requests::wakeTokens() {
     idleTokens().push_back(token);
 }
 
-void Requests::checkOnlySendsArePending() const {
+void Requests::checkOnlySendsArePending() {
   for (const auto &[handle, entry] : entries)
     if (entry.operation && !entry.operation->mayBeAbandoned())
       fail("a receive or a collective is still pending as the differentiated function returns. "

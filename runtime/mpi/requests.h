@@ -90,7 +90,7 @@ public:
 
   void beginStep(CarriedReceives &carried, uint64_t step, bool firstRun);
   void endStep(bool firstRun);
-  void checkOnlySendsArePending() const;
+  void checkOnlySendsArePending();
   /// Ends a run of the function.
   void endRun();
 
@@ -122,7 +122,7 @@ private:
   void wakeTokens();
 
   /// Handles come back, so an entry stays when its operation has gone.
-  std::unordered_map<MPI_Request, Entry> entries;
+  Table<Entry, MPI_Request> entries;
   std::deque<std::unique_ptr<Operation>> abandoned;
   /// Tokens that threads gave back in this step or run. A replay may order the threads differently.
   std::vector<MPI_Request> resting;

@@ -52,11 +52,11 @@ Scope::Partner &Scope::partner(Address address) {
 
 Envelope Scope::count(Channel &channel, int peer, int tag, Direction direction) {
   Address address = {channel.shadow.get(), peer};
-  Partner &other = partner(address);
-  other.digests[direction] += mix(stepName, tag);
-  Counter &counter = other.byTag[tag];
+  Counter &counter = counters(address.first, peer, tag);
   if (counter.run != moment.run)
-    counter = {.run = moment.run};
+    counter = {counter.partner ? counter.partner : &partner(address), moment.run};
+  Partner &other = *counter.partner;
+  other.digests[direction] += mix(stepName, tag);
   uint64_t number = stepName + counter.messages[direction]++;
   if (direction == Received && !std::exchange(other.heard, true))
     hearGreeting(address, /*mustHaveCome=*/true);

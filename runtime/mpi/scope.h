@@ -9,6 +9,7 @@
 #define EBB_RUNTIME_MPI_SCOPE_H
 
 #include "runtime/mpi/shadow.h"
+#include "runtime/mpi/table.h"
 
 #include <map>
 #include <span>
@@ -97,16 +98,16 @@ public:
   bool firstRun = true;
 
 private:
-  struct Counter {
-    uint64_t run = 0, messages[2] = {};
-  };
   struct Partner {
     /// By direction: a sum over the messages that depends on their steps and tags.
     uint64_t digests[2] = {};
     /// The request's name between the two ranks.
     uint64_t name = 0;
-    std::unordered_map<int, Counter> byTag;
     bool heard = false;
+  };
+  struct Counter {
+    Partner *partner = nullptr;
+    uint64_t run = 0, messages[2] = {};
   };
   using Address = std::pair<Shadow *, int>;
 
@@ -118,6 +119,8 @@ private:
   void poolOneRound(Notice &notice);
 
   std::map<Address, Partner> partners;
+  /// By communicator, rank and tag.
+  Table<Counter, Shadow *, int, int> counters;
   std::vector<Channel *> groups;
   /// The same on all ranks, unlike the moment. Zero outside loops.
   uint64_t stepName = 0, outerName = 0;

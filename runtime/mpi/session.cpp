@@ -114,7 +114,7 @@ void Session::reverseDone() {
   await([&] { return outbox.collect(); });
 }
 
-Channel &Session::channel(MPI_Comm comm) {
+[[gnu::noinline]] void Session::checkCallInLoopOrTeam() const {
   if (context().journal && !scope->outer && unwatchedSteps)
     fail("an MPI call stands in a marked loop inside a parallel region. Move the loop and its "
          "marker out of the region.");
@@ -123,19 +123,27 @@ Channel &Session::channel(MPI_Comm comm) {
       ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE && !ask<int>(MPI_Is_thread_main))
     fail("EBB_REPRODUCIBLE=1 cannot let several threads call MPI at once. Unset it, or ask "
          "MPI_Init_thread for no more than MPI_THREAD_SERIALIZED.");
+}
+
+Channel &Session::channel(MPI_Comm comm) {
+  if (context().journal || context().concurrent)
+    checkCallInLoopOrTeam();
   hold(comm);
-  if (auto found = channelByHandle.find(comm); found != channelByHandle.end())
-    return *found->second;
+  Channel *known = channelByHandle(comm);
+  return known ? *known : openChannel(comm);
+}
+
+[[gnu::noinline]] Channel &Session::openChannel(MPI_Comm comm) {
   refuseSharedWindows();
   std::shared_ptr<Shadow> shadow = Shadow::of(comm);
   if (request().solitary && (shadow->inter || shadow->size > 1))
     fail("ebb_jacobian was given a function that talks to other ranks, whose matrices would depend "
          "on each other. Use ebb_gradients or ebb_directionals.");
-  return *(channelByHandle[comm] = &channels.try_emplace(shadow.get(), shadow).first->second);
+  return *(channelByHandle(comm) = &channels.try_emplace(shadow.get(), shadow).first->second);
 }
 
 const Layout &Session::layout(MPI_Datatype type) {
-  const Layout *&known = layoutByHandle[type];
+  const Layout *&known = layoutByHandle(type);
   if (!known)
     known = &keep(Layout::of(type));
   return *known;

@@ -65,13 +65,15 @@ public:
 
 private:
   void resume();
+  void checkCallInLoopOrTeam() const;
+  Channel &openChannel(MPI_Comm comm);
 
   Scope whole;
   std::map<Shadow *, Channel> channels;
   std::set<Layout> layouts;
   /// These two are emptied whenever a handle may come to mean something else.
-  std::map<MPI_Comm, Channel *> channelByHandle;
-  std::map<MPI_Datatype, const Layout *> layoutByHandle;
+  Table<Channel *, MPI_Comm> channelByHandle;
+  Table<const Layout *, MPI_Datatype> layoutByHandle;
   std::vector<std::function<int()>> disposals;
   /// What this rank did for others after its own function had returned.
   Recording epilogue;
@@ -81,10 +83,10 @@ inline Session &session() { return request().extension<Session>(); }
 
 /// Keeps an object for the replays of the call under way, if those can come after the request.
 inline void hold(Handle object) {
-  if (!context().journal || !request().recorded)
-    return;
-  Guard guard;
-  session().holds.add(object);
+  if (context().journal && request().recorded) [[unlikely]] {
+    Guard guard;
+    session().holds.add(object);
+  }
 }
 
 /// The end of one of the program's objects, within a request or outside. Returns MPI's code.
@@ -114,6 +116,15 @@ public:
 private:
   bool before;
 };
+
+/// Does at once what the program wants done in the background.
+template <class Call> int completeNow(MPI_Request *request, Call call) {
+  MPI_Status status = {};
+  int code = call(&status);
+  Guard guard;
+  session().requests.hand(std::make_unique<Finished>(status), request);
+  return code;
+}
 
 constexpr int NothingYet = INT32_MIN;
 
