@@ -19,7 +19,7 @@ ebb_add_program_test(every-mode SOURCES ${objectives} FLAGS -O0
        extremes complex_reductions own_operator float_reductions absolute_addresses mixed_records
        fences atomic_accesses queries random_programs requests_across_steps)
 
-# The same under MPICH, unoptimised, and with an MPI_Init that ebb sees. Its ranks never yield a core.
+# The same under MPICH, unoptimised, and with an MPI_Init that ebb sees.
 find_program(EBB_MPICH_RUN mpiexec.mpich)
 if(TARGET ebb-mpich-runtime AND EBB_MPICH_RUN)
   set(wrappers ${CMAKE_CURRENT_BINARY_DIR}/mpich-wrappers)
@@ -31,10 +31,14 @@ if(TARGET ebb-mpich-runtime AND EBB_MPICH_RUN)
   ebb_add_program(on-mpich MPI FLAGS -O0 ENVIRONMENT PATH=${wrappers}:$ENV{PATH}
     SOURCES ${objectives} ${EBB_HARNESS_DIR}/world_mpi.cpp)
   set(on_mpich ${CMAKE_CURRENT_BINARY_DIR}/on-mpich)
-  ebb_add_command_test(on-mpich.ranks2 NEEDS ${on_mpich} COMMAND ${EBB_MPICH_RUN} -n 2 ${on_mpich}
-    ENVIRONMENT UCX_TLS=self,sm)
-  ebb_add_command_test(on-mpich-large.ranks2 NEEDS ${on_mpich} ENVIRONMENT UCX_TLS=self,sm LENGTH=9001
-    COMMAND ${EBB_MPICH_RUN} -n 2 ${on_mpich} rooted_collectives overlapping_collectives sums)
+  add_library(yielding MODULE yielding.c)
+  set(mpich_settings UCX_TLS=self,sm LD_PRELOAD=$<TARGET_FILE:yielding>)
+  foreach(ranks 1 2 3 8)
+    ebb_add_command_test(on-mpich.ranks${ranks} NEEDS ${on_mpich} ENVIRONMENT ${mpich_settings}
+      COMMAND ${EBB_MPICH_RUN} -n ${ranks} ${on_mpich})
+  endforeach()
+  ebb_add_command_test(on-mpich-large.ranks3 NEEDS ${on_mpich} ENVIRONMENT ${mpich_settings} LENGTH=9001
+    COMMAND ${EBB_MPICH_RUN} -n 3 ${on_mpich} rooted_collectives overlapping_collectives sums)
   ebb_add_command_test(mpich-fortran COMMAND ${EBB_LAUNCHER} mpifort.mpich -c bindings.f90
     MESSAGE "options that only gfortran knows")
 endif()

@@ -8,6 +8,11 @@ enum { REDUCE, ALLREDUCE, SCATTER, SCATTER_BLOCK, SCAN, EXSCAN, LOCAL, SHAPES, F
  */
 static int reduce(int form, void *from, void *to, int n, MPI_Datatype type, MPI_Op op) {
   int shape = form / 4, immediate = form % 2, root = form % size, counts[MOST_RANKS];
+#ifdef MPICH
+  /* Version 4.0 crashes in a long reduction in place at any other root, without ebb too. */
+  if (form == 4 * REDUCE + 2)
+    root = 0;
+#endif
   MPI_Aint lower, extent;
   MPI_Type_get_extent(type, &lower, &extent);
   if (form % 4 >= 2 && shape != LOCAL && (shape != REDUCE || rank == root)) {
