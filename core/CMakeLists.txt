@@ -3,6 +3,7 @@ ebb_add_plugin_module(ebb-core
   Diagnostics.cpp
   Engine.cpp
   Explain.cpp
+  Gathers.cpp
   Mirror.cpp
   Optimizer.cpp
   Planes.cpp
@@ -17,6 +18,7 @@ ebb_add_plugin_module(ebb-core
   normalize/ControlFlow.cpp
   normalize/Expansions.cpp
   normalize/Inspector.cpp
+  normalize/Memo.cpp
   normalize/Models.cpp
   normalize/Nests.cpp
   normalize/Refusals.cpp

@@ -4,6 +4,7 @@
 
 #include "core/Diagnostics.h"
 #include "core/Explain.h"
+#include "core/Gathers.h"
 #include "core/Optimizer.h"
 #include "core/Runtime.h"
 #include "core/analysis/Activity.h"
@@ -114,6 +115,9 @@ void emitSweeps(std::list<Plan> &Plans, const ReverseContext &Context, VariantTa
     for (Function *Variant : {Generated.Reverse, Generated.Listing})
       if (Variant)
         emitReverseSweep(*Variant, Each, Layout, Context, Table);
+    if (Generated.Listing)
+      Generated.Listing->getArg(1)->replaceAllUsesWith(
+          ConstantFP::get(Generated.Listing->getArg(1)->getType(), 1)); // XX
   }
 }
 
@@ -141,14 +145,6 @@ VariantTable emitVariants(Program &P, Optimizer &Opt) {
     emitSweeps(Plans, {P, Terms, Active, Work, Curvature}, Table, Opt);
   }
   return Table;
-}
-
-/// At best, gathers are little faster than single loads. On some Xeons they are several times
-/// slower, which LLVM's costs do not know.
-void avoidGathers(Function &F) {
-  StringRef Features = F.getFnAttribute("target-features").getValueAsString();
-  if (Features.contains("+avx2"))
-    F.addFnAttr("target-features", (Features + ",+prefer-no-gather,+prefer-no-scatter").str());
 }
 
 void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {

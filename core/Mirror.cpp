@@ -90,6 +90,16 @@ Value *Mirror::offset(Plane P) {
   return Offsets[P] = Offset;
 }
 
+Value *Mirror::isShared() {
+  if (Shared)
+    return Shared;
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  LoadInst *Flag =
+      B.CreateLoad(B.getInt64Ty(), emitThreadField(B, offsetof(abi::ThreadState, concurrent)));
+  markTapeAccess(*Flag);
+  return Shared = B.CreateIsNotNull(Flag);
+}
+
 Value *Mirror::localSlot(const AllocaInst &Object, Plane P) {
   Value *&Slot = Slots[P][&Object];
   if (!Slot) {

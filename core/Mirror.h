@@ -37,6 +37,8 @@ public:
   Mirror(llvm::Function &F, Lane Of) : F(F), Of(Of) {}
 
   llvm::Value *offset(Plane P);
+  /// Whether other threads work on the mirror too, as an i1.
+  llvm::Value *isShared();
   /// The zeroed slot of a local object (see normalize/Stack.h).
   llvm::Value *localSlot(const llvm::AllocaInst &Object, Plane P);
 
@@ -47,6 +49,7 @@ private:
   llvm::Function &F;
   Lane Of;
   llvm::Value *Offsets[abi::PlaneCount] = {};
+  llvm::Value *Shared = nullptr;
   llvm::DenseMap<const llvm::AllocaInst *, llvm::Value *> Slots[abi::PlaneCount];
 };
 

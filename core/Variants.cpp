@@ -47,7 +47,10 @@ Function *declareUntaped(const Model &M) {
 
 Function *declareListing(const Model &M) {
   Type *Pointer = PointerType::getUnqual(M.Body->getContext());
-  return declare(M, ".listing", Pointer, {Pointer, M.Body->getReturnType(), Pointer});
+  Function *Listing = declare(M, ".listing", Type::getVoidTy(M.Body->getContext()),
+                              {Pointer, M.Body->getReturnType(), Pointer});
+  Listing->addParamAttr(2, Attribute::NoAlias);
+  return Listing;
 }
 
 void declareSweeps(const Model &M, const Activity &Active, unsigned Lanes, Variants &Declared) {

@@ -3,7 +3,7 @@
 //   untaped:  (arguments) -> result
 //   forward:  (arguments, where to put its frame) -> result
 //   reverse:  (frame, adjoints of the result) -> (adjoints of the arguments)
-//   listing:  (frame, adjoint of the result, list) -> end of the list
+//   listing:  (frame, adjoint of the result, abi::Ledger)
 //
 // Only active adjoints are passed, in the order of their lanes, their arguments and their planes.
 // Tangents are part of the model by then (see forward/Tangent.h), so forward mode has no variant of

@@ -8,11 +8,13 @@
 
 #include "checkpoint/Checkpoint.h"
 #include "core/Engine.h"
+#include "core/Gathers.h"
 #include "core/LLVMVersions.h"
 #include "core/Optimizer.h"
 #include "driver/Handlers.h"
 #include "driver/Requests.h"
 
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
@@ -60,6 +62,13 @@ struct GuardFreesPass : PassInfoMixin<GuardFreesPass> {
   static bool isRequired() { return true; }
 };
 
+struct SingleIndicesPass : PassInfoMixin<SingleIndicesPass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    return loadIndicesSingly(F, Analyses.getResult<AAManager>(F)) ? PreservedAnalyses::none()
+                                                                  : PreservedAnalyses::all();
+  }
+};
+
 void holdBackLoopTransforms(PassBuilder &Builder) {
   // Never destroyed: the options are gone by the time that statics are.
   [[maybe_unused]] static const auto *const ForThisProcess = new LoadsStayInLoops;
@@ -97,7 +106,10 @@ void registerPasses(PassBuilder &Builder) {
         spareDerivativesFromPairing(Builder);
       });
   Builder.registerFullLinkTimeOptimizationLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(GuardFreesPass()); });
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(createModuleToFunctionPassAdaptor(SingleIndicesPass()));
+        Passes.addPass(GuardFreesPass());
+      });
   Builder.registerPipelineParsingCallback(
       [&](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == "ebb")

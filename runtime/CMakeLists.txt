@@ -8,6 +8,7 @@ ebb_add_runtime_library(ebb
   evaluation.cpp
   explain.cpp
   finiteness.cpp
+  gradient.cpp
   headroom.cpp
   heap.cpp
   heap_api.cpp
@@ -15,6 +16,7 @@ ebb_add_runtime_library(ebb
   jacobian.cpp
   journal.cpp
   mappings.cpp
+  memos.cpp
   mirror.cpp
   recordings.cpp
   request.cpp

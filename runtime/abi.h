@@ -46,12 +46,24 @@ struct ThreadState {
   const intptr_t *mirror;
   /// The caller's tape slot for the runtime call under way, which heads its list of actions.
   void **slot;
+  /// Nonzero while other threads run code of the same request.
+  intptr_t concurrent;
 };
 
 /// What the reverse of a small kernel would have added to the mirror of one real.
 struct Contribution {
   const void *primal;
   double adjoint;
+  size_t realSize;
+};
+
+/// Where a small kernel's contributions go. Those to the doubles in [begin, begin + bytes) are
+/// added at a distance from them. The others are listed.
+struct Ledger {
+  intptr_t begin;
+  size_t bytes;
+  intptr_t distance;
+  Contribution *listEnd;
 };
 
 /// The most that a small kernel takes of each.
@@ -66,10 +78,9 @@ struct Entry {
   void (*reverse)(void *frame);
   /// Runs the primal, and the tangents if there are any.
   void (*untaped)(void *pack);
-  /// For an objective that is a small kernel: sweeps that use neither a pack nor the mirror. The
-  /// reverse lists its contributions, and returns the end of the list.
+  /// For an objective that is a small kernel: sweeps that use neither a pack nor the mirror.
   double (*kernelForward)(void *context, void **frame);
-  Contribution *(*kernelReverse)(void *frame, double weight, Contribution *list);
+  void (*kernelReverse)(void *frame, double weight, Ledger *ledger);
 };
 
 /// What the plugin generated for one mode of one executable or shared library.
@@ -87,6 +98,19 @@ enum class Expense : uint8_t { Tape, Lock, ScalarLoop };
 /// The bytes [begin, end) that a loop nest reaches through one pointer. Empty if begin >= end.
 struct Hull {
   intptr_t begin, end;
+};
+
+/// A hull, and the distance to its copy on the tape. That is zero if there is no copy.
+struct KeptHull {
+  intptr_t begin, end, distance;
+};
+
+/// An inspector's memo is an array of words: the values that enter the inspector, those that it
+/// finds, and a KeptHull for each range of indices that it reads.
+struct MemoShape {
+  uint64_t inputs, results, copies;
+
+  constexpr uint64_t words() const { return inputs + results + 3 * copies; }
 };
 
 } // namespace ebb::abi

@@ -1,4 +1,6 @@
-// The requests of ebb.h that give derivatives at once: check the arguments, and run the sweeps.
+// The wider requests of ebb.h that give derivatives at once: check the arguments, and run the
+// sweeps.
+#include "runtime/arguments.h"
 #include "runtime/error.h"
 #include "runtime/evaluation.h"
 
@@ -6,50 +8,6 @@
 
 namespace ebb::runtime {
 namespace {
-
-template <class Real> void collect(const ebb_var &input, std::span<const abi::Contribution> list) {
-  for (auto [primal, adjoint] : list)
-    if (size_t at = static_cast<const Real *>(primal) - static_cast<const Real *>(input.values);
-        at < input.count)
-      static_cast<Real *>(input.derivatives)[at] += static_cast<Real>(adjoint);
-}
-
-/// The objective's entry if it is a small kernel, and if only its value has a weight.
-const abi::Entry *findKernel(const Arguments &given) {
-  const auto *f = reinterpret_cast<const void *>(given.f);
-  const Catalogue *code = Catalogue::holding(f, abi::Purpose::Gradient);
-  const abi::Entry *entry = code ? code->find(f) : nullptr;
-  auto isOutput = [](const ebb_var &var) { return var.role == EBB_OUTPUT; };
-  return entry && entry->kernelReverse && std::ranges::none_of(given.vars, isOutput) ? entry
-                                                                                     : nullptr;
-}
-
-/// A small kernel only reads memory, and calls nothing. Its tape fits on the stack, and its
-/// adjoints go straight to the caller's arrays.
-double gradientOfKernel(const abi::Entry &entry, const Arguments &given) {
-  TrapsOff trapsOff;
-  alignas(abi::TapeAlignment) char tape[abi::KernelTapeBytes];
-  abi::Contribution list[abi::KernelContributions];
-  __ebb_thread.tapeTop = tape;
-  __ebb_thread.tapeEnd = std::end(tape);
-  void *frame = nullptr;
-  double value = entry.kernelForward(given.context, &frame);
-  lastTapeSize = __ebb_thread.tapeTop - tape;
-  __ebb_thread.tapeTop = __ebb_thread.tapeEnd = nullptr;
-  abi::Contribution *end = entry.kernelReverse(frame, 1, list);
-  for (const ebb_var &var : given.vars)
-    if (var.role == EBB_INPUT)
-      (var.element_size == sizeof(double) ? collect<double> : collect<float>)(var, {list, end});
-  return value;
-}
-
-double gradients(const Arguments &given, abi::Purpose purpose, size_t lanes,
-                 const double *weights) {
-  Evaluation evaluation(given, purpose, lanes);
-  double value = evaluation.runForward();
-  evaluation.pullBack(weights);
-  return value;
-}
 
 size_t checkLanes(const char *name, int lanes) {
   if (lanes < 1)
@@ -91,19 +49,14 @@ std::vector<ebb_var> matchProducts(const Arguments &given, const ebb_var *produc
 using namespace ebb::runtime;
 using ebb::abi::Purpose;
 
-double ebb_gradient(Objective f, void *context, const ebb_var *vars, size_t count) {
-  Arguments given = checkArguments(__func__, f, context, vars, count);
-  if (const ebb::abi::Entry *kernel = findKernel(given))
-    return gradientOfKernel(*kernel, given);
-  const double one = 1;
-  return gradients(given, Purpose::Gradient, 1, &one);
-}
-
 double ebb_gradients(int lanes, Objective f, void *context, const ebb_var *vars, size_t count,
                      const double *weights) {
   Arguments given = checkArguments(__func__, f, context, vars, count, checkLanes(__func__, lanes));
   checkPointer(__func__, weights, "weights", "one number for each lane");
-  return gradients(given, Purpose::Gradients, lanes, weights);
+  Evaluation evaluation(given, Purpose::Gradients, lanes);
+  double value = evaluation.runForward();
+  evaluation.pullBack(weights);
+  return value;
 }
 
 double ebb_directional(Objective f, void *context, const ebb_var *vars, size_t count,

@@ -15,7 +15,7 @@ std::deque<Catalogue> &catalogues() {
   return *instance;
 }
 
-/// The thread's last look-up, which a small kernel cannot afford to repeat.
+/// The thread's last look-up, which an indirect call in a loop would repeat.
 constinit thread_local struct {
   const Catalogue *catalogue;
   const abi::Entry *entry;
@@ -24,9 +24,6 @@ constinit thread_local struct {
 } // namespace
 
 const Catalogue *Catalogue::holding(const void *function, abi::Purpose purpose) {
-  if (latest.entry && latest.entry->primal == function &&
-      latest.catalogue->shape.purpose == purpose)
-    return latest.catalogue;
   for (const Catalogue &each : catalogues())
     if (each.shape.purpose == purpose && each.find(function))
       return &each;

@@ -5,6 +5,7 @@
 // group, so all of its processes make the same calls.
 #include "ebb/check.h"
 
+#include "runtime/arguments.h"
 #include "runtime/variables.h"
 
 #include <algorithm>

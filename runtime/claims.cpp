@@ -101,8 +101,10 @@ public:
   /// Whether an update under a lock has to wait. Such updates are slow while any claim is out, so
   /// a nest that makes them is in its own way.
   bool mustWaitFor(Range range) {
+    // The other threads keep reading this record, so it is written only if it changes.
     for (Claim &held : mine())
-      held.inTheWay.store(true, std::memory_order_relaxed);
+      if (!held.inTheWay.load(std::memory_order_relaxed))
+        held.inTheWay.store(true, std::memory_order_relaxed);
     return findRival(range).owner;
   }
 

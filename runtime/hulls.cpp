@@ -74,11 +74,11 @@ void stream(char *to, const char *from, size_t bytes) {
 } // namespace
 } // namespace ebb::runtime
 
-intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
+intptr_t __ebb_keep(intptr_t begin, intptr_t end, intptr_t recalled) {
   using namespace ebb::runtime;
   justKept = 0;
-  if (begin >= end)
-    return 0;
+  if (begin >= end || recalled)
+    return recalled;
   // A range of tangents comes as the sum of a range and an offset, which has yet to wrap.
   Range range = Range{begin, end}.shifted(begin < 0 ? AddressSpan : 0);
   uint64_t tape = context().tape->identity();
@@ -94,7 +94,8 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
       reinterpret_cast<intptr_t>(allocateOnTape(room.size() + alignment - 1)) - room.begin;
   distance += -distance & (alignment - 1);
   constexpr size_t ShortestStream = 8192;
-  if (outgrowsCaches(tape, bytes) && bytes >= ShortestStream)
+  // One core of a Xeon streams more slowly than it copies.
+  if (!__builtin_cpu_is("intel") && outgrowsCaches(tape, bytes) && bytes >= ShortestStream)
     stream(at(range.begin + distance), at(range.begin), bytes);
   else
     std::memcpy(at(range.begin + distance), at(range.begin), bytes);

@@ -1,4 +1,5 @@
 // A dense Jacobian, as one lane for each column or for each row.
+#include "runtime/arguments.h"
 #include "runtime/error.h"
 #include "runtime/evaluation.h"
 

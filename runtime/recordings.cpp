@@ -1,4 +1,5 @@
 // Recordings: evaluations that outlive their request. They hold a tape, but no mirror.
+#include "runtime/arguments.h"
 #include "runtime/checkpoint/stacks.h"
 #include "runtime/error.h"
 #include "runtime/evaluation.h"

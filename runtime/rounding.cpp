@@ -1,4 +1,5 @@
 #include "runtime/rounding.h"
+#include "runtime/arguments.h"
 
 #include "runtime/evaluation.h"
 

@@ -15,6 +15,7 @@ ContextScope::ContextScope(const Context &entered)
     setTransientStack(this);
   if (entered.tape != outer.tape)
     __ebb_thread.tapeTop = __ebb_thread.tapeEnd = nullptr;
+  __ebb_thread.concurrent = entered.concurrent;
   if (entered.request)
     __ebb_thread.mirror = reinterpret_cast<const intptr_t *>(mirror().lanes.data());
 }

@@ -27,13 +27,6 @@ inline char *mirrorOf(const ebb_var &var, const Lane &lane) {
   return lane.plane(var.element_size).of(static_cast<const char *>(var.values));
 }
 
-/// Each of these stops the program with a message if what it checks does not hold.
-void checkOutsideRequest(const char *name);
-/// Each dx and dy must hold `lanes` arrays. With no lanes they are not looked at.
-Arguments checkArguments(const char *name, Objective f, void *context, const ebb_var *vars,
-                         size_t count, size_t lanes = 1);
-void checkPointer(const char *name, const void *pointer, const char *what, const char *advice);
-
 /// Copies the `index`th derivatives of the variables of a role to a lane, and back.
 void seed(Variables vars, ebb_role role, size_t index, const Lane &lane);
 void copyOutputs(Variables vars, size_t index, const Lane &lane);

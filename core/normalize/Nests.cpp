@@ -7,6 +7,7 @@
 #include "core/Program.h"
 #include "core/Runtime.h"
 #include "core/normalize/Inspector.h"
+#include "core/normalize/Memo.h"
 #include "core/normalize/RootLoads.h"
 #include "core/normalize/Stack.h"
 
@@ -105,6 +106,10 @@ Instruction *emitDensity(IRBuilderBase &B, const Extent &Reached, bool Exact) {
   return cast<Instruction>(B.CreateICmpSLE(Reached.End, B.CreateAdd(Reached.Begin, Allowed)));
 }
 
+CallInst *emitCopy(IRBuilderBase &B, Value *Begin, Value *End) {
+  return emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End, B.getInt64(0)});
+}
+
 void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   LLVMContext &Context = B.getContext();
   MDBuilder Builder(Context);
@@ -150,12 +155,15 @@ void version(Loop &Nest, const Footprint &Shape, const FootprintContext &Context
     if (!Reverses)
       continue;
     if (Found.Exact)
-      Group->Copy = emitRuntimeCall(Before, RuntimeFunction::keep_, {Reached.Begin, Reached.End});
+      Group->Copy = emitCopy(Before, Reached.Begin, Reached.End);
     if (Group->Written)
       RowsAreApart = Test.CreateAnd(Reached.RowsAscend, RowsAreApart);
     else
       Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached, Found.Exact), Passes);
   }
+  if (Reverses)
+    if (auto Memo = InspectorMemo::bypass(Nest, Shape, Variables, *Test.GetInsertBlock()))
+      Memo->remember(Before, Groups);
   for (AccessGroup *Group : Groups)
     Group->RowsAreApart = RowsAreApart;
   Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Groups), Passes), Fast, Slow,
@@ -190,6 +198,11 @@ void hoistInvariantLoads(AccessGroup &Group, const LoopInfo &Loops,
 
 } // namespace
 
+void withdrawCopy(Instruction &Copy) {
+  Copy.replaceAllUsesWith(Constant::getNullValue(Copy.getType()));
+  Copy.eraseFromParent();
+}
+
 bool isOfWrittenGroup(const Instruction &Access) {
   const MDNode *Within = Access.getMetadata(LLVMContext::MD_alias_scope);
   return Within && any_of(Within->operands(), [](const MDOperand &Scope) {
@@ -207,14 +220,8 @@ void Nests::addTangentLoad(Instruction &Tangent, const Instruction &Primal, Valu
   if (!Twin) {
     IRBuilder<> B(Group->Copy);
     Value *Begin = B.CreateAdd(Group->Begin, Offset), *End = B.CreateAdd(Group->End, Offset);
-    Twin =
-        &Groups.emplace_back(AccessGroup{Group->Nest,
-                                         Group->Written,
-                                         {},
-                                         Begin,
-                                         End,
-                                         emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End}),
-                                         Group->IsDense});
+    Twin = &Groups.emplace_back(AccessGroup{
+        Group->Nest, Group->Written, {}, Begin, End, emitCopy(B, Begin, End), Group->IsDense});
   }
   Twin->Accesses.push_back(&Tangent);
   ByAccess[&Tangent] = Twin;

@@ -52,6 +52,9 @@ struct AccessGroup {
   llvm::MDNode *Scope = nullptr, *ApartFrom = nullptr;
 };
 
+/// Takes out a call that is some group's Copy.
+void withdrawCopy(llvm::Instruction &Copy);
+
 /// Whether an access, of the primal or of its mirror, has the scope of a written group.
 bool isOfWrittenGroup(const llvm::Instruction &Access);
 

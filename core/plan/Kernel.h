@@ -8,8 +8,8 @@
 namespace ebb {
 
 /// Whether a model is an objective that calls nothing, reads a bounded number of reals, and writes
-/// only its local objects. Its reverse can then list what it would add to the mirror, for the
-/// runtime to add to the caller's own arrays, and a gradient costs no system call.
+/// only its local objects. Its reverse can then add to the caller's own arrays in place of the
+/// mirror, and a gradient costs no system call.
 bool isSmallKernel(const Plan &ThePlan, const ReverseContext &Context);
 
 } // namespace ebb

@@ -121,11 +121,6 @@ private:
     return Found;
   }
 
-  static bool isDivisionOrRoot(const Instruction &I) {
-    const auto *Call = dyn_cast<IntrinsicInst>(&I);
-    return Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv;
-  }
-
   const SCEV *addressOf(Instruction *Access) const {
     return SE.getSCEV(getLoadStorePointerOperand(Access));
   }
@@ -256,6 +251,11 @@ private:
 };
 
 } // namespace
+
+bool isDivisionOrRoot(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv;
+}
 
 void planLoops(const Planning &In) {
   Plan &ThePlan = In.ThePlan;

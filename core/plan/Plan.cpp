@@ -41,7 +41,7 @@ static void withdrawUnusedCandidates(const Plan &ThePlan) {
     if (Group.IsDense && !NeededTests.contains(Group.IsDense))
       Group.IsDense->replaceAllUsesWith(ConstantInt::getTrue(Group.IsDense->getContext()));
     if (Group.Copy && !ThePlan.Taped.contains(Group.Copy))
-      Group.Copy->eraseFromParent();
+      withdrawCopy(*Group.Copy);
   }
 }
 

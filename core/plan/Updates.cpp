@@ -9,7 +9,9 @@
 #include "core/analysis/Activity.h"
 #include "core/plan/Steps.h"
 
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/DataLayout.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -39,6 +41,20 @@ bool isExclusive(const LoadInst &Load) {
   return false;
 }
 
+/// The same within a fast nest, which never synchronises, for a store in another block.
+bool isExclusive(const Planning &In, LoadInst &Load, const AccessGroup &Group) {
+  const Loop *L = In.ThePlan.scopeOf(&Load);
+  bool RunsToLatch = L->getExitingBlock() == L->getLoopLatch();
+  const SCEV *Address = In.Evolution.getSCEV(Load.getPointerOperand());
+  return any_of(Group.Accesses, [&](Instruction *Access) {
+    auto *Store = dyn_cast<StoreInst>(Access);
+    return Store && In.ThePlan.scopeOf(Store) == L && getLoadStoreType(Store) == Load.getType() &&
+           In.Evolution.getSCEV(Store->getPointerOperand()) == Address &&
+           (In.Dominators.dominates(Store, &Load) ||
+            (RunsToLatch && In.Dominators.dominates(Store->getParent(), L->getLoopLatch())));
+  });
+}
+
 void planSharedUpdate(const Planning &In, LoadInst &Load) {
   Plan &ThePlan = In.ThePlan;
   PlaneSet Planes = In.Context.Active.of(&Load);
@@ -46,6 +62,8 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
       (In.Context.P.options().Analyses && isExclusive(Load)))
     return;
   const AccessGroup *Group = ThePlan.Fast.groupOf(&Load);
+  if (Group && Group->Written && isExclusive(In, Load, *Group))
+    return;
   bool Buffered = Group && !Group->Written && isAlignedFor(Load, Planes);
   ThePlan.Updates[&Load] = Buffered ? Update::Buffered : Update::Locked;
   if (Buffered)

@@ -179,10 +179,13 @@ private:
   /// In the bytes that pass to the tape and back in the same time. Index arithmetic mostly folds
   /// into addresses. Iterations that depend on each other will not share vector instructions.
   double costOfRedoing(Value *V) const {
-    constexpr double InVectors = 0.1, Alone = 0.4;
+    constexpr double InVectors = 0.1, Alone = 0.4, Awaited = 16;
     const Loop *Scope = ThePlan.scopeOf(V);
-    if (!Scope || !planeOf(V->getType()))
+    if (!planeOf(V->getType()))
       return 0;
+    // An objective's own frame stays in the cache, and a small kernel waits for each long latency.
+    if (!Scope)
+      return ThePlan.M.Objective && isDivisionOrRoot(*cast<Instruction>(V)) ? Awaited : 0;
     return (ThePlan.LoopPlans.lookup(Scope).InOrder ? InVectors : Alone) * frequencyOf(Scope);
   }
 

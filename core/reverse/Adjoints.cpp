@@ -120,9 +120,9 @@ void MemoryAdjoints::addLocked(Instruction &Load, Plane P, Value *Adjoint) {
   explainLock(B, Load, TheProgram);
   auto AddOne = [&](Value *Part, uint64_t Offset) {
     Value *Primal = B.CreatePtrAdd(Values.get(pointerOf(Load)), B.getInt64(Offset));
-    emitRuntimeCall(B, RuntimeFunction::lock_adjoint_, {Primal});
+    emitRuntimeCallIf(B, TheMirror.isShared(), RuntimeFunction::lock_adjoint_, {Primal});
     addAt(Place.at(B, Offset), Part->getType(), Part);
-    emitRuntimeCall(B, RuntimeFunction::unlock_adjoint_, {Primal});
+    emitRuntimeCallIf(B, TheMirror.isShared(), RuntimeFunction::unlock_adjoint_, {Primal});
   };
   forEachField(Load.getType(), DL, [&](Type *, ArrayRef<unsigned> Path, uint64_t Offset) {
     Value *Field = Path.empty() ? Adjoint : B.CreateExtractValue(Adjoint, Path);
@@ -167,21 +167,9 @@ void MemoryAdjoints::addStaged(ArrayRef<LoadInst *> Loads) {
   }
 }
 
-void MemoryAdjoints::listContributions(Value *List) {
-  B.CreateStore(List, ListEnd = Values.createVariable(B.getPtrTy()));
-}
-
-Value *MemoryAdjoints::endOfList() {
-  return ListEnd ? B.CreateLoad(B.getPtrTy(), ListEnd) : nullptr;
-}
-
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
-  if (ListEnd && !ThePlan.Locals.objectOf(pointerOf(Load))) {
-    Value *End = endOfList();
-    markMirrorAccess(*B.CreateStore(Values.get(pointerOf(Load)), End), P, Of);
-    Value *Field = B.CreateInBoundsPtrAdd(End, B.getInt64(offsetof(abi::Contribution, adjoint)));
-    markMirrorAccess(*B.CreateStore(B.CreateFPCast(Adjoint, B.getDoubleTy()), Field), P, Of);
-    B.CreateStore(B.CreateInBoundsPtrAdd(End, B.getInt64(sizeof(abi::Contribution))), ListEnd);
+  if (Ledger && !ThePlan.Locals.objectOf(pointerOf(Load))) {
+    markMirrorAccess(*emitContribution(B, Ledger, Values.get(pointerOf(Load)), Adjoint), P, Of);
     return;
   }
   if (auto Link = Chained.find(&Load); Link != Chained.end()) {

@@ -41,10 +41,8 @@ public:
   MemoryAdjoints(const Plan &ThePlan, const Program &P, llvm::Function &Reverse, Lane Of,
                  Primals &Values, llvm::IRBuilderBase &B);
 
-  /// From now on, appends an abi::Contribution to this list in place of each update of the mirror.
-  void listContributions(llvm::Value *List);
-  /// Null unless contributions are listed.
-  llvm::Value *endOfList();
+  /// From now on, this abi::Ledger gets each update in place of the mirror.
+  void contributeTo(llvm::Value *To) { Ledger = To; }
 
   /// mirror(p) += adjoint, for a load or an atomic update.
   void add(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
@@ -80,7 +78,7 @@ private:
   llvm::IRBuilderBase &B;
   Lane Of;
   Mirror TheMirror;
-  llvm::AllocaInst *ListEnd = nullptr;
+  llvm::Value *Ledger = nullptr;
   llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;
   llvm::DenseMap<const Chain *, ChainState> Chains;
   llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Stages;

@@ -177,7 +177,7 @@ void emitUntaped(const Model &M, const Program &P, const VariantTable &Table) {
   });
   for (Instruction &I : make_early_inc_range(instructions(*Table.at(&M).Untaped)))
     if (isa<CallBase>(I) && runtimeCallee(cast<CallBase>(I)) == RuntimeFunction::keep_)
-      I.eraseFromParent();
+      withdrawCopy(I);
 }
 
 void emitForwardSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,

@@ -25,7 +25,7 @@ public:
         Instructions(F, ThePlan, Context, Table, Values, B), Lanes(Instructions.Lanes) {
     allowReassociation(B);
     if (&F == Table.at(&ThePlan.M).Listing)
-      Lanes.front().OfMemory.listContributions(F.getArg(2));
+      Lanes.front().OfMemory.contributeTo(F.getArg(2));
   }
 
   void emit() {
@@ -55,10 +55,6 @@ private:
   }
 
   void emitReturn() {
-    if (Value *End = Lanes.front().OfMemory.endOfList()) {
-      B.CreateRet(End);
-      return;
-    }
     Value *Results = F.getReturnType()->isVoidTy() ? nullptr : PoisonValue::get(F.getReturnType());
     unsigned Next = 0;
     for (LaneAdjoints &Each : Lanes)

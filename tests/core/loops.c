@@ -142,3 +142,54 @@ OBJECTIVE(scales_in_single_precision, .single = true) {
     energy += (momenta[i] * 1.4e-24F) * (momenta[i] * 1.4e-24F);
   return energy;
 }
+
+/* A step's inspection may stand for the next only while the indices stay the same. Here they come
+ * to reach what the loop writes, and then leave the range that was copied. */
+int neighbours[2 * LENGTH], row_start[LENGTH + 1];
+
+OBJECTIVE(indices_that_change) {
+  spread(x);
+  for (int k = 0; k < 2 * LENGTH; ++k)
+    neighbours[k] = 7 * k % 50;
+  for (int step = 0; step < 7; ++step) {
+    if (step == 2 || step == 4)
+      neighbours[2 * length - 1] = step == 2 ? LENGTH + length - 2 : LENGTH - 1;
+    for (int i = 0; i < length; ++i)
+      v[i] = u[neighbours[2 * i]] * u[neighbours[2 * i + 1]];
+    for (int i = 0; i < length; ++i)
+      u[i] = 0.5 + 0.2 * v[i];
+  }
+  return gather();
+}
+
+OBJECTIVE(rows_that_change) {
+  spread(x);
+  for (int k = 0; k < 2 * LENGTH; ++k)
+    neighbours[k] = k < length ? 3 * k % 40 : k - length + 20;
+  for (int step = 0; step < 6; ++step) {
+    for (int i = 0; i <= length; ++i)
+      row_start[i] = step / 2 == 1 ? 2 * i : i;
+    for (int i = 0; i < length; ++i) {
+      double product = 1;
+      for (int k = row_start[i]; k < row_start[i + 1]; ++k)
+        product *= u[neighbours[k]];
+      v[i] = product;
+    }
+    for (int i = 0; i < LENGTH; ++i)
+      u[i] = 0.5 + 0.2 * v[i];
+  }
+  return gather();
+}
+
+/* The same indices, with other arrays: in the last steps the loop reads what it writes. */
+OBJECTIVE(arrays_that_change) {
+  spread(x);
+  for (int k = 0; k < LENGTH; ++k)
+    neighbours[k] = 11 * k % length;
+  for (int step = 0; step < 5; ++step) {
+    double *from = pool + step % 2 * LENGTH, *to = step < 3 ? pool + (1 - step % 2) * LENGTH : from;
+    for (int i = 0; i < length; ++i)
+      to[i] = 0.6 + 0.2 * from[neighbours[i]] * from[neighbours[i]];
+  }
+  return gather();
+}

@@ -44,6 +44,18 @@ void outputsAndConstants() {
   EXPECT(dx[0] == 30 + 1 && dx[1] == 20 + 200 && y[0] == 60 && y[1] == 300);
 }
 
+/// A small kernel. The floats that lie among an input's doubles are no inputs.
+void recordsOfMixedReals() {
+  struct Record {
+    float weight, scale;
+    double position;
+  } record = {3, 5, 2};
+  double sums[2] = {0, 1};
+  ebb::gradient([&] { return record.weight * record.position * record.scale; },
+                ebb_wrt(reinterpret_cast<double *>(&record), sums, 2));
+  EXPECT(sums[0] == 0 && sums[1] == 1 + 15);
+}
+
 void anInputThatIsAlsoAnOutput() {
   double x = 3, dx = 0, weight = 10;
   ebb::gradient([&] { return x *= x; }, ebb::wrt(x, dx), ebb::output(x, weight));
@@ -91,6 +103,7 @@ int main(int argc, char **argv) {
     return make(argv[1]), 0;
   inputsOfEachShape();
   outputsAndConstants();
+  recordsOfMixedReals();
   anInputThatIsAlsoAnOutput();
   return faults != 0;
 }

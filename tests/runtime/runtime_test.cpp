@@ -164,7 +164,7 @@ TEST_F(InRequest, KeepCopiesARangeOnlyWhenItHasChanged) {
   std::vector<double> field(100, 1);
   auto keep = [&] {
     intptr_t begin = addressOf(field.data());
-    return Plane{__ebb_keep(begin, begin + 800), sizeof(double)}.of(field.data());
+    return Plane{__ebb_keep(begin, begin + 800, 0), sizeof(double)}.of(field.data());
   };
   const double *first = keep();
   EXPECT_EQ((addressOf(first) - addressOf(field.data())) % 64, 0);
@@ -179,7 +179,7 @@ TEST_F(InRequest, ACopyGrowsByAHalo) {
   alignas(8192) static double field[1000];
   std::ranges::fill(field, 1);
   auto keep = [&](int halo) {
-    intptr_t distance = __ebb_keep(addressOf(field + 4 - halo), addressOf(field + 996 + halo));
+    intptr_t distance = __ebb_keep(addressOf(field + 4 - halo), addressOf(field + 996 + halo), 0);
     return Plane{distance, sizeof(double)}.of(field);
   };
   const double *inner = keep(0);
@@ -190,6 +190,26 @@ TEST_F(InRequest, ACopyGrowsByAHalo) {
   EXPECT_EQ(keep(0), inner);
   EXPECT_EQ(keep(4)[999], 3);
   EXPECT_EQ(inner[999], 2);
+}
+
+TEST_F(InRequest, AMemoHoldsWhileItsInputsAndIndicesDo) {
+  static const abi::MemoShape Nest = {1, 1, 1}, Other = Nest;
+  std::vector<int> indices(100, 1);
+  intptr_t begin = addressOf(indices.data()), end = begin + 400;
+  const std::vector<intptr_t> found = {7, 42, begin, end, __ebb_keep(begin, end, 0)};
+  auto recall = [&](const abi::MemoShape &nest, intptr_t input) {
+    std::vector<intptr_t> words = {input, -1, -1, -1, -1};
+    bool known = __ebb_recall(&nest, words.data());
+    EXPECT_EQ(words, known ? found : (std::vector<intptr_t>{input, 0, 0, 0, 0}));
+    return known;
+  };
+  EXPECT_FALSE(recall(Nest, 7));
+  __ebb_remember(&Nest, found.data());
+  EXPECT_TRUE(recall(Nest, 7));
+  EXPECT_FALSE(recall(Nest, 8));
+  EXPECT_FALSE(recall(Other, 7));
+  indices[99] = 2;
+  EXPECT_FALSE(recall(Nest, 7));
 }
 
 TEST(Hulls, OnlyWrittenOnesMustBeApart) {
