@@ -23,8 +23,7 @@ target_include_directories(ebb-plugin-options INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(ebb-plugin-options SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_compile_options(ebb-plugin-options INTERFACE -O1 -UNDEBUG -fno-exceptions ${EBB_LLVM_WARNINGS})
 
-# Reading these would take three quarters of each file's time. The lint does without them, so a file
-# still includes all that it uses.
+# Reading these would take three quarters of each file's time.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(ebb-precompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 target_link_libraries(ebb-precompiled PRIVATE ebb-plugin-options)
