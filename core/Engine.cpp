@@ -115,9 +115,6 @@ void emitSweeps(std::list<Plan> &Plans, const ReverseContext &Context, VariantTa
     for (Function *Variant : {Generated.Reverse, Generated.Listing})
       if (Variant)
         emitReverseSweep(*Variant, Each, Layout, Context, Table);
-    if (Generated.Listing)
-      Generated.Listing->getArg(1)->replaceAllUsesWith(
-          ConstantFP::get(Generated.Listing->getArg(1)->getType(), 1)); // XX
   }
 }
 
