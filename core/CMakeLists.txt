@@ -7,6 +7,7 @@ ebb_add_plugin_module(ebb-core
   Mirror.cpp
   Optimizer.cpp
   Planes.cpp
+  Prefetch.cpp
   Program.cpp
   Runtime.cpp
   Variants.cpp

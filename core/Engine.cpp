@@ -30,7 +30,7 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-constexpr StringLiteral OneLaneAttribute = "ebb-one-lane";
+constexpr StringLiteral LanesAttribute = "ebb-lanes";
 
 [[noreturn]] void failInternally(const Function &F, const Twine &What) {
   errs() << "ebb: internal error in '" << displayName(F) << "' (" << F.getName() << "): " << What
@@ -157,8 +157,9 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
       for (const auto &Handler : P.handlers())
         Handler->finish(*F);
     }
-    if (P.mode().Shape.tangents == 1 || (P.mode().Shape.adjoints == 1 && !RunsPrimal))
-      F->addFnAttr(OneLaneAttribute);
+    const abi::Shape &Lanes = P.mode().Shape;
+    F->addFnAttr(LanesAttribute,
+                 std::to_string(Lanes.tangents || RunsPrimal ? Lanes.tangents : Lanes.adjoints));
     Opt.simplify(*F);
     if (F == Generated.Reverse) {
       vectorizeReverseSweep(*F, Opt);
@@ -208,7 +209,7 @@ void registerEntries(const Program &P, const VariantTable &Table) {
 
 } // namespace
 
-bool computesOneLane(const Function &F) { return F.hasFnAttribute(OneLaneAttribute); }
+unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
 
 void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> AddressTaken,
                    Optimizer &Opt) {

@@ -14,8 +14,8 @@ class Optimizer;
 void differentiate(Program &P, llvm::ArrayRef<Callback> Roots,
                    llvm::ArrayRef<llvm::Function *> AddressTaken, Optimizer &Opt);
 
-/// Whether a generated function computes derivatives, and in one lane only.
-bool computesOneLane(const llvm::Function &F);
+/// The lanes of derivatives that a function computes. The user's own functions have none.
+unsigned lanesOf(const llvm::Function &F);
 
 } // namespace ebb
 

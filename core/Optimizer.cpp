@@ -64,9 +64,19 @@ void Optimizer::scalarizeMaskedAccesses(Function &F) {
   forget(F);
 }
 
-static cl::opt<bool> &loadCarryingOption() {
-  return *static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().at("enable-load-in-loop-pre"));
+template <class T> static cl::opt<T> &option(StringRef Name) {
+  return *static_cast<cl::opt<T> *>(cl::getRegisteredOptions().at(Name));
 }
+
+void scaleVectorizerLimits(unsigned Factor) {
+  static StringMap<unsigned> First;
+  for (StringRef Name : {"vectorize-memory-check-threshold", "vectorize-scev-check-threshold"}) {
+    cl::opt<unsigned> &Limit = option<unsigned>(Name);
+    Limit = Factor * First.try_emplace(Name, Limit).first->second;
+  }
+}
+
+static cl::opt<bool> &loadCarryingOption() { return option<bool>("enable-load-in-loop-pre"); }
 
 LoadsStayInLoops::LoadsStayInLoops() : WasEnabled(loadCarryingOption()) {
   loadCarryingOption() = false;

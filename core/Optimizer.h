@@ -41,6 +41,10 @@ private:
   llvm::FunctionPassManager Promote, Simplify, Vectorize, Reducible, Loops, DeadCode;
 };
 
+/// Sets the vectoriser's limits on a loop's run-time checks to a multiple of what they were at
+/// first.
+void scaleVectorizerLimits(unsigned Factor);
+
 /// While this lives, GVN carries no loaded value from one iteration to the next. A stencil that it
 /// has turned into a chain of phis can no longer be reloaded or gathered.
 class LoadsStayInLoops {

@@ -11,10 +11,13 @@
 #include "core/Gathers.h"
 #include "core/LLVMVersions.h"
 #include "core/Optimizer.h"
+#include "core/Prefetch.h"
 #include "driver/Handlers.h"
 #include "driver/Requests.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
@@ -69,6 +72,16 @@ struct SingleIndicesPass : PassInfoMixin<SingleIndicesPass> {
   }
 };
 
+struct PrefetchPass : PassInfoMixin<PrefetchPass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    if (lanesOf(F) <= 1)
+      return PreservedAnalyses::all();
+    prefetchStreams(F, Analyses.getResult<LoopAnalysis>(F),
+                    Analyses.getResult<ScalarEvolutionAnalysis>(F));
+    return PreservedAnalyses::none();
+  }
+};
+
 void holdBackLoopTransforms(PassBuilder &Builder) {
   // Never destroyed: the options are gone by the time that statics are.
   [[maybe_unused]] static const auto *const ForThisProcess = new LoadsStayInLoops;
@@ -88,7 +101,16 @@ void spareDerivativesFromPairing(PassBuilder &Builder) {
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
     Callbacks->registerShouldRunOptionalPassCallback([](StringRef Pass, Any Unit) {
       const auto *const *F = any_cast<const Function *>(&Unit);
-      return Pass != "SLPVectorizerPass" || !F || !computesOneLane(**F);
+      return Pass != "SLPVectorizerPass" || !F || lanesOf(**F) != 1;
+    });
+}
+
+/// Each lane repeats the run-time checks of a loop, but also the work that repays them.
+void allowChecksForEachLane(PassBuilder &Builder) {
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
+    Callbacks->registerBeforeNonSkippedPassCallback([](StringRef Pass, Any Unit) {
+      if (Pass == "LoopVectorizePass")
+        scaleVectorizerLimits(lanesOf(*any_cast<const Function *>(Unit)) + 1);
     });
 }
 
@@ -104,9 +126,11 @@ void registerPasses(PassBuilder &Builder) {
         // Even at -O0: stand-ins have served their purpose, and may name what no library defines.
         Passes.addPass(GlobalDCEPass());
         spareDerivativesFromPairing(Builder);
+        allowChecksForEachLane(Builder);
       });
   Builder.registerFullLinkTimeOptimizationLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(SingleIndicesPass()));
         Passes.addPass(GuardFreesPass());
       });

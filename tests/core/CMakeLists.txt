@@ -13,6 +13,15 @@ ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native -DMORE_MODES=
 ebb_add_program_test(math SOURCES math.c LIBS -lm)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
+# Only vector loops prefetch, and this one is vectorised only if each lane may have its own checks.
+foreach(streams 4 18)
+  ebb_add_program_test(streams-${streams} SOURCES streams.c FLAGS -DSTREAMS=${streams})
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/streams-${streams})
+  ebb_add_command_test(streams-${streams}.code NEEDS ${program} COMMAND ${CMAKE_OBJDUMP} -d ${program})
+endforeach()
+set_tests_properties(core/streams-4.code PROPERTIES FAIL_REGULAR_EXPRESSION prefetcht2)
+set_tests_properties(core/streams-18.code PROPERTIES PASS_REGULAR_EXPRESSION prefetcht2)
+
 # A loop's plan lists first what it tapes. The stencil and the pairs of particles tape nothing.
 ebb_add_program_test(plans SOURCES plans.c FLAGS -fno-math-errno LIBS -lm
   ENVIRONMENT EBB_PRINT_PLANS=on)

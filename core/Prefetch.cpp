@@ -1,0 +1,72 @@
+//===- Prefetch.cpp - Loops with more streams than the processor follows --===//
+
+#include "core/Prefetch.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+constexpr int64_t CacheLine = 64, Ahead = 8 * CacheLine;
+
+/// Skylake's server cores lose track early. On later ones, prefetches for so few cost a tenth.
+size_t mostStreamsFollowed(const Function &F) {
+  static constexpr StringLiteral Skylakes[] = {"skylake-avx512", "cascadelake", "cooperlake"};
+  return is_contained(Skylakes, F.getFnAttribute("target-cpu").getValueAsString()) ? 40 : 96;
+}
+
+/// Accesses that move through memory together, close to the first.
+struct Stream {
+  Instruction *First;
+  const SCEV *Start;
+  int64_t Stride;
+};
+
+SmallVector<Stream> findStreams(const Loop &L, ScalarEvolution &SE) {
+  SmallVector<Stream> Streams;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block) {
+      if (!isa<LoadInst, StoreInst>(I) || !getLoadStoreType(&I)->isVectorTy())
+        continue;
+      const auto *Steps = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(&I)));
+      const auto *Step =
+          Steps && Steps->getLoop() == &L ? dyn_cast<SCEVConstant>(Steps->getOperand(1)) : nullptr;
+      if (!Step || Step->getAPInt().abs().ugt(Ahead))
+        continue;
+      Stream New = {&I, Steps->getStart(), Step->getAPInt().getSExtValue()};
+      if (none_of(Streams, [&](const Stream &Old) {
+            const auto *Gap = dyn_cast<SCEVConstant>(SE.getMinusSCEV(New.Start, Old.Start));
+            return Old.Stride == New.Stride && Gap && Gap->getAPInt().abs().ult(Ahead);
+          }))
+        Streams.push_back(New);
+    }
+  return Streams;
+}
+
+/// The lines stop short of the first cache, which has too few buffers for so many on their way.
+void prefetch(const Stream &S) {
+  constexpr int Read = 0, ToOuterCaches = 1, Data = 1;
+  IRBuilder<> B(S.First);
+  for (int64_t Line = 0; Line < std::abs(S.Stride); Line += CacheLine) {
+    Value *Address = B.CreatePtrAdd(getLoadStorePointerOperand(S.First),
+                                    B.getInt64(S.Stride < 0 ? -Ahead - Line : Ahead + Line));
+    B.CreateIntrinsic(B.getVoidTy(), Intrinsic::prefetch,
+                      {Address, B.getInt32(Read), B.getInt32(ToOuterCaches), B.getInt32(Data)});
+  }
+}
+
+} // namespace
+
+void prefetchStreams(const Function &F, const LoopInfo &Loops, ScalarEvolution &SE) {
+  for (const Loop *L : Loops.getLoopsInPreorder())
+    if (L->isInnermost())
+      if (SmallVector<Stream> Streams = findStreams(*L, SE);
+          Streams.size() > mostStreamsFollowed(F))
+        for_each(Streams, prefetch);
+}
+
+} // namespace ebb
