@@ -10,6 +10,7 @@ ebb_add_plugin_module(ebb-core
   Prefetch.cpp
   Program.cpp
   Runtime.cpp
+  Tallies.cpp
   Variants.cpp
   analysis/Activity.cpp
   analysis/Footprint.cpp

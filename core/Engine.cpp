@@ -7,6 +7,7 @@
 #include "core/Gathers.h"
 #include "core/Optimizer.h"
 #include "core/Runtime.h"
+#include "core/Tallies.h"
 #include "core/analysis/Activity.h"
 #include "core/analysis/ReverseWork.h"
 #include "core/forward/Tangent.h"
@@ -161,6 +162,8 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
     F->addFnAttr(LanesAttribute,
                  std::to_string(Lanes.tangents || RunsPrimal ? Lanes.tangents : Lanes.adjoints));
     Opt.simplify(*F);
+    if (RunsPrimal)
+      vectorizeAroundTallies(*F, Opt);
     if (F == Generated.Reverse) {
       vectorizeReverseSweep(*F, Opt);
       explainScalarLoops(*F, P, Opt);

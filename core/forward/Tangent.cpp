@@ -34,12 +34,17 @@ bool endsStretch(const Instruction &I) {
 
 /// A model as it was before it got any tangents.
 struct Original {
-  Original(Function &F, const Program &P)
+  Original(Function &F, const Program &P, const Linearization &Terms)
       : F(F), Locals(F, P), Mirrored(findMirroredObjects(F, P)) {
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
       for (Instruction &I : *Block) {
         Positions[&I] = Order.size();
         Order.push_back(&I);
+        if (any_of(Terms.termsOf(I), [&](const Term &T) {
+              return T.What == Term::Plain &&
+                     (isa<PHINode>(T.Source) || RunningSums.contains(T.Source));
+            }))
+          RunningSums.insert(&I);
       }
   }
 
@@ -48,6 +53,8 @@ struct Original {
   SmallVector<AllocaInst *> Mirrored;
   std::vector<Instruction *> Order;
   DenseMap<const Value *, size_t> Positions;
+  /// What only adds to a phi.
+  DenseSet<const Value *> RunningSums;
 };
 
 class LaneInserter : public InstVisitor<LaneInserter> {
@@ -94,7 +101,10 @@ public:
         if (Value *Source = Tangents[T.isArithmetic() ? T.From : In].lookup(T.Source))
           if (Active.through(T, I).contains(In))
             Sources.push_back({&T, Source});
-      Value *Sum = Tangents[In][&I] = applyTerms(B, I, Sources, In);
+      // A guard on a running sum would keep it from being reordered, and its loop from vectors.
+      StrongZeros How =
+          Code.RunningSums.contains(&I) ? StrongZeros::ByClamps : StrongZeros::ByGuards;
+      Value *Sum = Tangents[In][&I] = applyTerms(B, I, Sources, In, How);
       if (Sum && P.options().FindNaN)
         emitFinitenessCheck(B, I, to_vector(make_second_range(Sources)), Sum);
     }
@@ -289,7 +299,7 @@ TangentPass::TangentPass(const Program &P, const Linearization &Terms, const Act
 }
 
 void TangentPass::insertInto(const Model &M, Nests &Fast, FactorTangents &Curvature) const {
-  Original Code(*M.Body, P);
+  Original Code(*M.Body, P, Terms);
   for (unsigned Index = 0, Count = P.mode().Shape.tangents; Index != Count; ++Index) {
     LaneInserter Inserter(*this, Code, Fast, {Index, Count});
     Inserter.run();

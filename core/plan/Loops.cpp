@@ -8,6 +8,7 @@
 #include "core/analysis/Footprint.h"
 #include "core/analysis/ReverseWork.h"
 #include "core/plan/Steps.h"
+#include "core/rules/Math.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/DataLayout.h"
@@ -251,11 +252,6 @@ private:
 };
 
 } // namespace
-
-bool isDivisionOrRoot(const Instruction &I) {
-  const auto *Call = dyn_cast<IntrinsicInst>(&I);
-  return Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv;
-}
 
 void planLoops(const Planning &In) {
   Plan &ThePlan = In.ThePlan;

@@ -36,8 +36,6 @@ bool isAlignedFor(const llvm::LoadInst &Load, PlaneSet Planes);
 /// small cost. With `Inexact`, the function's arithmetic may round differently the second time.
 bool isRecomputable(const llvm::Instruction &I, bool Inexact);
 
-bool isDivisionOrRoot(const llvm::Instruction &I);
-
 } // namespace ebb
 
 #endif

@@ -263,6 +263,11 @@ bool isCheapMathCall(const CallBase &Call) {
   return Found && Found->Form != Costly;
 }
 
+bool isDivisionOrRoot(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv;
+}
+
 void makePure(CallBase &Call) {
   Call.setDoesNotAccessMemory();
   Call.setDoesNotThrow();

@@ -25,6 +25,8 @@ bool isMathCall(const llvm::CallBase &Call);
 /// Whether a math call takes about as long as a division, so that it is better redone than taped.
 bool isCheapMathCall(const llvm::CallBase &Call);
 
+bool isDivisionOrRoot(const llvm::Instruction &I);
+
 /// The terms of a math call. Their partial derivatives are emitted with the builder.
 Terms linearizeMathCall(llvm::IRBuilderBase &B, llvm::CallInst &Call);
 

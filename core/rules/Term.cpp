@@ -88,10 +88,10 @@ static Guarded scale(IRBuilderBase &B, const Term &T, Guarded D, Value *Factor, 
 /// by being dropped where that is infinite. The largest double counts as such, since x86 would test
 /// for exactly infinity in integer registers.
 Value *applyTerms(IRBuilderBase &B, Instruction &I,
-                  ArrayRef<std::pair<const Term *, Value *>> Sources, Plane P) {
+                  ArrayRef<std::pair<const Term *, Value *>> Sources, Plane P, StrongZeros How) {
   Type *Result = derivativeType(I.getType(), P);
   bool GuardsResult =
-      I.getType()->getScalarType()->isDoubleTy() &&
+      How == StrongZeros::ByGuards && I.getType()->getScalarType()->isDoubleTy() &&
       count_if(Sources, [](const auto &S) { return isFiniteWithResult(*S.first); }) > 1;
   Value *Sum = nullptr, *Products = nullptr;
   for (auto [T, D] : Sources)

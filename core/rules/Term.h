@@ -78,9 +78,6 @@ struct Guarded {
   llvm::Value *resolve(llvm::IRBuilderBase &B) const;
 };
 
-/// The tangent of `I`, from that of each term's source. `P` is the plane of what is returned.
-llvm::Value *applyTerms(llvm::IRBuilderBase &B, llvm::Instruction &I,
-                        llvm::ArrayRef<std::pair<const Term *, llvm::Value *>> Sources, Plane P);
 /// How a zero derivative is kept from being multiplied by an infinity or a NaN.
 enum class StrongZeros {
   /// The product is selected away. That is cheapest in vectors, but takes a branch in scalar code.
@@ -88,6 +85,11 @@ enum class StrongZeros {
   /// The factor of a Product is made finite. That changes nothing where the result is finite.
   ByClamps
 };
+
+/// The tangent of `I`, from that of each term's source. `P` is the plane of what is returned.
+llvm::Value *applyTerms(llvm::IRBuilderBase &B, llvm::Instruction &I,
+                        llvm::ArrayRef<std::pair<const Term *, llvm::Value *>> Sources, Plane P,
+                        StrongZeros How);
 
 /// Applies the transpose of a term of `I` to its adjoint. `Operand` is the value of the term's
 /// operand here.
