@@ -13,10 +13,12 @@ namespace {
 
 constexpr int64_t CacheLine = 64, Ahead = 8 * CacheLine;
 
-/// Skylake's server cores lose track early. On later ones, prefetches for so few cost a tenth.
+/// Zen and Skylake's server cores lose track early. On Ice Lake, prefetches for so few cost a
+/// tenth.
 size_t mostStreamsFollowed(const Function &F) {
   static constexpr StringLiteral Skylakes[] = {"skylake-avx512", "cascadelake", "cooperlake"};
-  return is_contained(Skylakes, F.getFnAttribute("target-cpu").getValueAsString()) ? 40 : 96;
+  StringRef Processor = F.getFnAttribute("target-cpu").getValueAsString();
+  return Processor.starts_with("znver") || is_contained(Skylakes, Processor) ? 40 : 96;
 }
 
 /// Accesses that move through memory together, close to the first.
