@@ -158,10 +158,13 @@ void optimize(const Program &P, const Variants &Generated, Optimizer &Opt) {
       for (const auto &Handler : P.handlers())
         Handler->finish(*F);
     }
-    const abi::Shape &Lanes = P.mode().Shape;
-    F->addFnAttr(LanesAttribute,
-                 std::to_string(Lanes.tangents || RunsPrimal ? Lanes.tangents : Lanes.adjoints));
+    const abi::Shape &Shape = P.mode().Shape;
+    unsigned Lanes = Shape.tangents || RunsPrimal ? Shape.tangents : Shape.adjoints;
+    F->addFnAttr(LanesAttribute, std::to_string(Lanes));
     Opt.simplify(*F);
+    // Lanes are independent work enough, and take all the registers.
+    if (Lanes > 1)
+      Opt.forbidInterleaving(*F);
     if (RunsPrimal)
       vectorizeAroundTallies(*F, Opt);
     if (F == Generated.Reverse) {

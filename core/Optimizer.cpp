@@ -13,6 +13,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Transforms/Scalar/ScalarizeMaskedMemIntrin.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -44,6 +45,12 @@ void Optimizer::vectorize(Function &F) {
   // The rows of a stencil are apart within one pass of the inner loop, but not over the whole nest.
   SaveAndRestore CheckEachRow(VectorizerParams::HoistRuntimeChecks, false);
   run(Vectorize, F);
+}
+
+void Optimizer::forbidInterleaving(Function &F) {
+  forget(F);
+  for (Loop *L : get<LoopAnalysis>(F).getLoopsInPreorder())
+    addStringMetadataToLoop(L, "llvm.loop.interleave.count", 1);
 }
 
 void Optimizer::canonicalizeLoops(Function &F) {

@@ -23,6 +23,8 @@ public:
   void simplify(llvm::Function &F);
   /// The loop vectoriser, with its run-time checks just before each inner loop.
   void vectorize(llvm::Function &F);
+  /// Keeps the vectoriser from working on several vectors of iterations at once.
+  void forbidInterleaving(llvm::Function &F);
   /// Makes every cycle a natural loop with a preheader and one latch, in LCSSA form.
   void canonicalizeLoops(llvm::Function &F);
   /// Turns masked accesses into branches around plain ones.
