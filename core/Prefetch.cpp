@@ -2,6 +2,7 @@
 
 #include "core/Prefetch.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
@@ -13,12 +14,14 @@ namespace {
 
 constexpr int64_t CacheLine = 64, Ahead = 8 * CacheLine;
 
-/// Zen and Skylake's server cores lose track early. On Ice Lake, prefetches for so few cost a
-/// tenth.
+/// On Ice Lake, prefetches for a few dozen streams cost a tenth. On Zen 3 they save a fifth.
 size_t mostStreamsFollowed(const Function &F) {
-  static constexpr StringLiteral Skylakes[] = {"skylake-avx512", "cascadelake", "cooperlake"};
-  StringRef Processor = F.getFnAttribute("target-cpu").getValueAsString();
-  return Processor.starts_with("znver") || is_contained(Skylakes, Processor) ? 40 : 96;
+  return StringSwitch<size_t>(F.getFnAttribute("target-cpu").getValueAsString())
+      .StartsWith("znver", 32)
+      .Case("skylake-avx512", 40)
+      .Case("cascadelake", 40)
+      .Case("cooperlake", 40)
+      .Default(96);
 }
 
 /// Accesses that move through memory together, close to the first.
