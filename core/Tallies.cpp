@@ -105,19 +105,21 @@ SmallVector<Tally> findTallies(Loop &L) {
   return repaysUnpacking(L, Tallies) ? Tallies : SmallVector<Tally>();
 }
 
-/// A tally's update as a function of its slot and its inputs, until this is destroyed.
+/// A tally's update as a function of its slot and its inputs, until this is destroyed. The slot's
+/// address is passed as an integer, since LLVM 22 vectorises no such call that takes a pointer.
 class OutlinedUpdate {
 public:
   OutlinedUpdate(const Tally &T, const Loop &L) {
     Function &F = *T.Phi->getFunction();
     IRBuilder<> B(&F.getEntryBlock().front());
-    SmallVector<Value *> Arguments = {B.CreateAlloca(T.Phi->getType())};
+    Value *Slot = B.CreateAlloca(T.Phi->getType());
+    SmallVector<Value *> Arguments = {B.CreatePtrToInt(Slot, B.getInt64Ty())};
     append_range(Arguments, T.Inputs);
     Single = declare(F, Arguments, 1);
     define(T);
 
     B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
-    B.CreateStore(T.Phi->getIncomingValueForBlock(L.getLoopPreheader()), Arguments[0]);
+    B.CreateStore(T.Phi->getIncomingValueForBlock(L.getLoopPreheader()), Slot);
     B.SetInsertPoint(L.getLoopLatch()->getTerminator());
     B.SetCurrentDebugLocation(T.Next->getDebugLoc());
     CallInst *Update = B.CreateCall(Single, Arguments);
@@ -133,7 +135,7 @@ public:
     B.SetInsertPoint(L.getExitBlock()->getFirstInsertionPt());
     for (PHINode &Exit : make_early_inc_range(L.getExitBlock()->phis()))
       if (Exit.getIncomingValue(0) == T.Next) {
-        Exit.replaceAllUsesWith(B.CreateLoad(Exit.getType(), Arguments[0]));
+        Exit.replaceAllUsesWith(B.CreateLoad(Exit.getType(), Slot));
         Exit.eraseFromParent();
       }
     for (Instruction *Step : T.Steps)
@@ -166,7 +168,6 @@ private:
     Function *Update = Function::Create(
         FunctionType::get(Type::getVoidTy(Beside.getContext()), Types, /*isVarArg=*/false),
         GlobalValue::ExternalLinkage, "ebb.tally", Beside.getParent());
-    Update->setOnlyAccessesArgMemory();
     Update->setDoesNotThrow();
     Update->setWillReturn();
     return Update;
@@ -174,11 +175,11 @@ private:
 
   void define(const Tally &T) {
     IRBuilder<> B(BasicBlock::Create(Single->getContext(), "", Single));
-    DenseMap<Value *, Value *> Copies = {
-        {T.Phi, B.CreateLoad(T.Phi->getType(), Single->getArg(0))}};
+    Value *Slot = B.CreateIntToPtr(Single->getArg(0), B.getPtrTy());
+    DenseMap<Value *, Value *> Copies = {{T.Phi, B.CreateLoad(T.Phi->getType(), Slot)}};
     for (auto [Input, Parameter] : zip(T.Inputs, drop_begin(Single->args())))
       Copies[Input] = &Parameter;
-    B.CreateStore(copy(B, T.Next, Copies), Single->getArg(0));
+    B.CreateStore(copy(B, T.Next, Copies), Slot);
     B.CreateRetVoid();
   }
 
@@ -220,6 +221,7 @@ void vectorizeAroundTallies(Function &F, Optimizer &Opt) {
     return;
   Opt.vectorize(F);
   Updates.clear();
+  Opt.removeDeadCode(F);
   Opt.promote(F);
 }
 

@@ -42,10 +42,10 @@ bool readsReals(const Footprint &Shape) {
   });
 }
 
-/// Whether the order of some arithmetic keeps each innermost loop from being vectorised.
-bool staysScalar(const Loop &L) {
+/// Whether each innermost loop carries a real from one iteration to the next, in a fixed order.
+bool isSequential(const Loop &L) {
   if (!L.isInnermost())
-    return all_of(L, [](const Loop *Inner) { return staysScalar(*Inner); });
+    return all_of(L, [](const Loop *Inner) { return isSequential(*Inner); });
   return any_of(L.getHeader()->phis(), [&](const PHINode &Phi) {
     const auto *Next = dyn_cast<FPMathOperator>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
     return Next && !Next->hasAllowReassoc();
@@ -245,8 +245,8 @@ Nests::Nests(Function &F, const Program &P, Optimizer &Opt) {
                                 Live};
     Loop &L = *Context.Loops.getLoopFor(Headers.pop_back_val());
     auto IsShort = [&](const Loop *Any) { return isShort(*Any, Context.Evolution); };
-    // Tangents gain nothing from the test but vectors.
-    if (!Live.contains(L.getHeader()) || IsShort(&L) || (!P.mode().reverses() && staysScalar(L)))
+    // Tangents gain nothing from the test but vectors, and tallies get theirs without it.
+    if (!Live.contains(L.getHeader()) || IsShort(&L) || (!P.mode().reverses() && isSequential(L)))
       continue;
     std::optional<Footprint> Shape = analyzeFootprint(L, Context);
     if (!Shape || (Shape->Blurred && !all_of(L, IsShort))) {
