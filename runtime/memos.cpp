@@ -1,4 +1,5 @@
 // What the inspectors of loop nests found before. See core/normalize/Memo.h.
+#include "runtime/hash.h"
 #include "runtime/per_thread.h"
 #include "runtime/sweep.h"
 
@@ -19,10 +20,9 @@ struct Memo {
 
 Memo &slotFor(const MemoShape *nest, const intptr_t *inputs) {
   constexpr int Bits = 10;
-  constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
-  uint64_t hash = reinterpret_cast<uintptr_t>(nest) * GoldenRatio;
+  uint64_t hash = stir(0, reinterpret_cast<uintptr_t>(nest));
   for (intptr_t input : std::span(inputs, nest->inputs))
-    hash = (hash ^ input) * GoldenRatio;
+    hash = stir(hash, input);
   return perThread<std::array<Memo, 1 << Bits>>()[hash >> (64 - Bits)];
 }
 

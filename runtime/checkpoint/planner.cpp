@@ -1,5 +1,7 @@
 #include "runtime/checkpoint/planner.h"
 
+#include "runtime/hash.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -151,7 +153,7 @@ double Planner::runsLeft(Step end) const {
 uint64_t Planner::fingerprint() const {
   uint64_t hash = tapedFrom.value_or(-1);
   for (Step step : held)
-    hash = (hash ^ hash >> 29) * 0x9E3779B97F4A7C15 + step;
+    hash = mix(hash, step);
   return hash;
 }
 

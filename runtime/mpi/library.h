@@ -5,6 +5,7 @@
 #ifndef EBB_RUNTIME_MPI_LIBRARY_H
 #define EBB_RUNTIME_MPI_LIBRARY_H
 
+#include "runtime/hash.h"
 #include "runtime/journal.h"
 
 #include <algorithm>
@@ -53,12 +54,6 @@ template <class T> void deliver(T *place, const T &value) {
 inline void deliverStatus(MPI_Status *place, const MPI_Status &status) {
   if (place != MPI_STATUS_IGNORE)
     deliver(place, status);
-}
-
-inline uint64_t mix(uint64_t a, uint64_t b) {
-  uint64_t x = (a ^ (a >> 29)) * 0x9e3779b97f4a7c15 + b + 1;
-  x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93;
-  return x ^ (x >> 32);
 }
 
 /// Spares the lock from now on, if the library takes calls from one thread at a time only.

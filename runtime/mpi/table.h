@@ -2,6 +2,7 @@
 #ifndef EBB_RUNTIME_MPI_TABLE_H
 #define EBB_RUNTIME_MPI_TABLE_H
 
+#include "runtime/hash.h"
 #include "runtime/mpi/holds.h"
 
 #include <array>
@@ -18,9 +19,8 @@ public:
 
   /// Makes the value if there is none. It stays in its place.
   Value &operator()(Parts... parts) {
-    constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
     uint64_t hash = 0;
-    ((hash = (hash + Handle(parts).bits) * GoldenRatio), ...);
+    ((hash = stir(hash, Handle(parts).bits)), ...);
     Entry *&seen = recent[hash >> (64 - Bits)];
     if (!seen || seen->first != Key(parts...)) [[unlikely]]
       seen = lookUp(parts...);

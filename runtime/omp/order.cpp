@@ -1,5 +1,6 @@
 #include "runtime/omp/order.h"
 
+#include "runtime/hash.h"
 #include "runtime/omp/events.h"
 #include "runtime/omp/wait.h"
 
@@ -46,7 +47,7 @@ constinit thread_local Gate *section;
 
 /// Accesses of different widths to one atomic object share a gate.
 uint64_t gateOf(const void *address) {
-  return reinterpret_cast<uintptr_t>(address) / 16 * 0x9e3779b97f4a7c15 >> (64 - GateBits);
+  return stir(0, reinterpret_cast<uintptr_t>(address) / 16) >> (64 - GateBits);
 }
 
 std::atomic<uint64_t> ordersMade;
