@@ -51,4 +51,6 @@ ebb_add_run(rules-reader PROGRAM rules ARGS unannounced_read
   MESSAGE "nc_get_var_double" "ebb_will_overwrite")
 ebb_add_run(rules-transposed PROGRAM rules ARGS no_transposed_solver
   MESSAGE "needs the transposed solver")
+ebb_add_program_test(rounding SOURCES rounding.c FLAGS -g
+  LIBS $<TARGET_FILE:foreign> -llapacke -lopenblas -lfftw3 -lm)
 ebb_add_program(rules-prefix SOURCES bad_declaration.c MESSAGE "give its prefix as a literal")
