@@ -35,12 +35,6 @@ struct Tally {
   SmallSetVector<Value *, 4> Inputs;
 };
 
-/// A product that the back end may fuse with the step that uses it. The two must stay together.
-bool mayFuse(const Instruction &I) {
-  return (I.getOpcode() == Instruction::FMul || I.getOpcode() == Instruction::FNeg) &&
-         I.hasAllowContract() && I.hasOneUse();
-}
-
 std::optional<Tally> findTally(PHINode &Phi, const Loop &L) {
   Tally T = {&Phi, dyn_cast<Instruction>(Phi.getIncomingValueForBlock(L.getLoopLatch())), {}, {}};
   T.Steps.insert(&Phi);
@@ -55,14 +49,10 @@ std::optional<Tally> findTally(PHINode &Phi, const Loop &L) {
     }
   if (T.Next == &Phi || !T.Steps.contains(T.Next))
     return std::nullopt;
-  for (size_t Done = 1; Done != T.Steps.size(); ++Done)
-    for (Value *Operand : T.Steps[Done]->operands()) {
-      auto *I = dyn_cast<Instruction>(Operand);
-      if (I && L.contains(I) && mayFuse(*I))
-        T.Steps.insert(I);
-      else if (!isa<Constant>(Operand) && !T.Steps.contains(I))
+  for (Instruction *Step : drop_begin(T.Steps))
+    for (Value *Operand : Step->operands())
+      if (!isa<Constant>(Operand) && !T.Steps.contains(dyn_cast<Instruction>(Operand)))
         T.Inputs.insert(Operand);
-    }
   bool FitsLanes = !T.Inputs.empty() && all_of(T.Inputs, [](Value *V) {
     return VectorType::isValidElementType(V->getType());
   });

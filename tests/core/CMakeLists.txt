@@ -14,7 +14,7 @@ ebb_add_program_test(math SOURCES math.c LIBS -lm)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
 ebb_add_program_test(tallies SOURCES tallies.c FLAGS -g -Wl,-mllvm,-pass-remarks=loop-vectorize LIBS -lm)
-ebb_add_program_test(tallies-fused SOURCES tallies.c FLAGS -march=native -ffp-contract=fast LIBS -lm)
+ebb_add_program_test(tallies-fused SOURCES tallies.c FLAGS -march=native -ffp-contract=on LIBS -lm)
 # Reverse sweeps account for two vector loops of the plain sum. The others are tangents.
 string(REPEAT "tallies.c:16:3: vectorized.*" 4 remarks)
 set_tests_properties(core/tallies.build PROPERTIES PASS_REGULAR_EXPRESSION "${remarks}")
