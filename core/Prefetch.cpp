@@ -2,9 +2,10 @@
 
 #include "core/Prefetch.h"
 
+#include "core/analysis/Strides.h"
+
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
@@ -27,7 +28,6 @@ size_t mostStreamsFollowed(const Function &F) {
 /// Accesses that move through memory together, close to the first.
 struct Stream {
   Instruction *First;
-  const SCEV *Start;
   int64_t Stride;
 };
 
@@ -37,17 +37,13 @@ SmallVector<Stream> findStreams(const Loop &L, ScalarEvolution &SE) {
     for (Instruction &I : *Block) {
       if (!isa<LoadInst, StoreInst>(I) || !getLoadStoreType(&I)->isVectorTy())
         continue;
-      const auto *Steps = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(&I)));
-      const auto *Step =
-          Steps && Steps->getLoop() == &L ? dyn_cast<SCEVConstant>(Steps->getOperand(1)) : nullptr;
-      if (!Step || Step->getAPInt().abs().ugt(Ahead))
-        continue;
-      Stream New = {&I, Steps->getStart(), Step->getAPInt().getSExtValue()};
-      if (none_of(Streams, [&](const Stream &Old) {
-            const auto *Gap = dyn_cast<SCEVConstant>(SE.getMinusSCEV(New.Start, Old.Start));
-            return Old.Stride == New.Stride && Gap && Gap->getAPInt().abs().ult(Ahead);
-          }))
-        Streams.push_back(New);
+      int64_t Stride = strideOf(&I, L, SE);
+      auto IsClose = [&](const Stream &Old) {
+        std::optional<int64_t> Gap = distance(Old.First, &I, SE);
+        return Old.Stride == Stride && Gap && std::abs(*Gap) < Ahead;
+      };
+      if (Stride != 0 && std::abs(Stride) <= Ahead && none_of(Streams, IsClose))
+        Streams.push_back({&I, Stride});
     }
   return Streams;
 }

@@ -16,7 +16,6 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/VFABIDemangler.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -68,7 +67,7 @@ bool repaysUnpacking(const Loop &L, ArrayRef<Tally> Tallies) {
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
       if (const auto *Call = dyn_cast<CallBase>(&I);
-          Call && !isAssumeLikeIntrinsic(Call) && isMathCall(*Call) && !isCheapMathCall(*Call))
+          Call && isMathCall(*Call) && !isCheapMathCall(*Call))
         return false;
       if (isa<FPMathOperator>(I) && !isa<PHINode>(I))
         Gain += isDivisionOrRoot(I) ? PerDivision : 1;

@@ -7,6 +7,7 @@
 
 #include "core/analysis/Footprint.h"
 #include "core/analysis/ReverseWork.h"
+#include "core/analysis/Strides.h"
 #include "core/plan/Steps.h"
 #include "core/rules/Math.h"
 
@@ -93,7 +94,7 @@ public:
       } else if (!ThePlan.Fast.groupOf(I)) {
         return {};
       } else if (auto *Load = dyn_cast<LoadInst>(I);
-                 Load && mayWait(*Load) && !isa<SCEVAddRecExpr>(addressOf(I))) {
+                 Load && mayWait(*Load) && !isa<SCEVAddRecExpr>(addressOf(I, SE))) {
         if (!In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
           return {};
         Staged.push_back(Load);
@@ -107,7 +108,7 @@ public:
   bool isConsecutiveBut(ArrayRef<LoadInst *> Staged) const {
     return all_of(work(), [&](Instruction *I) {
       return !I->mayReadOrWriteMemory() || is_contained(Staged, I) ||
-             static_cast<uint64_t>(std::abs(strideOf(I))) ==
+             static_cast<uint64_t>(std::abs(strideOf(I, L, SE))) ==
                  I->getDataLayout().getTypeStoreSize(getLoadStoreType(I));
     });
   }
@@ -122,30 +123,12 @@ private:
     return Found;
   }
 
-  const SCEV *addressOf(Instruction *Access) const {
-    return SE.getSCEV(getLoadStorePointerOperand(Access));
-  }
-
-  /// Zero if it is not a constant.
-  int64_t strideOf(Instruction *Access) const {
-    const auto *Steps = dyn_cast<SCEVAddRecExpr>(addressOf(Access));
-    const auto *Step = Steps && Steps->getLoop() == &L
-                           ? dyn_cast<SCEVConstant>(Steps->getStepRecurrence(SE))
-                           : nullptr;
-    return Step ? Step->getAPInt().getSExtValue() : 0;
-  }
-
-  std::optional<int64_t> distance(Instruction *From, Instruction *To) const {
-    const auto *Bytes = dyn_cast<SCEVConstant>(SE.getMinusSCEV(addressOf(To), addressOf(From)));
-    return Bytes ? std::optional(Bytes->getAPInt().getSExtValue()) : std::nullopt;
-  }
-
   /// The loads of a block that step through memory in each iteration, and whose updates may wait.
   SmallVector<LoadInst *> findStreams(BasicBlock &Block) const {
     SmallVector<LoadInst *> Found;
     if (In.Dominators.dominates(&Block, L.getLoopLatch()))
       for (Instruction &I : Block)
-        if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I) != 0)
+        if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I, L, SE) != 0)
           Found.push_back(cast<LoadInst>(&I));
     return Found;
   }
@@ -154,7 +137,7 @@ private:
 
   /// Rows are a product of run-time numbers apart. A distance such as 1 - (lower bound) is a sum.
   Gap gapBetween(LoadInst *From, LoadInst *To) const {
-    const SCEV *Bytes = SE.getMinusSCEV(addressOf(To), addressOf(From));
+    const SCEV *Bytes = SE.getMinusSCEV(addressOf(To, SE), addressOf(From, SE));
     if (ThePlan.Fast.groupOf(From) != ThePlan.Fast.groupOf(To) || isa<SCEVCouldNotCompute>(Bytes))
       return Gap::Unrelated;
     const auto *Sum = dyn_cast<SCEVAddExpr>(Bytes);
@@ -167,14 +150,14 @@ private:
   bool staysWithinStride(ArrayRef<Instruction *> Accesses) const {
     int64_t Begin = 0, End = 0;
     for (Instruction *Access : Accesses) {
-      std::optional<int64_t> At = distance(Accesses.front(), Access);
+      std::optional<int64_t> At = distance(Accesses.front(), Access, SE);
       if (!At)
         return false;
       Begin = std::min(Begin, *At);
       End = std::max<int64_t>(
           End, *At + Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access)));
     }
-    return End - Begin <= std::abs(strideOf(Accesses.front()));
+    return End - Begin <= std::abs(strideOf(Accesses.front(), L, SE));
   }
 
   /// The adjoint of a value that is used after the loop belongs to the last iteration alone, unless
@@ -228,13 +211,13 @@ private:
   Chain takeChain(SmallVector<LoadInst *> &Loose, bool InOrder) const {
     constexpr int64_t Reach = 16;
     LoadInst *First = Loose.front();
-    int64_t Stride = InOrder ? strideOf(First) : -strideOf(First);
+    int64_t Stride = InOrder ? strideOf(First, L, SE) : -strideOf(First, L, SE);
     std::map<int64_t, LoadInst *> ByLag;
     erase_if(Loose, [&](LoadInst *Load) {
       if (Load->getType() != First->getType() ||
           ThePlan.Fast.groupOf(Load) != ThePlan.Fast.groupOf(First))
         return false;
-      std::optional<int64_t> Behind = distance(Load, First);
+      std::optional<int64_t> Behind = distance(Load, First, SE);
       return Behind && *Behind % Stride == 0 && std::abs(*Behind / Stride) <= Reach &&
              ByLag.emplace(*Behind / Stride, Load).second;
     });

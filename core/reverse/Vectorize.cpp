@@ -11,11 +11,11 @@
 #include "core/reverse/Vectorize.h"
 
 #include "core/Optimizer.h"
+#include "core/analysis/Strides.h"
 #include "core/normalize/Nests.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -25,11 +25,8 @@ using namespace llvm;
 namespace ebb {
 
 static bool isConsecutive(Instruction &Access, const Loop &L, ScalarEvolution &SE) {
-  const auto *Steps = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(&Access)));
-  const auto *Step =
-      Steps && Steps->getLoop() == &L ? dyn_cast<SCEVConstant>(Steps->getOperand(1)) : nullptr;
-  return Step && Step->getAPInt().abs() ==
-                     Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
+  int64_t Bytes = Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
+  return std::abs(strideOf(&Access, L, SE)) == Bytes;
 }
 
 static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases, ScalarEvolution &SE) {

@@ -1,0 +1,36 @@
+//===- Strides.h - How the addresses of loads and stores move -------------===//
+
+#ifndef EBB_CORE_ANALYSIS_STRIDES_H
+#define EBB_CORE_ANALYSIS_STRIDES_H
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Instructions.h"
+
+#include <optional>
+
+namespace ebb {
+
+inline const llvm::SCEV *addressOf(llvm::Instruction *Access, llvm::ScalarEvolution &SE) {
+  return SE.getSCEV(getLoadStorePointerOperand(Access));
+}
+
+/// The bytes from one iteration's address to the next one's. Zero if that is not a constant.
+inline int64_t strideOf(llvm::Instruction *Access, const llvm::Loop &L, llvm::ScalarEvolution &SE) {
+  const auto *Steps = dyn_cast<llvm::SCEVAddRecExpr>(addressOf(Access, SE));
+  const auto *Step = Steps && Steps->getLoop() == &L
+                         ? dyn_cast<llvm::SCEVConstant>(Steps->getStepRecurrence(SE))
+                         : nullptr;
+  return Step ? Step->getAPInt().getSExtValue() : 0;
+}
+
+/// In bytes, if it is a constant.
+inline std::optional<int64_t> distance(llvm::Instruction *From, llvm::Instruction *To,
+                                       llvm::ScalarEvolution &SE) {
+  const auto *Bytes =
+      dyn_cast<llvm::SCEVConstant>(SE.getMinusSCEV(addressOf(To, SE), addressOf(From, SE)));
+  return Bytes ? std::optional(Bytes->getAPInt().getSExtValue()) : std::nullopt;
+}
+
+} // namespace ebb
+
+#endif
