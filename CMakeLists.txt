@@ -19,6 +19,8 @@ set(EBB_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(EBB_LIB_DIR ${PROJECT_BINARY_DIR}/lib/ebb)
 set(EBB_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
 
+# Off unless asked for, since the tests need many packages that ebb does not.
+option(BUILD_TESTING "Build the tests" OFF)
 include(CTest)
 include(cmake/Modules.cmake)
 include(cmake/StandIns.cmake)

@@ -31,8 +31,8 @@ install_missing_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Usage: build PRESET TARGET
+# Usage: build PRESET TARGET [CMAKE_OPTION...]
 build() {
-  cmake --preset "$1" --log-level=WARNING
+  cmake --preset "$1" --log-level=WARNING "${@:3}"
   cmake --build build --target "$2"
 }
