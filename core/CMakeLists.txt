@@ -17,6 +17,8 @@ ebb_add_plugin_module(ebb-core
   analysis/ReverseWork.cpp
   forward/Tangent.cpp
   normalize/Calls.cpp
+  normalize/Comparisons.cpp
+  normalize/Contraction.cpp
   normalize/ControlFlow.cpp
   normalize/Expansions.cpp
   normalize/Inspector.cpp
@@ -48,4 +50,9 @@ ebb_add_plugin_module(ebb-core
   rules/Moves.cpp
   rules/Preaccumulation.cpp
   rules/Rounding.cpp
-  rules/Term.cpp)
+  rules/Term.cpp
+  shortcuts/Equalities.cpp
+  shortcuts/Guards.cpp
+  shortcuts/Proof.cpp
+  shortcuts/ShortCuts.cpp
+  shortcuts/Ways.cpp)

@@ -42,6 +42,8 @@ struct Mode {
   bool KeepsReads = false;
   /// The runtime may replay the whole objective, for further tangents.
   bool Repeats = false;
+  /// The program checks its derivatives, and is told of the short cuts that lose a slope.
+  bool NamesShortCuts = false;
 
   bool hasTangents() const { return Shape.tangents != 0; }
   bool reverses() const { return Shape.adjoints != 0; }

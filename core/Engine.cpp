@@ -11,6 +11,7 @@
 #include "core/analysis/Activity.h"
 #include "core/analysis/ReverseWork.h"
 #include "core/forward/Tangent.h"
+#include "core/normalize/Comparisons.h"
 #include "core/normalize/ControlFlow.h"
 #include "core/normalize/Expansions.h"
 #include "core/normalize/Models.h"
@@ -20,6 +21,7 @@
 #include "core/reverse/Vectorize.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Preaccumulation.h"
+#include "core/shortcuts/ShortCuts.h"
 #include "runtime/wrapping.h"
 
 #include "llvm/IR/Verifier.h"
@@ -58,9 +60,12 @@ void lowerForHandlers(Program &P) {
 }
 
 void normalize(Program &P, Optimizer &Opt) {
+  takeLongWays(P, Opt);
+  for (Model &M : P.models())
+    revealComparisons(*M.Body);
   lowerForHandlers(P);
   for (Model &M : P.models())
-    expandInstructions(*M.Body, P, Opt);
+    expandInstructions(*M.Body, Opt);
   refuseUnknownCalls(P, Opt);
   P.findPlanes();
   normalizeControlFlow(P, Opt);

@@ -1,8 +1,9 @@
 //===- Plugin.cpp - Where ebb joins the compiler's pipelines --------------===//
 //
-// When a file is compiled, the handlers protect what they will need, and the passes that would turn
-// loops into something harder to differentiate are held back. The link runs those passes anyway.
-// There, before anything else, ebb differentiates whatever the program's requests reach.
+// When a file is compiled, the handlers protect what they will need, comparisons of reals are
+// hidden from the optimiser, and the passes that would turn loops into something harder to
+// differentiate are held back. The link runs those passes anyway. There, before anything else, ebb
+// differentiates whatever the program's requests reach.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +13,8 @@
 #include "core/LLVMVersions.h"
 #include "core/Optimizer.h"
 #include "core/Prefetch.h"
+#include "core/normalize/Comparisons.h"
+#include "core/normalize/Contraction.h"
 #include "driver/Handlers.h"
 #include "driver/Requests.h"
 
@@ -21,6 +24,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Scalar/SROA.h"
 
 using namespace llvm;
 
@@ -29,12 +33,30 @@ namespace {
 
 struct ProtectPass : PassInfoMixin<ProtectPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    // flang drops a plugin's errors, whereas LLVM's own handler prints the first and exits.
+    std::unique_ptr<DiagnosticHandler> Outer;
+    if (M.getSourceFileName() == "FIRModule") {
+      Outer = M.getContext().getDiagnosticHandler();
+      M.getContext().setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
+    }
     bool Changed = false;
     for (const auto &Handler : createHandlers())
       Changed |= Handler->protect(M);
+    if (Outer)
+      M.getContext().setDiagnosticHandler(std::move(Outer));
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
   static bool isRequired() { return true; }
+};
+
+struct HideComparisonsPass : PassInfoMixin<HideComparisonsPass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    hideComparisons(F);
+    revealConstants(F);
+    PreservedAnalyses Kept;
+    Kept.preserveSet<CFGAnalyses>();
+    return Kept;
+  }
 };
 
 struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
@@ -45,12 +67,17 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     if (!Settings)
       return PreservedAnalyses::all();
     Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    // The plain code too, so that a plain call takes the same branches as a request.
+    for (Function &F : M)
+      settleContraction(F);
     // Both lists are of the user's code, so they are made before any is generated.
     SmallVector<Function *> AddressTaken = findAddressTaken(M);
     for (const Demand &Each : findDemands(M)) {
       Program P(M, Each.Wanted, *Settings, createHandlers());
       differentiate(P, Each.Roots, AddressTaken, Opt);
     }
+    for (Function &F : M)
+      revealComparisons(F);
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
@@ -116,8 +143,18 @@ void allowChecksForEachLane(PassBuilder &Builder) {
 
 void registerPasses(PassBuilder &Builder) {
   // The link's pipeline has no such start.
-  Builder.registerPipelineStartEPCallback([&](ModulePassManager &Passes, OptimizationLevel) {
+  Builder.registerPipelineStartEPCallback([&](ModulePassManager &Passes, OptimizationLevel Level) {
     Passes.addPass(ProtectPass());
+    // Only once its locals are in registers does a function show which integers hold reals.
+    if (Level != OptimizationLevel::O0) {
+      FunctionPassManager Hide;
+      Hide.addPass(SROAPass(SROAOptions::PreserveCFG));
+      Hide.addPass(HideComparisonsPass());
+      Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Hide)));
+      Builder.registerPeepholeEPCallback([](FunctionPassManager &Later, OptimizationLevel) {
+        Later.addPass(HideComparisonsPass());
+      });
+    }
     holdBackLoopTransforms(Builder);
   });
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(

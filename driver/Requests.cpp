@@ -4,6 +4,7 @@
 
 #include "core/Diagnostics.h"
 #include "core/Runtime.h"
+#include "driver/Temporaries.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Process.h"
@@ -48,8 +49,9 @@ constexpr RequestFunction RequestFunctions[] = {
     {"ebb_rounding_error", Purpose::Rounding}};
 
 /// The other functions of ebb.h, which f may name. The runtime says so if it must not call them.
-constexpr StringLiteral OtherFunctions[] = {"ebb_require_same_size", "ebb_bytes_taped",
-                                            "ebb_pull_back", "ebb_push_forward", "ebb_release"};
+constexpr StringLiteral OtherFunctions[] = {"ebb_require_same_size", "ebb_require_view",
+                                            "ebb_bytes_taped",       "ebb_pull_back",
+                                            "ebb_push_forward",      "ebb_release"};
 
 /// The mode that serves at most this many lanes at a time. Zero stands for any number.
 Mode modeFor(Purpose Needs, uint64_t Lanes) {
@@ -100,6 +102,11 @@ std::optional<bool> readSwitch(StringRef Name, bool Default, LLVMContext &Contex
 }
 
 class RequestHandler : public CallHandler {
+  bool protect(Module &M) override {
+    refuseTemporaryVariables(M);
+    return false;
+  }
+
   std::optional<CallRule> rule(const CallBase &Call) const override {
     StringRef Name = Call.getCalledFunction()->getName();
     if (is_contained(OtherFunctions, Name) ||
@@ -149,6 +156,8 @@ SmallVector<Demand, 0> findDemands(Module &M) {
       Widest.adjoints = std::max(Widest.adjoints, Wanted.Shape.adjoints);
       All.Wanted.Repeats |= Wanted.Repeats;
       All.Wanted.KeepsReads |= Each.Name == "ebb_record";
+      All.Wanted.NamesShortCuts |=
+          Each.Needs == Purpose::Directional && Each.Name.contains("check");
       All.Roots.push_back(Objective ? Callback{Objective} : AnyObjective);
     }
   }

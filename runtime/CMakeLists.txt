@@ -1,4 +1,5 @@
 ebb_add_runtime_library(ebb
+  accessible.cpp
   api.cpp
   callback.cpp
   check.cpp
@@ -18,11 +19,13 @@ ebb_add_runtime_library(ebb
   mappings.cpp
   memos.cpp
   mirror.cpp
+  read_only.cpp
   recordings.cpp
   request.cpp
   rounding.cpp
   settings.cpp
   shared_updates.cpp
+  short_cuts.cpp
   special_functions.cpp
   sweep.cpp
   tape.cpp

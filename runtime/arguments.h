@@ -4,6 +4,7 @@
 #define EBB_RUNTIME_ARGUMENTS_H
 
 #include "runtime/error.h"
+#include "runtime/read_only.h"
 #include "runtime/sweep.h"
 #include "runtime/variables.h"
 
@@ -20,6 +21,10 @@ inline void checkVariable(const char *name, const ebb_var &var, size_t index, si
          var.count);
   if (var.count && !var.values)
     fail("%s: the values of variable %zu are a null pointer. Allocate them first.", name, index);
+  if (var.role == EBB_INPUT && var.count && readOnlyData.overlaps(valuesOf(var)))
+    fail("%s: variable %zu is an input, but it is a constant of the program, whose value the "
+         "compiler may have put in its place. Declare it without const or constexpr.",
+         name, index);
   if (lanes && var.count && !var.derivatives && var.role != EBB_CONSTANT)
     fail("%s: the derivatives of variable %zu are a null pointer. Give an array of %zu elements.",
          name, index, lanes * var.count);

@@ -6,6 +6,7 @@
 #include "ebb/check.h"
 
 #include "runtime/arguments.h"
+#include "runtime/short_cuts.h"
 #include "runtime/variables.h"
 
 #include <algorithm>
@@ -189,6 +190,8 @@ struct Evidence {
   /// How far a second call's value lies from the first's, and how much of a change is rounding.
   double drift, noise;
   std::vector<Step> steps;
+  /// The places at which this process has lost a slope in a short cut.
+  std::vector<std::string> shortCuts;
 
   double disagreement() const {
     double size = std::max(forward.size, reverse.size);
@@ -200,7 +203,7 @@ Evidence gatherEvidence(const Subject &subject) {
   Evidence e{};
   e.precision = subject.precision();
   e.value = subject.evaluate();
-  e.forward = subject.slopeByForwardMode();
+  e.shortCuts = shortCutsTakenBy([&] { e.forward = subject.slopeByForwardMode(); });
   e.reverse = subject.slopeByReverseMode();
   subject.moveBy(0);
   e.drift = std::abs(subject.evaluate().total - e.value.total);
@@ -244,7 +247,7 @@ Verdict judgeTaylorTest(const Evidence &e) {
                     "as an iteration's tolerance may leave, and the two modes agree."};
     return {false, "the gradient is WRONG, or f has a kink at this point. The remainder shrinks "
                    "only as fast as the step. Look for a rule of your own, an inactive function or "
-                   "an ebb_const that hides a dependence, and for a real that passes through text. "
+                   "an ebb_const that hides a dependence, and at any branch that is named below. "
                    "If f communicates, check with ebb_check_ranks."};
   }
   auto isExplained = [&](const Step &s) {
@@ -288,6 +291,14 @@ void print(const Evidence &e, const Verdict &verdict) {
   std::fflush(stdout);
 }
 
+void printShortCuts(const Evidence &e) {
+  for (const std::string &place : e.shortCuts)
+    std::printf("ebb: note: a branch %s is taken because two numbers are equal at just this point. "
+                "If it is a short cut, it loses a slope. Remove it, or try another point.\n",
+                place.c_str());
+  std::fflush(stdout);
+}
+
 } // namespace
 } // namespace ebb::runtime
 
@@ -300,6 +311,7 @@ int __ebb_check_group(double (*f)(void *), void *context, const ebb_var *vars, s
   Verdict verdict = judge(evidence);
   if (prints)
     print(evidence, verdict);
+  printShortCuts(evidence);
   return verdict.right;
 }
 

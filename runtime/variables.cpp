@@ -41,3 +41,9 @@ void ebb_require_same_size(size_t values, size_t derivatives) {
         "a variable has %zu values but room for %zu derivatives. Resize the derivatives to match.",
         values, derivatives);
 }
+
+void ebb_require_view(const void *data, const void *dataOfCopy) {
+  if (data != dataOfCopy)
+    ebb::runtime::fail("a variable is a temporary copy, which the objective cannot reach. Give the "
+                       "container that the objective itself uses, or a view of it.");
+}

@@ -186,14 +186,18 @@ static StructType *packTypeOf(FunctionType *Signature) {
   return StructType::get(Signature->getContext(), Fields);
 }
 
+void copyTargetAttributes(const Function &From, Function &To) {
+  for (Attribute Each : From.getAttributes().getFnAttrs())
+    if (Each.isStringAttribute() || Each.hasAttribute(Attribute::UWTable))
+      To.addFnAttr(Each);
+}
+
 Function &createEntry(Function &Target) {
   LLVMContext &Context = Target.getContext();
   Function &Entry = *Function::Create(functionTypeFor(Context, decltype(abi::Entry::untaped)()),
                                       GlobalValue::InternalLinkage, Target.getName() + ".entry",
                                       Target.getParent());
-  for (Attribute Each : Target.getAttributes().getFnAttrs())
-    if (Each.isStringAttribute() || Each.hasAttribute(Attribute::UWTable))
-      Entry.addFnAttr(Each);
+  copyTargetAttributes(Target, Entry);
   IRBuilder<> B(BasicBlock::Create(Context, "", &Entry));
   StructType *Pack = packTypeOf(Target.getFunctionType());
   SmallVector<Value *> Arguments;

@@ -31,6 +31,9 @@ llvm::Function &cloneAsModel(llvm::Function &Original);
 /// Makes a call of a function call its model.
 llvm::CallBase &callModel(llvm::CallBase &Call, llvm::Function &Model);
 
+/// Has a new function compiled for the same processor, and with the same options, as another.
+void copyTargetAttributes(const llvm::Function &From, llvm::Function &To);
+
 /// A new function that takes a pack and calls the target.
 llvm::Function &createEntry(llvm::Function &Target);
 

@@ -209,23 +209,12 @@ static bool mayExchangeReal(const Value *New) {
          !(Computed && Computed->getOpcode() == Instruction::Add);
 }
 
-/// Replays must round as the first run did, however differently their code is optimised.
-static void settleRounding(Instruction &I) {
-  if (isa<FPMathOperator>(I))
-    I.copyFastMathFlags(FastMathFlags());
-}
-
-void expandInstructions(Function &F, const Program &P, Optimizer &Opt) {
+void expandInstructions(Function &F, Optimizer &Opt) {
   Opt.scalarizeMaskedAccesses(F);
-  // Derivatives meet infinities and NaNs that the primal never does.
-  for (StringRef Promise : {"no-nans-fp-math", "no-infs-fp-math", "unsafe-fp-math"})
-    F.removeFnAttr(Promise);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     for (unsigned Hint : {LLVMContext::MD_loop, LLVMContext::MD_access_group,
                           LLVMContext::MD_nontemporal, LLVMContext::MD_invariant_load})
       I.setMetadata(Hint, nullptr);
-    if (P.Replays || (P.mode().Repeats && P.mode().KeepsReads))
-      settleRounding(I);
     if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&I)) {
       expandIntrinsic(*Intrinsic);
     } else if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I)) {

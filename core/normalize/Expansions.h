@@ -19,7 +19,7 @@ bool expandMathCalls(llvm::Function &F, const Program &P);
 /// Leaves a model with no reductions, masked accesses, small copies or atomics that would need
 /// rules of their own, and with no hints that would be false for its variants. The optimiser would
 /// undo this, so it comes last.
-void expandInstructions(llvm::Function &F, const Program &P, Optimizer &Opt);
+void expandInstructions(llvm::Function &F, Optimizer &Opt);
 
 } // namespace ebb
 

@@ -12,6 +12,8 @@
 #include "core/Diagnostics.h"
 #include "core/Optimizer.h"
 #include "core/normalize/Calls.h"
+#include "core/normalize/Comparisons.h"
+#include "core/normalize/Contraction.h"
 #include "core/normalize/Expansions.h"
 
 #include "llvm/Analysis/InlineCost.h"
@@ -129,7 +131,11 @@ private:
     bool Changed = false;
     for (const auto &Handler : P.handlers())
       Changed |= Handler->prepare(F, P.mode());
-    return expandMathCalls(F, P) || Changed;
+    Changed |= expandMathCalls(F, P);
+    // This is for code that has not been through ebb's compiler, such as the handlers' own.
+    hideComparisons(F);
+    settleRounding(F);
+    return revealConstants(F) || Changed;
   }
 
   Function *sourceOf(CallBase &Call) {

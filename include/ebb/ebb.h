@@ -91,8 +91,24 @@ void ebb_fixed_point(double tolerance);   /* the loop converges: differentiate i
 }
 #endif
 
+/* Fails the compilation of a call if the compiler knows this number, as it does that of a const
+ * variable. It would put the number in the place of the variable's uses, which then have no slope.
+ */
+#ifdef __clang__
+#define EBB_UNLESS_KNOWN(number)                                                                   \
+  __attribute__((diagnose_if(__builtin_isfinite(number),                                           \
+                             "ebb: a const variable cannot be an input, since the compiler puts "  \
+                             "its value in its place. Declare it without const or constexpr.",     \
+                             "error")))
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wgcc-compat"
+#else
+#define EBB_UNLESS_KNOWN(number)
+#endif
+
 #define EBB_DEFINE_VAR(name, Real, role)                                                           \
-  static inline ebb_var name(const Real *values, Real *derivatives, size_t count) {                \
+  static inline ebb_var name(const Real *values, Real *derivatives, size_t count)                  \
+      EBB_UNLESS_KNOWN(*values) {                                                                  \
     ebb_var var = {values, derivatives, count, (int)sizeof(Real), role};                           \
     return var;                                                                                    \
   }
@@ -125,6 +141,10 @@ static inline ebb_var ebb_const_array(const void *values, size_t count, size_t e
 
 #ifdef __cplusplus
 #include "ebb.hpp"
+#endif
+
+#ifdef __clang__
+#pragma clang diagnostic pop
 #endif
 
 #endif

@@ -1,10 +1,10 @@
 // ebb for C++: requests on lambdas, with containers and single numbers as variables.
 //
 //   double cost = ebb::gradient([&] { return simulate(domain); }, ebb::wrt(domain.energy, slopes));
+#include "ebb.h" // which includes this file in turn
+
 #ifndef EBB_EBB_HPP
 #define EBB_EBB_HPP
-
-#include "ebb.h"
 
 #if __cplusplus >= 201103L
 #include <initializer_list>
@@ -14,6 +14,7 @@
 #include <vector>
 
 extern "C" void ebb_require_same_size(size_t values, size_t derivatives);
+extern "C" void ebb_require_view(const void *data, const void *data_of_copy);
 
 namespace ebb {
 namespace detail {
@@ -37,6 +38,23 @@ auto array(Container &c) -> IfReal<typename std::remove_pointer<decltype(c.data(
   return {c.data(), static_cast<size_t>(c.size())};
 }
 
+/// A temporary may be a view of the objective's numbers, whose copies share them, but no owner.
+template <class Values> void require_view(Values &x, std::true_type /*is a temporary*/) {
+  typename std::remove_const<Values>::type copy(x);
+  if (array(x).size)
+    ebb_require_view(array(x).data, array(copy).data);
+}
+template <class Values> void require_view(Values &, std::false_type) {}
+
+template <class Values>
+using IsTemporary = std::integral_constant<bool, !std::is_reference<Values>::value &&
+                                                     std::is_copy_constructible<Values>::value>;
+
+/// What EBB_UNLESS_KNOWN tests. Only single numbers are put in place by the front end.
+constexpr double number(const double &x) { return x; }
+constexpr float number(const float &x) { return x; }
+template <class Values> constexpr double number(const Values &) { return __builtin_inf(); }
+
 template <class Function> double call(void *function) {
   return (*static_cast<Function *>(function))();
 }
@@ -49,14 +67,16 @@ template <class Function> double run(void *function) {
 } // namespace detail
 
 /// An input: a number, a built-in array or a contiguous container, with its derivatives in another.
-template <class Values, class Derivatives> ebb_var wrt(Values &&x, Derivatives &&dx) {
+template <class Values, class Derivatives>
+ebb_var wrt(Values &&x, Derivatives &&dx) EBB_UNLESS_KNOWN(detail::number(x)) {
   static_assert(std::is_lvalue_reference<Values>::value || !std::is_arithmetic<Values>::value,
                 "ebb: variables are bound by address, so a temporary cannot be one");
+  detail::require_view(x, detail::IsTemporary<Values>());
   ebb_require_same_size(detail::array(x).size, detail::array(dx).size);
   return ebb_wrt(detail::array(x).data, detail::array(dx).data, detail::array(x).size);
 }
 
-template <class Real> ebb_var wrt(const Real *x, Real *dx, size_t count) {
+template <class Real> ebb_var wrt(const Real *x, Real *dx, size_t count) EBB_UNLESS_KNOWN(*x) {
   return ebb_wrt(x, dx, count);
 }
 
@@ -68,7 +88,7 @@ template <class Values, class Derivatives> ebb_var output(Values &&y, Derivative
 }
 
 /// Variables of a Jacobian, which need no derivatives of their own.
-template <class Values> ebb_var wrt(Values &x) {
+template <class Values> ebb_var wrt(Values &x) EBB_UNLESS_KNOWN(detail::number(x)) {
   return ebb_wrt(detail::array(x).data, nullptr, detail::array(x).size);
 }
 
@@ -114,7 +134,8 @@ public:
 
   explicit Lanes(int count) : count(count) {}
 
-  template <class Values, class Derivatives> Variable wrt(Values &x, Derivatives &&dx) const {
+  template <class Values, class Derivatives>
+  Variable wrt(Values &x, Derivatives &&dx) const EBB_UNLESS_KNOWN(detail::number(x)) {
     if (count > 0)
       ebb_require_same_size(count * detail::array(x).size, detail::array(dx).size);
     return {ebb_wrt(detail::array(x).data, detail::array(dx).data, detail::array(x).size)};

@@ -2,9 +2,10 @@
  * apart and overlapping.
  *
  * Built with REFERENCE, it writes the gradients to standard output. Otherwise it reads them from
- * standard input, and checks its own against them number by number, and against forward mode. With
- * EVERY_MODE the same goes for Hessian products, and recordings and lanes are checked too. */
-#include "state.h"
+ * standard input, and checks its own against them number by number, and against forward mode, which
+ * it checks against dual numbers. With TIES the inputs are at a few special values. With EVERY_MODE
+ * the same goes for Hessian products, and recordings and lanes are checked too. */
+#include "duals.h"
 
 #include <ebb/ebb.h>
 #include <math.h>
@@ -18,13 +19,6 @@
 #ifndef LANES
 #define LANES 3
 #endif
-
-enum { DOUBLES = 7 * LENGTH, FLOATS = 2 * LENGTH, REALS = DOUBLES + FLOATS };
-
-struct reals {
-  double doubles[DOUBLES];
-  float floats[FLOATS];
-};
 
 /* The bounds, and how far b and c lie from a, and g from f. */
 static const struct shape {
@@ -158,12 +152,16 @@ static double forward(const struct random_objective *f, struct shape shape, stru
 }
 
 static bool check_both_modes(const struct random_objective *f, struct shape shape) {
-  static struct reals direction, tangents;
+  static struct reals direction, tangents, by_duals;
   bool passed = is_as_plain("reverse mode", reverse(f, shape, &gradient, &weights));
   passed &= is_as_reference("the gradient, against no analyses,", &gradient);
   randomize(&direction);
-  double slope;
+  struct state state = reset(shape);
+  double slope,
+      wanted = slope_by_duals((int)(f - random_objectives), &state, &values, &direction, &by_duals);
   passed &= is_as_plain("forward mode", forward(f, shape, &direction, &tangents, &slope));
+  passed &= agree("the slope, against dual numbers,", slope, wanted) &
+            agree_everywhere("a tangent, against dual numbers,", &tangents, 1, &by_duals);
   slope += has_outputs(shape) * dot(&weights, &tangents);
   return passed & agree_within("the slope, against forward mode,", dot(&gradient, &direction),
                                slope, sqrt(1 + dot(&gradient, &gradient)));
@@ -276,6 +274,10 @@ static bool check(const struct random_objective *f, struct shape shape) {
 int main(void) {
   srand48(1);
   randomize(&start);
+#ifdef TIES
+  for (int i = 0; i < DOUBLES; ++i)
+    start.doubles[i] = (double[]){0, 0, 1, 1, 0.5, -1}[lrand48() % 6];
+#endif
   randomize(&weights);
   randomize(&directions[0]);
   randomize(&directions[1]);

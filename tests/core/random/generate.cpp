@@ -1,4 +1,4 @@
-// Prints a C file with one random objective for each seed. Usage: generate FIRST COUNT
+// Prints a C file with one random objective for each seed. Usage: generate FIRST COUNT [--ties]
 //
 // An objective is an expansion of the grammar below, in which `$` and a letter stand for a symbol.
 // The grammar keeps three invariants, so that any disagreement between derivatives is ebb's fault:
@@ -16,13 +16,14 @@ namespace {
 
 /// What a rule needs of the place where it is used.
 enum Need : unsigned {
-  Serial = 1,    ///< May write anywhere: not in a parallel loop or a small kernel.
-  InLoop = 2,    ///< `break` and `continue` are allowed.
-  Room = 4,      ///< The text may nest further.
-  Shallow = 8,   ///< Another loop may open.
-  Floats = 16,   ///< The objective mixes precisions.
-  Wild = 32,     ///< The nest may do what keeps it from having a fast version.
-  Outermost = 64 ///< In the objective's own body, outside all loops.
+  Serial = 1,     ///< May write anywhere: not in a parallel loop or a small kernel.
+  InLoop = 2,     ///< `break` and `continue` are allowed.
+  Room = 4,       ///< The text may nest further.
+  Shallow = 8,    ///< Another loop may open.
+  Floats = 16,    ///< The objective mixes precisions.
+  Wild = 32,      ///< The nest may do what keeps it from having a fast version.
+  Outermost = 64, ///< In the objective's own body, outside all loops.
+  Ties = 128      ///< The inputs are at special values, so that reals are often equal.
 };
 
 struct Rule {
@@ -93,11 +94,16 @@ const Rules expressions = {{8, "$R"},
                            {1, "fmax($E, 0.0$d1 + 0.7 * $R)", Room},
                            {2, "($C ? $E : $E)", Room},
                            {2, "(float)($E)", Room | Floats},
-                           {1, "blend($E, &$A[$I])", Room | Wild}};
+                           {1, "blend($E, &$A[$I])", Room | Wild},
+                           {2, "fmax($R, $R)", Ties},
+                           {2, "fmin(0.5, fmin($E, $R))", Room | Ties},
+                           {2, "0.5 * fabs($R - $R)", Ties},
+                           {1, "fmax(0, $E)", Room | Ties}};
 
 const Rules conditions = {{5, "$R > 0.$d37"},   {2, "$R < -0.$d13"},     {2, "$v % 3 == 1"},
                           {2, "$v > $d"},       {1, "$i != $o"},         {1, "n > m"},
-                          {2, "index[$v] < n"}, {1, "($C && $C)", Room}, {1, "($C || $C)", Room}};
+                          {2, "index[$v] < n"}, {1, "($C && $C)", Room}, {1, "($C || $C)", Room},
+                          {4, "$R > $R", Ties}, {3, "$R <= 0", Ties}};
 
 // $n is the counter of the loop that opens, and $L its body.
 const Rules loops = {
@@ -138,6 +144,15 @@ const Rules statements = {
     {1, "if ($C) continue;", InLoop},
     {1, "if ($C) break;", InLoop | Serial},
     {1, "if ($R > 1e6) abort();"},
+    {3, "{ double v = $R; if (v == 1) s += 0.01 * v * v; else s -= 0.01 * v; }", Ties},
+    {3, "{ double v = $R, z = $R; t = v == z ? 0.5 * v * z : 0.3 * z; }", Ties},
+    {3, "{ double v = $R, z = $R; t = 0.6 * (v > z ? v : z) - 0.3 * (v > z ? z : v); }", Ties},
+    {3, "{ double v = $R, z = $R; t = 0.6 * fmax(v, z) - 0.3 * fmax(z, v); }", Ties},
+    {3, "{ double v = $R; if (!SHORT_CUT(v == 0)) s += 0.01 * v * $U[$I]; }", Ties},
+    {3,
+     "{ double v = $R; if (!SHORT_CUT(v == 0)) for (int e = 0; e < m; ++e) $T[e] += 0.0001 * v * "
+     "$U[e]; }",
+     Serial | Ties},
     {1, "p[$I] = p[$I];", Serial},
     {1, "{ struct particle q = p[$I]; q.z = $E; p[$I] = q; }", Serial},
     {1, "if ($C) k = $v;", Serial},
@@ -230,6 +245,10 @@ constexpr std::string_view Prologue = R"(#include "state.h"
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef SHORT_CUT
+#define SHORT_CUT(condition) (condition)
+#endif
+
 __attribute__((noinline)) static double blend(double x, const double *y) {
   return 0.3 * (x * y[0] + y[1]);
 }
@@ -247,8 +266,8 @@ done: return s + t * u + local[k % 8];
 
 class Generator {
 public:
-  explicit Generator(unsigned seed) : random(seed), name("random" + std::to_string(seed)) {
-    place.has = Serial | Outermost | (below(4) == 0 ? Floats : 0U);
+  Generator(unsigned seed, bool ties) : random(seed), name("random" + std::to_string(seed)) {
+    place.has = Serial | Outermost | (ties ? Ties : below(4) == 0 ? Floats : 0U);
   }
 
   bool usesFloats() const { return place.has & Floats; }
@@ -256,7 +275,7 @@ public:
   std::string objective() {
     std::string body = expand(Body);
     return helpers + "static double " + name +
-           "(void *context) {\nconst struct state *state = context;\n"
+           "(void *context) {\nconst struct state *state = (struct state *)context;\n"
            "double *a = state->a, *b = state->b, *c = state->c;\n" +
            body + "}\n";
   }
@@ -432,11 +451,12 @@ private:
 } // namespace
 
 int main(int argc, char **argv) {
-  if (argc != 3)
-    return std::fputs("usage: generate FIRST COUNT\n", stderr), 2;
+  const bool ties = argc == 4 && argv[3] == std::string_view("--ties");
+  if (argc != 3 + ties)
+    return std::fputs("usage: generate FIRST COUNT [--ties]\n", stderr), 2;
   std::string text(Prologue), table = "const struct random_objective random_objectives[] = {\n";
   for (int seed = std::atoi(argv[1]), end = seed + std::atoi(argv[2]); seed < end; ++seed) {
-    Generator generator(seed);
+    Generator generator(seed, ties);
     text += "\n" + generator.objective();
     table += "{" + std::to_string(seed) + ", random" + std::to_string(seed) +
              (generator.usesFloats() ? ", true},\n" : ", false},\n");

@@ -1,0 +1,63 @@
+//===- Temporaries.cpp - Fortran expressions as variables of a request ----===//
+
+#include "driver/Temporaries.h"
+
+#include "core/Diagnostics.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+/// The address in a descriptor that is written once, perhaps from another such descriptor.
+static Value *addressIn(Value *Descriptor) {
+  SmallVector<User *> Stores;
+  copy_if(Descriptor->users(), std::back_inserter(Stores), IsaPred<StoreInst>);
+  if (!isa<AllocaInst>(Descriptor) || Stores.size() != 1 ||
+      !Stores[0]->getOperand(0)->getType()->isStructTy())
+    return nullptr;
+  Value *Address = FindInsertedValue(Stores[0]->getOperand(0), {0});
+  auto *Load = dyn_cast_or_null<LoadInst>(Address);
+  return Load ? addressIn(getUnderlyingObject(Load->getPointerOperand())) : Address;
+}
+
+/// A small temporary is on the stack, where it is only filled and then put in one descriptor.
+static bool isOnlyFilledAndDescribed(Value *Object) {
+  unsigned Descriptors = 0, Fills = 0;
+  SmallVector<Value *> Addresses = {Object};
+  while (!Addresses.empty())
+    for (Use &U : Addresses.pop_back_val()->uses())
+      if (isa<GetElementPtrInst>(U.getUser()))
+        Addresses.push_back(U.getUser());
+      else if (isa<InsertValueInst>(U.getUser()))
+        ++Descriptors;
+      else if (isa<StoreInst>(U.getUser()) && U.getOperandNo() == 1)
+        ++Fills;
+      else
+        return false;
+  return Descriptors == 1 && Fills != 0;
+}
+
+static bool passesTemporary(CallInst &Call) {
+  // A large one is on the heap, until just after the call.
+  if (auto *Next = dyn_cast<CallInst>(Call.getNextNonDebugInstruction()))
+    if (Next->getCalledOperand()->getName() == "free")
+      return true;
+  Value *Values = addressIn(Call.getArgOperand(1));
+  return Values && isa<AllocaInst>(Values) && isOnlyFilledAndDescribed(Values);
+}
+
+void refuseTemporaryVariables(Module &M) {
+  for (StringRef Name : {"ebb_wrt", "ebb_output"})
+    if (Function *Describe = M.getFunction(("_QMebbP" + Name).str()))
+      for (User *U : Describe->users())
+        if (auto *Call = dyn_cast<CallInst>(U); Call && passesTemporary(*Call))
+          reportError(*Call, Name + " is given an expression, a named constant, or a variable that "
+                                    "the objective cannot reach. Give it the variable that the "
+                                    "objective itself uses.");
+}
+
+} // namespace ebb
