@@ -141,14 +141,16 @@ public:
 
 private:
   /// Fortran's external names take their arguments by reference. That is the same as in C for a
-  /// lone lock. Those that take a number only change a setting.
+  /// lone lock and for the results of omp_get_schedule. Each setter has a twin of its own.
   std::optional<CallRule> fortranRule(StringRef Name, const CallBase &Call) const {
     auto Found = Rows.find(Name);
     if (Found == Rows.end())
       return std::nullopt;
-    bool SameAsC = Call.arg_empty() || Name.ends_with("_lock");
+    bool SameAsC = Call.arg_empty() || Name.ends_with("_lock") || Name == "omp_get_schedule";
     if (SameAsC)
       return Found->second.Rule;
+    if (Name.starts_with("omp_set_"))
+      return CallRule::swapFor("__ebb_" + Name + "_", /*HasReverse=*/false);
     if (!Found->second.Rule.HasReverse)
       return CallRule::passive();
     return std::nullopt;

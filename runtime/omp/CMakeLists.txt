@@ -13,6 +13,7 @@ ebb_add_runtime_library(ebb-omp-runtime
   relay.cpp
   scheduler.cpp
   task_reduction.cpp
+  task_settings.cpp
   tasks.cpp
   team.cpp
   wait.cpp

@@ -41,6 +41,12 @@ void __kmpc_doacross_fini(Location *, int32_t thread);
 
 int omp_get_thread_num();
 int omp_get_num_threads();
+int omp_get_team_size(int level);
+int omp_get_ancestor_thread_num(int level);
+int omp_get_max_threads();
+void omp_set_num_threads(int);
+int omp_get_nested();
+void omp_set_nested(int);
 void omp_get_schedule(int *kind, int *chunk);
 void omp_set_schedule(int kind, int chunk);
 int omp_get_dynamic();

@@ -27,12 +27,14 @@ template <class Work> void fork(Location *location, Work work) {
 }
 
 /// The same, with whatever the program has set that could shrink the team put aside. A limit on the
-/// number of threads still can.
+/// number of threads still can. The team inherits the changed settings, so one thread gets none.
 template <class Work> void forkWithSize(Location *location, int size, Work work) {
+  __kmpc_push_num_threads(location, __kmpc_global_thread_num(location), size);
+  if (size == 1)
+    return fork(location, work);
   int dynamic = omp_get_dynamic(), levels = omp_get_max_active_levels();
   omp_set_dynamic(false);
   omp_set_max_active_levels(std::max(levels, omp_get_active_level() + 1));
-  __kmpc_push_num_threads(location, __kmpc_global_thread_num(location), size);
   fork(location, work);
   omp_set_max_active_levels(levels);
   omp_set_dynamic(dynamic);

@@ -54,6 +54,7 @@ TaskPointer Worker::createChild(Descriptor *descriptor) {
   task->depth = parent->depth + 1;
   task->group = parent->group;
   task->isFinal = parent->isFinal || descriptor->has(Descriptor::Final);
+  task->settings = parent->settings;
   parent->children.add();
   if (task->group)
     task->group->tasks.add();
@@ -153,8 +154,24 @@ void Worker::run(TaskPointer task) {
   task->predecessors.followAll();
   task->hasNextPart = true;
   TaskPointer suspended = std::exchange(running, std::move(task));
+  if (running->settings.get() != (suspended ? suspended->settings.get() : nullptr)) {
+    settingsWillChange();
+    (running->settings ? *running->settings : *firstSettings).install();
+  }
   complete(*running);
   running = std::move(suspended);
+}
+
+void Worker::settingsWillChange() {
+  if (scheduler.defers() && !firstSettings)
+    firstSettings = TaskSettings::current();
+  if (Task &task = *currentTask(); task.depth > 0 && !task.displaced)
+    task.displaced = TaskSettings::current();
+}
+
+void Worker::settingsChanged() {
+  if (scheduler.defers())
+    running->settings = std::make_shared<TaskSettings>(TaskSettings::current());
 }
 
 /// Runs what is left of the current task, and tells all who wait for it.
@@ -163,6 +180,8 @@ void Worker::complete(Task &task) {
   while (std::exchange(task.hasNextPart, false))
     call(task.descriptor->routine, thread, task.descriptor);
   task.descriptor->destroy(thread);
+  if (task.displaced)
+    task.displaced->install();
   task.dependences.clear();
   Event *end = scheduler.defers() ? mark() : nullptr;
   std::vector<TaskPointer> successors;

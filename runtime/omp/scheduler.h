@@ -63,6 +63,10 @@ public:
   /// Waits for all threads and all tasks. This records no edges.
   void meetTeam();
 
+  /// Bracket a change of the thread's settings, which is the current task's alone.
+  void settingsWillChange();
+  void settingsChanged();
+
 private:
   TaskPointer createChild(Descriptor *descriptor);
   bool shouldRunAtOnce();
@@ -79,6 +83,8 @@ private:
   uint64_t tasksMade = 0;
   /// Null until the implicit task is needed.
   TaskPointer running;
+  /// Those that the team began with, once this thread has had others.
+  std::optional<TaskSettings> firstSettings;
 };
 
 } // namespace ebb::runtime::omp

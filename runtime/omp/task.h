@@ -6,8 +6,10 @@
 #include "runtime/omp/descriptor.h"
 #include "runtime/omp/events.h"
 #include "runtime/omp/task_reduction.h"
+#include "runtime/omp/task_settings.h"
 
 #include <mutex>
+#include <optional>
 
 namespace ebb::runtime::omp {
 
@@ -30,6 +32,11 @@ struct Task {
   bool isFinal = false;
   /// Its routine is still to be called. An untied task has many parts, each asking for the next.
   bool hasNextPart = false;
+
+  /// Null while they are those that the team began with. Only teams that defer tasks note them.
+  std::shared_ptr<const TaskSettings> settings;
+  /// What its thread gets back when it ends.
+  std::optional<TaskSettings> displaced;
 
   Event *created = nullptr;
   Latch predecessors, children;

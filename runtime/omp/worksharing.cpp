@@ -147,32 +147,9 @@ int __ebb_omp_get_active_level() { return remembered(omp_get_active_level()); }
 int __ebb_omp_get_num_threads() { return rememberedOfTeam(omp_get_num_threads()); }
 int __ebb_omp_get_thread_num() { return rememberedOfTeam(omp_get_thread_num()); }
 
-// A replay changes no setting, and sees each as the first run did.
-#define EBB_SETTING(getter, setter)                                                                \
-  int getter();                                                                                    \
-  void setter(int);                                                                                \
-  int __ebb_##getter() { return journaled(getter); }                                               \
-  void __ebb_##setter(int value) {                                                                 \
-    if (!replaying())                                                                              \
-      setter(value);                                                                               \
-  }
-
-EBB_SETTING(omp_get_max_threads, omp_set_num_threads)
-EBB_SETTING(omp_get_dynamic, omp_set_dynamic)
-EBB_SETTING(omp_get_nested, omp_set_nested)
-EBB_SETTING(omp_get_max_active_levels, omp_set_max_active_levels)
-
-void __ebb_omp_get_schedule(int *kind, int *chunk) {
-  for (int *answer : {kind, chunk})
-    willWrite(answer, sizeof *answer);
-  omp_get_schedule(kind, chunk);
-  for (int *answer : {kind, chunk})
-    journal(answer, sizeof *answer);
-}
-
-void __ebb_omp_set_schedule(int kind, int chunk) {
-  if (!replaying())
-    omp_set_schedule(kind, chunk);
+int __ebb_omp_get_team_size(int level) { return remembered(omp_get_team_size(level)); }
+int __ebb_omp_get_ancestor_thread_num(int level) {
+  return remembered(omp_get_ancestor_thread_num(level));
 }
 }
 

@@ -134,6 +134,57 @@ OBJECTIVE(tasks_with_locks) {
   return norm;
 }
 
+/* A number that tells the settings apart. */
+static int settings(void) {
+  omp_sched_t kind;
+  int chunk;
+  omp_get_schedule(&kind, &chunk);
+  return omp_get_max_threads() + 10 * omp_get_dynamic() + 20 * omp_get_max_active_levels() +
+         100 * chunk;
+}
+
+static void change_settings(int to) {
+  omp_set_num_threads(to);
+  omp_set_dynamic(to % 2);
+  omp_set_max_active_levels(to);
+  omp_set_schedule(omp_sched_dynamic, to);
+}
+
+/* A task has the settings of its parent at its making, and its changes reach only its children. */
+static void set_in_tasks(int *seen) {
+  for (int i = 0; i < 8; ++i) {
+#pragma omp task
+    {
+      seen[3 * i] = settings();
+      change_settings(2 + i % 3);
+#pragma omp task if (i % 2)
+      {
+        seen[3 * i + 1] = settings();
+        change_settings(7);
+      }
+#pragma omp taskwait
+      seen[3 * i + 2] = settings();
+    }
+    if (i == 3 && omp_get_level())
+      change_settings(5);
+  }
+#pragma omp taskwait
+  seen[24] = settings();
+}
+
+OBJECTIVE(settings_belong_to_tasks) {
+  int seen[51];
+  set_in_tasks(seen);
+#pragma omp parallel
+#pragma omp single
+  set_in_tasks(seen + 25);
+  seen[50] = settings();
+  double sum = 0;
+  for (int i = 0; i < 51; ++i)
+    sum += seen[i] * input(x, i) * x[1];
+  return sum;
+}
+
 OBJECTIVE(detached, .by_name = true) {
   omp_event_handle_t event = 0;
 #pragma omp parallel
