@@ -111,6 +111,9 @@ public:
     return pick(arg(0), B.CreateOr(Within, ConstantVector::get(Starts)));
   }
 
+  /// An index with its sign set gives zero.
+  Value *shuffleBytes() { return B.CreateSelect(B.CreateIsNeg(arg(1)), zero(), permuteInGroups()); }
+
   Value *compressOrExpand() {
     Value *Result = arg(1), *Taken = B.getInt32(0);
     for (unsigned I = 0; I < lanes(); ++I) {
@@ -127,7 +130,7 @@ public:
   Value *round() {
     unsigned Operand = isScalar(), How = immediate(Operand + 1);
     if (How >> 4)
-      return nullptr;
+      return masked(valueOnly(B.Insert(cast<CallBase>(Call.clone()))), 2);
     constexpr Intrinsic::ID Directed[] = {Intrinsic::roundeven, Intrinsic::floor, Intrinsic::ceil,
                                           Intrinsic::trunc};
     Intrinsic::ID Rounding = How & CurrentRounding ? Intrinsic::nearbyint : Directed[How & 3];
@@ -145,14 +148,28 @@ public:
     return masked(lowLaneIfScalar(B.CreateFMul(Estimate, Ratio)), 1);
   }
 
+  Value *exponent() { return masked(valueOnly(B.Insert(cast<CallBase>(Call.clone()))), 1); }
+
+  /// The power comes in two factors, since it may be out of range where the product is not.
   Value *scale() {
-    auto *Power = cast<CallBase>(Call.clone());
-    Power->setArgOperand(0, ConstantFP::get(Call.getType(), 1));
-    return masked(B.CreateFMul(arg(0), valueOnly(B.Insert(Power))), 2);
+    if (!roundsAsUsual(4))
+      return nullptr;
+    auto Number = [&](double Of) { return ConstantFP::get(Call.getType(), Of); };
+    auto Power = [&](Value *Exponent) {
+      auto *Made = cast<CallBase>(Call.clone());
+      Made->setArgOperand(0, Number(1));
+      Made->setArgOperand(1, Exponent);
+      return valueOnly(B.Insert(Made));
+    };
+    int Limit = -APFloat::semanticsMinExponent(Call.getType()->getScalarType()->getFltSemantics());
+    Value *Whole = B.CreateUnaryIntrinsic(Intrinsic::floor, arg(1));
+    Value *Within = B.CreateMaxNum(B.CreateMinNum(Whole, Number(Limit)), Number(-Limit));
+    Value *Excess = B.CreateFMul(arg(0), Power(B.CreateFSub(Whole, Within)));
+    return masked(B.CreateFMul(Excess, Power(Within)), 2);
   }
 
   Value *convert() {
-    if (!roundsAsUsual(3))
+    if (!has("cvtps2pd") && !roundsAsUsual(3))
       return nullptr;
     Value *From = arg(has("cvtsd2ss"));
     Type *To = From->getType()->getWithNewType(Call.getType()->getScalarType());
@@ -160,16 +177,43 @@ public:
     return From == arg(0) ? masked(Converted, 1) : lowLane(Converted);
   }
 
-  /// A count beyond the width shifts every bit out.
+  /// The count is a number, a vector's low 64 bits, or one for each lane. A count beyond the width
+  /// shifts every bit out.
   Value *shift() {
     unsigned Width = Call.getType()->getScalarSizeInBits();
-    Value *InRange = B.CreateICmpULT(arg(1), B.getInt32(Width));
-    Value *Count = B.CreateSelect(InRange, arg(1), B.getInt32(Width - 1));
-    Count = B.CreateVectorSplat(lanes(), B.CreateZExtOrTrunc(Count, B.getIntNTy(Width)));
-    if (has(".psrai."))
+    Value *Count = arg(1);
+    bool ForEachLane = has(".psllv") || has(".psrlv") || has(".psrav");
+    if (Count->getType()->isVectorTy() && !ForEachLane)
+      Count = B.CreateExtractElement(
+          B.CreateBitCast(Count, FixedVectorType::get(B.getInt64Ty(), 2)), B.getInt32(0));
+    if (!ForEachLane)
+      Count = B.CreateVectorSplat(lanes(), Count);
+    Value *Most = ConstantInt::get(Count->getType(), Width - 1),
+          *InRange = B.CreateICmpULE(Count, Most);
+    Count = B.CreateZExtOrTrunc(B.CreateSelect(InRange, Count, Most), Call.getType());
+    if (has(".psra"))
       return B.CreateAShr(arg(0), Count);
-    Value *Shifted = has(".pslli.") ? B.CreateShl(arg(0), Count) : B.CreateLShr(arg(0), Count);
+    Value *Shifted = has(".psll") ? B.CreateShl(arg(0), Count) : B.CreateLShr(arg(0), Count);
     return B.CreateSelect(InRange, Shifted, zero());
+  }
+
+  /// The immediate is a truth table. It becomes an exclusive or of products of the operands.
+  Value *ternaryLogic() {
+    unsigned Products = immediate(3);
+    Products ^= (Products & 0x55) << 1;
+    Products ^= (Products & 0x33) << 2;
+    Products ^= (Products & 0x0f) << 4;
+    Value *Result = zero();
+    for (unsigned Factors = 0; Factors < 8; ++Factors) {
+      if (!(Products >> Factors & 1))
+        continue;
+      Value *Product = Constant::getAllOnesValue(Call.getType());
+      for (unsigned I = 0; I < 3; ++I)
+        if (Factors & 4 >> I)
+          Product = B.CreateAnd(Product, arg(I));
+      Result = B.CreateXor(Result, Product);
+    }
+    return Result;
   }
 
   Value *loadUnaligned() { return B.CreateAlignedLoad(Call.getType(), arg(0), Align(1)); }
@@ -268,16 +312,19 @@ const NameTable<Rewrite>::Row Intrinsics[] = {
     {&Rewriter::permute, "avx2.permps avx2.permd avx512.permvar.*"},
     {&Rewriter::permuteTwo, "avx512.vpermi2var.*"},
     {&Rewriter::permuteInGroups, "{avx,avx512}.vpermilvar.*"},
+    {&Rewriter::shuffleBytes, "ssse3.pshuf.b.128 avx2.pshuf.b avx512.pshuf.b.512"},
     {&Rewriter::compressOrExpand, "avx512.mask.{compress,expand}.*"},
     {&Rewriter::round, "{sse41,avx}.round.* avx512.mask.rndscale.p*"},
     {&Rewriter::estimate, "{sse,avx}.{rcp,rsqrt}.* avx512.{rcp,rsqrt}14.p*"},
+    {&Rewriter::exponent, "avx512.mask.getexp.p*"},
     {&Rewriter::scale, "avx512.mask.scalef.p*"},
     {&Rewriter::convert, "sse2.cvtpd2ps sse2.cvtsd2ss avx.cvt.pd2.ps.256 "
                          "avx512.mask.cvt{pd2ps,ps2pd}.512"},
-    {&Rewriter::shift, "{sse2,avx2,avx512}.{pslli,psrli,psrai}.*"},
+    {&Rewriter::shift, "{sse2,avx2,avx512}.{psll,psrl,psra}*"},
+    {&Rewriter::ternaryLogic, "avx512.pternlog.*"},
     {&Rewriter::loadUnaligned, "sse3.ldu.dq avx.ldu.dq.256"},
     {nullptr, "{sse,sse2,avx}.cmp.p* avx512.mask.cmp.* *.{comi,ucomi,vcomi}* *.{movmsk,pmovmskb}* "
-              "*.{ptest,vtest}* *.fpclass.* avx512.mask.getexp.p* *.cvt*2{si,usi,dq,udq,qq,uqq}* "
+              "*.{ptest,vtest}* *.fpclass.* *.cvt*2{si,usi,dq,udq,qq,uqq}* "
               "avx512.vcvt*2{si,usi}*"},
     {nullptr, "*.{pack,padd,pavg,phadd,phsub,phmin,pmadd,pmul,psad,psign,mpsadbw,crc32}*"},
     {nullptr, "sse.{ld,st}mxcsr sse.sfence sse2.{lfence,mfence,pause,clflush} avx.vzero* rdtsc rdtscp"},
