@@ -3,6 +3,7 @@
 #include "runtime/checkpoint/state.h"
 #include "runtime/checkpoint/step_journal.h"
 #include "runtime/derivatives.h"
+#include "runtime/error.h"
 #include "runtime/journal.h"
 #include "runtime/mirror.h"
 #include "runtime/sweep.h"
@@ -11,6 +12,8 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <malloc.h>
 #include <thread>
 #include <unordered_map>
@@ -19,7 +22,7 @@
 namespace ebb::runtime {
 namespace {
 
-void *fromLibrary(size_t bytes, Allocator allocator) {
+void *askLibrary(size_t bytes, Allocator allocator) {
   std::align_val_t alignment{allocator.alignment};
   void *block = nullptr;
   if (allocator.family == Allocator::Malloc)
@@ -30,7 +33,6 @@ void *fromLibrary(size_t bytes, Allocator allocator) {
   else
     block = allocator.alignment ? operator new[](bytes, alignment, std::nothrow)
                                 : operator new[](bytes, std::nothrow);
-  ensureMirrored(block, bytes);
   return block;
 }
 
@@ -47,6 +49,59 @@ void toLibrary(void *block, Allocator allocator) {
     operator delete[](block, alignment);
   else
     operator delete[](block);
+}
+
+/// The shared object that holds a function.
+template <class Function> const void *homeOf(Function *function) {
+  Dl_info found{};
+  dladdr(reinterpret_cast<const void *>(function), &found);
+  return found.dli_fbase;
+}
+
+/// Asks for a size that leaves no room for a header. The GNU library would crash on a block that is
+/// not its own, so its size field, which is the word before a block, is read here.
+bool probeSizes(Allocator allocator) {
+  bool isGnu = homeOf(malloc_usable_size) == homeOf(gnu_get_libc_version);
+  auto sizeOf = [&](void *block) {
+    const volatile size_t *field = static_cast<size_t *>(block) - 1;
+    return isGnu ? (*field & -sizeof(size_t)) - sizeof(size_t) : malloc_usable_size(block);
+  };
+  constexpr size_t GnuSize = 1000, GnuSlack = 32;
+  void *reference = std::malloc(GnuSize);
+  size_t bytes = isGnu ? GnuSize : malloc_usable_size(reference);
+  std::free(reference);
+  void *block = askLibrary(bytes, allocator);
+  bool usable = !block || sizeOf(block) - bytes <= (isGnu ? GnuSlack : 0);
+  toLibrary(block, allocator);
+  return usable;
+}
+
+/// Whether the functions are those of the libraries that define their neighbours.
+bool isUnreplaced(Allocator allocator) {
+  using Plain = void *(size_t);
+  using Aligned = void *(size_t, std::align_val_t);
+  const void *standard = homeOf(std::get_new_handler);
+  if (homeOf(std::malloc) != homeOf(malloc_usable_size) || homeOf(std::malloc) == homeOf(toLibrary))
+    return false;
+  return allocator.family == Allocator::Malloc ||
+         (standard != homeOf(toLibrary) && homeOf<Plain>(operator new) == standard &&
+          homeOf<Plain>(operator new[]) == standard && homeOf<Aligned>(operator new) == standard &&
+          homeOf<Aligned>(operator new[]) == standard);
+}
+
+void requireUsableSizes(Allocator allocator) {
+  if (!hasUsableSizes(allocator))
+    fail("the program's %s is replaced by code that ebb has not compiled, or wrapped by the "
+         "linker, and does not return blocks that malloc_usable_size knows. Replace operator new "
+         "in a file that is compiled with ebb, or use the library's own allocator.",
+         allocator.family == Allocator::Malloc ? "malloc" : "operator new");
+}
+
+void *fromLibrary(size_t bytes, Allocator allocator) {
+  requireUsableSizes(allocator);
+  void *block = askLibrary(bytes, allocator);
+  ensureMirrored(block, bytes);
+  return block;
 }
 
 /// Pooled blocks come in eight sizes for each power of two, so that growing arrays reuse them.
@@ -181,6 +236,8 @@ private:
   std::unordered_set<void *> exempt, exemptInUse;
 };
 
+constinit bool clearsOnFree;
+
 bool inReverseMode() { return sweep() == Sweep::Taping || sweep() == Sweep::Untaped; }
 
 bool usesPools(const State *state) {
@@ -201,6 +258,19 @@ void *allocateFromPools(size_t bytes, Allocator allocator, State *state) {
 }
 
 } // namespace
+
+bool hasUsableSizes(Allocator allocator) {
+  enum Answer : char { Unknown, No, Yes };
+  static constinit std::atomic<Answer> answers[Allocator::NewArray + 1][2];
+  // The program's operator delete may come back here.
+  static constinit thread_local bool probing;
+  std::atomic<Answer> &answer = answers[allocator.family][allocator.alignment != 0];
+  if (answer.load(std::memory_order_relaxed) == Unknown && !std::exchange(probing, true)) {
+    answer = isUnreplaced(allocator) || probeSizes(allocator) ? Yes : No;
+    probing = false;
+  }
+  return answer.load(std::memory_order_relaxed) == Yes;
+}
 
 void *allocate(size_t bytes, Allocator allocator) {
   State *state = State::find();
@@ -236,12 +306,18 @@ void noteFreed(const void *memory, size_t bytes) {
 void deallocate(void *block, Allocator allocator) {
   if (!block)
     return;
+  requireUsableSizes(allocator);
   noteFreed(block, malloc_usable_size(block));
-  if (State *state = State::find(); !usesPools(state))
+  State *state = State::find();
+  if (clearsOnFree && !state && carriesTangents())
+    clearDerivatives(block, malloc_usable_size(block));
+  if (!usesPools(state))
     giveBack(block, allocator);
   else if (!replaying())
     request().extension<Heap>().put(block, allocator, state);
 }
+
+void clearTangentsOnFree() { clearsOnFree = true; }
 
 void *reallocate(void *block, size_t bytes) {
   if (!block)
@@ -250,6 +326,7 @@ void *reallocate(void *block, size_t bytes) {
     deallocate(block);
     return nullptr;
   }
+  requireUsableSizes({});
   size_t room = malloc_usable_size(block);
   if (bytes <= room && bytes >= room / 2)
     return block;
@@ -267,7 +344,7 @@ void *reallocate(void *block, size_t bytes) {
 }
 
 void giveBack(void *block, Allocator allocator) {
-  if (!block || !Lien::deferFree(block, allocator))
+  if (!block || !hasUsableSizes(allocator) || !Lien::deferFree(block, allocator))
     toLibrary(block, allocator);
 }
 
@@ -282,3 +359,11 @@ void adoptLiveBlocks() {
 }
 
 } // namespace ebb::runtime
+
+void __ebb_enter_arena() {
+  if (ebb::runtime::State::find())
+    ebb::runtime::fail(
+        "the program's operator new keeps its blocks in an arena or a list, which ebb's own "
+        "allocations share, so a replay cannot restore it. Give that allocator to the program's "
+        "classes and containers instead of replacing the global one, or remove the loop's marker.");
+}

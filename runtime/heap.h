@@ -21,6 +21,10 @@ struct Allocator {
   size_t alignment = 0;
 };
 
+/// Whether malloc_usable_size knows the blocks of these functions. It does not if the program has
+/// replaced them by ones that put a header first, or that have an arena.
+bool hasUsableSizes(Allocator allocator);
+
 /// Returns null if there is no memory. The block has no tangents.
 void *allocate(size_t bytes, Allocator allocator = {});
 void *allocateZeroed(size_t bytes);
@@ -32,6 +36,10 @@ void *reallocate(void *block, size_t bytes);
 /// Keeps the adjoints of an address's next life out of the one that ends. Its tangents stay, since
 /// a replay may need them. When taping this records an action.
 void noteFreed(const void *memory, size_t bytes);
+
+/// Makes deallocate clear the tangents of a block that goes back to the library. Code without
+/// source may then allocate it, and fill it unseen.
+void clearTangentsOnFree();
 
 /// Frees a block in no sweep: now, or once no recording needs it (checkpoint/lien.h).
 void giveBack(void *block, Allocator allocator = {});
@@ -45,6 +53,10 @@ void releaseDeferredFrees();
 void adoptLiveBlocks();
 
 } // namespace ebb::runtime
+
+/// Starts the program's own operator new, if that keeps its blocks in an arena or a list. The
+/// runtime allocates with it too, so no snapshot may put that back.
+extern "C" void __ebb_enter_arena();
 
 // Each function of heap.def has a twin here, which its handler calls instead.
 extern "C" {
