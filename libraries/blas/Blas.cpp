@@ -15,6 +15,7 @@
 #include "runtime/libraries/blas/routine.h"
 
 #include "llvm/IR/InstrTypes.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace ebb::runtime::blas;
@@ -27,8 +28,8 @@ constexpr StringLiteral Stem = "__ebb_blas";
 /// The routines without a derivative. The caller of a recording may change what a search looks at.
 enum class Passive { Search, Other };
 const NameTable<Passive>::Row PassiveRoutines[] = {
-    {Passive::Search, "i[sd]am{ax,in}_ cblas_i[sd]am{ax,in} lsame_"},
-    {Passive::Other, "{,LAPACKE_}[sd]lamch{,_} ilaenv_ xerbla_ "
+    {Passive::Search, "i[sd]am{ax,in}_{,64_} cblas_i[sd]am{ax,in}{,64_,_64} lsame_{,64_}"},
+    {Passive::Other, "{,LAPACKE_}[sd]lamch{,_,_64_} ilaenv_{,64_} xerbla_ __ebb_blas_is_wide "
                      "{openblas,mkl,MKL}_[gsGS]et_[nN]um_[tT]hreads{,_}"}};
 
 const Passive *passiveRoutineOf(const CallBase &Call) {
@@ -55,7 +56,7 @@ public:
       else if (const Passive *Kind = passiveRoutineOf(*Call); Kind && *Kind == Passive::Search)
         Changed |= spellOut(*Call, {/*Once=*/Direction.KeepsReads, {}}, Direction);
       else
-        Changed |= dropHiddenLengths(*Call);
+        Changed |= fitToStandIn(*Call);
     return Changed;
   }
 
@@ -78,30 +79,48 @@ private:
 
   void add(StringRef Name, SmallVector<Spelling> Spellings) {
     Spellings.push_back({"", "_", Interface::Fortran});
-    for (auto [Prefix, Suffix, Which] : Spellings) {
-      Routines[(Prefix + "s" + Name + Suffix).str()] = {Rows, sizeof(float), Which};
-      Routines[(Prefix + "d" + Name + Suffix).str()] = {Rows, sizeof(double), Which};
-    }
+    for (auto [Prefix, Suffix, Which] : Spellings)
+      for (StringRef Mark : {"", "64_", "_64"}) {
+        bool Wide = !Mark.empty();
+        Routines[(Prefix + "s" + Name + Suffix + Mark).str()] = {Rows, sizeof(float), Which, Wide};
+        Routines[(Prefix + "d" + Name + Suffix + Mark).str()] = {Rows, sizeof(double), Which, Wide};
+      }
     ++Rows;
   }
 
   /// Fortran passes the length of each option after the other arguments, and C may or may not. The
-  /// stand-ins take none.
-  bool dropHiddenLengths(CallBase &Call) {
+  /// stand-ins take none, and their integers have 32 bits.
+  bool fitToStandIn(CallBase &Call) {
     Function *Callee = calleeOf(Call);
-    if (!Callee || !Callee->isDeclaration() || !Callee->getName().ends_with("_"))
+    if (!Callee || !Callee->isDeclaration())
       return false;
     Function *StandIn = Sources.import(*Call.getModule(), Callee->getName());
-    if (!StandIn || Call.getType() != StandIn->getReturnType())
+    if (!StandIn ||
+        (Call.getCalledFunction() && Call.getFunctionType() == StandIn->getFunctionType()))
       return false;
     SmallVector<Value *> Arguments(Call.args());
-    while (!Arguments.empty() && Arguments.back()->getType()->isIntegerTy())
+    while (Arguments.size() > StandIn->arg_size() && Arguments.back()->getType()->isIntegerTy())
       Arguments.pop_back();
-    if (Arguments.size() != StandIn->arg_size())
+    auto Fits = [](Type *A, Type *B) { return A == B || (A->isIntegerTy() && B->isIntegerTy()); };
+    if (Arguments.size() != StandIn->arg_size() ||
+        !Fits(Call.getType(), StandIn->getReturnType()) ||
+        !all_of(StandIn->args(), [&](Argument &Parameter) {
+          return Fits(Parameter.getType(), Arguments[Parameter.getArgNo()]->getType());
+        }))
       return false;
-    CallBase &Shorter = createCallLike(Call, StandIn, Arguments);
-    Call.replaceAllUsesWith(&Shorter);
-    Call.eraseFromParent();
+    IRBuilder<> B(&Call);
+    auto Convert = [&](Value *V, Type *To) {
+      return V->getType() == To ? V : B.CreateSExtOrTrunc(V, To);
+    };
+    for (auto [Passed, Parameter] : zip(Arguments, StandIn->args()))
+      Passed = Convert(Passed, Parameter.getType());
+    // No stand-in throws.
+    CallInst *Plain =
+        isa<InvokeInst>(Call) ? changeToCall(cast<InvokeInst>(&Call)) : cast<CallInst>(&Call);
+    B.SetInsertPoint(Plain);
+    Plain->replaceAllUsesWith(
+        Convert(&createCallLike(*Plain, StandIn, Arguments), Plain->getType()));
+    Plain->eraseFromParent();
     return true;
   }
 

@@ -22,11 +22,14 @@ namespace ebb {
 namespace {
 
 constexpr StringLiteral RuntimePrefix = "__ebb_", PlannerStem = "__ebb_planner";
-constexpr StringLiteral Destroyers[] = {"fftw_destroy_plan", "fftwf_destroy_plan"};
+constexpr StringLiteral Precisions[] = {"fftw_", "fftwf_"};
+/// These end something that a recording may still need, so the runtime stands in for them
+/// everywhere.
+constexpr StringLiteral Destroyers[] = {"destroy_plan", "free", "cleanup", "cleanup_threads"};
 
 enum class Role { Plans, Executes, Administers, Inquires };
 
-/// The names follow the precision's prefix. Allocation and cleaning up have stand-ins.
+/// The names follow the precision's prefix. Allocation has stand-ins.
 const NameTable<Role>::Row Functions[] = {
     {Role::Plans, "plan_{dft,r2r,many,guru}*"},
     {Role::Executes, "execute execute_{dft,dft_r2c,dft_c2r,r2r}"},
@@ -79,11 +82,13 @@ public:
       for (CallBase *Call : callsIn(F))
         if (std::optional<FftwCall> Found = recognize(*Call); Found && Found->Does == Role::Plans)
           Changed |= bracket(*Call, PlannerStem, describe(M, plannerNamed(Found->Name)));
-    for (StringRef Name : Destroyers)
-      if (Function *Destroy = M.getFunction(Name); Destroy && Destroy->isDeclaration()) {
-        Destroy->setName(RuntimePrefix + Name);
-        Changed = true;
-      }
+    for (StringRef Precision : Precisions)
+      for (StringRef Name : Destroyers)
+        if (Function *Destroy = M.getFunction((Precision + Name).str());
+            Destroy && Destroy->isDeclaration()) {
+          Destroy->setName(RuntimePrefix + Precision + Name);
+          Changed = true;
+        }
     return Changed;
   }
 
@@ -106,8 +111,11 @@ public:
     std::optional<FftwCall> Found = recognize(Call);
     if (Found && Found->Name == "execute")
       return CallRule::swapFor(RuntimePrefix + Name, /*HasReverse=*/false);
-    if (Found || (Own.consume_front(RuntimePrefix) && is_contained(Destroyers, Own)))
+    if (Found)
       return CallRule::passive();
+    if (Own.consume_front("__ebb_fftw") && is_contained(Destroyers, Own.split('_').second))
+      return Own.ends_with("_free") ? CallRule::swapFor("__ebb_free", /*HasReverse=*/true)
+                                    : CallRule::passive();
     for (StringRef Stem :
          {StringRef(PlannerStem), StringRef("__ebb_fftw"), StringRef("__ebb_fftwf")})
       if (std::optional<CallRule> Rule = ruleForBracket(Name, Stem))

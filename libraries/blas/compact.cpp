@@ -2,6 +2,7 @@
 // They do one multiplication for each entry that they read, so a library would be no quicker.
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 namespace {
 
@@ -55,6 +56,17 @@ Form cblasForm(int layout, int triangle, int transpose = NoTranspose, int diagon
           diagonal == Unit};
 }
 
+/// Calls `work` with a function that reads the entries of the arrays that a scalar multiplies.
+/// Where it is zero, they need not be set. If they are, the slope by the scalar needs them.
+template <class T, class Work> void withReader(T scalar, std::pair<T *, T *> arrays, Work work) {
+  if (scalar != 0)
+    return work([](const T &entry) { return entry; });
+  // The optimiser must not find out that the memory holds no values.
+  asm volatile("" : : "r"(arrays.first), "r"(arrays.second) : "memory");
+  if (arrays.first && arrays.second)
+    work([](const T &entry) { return __builtin_isfinite(entry) ? entry : 0; });
+}
+
 /// y = α A x + β y
 template <class T>
 void multiply(Compact<T> a, bool transposed, bool symmetric, T alpha, T *xs, int xStep, T beta,
@@ -63,16 +75,19 @@ void multiply(Compact<T> a, bool transposed, bool symmetric, T alpha, T *xs, int
     return;
   int inputs = transposed ? a.rows : a.columns, outputs = transposed ? a.columns : a.rows;
   Vector x(xs, inputs, xStep), y(ys, outputs, yStep);
-  // Where β is zero, y need not be set.
-  for (int i = 0; i < outputs; ++i)
-    y[i] = beta == 0 && !__builtin_isfinite(y[i]) ? 0 : beta * y[i];
-  for (int j = 0; j < a.columns; ++j)
-    a.forColumn(j, [&](int i, T entry) {
-      if (!transposed)
-        y[i] += alpha * entry * x[j];
-      if (transposed || (symmetric && i != j))
-        y[j] += alpha * entry * x[i];
-    });
+  withReader(beta, {ys, ys}, [&](auto read) {
+    for (int i = 0; i < outputs; ++i)
+      y[i] = beta * read(y[i]);
+  });
+  withReader(alpha, {a.data, xs}, [&](auto read) {
+    for (int j = 0; j < a.columns; ++j)
+      a.forColumn(j, [&](int i, const T &entry) {
+        if (!transposed)
+          y[i] += alpha * read(entry) * read(x[j]);
+        if (transposed || (symmetric && i != j))
+          y[j] += alpha * read(entry) * read(x[i]);
+      });
+  });
 }
 
 template <class T>
@@ -107,8 +122,12 @@ template <class T> void triangular(Form form, Compact<T> a, bool solve, T *xs, i
 /// A += α (x yᵀ + y xᵀ)
 template <class T> void update(Compact<T> a, T alpha, T *xs, int xStep, T *ys, int yStep) {
   Vector x(xs, a.rows, xStep), y(ys, a.rows, yStep);
-  for (int j = 0; j < a.rows; ++j)
-    a.forColumn(j, [&](int i, T &entry) { entry += alpha * (x[i] * y[j] + y[i] * x[j]); });
+  withReader(alpha, {xs, ys}, [&](auto read) {
+    for (int j = 0; j < a.rows; ++j)
+      a.forColumn(j, [&](int i, T &entry) {
+        entry += alpha * read(x[i]) * read(y[j]) + alpha * read(y[i]) * read(x[j]);
+      });
+  });
 }
 
 double wideDot(int n, float *xs, int xStep, float *ys, int yStep) {

@@ -1,7 +1,11 @@
 // The routines that are quicker to differentiate than to call, since they take scalars or run in
-// linear time, and the parts of FFTW that only manage memory.
+// linear time, and FFTW's allocation.
+#include "runtime/libraries/blas/routine.h"
+
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <malloc.h>
 
 namespace {
@@ -63,6 +67,13 @@ template <class T> int gtsv(int n, T *below, T *on, T *above, RightSides<T> b) {
   return n < 0 ? -1 : b.count < 0 ? -2 : 0;
 }
 
+void report(int *info, int64_t status) {
+  if (__ebb_blas_is_wide())
+    std::memcpy(info, &status, sizeof status);
+  else
+    *info = status;
+}
+
 constexpr int RowMajor = 101;
 constexpr size_t FftwAlignment = 64;
 
@@ -78,17 +89,13 @@ constexpr size_t FftwAlignment = 64;
   void p##rotg_(T *a, T *b, T *cosine, T *sine) { rotg(*a, *b, *cosine, *sine); }                  \
   void cblas_##p##rotg(T *a, T *b, T *cosine, T *sine) { rotg(*a, *b, *cosine, *sine); }           \
   void p##gtsv_(int *n, int *sides, T *below, T *on, T *above, T *b, int *lead, int *info) {       \
-    *info = gtsv<T>(*n, below, on, above, {b, *sides, 1, *lead});                                  \
+    report(info, gtsv<T>(*n, below, on, above, {b, *sides, 1, *lead}));                            \
   }                                                                                                \
   LAPACKE_GTSV(LAPACKE_##p##gtsv, T)                                                               \
   LAPACKE_GTSV(LAPACKE_##p##gtsv_work, T)                                                          \
   void *fftw##_malloc(size_t bytes) { return memalign(FftwAlignment, bytes); }                     \
   void *fftw##_alloc_real(size_t count) { return fftw##_malloc(count * sizeof(T)); }               \
-  void *fftw##_alloc_complex(size_t count) { return fftw##_alloc_real(2 * count); }                \
-  void fftw##_free(void *block) { free(block); }                                                   \
-  /* These only return memory, and would invalidate the plans that the request keeps. */           \
-  void fftw##_cleanup() {}                                                                         \
-  void fftw##_cleanup_threads() {}
+  void *fftw##_alloc_complex(size_t count) { return fftw##_alloc_real(2 * count); }
 
 extern "C" {
 PRECISION(s, float, fftwf)

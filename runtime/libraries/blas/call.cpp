@@ -2,6 +2,7 @@
 
 #include "runtime/error.h"
 #include "runtime/journal.h"
+#include "runtime/libraries/arguments.h"
 #include "runtime/sweep.h"
 
 #include <cctype>
@@ -77,8 +78,10 @@ void *allocateForCall(size_t bytes) {
 }
 
 template <class T>
-Call<T>::Call(Interface interface, size_t count, void **words)
-    : interface(interface), count(count), words(words) {
+Call<T>::Call(const Routine &routine, int level, const char *kinds, void **words)
+    : interface(routine.interface), level(level), kinds(kinds), count(std::strlen(kinds) - 1),
+      words(words),
+      width(routine.wideByName || __ebb_blas_is_wide() ? sizeof(int64_t) : sizeof(int)) {
   constexpr int RowMajor = 101;
   if (interface != Interface::Fortran && interface != Interface::CblasVectors)
     byRows = integer() == RowMajor;
@@ -96,7 +99,35 @@ template <class T> const void *Call<T>::next(size_t bytes) {
   return argument;
 }
 
-template <class T> ptrdiff_t Call<T>::size() { return std::max(integer(), 0); }
+template <class T> size_t Call<T>::widthAt(size_t index) const {
+  return kinds[index] == IntegerArgument ? sizeof(int64_t) : width;
+}
+
+template <class T> ptrdiff_t Call<T>::integerAt(size_t index) const {
+  return widthAt(index) == sizeof(int) ? *static_cast<const int *>(words[index])
+                                       : *static_cast<const int64_t *>(words[index]);
+}
+
+template <class T> ptrdiff_t Call<T>::integer() {
+  next(widthAt(taken));
+  return integerAt(taken - 1);
+}
+
+template <class T> ptrdiff_t Call<T>::size() {
+  ptrdiff_t given = integer();
+  forbidden |= given < 0 && level > 1;
+  return std::max<ptrdiff_t>(given, 0);
+}
+
+template <class T> bool Call<T>::transposes() {
+  char letter = option();
+  return letter == 'T' || letter == 'C';
+}
+
+template <class T> Operand<T> Call<T>::operand(Matrix<T> m) {
+  static T zero;
+  return m.data ? mayBeRead(m) : Operand<T>{{&zero, m.rows, m.columns, 0, 0}};
+}
 
 template <class T> char Call<T>::option() {
   if (interface != Interface::Cblas)
@@ -116,48 +147,74 @@ template <class T> Operand<T> Call<T>::vector(ptrdiff_t count, bool onlyForwards
   x.rowStep = integer();
   if (x.rowStep <= 0 && onlyForwards)
     x.rows = 0;
-  if (x.rowStep < 0 && x.rows)
+  if (x.rowStep < 0 && x.rows && x.data)
     x.data -= (count - 1) * x.rowStep;
-  return mayBeRead(x);
+  forbidden |= x.rowStep == 0 && level > 1;
+  return operand(x);
 }
 
 template <class T> Operand<T> Call<T>::matrix(ptrdiff_t rows, ptrdiff_t columns, bool transposed) {
   T *data = static_cast<T *>(next());
   ptrdiff_t lead = integer();
-  return mayBeRead(byRows != transposed ? Matrix<T>{data, rows, columns, lead, 1}
-                                        : Matrix<T>{data, rows, columns, 1, lead});
+  forbidden |= lead < std::max<ptrdiff_t>(byRows != transposed ? columns : rows, 1);
+  return operand(byRows != transposed ? Matrix<T>{data, rows, columns, lead, 1}
+                                      : Matrix<T>{data, rows, columns, 1, lead});
 }
 
-template <class T> Pivots Call<T>::givenPivots(ptrdiff_t count) {
+/// No pivot is zero, so a second one that seems to be is the high half of the first.
+template <class T> Pivots Call<T>::copyLater(const void *pivots, ptrdiff_t count) {
   auto *copy = static_cast<int *>(allocateForCall(count * sizeof(int)));
-  std::copy_n(static_cast<const int *>(next(count * sizeof(int))), count, copy);
-  return {copy, count};
-}
-
-template <class T> Pivots Call<T>::foundPivots(ptrdiff_t count) {
-  auto *found = static_cast<int *>(next());
-  auto *copy = static_cast<int *>(allocateForCall(count * sizeof(int)));
-  willWrite(found, count * sizeof(int));
-  afterValues.push_back([=] {
-    std::copy_n(found, count, copy);
-    noteOverwritten(found, count * sizeof(int));
+  afterValues.push_back([=, halves = static_cast<const int *>(pivots)] {
+    for (ptrdiff_t i = 0, step = count > 1 && halves[1] == 0 ? 2 : 1; i < count; ++i)
+      copy[i] = halves[i * step];
   });
   return {copy, count};
 }
 
-template <class T> bool Call<T>::workspace() {
-  if (interface == Interface::Lapacke)
+template <class T> Pivots Call<T>::givenPivots(ptrdiff_t count) {
+  return copyLater(next(count * width), count);
+}
+
+/// A zero in place of the first pivot shows whether the matrix has been factored.
+template <class T> Pivots Call<T>::foundPivots(ptrdiff_t count) {
+  auto *found = static_cast<int *>(next());
+  willWrite(found, count * width);
+  if (count && found)
+    didNothing = [found, before = std::exchange(*found, 0)] {
+      bool untouched = *found == 0;
+      *found = untouched ? before : *found;
+      return untouched;
+    };
+  afterValues.push_back([found, bytes = count * width] { noteOverwritten(found, bytes); });
+  return copyLater(found, count);
+}
+
+template <class T> bool Call<T>::answersQuery(size_t ahead) {
+  size_t length = taken + ahead + 1;
+  if (interface == Interface::Lapacke || length >= count || integerAt(length) != -1)
     return false;
+  taken += ahead;
+  workspace();
+  status();
+  return true;
+}
+
+template <class T> void Call<T>::workspace() {
+  if (interface == Interface::Lapacke)
+    return;
   Operand<T> work = scalar();
-  int length = integer();
-  work.stored.rows = std::max(length, 1);
+  work.stored.rows = std::max<ptrdiff_t>(integer(), 1);
   destroy(work);
-  return length == -1;
 }
 
 template <class T> void Call<T>::status() {
   info = static_cast<int *>(interface == Interface::Fortran ? next() : words[count]);
-  willWrite(info, sizeof *info);
+  willWrite(info, interface == Interface::Fortran ? width : sizeof *info);
+}
+
+template <class T> void Call<T>::statusOfLapacke() {
+  if (interface != Interface::Fortran)
+    status();
 }
 
 template <class T> Known<T> Call<T>::allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows) {
@@ -228,6 +285,8 @@ template <class T> void Call<T>::derive(Known<T> matrix, Linear<T> tangent) {
 
 template <class T> void Call<T>::assign(Operand<T> target, Linear<T> tangent, Failure failure) {
   const Matrix<T> &m = target.stored;
+  if (m.empty())
+    return;
   if ((m.rows > 1 && m.rowStep == 0) || (m.columns > 1 && m.columnStep == 0))
     fail("a routine of BLAS writes a vector whose increment is zero. Write that loop out.");
   target.forEachRun(
@@ -275,9 +334,27 @@ template <class T> void Call<T>::recordReverse() {
   });
 }
 
+template <class T> std::vector<T> Call<T>::contentsOfTargets() const {
+  std::vector<T> contents;
+  for (const Assignment &each : assignments)
+    each.target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t n) {
+      contents.insert(contents.end(), &each.target.stored(i, j), &each.target.stored(i, j) + n);
+    });
+  return contents;
+}
+
+template <class T> void Call<T>::begin() {
+  if (forbidden && !info && differentiates())
+    didNothing = [this, before = contentsOfTargets()] {
+      return std::ranges::equal(std::as_bytes(std::span(before)),
+                                std::as_bytes(std::span<const T>(contentsOfTargets())));
+    };
+}
+
 template <class T> void Call<T>::finish() {
   // A negative `info` is a bad argument, upon which nothing is written.
-  if (differentiates() && (!info || *info >= 0)) {
+  bool idle = (didNothing && didNothing()) || (info && *info < 0) || assignments.empty();
+  if (differentiates() && !idle) {
     for (auto &step : afterValues)
       step();
     if (info && *info) {

@@ -1,5 +1,9 @@
 // One call of BLAS or LAPACK, as its rule sees it. The rule runs before the routine does. It reads
 // the arguments in order, whichever the interface, and says what the routine will assign.
+//
+// Libraries differ in what they do with a call that the standard forbids, or that has nothing to
+// solve for. Some carry it out, and some return at once. Such a call counts only if it changes
+// something.
 #ifndef EBB_RUNTIME_LIBRARIES_BLAS_CALL_H
 #define EBB_RUNTIME_LIBRARIES_BLAS_CALL_H
 
@@ -21,12 +25,13 @@ public:
 
 template <class T> class Call final : public AnyCall {
 public:
-  Call(Interface interface, size_t count, void **words);
+  Call(const Routine &routine, int level, const char *kinds, void **words);
 
   /// A size, which is not negative.
   ptrdiff_t size();
   /// Whether an option is this letter, in Fortran's spelling.
   bool is(char letter) { return option() == letter; }
+  bool transposes();
   char option();
   Operand<T> scalar() { return array(1); }
   Operand<T> array(ptrdiff_t count);
@@ -36,11 +41,15 @@ public:
   Operand<T> matrix(ptrdiff_t rows, ptrdiff_t columns, bool transposed = false);
   Pivots givenPivots(ptrdiff_t count);
   Pivots foundPivots(ptrdiff_t count);
-  /// Takes the workspace, if the interface has one. Returns whether the call only asks for its
-  /// size.
-  bool workspace();
+  /// If the call only asks for the size of a workspace that comes after so many arguments, takes
+  /// all that is left, of which the arrays need not exist.
+  bool answersQuery(size_t ahead);
+  /// Takes the workspace, if the interface has one.
+  void workspace();
   /// Takes `info`.
   void status();
+  /// LAPACKE returns one even where Fortran has none.
+  void statusOfLapacke();
   Operand<T> result() const { return {{static_cast<T *>(words[count]), 1, 1, 1, 1}}; }
 
   /// A scalar as it is now.
@@ -63,6 +72,8 @@ public:
   /// The routine leaves nothing of use here.
   void destroy(Operand<T> target) { assign(target, {nullptr}, Undefined); }
 
+  /// The rule is complete, and the routine is about to run.
+  void begin();
   void finish() override;
 
 private:
@@ -75,7 +86,14 @@ private:
   void *next();
   /// The next argument, which the routine reads.
   const void *next(size_t bytes);
-  int integer() { return *static_cast<const int *>(next(sizeof(int))); }
+  /// The size of the integer that the word at an index points to.
+  size_t widthAt(size_t index) const;
+  ptrdiff_t integerAt(size_t index) const;
+  ptrdiff_t integer();
+  /// A null pointer, which the routine is sure not to follow, stands for zeros.
+  Operand<T> operand(Matrix<T> m);
+  Pivots copyLater(const void *pivots, ptrdiff_t count);
+  std::vector<T> contentsOfTargets() const;
   static Known<T> allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows);
   static Known<T> copyOf(Operand<T> operand);
   static void pushTangents(std::span<const Assignment> assignments, const Lane &lane);
@@ -83,10 +101,16 @@ private:
   void recordReverse();
 
   Interface interface;
+  int level;
+  const char *kinds;
   size_t count, taken = 0;
   void **words;
-  bool byRows = false;
+  /// The size of the library's integers.
+  size_t width;
+  bool byRows = false, forbidden = false;
   const int *info = nullptr;
+  /// Tells afterwards whether the routine has returned at once, if it might.
+  std::function<bool()> didNothing;
   std::vector<Assignment> assignments;
   /// What is to be done when the routine has run, and when its outputs have their tangents.
   std::vector<std::function<void()>> afterValues, afterTangents;

@@ -54,13 +54,17 @@ PlansByHandle &registry() {
 
 class RequestPlans : public Extension {
 public:
+  static inline std::atomic<size_t> alive;
+
+  RequestPlans() { ++alive; }
   ~RequestPlans() override {
     destroyPacked();
     std::lock_guard lock(planning);
     replayed.clear();
+    --alive;
   }
 
-  /// The caller of a recording may go on to clean FFTW up.
+  /// A library that ebb has not compiled may go on to clean FFTW up.
   void reverseDone() override { destroyPacked(); }
 
   /// The geometry of one of the program's plans, which lasts as long as the request.
@@ -250,6 +254,16 @@ void destroyPlan(const Library &library, void *plan) {
     known.mapped()->destroy = library.destroy;
   else
     library.destroy(plan);
+}
+
+void freeArray(void (*free)(void *), void *array) {
+  if (!array || !hasUsableSizes({}) || !Lien::deferFree(array, {}))
+    free(array);
+}
+
+void cleanUp(void (*clean)()) {
+  if (clean && sweep() == Sweep::None && !RequestPlans::alive)
+    clean();
 }
 
 } // namespace ebb::runtime::fftw

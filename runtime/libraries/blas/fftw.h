@@ -41,8 +41,11 @@ void endTransform(void *transform);
 /// Stands for FFTW's own function in differentiated code.
 void execute(const Library &library, void *plan);
 
-/// Stands for FFTW's own function in all code. A plan lasts as long as a replay may need it.
+/// These stand for FFTW's own functions in all code. Plans and arrays last as long as a replay may
+/// need them. Cleaning up only returns memory, and is left out while it would spoil such a plan.
 void destroyPlan(const Library &library, void *plan);
+void freeArray(void (*free)(void *), void *array);
+void cleanUp(void (*clean)());
 
 } // namespace ebb::runtime::fftw
 
@@ -57,6 +60,9 @@ void destroyPlan(const Library &library, void *plan);
       prefix##_execute_r2r;                                                                        \
   int prefix##_alignment_of(void *);                                                               \
   void prefix##_destroy_plan(void *);                                                              \
+  void prefix##_free(void *);                                                                      \
+  void prefix##_cleanup();                                                                         \
+  [[gnu::weak]] void prefix##_cleanup_threads();                                                   \
   static const Library library = {sizeof(Real),                                                    \
                                   prefix##_plan_dft,                                               \
                                   prefix##_plan_r2r,                                               \
@@ -70,6 +76,9 @@ void destroyPlan(const Library &library, void *plan);
   void __ebb_##prefix##_after(void *transform, void **) { endTransform(transform); }               \
   void __ebb_##prefix##_execute(void *plan) { execute(library, plan); }                            \
   void __ebb_##prefix##_destroy_plan(void *plan) { destroyPlan(library, plan); }                   \
+  void __ebb_##prefix##_free(void *array) { freeArray(prefix##_free, array); }                     \
+  void __ebb_##prefix##_cleanup() { cleanUp(prefix##_cleanup); }                                   \
+  void __ebb_##prefix##_cleanup_threads() { cleanUp(prefix##_cleanup_threads); }                   \
   }
 
 #endif

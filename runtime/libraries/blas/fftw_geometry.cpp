@@ -100,7 +100,7 @@ private:
 } // namespace
 
 double Geometry::weight(const std::vector<int> &index, bool inverse) const {
-  if (family == Planner::ComplexToReal && !inverse)
+  if (family == Planner::ComplexToReal && !inverse && !sizes.empty())
     return weightOf(Hc2r, index.back(), sizes.back());
   double product = 1;
   for (size_t axis = 0; axis < kinds.size(); ++axis)

@@ -1,16 +1,19 @@
 // The kernels call the program's own BLAS. Plain loops serve small matrices, and programs that are
-// linked to a library without the Fortran names.
+// linked to a library without the Fortran names. Integers are passed in 64 bits, of which a library
+// with narrow ones takes the low half.
 #include "runtime/libraries/blas/matrix.h"
 
 #include "runtime/error.h"
+#include "runtime/libraries/blas/routine.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <vector>
 
 namespace ebb::runtime::blas {
 
 using Flag = const char *;
-using Integer = const int *;
+using Integer = const int64_t *;
 template <class T>
 using Gemm = void(Flag, Flag, Integer, Integer, Integer, const T *, const T *, Integer, const T *,
                   Integer, const T *, T *, Integer, size_t, size_t);
@@ -18,7 +21,7 @@ template <class T>
 using Trsm = void(Flag, Flag, Flag, Flag, Integer, Integer, const T *, const T *, Integer, T *,
                   Integer, size_t, size_t, size_t, size_t);
 template <class T>
-using Syev = void(Flag, Flag, Integer, T *, Integer, T *, T *, Integer, int *, size_t, size_t);
+using Syev = void(Flag, Flag, Integer, T *, Integer, T *, T *, Integer, int64_t *, size_t, size_t);
 
 extern "C" {
 [[gnu::weak]] Gemm<float> sgemm_;
@@ -27,6 +30,7 @@ extern "C" {
 [[gnu::weak]] Trsm<double> dtrsm_;
 [[gnu::weak]] Syev<float> ssyev_;
 [[gnu::weak]] Syev<double> dsyev_;
+[[gnu::weak]] int idamax_(Integer, const double *, Integer);
 }
 
 namespace {
@@ -50,7 +54,7 @@ struct Layout {
   }
   bool transposed() const { return *flag == 'T'; }
   Flag flag;
-  int lead;
+  int64_t lead;
 };
 
 template <class T> void multiplyByColumns(Matrix<T> a, Matrix<T> b, Matrix<T> c) {
@@ -58,15 +62,15 @@ template <class T> void multiplyByColumns(Matrix<T> a, Matrix<T> b, Matrix<T> c)
   if (a.isZero() || b.isZero())
     return;
   auto *gemm = forPrecision<T>(sgemm_, dgemm_);
-  int m = c.rows, n = c.columns, k = a.columns;
+  int64_t m = c.rows, n = c.columns, k = a.columns;
   if (gemm && std::min({m, n, k}) > 1 && ptrdiff_t(c.size()) * k >= LeastForLibrary) {
     const T one = 1;
     Layout ofA(a), ofB(b);
     return gemm(ofA.flag, ofB.flag, &m, &n, &k, &one, a.data, &ofA.lead, b.data, &ofB.lead, &one,
                 c.data, &m, 1, 1);
   }
-  for (int j = 0; j < n; ++j)
-    a.forEach([=](ptrdiff_t i, ptrdiff_t l) { c.data[i + ptrdiff_t(j) * m] += a(i, l) * b(l, j); });
+  for (ptrdiff_t j = 0; j < n; ++j)
+    a.forEach([=](ptrdiff_t i, ptrdiff_t l) { c.data[i + j * m] += a(i, l) * b(l, j); });
 }
 
 template <class T> void substitute(Matrix<T> a, bool lower, Matrix<T> b) {
@@ -102,14 +106,14 @@ template <class T> void solveTriangular(Matrix<T> a, bool lower, Matrix<T> b) {
     a = a.t(), b = b.t(), lower = !lower;
   const T one = 1;
   Layout ofA(a);
-  int m = b.rows, n = b.columns;
+  int64_t m = b.rows, n = b.columns;
   trsm(fromRight ? "R" : "L", lower != ofA.transposed() ? "L" : "U", ofA.flag, "N", &m, &n, &one,
        a.data, &ofA.lead, b.data, &m, 1, 1, 1, 1);
 }
 
 template <class T> void findEigenvectors(Matrix<T> &a) {
   auto *syev = forPrecision<T>(ssyev_, dsyev_);
-  int n = a.rows, room = 66 * n, status = !syev;
+  int64_t n = a.rows, room = 66 * n, status = !syev;
   std::vector<T> work(n + room);
   a = Matrix<T>::packed(a.data, n, n, /*byRows=*/false);
   if (syev && n)
@@ -127,3 +131,13 @@ INSTANTIATE(float)
 INSTANTIATE(double)
 
 } // namespace ebb::runtime::blas
+
+/// The count is one in its low half, and negative as a whole, so only a narrow search finds
+/// anything.
+int __ebb_blas_is_wide() {
+  using ebb::runtime::blas::idamax_;
+  static constexpr int64_t Count = INT64_MIN + 1, Step = 1;
+  static constexpr double Entry = 1;
+  static const bool wide = idamax_ && idamax_(&Count, &Entry, &Step) == 0;
+  return wide;
+}

@@ -19,6 +19,7 @@ template <class T> struct Matrix {
 
   T &operator()(ptrdiff_t i, ptrdiff_t j) const { return data[i * rowStep + j * columnStep]; }
   size_t size() const { return rows * columns; }
+  bool empty() const { return !rows || !columns; }
   Matrix t() const { return {data, columns, rows, columnStep, rowStep}; }
 
   /// Whether it is quickest to walk along the rows.

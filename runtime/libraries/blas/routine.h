@@ -17,8 +17,13 @@ struct Routine {
   char index;
   char realSize;
   Interface interface;
+  /// Its name says that its integers have 64 bits. Those of other names may, too.
+  bool wideByName;
 };
 
 } // namespace ebb::runtime::blas
+
+/// Whether the integers of the program's BLAS and LAPACK have 64 bits.
+extern "C" int __ebb_blas_is_wide();
 
 #endif

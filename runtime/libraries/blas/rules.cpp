@@ -4,7 +4,6 @@
 #include "runtime/libraries/blas/call.h"
 
 #include <cmath>
-#include <cstring>
 
 namespace ebb::runtime::blas {
 namespace {
@@ -91,7 +90,7 @@ public:
   // Level 2.
 
   void gemv() {
-    bool transposed = !c.is('N');
+    bool transposed = c.transposes();
     ptrdiff_t m = c.size(), n = c.size();
     Op alpha = c.scalar(), a = c.matrix(m, n).transposedIf(transposed);
     if (m && n)
@@ -138,7 +137,7 @@ public:
   // Level 3.
 
   void gemm() {
-    bool transposeA = !c.is('N'), transposeB = !c.is('N');
+    bool transposeA = c.transposes(), transposeB = c.transposes();
     ptrdiff_t m = c.size(), n = c.size(), k = c.size();
     Op alpha = c.scalar(), a = c.matrix(m, k, transposeA), b = c.matrix(k, n, transposeB);
     Op beta = c.scalar(), sum = c.matrix(m, n);
@@ -172,13 +171,14 @@ public:
     char part = c.option();
     ptrdiff_t m = c.size(), n = c.size();
     Op a = c.matrix(m, n), b = c.matrix(m, n);
+    c.statusOfLapacke();
     if (part == 'L' || part == 'U')
       a = a.triangle(part == 'L'), b = b.triangle(part == 'L');
     c.assign(b, d(a));
   }
 
   void trtrs() {
-    bool lower = c.is('L'), transposed = !c.is('N'), unit = c.is('U');
+    bool lower = c.is('L'), transposed = c.transposes(), unit = c.is('U');
     ptrdiff_t n = c.size(), sides = c.size();
     Op a = c.matrix(n, n).triangle(lower, unit).transposedIf(transposed), b = c.matrix(n, sides);
     c.status();
@@ -202,8 +202,10 @@ public:
   }
 
   void getrs() {
-    bool transposed = !c.is('N');
+    bool transposed = c.transposes();
     ptrdiff_t n = c.size(), sides = c.size();
+    if (!sides)
+      return;
     auto [lu, da] = givenLu(c.matrix(n, n));
     Op b = c.matrix(n, sides);
     c.status();
@@ -214,10 +216,11 @@ public:
   /// dX = -X dA X
   void getri() {
     ptrdiff_t n = c.size();
+    if (c.answersQuery(3))
+      return;
     Op a = c.matrix(n, n);
     Pivots p = c.givenPivots(n);
-    if (c.workspace())
-      return c.status();
+    c.workspace();
     c.status();
     Known<T> inverse = c.after(a);
     c.assign(a, -(inverse * luAt(a, p).second * inverse));
@@ -252,9 +255,10 @@ public:
   void syev() {
     bool withVectors = c.is('V'), lower = c.is('L');
     ptrdiff_t n = c.size();
+    if (c.answersQuery(3))
+      return;
     Op a = c.matrix(n, n), values = c.array(n), given = a.symmetricFrom(lower);
-    if (c.workspace())
-      return c.status();
+    c.workspace();
     c.status();
     Known<T> v = withVectors ? c.after(a) : c.eigenvectors(given);
     Linear<T> m = v.t() * d(given) * v;
@@ -271,19 +275,26 @@ public:
 private:
   using Op = Operand<T>;
 
-  /// d(α A). Where α is zero, BLAS does not ask that A be set.
-  Linear<T> scaled(Op alpha, Op a) {
-    Dual<T> factor = c.valueOf(alpha);
+  /// The values of an operand that a scalar multiplies. Where that is zero, BLAS does not ask that
+  /// the operand be set. If it is, the slope by the scalar needs it.
+  Known<T> timesScalar(Dual<T> scalar, Op a) {
     auto finite = [](Dual<T> x) { return std::isfinite(x.value) ? x : Dual<T>{}; };
-    Known<T> values = factor.value == 0 ? c.mapped(a, finite) : c.before(a);
-    return factor * d(a) + spread(d(alpha), values);
+    return scalar.value == 0 ? c.mapped(a, finite) : c.before(a);
   }
 
-  /// d(α A B)
-  Linear<T> product(Op alpha, Op a, Op b) {
+  /// d(α A)
+  Linear<T> scaled(Op alpha, Op a) {
     Dual<T> factor = c.valueOf(alpha);
-    Known<T> right = c.before(b);
-    return factor * (d(a) * right) + c.before(a) * (factor * d(b) + spread(d(alpha), right));
+    return factor * d(a) + spread(d(alpha), timesScalar(factor, a));
+  }
+
+  /// d(α A B). Neither factor of an empty product is looked at.
+  Linear<T> product(Op alpha, Op a, Op b) {
+    if (!a.stored.rows || !b.stored.columns)
+      a.stored.columns = b.stored.rows = 0;
+    Dual<T> factor = c.valueOf(alpha);
+    Known<T> left = timesScalar(factor, a), right = timesScalar(factor, b);
+    return factor * (d(a) * right) + left * (factor * d(b) + spread(d(alpha), right));
   }
 
   /// The tangent of the X that a routine leaves in `x`, where A X = B and A is triangular.
@@ -299,7 +310,7 @@ private:
   }
 
   void updateSymmetric(bool twoFactors) {
-    bool lower = c.is('L'), transposed = !c.is('N');
+    bool lower = c.is('L'), transposed = c.transposes();
     ptrdiff_t n = c.size(), k = c.size();
     Op alpha = c.scalar(), a = c.matrix(n, k, transposed);
     Op b = twoFactors ? c.matrix(n, k, transposed) : a;
@@ -309,14 +320,14 @@ private:
   }
 
   Op triangleOfLevel2() {
-    bool lower = c.is('L'), transposed = !c.is('N'), unit = c.is('U');
+    bool lower = c.is('L'), transposed = c.transposes(), unit = c.is('U');
     ptrdiff_t n = c.size();
     return c.matrix(n, n).triangle(lower, unit).transposedIf(transposed);
   }
 
   /// α, A and B, transposed if need be so that A acts from the left.
   std::array<Op, 3> triangleOfLevel3() {
-    bool left = c.is('L'), lower = c.is('L'), transposed = !c.is('N'), unit = c.is('U');
+    bool left = c.is('L'), lower = c.is('L'), transposed = c.transposes(), unit = c.is('U');
     ptrdiff_t m = c.size(), n = c.size(), order = left ? m : n;
     return {c.scalar(),
             c.matrix(order, order).triangle(lower, unit).transposedIf(transposed == left),
@@ -369,14 +380,16 @@ private:
   Call<T> &c;
 };
 
-template <class T> AnyCall *begin(const Routine &routine, size_t count, void **words) {
-  static constexpr void (Rules<T>::*ByIndex[])() = {
-#define EBB_BLAS(name, level) &Rules<T>::name,
-#define EBB_LAPACK(name) &Rules<T>::name,
+template <class T> AnyCall *begin(const Routine &routine, const char *kinds, void **words) {
+  static constexpr std::pair<void (Rules<T>::*)(), int> ByIndex[] = {
+#define EBB_BLAS(name, level) {&Rules<T>::name, level},
+#define EBB_LAPACK(name) {&Rules<T>::name, 3},
 #include "runtime/libraries/blas/routines.def"
   };
-  auto *call = new Call<T>(routine.interface, count, words);
-  (Rules<T>(*call).*ByIndex[size_t(routine.index)])();
+  auto [rule, level] = ByIndex[size_t(routine.index)];
+  auto *call = new Call<T>(routine, level, kinds, words);
+  (Rules<T>(*call).*rule)();
+  call->begin();
   return call;
 }
 
@@ -392,7 +405,7 @@ extern "C" AfterCall __ebb_blas_after;
 void *__ebb_blas_before(const void *which, const char *kinds, void **words) {
   const auto &routine = *static_cast<const Routine *>(which);
   auto *begin = routine.realSize == sizeof(float) ? blas::begin<float> : blas::begin<double>;
-  return begin(routine, std::strlen(kinds) - 1, words);
+  return begin(routine, kinds, words);
 }
 
 void __ebb_blas_after(void *call, void **) {
