@@ -10,7 +10,10 @@
 
 #include "core/Diagnostics.h"
 #include "libraries/Effects.h"
+#include "libraries/Inactive.h"
 #include "libraries/NameTable.h"
+#include "libraries/Solitary.h"
+#include "runtime/libraries/inactive.h"
 #include "runtime/libraries/user_rules.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -35,9 +38,6 @@ enum Field {
 };
 static_assert(sizeof(runtime::Declaration) == FieldCount * sizeof(void *));
 
-/// Larger local variables are not compared before and after each call.
-constexpr uint64_t MostWatchedBytes = 4096;
-
 /// The libraries that come declared. A reader fills an array whose extent only the library knows.
 enum class Predeclared { Reader, Other };
 const NameTable<Predeclared>::Row InputOutput[] = {
@@ -45,12 +45,12 @@ const NameTable<Predeclared>::Row InputOutput[] = {
     {Predeclared::Other, "H5* h5* {nc,nf,nf90,ncmpi,nfmpi,nf90mpi}_*"}};
 
 const NameTable<CallRule>::Row OwnFunctions[] = {
-    {CallRule::passive(), "ebb_detach __ebb_watch __ebb_require_announced __ebb_derivative_order"},
+    {CallRule::passive(), "ebb_detach __ebb_require_announced __ebb_derivative_order "
+                          "__ebb_begin_operator __ebb_end_operator"},
     {CallRule::swapFor("__ebb_announce", /*HasReverse=*/false), "ebb_will_overwrite"},
     {CallRule::swapFor("__ebb_announce_described", /*HasReverse=*/false),
      "__ebb_will_overwrite_described"},
-    {CallRule::swapFor("", /*HasReverse=*/true),
-     "__ebb_end_inactive_call __ebb_solve_values __ebb_solve_derivatives"}};
+    {CallRule::swapFor("", /*HasReverse=*/true), "__ebb_solve_values __ebb_solve_derivatives"}};
 
 /// The name in the source, without the module of a Fortran procedure.
 std::string sourceName(const Function &F) {
@@ -156,16 +156,17 @@ bool surroundInactive(CallBase &Call, Mode Direction) {
   // HDF5's constants hide such calls, which must leave an announcement for the read that follows.
   if (Known && none_of(Call.args(), [](const Value *V) { return V->getType()->isPointerTy(); }))
     return spellOut(Call, {/*Once=*/true, {}}, Direction);
-  for (auto [I, Argument] : enumerate(Call.args())) {
-    auto *Local = dyn_cast<AllocaInst>(getUnderlyingObject(Argument));
-    std::optional<TypeSize> Bytes =
-        Local ? Local->getAllocationSize(Call.getDataLayout()) : std::nullopt;
-    if (Bytes && *Bytes <= MostWatchedBytes && !Call.onlyReadsMemory(I))
-      EBB_EMIT(B, __ebb_watch, Local, B.getInt64(*Bytes));
-  }
-  moveAfter(B, Call);
-  EBB_EMIT(B, __ebb_end_inactive_call);
-  spellOut(Call, {/*Once=*/MayDiffer || !Call.onlyAccessesArgMemory(), {}}, Direction);
+  superviseInactiveCall(Call, sourceName(*calleeOf(Call)), Direction);
+  return true;
+}
+
+/// Solvers that cannot talk to other ranks need no agreement with them.
+bool markSolitarySolve(CallBase &Call) {
+  if (Call.arg_size() < 2 || !isSolitary(*Call.getArgOperand(0)) ||
+      !isSolitary(*Call.getArgOperand(1)))
+    return false;
+  Call.setCalledFunction(
+      Call.getModule()->getOrInsertFunction("__ebb_solitary_linear_solve", Call.getFunctionType()));
   return true;
 }
 
@@ -200,8 +201,10 @@ public:
         Changed |= hasPlainSignature(*Call) && bracket(*Call, RuleStem, Record);
       else if (declarations(*Callee).isInactive(*Callee))
         Changed |= surroundInactive(*Call, Direction);
+      else if (Callee->getName() == "ebb_linear_solve")
+        Changed |= markSolitarySolve(*Call);
     }
-    return Changed;
+    return identifyPassedObjects(Model) || Changed;
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
@@ -218,6 +221,8 @@ public:
     static const NameTable<CallRule> Own{OwnFunctions};
     if (const CallRule *Rule = Own.find(Callee->getName()))
       return *Rule;
+    if (std::optional<CallRule> Rule = ruleForSupervision(*Callee))
+      return Rule;
     return ruleForBracket(Callee->getName(), RuleStem);
   }
 

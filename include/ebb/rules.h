@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-/* No derivative passes through f, and the replay of a checkpointed step does not call it again. */
+/* The result of f and all that it writes are constants. A replay does not call it again. */
 #define EBB_INACTIVE(f) EBB_DECLARATION(ebb_inactive((ebb_function *)(f)))
 
 /* The same for each function whose name starts with this string. */
@@ -44,7 +44,7 @@ extern "C" {
 /* The same number, as a constant. */
 double ebb_detach(double value);
 
-/* The next call of an inactive function overwrites these bytes. */
+/* The next call of an inactive function overwrites these bytes. For functions without source. */
 void ebb_will_overwrite(void *memory, size_t bytes);
 
 /* Applies a linear operator, or its inverse, that is given by a context and an array of entries. */

@@ -1,7 +1,9 @@
 // Calls of a function with the user's own derivatives. The rules never see the mirror or the
 // program's arrays, only copies, so they need not care about aliasing, threads or later writes.
+// A rule may communicate, so under MPI it is called even if this rank has only zeros for it.
 #include "runtime/libraries/user_rules.h"
 
+#include "runtime/checkpoint/peers.h"
 #include "runtime/constants.h"
 #include "runtime/derivatives.h"
 #include "runtime/journal.h"
@@ -12,6 +14,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] int MPI_Initialized(int *);
 
 namespace ebb::runtime {
 namespace {
@@ -62,6 +67,11 @@ struct Parameter {
 
 bool anyNonZero(std::span<const char> bytes) { return std::ranges::any_of(bytes, std::identity()); }
 
+template <class Real> void replaceNaNs(std::span<char> bytes) {
+  for (Real &real : std::span(reinterpret_cast<Real *>(bytes.data()), bytes.size() / sizeof(Real)))
+    real = std::isnan(real) ? 0 : real;
+}
+
 /// A call of a function with a rule, once it has run.
 struct Application {
   const Declaration *rule;
@@ -89,7 +99,8 @@ struct Application {
         clearDerivatives(p.given, p.bytes);
     if (boundsRounding())
       reportRounding(adjoints[0]);
-    if (std::ranges::any_of(parameters, hasTangents)) {
+    if (request().secondOrder() &&
+        (std::ranges::any_of(parameters, hasTangents) || (rule->second && othersMayWait()))) {
       Derivatives bent = adjoints[0];
       apply(rule->second, "second", bent, /*withTangents=*/true);
       addToInputs(lanes[1], bent);
@@ -118,7 +129,8 @@ private:
 
   void apply(ebb_function *function, const char *kind, Derivatives &derivatives,
              bool withTangents = false) const {
-    if (std::ranges::none_of(derivatives, anyNonZero))
+    bool idle = std::ranges::none_of(derivatives, anyNonZero);
+    if (idle && !(function && othersMayWait()))
       return;
     if (!function)
       fail("the rule for '%s' has no %s derivative. Add one to its declaration%s.", rule->name,
@@ -134,6 +146,10 @@ private:
       invocation.addWord(derivatives[i].data());
     }
     invocation.run(function);
+    // Zero times an infinite slope is zero, as it is where the rule is left out.
+    for (size_t i = 0; idle && i < parameters.size(); ++i)
+      (parameters[i].realSize == sizeof(float) ? replaceNaNs<float>
+                                               : replaceNaNs<double>)(derivatives[i]);
   }
 
   void addToInputs(const Lane &lane, const Derivatives &adjoints) const {
@@ -262,6 +278,13 @@ private:
 };
 
 } // namespace
+
+bool othersMayWait() {
+  int running = 0;
+  if (MPI_Initialized && !request().solitary)
+    MPI_Initialized(&running);
+  return running && !network().isAlone();
+}
 
 void requireLasting(const void *handle, const char *what, const char *function) {
   if (!handle || !request().recorded)

@@ -17,23 +17,34 @@ struct Declaration {
 /// make a recording depend on memory that the caller has not promised to leave alone.
 void requireLasting(const void *handle, const char *what, const char *function);
 
+/// Whether a function of the user's may wait for other processes, so that this one must call it
+/// whenever they do.
+bool othersMayWait();
+
+/// Whether the solvers of ebb_linear_solve are known to talk to no other rank.
+enum class Solvers : int { Solitary, MayTalk };
+
+/// The ranks that an operator connects.
+struct Coupling;
+
 } // namespace ebb::runtime
 
 extern "C" {
-// Around the call of an inactive function. A watched object is a local variable that it may write.
-// A reader, whose name is given, is known to write an array, which the user must have announced.
-void __ebb_watch(void *object, size_t bytes);
-void __ebb_require_announced(const char *reader);
-void __ebb_end_inactive_call();
+/// What the plugin makes of ebb_linear_solve where it sees that the solvers are solitary.
+decltype(ebb_linear_solve) __ebb_solitary_linear_solve;
 
-// The two halves of ebb_linear_solve. The second adds to x's derivative that of a solve for
-// `residual`, and is repeated for each order of derivatives.
+// The parts of ebb_linear_solve. The last three are repeated for each order of derivatives: two
+// bracket the product with the operator, and one adds to x's derivative that of a solve for
+// `residual`.
 void __ebb_solve_values(ebb_operator *solve, void *context, const double *entries,
                         size_t entryCount, const double *b, double *x, size_t n);
 int __ebb_derivative_order();
-void __ebb_solve_derivatives(ebb_operator *solve, ebb_operator *solveTransposed, void *context,
-                             const double *entries, size_t entryCount, const double *residual,
-                             double *x, size_t n);
+ebb::runtime::Coupling *__ebb_begin_operator(ebb::runtime::Solvers solvers);
+void __ebb_end_operator(ebb::runtime::Coupling *coupling);
+void __ebb_solve_derivatives(ebb::runtime::Coupling *coupling, ebb_operator *solve,
+                             ebb_operator *solveTransposed, void *context, const double *entries,
+                             size_t entryCount, const double *b, const double *residual, double *x,
+                             size_t n);
 }
 
 #endif

@@ -18,8 +18,11 @@ file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)
 if(features MATCHES " avx2")
   ebb_add_program_test(x86 SOURCES x86.c FLAGS -mavx2 -mfma)
 endif()
-ebb_add_program(avx512 SOURCES avx512.c FLAGS -mavx512f LIBS -Wl,--fatal-warnings)
-if(features MATCHES " avx512f")
+ebb_add_program(avx512 SOURCES avx512.c FLAGS -march=skylake-avx512 -mprefer-vector-width=512
+  LIBS -Wl,--fatal-warnings)
+ebb_add_program(avx512-refused SOURCES avx512_refused.c FLAGS -mavx512f
+  MESSAGE "avx512.add.pd" "vfmaddsub.pd" "scalef.pd" "cvtpd2ps" "getmant.pd")
+if(features MATCHES " avx512vl")
   ebb_add_run(avx512 PROGRAM avx512)
 endif()
 
@@ -27,10 +30,13 @@ ebb_add_program_test(blas SOURCES blas.cpp FLAGS ${all_modes} LIBS -llapacke -lo
 ebb_add_run(blas-failure PROGRAM blas ARGS failed_factorisation_is_used
   MESSAGE "LAPACK routine that failed")
 ebb_add_run(blas-increment PROGRAM blas ARGS output_without_increment MESSAGE "increment is zero")
+ebb_add_program_test(blas-corners SOURCES blas_corners.c LIBS -llapacke -lopenblas)
+ebb_add_program_test(blas-wide SOURCES blas_corners.c FLAGS -DWIDE LIBS -llapack64 -lblas64)
 ebb_add_program_test(threaded-blas SOURCES threaded_blas.c threaded_blas.f90 LIBS -lopenblas
   THREADS 3)
 
 ebb_add_program_test(fftw SOURCES fftw.c FLAGS ${all_modes} LIBS -lfftw3 -lfftw3f)
+ebb_add_program_test(fftw-lifetime SOURCES fftw_lifetime.c LIBS -lfftw3)
 ebb_add_run(fftw-guru PROGRAM fftw ARGS guru MESSAGE "does not know what this FFTW plan does")
 
 add_library(foreign STATIC foreign.c)
@@ -51,6 +57,26 @@ ebb_add_run(rules-reader PROGRAM rules ARGS unannounced_read
   MESSAGE "nc_get_var_double" "ebb_will_overwrite")
 ebb_add_run(rules-transposed PROGRAM rules ARGS no_transposed_solver
   MESSAGE "needs the transposed solver")
+ebb_add_program_test(collective-rules SOURCES collective_rules.c FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN
+  RANKS 1 3)
+ebb_add_run(collective-rules-tolerance PROGRAM collective-rules ARGS tolerance_without_a_scale RANKS 2
+  MESSAGE "took a derivative's right side of size .* for zero")
+
+ebb_add_program_test(inactive SOURCES inactive.cpp FLAGS -DMORE_MODES=OBJECTIVE_RECORD+OBJECTIVE_HESSIAN
+  LIBS $<TARGET_FILE:foreign> THREADS 2)
+ebb_add_run(inactive-extent PROGRAM inactive ARGS unknown_block_in_steps THREADS 2
+  MESSAGE "'foreign_fill' writes memory whose extent" "ebb_will_overwrite")
+ebb_add_run(inactive-threads PROGRAM inactive ARGS foreign_write_among_threads THREADS 2
+  MESSAGE "'foreign_fill' writes memory whose extent")
+
+ebb_add_program_test(replaced-new SOURCES replaced_new.cpp offset_new.cpp
+  FLAGS -DMORE_MODES=OBJECTIVE_RECORD)
+ebb_add_program_test(arena-new SOURCES arena_new.cpp)
+ebb_add_run(arena-new-steps PROGRAM arena-new ARGS in_steps MESSAGE "keeps its blocks in an arena")
+add_library(offset-new STATIC offset_new.cpp)
+ebb_add_program(foreign-new SOURCES replaced_new.cpp LIBS $<TARGET_FILE:offset-new>)
+ebb_add_run(foreign-new PROGRAM foreign-new MESSAGE "operator new is replaced by code that ebb has not")
+
 ebb_add_program_test(rounding SOURCES rounding.c FLAGS -g
   LIBS $<TARGET_FILE:foreign> -llapacke -lopenblas -lfftw3 -lm)
 ebb_add_program(rules-prefix SOURCES bad_declaration.c MESSAGE "give its prefix as a literal")

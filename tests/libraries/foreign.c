@@ -1,6 +1,15 @@
 #include "foreign.h"
 
+#include <stdlib.h>
+
 static int counter, plots;
+
+double foreign_table[4];
+
+void foreign_update_table(int step) {
+  for (int i = 0; i < 4; ++i)
+    foreign_table[i] = 0.3 * step + i;
+}
 
 double foreign_power(double base, int order, float scale) {
   return order ? base * foreign_power(base, order - 1, scale) : scale;
@@ -25,6 +34,14 @@ void foreign_fill(double *values, int n) {
   for (int i = 0; i < n; ++i)
     values[i] = 0.1 * ++counter;
 }
+
+double *foreign_create(int n) {
+  double *values = malloc(n * sizeof *values);
+  foreign_fill(values, n);
+  return values;
+}
+
+void foreign_destroy(double *values) { free(values); }
 
 int foreign_largest(const double *values, int n) {
   int largest = 0;

@@ -14,6 +14,7 @@ contains
 
   subroutine declarations
     call ebb_inactive(noise)
+    call ebb_inactive(read_table)
     call ebb_input_output("trace_")
     call ebb_second_order_rule(cube, describe_cube, cube_forward, cube_reverse, cube_second)
   end subroutine
@@ -28,6 +29,13 @@ contains
   subroutine trace_state(u)
     real(8), intent(in) :: u(2)
     if (u(1) > 0) call execute_command_line("true")
+  end subroutine
+
+  subroutine read_table(table)
+    real(8), intent(inout) :: table(:)
+    character(16) :: line
+    line = "0.25 0.5 0.75"
+    read (line, *) table
   end subroutine
 
   subroutine cube(n, u)
@@ -75,8 +83,9 @@ contains
     end do
     call ebb_will_overwrite(x(5:6))
     call foreign_fill(x(5), 2)
+    call read_table(x(8:12:2))
     call trace_state(x)
-    rules_in_fortran = noise() * sum(x(1:7)**2)
+    rules_in_fortran = noise() * sum(x(1:12)**2) * x(8) * x(9)
   end function
 
 end module

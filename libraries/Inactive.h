@@ -1,0 +1,23 @@
+//===- Inactive.h - Calls of inactive functions ---------------------------===//
+
+#ifndef EBB_LIBRARIES_INACTIVE_H
+#define EBB_LIBRARIES_INACTIVE_H
+
+#include "core/CallHandler.h"
+
+namespace ebb {
+
+/// Replaces a call in a model by one whose writes and exception the runtime learns of, and which
+/// replays leave out. `Name` is the function's, for messages.
+void superviseInactiveCall(llvm::CallBase &Call, llvm::StringRef Name, Mode Direction);
+
+/// Tells the runtime which objects the arguments of such calls point into, as far as inlining has
+/// shown that. Returns whether it changed the model.
+bool identifyPassedObjects(llvm::Function &Model);
+
+/// The rules of the functions that superviseInactiveCall inserts.
+std::optional<CallRule> ruleForSupervision(const llvm::Function &Callee);
+
+} // namespace ebb
+
+#endif
