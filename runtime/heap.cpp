@@ -66,7 +66,8 @@ bool probeSizes(Allocator allocator) {
     const volatile size_t *field = static_cast<size_t *>(block) - 1;
     return isGnu ? (*field & -sizeof(size_t)) - sizeof(size_t) : malloc_usable_size(block);
   };
-  constexpr size_t GnuSize = 1000, GnuSlack = 32;
+  constexpr size_t GnuSize = 1000, GnuSlack = 32, ModestAlignment = 64;
+  allocator.alignment = allocator.alignment ? ModestAlignment : 0;
   void *reference = std::malloc(GnuSize);
   size_t bytes = isGnu ? GnuSize : malloc_usable_size(reference);
   std::free(reference);
