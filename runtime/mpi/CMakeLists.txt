@@ -2,13 +2,17 @@ find_package(MPI REQUIRED COMPONENTS C)
 
 set(sources
   agreement.cpp
+  attributes.cpp
   collective.cpp
   detach.cpp
+  duplication.cpp
   files.cpp
   fortran.cpp
   fortran_helpers.cpp
+  fortran_state.cpp
   holds.cpp
   image.cpp
+  job.cpp
   layout.cpp
   library.cpp
   local.cpp
@@ -25,14 +29,15 @@ set(sources
   session.cpp
   shadow.cpp
   shape.cpp
+  topology.cpp
   window.cpp
   windows.cpp
   wrappers.cpp)
-set(definitions OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+set(definitions OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX OMPI_WANT_MPI_INTERFACE_WARNING=0)
 
 # Compiled as a whole, which is quicker and lets a short message's path be inlined. The files
 # that some programs must link without the rest, or must not link, stay apart.
-set_source_files_properties(detach.cpp fortran.cpp fortran_helpers.cpp
+set_source_files_properties(detach.cpp fortran.cpp fortran_helpers.cpp fortran_state.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 function(ebb_add_mpi_runtime name)
   ebb_add_runtime_library(${name} ${sources})

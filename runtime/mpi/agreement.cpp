@@ -89,4 +89,15 @@ void failToResume(const std::string &other) {
   fail("this rank and %s do not use the same recording. %s", other.c_str(), AllMustResume);
 }
 
+void failToCrossStep(const std::string &other) {
+  fail("a message between this rank and %s crosses the boundary of a step of a marked loop. "
+       "Complete each receive in the step that sends its message, or remove the marker.",
+       other.c_str());
+}
+
+void failToCrossRequest(const std::string &other) {
+  fail("a message between this rank and %s was sent or received outside the derivative. %s",
+       other.c_str(), AllMustAsk);
+}
+
 } // namespace ebb::runtime::mpi

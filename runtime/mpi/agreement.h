@@ -23,6 +23,9 @@ uint64_t greeting();
 
 [[noreturn]] void failToAgree(uint64_t mine, uint64_t theirs, const std::string &other);
 [[noreturn]] void failToResume(const std::string &other);
+/// For a message whose two ends lie on different sides of a boundary.
+[[noreturn]] void failToCrossStep(const std::string &other);
+[[noreturn]] void failToCrossRequest(const std::string &other);
 
 inline constexpr const char *AllMustAsk =
     "All ranks that the function talks to must ask for the derivative, and a message must be sent "

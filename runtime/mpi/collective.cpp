@@ -37,6 +37,10 @@ Collective::Collective(MPI_Comm comm, bool blocking)
     : blocking(blocking), channel(session().channel(comm)) {
   if (!channel.collectives.empty() && channel.collectives.front()->started.run != started.run)
     failToCarryCollective();
+  if (replaying() && shadow().orphaned)
+    failAsFreed("a communicator");
+  if (blocking)
+    channel.awaitDuplications();
   Scope &scope = *session().scope;
   // A rank cannot serve its windows while it is blocked in the library.
   if (blocking && sharesWindow(channel))

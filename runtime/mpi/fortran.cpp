@@ -36,7 +36,7 @@ const Specials Special = {mpi_fortran_bottom_,        mpi_fortran_in_place_,
 struct Place {
   void *const *all;
   size_t position;
-  /// Of the call's only string.
+  /// If the argument is a string.
   size_t textLength;
 
   template <class T = MPI_Fint> T *as() const { return static_cast<T *>(all[position]); }
@@ -98,6 +98,28 @@ template <> struct From<Text> {
   }
   std::string text;
   const char *value;
+};
+
+/// A call that finds no text leaves the program's alone.
+template <> struct From<OutText> {
+  From(Place place) : string(place.as<char>(), place.textLength) { std::ranges::fill(text, '?'); }
+  ~From() {
+    size_t length = strnlen(text, sizeof text);
+    if (length == sizeof text)
+      return;
+    willWrite(string.data(), string.size());
+    std::ranges::fill(string, ' ');
+    std::copy_n(text, std::min(length, string.size()), string.begin());
+  }
+  std::span<char> string;
+  char text[OutText::Room], *value = text;
+};
+
+template <> struct From<TextRoom> {
+  From(Place place) : place(place.as()), room(consult(this->place)) { room += room > 0; }
+  ~From() { deliver<MPI_Fint>(place, room - (room > 0)); }
+  MPI_Fint *place;
+  int room, *value = &room;
 };
 
 template <> struct From<OutAddress> {
@@ -180,31 +202,27 @@ template <size_t Length> struct From<Indices<Length>> {
   int *value;
 };
 
-void report(MPI_Fint *place, int code) {
-  if (place)
-    deliver<MPI_Fint>(place, code);
-}
-
 template <class... Kinds, class Function>
 int callFromFortran(Function function, std::array<void *, sizeof...(Kinds)> all,
-                    size_t textLength) {
+                    std::array<size_t, 2> textLengths) {
+  constexpr bool IsText[] = {(std::is_same_v<Kinds, Text> || std::is_same_v<Kinds, OutText>)...};
+  auto lengthAt = [&](size_t i) {
+    return IsText[i] ? textLengths[std::count(IsText, IsText + i, true)] : 0;
+  };
   return [&]<size_t... I>(std::index_sequence<I...>) {
-    return function(From<Kinds>({all.data(), I, textLength}).value...);
+    return function(From<Kinds>({all.data(), I, lengthAt(I)}).value...);
   }(std::index_sequence_for<Kinds...>());
 }
 
 } // namespace
 
-// A call without a string has no length, which is then never read.
+// The lengths of strings follow the code. Those that a call does not have are never used.
 #define EBB_POINTER(Kind, name) void *name
 #define EBB_BIND(Name, ...)                                                                        \
   extern "C" void __ebb_fortran_MPI_##Name(EBB_EACH(EBB_POINTER, x, __VA_ARGS__), MPI_Fint *code,  \
-                                           size_t length) {                                        \
-    constexpr bool HasText =                                                                       \
-        std::string_view(#__VA_ARGS__).find("Text") != std::string_view::npos;                     \
-    report(code,                                                                                   \
-           callFromFortran<__VA_ARGS__>(__ebb_MPI_##Name, {EBB_EACH(EBB_NAME, x, __VA_ARGS__)},    \
-                                        HasText ? length : 0));                                    \
+                                           size_t first, size_t second) {                          \
+    report(code, callFromFortran<__VA_ARGS__>(                                                     \
+                     __ebb_MPI_##Name, {EBB_EACH(EBB_NAME, x, __VA_ARGS__)}, {first, second}));    \
   }
 #define EBB_PARAMETER(Kind, name) Kind::C
 #define EBB_DECLARE_AND_BIND(Name, ...)                                                            \

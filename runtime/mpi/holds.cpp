@@ -48,4 +48,28 @@ void Holds::noteGone(Handle object) {
     node.mapped().lock()->gone = true;
 }
 
+std::shared_ptr<const std::atomic<bool>> watchForEnd(MPI_Datatype type) {
+  using Flag = std::shared_ptr<std::atomic<bool>>;
+  static const int key = [] {
+    auto raise = [](MPI_Datatype, int, void *flag, void *) -> int {
+      **std::unique_ptr<Flag>(static_cast<Flag *>(flag)) = true;
+      return MPI_SUCCESS;
+    };
+    int made;
+    check(MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, raise, &made, nullptr));
+    return made;
+  }();
+  Flag *flag;
+  if (!ask<int>(MPI_Type_get_attr, type, key, &flag))
+    check(MPI_Type_set_attr(type, key, flag = new Flag(std::make_shared<std::atomic<bool>>())));
+  return *flag;
+}
+
+void failAsFreed(const char *object) {
+  fail("a recording replays a call with %s that was freed where ebb could not see it. Keep that "
+       "until the recording has been used for the last time, or compile the file that frees it "
+       "with ebb.",
+       object);
+}
+
 } // namespace ebb::runtime::mpi

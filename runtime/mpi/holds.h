@@ -4,10 +4,12 @@
 #ifndef EBB_RUNTIME_MPI_HOLDS_H
 #define EBB_RUNTIME_MPI_HOLDS_H
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mpi.h>
 #include <unordered_map>
 
 namespace ebb::runtime::mpi {
@@ -35,6 +37,11 @@ private:
   static std::unordered_map<intptr_t, std::weak_ptr<Hold>> &all();
   std::unordered_map<intptr_t, std::shared_ptr<Hold>> held;
 };
+
+/// Code that was not compiled with ebb frees an object whether it is held or not. This flag is
+/// raised when a datatype ends.
+std::shared_ptr<const std::atomic<bool>> watchForEnd(MPI_Datatype type);
+[[noreturn]] void failAsFreed(const char *object);
 
 } // namespace ebb::runtime::mpi
 

@@ -5,6 +5,7 @@
 #define EBB_RUNTIME_MPI_KINDS_H
 
 #include "runtime/error.h"
+#include "runtime/mpi/attributes.h"
 #include "runtime/mpi/session.h"
 
 #include <tuple>
@@ -26,6 +27,7 @@ template <class T> struct Value : Read<T> {};
 using Int = Value<int>;
 using Aint = Value<MPI_Aint>;
 using Offset = Value<MPI_Offset>;
+using Count = Value<MPI_Count>;
 
 using Ints = Read<int *>;
 using Aints = Read<MPI_Aint *>;
@@ -34,11 +36,20 @@ using InStatus = Read<MPI_Status *>;
 struct Buf : Read<void *> {};
 struct Weights : Read<int *> {};
 struct Text : Read<const char *> {};
+/// Its length is only known after the call.
+struct OutText : Read<char *> {
+  static constexpr size_t Room = std::max({MPI_MAX_LIBRARY_VERSION_STRING, MPI_MAX_ERROR_STRING,
+                                           MPI_MAX_PROCESSOR_NAME, MPI_MAX_INFO_VAL}) +
+                                 1;
+};
 
 using OutInt = Written<int>;
 using OutAint = Written<MPI_Aint>;
 using OutCount = Written<MPI_Count>;
 using OutOffset = Written<MPI_Offset>;
+using OutPointer = Written<void *>;
+/// The room for a text, and then its length. Only C counts the final null.
+struct TextRoom : Written<int> {};
 /// Fortran does not get it.
 struct OutAddress : Written<void *> {};
 
@@ -71,6 +82,7 @@ struct Status {
     static MPI_Fint toFortran(Type handle) { return MPI_##Name##_c2f(handle); }                    \
   };
 EBB_HANDLE(Comm, MPI_Comm, MPI_COMM_NULL)
+EBB_HANDLE(Errhandler, MPI_Errhandler, MPI_ERRHANDLER_NULL)
 EBB_HANDLE(File, MPI_File, MPI_FILE_NULL)
 EBB_HANDLE(Group, MPI_Group, MPI_GROUP_NULL)
 EBB_HANDLE(Info, MPI_Info, MPI_INFO_NULL)
@@ -81,7 +93,9 @@ EBB_HANDLE(Type, MPI_Datatype, MPI_DATATYPE_NULL)
 EBB_HANDLE(Win, MPI_Win, MPI_WIN_NULL)
 #undef EBB_HANDLE
 
-template <class Handle> struct Out : Written<typename Handle::C> {};
+template <class Handle> struct Out : Written<typename Handle::C> {
+  using Made = Handle;
+};
 template <class Handle> struct InOut : Written<typename Handle::C> {
   using Of = Handle;
 };
@@ -109,10 +123,13 @@ template <class... Kinds> struct Signature {
   template <auto Function> static int once(typename Kinds::C... arguments) {
     if constexpr (Has<Aints> || Has<Aint>)
       checkDisplacements(arguments...);
+    if constexpr (Has<OutText>)
+      return onceWithText<Function>(arguments...);
     forEachResult(willWrite, arguments...);
-    int code = replaying() ? MPI_SUCCESS : Function(arguments...);
-    journal(&code, sizeof code);
+    int code = callOnce([&] { return Function(arguments...); });
     forEachResult(journal, arguments...);
+    // A replay in Fortran asks the library for the new object's integer.
+    (holdIfMade<Kinds>(arguments), ...);
     return code;
   }
 
@@ -124,11 +141,48 @@ template <class... Kinds> struct Signature {
   }
 
   template <auto Function, class T> static int free(T *place) {
-    return retire(place, Kinds::Of::null()..., [](T handle) { return Function(&handle); });
+    using Kind = std::tuple_element_t<0, std::tuple<Kinds...>>::Of;
+    auto call = [&] {
+      if constexpr (std::is_same_v<Kind, Comm> || std::is_same_v<Kind, Type>)
+        if (sweep() != Sweep::None)
+          deleteAttributes(std::is_same_v<Kind, Comm> ? Owner::Comm : Owner::Type,
+                           Handle(*place).bits);
+      return retire(place, Kind::null(), [](T handle) { return Function(&handle); });
+    };
+    return callOnce(call, place);
   }
 
 private:
   template <class Kind> static constexpr bool Has = (std::is_same_v<Kind, Kinds> || ...);
+
+  template <class Kind> static void holdIfMade(typename Kind::C result) {
+    if constexpr (requires { typename Kind::Made; })
+      hold(*result);
+  }
+
+  /// Only the text's own bytes reach the program, whose array may be shorter than MPI's limit.
+  template <auto Function> static int onceWithText(typename Kinds::C... arguments) {
+    char text[OutText::Room], *place = nullptr;
+    std::ranges::fill(text, '?');
+    auto redirect = [&]<class Kind>(std::type_identity<Kind>, auto argument) {
+      if constexpr (std::is_same_v<Kind, OutText>) {
+        place = argument;
+        return static_cast<char *>(text);
+      } else {
+        return argument;
+      }
+    };
+    std::tuple redirected{redirect(std::type_identity<Kinds>(), arguments)...};
+    forEachResult(willWrite, arguments...);
+    int code = callOnce([&] { return std::apply(Function, redirected); });
+    forEachResult(journal, arguments...);
+    size_t length = strnlen(text, sizeof text), bytes = length < sizeof text ? length + 1 : 0;
+    journal(&bytes, sizeof bytes);
+    journal(text, bytes);
+    willWrite(place, bytes);
+    std::copy_n(text, bytes, place);
+    return code;
+  }
 
   /// A replay uses the first run's datatype, but its local variables may lie elsewhere.
   static void checkDisplacements(typename Kinds::C... arguments) {

@@ -5,13 +5,6 @@
 namespace ebb::runtime::mpi {
 namespace {
 
-/// Predefined types are made of no others, and are never freed.
-bool isBasic(MPI_Datatype type) {
-  int integers, addresses, types, combiner;
-  check(MPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner));
-  return types == 0;
-}
-
 /// Appends `count` elements that start at an offset.
 void append(Layout &to, const Layout &element, intptr_t offset, size_t count = 1) {
   auto add = [&](intptr_t at, size_t bytes) {
@@ -122,6 +115,12 @@ Layout derived(const Recipe &recipe) {
 }
 
 } // namespace
+
+bool isBasic(MPI_Datatype type) {
+  int integers, addresses, types, combiner;
+  check(MPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner));
+  return types == 0;
+}
 
 Recipe::Recipe(MPI_Datatype type) {
   int integerCount, addressCount, typeCount;

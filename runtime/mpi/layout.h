@@ -32,6 +32,9 @@ struct Layout {
   auto operator<=>(const Layout &) const = default;
 };
 
+/// Predefined types are made of no others, and are never freed.
+bool isBasic(MPI_Datatype type);
+
 /// How a datatype was made.
 class Recipe {
 public:

@@ -51,9 +51,18 @@ template <class T> void deliver(T *place, const T &value) {
   *place = value;
 }
 
-inline void deliverStatus(MPI_Status *place, const MPI_Status &status) {
-  if (place != MPI_STATUS_IGNORE)
-    deliver(place, status);
+/// Gives a Fortran call its code, which `mpi_f08` lets it leave out.
+inline void report(MPI_Fint *place, int code) {
+  if (place)
+    deliver<MPI_Fint>(place, code);
+}
+
+/// The error field is the program's: a call that succeeds leaves it alone.
+inline void deliverStatus(MPI_Status *place, MPI_Status status) {
+  if (place == MPI_STATUS_IGNORE)
+    return;
+  status.MPI_ERROR = consult(&place->MPI_ERROR);
+  deliver(place, status);
 }
 
 /// Spares the lock from now on, if the library takes calls from one thread at a time only.

@@ -1,4 +1,4 @@
-// The entry points that send no derivatives: the process, memory and packing.
+// The entry points that send no derivatives: the process, error handlers, memory and packing.
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/mirror.h"
@@ -16,6 +16,9 @@ int adoptWorld(int code) {
     Shadow::adopt(MPI_COMM_WORLD);
   return code;
 }
+
+/// The program's own may be gone by the time of a replay.
+MPI_Comm forPacking(MPI_Comm comm) { return replaying() ? MPI_COMM_SELF : comm; }
 
 /// The sizes of what MPI_Alloc_mem has given out in this request.
 struct Allocations : Extension {
@@ -43,24 +46,24 @@ double __ebb_MPI_Wtime() {
   return now;
 }
 
-static int duplicateAtOnce(MPI_Comm comm, MPI_Comm *copy) {
-  Guard guard;
-  auto copying = ask<MPI_Request>(MPI_Comm_idup, comm, copy);
-  session().await(
-      [&] { return test(copying); },
-      [] {
-        inform("waiting for all ranks to call MPI_Comm_idup, which blocks within a derivative. If "
-               "they wait for this one, copy the communicator before the request.");
-      });
-  return MPI_SUCCESS;
-}
+#define EBB_ERROR_HANDLER(Name)                                                                    \
+  int __ebb_MPI_##Name##_create_errhandler(MPI_##Name##_errhandler_function *function,             \
+                                           MPI_Errhandler *handler) {                              \
+    return callOnce([&] { return MPI_##Name##_create_errhandler(function, handler); }, handler);   \
+  }
+EBB_ERROR_HANDLER(Comm)
+EBB_ERROR_HANDLER(File)
+EBB_ERROR_HANDLER(Win)
 
-/// This blocks, as making the shadow does.
-int __ebb_MPI_Comm_idup(MPI_Comm comm, MPI_Comm *copy, MPI_Request *request) {
-  using namespace kinds;
-  return completeNow(request, [&](MPI_Status *) {
-    return Signature<Comm, Out<Comm>>::newComm<duplicateAtOnce>(comm, copy);
-  });
+int __ebb_MPI_Type_get_contents(MPI_Datatype type, int integerCount, int addressCount,
+                                int typeCount, int *integers, MPI_Aint *addresses,
+                                MPI_Datatype *types) {
+  auto call = [&] {
+    return MPI_Type_get_contents(type, integerCount, addressCount, typeCount, integers, addresses,
+                                 types);
+  };
+  return callOnce(call, std::span(integers, integerCount), std::span(addresses, addressCount),
+                  std::span(types, typeCount));
 }
 
 int __ebb_MPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void *place) {
@@ -93,13 +96,12 @@ int __ebb_MPI_Free_mem(void *memory) {
 int __ebb_MPI_Pack(const void *data, int count, MPI_Datatype type, void *packed, int room,
                    int *position, MPI_Comm comm) {
   Guard guard;
-  hold(comm);
   Region from = session().region(data, count, type);
   Region to = Region::ofBytes(static_cast<char *>(packed) + *position, from.bytes);
   from.willRead();
   to.willWrite();
   willWrite(position, sizeof *position);
-  check(MPI_Pack(data, count, type, packed, room, position, comm));
+  check(MPI_Pack(data, count, type, packed, room, position, forPacking(comm)));
   noteMoved(to, from);
   return MPI_SUCCESS;
 }
@@ -107,13 +109,12 @@ int __ebb_MPI_Pack(const void *data, int count, MPI_Datatype type, void *packed,
 int __ebb_MPI_Unpack(const void *packed, int room, int *position, void *data, int count,
                      MPI_Datatype type, MPI_Comm comm) {
   Guard guard;
-  hold(comm);
   Region to = session().region(data, count, type);
   Region from = Region::ofBytes(static_cast<const char *>(packed) + *position, to.bytes);
   from.willRead();
   to.willWrite();
   willWrite(position, sizeof *position);
-  check(MPI_Unpack(packed, room, position, data, count, type, comm));
+  check(MPI_Unpack(packed, room, position, data, count, type, forPacking(comm)));
   noteMoved(to, from);
   return MPI_SUCCESS;
 }

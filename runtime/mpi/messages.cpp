@@ -21,6 +21,8 @@ void sendImage(const Envelope &to, const Region &region) {
 }
 
 [[noreturn, gnu::cold]] void failToPair(const Envelope &from) {
+  if (session().sawLoop && carriesTangents())
+    failToCrossStep(from.shadow->describe(from.peer));
   fail("a message between this rank and %s has no derivative to go with it. %s",
        from.shadow->describe(from.peer).c_str(), AllMustAsk);
 }
@@ -77,7 +79,23 @@ void receiveTangents(const Envelope &from, const Region &region) {
 Transfer Transfer::routed(const Channel &channel) const {
   if (!replaying() || peer == MPI_PROC_NULL)
     return *this;
-  return {buffer, count, type, peer, channel.shadow->replayTag(tag), channel.shadow->comm};
+  Shadow *shadow = channel.shadow.get();
+  for (int rival : shadow->rivalsOf(tag))
+    if (session().totals(shadow, peer, rival) != Scope::Totals())
+      fail("a replay cannot tell the tags %d and %d apart, since it has only half of MPI's tags. "
+           "Change one of them.",
+           rival, tag);
+  return {buffer, count, type, peer, shadow->replayTag(tag), shadow->comm};
+}
+
+void PointToPoint::checkPeerIsNotWaiting(Shadow *shadow, int peer) {
+  Scope &scope = *session().scope;
+  if (!shadow || peer == MPI_ANY_SOURCE || !scope.isAwaitedBy(shadow, peer))
+    return;
+  auto now = std::chrono::steady_clock::now();
+  awaitedSince = awaitedSince.value_or(now);
+  if (now - *awaitedSince > Pause::Patience)
+    (scope.outer ? failToCrossStep : failToCrossRequest)(shadow->describe(peer));
 }
 
 class Send::Adjoint final : public Action {
@@ -98,7 +116,7 @@ Send::Send(const Transfer &transfer, Mode mode) {
     return;
   Region region = state.region(buffer, count, type);
   region.willRead();
-  Envelope envelope = state.scope->count(channel, peer, transfer.tag, Scope::Sent);
+  envelope = state.scope->count(channel, peer, transfer.tag, Scope::Sent);
   if (carriesTangents())
     sendImage(envelope, region);
   if (sweep() == Sweep::Taping)
@@ -110,9 +128,10 @@ Send::Send(const Transfer &transfer, Mode mode) {
     return;
   }
   // The program's own buffer for this may be detached by the time of a replay.
-  int room = ask<int>(MPI_Pack_size, count, type, comm), length = 0;
-  Buffer copy = Buffer::take(room);
-  check(MPI_Pack(buffer, count, type, copy.data, room, &length, comm));
+  // MPICH's MPI_Pack does not take MPI_BOTTOM.
+  Buffer copy = Buffer::take(region.bytes);
+  region.pack(copy.data);
+  int length = narrow(region.bytes);
   state.outbox.add(ask<MPI_Request>(MPI_Isend, copy.data, length, MPI_PACKED, peer, tag, comm),
                    copy);
 }
@@ -224,8 +243,10 @@ void Receive::identify() {
 
 void Receive::checkCanComplete() {
   // Another thread may yet send the message, or complete the step.
-  if (!match && !cancelling && !context().concurrent)
-    session().scope->checkMessageCanCome(*channel, transfer.peer);
+  if (match || cancelling || context().concurrent)
+    return;
+  session().scope->checkMessageCanCome(*channel, transfer.peer);
+  checkPeerIsNotWaiting(channel->shadow.get(), transfer.peer);
 }
 
 void Receive::finish() {
@@ -261,6 +282,8 @@ std::function<std::unique_ptr<Operation>()> Receive::carry() {
     session().requests.outcomes[number] = {status, true};
   // It may have been posted before anybody noted what is written.
   region.willWrite();
+  hold(transfer.comm);
+  hold(transfer.type);
   Transfer exact = transfer;
   exact.peer = status.MPI_SOURCE;
   exact.tag = status.MPI_TAG;

@@ -30,7 +30,18 @@ struct Transfer {
   Transfer routed(const Channel &channel) const;
 };
 
-class Send final : public Operation {
+/// A send or a receive.
+class PointToPoint : public Operation {
+protected:
+  /// Stops the job if the other rank has long been waiting for this one at the end of a step or of
+  /// the function. All that the message could then still need is the time to travel.
+  void checkPeerIsNotWaiting(Shadow *shadow, int peer);
+
+private:
+  std::optional<std::chrono::steady_clock::time_point> awaitedSince;
+};
+
+class Send final : public PointToPoint {
 public:
   /// A ready send is a standard one, since a replay cannot promise that the receive is posted.
   enum Mode { Standard, Synchronous, Buffered };
@@ -38,7 +49,10 @@ public:
 
 private:
   class Adjoint;
+  void checkCanComplete() override { checkPeerIsNotWaiting(envelope.shadow, envelope.peer); }
   void finish() override;
+
+  Envelope envelope;
   Adjoint *adjoint = nullptr;
 };
 
@@ -52,7 +66,7 @@ struct Match {
 /// Counts a message that was matched after these receives were posted.
 Match countMatch(Channel &channel, const MPI_Status &status, const Receive *matchedBy = nullptr);
 
-class Receive final : public Operation {
+class Receive final : public PointToPoint {
 public:
   explicit Receive(const Transfer &transfer);
   Receive(void *buffer, int count, MPI_Datatype type, MPI_Message message, const Match &match);

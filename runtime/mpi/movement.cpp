@@ -46,8 +46,13 @@ void Movement::Stage::applyAndClose() {
 void Movement::announce() const {
   for (const Region &block : out)
     block.willRead();
+  // Only Alltoall writes a block that it has in place. A scatter's may be in constant memory.
+  auto isOutgoing = [&](const Region &block) {
+    return !std::less()(&block, out.data()) && std::less()(&block, out.data() + out.size());
+  };
   for (const Region &block : in)
-    block.willWrite();
+    if (pattern == Alltoall || !isOutgoing(block))
+      block.willWrite();
 }
 
 void Movement::exchange(Pattern way, MPI_Comm comm, MPI_Request *request) {
@@ -87,8 +92,13 @@ void Movement::exchange(Pattern way, MPI_Comm comm, MPI_Request *request) {
     return sizes == Equal ? equal(MPI_Alltoall, MPI_Ialltoall)
                           : varying(MPI_Alltoallv, MPI_Ialltoallv);
   case Neighbours:
-    return sizes == Equal ? equal(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall)
-                          : varying(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv);
+    // Each form has its own way to pair several edges between two ranks, so it must be the
+    // program's. Open MPI wants the same count on both sides, even if one of them has no edges.
+    if (sizes == Varying)
+      return varying(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv);
+    return launch(request, MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall, from.words(),
+                  (from.empty() ? to : from).count(), word, to.words(),
+                  (to.empty() ? from : to).count(), word, comm);
   }
 }
 

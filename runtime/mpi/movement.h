@@ -42,6 +42,7 @@ private:
     void applyAndClose();
     void close() { buffer.release(); }
 
+    bool empty() const { return size == 0; }
     int *counts() const { return buffer.as<int>(); }
     int *offsets() const { return counts() + size; }
     int count() const { return size ? counts()[0] : 0; }

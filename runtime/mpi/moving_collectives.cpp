@@ -91,6 +91,8 @@ Movement &moveToNeighbours(Collective &call, Movement::Sizes sizes, Blocks out, 
   return move(call, Movement::Neighbours, sizes, out, in);
 }
 
+/// Such blocks need not be as large as those that arrive, and it is no matter which edge each
+/// takes. So their derivatives travel as Varying.
 Blocks sameForAllNeighbours(Collective &call, const void *buffer, int count, MPI_Datatype type) {
   return blocksOf(call, call.shadow().destinations.size(),
                   [&](size_t) { return session().region(buffer, count, type); });
@@ -227,7 +229,7 @@ EBB_COLLECTIVE(Neighbor_allgather, Ineighbor_allgather,
   CollectiveCall call(comm, request);
   Blocks from = sameForAllNeighbours(*call, EBB_EQUALS(out));
   Blocks to = equalBlocks(*call, call->shadow().sources.size(), EBB_EQUALS(in));
-  return call.run(moveToNeighbours(*call, Movement::Equal, from, to), MPI_Neighbor_allgather,
+  return call.run(moveToNeighbours(*call, Movement::Varying, from, to), MPI_Neighbor_allgather,
                   MPI_Ineighbor_allgather, EBB_EQUALS(out), EBB_EQUALS(in));
 }
 

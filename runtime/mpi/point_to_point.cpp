@@ -2,6 +2,7 @@
 // journaled, and a replay then waits for what the first run found.
 #include "runtime/error.h"
 #include "runtime/mpi/interface.h"
+#include "runtime/mpi/job.h"
 #include "runtime/mpi/messages.h"
 #include "runtime/mpi/session.h"
 
@@ -17,6 +18,35 @@ Transfer outgoing(const void *buffer, int count, MPI_Datatype type, int to, int 
 
 MPI_Status *statusAt(MPI_Status *statuses, size_t i) {
   return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses + i;
+}
+
+/// Completes one request of several. The standard leaves the error field alone here too, but the
+/// libraries fill it in, and programs read it: Open MPI always, and MPICH in MPI_Waitall.
+void completeOneOfMany(MPI_Request *request, MPI_Status *status, [[maybe_unused]] bool inWaitall) {
+#ifdef MPICH
+  bool fillsError = inWaitall && consult(request) != MPI_REQUEST_NULL;
+#else
+  bool fillsError = true;
+#endif
+  session().requests.wait(request, status);
+  if (fillsError && status != MPI_STATUS_IGNORE)
+    status->MPI_ERROR = MPI_SUCCESS;
+}
+
+int completeAll(int count, MPI_Request *requests, MPI_Status *statuses, bool inWaitall) {
+  Guard guard;
+  for (int i = 0; i < count; ++i)
+    completeOneOfMany(requests + i, statusAt(statuses, i), inWaitall);
+  return MPI_SUCCESS;
+}
+
+bool testAll(int count, const MPI_Request *requests, int *flag) {
+  Guard guard;
+  auto pending = [](MPI_Request one) { return session().requests.state(one) == Requests::Pending; };
+  bool done = decideWhether(/*block=*/false,
+                            [&] { return std::none_of(requests, requests + count, pending); });
+  deliver<int>(flag, done);
+  return done;
 }
 
 int send(const Transfer &transfer, Send::Mode mode, MPI_Request *request = nullptr) {
@@ -47,12 +77,15 @@ int persist(Create create, Transfer transfer, MPI_Request *request, Start start)
     auto &[buffer, count, type, peer, tag, comm] = transfer;
     if (int code = create(buffer, count, type, peer, tag, comm, &handle))
       return code;
-    // The program may free its type and go on starting the request.
-    std::shared_ptr<MPI_Datatype> copy(new MPI_Datatype(ask<MPI_Datatype>(MPI_Type_dup, type)),
-                                       [](MPI_Datatype *owned) {
-                                         MPI_Type_free(owned);
-                                         delete owned;
-                                       });
+    if (allExpectRequests(MPI_COMM_SELF))
+      persistentRequests()[handle].holds.add(comm);
+    // The program may free its type too. MPI_Type_dup would run the callbacks of attributes.
+    std::shared_ptr<MPI_Datatype> copy(
+        new MPI_Datatype(ask<MPI_Datatype>(MPI_Type_contiguous, 1, type)), [](MPI_Datatype *owned) {
+          MPI_Type_free(owned);
+          delete owned;
+        });
+    check(MPI_Type_commit(copy.get()));
     type = *copy;
     persistentRequests()[handle].start = [=, keep = copy](void *place) {
       Transfer placed = transfer;
@@ -104,7 +137,7 @@ int completeSome(int count, MPI_Request *requests, int *completed, int *indices,
   Guard guard;
   int ready = findReady(count, requests, 0, block), found = ready == MPI_UNDEFINED ? ready : 0;
   for (; ready != NothingYet && ready != MPI_UNDEFINED; ++found) {
-    session().requests.wait(requests + ready, statusAt(statuses, found));
+    completeOneOfMany(requests + ready, statusAt(statuses, found), /*inWaitall=*/false);
     deliver(indices + found, ready);
     ready = findReady(count, requests, ready + 1, /*block=*/false);
   }
@@ -272,10 +305,7 @@ int __ebb_MPI_Wait(MPI_Request *request, MPI_Status *status) {
 }
 
 int __ebb_MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
-  Guard guard;
-  for (int i = 0; i < count; ++i)
-    session().requests.wait(requests + i, statusAt(statuses, i));
-  return MPI_SUCCESS;
+  return completeAll(count, requests, statuses, /*inWaitall=*/true);
 }
 
 int __ebb_MPI_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status) {
@@ -289,17 +319,13 @@ int __ebb_MPI_Waitsome(int count, MPI_Request *requests, int *completed, int *in
 }
 
 int __ebb_MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-  return __ebb_MPI_Testall(1, request, flag,
-                           status == MPI_STATUS_IGNORE ? MPI_STATUSES_IGNORE : status);
+  return testAll(1, request, flag) ? __ebb_MPI_Wait(request, status) : MPI_SUCCESS;
 }
 
 int __ebb_MPI_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses) {
-  Guard guard;
-  auto pending = [](MPI_Request one) { return session().requests.state(one) == Requests::Pending; };
-  bool done = decideWhether(/*block=*/false,
-                            [&] { return std::none_of(requests, requests + count, pending); });
-  deliver<int>(flag, done);
-  return done ? __ebb_MPI_Waitall(count, requests, statuses) : MPI_SUCCESS;
+  return testAll(count, requests, flag)
+             ? completeAll(count, requests, statuses, /*inWaitall=*/false)
+             : MPI_SUCCESS;
 }
 
 int __ebb_MPI_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status) {

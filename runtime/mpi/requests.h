@@ -134,6 +134,8 @@ private:
 struct Persistent {
   void *buffer;
   std::function<std::unique_ptr<Operation>(void *buffer)> start;
+  /// The program may free the communicator and go on starting the request.
+  Holds holds;
 };
 
 /// Those of the whole process.

@@ -39,6 +39,15 @@ void Channel::awaitGreeting(bool allHaveCalled) {
       });
 }
 
+void Channel::awaitDuplications() {
+  session().await([&] { return !shadow->isBeingCopied(); },
+                  [] {
+                    inform(
+                        "waiting for all ranks to call MPI_Comm_idup. In a marked loop they must "
+                        "do so in the same step.");
+                  });
+}
+
 Scope::Partner &Scope::partner(Address address) {
   auto [found, isNew] = partners.try_emplace(address);
   if (auto [shadow, peer] = address; isNew && outer) {
@@ -53,10 +62,13 @@ Scope::Partner &Scope::partner(Address address) {
 Envelope Scope::count(Channel &channel, int peer, int tag, Direction direction) {
   Address address = {channel.shadow.get(), peer};
   Counter &counter = counters(address.first, peer, tag);
+  if (!counter.partner)
+    counter = {&partner(address), &session().totals(address.first, peer, tag)};
   if (counter.run != moment.run)
-    counter = {counter.partner ? counter.partner : &partner(address), moment.run};
+    counter = {counter.partner, counter.totals, moment.run};
   Partner &other = *counter.partner;
-  other.digests[direction] += mix(stepName, tag);
+  uint64_t place = replaying() ? 0 : (*counter.totals)[direction]++;
+  other.digests[direction] += mix(stepName + place, tag);
   uint64_t number = stepName + counter.messages[direction]++;
   if (direction == Received && !std::exchange(other.heard, true))
     hearGreeting(address, /*mustHaveCome=*/true);
@@ -83,6 +95,7 @@ void Scope::count(Channel &channel) {
 }
 
 bool Scope::meet(Channel &channel, bool yes) {
+  channel.awaitDuplications();
   join(channel);
   channel.awaitGreeting(/*allHaveCalled=*/false);
   channel.propose({.claim = claim(Point::Step, stepName), .numbers = {yes}});
@@ -137,8 +150,10 @@ void Scope::endStep() {
 }
 
 void Scope::pool(Notice &notice, std::span<Channel *const> groups) {
-  for (Channel *group : groups)
+  for (Channel *group : groups) {
+    group->awaitDuplications();
     group->propose(notice);
+  }
   for (Channel *group : groups) {
     session().await([&] { return group->agreed(); },
                     [&] {
@@ -173,13 +188,32 @@ void Scope::settle(bool ofLoop) {
         theirs.numbers[Received] == partner.digests[Sent])
       continue;
     std::string other = address.first->describe(address.second);
-    if (ofLoop)
-      fail("a message between this rank and %s crosses the boundary of a step of a marked loop. "
-           "Complete each receive in the step that sends its message, or remove the marker.",
-           other.c_str());
-    fail("a message between this rank and %s was sent or received outside the derivative. %s",
-         other.c_str(), AllMustAsk);
+    ofLoop ? failToCrossStep(other) : failToCrossRequest(other);
   }
+  if (!ofLoop)
+    checkNothingIsLeftOver();
+}
+
+/// The books also balance if a receive has taken a message from before the request, and one from
+/// within is left for a receive after it. So a sender stays until its receiver has looked.
+void Scope::checkNothingIsLeftOver() {
+  std::set<Address> talkers[2];
+  for (const auto &[key, totals] : session().totals) {
+    auto [shadow, peer, tag] = key;
+    for (Direction direction : {Sent, Received})
+      if (totals[direction])
+        talkers[direction].emplace(shadow, peer);
+    int found = 0;
+    if (totals[Received] && !shadow->orphaned)
+      check(MPI_Iprobe(peer, tag, shadow->original, &found, MPI_STATUS_IGNORE));
+    if (found)
+      failToCrossRequest(shadow->describe(peer));
+  }
+  uint64_t leave = claim(Point::Return, 1);
+  for (auto [shadow, peer] : talkers[Received])
+    shadow->send(peer, {leave}, session().outbox);
+  for (Address address : talkers[Sent])
+    hear(address, leave);
 }
 
 /// All answers are awaited at once, since any of them may be the one that shows a mistake.
@@ -277,6 +311,22 @@ void Scope::checkMessageCanCome(Channel &channel, int source) {
   if (firstRun && isSpent(sender))
     failToAgree(claim(Point::Step), claim(Point::Pooling), shadow->describe(sender));
   outer->checkMessageCanCome(channel, source);
+}
+
+bool Scope::isAwaitedBy(Shadow *shadow, int peer) {
+  const Notice *next = shadow->peek(peer);
+  if (next && pointOf(next->claim) == Point::Greeting && partners.contains({shadow, peer})) {
+    hearGreeting({shadow, peer}, /*mustHaveCome=*/true);
+    next = shadow->peek(peer);
+  }
+  if (!next || !session().greetedBy.contains({shadow, peer}))
+    return false;
+  Point point = pointOf(next->claim);
+  if (!outer)
+    return point == Point::Return && !replaying();
+  return (firstRun && (point == Point::Pooling || point == Point::LoopEnd) &&
+          next->numbers[LoopName] == outerName) ||
+         outer->isAwaitedBy(shadow, peer);
 }
 
 void Scope::checkNobodyIsLeftBehind() {

@@ -32,6 +32,9 @@ public:
   /// Waits for the answer to the first collective's greeting. If all ranks are known to have made
   /// that call, silence is an error.
   void awaitGreeting(bool allHaveCalled);
+  /// Must precede a collective on the shadow that all ranks wait for. Open MPI copies a
+  /// communicator by collectives that it starts late, and others could overtake those.
+  void awaitDuplications();
 
   const std::shared_ptr<Shadow> shadow;
   /// The request's name among the ranks, once it has made a collective call.
@@ -69,6 +72,8 @@ struct Moment {
 class Scope {
 public:
   enum Direction { Sent, Received };
+  /// Numbers of messages, by direction.
+  using Totals = std::array<uint64_t, 2>;
 
   /// Counts a message. The two ends must count those of one tag in the same order.
   Envelope count(Channel &channel, int peer, int tag, Direction direction);
@@ -91,6 +96,8 @@ public:
   /// The same if each rank that could send a message waits at the end of this step, and all that it
   /// has sent has been received.
   void checkMessageCanCome(Channel &channel, int source);
+  /// Whether a rank waits for this one at the end of the step or the function that this one is in.
+  bool isAwaitedBy(Shadow *shadow, int peer);
 
   /// The scope around a loop, while one of its steps runs.
   Scope *outer = nullptr;
@@ -99,7 +106,8 @@ public:
 
 private:
   struct Partner {
-    /// By direction: a sum over the messages that depends on their steps and tags.
+    /// By direction: a sum over the messages that depends on their steps, their tags, and their
+    /// places among all with those tags. So it shows a message that stands in for another.
     uint64_t digests[2] = {};
     /// The request's name between the two ranks.
     uint64_t name = 0;
@@ -107,6 +115,7 @@ private:
   };
   struct Counter {
     Partner *partner = nullptr;
+    Totals *totals = nullptr;
     uint64_t run = 0, messages[2] = {};
   };
   using Address = std::pair<Shadow *, int>;
@@ -117,6 +126,7 @@ private:
   static Notice hear(Address address, uint64_t claim);
   static void pool(Notice &notice, std::span<Channel *const> groups);
   void poolOneRound(Notice &notice);
+  void checkNothingIsLeftOver();
 
   std::map<Address, Partner> partners;
   /// By communicator, rank and tag.

@@ -134,6 +134,8 @@ Channel &Session::channel(MPI_Comm comm) {
 }
 
 [[gnu::noinline]] Channel &Session::openChannel(MPI_Comm comm) {
+  if (replaying())
+    failAsFreed("a communicator");
   refuseSharedWindows();
   std::shared_ptr<Shadow> shadow = Shadow::of(comm);
   if (request().solitary && (shadow->inter || shadow->size > 1))
@@ -143,10 +145,17 @@ Channel &Session::channel(MPI_Comm comm) {
 }
 
 const Layout &Session::layout(MPI_Datatype type) {
-  const Layout *&known = layoutByHandle(type);
-  if (!known)
-    known = &keep(Layout::of(type));
-  return *known;
+  KnownType &known = layoutByHandle(type);
+  if (!known.layout || (known.ended && *known.ended))
+    learnType(known, type);
+  return *known.layout;
+}
+
+[[gnu::noinline]] void Session::learnType(KnownType &known, MPI_Datatype type) {
+  if (replaying() && (known.layout || !type))
+    failAsFreed("a datatype");
+  known = {&keep(Layout::of(type)),
+           request().recorded && !isBasic(type) ? watchForEnd(type) : nullptr};
 }
 
 Region Session::region(const void *buffer, size_t count, MPI_Datatype type) {
@@ -157,6 +166,13 @@ Region Session::region(const void *buffer, size_t count, MPI_Datatype type) {
     return {};
   const Layout &element = layout(type);
   return {reinterpret_cast<intptr_t>(buffer), &element, count * element.size};
+}
+
+/// A pending receive may be completed by a step, whose replay posts it again.
+bool Session::mustKeepObjects() const {
+  return sawLoop || context().journal || pendingCollectives ||
+         std::ranges::any_of(channels,
+                             [](const auto &one) { return !one.second.receives.empty(); });
 }
 
 void Session::disposeAtEnd(std::function<int()> free) {

@@ -28,10 +28,10 @@ public:
   const Layout &layout(MPI_Datatype type);
   const Layout &keep(Layout layout) { return *layouts.insert(std::move(layout)).first; }
 
-  /// Frees one of the program's objects: now, unless a replay or a pending reduction could need it.
+  /// Frees one of the program's objects: now, unless a replay or a pending operation could need it.
   void dispose(std::function<int()> free);
   void disposeAtEnd(std::function<int()> free);
-  bool mustKeepObjects() const { return sawLoop || context().journal || pendingCollectives; }
+  bool mustKeepObjects() const;
 
   /// Polls until `done`. Calls `suspect` once if that takes very long, and `check` now and then.
   template <class Done, class Suspect = void (*)(), class Check = void (*)()>
@@ -62,8 +62,17 @@ public:
   Requests requests;
   Holds holds;
   std::set<std::pair<Shadow *, int>> greetedBy;
+  /// By communicator, rank and tag, over all scopes. Replays do not count.
+  Table<Scope::Totals, Shadow *, int, int> totals;
 
 private:
+  struct KnownType {
+    const Layout *layout = nullptr;
+    /// Only in a recording.
+    std::shared_ptr<const std::atomic<bool>> ended;
+  };
+
+  void learnType(KnownType &known, MPI_Datatype type);
   void resume();
   void checkCallInLoopOrTeam() const;
   Channel &openChannel(MPI_Comm comm);
@@ -73,7 +82,7 @@ private:
   std::set<Layout> layouts;
   /// These two are emptied whenever a handle may come to mean something else.
   Table<Channel *, MPI_Comm> channelByHandle;
-  Table<const Layout *, MPI_Datatype> layoutByHandle;
+  Table<KnownType, MPI_Datatype> layoutByHandle;
   std::vector<std::function<int()>> disposals;
   /// What this rank did for others after its own function had returned.
   Recording epilogue;

@@ -1,6 +1,7 @@
 #include "runtime/mpi/shadow.h"
 
 #include "runtime/error.h"
+#include "runtime/mpi/job.h"
 
 #include <algorithm>
 #include <bit>
@@ -9,20 +10,67 @@
 namespace ebb::runtime::mpi {
 namespace {
 
-using Owner = std::shared_ptr<Shadow>;
+using Shared = std::shared_ptr<Shadow>;
 static_assert(sizeof(Notice) == Notice::Words * sizeof(uint64_t));
 
 /// Whether the twin of MPI_COMM_WORLD was made in MPI_Init, so that all ranks will meet at exit.
 constinit bool adoptedWorld = false;
 
+/// Twins that no request has asked for take at most an eighth of the library's communicators.
+#ifdef MPICH
+constexpr int MostTwinsAhead = 256;
+#else
+constexpr int MostTwinsAhead = 8192;
+#endif
+constinit std::atomic<int> liveTwins = 0;
+
+/// The twins of a copy, from when they are started until its first use.
+struct Offspring {
+  Offspring() = default;
+  Offspring(const Offspring &) = delete;
+  ~Offspring() { twins.free(); }
+  bool isMade() { return test(requests[0]) && test(requests[1]); }
+
+  Twins twins;
+  MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+};
+
+/// What a communicator's attribute holds: one of the two.
+struct Slot {
+  Shared shadow;
+  std::shared_ptr<Offspring> offspring;
+};
+
+/// The copies that are under way, with their parents. Forgets those that have been made.
+auto &pendingCopies() {
+  static auto *copies = new std::vector<std::pair<Shared, std::shared_ptr<Offspring>>>;
+  std::erase_if(*copies, [](const auto &copy) { return copy.second->isMade(); });
+  return *copies;
+}
+
+/// A copy takes no attribute while it is under way, but for those that it inherits. This is for the
+/// one that this thread is starting.
+struct Inheritance {
+  MPI_Comm parent;
+  std::shared_ptr<Offspring> offspring;
+};
+constinit thread_local const Inheritance *inheritance = nullptr;
+
 int attributeKey() {
-  auto release = [](MPI_Comm, int, void *owner, void *) -> int {
-    delete static_cast<Owner *>(owner);
+  auto inherit = [](MPI_Comm comm, int, void *, void *, void *slot, int *keep) -> int {
+    *keep = inheritance && inheritance->parent == comm;
+    if (*keep)
+      *static_cast<Slot **>(slot) = new Slot{nullptr, inheritance->offspring};
+    return MPI_SUCCESS;
+  };
+  auto release = [](MPI_Comm, int, void *value, void *) -> int {
+    if (std::unique_ptr<Slot> slot(static_cast<Slot *>(value)); slot->shadow)
+      slot->shadow->orphaned = true;
     return MPI_SUCCESS;
   };
   static const int key = [&] {
     int made;
-    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release, &made, nullptr));
+    check(MPI_Comm_create_keyval(inherit, release, &made, nullptr));
     return made;
   }();
   return key;
@@ -33,10 +81,24 @@ template <class T> T *attribute(MPI_Comm comm, int key) {
   return ask<int>(MPI_Comm_get_attr, comm, key, &value) ? value : nullptr;
 }
 
-Owner attach(MPI_Comm comm, MPI_Comm twin) {
-  auto *owner = new Owner(std::make_shared<Shadow>(twin));
-  check(MPI_Comm_set_attr(comm, attributeKey(), owner));
-  return *owner;
+/// Collective.
+bool anyRankIsCrowded(MPI_Comm comm) {
+  int crowded = sweep() == Sweep::None && liveTwins >= MostTwinsAhead;
+  // Each group of an inter-communicator hears of itself only from the other.
+  for (int rounds = 1 + ask<int>(MPI_Comm_test_inter, comm); rounds > 0; --rounds) {
+    int others;
+    check(MPI_Allreduce(&crowded, &others, 1, MPI_INT, MPI_MAX, comm));
+    crowded |= others;
+  }
+  return crowded;
+}
+
+/// A barrier that says what it waits for, if that takes long.
+void awaitAllRanks(MPI_Comm comm, const char *what) {
+  auto barrier = ask<MPI_Request>(MPI_Ibarrier, comm);
+  for (Pause pause; !test(barrier);)
+    if (pause() && pause.becameSuspect())
+      inform("waiting for %s", what);
 }
 
 } // namespace
@@ -46,36 +108,81 @@ void Notice::takeMaxima(const Notice &other) {
     numbers[i] = std::max(numbers[i], other.numbers[i]);
 }
 
-Owner Shadow::of(MPI_Comm comm) {
+Shared Shadow::of(MPI_Comm comm) {
   // A pause lets other threads in, and they must not make a second twin.
   static constinit std::vector<MPI_Comm> underWay;
   for (Pause pause; std::ranges::count(underWay, comm); pause()) {
   }
-  if (const Owner *owner = attribute<Owner>(comm, attributeKey()))
-    return *owner;
+  if (Slot *slot = attribute<Slot>(comm, attributeKey())) {
+    for (Pause pause; !slot->shadow && !slot->offspring->isMade(); pause()) {
+    }
+    if (!slot->shadow)
+      slot->shadow = std::make_shared<Shadow>(comm, std::exchange(slot->offspring->twins, {}));
+    return slot->shadow;
+  }
   underWay.push_back(comm);
-  MPI_Comm twin;
-  auto copying = ask<MPI_Request>(MPI_Comm_idup, comm, &twin);
-  for (Pause pause; !test(copying);)
-    if (pause() && pause.becameSuspect())
-      inform("waiting for all ranks of a communicator to use it in a derivative. If only some do, "
-             "compile the file that makes it (MPI_Init, for MPI_COMM_WORLD) with ebb.");
+  awaitAllRanks(comm,
+                "all ranks of a communicator to use it in a derivative. If only some do, give "
+                "those a communicator of their own, or compile the file that makes this one "
+                "(MPI_Init, for MPI_COMM_WORLD) with ebb.");
+  Twins twins;
+  {
+    Unguard unguard;
+    twins = Twins::of(comm);
+  }
   std::erase(underWay, comm);
-  return attach(comm, twin);
+  return attach(comm, twins);
 }
 
 void Shadow::adopt(MPI_Comm comm) {
-  if (comm == MPI_COMM_NULL)
+  if (comm == MPI_COMM_NULL || !allExpectRequests(comm))
     return;
-  attach(comm, ask<MPI_Comm>(MPI_Comm_dup, comm));
-  if (comm == MPI_COMM_WORLD)
+  if (comm == MPI_COMM_WORLD) {
+    awaitAllRanks(comm, "other ranks in MPI_Init. If they run another program, set "
+                        "EBB_MPI_COUPLED=1.");
     adoptedWorld = true;
+  } else if (anyRankIsCrowded(comm)) {
+    return;
+  }
+  attach(comm, Twins::of(comm));
+}
+
+Shared Shadow::attach(MPI_Comm comm, Twins twins) {
+  auto *slot = new Slot{std::make_shared<Shadow>(comm, twins), nullptr};
+  check(MPI_Comm_set_attr(comm, attributeKey(), slot));
+  return slot->shadow;
+}
+
+int Shadow::startCopy(MPI_Comm comm, MPI_Comm *copy, MPI_Request *request) {
+  Inheritance given = {MPI_COMM_NULL, nullptr};
+  if (comm != MPI_COMM_NULL && attribute<Slot>(comm, attributeKey())) {
+    Shared parent = of(comm);
+    auto offspring = std::make_shared<Offspring>();
+    check(MPI_Comm_idup(parent->comm, &offspring->twins.comm, &offspring->requests[0]));
+    if (parent->turned != MPI_COMM_NULL)
+      check(MPI_Comm_idup(parent->turned, &offspring->twins.turned, &offspring->requests[1]));
+    pendingCopies().emplace_back(parent, offspring);
+    given = {comm, offspring};
+  }
+  // The callback of another attribute may call MPI.
+  Unguard unguard;
+  const Inheritance *outer = std::exchange(inheritance, &given);
+  int code = MPI_Comm_idup(comm, copy, request);
+  inheritance = outer;
+  return code;
+}
+
+bool Shadow::isBeingCopied() const {
+  return std::ranges::any_of(pendingCopies(),
+                             [&](const auto &copy) { return copy.first.get() == this; });
 }
 
 void Shadow::checkAtExit() {
+  for (Pause pause; !pendingCopies().empty(); pause()) {
+  }
   if (!adoptedWorld)
     return;
-  Owner world = of(MPI_COMM_WORLD);
+  Shared world = of(MPI_COMM_WORLD);
   Notice mine, all;
   MPI_Request pooling = world->startPooling(mine, all);
   bool stray = false;
@@ -87,49 +194,37 @@ void Shadow::checkAtExit() {
          world->rank);
 }
 
-Shadow::Shadow(MPI_Comm twin)
-    : comm(twin), inter(ask<int>(MPI_Comm_test_inter, twin)), rank(ask<int>(MPI_Comm_rank, twin)),
-      size(ask<int>(MPI_Comm_size, twin)),
-      peers(inter ? ask<int>(MPI_Comm_remote_size, twin) : size),
+Shadow::Shadow(MPI_Comm original, Twins twins)
+    : Neighbours(twins.comm), original(original), comm(twins.comm),
+      inter(ask<int>(MPI_Comm_test_inter, comm)), rank(ask<int>(MPI_Comm_rank, comm)),
+      size(ask<int>(MPI_Comm_size, comm)),
+      peers(inter ? ask<int>(MPI_Comm_remote_size, comm) : size), turned(twins.turned),
       noticeTag(*attribute<int>(MPI_COMM_WORLD, MPI_TAG_UB)),
       derivativeTags(static_cast<int>(std::bit_floor(noticeTag / 2U + 1))),
       tagStride(static_cast<uint64_t>(derivativeTags / std::numbers::phi) | 1) {
   noteThreadLevel();
   check(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
-  findNeighbours();
+  ++liveTwins;
 }
 
 Shadow::~Shadow() {
-  for (MPI_Comm owned : {comm, backwards, turned})
-    if (owned != MPI_COMM_NULL && !ask<int>(MPI_Finalized))
-      MPI_Comm_free(&owned);
+  --liveTwins;
+  Twins{comm, turned}.free();
+  Twins{backwards}.free();
 }
 
-void Shadow::findNeighbours() {
-  int topology = ask<int>(MPI_Topo_test, comm);
-  if (topology == MPI_CART) {
-    sources.resize(size_t{2} * ask<int>(MPI_Cartdim_get, comm));
-    for (size_t i = 0; i < sources.size(); i += 2)
-      check(MPI_Cart_shift(comm, narrow(i / 2), 1, &sources[i], &sources[i + 1]));
-    destinations = sources;
-  } else if (topology == MPI_GRAPH) {
-    int degree = ask<int>(MPI_Graph_neighbors_count, comm, rank);
-    sources.resize(degree);
-    if (degree)
-      check(MPI_Graph_neighbors(comm, rank, degree, sources.data()));
-    destinations = sources;
-  } else if (topology == MPI_DIST_GRAPH) {
-    int in, out, weighted;
-    check(MPI_Dist_graph_neighbors_count(comm, &in, &out, &weighted));
-    // MPI refuses null arrays, even empty ones.
-    std::vector<int> from(in + 1), to(out + 1), weights(in + out + 1);
-    check(MPI_Dist_graph_neighbors(comm, in, from.data(), weights.data(), out, to.data(),
-                                   weights.data() + in));
-    turned = ask<MPI_Comm>(MPI_Dist_graph_create_adjacent, comm, out, to.data(), MPI_UNWEIGHTED, in,
-                           from.data(), MPI_UNWEIGHTED, MPI_INFO_NULL, /*reorder*/ 0);
-    sources.assign(from.begin(), from.end() - 1);
-    destinations.assign(to.begin(), to.end() - 1);
-  }
+/// Each further lap of the tags begins far from the others, where programs have no reason to be.
+int Shadow::foldHighTag(int tag) const {
+  uint64_t lap = tag / replayTags();
+  return derivativeTags + static_cast<int>((tag + lap * tagStride) % replayTags());
+}
+
+std::vector<int> Shadow::rivalsOf(int tag) const {
+  std::vector<int> rivals;
+  uint64_t span = replayTags(), place = replayTag(tag) - derivativeTags;
+  for (uint64_t lap = 0; std::cmp_less(lap, tag / replayTags()); ++lap)
+    rivals.push_back(static_cast<int>(lap * span + (place + span - lap * tagStride % span) % span));
+  return rivals;
 }
 
 MPI_Comm Shadow::reversed() {

@@ -49,6 +49,12 @@ void refuseIfReplayed(const char *what) {
          what);
 }
 
+void checkSameStep(uint64_t run) {
+  if (run != session().scope->moment.run)
+    fail("a one-sided access or its epoch crosses the boundary of a step of a marked loop. Begin "
+         "and complete it in the same step, or remove the marker.");
+}
+
 } // namespace
 
 /// Predefined operators and types have the same Fortran handle on all ranks.
@@ -59,9 +65,9 @@ struct Window::Description {
 };
 
 Window::Window(MPI_Comm parent, void *base, size_t bytes, int unit)
-    : comm(ask<MPI_Comm>(MPI_Comm_dup, parent)), base(static_cast<char *>(base)), bytes(bytes),
-      unit(unit), rank(ask<int>(MPI_Comm_rank, comm)) {
-  Shadow::adopt(comm);
+    : comm(copyRanks(parent)), base(static_cast<char *>(base)), bytes(bytes), unit(unit),
+      rank(ask<int>(MPI_Comm_rank, comm)) {
+  Shadow::attach(comm, Twins::of(comm));
 }
 
 Window::~Window() { MPI_Comm_free(&comm); }
@@ -111,8 +117,10 @@ void Window::send(int to, Target &target, Tag tag) {
 }
 
 void Window::finishTransfers(Target &target) {
-  for (const auto &transfer : std::exchange(target.transfers, {}))
+  for (const auto &transfer : std::exchange(target.transfers, {})) {
+    checkSameStep(transfer->started.run);
     transfer->wait();
+  }
 }
 
 std::optional<Window::Visit> Window::receive(int origin, Tag tag) const {
@@ -228,9 +236,14 @@ bool Window::isExposed() const {
   return !exposedTo.empty();
 }
 
-void Window::start(MPI_Group group) { accessed = ranksOf(group); }
+void Window::start(MPI_Group group) {
+  accessed = ranksOf(group);
+  accessedIn = session().scope->moment.run;
+}
 
 void Window::complete() {
+  if (!accessed.empty())
+    checkSameStep(accessedIn);
   for (int to : std::exchange(accessed, {}))
     send(to, targets[to], Completed);
   for (auto &[to, target] : std::exchange(targets, {}))

@@ -85,7 +85,7 @@ private:
   bool lockedAll = false, oddFence = false;
   /// The groups of MPI_Win_start and of MPI_Win_post, less the origins that have completed.
   std::vector<int> accessed, exposedTo;
-  uint64_t exposedIn = 0;
+  uint64_t accessedIn = 0, exposedIn = 0;
   /// The locks on this rank, and the visits that wait for one.
   int readers = 0;
   bool writer = false;

@@ -5,7 +5,9 @@
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/mirror.h"
+#include "runtime/mpi/attributes.h"
 #include "runtime/mpi/interface.h"
+#include "runtime/mpi/job.h"
 #include "runtime/mpi/session.h"
 #include "runtime/mpi/window.h"
 
@@ -28,8 +30,8 @@ Window &windowOf(MPI_Win handle) {
   hold(handle);
   auto found = registry().windows.find(handle);
   if (found == registry().windows.end())
-    fail("a one-sided call uses a window that ebb did not see being made. Compile the file that "
-         "makes it with ebb.");
+    fail("a one-sided call uses a window that ebb did not see all ranks make. Compile the file "
+         "that makes it with ebb, or make it within the function.");
   return *found->second;
 }
 
@@ -43,7 +45,8 @@ struct Made {
 template <class Create>
 Made makeWindow(size_t bytes, int unit, MPI_Comm comm, MPI_Win *handle, Create create) {
   Made made;
-  if (!replaying() && (made.code = create(made)) == MPI_SUCCESS) {
+  if (!replaying() && (made.code = create(made)) == MPI_SUCCESS &&
+      (sweep() != Sweep::None || allExpectRequests(comm))) {
     auto window = std::make_unique<Window>(comm, made.base, bytes, unit);
     Guard guard;
     registry().windows[made.handle] = std::move(window);
@@ -169,6 +172,7 @@ int __ebb_MPI_Win_create(void *base, MPI_Aint bytes, int unit, MPI_Info info, MP
   int code = makeWindow(bytes, unit, comm, handle, create).code;
   if (Guard guard; code == MPI_SUCCESS && replaying())
     windowOf(*handle).base = static_cast<char *>(base);
+  noteKept(Handle(base).bits);
   return code;
 }
 
@@ -198,6 +202,7 @@ int __ebb_MPI_Win_free(MPI_Win *place) {
   deliver<MPI_Win>(place, MPI_WIN_NULL);
   if (sweep() == Sweep::None)
     return freeWindow(handle);
+  unlessReplaying([&] { deleteAttributes(Owner::Win, Handle(handle).bits); });
   return withWindow(handle, [&](Window &window) {
     // Freeing blocks, so either all ranks put it off or none.
     Session &state = session();

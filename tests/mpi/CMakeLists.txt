@@ -1,7 +1,7 @@
 ebb_add_unit_test(protocols-test SOURCES protocols_test.cpp LIBS ebb-mpi-runtime RANKS 6)
 
 set(objectives ring.c point_to_point.c collectives.c reductions.c datatypes.c one_sided.c files.c
-  queries.c patterns.c checkpointed.c)
+  queries.c patterns.c checkpointed.c corners.c state.c)
 ebb_add_program(communication MPI SOURCES ${objectives})
 # Debian turns off the one-sided component that works with one rank and over TCP.
 set(any_window OMPI_MCA_osc=sm,pt2pt)
@@ -17,7 +17,19 @@ ebb_add_program_test(every-mode SOURCES ${objectives} FLAGS -O0
   -DMORE_MODES=EVERY_MODE+OBJECTIVE_PUSH_FORWARD RANKS 3 ENVIRONMENT ${any_window} PROGRAMS=4
   ARGS probes requests_from_outside rooted_collectives graph_neighbours inter_communicator sums
        extremes complex_reductions own_operator float_reductions absolute_addresses mixed_records
-       fences atomic_accesses queries random_programs requests_across_steps)
+       fences atomic_accesses queries random_programs requests_across_steps
+       one_way_chain staggered_duplicates ignored_arguments extreme_tags freed_while_in_use
+       library_state attribute_callbacks)
+
+# Each launcher has its own way of telling that a job runs several programs.
+add_executable(uncoupled coupled.c)
+target_compile_options(uncoupled PRIVATE -Wno-unused-parameter -Wno-unused-variable)
+target_link_libraries(uncoupled PRIVATE MPI::MPI_C m)
+ebb_add_program(coupled MPI SOURCES coupled.c FLAGS -O0 -DSOLVER)
+set(solver ${CMAKE_CURRENT_BINARY_DIR}/coupled)
+ebb_add_command_test(coupled NEEDS ${solver} RANKS 3 COMMAND ${solver} : -n 2 $<TARGET_FILE:uncoupled>)
+ebb_add_command_test(coupled-by-setting NEEDS ${solver} RANKS 2 ENVIRONMENT EBB_MPI_COUPLED=1
+  COMMAND env -u OMPI_APP_CTX_NUM_PROCS ${solver} : -n 1 $<TARGET_FILE:uncoupled>)
 
 # The same under MPICH, unoptimised, and with an MPI_Init that ebb sees.
 find_program(EBB_MPICH_RUN mpiexec.mpich)
@@ -39,6 +51,18 @@ if(TARGET ebb-mpich-runtime AND EBB_MPICH_RUN)
   endforeach()
   ebb_add_command_test(on-mpich-large.ranks3 NEEDS ${on_mpich} ENVIRONMENT ${mpich_settings} LENGTH=9001
     COMMAND ${EBB_MPICH_RUN} -n 3 ${on_mpich} rooted_collectives overlapping_collectives sums)
+  set(server ${CMAKE_CURRENT_BINARY_DIR}/uncoupled-on-mpich)
+  ebb_add_command_test(uncoupled-on-mpich.build SETS_UP ${solver}-on-mpich
+    COMMAND ${wrappers}/mpicc ${CMAKE_CURRENT_SOURCE_DIR}/coupled.c -o ${server} -lm)
+  ebb_add_program(coupled-on-mpich MPI FLAGS -O0 -DSOLVER ENVIRONMENT PATH=${wrappers}:$ENV{PATH}
+    SOURCES coupled.c)
+  ebb_add_command_test(coupled-on-mpich NEEDS ${solver}-on-mpich
+    ENVIRONMENT ${mpich_settings} COMMAND ${EBB_MPICH_RUN} -n 3 ${solver}-on-mpich : -n 1 ${server})
+  ebb_add_command_test(many-communicators NEEDS ${solver}-on-mpich ENVIRONMENT ${mpich_settings}
+    COMMAND ${EBB_MPICH_RUN} -n 2 ${solver}-on-mpich 1100)
+  ebb_add_program(no-request MPI FLAGS -O0 ENVIRONMENT PATH=${wrappers}:$ENV{PATH} SOURCES coupled.c)
+  ebb_add_command_test(no-request NEEDS ${CMAKE_CURRENT_BINARY_DIR}/no-request
+    ENVIRONMENT ${mpich_settings} COMMAND ${EBB_MPICH_RUN} -n 1 ${CMAKE_CURRENT_BINARY_DIR}/no-request 2000)
   ebb_add_command_test(mpich-fortran COMMAND ${EBB_LAUNCHER} mpifort.mpich -c bindings.f90
     MESSAGE "options that only gfortran knows")
 endif()
@@ -75,6 +99,11 @@ ebb_add_mistake(freed_receive "MPI_Request_free was called on a pending receive"
 ebb_add_mistake(uneven_steps "same number of steps")
 ebb_add_mistake(uneven_collectives "same number of steps")
 ebb_add_mistake(late_message "receive each message in the step that sends it")
+ebb_add_mistake(sent_a_step_ahead "crosses the boundary of a step")
+ebb_add_mistake(sent_a_request_ahead "was sent or received outside the derivative")
+ebb_add_mistake(waits_for_next_step "crosses the boundary of a step")
+ebb_add_mistake(fetched_a_step_ahead "one-sided access or its epoch crosses the boundary of a step")
+ebb_add_mistake(called_handler "MPI_Comm_call_errhandler" "Call the handler's function yourself")
 ebb_add_mistake(late_collective "non-blocking collective is pending across")
 ebb_add_mistake(shared_window "MPI_Win_allocate_shared")
 ebb_add_mistake(lock_in_loop "a window is locked in a marked loop")
@@ -97,4 +126,6 @@ ebb_add_disagreement(lock_in_replay "a window is locked in a function that is re
 ebb_add_disagreement(stack_addresses "a datatype is made from the addresses of local variables")
 ebb_add_disagreement(jacobian "ebb_jacobian was given a function that talks to other ranks")
 ebb_add_disagreement(freed_window "replays accesses to a window that has been freed")
+ebb_add_disagreement(unseen_free_of_comm "a communicator that was freed where ebb could not see it")
+ebb_add_disagreement(unseen_free_of_type "a datatype that was freed where ebb could not see it")
 ebb_add_disagreement(after_finalize "used after MPI_Finalize")

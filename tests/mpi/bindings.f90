@@ -76,3 +76,57 @@ function from_fortran(x) result(total) bind(c)
     total = total + (k + rank)*u(k)*v(k)
   end do
 end function
+
+module tally
+  implicit none
+  real(8) :: total
+contains
+  subroutine note_deletion(comm, key, value, extra, code)
+    integer :: comm, key, code
+    integer(8) :: value, extra
+    total = total + value*extra/(10 + total**2)
+    code = 0
+  end subroutine
+end module
+
+! Steps that count in an attribute, a name and an info object.
+function state_from_fortran(x) result(u) bind(c)
+  use ebb
+  use tally
+  implicit none
+  include 'mpif.h'
+  real(8) :: x(32), u
+  integer :: comm, info, key, old_key, old_count, step, letters, code
+  integer(mpi_address_kind) :: count
+  character(mpi_max_object_name) :: name
+  character(8) :: text
+  logical :: found
+
+  call mpi_comm_dup(mpi_comm_world, comm, code)
+  call mpi_info_create(info, code)
+  call mpi_comm_create_keyval(mpi_comm_dup_fn, note_deletion, key, 3_mpi_address_kind, code)
+  call mpi_keyval_create(mpi_null_copy_fn, mpi_null_delete_fn, old_key, 0, code)
+  call mpi_comm_set_attr(comm, key, 1_mpi_address_kind, code)
+  call mpi_attr_put(comm, old_key, -1, code)
+  call mpi_comm_set_name(comm, 'a', code)
+  total = x(1)
+  do step = 1, 5
+    call ebb_checkpoint_binomial(2)
+    call mpi_comm_get_attr(comm, key, count, found, code)
+    call mpi_comm_set_attr(comm, key, count + 1, code)
+    call mpi_attr_get(comm, old_key, old_count, found, code)
+    call mpi_attr_put(comm, old_key, old_count - 1, code)
+    call mpi_comm_get_name(comm, name, letters, code)
+    call mpi_comm_set_name(comm, trim(name)//'a', code)
+    text = 'none'
+    call mpi_info_get(info, 'last', len(text), text, found, code)
+    if (.not. found .neqv. text == 'none') call mpi_abort(comm, 1, code)
+    call mpi_info_set(info, 'last', name, code)
+    total = total + x(step)*(count - old_count + letters + len_trim(text))/(20 + total)
+  end do
+  call mpi_info_free(info, code)
+  call mpi_comm_free(comm, code)
+  call mpi_comm_free_keyval(key, code)
+  call mpi_keyval_free(old_key, code)
+  u = total
+end function

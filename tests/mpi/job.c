@@ -2,6 +2,7 @@
  * must succeed. The argument `count` only counts transfers, and any other names a mistake. */
 #include "job.h"
 
+#include <ebb/check.h>
 #include <ebb/mpi.h>
 #include <stdatomic.h>
 
@@ -20,12 +21,14 @@ static double total_of(MPI_Comm comm) {
 
 static double total(void *unused) { return total_of(WORLD); }
 static double total_once(void *unused) { return ebb_count_once(total_of(WORLD), WORLD); }
+static double once_and_own(void *unused) { return x * sqrt(total_once(NULL)) + x * x; }
 static double team_total(void *unused) { return total_of(team); }
 
 /* Ranks 0 and 1 only. */
+static MPI_Comm between = WORLD;
 static double swap(void *unused) {
   double other;
-  MPI_Sendrecv(&x, 1, MPI_DOUBLE, 1 - rank, 0, &other, 1, MPI_DOUBLE, 1 - rank, 0, WORLD,
+  MPI_Sendrecv(&x, 1, MPI_DOUBLE, 1 - rank, 0, &other, 1, MPI_DOUBLE, 1 - rank, 0, between,
                MPI_STATUS_IGNORE);
   return (rank + 1) * other * other;
 }
@@ -40,14 +43,34 @@ static void helpers(void) {
   expect(dx, weights * 2 * x);
   DIRECTIONAL(total_once);
   expect(slope, rank ? 0 : weights * 2 * x);
+  expect(ebb_check_ranks(total_once, NULL, (ebb_var[]){ebb_wrt(&x, &dx, 1)}, 1, WORLD), 1);
+  expect(ebb_check_ranks(once_and_own, NULL, (ebb_var[]){ebb_wrt(&x, &dx, 1)}, 1, WORLD), 1);
 }
 
-/* Ranks 0 and 1 ask by themselves. Then the even ranks ask in one mode and the odd in the other. */
+static int count_copy(MPI_Comm from, int key, void *copies, void *value, void *copy, int *keep) {
+  ++*(int *)copies;
+  *keep = 0;
+  return MPI_SUCCESS;
+}
+
+/* Ranks 0 and 1 ask by themselves, also on copies of the communicator, of whose twins the program
+ * sees nothing. Then the even ranks ask in one mode and the odd in the other. */
 static void subsets(void) {
-  if (rank < 2) {
+  MPI_Comm comms[3] = {WORLD};
+  MPI_Request copying;
+  int key, copies = 0;
+  MPI_Comm_create_keyval(count_copy, MPI_COMM_NULL_DELETE_FN, &key, &copies);
+  MPI_Comm_set_attr(WORLD, key, NULL);
+  MPI_Comm_dup(WORLD, &comms[1]);
+  MPI_Comm_idup(WORLD, &comms[2], &copying);
+  MPI_Wait(&copying, MPI_STATUS_IGNORE);
+  for (int k = 0; rank < 2 && k < 3; ++k) {
+    between = comms[k];
     GRADIENT(swap);
     expect(dx, (2 - rank) * 2 * x);
   }
+  expect(copies, 2);
+  MPI_Comm_delete_attr(WORLD, key);
   int members;
   MPI_Comm_split(WORLD, rank % 2, rank, &team);
   MPI_Comm_size(team, &members);
@@ -104,9 +127,10 @@ static double exchange_and_reduce(void *unused) {
 static long transfers_since_last(void) { return atomic_exchange(&transfers, 0); }
 
 /* Each sweep makes the primal's transfers, however many lanes it has. There is also a greeting and
- * a farewell for each neighbour and for the communicator, and one more greeting for a pull-back. */
+ * a farewell for each neighbour and for the communicator, a leave for the sender, and one more
+ * greeting for a pull-back. */
 static void count_transfers(void) {
-  enum { LANES = 4, GREETINGS = 3 };
+  enum { LANES = 4, GREETINGS = 3, COURTESIES = 2 * GREETINGS + 1 };
   double lanes[LANES] = {1, 2, 3, 4}, numbers[LANES] = {1, 1, 1, 1};
   ebb_var input = ebb_wrt(&x, lanes, 1), product = ebb_wrt(&x, &dx, 1);
   for (steps = 1; steps <= 4; steps *= 4) {
@@ -115,15 +139,15 @@ static void count_transfers(void) {
     exchange_and_reduce(NULL);
     expect(transfers_since_last(), plain);
     GRADIENT(exchange_and_reduce);
-    expect(transfers_since_last(), 2 * plain + 2 * GREETINGS);
+    expect(transfers_since_last(), 2 * plain + COURTESIES);
     ebb_gradients(LANES, exchange_and_reduce, NULL, &input, 1, numbers);
-    expect(transfers_since_last(), 2 * plain + 2 * GREETINGS);
+    expect(transfers_since_last(), 2 * plain + COURTESIES);
     ebb_directionals(LANES, exchange_and_reduce, NULL, &input, 1, numbers);
-    expect(transfers_since_last(), 2 * plain + 2 * GREETINGS);
+    expect(transfers_since_last(), 2 * plain + COURTESIES);
     ebb_hessian_vector(exchange_and_reduce, NULL, &input, 1, &product);
-    expect(transfers_since_last(), 3 * plain + 2 * GREETINGS);
+    expect(transfers_since_last(), 3 * plain + COURTESIES);
     ebb_recording *recording = ebb_record(exchange_and_reduce, NULL, &input, 1, NULL);
-    expect(transfers_since_last(), plain + 2 * GREETINGS);
+    expect(transfers_since_last(), plain + COURTESIES);
     ebb_pull_back(recording, 1);
     expect(transfers_since_last(), plain + GREETINGS);
     ebb_release(recording);
@@ -196,6 +220,34 @@ static double late_message(void *unused) {
   return x;
 }
 
+/* Each step sends one message and receives one, but that is the one of the step before. */
+static double send_a_step_ahead(void *unused) {
+  double other;
+  MPI_Send(&x, 1, MPI_DOUBLE, 1 - rank, 0, WORLD);
+  for (int step = 0; step < 4; ++step) {
+    ebb_checkpoint_binomial(2);
+    x = swap(NULL);
+  }
+  MPI_Recv(&other, 1, MPI_DOUBLE, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+  return other;
+}
+
+/* Rank 0 cannot end a step before rank 1 has begun the next. */
+static double wait_for_next_step(void *unused) {
+  if (rank == 0)
+    pass_on(NULL);
+  for (int step = 0; step < 4; ++step) {
+    ebb_checkpoint_binomial(2);
+    rank ? (void)pass_on(NULL) : (void)MPI_Ssend(&x, 1, MPI_DOUBLE, 1, 0, WORLD);
+  }
+  return rank ? pass_on(NULL) : x;
+}
+
+static double call_handler(void *unused) {
+  MPI_Comm_call_errhandler(WORLD, MPI_ERR_OTHER);
+  return x;
+}
+
 static double late_collective(void *unused) {
   MPI_Request request = MPI_REQUEST_NULL;
   for (int step = 0; step < 4; ++step) {
@@ -216,6 +268,16 @@ static double lock_in_loop(void *unused) {
     x *= 2;
     MPI_Win_unlock(rank, window);
   }
+  return x;
+}
+
+static double fetch_a_step_ahead(void *unused) {
+  for (int step = 0; step < 4; ++step) {
+    ebb_checkpoint_binomial(2);
+    MPI_Win_fence(0, window);
+    MPI_Get(&x, 1, MPI_DOUBLE, 1 - rank, 0, 1, MPI_DOUBLE, window);
+  }
+  MPI_Win_fence(0, window);
   return x;
 }
 
@@ -241,6 +303,12 @@ static void make_mistake(const char *name) {
   ON(uneven_steps) GRADIENT(uneven_steps);
   ON(uneven_collectives) by_collective = 1, GRADIENT(uneven_steps);
   ON(late_message) GRADIENT(late_message);
+  ON(sent_a_step_ahead) GRADIENT(send_a_step_ahead);
+  ON(sent_a_request_ahead) MPI_Send(&x, 1, MPI_DOUBLE, 1 - rank, 0, WORLD), DIRECTIONAL(swap);
+  ON(waits_for_next_step) GRADIENT(wait_for_next_step);
+  ON(fetched_a_step_ahead)
+  MPI_Win_allocate(8, 8, MPI_INFO_NULL, WORLD, &memory, &window), GRADIENT(fetch_a_step_ahead);
+  ON(called_handler) GRADIENT(call_handler);
   ON(late_collective) GRADIENT(late_collective);
   ON(shared_window)
   MPI_Win_allocate_shared(8, 8, MPI_INFO_NULL, WORLD, &memory, &window), GRADIENT(total);

@@ -5,6 +5,7 @@
 #include "runtime/mirror.h"
 #include "runtime/mpi/image.h"
 #include "runtime/mpi/interface.h"
+#include "runtime/mpi/job.h"
 #include "runtime/mpi/session.h"
 
 #include <cstring>
@@ -176,6 +177,7 @@ TEST_F(Protocols, MaximaReachAllRanksThatALoopLinksAndNoOthers) {
 } // namespace ebb::runtime::mpi
 
 int main(int argc, char **argv) {
+  __ebb_mpi_expect_requests();
   __ebb_MPI_Init(&argc, &argv);
   testing::InitGoogleTest(&argc, argv);
   int status = RUN_ALL_TESTS();

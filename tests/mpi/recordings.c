@@ -200,6 +200,16 @@ static void pull_back_either(double (*one)(void *), double (*other)(void *)) {
   pull_back(rank ? first : second, 1);
 }
 
+/* ebb does not watch the PMPI names, just as it does not watch a library built without it. */
+static void pull_back_after_unseen_free(int of_type) {
+  MPI_Comm_dup(WORLD, &comm);
+  MPI_Type_dup(MPI_DOUBLE, &type);
+  MPI_Op_create(add, /*commute=*/1, &op);
+  ebb_recording *recording = RECORD(march, 1);
+  of_type ? PMPI_Type_free(&type) : PMPI_Comm_free(&comm);
+  pull_back(recording, 1);
+}
+
 static void make_mistake(const char *name) {
   double *memory, many[20] = {0}, numbers[20] = {0};
   ebb_var lanes = ebb_wrt(&x, many, 1);
@@ -224,6 +234,8 @@ static void make_mistake(const char *name) {
   ON(stack_addresses) ebb_push_forward(RECORD(describe_stack, 1));
   ON(freed_window)
   recording = RECORD(fence_in_loop, 1), MPI_Win_free(&window), pull_back(recording, 1);
+  ON(unseen_free_of_comm) pull_back_after_unseen_free(/*of_type=*/0);
+  ON(unseen_free_of_type) pull_back_after_unseen_free(/*of_type=*/1);
   ON(after_finalize)
   recording = RECORD(product, 2), MPI_Win_free(&window), MPI_Finalize(), pull_back(recording, 1);
 }
