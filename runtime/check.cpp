@@ -6,6 +6,7 @@
 #include "ebb/check.h"
 
 #include "runtime/arguments.h"
+#include "runtime/detached.h"
 #include "runtime/short_cuts.h"
 #include "runtime/variables.h"
 
@@ -125,7 +126,8 @@ public:
   }
 
   Sum evaluate() const {
-    return add(EBB_OUTPUT, f(context), [](auto &v, size_t i) { return v.seeds[i] * v.value(i); });
+    return add(EBB_OUTPUT, detached.call(f, context),
+               [](auto &v, size_t i) { return v.seeds[i] * v.value(i); });
   }
 
   Sum slopeByForwardMode() const {
@@ -175,6 +177,7 @@ private:
   double (*sum)(double, void *);
   void *group;
   std::vector<Variable> variables;
+  mutable DetachedNumbers detached;
 };
 
 struct Step {

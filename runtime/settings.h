@@ -13,6 +13,8 @@ struct Settings {
   std::optional<size_t> budget;
   /// EBB_CHECKPOINT_DIR: where snapshots beyond a budget go. Empty for nowhere.
   std::string directory;
+  /// EBB_MPI_COUPLED: the job may run programs built without ebb. By default the launcher tells.
+  std::optional<bool> coupled;
   /// EBB_PROGRESS. If it is not set, progress is shown on a terminal.
   std::optional<bool> progress;
   /// EBB_REPRODUCIBLE: threads add their adjoints in a fixed order.
