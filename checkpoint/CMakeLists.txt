@@ -1,8 +1,10 @@
 ebb_add_plugin_module(ebb-checkpoint
   Accesses.cpp
   Checkpoint.cpp
+  Forcing.cpp
   ForeignReads.cpp
   Frees.cpp
   Markers.cpp
   Objects.cpp
-  Outlining.cpp)
+  Outlining.cpp
+  Threads.cpp)

@@ -1,7 +1,7 @@
 //===- Checkpoint.cpp - Marked loops --------------------------------------===//
 //
-// In reverse mode a marked loop becomes a function that runs one step, and runtime/checkpoint calls
-// it in whatever order the schedule needs. Three rewrites make that possible:
+// A marked loop becomes a function that runs one step, and runtime/checkpoint calls it in whatever
+// order it needs. Forward mode does that only to fixed points. Three rewrites make that possible:
 //
 //  - Outlining.cpp cuts the step out of its function.
 //  - Objects.cpp keeps alive the stack objects that a replay may use.
@@ -60,6 +60,22 @@ static SetVector<Function *> findLiveAtLoops(ArrayRef<ModelInfo> Models) {
   return Live;
 }
 
+static bool runsFixedPoint(const Instruction &I) {
+  return calleeName(I) == routines::run_loop.Name &&
+         !cast<Constant>(I.getOperand(2))->isNullValue();
+}
+
+static void announceFloatModes(Function &F) {
+  static constexpr StringLiteral Setters[] = {
+      "fesetround",        "fesetenv",       "fesetmode",       "feupdateenv",
+      "llvm.set.rounding", "llvm.set.fpenv", "llvm.set.fpmode", "llvm.x86.sse.ldmxcsr"};
+  for (Instruction &I : instructions(F))
+    if (any_of(Setters, [&](StringRef Name) { return calleeName(I).starts_with(Name); })) {
+      IRBuilder<> B(&I);
+      emitCall(B, routines::will_change_float_modes);
+    }
+}
+
 namespace {
 
 class CheckpointHandler final : public CallHandler {
@@ -72,10 +88,13 @@ public:
   }
 
   bool prepare(Function &F, Mode M) override {
-    return (M.reverses() || followsRecording(M)) && outlineMarkedLoops(F);
+    return outlineMarkedLoops(F, M.reverses() || followsRecording(M) ? Loops::All
+                                                                     : Loops::FixedPoints);
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
+    if (markerOf(Call) == abi::Marker::FixedPoint)
+      return CallRule::swapFor(routines::lone_fixed_point.Name, /*HasReverse=*/false);
     if (markerOf(Call) != abi::Marker::None)
       return CallRule::passive();
     StringRef Name = calleeName(Call);
@@ -93,8 +112,13 @@ public:
     SetVector<Function *> Live = findLiveAtLoops(Models);
     for (Function *F : Live)
       moveToHeap(*F, Objects::All);
-    TracksWrites = (!Live.empty() || M.Repeats) && !followsRecording(M);
-    TracksReads = TracksWrites && M.KeepsReads;
+    for (const ModelInfo &Model : Models) {
+      HasFixedPoints |= any_of(instructions(*Model.Body), runsFixedPoint);
+      if (M.reverses())
+        announceFloatModes(*Model.Body);
+    }
+    TracksWrites = followsRecording(M) ? HasFixedPoints : !Live.empty() || M.Repeats;
+    TracksReads = TracksWrites && M.KeepsReads && !followsRecording(M);
   }
 
   void finish(Function &F) override {
@@ -102,10 +126,14 @@ public:
       announceAccesses(F, TracksReads);
     if (TracksReads)
       announceForeignReads(F);
+    if (TracksWrites)
+      announceUnorderedSums(F);
+    if (HasFixedPoints)
+      announceSynchronization(F);
   }
 
 private:
-  bool TracksWrites = false, TracksReads = false;
+  bool TracksWrites = false, TracksReads = false, HasFixedPoints = false;
 };
 
 } // namespace

@@ -1,9 +1,8 @@
 //===- Markers.cpp - Markers, before the optimiser sees them --------------===//
 //
-// A marker is an ordinary call until the link, so it must stay in its loop. A loop of fewer than
-// two iterations may not be there by then, and one of none never reaches its marker. That is
-// harmless for a checkpoint, but a fixed point would be differentiated as its first guess. So such
-// loops count their iterations.
+// A marker is an ordinary call until the link, so it must stay in its loop. A loop of no iterations
+// never reaches its marker, and may not be there by then. That is harmless for a checkpoint, but a
+// fixed point would be differentiated as its first guess. So such loops count their iterations.
 //
 //===----------------------------------------------------------------------===//
 

@@ -88,8 +88,11 @@ public:
     SmallVector<BasicBlock *> Exits;
     L.getUniqueExitBlocks(Exits);
 
-    bool MayBeFixedPoint = replaceMarkers();
+    abi::LoopKind Kind =
+        replaceMarkers() ? classifyFixedPoint(L, Analyses.Dominators) : abi::LoopKind::Checkpointed;
     forecastLength();
+    if (Kind != abi::LoopKind::Checkpointed)
+      overruleExits(L, Analyses.Loops, emitIsForced());
     SmallVector<BasicBlock *> Continuations;
     for (BasicBlock *Exit : Exits)
       Continuations.push_back(cutExit(*Exit, Continuations.size() + 1));
@@ -98,7 +101,7 @@ public:
     passInputs();
     Record->setAllocatedType(ArrayType::get(Type::getInt8Ty(Context), RecordSize));
     Record->setAlignment(RecordAlignment);
-    emitRun(createStep(), MayBeFixedPoint, Continuations);
+    emitRun(createStep(), Kind, Continuations);
   }
 
 private:
@@ -157,6 +160,12 @@ private:
         I.eraseFromParent();
       }
     return AnyFixedPoint;
+  }
+
+  Value *emitIsForced() {
+    IRBuilder<> B(L.getHeader(), L.getHeader()->getFirstInsertionPt());
+    return B.CreateIsNotNull(
+        B.CreateLoad(B.getInt64Ty(), field(B, offsetof(abi::LoopHeader, forced))), "forced");
   }
 
   /// A loop that may also end early is better planned as one of unknown length.
@@ -330,11 +339,11 @@ private:
     }
   }
 
-  void emitRun(Function &Step, bool MayBeFixedPoint, ArrayRef<BasicBlock *> Continuations) {
+  void emitRun(Function &Step, abi::LoopKind Kind, ArrayRef<BasicBlock *> Continuations) {
     IRBuilder<> B(Start);
     B.SetCurrentDebugLocation(Place);
     B.CreateMemSet(Record, B.getInt8(0), FirstField, RecordAlignment);
-    emitCall(B, routines::run_loop, {&Step, Record, B.getInt32(MayBeFixedPoint)});
+    emitCall(B, routines::run_loop, {&Step, Record, B.getInt32(to_underlying(Kind))});
     BasicBlock *Thrown = BasicBlock::Create(Context, "loop.thrown", &F);
     SwitchInst *Switch = B.CreateSwitch(B.CreateLoad(B.getInt64Ty(), field(B, ExitField)), Thrown);
     for (auto [Index, Continuation] : enumerate(Continuations))
@@ -362,10 +371,10 @@ private:
 };
 
 /// The loops within it are outlined later, from the step.
-Loop *findOutermostMarkedLoop(const LoopInfo &Loops) {
-  for (Loop *L : Loops.getLoopsInPreorder())
+Loop *findOutermostMarkedLoop(const LoopInfo &Info, function_ref<bool(const Instruction &)> Marks) {
+  for (Loop *L : Info.getLoopsInPreorder())
     for (BasicBlock *Block : L->blocks())
-      if (Loops.getLoopFor(Block) == L && any_of(*Block, isMarker))
+      if (Info.getLoopFor(Block) == L && any_of(*Block, Marks))
         return L;
   return nullptr;
 }
@@ -376,11 +385,14 @@ bool growsStack(const BasicBlock *Block) {
 
 } // namespace
 
-bool outlineMarkedLoops(Function &F) {
+bool outlineMarkedLoops(Function &F, Loops Which) {
+  auto Marks = [&](const Instruction &I) {
+    return Which == Loops::All ? isMarker(I) : markerOf(I) == abi::Marker::FixedPoint;
+  };
   bool Changed = false;
-  while (any_of(instructions(F), isMarker)) {
+  while (any_of(instructions(F), Marks)) {
     LoopAnalyses Analyses(F);
-    Loop *L = findOutermostMarkedLoop(Analyses.Loops);
+    Loop *L = findOutermostMarkedLoop(Analyses.Loops, Marks);
     if (!L)
       break;
     assert(L->isLoopSimplifyForm() && "models have no computed gotos");

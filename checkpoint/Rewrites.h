@@ -37,8 +37,18 @@ bool isAbnormalExit(const llvm::BasicBlock &Exit);
 /// Readies the markers for the optimiser. Returns whether there was one.
 bool protectMarkers(llvm::Function &F);
 
-/// Replaces each marked loop by a call of the runtime. Returns whether there was one.
-bool outlineMarkedLoops(llvm::Function &F);
+/// Replaces marked loops by calls of the runtime. Returns whether there was one.
+enum class Loops { FixedPoints, All };
+bool outlineMarkedLoops(llvm::Function &F, Loops Which);
+
+/// Makes an iteration run whole, and stay in its loop, whenever `Forced` is true.
+void overruleExits(llvm::Loop &L, const llvm::LoopInfo &Info, llvm::Value *Forced);
+
+/// The kind of a fixed point's loop, by the barriers in it.
+abi::LoopKind classifyFixedPoint(const llvm::Loop &L, const llvm::DominatorTree &Dominators);
+/// Tell the runtime where threads meet, and where they add in an order that may vary.
+void announceSynchronization(llvm::Function &F);
+void announceUnorderedSums(llvm::Function &F);
 
 /// Gives stack objects storage that outlasts their frame.
 enum class Objects { Dynamic, All };

@@ -1,4 +1,5 @@
-// The arrays that a request declares with ebb_const. Nobody reads the adjoints that they collect.
+// The arrays that a request declares with ebb_const. No derivative rests on that promise: see
+// checkpoint/tables.h and checkpoint/kept_reads.h.
 #ifndef EBB_RUNTIME_CONSTANTS_H
 #define EBB_RUNTIME_CONSTANTS_H
 

@@ -1,6 +1,7 @@
 #include "runtime/evaluation.h"
 
 #include "runtime/checkpoint/rerun.h"
+#include "runtime/checkpoint/tables.h"
 #include "runtime/constants.h"
 #include "runtime/error.h"
 
@@ -25,8 +26,11 @@ Evaluation::Evaluation(const Arguments &arguments, abi::Purpose purpose, size_t 
   ensureMirrored(this, sizeof *this);
   for (const ebb_var &var : vars) {
     ensureMirrored(var.values, bytesOf(var));
-    if (var.role == EBB_CONSTANT)
-      current.extension<Constants>().ranges.push_back(valuesOf(var));
+    if (var.role != EBB_CONSTANT)
+      continue;
+    current.extension<Constants>().ranges.push_back(valuesOf(var));
+    if (!adjointPlanes.empty())
+      Tables::watch(current, valuesOf(var));
   }
 }
 
@@ -60,6 +64,14 @@ void Evaluation::runObjective() {
   current.notify(&Extension::forwardDone);
 }
 
+std::vector<Range> Evaluation::results() const {
+  std::vector<Range> ranges = {rangeOf(&pack.result, sizeof pack.result)};
+  for (const ebb_var &var : vars)
+    if (var.role == EBB_OUTPUT)
+      ranges.push_back(valuesOf(var));
+  return ranges;
+}
+
 double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
   TrapsOff trapsOff;
   Sweep kind = current.adjoints.lanes.empty() ? Sweep::Tangent : Sweep::Taping;
@@ -70,7 +82,10 @@ double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
     ContextScope scope({.request = &current, .sweep = kind, .tape = &tape});
     forLanes(0, before);
     auto run = [this] { recording.capture([this] { runObjective(); }); };
-    current.lanes > width || tangentCode ? current.extension<Rerun>().runFirst(run) : run();
+    if (current.lanes > width || tangentCode)
+      current.extension<Rerun>().runFirst(run, results());
+    else
+      run();
     forLanes(0, after);
   }
   for (size_t first = width; first < current.lanes; first += width)

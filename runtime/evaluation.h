@@ -24,8 +24,11 @@ public:
   }
   TrapsOff(const TrapsOff &) = delete;
   ~TrapsOff() {
-    if (trapping)
-      std::fesetenv(&outer);
+    if (!trapping)
+      return;
+    FloatModes modes = FloatModes::current();
+    std::fesetenv(&outer);
+    modes.apply();
   }
 
 private:
@@ -66,6 +69,7 @@ private:
   Mirror lease(size_t lanes, Leases &into) const;
   void forLanes(size_t first, const LaneWork &work) const;
   void runObjective();
+  std::vector<Range> results() const;
   void replay(size_t first, const LaneWork &before, const LaneWork &after);
   LaneWork seedTangents() const;
   LaneWork readTangents(double *slopes) const;

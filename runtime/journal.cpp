@@ -2,6 +2,7 @@
 
 #include "runtime/checkpoint/state.h"
 #include "runtime/checkpoint/step_journal.h"
+#include "runtime/checkpoint/undo_log.h"
 #include "runtime/sweep.h"
 
 namespace ebb::runtime {
@@ -15,8 +16,8 @@ void tracked::journal(void *data, size_t bytes) { context().journal->exchange(da
 Journal *forkJournal() { return context().journal ? &context().journal->fork() : nullptr; }
 
 void tracked::willWrite(const void *memory, size_t bytes) {
-  if (State *state = State::find(); state && bytes)
-    state->willWrite(rangeOf(memory, bytes));
+  if (bytes)
+    announceWrite(context().undoLog, rangeOf(memory, bytes));
 }
 
 void tracked::willRead(const void *memory, size_t bytes) {

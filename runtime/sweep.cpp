@@ -33,6 +33,14 @@ ContextScope::~ContextScope() {
   __ebb_thread = outerState;
 }
 
+void Recording::reverse() const {
+  if (!last)
+    return;
+  FloatEnvironmentScope environment;
+  modesAtEnd.apply();
+  __ebb_reverse_actions(last);
+}
+
 } // namespace ebb::runtime
 
 void __ebb_reverse_actions(void *last) {

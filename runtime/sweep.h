@@ -7,6 +7,7 @@
 #ifndef EBB_RUNTIME_SWEEP_H
 #define EBB_RUNTIME_SWEEP_H
 
+#include "runtime/checkpoint/float_environment.h"
 #include "runtime/request.h"
 #include "runtime/tape.h"
 
@@ -16,6 +17,7 @@
 namespace ebb::runtime {
 
 class Journal;
+class UndoLog;
 
 enum class Sweep {
   None,    ///< Outside a request.
@@ -34,6 +36,8 @@ struct Context {
   Journal *journal = nullptr;
   /// Whether other threads run code of the same request just now.
   bool concurrent = false;
+  /// Null outside the loop of a fixed point. See checkpoint/undo_log.h.
+  UndoLog *undoLog = nullptr;
 };
 
 extern constinit thread_local Context currentContext;
@@ -103,8 +107,11 @@ public:
   template <class Function> void capture(Function &&function) {
     SlotScope scope(&last);
     function();
+    if (last)
+      modesAtEnd = FloatModes::current();
   }
-  void reverse() const { __ebb_reverse_actions(last); }
+  /// The reverse sweep recomputes values, so it runs in the modes that they were computed in.
+  void reverse() const;
 
   /// Restores the thread's slot, which generated code overwrites.
   class SlotScope {
@@ -119,6 +126,7 @@ public:
 
 private:
   void *last = nullptr;
+  FloatModes modesAtEnd;
 };
 
 } // namespace ebb::runtime

@@ -10,8 +10,13 @@ target_sources(ebb PRIVATE
   buffer.cpp
   byte_set.cpp
   checkpointer.cpp
+  checksum.cpp
+  cycle.cpp
   fixed_point.cpp
+  float_environment.cpp
+  foreign_frees.cpp
   iterates.cpp
+  iterations.cpp
   kept_reads.cpp
   lien.cpp
   loop.cpp
@@ -20,9 +25,13 @@ target_sources(ebb PRIVATE
   peers.cpp
   progress.cpp
   records.cpp
+  rehearsal.cpp
   rerun.cpp
   scratch_file.cpp
   snapshots.cpp
   stacks.cpp
   state.cpp
-  step_journal.cpp)
+  step_journal.cpp
+  steps.cpp
+  tables.cpp
+  undo_log.cpp)

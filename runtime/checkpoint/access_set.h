@@ -27,6 +27,14 @@ inline size_t sizeOf(std::span<const Range> ranges) {
   return bytes;
 }
 
+/// Shows a function each aligned T that lies wholly in the ranges.
+template <class T, class Function> void forEach(std::span<const Range> ranges, Function visit) {
+  constexpr intptr_t Size = sizeof(T);
+  for (Range range : ranges)
+    for (intptr_t at = (range.begin + Size - 1) & -Size; at + Size <= range.end; at += Size)
+      visit(reinterpret_cast<const T *>(at));
+}
+
 /// Copy the ranges' bytes into a row, and back. Both return the end of the row.
 inline char *gather(std::span<const Range> ranges, char *copy) {
   for (Range range : ranges)
@@ -42,11 +50,20 @@ inline const char *scatter(const char *copy, std::span<const Range> ranges) {
   return copy;
 }
 
+/// The pages around a range, as far as they are a transient stack's. None if it is on no such
+/// stack.
+inline std::optional<Range> transientPages(Range range) {
+  std::optional<Range> stack = transientStackAt(range.begin);
+  if (!stack)
+    return std::nullopt;
+  return Range{std::max(range.begin & -Page, stack->begin),
+               std::min((range.end + Page) & -Page, stack->end)};
+}
+
 /// Adds a range to a set, and first shows `onNew` each part that is neither in it nor on a stack.
 template <class Function> void insertNew(ByteSet &set, Range range, Function onNew) {
-  if (std::optional<Range> stack = transientStackAt(range.begin))
-    return set.insert({std::max(range.begin & -Page, stack->begin),
-                       std::min((range.end + Page) & -Page, stack->end)});
+  if (std::optional<Range> pages = transientPages(range))
+    return set.insert(*pages);
   set.forEachGap(range, [&](Range gap) {
     onNew(gap);
     set.insert(gap);
@@ -61,15 +78,13 @@ public:
   void add(Range range) {
     insertNew(bytes, range, [this](Range fresh) { append(unsorted, fresh); });
   }
-  /// Keeps out those of the bytes that have not been added yet.
-  void ignore(Range range) { bytes.insert(range); }
 
   /// Sorted and disjoint.
   std::vector<Range> ranges() const { return sortAndJoin(unsorted); }
 
   static std::vector<Range> sortAndJoin(std::vector<Range> ranges) {
     std::ranges::sort(ranges, {}, &Range::begin);
-    return coalesce(ranges, 0);
+    return ranges.size() > 1 ? coalesce(ranges, 0) : std::move(ranges);
   }
 
 private:

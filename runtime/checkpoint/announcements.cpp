@@ -1,6 +1,8 @@
 // The announcements that only generated code makes. See abi.def.
 #include "runtime/checkpoint/interface.h"
 #include "runtime/checkpoint/state.h"
+#include "runtime/checkpoint/tables.h"
+#include "runtime/checkpoint/undo_log.h"
 #include "runtime/journal.h"
 
 #include <map>
@@ -28,12 +30,28 @@ State *listener() {
   return state && state->knownReads() ? state : nullptr;
 }
 
+/// The bytes that the first to hear of a write knows already. Null if nobody wants to hear.
+const ByteSet *knownWrites() {
+  if (const UndoLog *log = context().undoLog)
+    return &log->known();
+  if (State *state = State::find(); state && state->growing())
+    return state->knownWrites();
+  const Tables *tables = Tables::watching();
+  return tables ? &tables->known() : nullptr;
+}
+
 } // namespace
 
 void __ebb_will_write_pieces(const void *lowest, size_t width, size_t stride, size_t count) {
-  if (State *state = State::find(); state && state->knownWrites())
-    forEachStretch(rangeOf(lowest, width), stride, count, state->watched() ? 0 : NarrowGap,
-                   [&](Range range) { state->willWrite(range); });
+  // To a fixed point, what lies in a gap is a parameter and must not pass for its state.
+  if (UndoLog *log = context().undoLog; knownWrites())
+    forEachStretch(rangeOf(lowest, width), stride, count, log ? 0 : NarrowGap,
+                   [&](Range range) { announceWrite(log, range); });
+}
+
+void __ebb_will_synchronize() {
+  for (UndoLog *log = context().undoLog; log && !log->synchronized; log = log->outer)
+    log->synchronized = true;
 }
 
 void __ebb_will_read_pieces(const void *lowest, size_t width, size_t stride, size_t count) {
@@ -66,8 +84,8 @@ void __ebb_will_read_tree(const void *start) {
 }
 
 ebb::abi::ByteTable __ebb_announced_writes() {
-  State *state = State::find();
-  return state && state->knownWrites() ? state->knownWrites()->table() : nullptr;
+  const ByteSet *known = knownWrites();
+  return known ? known->table() : nullptr;
 }
 
 ebb::abi::ByteTable __ebb_announced_reads() {

@@ -21,6 +21,10 @@ public:
   /// This thread's, or null.
   static inline constinit thread_local Teammate *current;
 
+  /// Whom the thread would meet at a barrier just now.
+  enum class Company { None, Team, NestedTeam };
+  virtual Company company() const = 0;
+
   /// If this changes in a step, all threads of the team are in the loop.
   virtual uint64_t barriersPassed() const = 0;
 

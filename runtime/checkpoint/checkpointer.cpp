@@ -112,8 +112,7 @@ private:
       return;
     checkMarker(header);
     if (header.marker == Marker::FixedPoint)
-      fail("ebb_fixed_point was not reached in its loop's first iteration. Make it the first "
-           "statement of the body.");
+      failAsLateFixedPoint();
     const std::optional<size_t> &budget = loop.loops.settings.budget;
     marker = budget ? Marker::Within : header.marker;
     argument = budget.value_or(header.count);

@@ -1,87 +1,52 @@
-// The strategy of ebb_fixed_point. At its limit the state obeys u = G(u, p), and each iteration
-// states that same identity. So the last few iterations are taped once and reversed again and
-// again. Each time some of the state's adjoint passes to the parameters, until none is left.
-//
-// The state is what the loop writes. The taped iterations must be a whole period of the pointers in
-// it, so that each address means the same at both of their ends.
-//
-// A second-order request needs the limit's tangent too. The loop does not wait for that, and from a
-// good first guess it ends long before. So the last iterations are replayed until it has settled.
+#include "runtime/checkpoint/fixed_point.h"
+
+#include "runtime/checkpoint/checksum.h"
+#include "runtime/checkpoint/cycle.h"
 #include "runtime/checkpoint/iterates.h"
 #include "runtime/checkpoint/loop.h"
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace ebb::runtime {
 namespace {
 
-/// A multiple of the usual periods.
-constexpr Step LongestPeriod = 12;
+/// How long to go round a cycle.
+struct Patience {
+  Step cycleLength, loopLength;
 
-/// The words of the state that point to mapped memory, each with its address, in order.
-using Pointers = std::vector<std::pair<const intptr_t *, intptr_t>>;
-
-Pointers findPointers(const std::vector<Range> &state, const std::vector<Range> &mappings) {
-  Pointers pointers;
-  forEach<intptr_t>(state, [&](const intptr_t *word) {
-    if (*word < mappings.front().begin || *word >= mappings.back().end)
-      return;
-    if (*word <= std::ranges::upper_bound(mappings, *word, {}, &Range::begin)[-1].end)
-      pointers.emplace_back(word, *word);
-  });
-  return pointers;
-}
-
-uint64_t countDifferences(const Pointers &a, const Pointers &b) {
-  Pointers different;
-  std::ranges::set_symmetric_difference(a, b, std::back_inserter(different));
-  return different.size();
-}
-
-class FixedPoint final : public Strategy {
-public:
-  explicit FixedPoint(Loop &loop) : loop(loop), tolerance(loop.body.header->tolerance) {
-    checkMarker(*loop.body.header);
+  /// Repeats a round until nothing is left, or only rounding errors are. Returns what is left if it
+  /// has to give up, and otherwise zero.
+  template <class Round> double repeat(Round round) const {
+    constexpr Step MostRoundsOfNoise = 64;
+    const Step mostIdle = std::max<Step>(2 * loopLength, 1000) / cycleLength;
+    for (Step rounds = 0, idle = 0, noisy = 0;; ++rounds) {
+      Verdict verdict = round();
+      idle = verdict.progress ? 0 : idle + 1;
+      noisy = verdict.significant ? 0 : noisy + 1;
+      if (std::isinf(verdict.left))
+        return verdict.left;
+      if (verdict.left == 0 || noisy > MostRoundsOfNoise)
+        return 0;
+      if ((idle > mostIdle && verdict.significant) || rounds > 10000 * mostIdle)
+        return verdict.left;
+    }
   }
+};
 
-  /// Two snapshots leapfrog, so that the earlier one is at least the longest period from the end.
-  bool beforeStep(Step step) override {
-    if (step == 1)
-      loop.dropTapes();
-    if (step % LongestPeriod != 0)
-      return false;
-    if (start > 0)
-      loop.snapshots.discard(start);
-    start = step - LongestPeriod;
-    loop.records.forgetBefore(start);
-    loop.store(step);
-    return false;
-  }
-
-  void firstRunEnded() override {
-    state = loop.written->ranges();
-    last = loop.length() - 1;
-    loop.dropTapes();
-    if (carriesTangents())
-      settleTangents();
-  }
-
+struct AdjointIteration final : Action {
   void reverse() override {
-    loop.written.reset();
-    AdjointIterate adjoints(state, *loop.peers);
-    adjoints.measure();
-    std::vector<Step> periods = findPeriods();
-    // The last iteration may leave the loop halfway, and so is reversed only once.
-    tape(last, last + 1);
-    loop.reverseTapes();
-    loop.dropTapes();
-    double left = iterate(adjoints, periods.front());
-    if (!(left <= tolerance) && periods.size() > 1)
-      left = iterate(adjoints, periods.back());
-    if (!(left <= tolerance))
+    if (replayed)
+      checkReplay(state, values, replayed);
+    AdjointIterate adjoints(state, values, peers, tolerance);
+    adjoints.advance();
+    const Recording *next = &exit;
+    double left = patience.repeat([&] {
+      std::exchange(next, &cycle)->reverse();
+      return adjoints.advance();
+    });
+    if (left > 0)
       fail("the adjoint iteration of ebb_fixed_point does not converge: it stalls at %.3g of its "
            "start, and the tolerance is %g. The loop must converge, and must not sum or set "
            "anything else that the result depends on. Otherwise use a checkpoint marker.",
@@ -91,116 +56,120 @@ public:
       clearDerivatives(startOf(range), range.size());
   }
 
-private:
-  void goTo(Step step) {
-    loop.restore(start);
-    loop.replay(start, step, Sweep::Untaped);
-  }
+  Recording cycle, exit;
+  std::span<const Range> state;
+  /// The state as the loop left it, and as the taped replays did if that differs.
+  const char *values = nullptr, *replayed = nullptr;
+  LoopPeers *peers = nullptr;
+  double tolerance = 0;
+  Patience patience = {};
+};
 
-  /// The first of the steps must be a whole number of periods before the last iteration.
-  void tape(Step from, Step to) {
+class Limit {
+public:
+  Limit(const Body &body, Iterations &iterations)
+      : body(body), iterations(iterations), tolerance(body.header->tolerance),
+        final(iterations.here()), cycle(findCycle(iterations)), state(iterations.log.ranges()) {}
+
+  /// Ranks that talk in the loop replay alike, so all go through the taping if any of them tapes.
+  void differentiate(bool anyTapes) {
+    iterations.goTo(cycle.begin);
+    const Iterations::Point start = iterations.here();
+    if (carriesTangents())
+      settleTangents(start);
+    Recording ofCycle, ofExit;
+    if (anyTapes) {
+      iterations.returnTo(start);
+      ofCycle.capture([&] { iterations.runTo(cycle.end, /*taping=*/true); });
+    }
+    if (cycle.begin == iterations.last())
+      iterations.returnTo(start);
     if (tangents)
       tangents->impose();
-    loop.replay(from, to, Sweep::Taping);
+    ofExit.capture([&] { iterations.runLast(/*taping=*/true); });
+    if (sweep() == Sweep::Taping)
+      recordAdjointIteration(ofCycle, ofExit);
+    else
+      iterations.returnTo(final);
   }
 
-  /// Replays up to the last iteration. Returns the numbers of iterations before it over which the
-  /// fewest pointers change, in ascending order. Some, like the end of a log, never come back.
-  std::vector<Step> findPeriods() {
-    Step window = std::min(last, LongestPeriod);
-    std::vector<Range> mappings = readMappings();
-    std::vector<Pointers> history;
-    goTo(last - window);
-    for (Step step = last - window; step < last; ++step) {
-      history.push_back(findPointers(state, mappings));
-      loop.replay(step, step + 1, Sweep::Untaped);
-    }
-    Pointers final = findPointers(state, mappings);
-    std::vector<Step> periods;
-    uint64_t fewest = UINT64_MAX;
-    for (Step period = 1; period <= window; ++period) {
-      uint64_t changed = countDifferences(history[window - period], final);
-      loop.peers->takeMaxima({&changed, 1});
-      if (changed < fewest)
-        periods.clear();
-      if (changed <= fewest)
-        periods.push_back(period);
-      fewest = std::min(fewest, changed);
-    }
-    if (fewest > 0 && window < 4)
-      failAsTooShort(last + 1);
-    // Buffers may also take turns by an index, most often two of them.
-    if (periods.size() > 1 && periods.front() == 1)
-      periods.erase(periods.begin());
-    return periods;
-  }
+private:
+  Patience patience() const { return {cycle.length(), iterations.last() + 1}; }
 
-  /// Repeats a sweep over a period, until the figure that it returns has fallen to the tolerance or
-  /// has stopped falling. Returns the last figure.
-  template <class Function> double repeat(Step period, double figure, Function sweep) const {
-    const Step patience = std::max<Step>(2 * last, 1000);
-    double lowest = figure;
-    for (Step idle = 0; figure > tolerance && idle < patience; idle += period) {
-      figure = sweep();
-      if (figure < 0.999 * lowest)
-        lowest = figure, idle = 0;
-    }
-    return figure;
-  }
-
-  double iterate(AdjointIterate &adjoints, Step period) {
-    goTo(last - period);
-    tape(last - period, last);
-    double left = repeat(period, adjoints.measure(), [&] {
-      loop.reverseTapes();
-      return adjoints.measure();
-    });
-    loop.dropTapes();
-    return left;
-  }
-
-  /// Leaves the primal as the first run did, since replays leave out the calls that talk to the
-  /// world. A period that is too short would pass for convergence, so this takes the longest.
-  void settleTangents() {
-    Snapshots own(loop.state);
-    own.store(last + 1);
-    const Step period = findPeriods().back();
-    goTo(last - period);
-    own.store(last - period);
-    tangents.emplace(state, *loop.peers);
-    double change = repeat(period, INFINITY, [&] {
-      own.restore(last - period);
-      tangents->impose();
-      loop.replay(last - period, last, Sweep::Untaped);
+  void settleTangents(const Iterations::Point &start) {
+    iterations.runTo(iterations.last());
+    tangents.emplace(state, iterations.peers.get(), tolerance, iterations.last());
+    double left = patience().repeat([&] {
+      iterations.returnTo(start);
+      iterations.runTo(cycle.end);
       return tangents->advance();
     });
-    if (change > tolerance)
+    if (left > 0)
       fail("the tangent iteration of ebb_fixed_point does not converge: it still changes by %.3g, "
            "and the tolerance is %g. The loop must converge. Otherwise use a checkpoint marker.",
-           change, tolerance);
-    loop.replay(last, last + 1, Sweep::Untaped);
-    TangentIterate onExit(state, *loop.peers);
-    own.restore(last + 1);
-    onExit.impose();
+           left, tolerance);
   }
 
-  Loop &loop;
+  /// Memory goes from the end of the replays to the end of the first run.
+  void recordAdjointIteration(const Recording &ofCycle, const Recording &ofExit) {
+    auto &action = record<AdjointIteration>();
+    std::vector<char> replayed(sizeOf(state));
+    gather(state, replayed.data());
+    iterations.returnTo(final);
+    std::span<char> values = allocateArrayOnTape<char>(replayed.size());
+    gather(state, values.data());
+    action.values = values.data();
+    if (!std::ranges::equal(values, replayed))
+      action.replayed = copyToTape<char>(replayed).data();
+    action.state = copyToTape<Range>(state);
+    action.cycle = ofCycle;
+    action.exit = ofExit;
+    action.peers = iterations.peers.get();
+    action.tolerance = tolerance;
+    action.patience = patience();
+    if (!context().concurrent && (iterations.peers || Teammate::current))
+      request().extension<Loops>().current->limits.emplace_back(body, std::move(iterations.peers));
+  }
+
+  template <class T> static std::span<T> copyToTape(std::span<const T> items) {
+    std::span<T> copy = allocateArrayOnTape<T>(items.size());
+    std::ranges::uninitialized_copy(items, copy);
+    return copy;
+  }
+
+  const Body &body;
+  Iterations &iterations;
   const double tolerance;
-  std::vector<Range> state;
-  /// The step of the earlier snapshot, and the last step.
-  Step start = 0, last = 0;
-  /// Those of the limit, as they stand before the last iteration.
+  const Iterations::Point final;
+  const Cycle cycle;
+  const std::vector<Range> state;
   std::optional<TangentIterate> tangents;
 };
 
-} // namespace
-
-void failAsTooShort(Step iterations) {
-  fail("the loop of ebb_fixed_point ended after %lld iteration%s, too few to differentiate its "
-       "limit. Make it run at least 5.",
-       static_cast<long long>(iterations), iterations == 1 ? "" : "s");
+/// The step has run untaped, since it might have been a fixed point's.
+void tapeOnlyStep(Iterations &iterations) {
+  const Iterations::Point final = iterations.here();
+  iterations.goTo(0);
+  iterations.runLast(/*taping=*/true);
+  iterations.returnTo(final);
 }
 
-std::unique_ptr<Strategy> makeFixedPoint(Loop &loop) { return std::make_unique<FixedPoint>(loop); }
+} // namespace
+
+Outcome runFixedPoint(const Body &body) {
+  Iterations iterations(body);
+  Outcome outcome = iterations.runFirst();
+  FloatEnvironmentScope environment;
+  // A recording must hear now of all that its replays will read.
+  const bool anyTapes = iterations.maximum(sweep() == Sweep::Taping ||
+                                           (sweep() == Sweep::Untaped && request().recorded));
+  if (body.header->marker != abi::Marker::FixedPoint) {
+    if (anyTapes)
+      tapeOnlyStep(iterations);
+  } else if (anyTapes || carriesTangents()) {
+    Limit(body, iterations).differentiate(anyTapes);
+  }
+  return outcome;
+}
 
 } // namespace ebb::runtime

@@ -1,58 +1,92 @@
-// The derivatives of a fixed point's state as they are iterated, and how far they have come. Both
-// classes measure over all ranks of the loop, and give a figure that is to fall to its tolerance.
+// The derivatives of a fixed point's state as they go round its cycle, and how far they have come.
+// The reals of a state may be in any units, so each is measured against its own largest derivative.
+// Other reals only serve to tell what is too small to matter.
 #ifndef EBB_RUNTIME_CHECKPOINT_ITERATES_H
 #define EBB_RUNTIME_CHECKPOINT_ITERATES_H
 
-#include "runtime/checkpoint/access_set.h"
 #include "runtime/checkpoint/peers.h"
 #include "runtime/request.h"
 
 namespace ebb::runtime {
 
-/// Shows a function each aligned T that lies wholly in the ranges.
-template <class T, class Function> void forEach(std::span<const Range> ranges, Function visit) {
-  constexpr intptr_t Size = sizeof(T);
-  for (Range range : ranges)
-    for (intptr_t at = (range.begin + Size - 1) & -Size; at + Size <= range.end; at += Size)
-      visit(reinterpret_cast<const T *>(at));
-}
-
-/// Adjoints die away.
-class AdjointIterate {
-public:
-  AdjointIterate(std::span<const Range> state, LoopPeers &peers) : state(state), peers(peers) {}
-
-  /// The sum over the lanes of the largest adjoint, as a share of the lane's largest so far.
-  double measure();
-
-private:
-  std::span<const Range> state;
-  LoopPeers &peers;
-  std::array<double, abi::MostLanes> peaks{};
+/// What a round has shown, over all ranks of the loop.
+struct Verdict {
+  /// The largest remainder, as a share of its real's own scale, of those that are above the
+  /// tolerance. Infinite if the iteration has blown up.
+  double left = 0;
+  /// Whether any of those reals has come closer than ever.
+  bool progress = false;
+  /// Whether any of them does more than rounding can explain.
+  bool significant = false;
 };
 
-/// Tangents settle.
-class TangentIterate {
-public:
-  /// Starts from those in the mirror.
-  TangentIterate(std::span<const Range> state, LoopPeers &peers);
+/// The reals of a state in all planes of a mirror, as far as both kinds of iterate see them.
+class Iterate {
+protected:
+  /// The peers may be null.
+  Iterate(const Mirror &mirror, std::span<const Range> state, LoopPeers *peers, double tolerance)
+      : mirror(mirror), state(state), peers(peers), tolerance(tolerance) {}
 
-  /// Takes those in the mirror. Returns their largest change, as a share of the largest of them.
-  double advance();
-  /// Puts them in the mirror.
-  void impose() const { scatter(copy.data(), places); }
+  /// The largest of some quantity in each lane.
+  using Scales = std::array<double, abi::MostLanes>;
+
+  /// Shows a function each real's derivative, its lane, and the offset of the real in the state.
+  template <class Function> void forEachReal(Function visit) const;
+  size_t countReals() const;
+  void pool(Scales &scales) const;
+  Verdict pool(Verdict verdict) const;
+
+  const Mirror &mirror;
+  const std::span<const Range> state;
+  LoopPeers *const peers;
+  const double tolerance;
+};
+
+/// Adjoints die away.
+class AdjointIterate : Iterate {
+public:
+  /// `values` is a copy of the state.
+  AdjointIterate(std::span<const Range> state, const char *values, LoopPeers *peers,
+                 double tolerance);
+
+  /// Takes those in the mirror.
+  Verdict advance();
 
 private:
   struct Real {
-    double value, change;
+    double adjoint, peak, lowest;
   };
 
-  std::span<const Range> state;
-  LoopPeers &peers;
-  std::vector<Range> places;
-  std::vector<char> copy;
+  const char *values;
   std::vector<Real> reals;
-  double largest = 0;
+  /// Of the adjoints, and of their products with the values.
+  Scales largest{}, largestEffect{};
+};
+
+/// Tangents settle.
+class TangentIterate : Iterate {
+public:
+  /// Starts from those in the mirror, which are the result of so many iterations.
+  TangentIterate(std::span<const Range> state, LoopPeers *peers, double tolerance, int64_t steps);
+
+  /// Takes those in the mirror, and takes back there each change that is within the tolerance.
+  Verdict advance();
+  /// Puts the result in the mirror.
+  void impose() const;
+
+private:
+  struct Real {
+    double first, tangent, peak, change = 0, lowest = 0;
+    /// For how many rounds the change has stayed the same, and has fallen or, if negative, risen.
+    int32_t steady = 0, falling = 0;
+  };
+
+  template <class T> void advance(Real &real, T &tangent, double scale, Verdict &verdict) const;
+  bool drifts(const Real &real) const { return real.steady >= 4 + rounds / 8; }
+
+  std::vector<Real> reals;
+  Scales largest{};
+  int64_t steps, rounds = 0;
 };
 
 } // namespace ebb::runtime

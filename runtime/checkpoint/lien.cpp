@@ -58,6 +58,27 @@ void Lien::check() const {
          "until ebb_release.");
 }
 
+void Lien::borrow(std::vector<Range> toWrite) {
+  auto disturbs = [](const Lien &writer, const Lien &other) {
+    return std::ranges::any_of(*writer.borrowed, [&](Range range) { return other.covers(range); });
+  };
+  std::lock_guard lock(registry().mutex);
+  borrowed = std::move(toWrite);
+  for (const Lien *other : registry().liens)
+    if (other != this && other->borrowed && (disturbs(*this, *other) || disturbs(*other, *this)))
+      failAsShared();
+}
+
+void Lien::putBack() {
+  std::lock_guard lock(registry().mutex);
+  borrowed.reset();
+}
+
+void Lien::failAsShared() {
+  fail("another thread uses memory that a recording is replaying in. Let it wait until "
+       "ebb_pull_back or ebb_push_forward has returned, or give it memory of its own.");
+}
+
 bool Lien::covers(Range range) const {
   auto first = std::ranges::upper_bound(ranges, range.begin, {}, &Range::end);
   return first != ranges.end() && first->overlaps(range);

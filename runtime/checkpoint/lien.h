@@ -2,16 +2,18 @@
 // there, so the contents may change at will. But the addresses must not pass to the allocator or to
 // the runtime, which work during a replay:
 //
-//  - A block that is freed stays allocated until no lien covers it. This takes the frees of code
-//    that was compiled with ebb (checkpoint/Frees.cpp).
+//  - A block that is freed stays allocated until no lien covers it (checkpoint/Frees.cpp).
 //  - The stack frames of the recording's caller may have ended. Replays run below them.
 //  - Memory that is unmapped is a breach, and the next replay stops the program.
+//
+// Two threads may replay at once, unless one writes where the other has a lien.
 #ifndef EBB_RUNTIME_CHECKPOINT_LIEN_H
 #define EBB_RUNTIME_CHECKPOINT_LIEN_H
 
 #include "runtime/heap.h"
 #include "runtime/mappings.h"
 
+#include <optional>
 #include <thread>
 
 namespace ebb::runtime {
@@ -25,6 +27,10 @@ public:
 
   /// Stops the program unless this thread can replay.
   void check() const;
+  /// Bracket the replays, which write to some of the ranges.
+  void borrow(std::vector<Range> toWrite);
+  void putBack();
+  [[noreturn]] static void failAsShared();
 
   static bool anyCovers(void *block);
   /// Frees a block later, if a lien covers it now. Returns whether one does.
@@ -36,6 +42,8 @@ private:
   static Lien *covering(void *block);
 
   std::vector<Range> ranges;
+  /// What its replays write, while they are under way.
+  std::optional<std::vector<Range>> borrowed;
   std::thread::id recorder = std::this_thread::get_id();
   bool breached = false;
   std::vector<std::pair<void *, Allocator>> freed;

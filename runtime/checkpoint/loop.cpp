@@ -1,76 +1,28 @@
 #include "runtime/checkpoint/loop.h"
 
-#include "runtime/checkpoint/step_journal.h"
-#include "runtime/constants.h"
+#include "runtime/checkpoint/tables.h"
 #include "runtime/heap.h"
-#include "runtime/libraries/exceptions.h"
 
 #include <algorithm>
-#include <sys/mman.h>
 
 namespace ebb::runtime {
-namespace {
-
-struct Outcome {
-  bool goesOn = false;
-  std::exception_ptr exception;
-};
-
-Outcome runStep(const Body &body, LoopPeers &peers, Step step, bool firstRun, Journal &journal) {
-  Context own = context();
-  own.journal = &journal;
-  ContextScope scope(own);
-  Outcome outcome;
-  peers.stepBegins(step, firstRun);
-  try {
-    outcome.goesOn = body.step();
-  } catch (...) {
-    outcome.exception = std::current_exception();
-  }
-  peers.stepEnds(step, firstRun);
-  journal.checkFinished();
-  return outcome;
-}
-
-/// A step of a first run. If the loop is in a step of another, its records are part of that step's.
-Outcome runStepFirst(const Body &body, LoopPeers &peers, Step step, Records *records) {
-  Journal *outer = context().journal;
-  bool again = outer && outer->replaying();
-  std::string_view record = again ? outer->readNested() : std::string_view();
-  Journal journal = again ? Journal(record) : Journal();
-  Outcome outcome = runStep(body, peers, step, true, journal);
-  std::string fresh = again ? std::string() : journal.flatten();
-  if (outer && !again)
-    outer->writeNested(fresh);
-  if (records)
-    records->add(step, again ? record : fresh);
-  adoptLiveBlocks();
-  return outcome;
-}
-
-/// A table with a row for each step would gather a row of adjoints for each step.
-void releaseAdjointsOfConstants() {
-  for (Range constant : request().extension<Constants>().ranges)
-    for (Plane plane : mirror().planes)
-      if (Range pages = pagesWithin(plane.of(constant), HugePage); pages.size() > 0)
-        madvise(startOf(pages), pages.size(), MADV_DONTNEED);
-}
-
-} // namespace
 
 std::exception_ptr advanceLoop(const Body &body) {
   std::unique_ptr<LoopPeers> peers = network().watchLoop();
   adoptLiveBlocks();
-  for (Step step = 0;; ++step)
-    if (Outcome outcome = runStepFirst(body, *peers, step, nullptr); !outcome.goesOn) {
+  for (Step step = 0;; ++step) {
+    Outcome outcome = runStepFirst(body, *peers, step, nullptr);
+    adoptLiveBlocks();
+    if (!outcome.goesOn) {
       peers->firstRunEnded(step + 1);
       return outcome.exception;
     }
+  }
 }
 
 Loop::Loop(Body body)
     : body(std::move(body)), loops(request().extension<Loops>()), siblings(*loops.current),
-      outermost(sweep() == Sweep::Taping && &siblings == &loops.outermost), state(State::begin()),
+      outermost(!context().undoLog && &siblings == &loops.outermost), state(State::begin()),
       peers(network().watchLoop()), snapshots(state),
       progress(outermost && network().rank() == 0 ? loops.settings.progress : false) {}
 
@@ -87,34 +39,29 @@ template <class Function> void Loop::inSweep(Sweep sweep, Function function) {
   ++taped;
 }
 
-std::exception_ptr Loop::runFirst(bool mayBeFixedPoint) {
+std::exception_ptr Loop::runFirst() {
   progress.beginPhase("forward sweep");
   adoptLiveBlocks();
   store(0);
-  AccessSet *outerSet = mayBeFixedPoint ? state.reportTo(&written.emplace()) : nullptr;
   Outcome outcome;
-  const bool reversible = sweep() == Sweep::Taping;
-  for (bool taping = reversible;; taping = strategy->beforeStep(steps)) {
+  for (bool taping = true;; taping = strategy->beforeStep(steps)) {
+    if (taping && !taped && steps > 0)
+      takeSample(steps, steps);
     inSweep(taping ? Sweep::Taping : Sweep::Untaped,
             [&] { outcome = runStepFirst(body, *peers, steps, &records); });
+    adoptLiveBlocks();
     ++steps;
     if (!strategy) {
-      bool fixedPoint = body.header->marker == abi::Marker::FixedPoint;
       expected = outcome.goesOn && body.header->remaining > 0 ? 1 + body.header->remaining : 0;
-      strategy = fixedPoint   ? makeFixedPoint(*this)
-                 : reversible ? makeCheckpointer(*this)
-                              : std::make_unique<Strategy>();
+      strategy = makeCheckpointer(*this);
     }
     if (!outcome.goesOn)
       break;
     if (progress.tick())
       progress.show(steps < expected ? std::optional<double>(expected - steps) : std::nullopt);
   }
-  if (mayBeFixedPoint)
-    state.reportTo(outerSet);
-  if (outerSet)
-    for (Range range : written->ranges())
-      outerSet->add(range);
+  takeSample(steps, steps);
+  firstRun = false;
   layers = state.reach();
   progress.endPhase();
   peers->firstRunEnded(steps);
@@ -130,8 +77,14 @@ void Loop::reverse() {
   progress.summarize(summary());
 }
 
+/// A sample costs little beside the steps that it vouches for.
+void Loop::takeSample(Step step, Step stepsBefore) {
+  constexpr Step KiB = 1024;
+  samples.try_emplace(step, state.reachedRanges(), KiB * std::clamp<Step>(4 * stepsBefore, 4, 256));
+}
+
 void Loop::store(Step step) {
-  snapshots.store(step);
+  snapshots.store(step, firstRun);
   mostSnapshots = std::max(mostSnapshots, snapshots.count());
   notePeak();
 }
@@ -139,18 +92,17 @@ void Loop::store(Step step) {
 void Loop::restore(Step step) {
   snapshots.restore(step);
   state.extendReach(layers);
+  if (step > 0 && snapshots.isOriginal(step) && !samples.contains(step))
+    takeSample(step, steps / mostSnapshots);
 }
 
 void Loop::replay(Step from, Step to, Sweep sweep) {
+  reached = to;
+  FloatEnvironmentScope environment;
   for (Step step = from; step < to; ++step, ++replayed) {
     Journal journal(records.at(step));
-    inSweep(sweep, [&] {
-      Outcome outcome = runStep(body, *peers, step, false, journal);
-      if (outcome.goesOn != (step + 1 < steps))
-        failToReplay("the loop ends at another step");
-      if (outcome.exception)
-        abandonException(outcome.exception);
-    });
+    inSweep(sweep, [&] { replayStep(body, *peers, step, journal, step + 1 < steps); });
+    journal.checkFinished();
     if (progress.tick())
       progress.show(strategy->runsLeft());
   }
@@ -158,11 +110,17 @@ void Loop::replay(Step from, Step to, Sweep sweep) {
 
 void Loop::reverseTapes() {
   notePeak();
+  if (auto sample = samples.find(std::exchange(reached, std::nullopt).value_or(0));
+      sample != samples.end()) {
+    sample->second.check();
+    if (sample->first != steps)
+      samples.erase(sample);
+  }
   inSweep(Sweep::Reverse, [&] { recording.reverse(); });
   // Rarely, since the pages of a table that each step reads in full come straight back.
   constexpr Step StepsBetweenReleases = 256;
   if ((reversedSinceRelease += taped) >= StepsBetweenReleases) {
-    releaseAdjointsOfConstants();
+    request().extension<Tables>().releaseAdjoints();
     reversedSinceRelease = 0;
   }
 }

@@ -3,14 +3,16 @@
 //
 // Steps are taped onto a tape of the loop's own, one stretch at a time. A marked loop within a
 // taped step is part of that stretch, and ends with it.
+//
+// Where a replayed stretch ends at a point of which the first run's state is known, the two are
+// compared (checksum.h). Those are the first run's snapshots, the start of its tapes, and its end.
 #ifndef EBB_RUNTIME_CHECKPOINT_LOOP_H
 #define EBB_RUNTIME_CHECKPOINT_LOOP_H
 
-#include "runtime/checkpoint/body.h"
-#include "runtime/checkpoint/peers.h"
+#include "runtime/checkpoint/checksum.h"
 #include "runtime/checkpoint/progress.h"
-#include "runtime/checkpoint/records.h"
 #include "runtime/checkpoint/snapshots.h"
+#include "runtime/checkpoint/steps.h"
 #include "runtime/settings.h"
 #include "runtime/sweep.h"
 
@@ -20,18 +22,17 @@ namespace ebb::runtime {
 
 class Loop;
 
-/// As it stands, that of a loop which is never reversed.
 class Strategy {
 public:
   virtual ~Strategy() = default;
   /// Comes before each step of the first run but step 0, which is taped. Returns whether to tape.
-  virtual bool beforeStep(Step) { return false; }
-  virtual void firstRunEnded() {}
-  virtual void reverse() {}
+  virtual bool beforeStep(Step) = 0;
+  virtual void firstRunEnded() = 0;
+  virtual void reverse() = 0;
   /// About how many runs of steps are left in the reverse sweep.
-  virtual std::optional<double> runsLeft() const { return std::nullopt; }
+  virtual std::optional<double> runsLeft() const = 0;
   /// A later loop wants the memory that is only held to save time.
-  virtual void yieldMemory() {}
+  virtual void yieldMemory() = 0;
 };
 
 /// The loops that follow one another on one tape.
@@ -40,6 +41,8 @@ struct Siblings {
   /// Those with a budget that hold more than they must, and how much that is.
   std::vector<Strategy *> holders;
   size_t heldBytes = 0;
+  /// The teams and the ranks that the tapes of fixed points refer to.
+  std::vector<std::pair<Body, std::unique_ptr<LoopPeers>>> limits;
 };
 
 /// What a request keeps for its marked loops.
@@ -60,7 +63,7 @@ public:
   explicit Loop(Body body);
 
   /// The same, with the means to replay it.
-  std::exception_ptr runFirst(bool mayBeFixedPoint);
+  std::exception_ptr runFirst();
   void reverse();
 
   void store(Step step);
@@ -88,12 +91,11 @@ public:
   std::optional<ScratchFile> file;
   Snapshots snapshots;
   Records records;
-  /// What the first run wrote, if the loop is a fixed point.
-  std::optional<AccessSet> written;
   std::unique_ptr<Strategy> strategy;
 
 private:
   template <class Function> void inSweep(Sweep sweep, Function function);
+  void takeSample(Step step, Step stepsBefore);
   void notePeak();
   std::string summary() const;
 
@@ -104,15 +106,15 @@ private:
   Step steps = 0, taped = 0, replayed = 0, expected = 0, reversedSinceRelease = 0;
   /// The layers of the state that the steps write.
   size_t layers = 0;
+  /// The first run's state before some steps.
+  std::map<Step, Sample> samples;
+  /// The step before which the last replay has stopped.
+  std::optional<Step> reached;
+  bool firstRun = true;
   size_t mostSnapshots = 0, peakBytes = 0;
 };
 
 std::unique_ptr<Strategy> makeCheckpointer(Loop &loop);
-std::unique_ptr<Strategy> makeFixedPoint(Loop &loop);
-
-/// Stops the program if a marker's argument makes no sense.
-void checkMarker(const abi::LoopHeader &header);
-[[noreturn]] void failAsTooShort(Step iterations);
 
 } // namespace ebb::runtime
 

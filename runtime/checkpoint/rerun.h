@@ -4,9 +4,11 @@
 #ifndef EBB_RUNTIME_CHECKPOINT_RERUN_H
 #define EBB_RUNTIME_CHECKPOINT_RERUN_H
 
+#include "runtime/checkpoint/checksum.h"
 #include "runtime/request.h"
 
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace ebb::runtime {
@@ -14,12 +16,14 @@ namespace ebb::runtime {
 /// Both runs call the function in the current sweep. It runs f and then the `forwardDone` hooks.
 class Rerun : public Extension {
 public:
-  void runFirst(const std::function<void()> &objective);
+  /// A replay must leave the same numbers in `results`.
+  void runFirst(const std::function<void()> &objective, std::span<const Range> results);
   /// Starts from the memory that the first run found, and leaves memory as it is now.
   void runAgain(const std::function<void()> &objective);
 
 private:
   std::string record;
+  std::optional<Sample> sample;
 };
 
 } // namespace ebb::runtime

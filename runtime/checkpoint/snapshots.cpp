@@ -55,8 +55,9 @@ void Snapshots::startReading(Step step, Snapshot &snapshot) {
   });
 }
 
-void Snapshots::store(Step step) {
+void Snapshots::store(Step step, bool original) {
   Snapshot &snapshot = byStep[step];
+  snapshot.original = original;
   snapshot.layers = state.reach();
   snapshot.bytes = state.sizeOf(snapshot.layers);
   giveBuffer(step, snapshot);

@@ -16,7 +16,8 @@ class Snapshots {
 public:
   explicit Snapshots(State &state) : state(state) {}
 
-  void store(Step step);
+  /// An original is one of the first run.
+  void store(Step step, bool original = false);
   void discard(Step step);
   void restore(Step step);
 
@@ -26,10 +27,12 @@ public:
   size_t count() const { return byStep.size(); }
   size_t bytesInMemory() const { return residentBytes; }
   size_t sizeAt(Step step) const { return byStep.at(step).bytes; }
+  bool isOriginal(Step step) const { return byStep.at(step).original; }
 
 private:
   struct Snapshot {
     size_t layers, bytes;
+    bool original;
     Buffer buffer;
     std::optional<ScratchFile::Extent> extent;
     /// The write or the read under way. It ends before the buffer goes.

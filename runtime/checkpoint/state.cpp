@@ -1,5 +1,6 @@
 #include "runtime/checkpoint/state.h"
 
+#include "runtime/checkpoint/undo_log.h"
 #include "runtime/constants.h"
 #include "runtime/heap.h"
 #include "runtime/journal.h"
@@ -7,17 +8,27 @@
 
 namespace ebb::runtime {
 
-State::~State() { tracked::requests -= begun; }
+State::~State() { tracked::requests -= prepared; }
 
 State *State::find() {
   if (!anyMemoryIsTracked() || !context().request)
     return nullptr;
   State &state = request().extension<State>();
-  return state.begun ? &state : nullptr;
+  return state.prepared ? &state : nullptr;
+}
+
+State &State::prepare() {
+  State &state = request().extension<State>();
+  if (!state.prepared) {
+    std::lock_guard lock(state.mutex);
+    tracked::requests += !state.prepared;
+    state.prepared = true;
+  }
+  return state;
 }
 
 State &State::begin() {
-  State &state = request().extension<State>();
+  State &state = prepare();
   if (state.begun)
     return state;
   state.members.emplace();
@@ -25,14 +36,13 @@ State &State::begin() {
   if (request().secondOrder())
     for (Plane plane : request().tangents.planes)
       state.drafts.push_back({plane});
-  if (request().recorded) {
+  if (request().recorded)
     state.read.emplace();
-    for (Range constant : request().extension<Constants>().ranges)
-      state.read->ignore(constant);
-  }
-  state.tracking = true;
-  state.begun = true;
-  ++tracked::requests;
+  state.tracking = state.begun = true;
+  // The fixed points around this place will not tell again of what they have heard.
+  for (const UndoLog *log = context().undoLog; log; log = log->outer)
+    for (Range range : log->ranges())
+      state.willWrite(range);
   return state;
 }
 
@@ -46,10 +56,7 @@ void State::willWrite(Range range) {
   if (!set || set->contains(range))
     return;
   std::lock_guard lock(mutex);
-  if (tracking)
-    insertNew(*members, range, [&](Range fresh) { keepFirstValues(fresh); });
-  if (watcher)
-    watcher->add(range);
+  insertNew(*members, range, [&](Range fresh) { keepFirstValues(fresh); });
 }
 
 void State::willRead(Range range) {
@@ -98,6 +105,8 @@ void State::closeLayer() {
       append(layer.ranges, range);
       sorted = std::copy_n(first, range.size(), sorted);
     }
+    if (&draft == &drafts.front())
+      layer.primalRanges = layer.ranges.size();
     draft = Draft{draft.plane};
   }
   layers.push_back(std::move(layer));
@@ -109,6 +118,15 @@ size_t State::reach() {
   if (!drafts[0].ranges.empty())
     closeLayer();
   return dirty = layers.size();
+}
+
+std::vector<Range> State::reachedRanges() {
+  const size_t count = reach();
+  std::vector<Range> ranges;
+  for (const Layer &layer : std::span(layers).first(count))
+    for (Range range : std::span(layer.ranges).first(layer.primalRanges))
+      append(ranges, range);
+  return ranges;
 }
 
 void State::save(size_t count, char *copy) const {
@@ -134,7 +152,11 @@ void State::rewind() {
 void State::borrow() {
   if (lien) {
     lien->check();
-    kept->exchange();
+    std::vector<Range> written = kept->changed();
+    for (const Layer &layer : layers)
+      written.insert(written.end(), layer.ranges.begin(), layer.ranges.end());
+    lien->borrow(std::move(written));
+    kept->swapIn();
   }
   lentValues = std::make_unique_for_overwrite<char[]>(size());
   save(layers.size(), lentValues.get());
@@ -145,8 +167,10 @@ void State::putBack() {
     return;
   restore(layers.size(), lentValues.get());
   lentValues.reset();
-  if (kept)
-    kept->exchange();
+  if (lien) {
+    kept->swapOut();
+    lien->putBack();
+  }
 }
 
 void State::forwardDone() {
@@ -156,8 +180,8 @@ void State::forwardDone() {
   reach();
   tracking = false;
   if (read) {
-    kept.emplace(*read, *members);
-    std::vector<Range> used(kept->ranges().begin(), kept->ranges().end());
+    kept.emplace(*read, *members, request().extension<Constants>().ranges);
+    std::vector<Range> used = kept->ranges();
     for (const Layer &layer : layers)
       used.insert(used.end(), layer.ranges.begin(), layer.ranges.end());
     lien.emplace(AccessSet::sortAndJoin(std::move(used)));

@@ -7,6 +7,9 @@
 // and the values that they had before. So the first k layers are the state as it was at some time:
 // a snapshot copies these, and restoring it gives the later layers their first values.
 //
+// A fixed point has a log of its own (undo_log.h). It only *prepares* the state, which makes the
+// heap fit for replays and tracks nothing.
+//
 // Replays write nothing new, and are not tracked. They run in the program's own memory, which is
 // *borrowed* from the first restore after the forward sweep until it is put back.
 #ifndef EBB_RUNTIME_CHECKPOINT_STATE_H
@@ -25,24 +28,19 @@ class State : public Extension {
 public:
   ~State() override;
 
-  /// The current request's state, if it has begun.
+  /// The current request's state, if it has been prepared.
   static State *find();
-  /// The same, for something that may be replayed.
+  static State &prepare();
+  /// Starts to track as well, for something that may be replayed later.
   static State &begin();
 
   /// Whether new writes still extend the state.
   bool growing() const { return tracking; }
   /// Accesses to bytes in these sets need not be announced. Null if none need be.
-  const ByteSet *knownWrites() const {
-    return watcher ? &watcher->known() : tracking ? &*members : nullptr;
-  }
+  const ByteSet *knownWrites() const { return tracking ? &*members : nullptr; }
   const ByteSet *knownReads() const;
   void willWrite(Range range);
   void willRead(Range range);
-
-  /// Reports all writes to a set as well, even in replays, until it is replaced or null.
-  AccessSet *reportTo(AccessSet *set) { return std::exchange(watcher, set); }
-  bool watched() const { return watcher != nullptr; }
 
   /// Keeps a new block out of the state, until it turns out to outlive a step and is adopted.
   void exempt(Range block);
@@ -56,6 +54,8 @@ public:
   size_t sizeOf(size_t count) const { return count ? layers[count - 1].end : 0; }
   /// The size of the whole state, without closing a layer.
   size_t size() const;
+  /// The program's bytes that may differ from their first values.
+  std::vector<Range> reachedRanges();
   void save(size_t count, char *copy) const;
   void restore(size_t count, const char *copy);
   /// Restores all first values, for a replay that writes in all layers.
@@ -72,6 +72,8 @@ private:
     std::unique_ptr<char[]> firstValues;
     /// Where the layer ends in a copy.
     size_t end;
+    /// How many of the ranges are the program's. They come before those of the tangents.
+    size_t primalRanges = 0;
   };
 
   /// What the layer under way holds of the program's memory, or of a plane of its tangents, in the
@@ -88,9 +90,8 @@ private:
 
   std::mutex mutex;
   std::optional<ByteSet> members;
-  std::atomic<bool> begun = false;
-  bool tracking = false;
-  AccessSet *watcher = nullptr;
+  std::atomic<bool> prepared = false;
+  bool begun = false, tracking = false;
   std::vector<Draft> drafts;
   std::vector<Layer> layers;
   size_t dirty = 0;

@@ -2,6 +2,7 @@
 // nested. It is written seven bits to the byte, lowest first.
 #include "runtime/checkpoint/step_journal.h"
 
+#include "runtime/checkpoint/rehearsal.h"
 #include "runtime/error.h"
 
 #include <cstring>
@@ -76,6 +77,8 @@ void Journal::checkFinished() const {
 }
 
 void failToReplay(const char *symptom) {
+  if (Rehearsal::underWay())
+    failAsTooShort("they would make other calls than the program's, or leave the loop");
   fail("the replay of a checkpointed step or of the whole function left the path of its first run: "
        "%s. It depends on something that ebb cannot restore, such as a race between threads or the "
        "hidden state of a function without source. Move that out of what is replayed, remove the "

@@ -87,6 +87,49 @@ static double settle(void *context) {
   return run.last_run ? sum : u[1];
 }
 
+/* Its numbers depend on how often it has run, and its path does not. */
+static double drift(void *context) {
+  const struct run run = *(struct run *)context;
+  memcpy(u, x, run.cells * sizeof *u);
+  for (int step = 0; step < run.steps; ++step) {
+    ebb_checkpoint_binomial((int)run.argument);
+    const double rate = 1 + 1e-4 * (double)count_run();
+    for (int i = 0; i < run.cells; ++i)
+      u[i] *= rate;
+  }
+  double sum = 0;
+  for (int i = 0; i < run.cells; ++i)
+    sum += u[i];
+  return sum;
+}
+
+/* The promise that the table is constant is broken. */
+static double fill_table(void *context) {
+  const struct run run = *(struct run *)context;
+  double y = 0;
+  table[ENTRIES / 2] = 3 * x[0];
+  for (int step = 0; step < run.steps; ++step) {
+    ebb_checkpoint_periodic(10);
+    count_run();
+    y += table[ENTRIES / 2];
+  }
+  return y;
+}
+
+static double solve_each_cell(void *context) {
+  const struct run run = *(struct run *)context;
+  double sum = 0;
+  for (int i = 0; i < run.cells; ++i) {
+    u[i] = 1;
+    for (int step = 0; step < run.steps; ++step) {
+      ebb_fixed_point(1e-12);
+      u[i] = (u[i] + x[i] / u[i]) / 2;
+    }
+    sum += u[i];
+  }
+  return sum;
+}
+
 /* The optimiser leaves no loop here. */
 static double settle_once(void *context) {
   (void)context;
@@ -186,6 +229,16 @@ static void steady(void) {
   CHECK(fabs(dx[1] - 0.5 / sqrt(x[1])) < 1e-10 && peak_bytes() - before <= 2 * MIB);
 }
 
+/* A copy of the earlier cells for each cell would take gigabytes. */
+static void cells(void) {
+  free(gradient(solve_each_cell, (struct run){NONE, 0, 7, 20, 0}));
+  long before = peak_bytes();
+  double *dx = gradient(solve_each_cell, (struct run){NONE, 0, 7, MOST_CELLS, 0});
+  for (int i = 0; i < MOST_CELLS; ++i)
+    CHECK(fabs(dx[i] - 0.5 / sqrt(x[i])) < 1e-12);
+  CHECK(peak_bytes() - before <= 16 * MIB);
+}
+
 static const struct refusal {
   const char *name;
   double (*f)(void *);
@@ -197,7 +250,8 @@ static const struct refusal {
     {"other-path", simulate, {BINOMIAL, 2, 9, 20, 12}},
     {"no-tolerance", settle, {NONE, 0, 50, 20, 0}},
     {"sums-its-iterates", settle, {NONE, 1, 50, 20, 1}},
-    {"one-iteration", settle, {NONE, 1, 1, 20, 0}},
+    {"other-numbers", drift, {BINOMIAL, 3, 40, 20, 0}},
+    {"other-numbers-in-bulk", drift, {BINOMIAL, 1, 9, MOST_CELLS, 0}},
     {"no-iteration", settle, {NONE, 1, 0, 20, 0}},
     {"removed-loop", settle_once, {NONE, 0, 0, 0, 0}},
     {"small-run", simulate, {WITHIN, MIB, 40, 20, 0}},
@@ -226,6 +280,10 @@ int main(int argc, char **argv) {
     on_full_disk();
   else if (!strcmp(argv[1], "steady"))
     steady();
+  else if (!strcmp(argv[1], "cells"))
+    cells();
+  else if (!strcmp(argv[1], "broken-promise"))
+    CHECK(gradient(fill_table, (struct run){NONE, 0, 600, 0, 0})[0] == 1800);
   else
     CHECK(!"a known scenario");
   return 0;

@@ -89,3 +89,67 @@ OBJECTIVE(implicit_steps, .iterative = true) {
   }
   return y * y;
 }
+
+/* The slow part is the one with the small adjoint, and then the one with the small tangent. */
+OBJECTIVE(in_unlike_units, .iterative = true) {
+  double density = 0, trace = 0, heat = 0;
+  for (int count = 0; count < 900; ++count) {
+    ebb_fixed_point(1e-13);
+    density += 0.04 * (1e25 * x[0] * x[1] - density);
+    trace += 0.05 * (1e-12 * x[2] * x[2] - trace);
+    heat += 0.9 * (x[3] - heat);
+  }
+  return density / 1e25 + trace / 1e-12 + heat;
+}
+
+/* The slope is set once, and the limit does not depend on it. */
+OBJECTIVE(frozen_jacobian, .iterative = true) {
+  double y = x[1], slope = 0, first = 0, residual;
+  int count = 0;
+  do {
+    ebb_fixed_point(1e-13);
+    residual = y * y * y + 4 * y - 5 * x[0];
+    if (count++ == 0)
+      slope = 3 * y * y + 9, first = fabs(residual);
+    y -= residual / slope;
+  } while (fabs(residual) > 1e-14 * first && count < 200);
+  return y;
+}
+
+OBJECTIVE(lagged_coefficient, .iterative = true) {
+  static double u, conductivity;
+  u = 1;
+  for (int count = 0; count < 200; ++count) {
+    ebb_fixed_point(1e-13);
+    if (count % 5 == 0)
+      conductivity = x[0] + 0.2 * sin(u);
+    u += 0.5 * (x[1] / conductivity - u) / 2;
+  }
+  return u;
+}
+
+OBJECTIVE(checkpoints_in_an_iteration, .iterative = true) {
+  double y = 0;
+  for (int count = 0; count < 40; ++count) {
+    ebb_fixed_point(1e-13);
+    for (int step = 0; step < 7; ++step) {
+      ebb_checkpoint_binomial(2);
+      y = 0.8 * sin(y) + 0.2 * x[step];
+    }
+  }
+  return y;
+}
+
+OBJECTIVE(marker_chosen_at_run_time, .iterative = true) {
+  static volatile int steady;
+  double sum = 0;
+  for (steady = 0; steady < 2; ++steady) {
+    double y = x[2];
+    for (int count = 0; count < (steady ? 60 : 4); ++count) {
+      steady ? ebb_fixed_point(1e-13) : ebb_checkpoint_binomial(2);
+      y = 0.5 * sin(y) + x[0] * x[1];
+    }
+    sum += y;
+  }
+  return sum;
+}

@@ -5,6 +5,8 @@
 #include <ebb/ebb.h>
 
 #include <array>
+#include <atomic>
+#include <cfenv>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -12,7 +14,10 @@
 #include <map>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <thread>
+#include <unistd.h>
 #include <vector>
+#include <xmmintrin.h>
 
 #define CHECK(condition)                                                                           \
   ((condition) ? (void)0 : (printf("line %d failed: %s\n", __LINE__, #condition), exit(2)))
@@ -249,6 +254,112 @@ void lanesOfALimit() {
   CHECK(near(dx[0], 1) && near(dx[3], 1e-20));
 }
 
+/// The loop runs once. All modes add iterations of their own, of which the program sees nothing.
+void oneIteration() {
+  static double x = 4, u[2];
+  static int count;
+  static FILE *log = std::tmpfile();
+  auto root = [](void *) {
+    u[0] = 2, u[1] = -1, count = 0;
+    do {
+      ebb_fixed_point(1e-14);
+      u[(count + 1) % 2] = u[count % 2] + 0.01 * (x - u[count % 2] * u[count % 2]);
+      std::fputc('.', log);
+    } while (++count < 100 && u[0] != u[1]);
+    return u[count % 2];
+  };
+  static volatile int lanes = 9;
+  double directions[9] = {1, 0, 0, 0, 0, 0, 0, 0, 1e-30}, slopes[9], dx = 0;
+  const ebb_var many = ebb_wrt(&x, directions, 1), one = ebb_wrt(&x, &dx, 1);
+  CHECK(ebb_directionals(lanes, root, nullptr, &many, 1, slopes) == 2);
+  CHECK(near(slopes[0], 0.25) && slopes[1] == 0 && near(slopes[8], 0.25e-30));
+  CHECK(count == 1 && u[0] == 2 && u[1] == 2 && std::ftell(log) == 1);
+  ebb_recording *recording = ebb_record(root, nullptr, &one, 1, nullptr);
+  x = 9;
+  ebb_pull_back(recording, 1);
+  CHECK(near(dx, 0.25) && near(ebb_push_forward(recording), 0.0625));
+  CHECK(count == 1 && std::ftell(log) == 2);
+  ebb_release(recording);
+}
+
+/// The caller changes the modes, and gets them back with its flags.
+void floatEnvironment() {
+  static double x[2] = {2, 3};
+  static volatile double half = 0.5, tiny = 1e-310;
+  auto pick = [](void *) {
+    double y = 1;
+    for (int step = 0; step < 5; ++step) {
+      ebb_checkpoint_periodic(1);
+      y *= x[std::lrint(half)] * (tiny * 2 > 0);
+    }
+    return y;
+  };
+  double dx[2] = {};
+  const ebb_var input = ebb_wrt(x, dx, 2);
+  ebb_recording *recording = ebb_record(pick, nullptr, &input, 1, nullptr);
+  std::fesetround(FE_UPWARD);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  const unsigned before = _mm_getcsr();
+  ebb_pull_back(recording, 1);
+  CHECK(dx[0] == 80 && dx[1] == 0 && ebb_push_forward(recording) == 6400);
+  CHECK((_mm_getcsr() | _MM_EXCEPT_INEXACT) == (before | _MM_EXCEPT_INEXACT));
+  CHECK(std::fegetround() == FE_UPWARD);
+  ebb_release(recording);
+}
+
+/// The C library frees the table.
+void freedElsewhere() {
+  const Vector wanted = gradientOf(1);
+  Model m{};
+  arrange(m, 1);
+  Recorded recorded;
+  recorded.record(m);
+  char *line = reinterpret_cast<char *>(m.table), text[2000] = "";
+  size_t room = 1;
+  std::memset(text, 'x', sizeof text);
+  CHECK(getline(&line, &room, fmemopen(text, sizeof text, "r")) == sizeof text);
+  CHECK(line != reinterpret_cast<char *>(m.table));
+  std::vector<void *> blocks;
+  for (size_t bytes = 16; bytes < 4000; bytes += 16)
+    CHECK(blocks.emplace_back(std::malloc(bytes)) != m.table);
+  recorded.check(wanted);
+  ebb_release(recorded.recording);
+}
+
+void changedConstant() {
+  Model m{};
+  arrange(m, 1);
+  Vector dx{};
+  const ebb_var vars[] = {ebb_wrt(m.x.data(), dx.data(), N), ebb_const(m.table, m.entries)};
+  ebb_recording *recording = ebb_record(simulate, &m, vars, 2, nullptr);
+  m.table[7] += 1e-14;
+  ebb_pull_back(recording, 1);
+}
+
+/// The other thread writes all the time, so sooner or later it does during a pull-back.
+void usedMeanwhile() {
+  static std::atomic<long> shared = 1;
+  static double x = 1;
+  auto grow = [](void *) {
+    double y = x;
+    for (int step = 0; step < 2000; ++step) {
+      ebb_checkpoint_periodic(1);
+      y = std::sin(y) + (shared > 0);
+    }
+    return y;
+  };
+  double dx = 0;
+  const ebb_var input = ebb_wrt(&x, &dx, 1);
+  ebb_recording *recording = ebb_record(grow, nullptr, &input, 1, nullptr);
+  std::thread([] {
+    for (;; usleep(100))
+      ++shared;
+  }).detach();
+  for (int attempt = 0; attempt < 10000; ++attempt)
+    ebb_pull_back(recording, 1);
+}
+
 void unmapped() {
   Model m{};
   arrange(m, 1);
@@ -282,6 +393,11 @@ int main(int argc, char **argv) {
                                                            {"many-lanes", manyLanes},
                                                            {"pushed-outputs", pushedOutputs},
                                                            {"unmapped", unmapped},
+                                                           {"one-iteration", oneIteration},
+                                                           {"float-environment", floatEnvironment},
+                                                           {"freed-elsewhere", freedElsewhere},
+                                                           {"changed-constant", changedConstant},
+                                                           {"used-meanwhile", usedMeanwhile},
                                                            {"other-thread", otherThread},
                                                            {"warm-start", warmStart},
                                                            {"lanes-of-a-limit", lanesOfALimit}};

@@ -1,6 +1,7 @@
 /* Marked loops that communicate, that open parallel regions, and that stand in one. */
 #include "objectives.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <mpi.h>
 #include <omp.h>
@@ -137,6 +138,128 @@ OBJECTIVE(steady_on_all_ranks, .iterative = true) {
     MPI_Allreduce(MPI_IN_PLACE, &change, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   }
   return weigh(u);
+}
+
+/* Binds to the region around it, if there is one. */
+static void relax(double *next, const double *u, const double *x, double inflow) {
+#pragma omp for
+  for (int i = 0; i < N; ++i)
+    next[i] = 0.3 * sin(i ? u[i - 1] : inflow) + 0.3 * u[i] + 0.3 * x[i];
+}
+
+/* An integer has no derivative. */
+static double frozen(double value) { return (double)(long long)(value * 0x1p52) * 0x1p-52; }
+
+static void solve_beforehand(double *u, const double *x) {
+  double next[N];
+  for (int i = 0; i < N; ++i)
+    u[i] = 0;
+  for (int count = 0; count < 70; ++count) {
+    relax(next, u, x, pass_on(u[N - 1]));
+    for (int i = 0; i < N; ++i)
+      u[i] = frozen(next[i]);
+  }
+}
+
+/* Ranks tape different steps of the loop around it. */
+OBJECTIVE(warm_on_all_ranks, .iterative = true) {
+  double a[N], b[N], *u = a, *next = b, sum = 0;
+  for (int step = 0; step < 3; ++step) {
+    ebb_checkpoint_periodic(1 + neighbour(0));
+    solve_beforehand(u, x);
+    for (double change = 1; change > 1e-12;) {
+      ebb_fixed_point(1e-13);
+      double inflow = pass_on(u[N - 1]), *old = u;
+#pragma omp parallel
+      relax(next, u, x, inflow);
+      change = fabs(next[3] - u[3]);
+      u = next, next = old;
+      MPI_Allreduce(MPI_IN_PLACE, &change, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    }
+    sum += x[step] = weigh(u) / N;
+  }
+  return sum;
+}
+
+OBJECTIVE(warm_in_a_region, .iterative = true) {
+  double u[N], next[N], inflow, change;
+  solve_beforehand(u, x);
+#pragma omp parallel
+  do {
+    ebb_fixed_point(1e-13);
+#pragma omp master
+    inflow = pass_on(u[N - 1]);
+#pragma omp barrier
+    relax(next, u, x, inflow);
+#pragma omp master
+    {
+      change = fabs(next[3] - u[3]);
+      MPI_Allreduce(MPI_IN_PLACE, &change, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+      for (int i = 0; i < N; ++i)
+        u[i] = next[i];
+    }
+#pragma omp barrier
+  } while (change > 1e-12);
+  return weigh(u);
+}
+
+OBJECTIVE(warm_on_each_thread, .iterative = true) {
+  double u[N];
+#pragma omp parallel for schedule(dynamic, 2)
+  for (int i = 0; i < N; ++i)
+    for (u[i] = i % 2 ? frozen(sqrt(x[i])) : 1;;) {
+      ebb_fixed_point(1e-13);
+      double residual = x[i] - u[i] * u[i];
+      if (fabs(residual) < 1e-14)
+        break;
+      u[i] += 0.3 * residual;
+    }
+  return weigh(u);
+}
+
+OBJECTIVE(counted_by_all_threads, .by_name = true) {
+  static int iterations;
+#pragma omp parallel for
+  for (int i = 0; i < N; ++i)
+    for (int count = 0; count < 9; ++count) {
+      ebb_fixed_point(1e-13);
+      x[i] = 0.5 * cos(x[i]);
+#pragma omp atomic
+      ++iterations;
+    }
+  return weigh(x) + iterations;
+}
+
+/* The order of the additions varies, and that is no fault of a replay. */
+OBJECTIVE(atomic_sums_in_steps) {
+  for (int step = 0; step < 12; ++step) {
+    ebb_checkpoint_binomial(3);
+    double mean = 0;
+#pragma omp parallel for schedule(static, 1)
+    for (int i = 0; i < N; ++i)
+#pragma omp atomic
+      mean += x[i] / N;
+    for (int i = 0; i < N; ++i)
+      x[i] += 0.1 * sin(mean - x[i]);
+  }
+  return weigh(x);
+}
+
+OBJECTIVE(each_thread_rounds_its_way) {
+  static volatile double speed = 0.37;
+  double cost = 0;
+#pragma omp parallel reduction(+ : cost)
+  {
+    for (int step = 0; step < 14; ++step) {
+      ebb_checkpoint_binomial(2);
+      if (step == 4 + omp_get_thread_num())
+        fesetround(FE_UPWARD);
+      cost = 0.9 * cost + x[0] * x[lrint(speed * step + 0.1)];
+#pragma omp barrier
+    }
+    fesetround(FE_TONEAREST);
+  }
+  return cost;
 }
 
 /* Each message is received, but not in the step that sent it. */
