@@ -1,8 +1,10 @@
 //===- Markers.cpp - Markers, before the optimiser sees them --------------===//
 //
 // A marker is an ordinary call until the link, so it must stay in its loop. A loop of no iterations
-// never reaches its marker, and may not be there by then. That is harmless for a checkpoint, but a
-// fixed point would be differentiated as its first guess. So such loops count their iterations.
+// never reaches its marker. That is harmless for a checkpoint, but a fixed point would be
+// differentiated as its first guess. So a loop that may test for convergence before it comes to
+// ebb_fixed_point gets another marker at its top, which makes that test a first iteration. Any
+// other loop counts its iterations.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,6 +25,7 @@ abi::Marker markerOf(const Instruction &I) {
       .Case("ebb_checkpoint_periodic", abi::Marker::Periodic)
       .Case("ebb_checkpoint_within", abi::Marker::Within)
       .Case("ebb_fixed_point", abi::Marker::FixedPoint)
+      .Case(routines::fixed_point_ahead.Name, abi::Marker::FixedPoint)
       .Default(abi::Marker::None);
 }
 
@@ -72,6 +75,31 @@ static void countIterations(CallInst &Marker, Loop &L, const DominatorTree &Domi
   }
 }
 
+/// Whether a loop may look at reals and leave, before it comes to a marker that it cannot skip.
+static bool testsFirst(CallInst &Marker, Loop &L, const DominatorTree &Dominators) {
+  BasicBlock *Marked = Marker.getParent();
+  if (!Dominators.dominates(Marked, L.getLoopLatch()))
+    return false;
+  bool Leaves = false, Looks = false;
+  for (BasicBlock *Block : L.blocks()) {
+    if (Dominators.dominates(Marked, Block))
+      continue;
+    Leaves |= L.isLoopExiting(Block);
+    Looks |= any_of(*Block, [](const Instruction &I) {
+      return isa<FCmpInst>(I) || (isa<CallBase>(I) && !isa<IntrinsicInst>(I));
+    });
+  }
+  return Leaves && Looks;
+}
+
+static void guardAgainstNoIteration(CallInst &Marker, Loop &L, const DominatorTree &Dominators) {
+  if (!testsFirst(Marker, L, Dominators))
+    return countIterations(Marker, L, Dominators);
+  IRBuilder<> B(L.getHeader(), L.getHeader()->getFirstInsertionPt());
+  B.SetCurrentDebugLocation(Marker.getDebugLoc());
+  protect(*emitCall(B, routines::fixed_point_ahead, ConstantFP::getZero(B.getDoubleTy())));
+}
+
 bool protectMarkers(Function &F) {
   SmallVector<CallBase *> Markers;
   for (Instruction &I : instructions(F))
@@ -89,7 +117,7 @@ bool protectMarkers(Function &F) {
                                " stands outside a loop. Make it the first statement of the loop's "
                                "body, in the same function. No goto may jump into that loop.");
     else if (L && L->isLoopSimplifyForm() && markerOf(*Marker) == abi::Marker::FixedPoint)
-      countIterations(cast<CallInst>(*Marker), *L, Analyses.Dominators);
+      guardAgainstNoIteration(cast<CallInst>(*Marker), *L, Analyses.Dominators);
   }
   return true;
 }

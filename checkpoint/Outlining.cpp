@@ -151,7 +151,8 @@ private:
         Value *Argument = I.getOperand(0);
         store(B.getInt64(int64_t(markerOf(I))), offsetof(abi::LoopHeader, marker), &I);
         if (markerOf(I) == abi::Marker::FixedPoint) {
-          store(Argument, offsetof(abi::LoopHeader, tolerance), &I);
+          if (calleeName(I) != routines::fixed_point_ahead.Name)
+            store(Argument, offsetof(abi::LoopHeader, tolerance), &I);
           AnyFixedPoint = true;
         } else {
           store(B.CreateSExt(Argument, B.getInt64Ty()), offsetof(abi::LoopHeader, count), &I);

@@ -19,6 +19,8 @@ namespace {
 
 using abi::LoopKind;
 
+constexpr StringLiteral Barriers[] = {"__kmpc_barrier", "__kmpc_cancel_barrier"};
+
 bool mentions(StringRef Name, StringRef Words) {
   return any_of(split(Words, ' '), [&](StringRef Word) { return Name.contains(Word); });
 }
@@ -26,13 +28,15 @@ bool mentions(StringRef Name, StringRef Words) {
 /// The body of a nested region is a callback, and so its barriers do not count.
 class BarrierFinder {
 public:
+  explicit BarrierFinder(Module &M) : M(M) {}
+
   template <class Blocks>
   LoopKind kindOf(const Blocks &All, function_ref<bool(const BasicBlock &)> AlwaysRuns) {
     LoopKind Kind = LoopKind::FixedPoint;
     for (const BasicBlock *Block : All)
       for (const Instruction &I : *Block)
         if (const auto *Call = dyn_cast<CallBase>(&I); Call && !Call->isInlineAsm()) {
-          LoopKind Own = kindOf(Call->getCalledFunction());
+          LoopKind Own = kindOf(*Call);
           if (Own == LoopKind::FixedPointWithBarrier && !AlwaysRuns(*Block))
             Own = LoopKind::FixedPointPerhapsWithBarrier;
           Kind = std::max(Kind, Own);
@@ -41,14 +45,24 @@ public:
   }
 
 private:
+  LoopKind kindOf(const CallBase &Call) {
+    auto Perhaps = [&](Function &F) {
+      return std::min(kindOf(&F), LoopKind::FixedPointPerhapsWithBarrier);
+    };
+    if (calleeName(Call) == routines::run_loop.Name)
+      return Perhaps(*cast<Function>(Call.getArgOperand(0)));
+    if (Function *Callee = Call.getCalledFunction())
+      return kindOf(Callee);
+    LoopKind Kind = LoopKind::FixedPoint;
+    for (Function &F : M)
+      if (F.getFunctionType() == Call.getFunctionType() && F.hasAddressTaken())
+        Kind = std::max(Kind, Perhaps(F));
+    return Kind;
+  }
+
   LoopKind kindOf(Function *F) {
-    if (!F)
-      return LoopKind::FixedPointPerhapsWithBarrier;
-    if (F->getName() == "__kmpc_barrier" || F->getName() == "__kmpc_cancel_barrier")
+    if (is_contained(Barriers, F->getName()))
       return LoopKind::FixedPointWithBarrier;
-    // The steps of an inner marked loop are out of sight.
-    if (F->getName() == routines::run_loop.Name)
-      return LoopKind::FixedPointPerhapsWithBarrier;
     if (auto [Found, IsNew] = Known.try_emplace(F, LoopKind::FixedPoint);
         !IsNew || F->isDeclaration())
       return Found->second;
@@ -61,6 +75,7 @@ private:
     return Known[F] = Kind;
   }
 
+  Module &M;
   DenseMap<Function *, LoopKind> Known;
 };
 
@@ -89,7 +104,10 @@ void emitNote(Instruction &Before, const Routine &Which) {
 } // namespace
 
 LoopKind classifyFixedPoint(const Loop &L, const DominatorTree &Dominators) {
-  return BarrierFinder().kindOf(L.blocks(), [&](const BasicBlock &Block) {
+  Module &M = *L.getHeader()->getModule();
+  if (none_of(Barriers, [&](StringRef Name) { return M.getFunction(Name); }))
+    return LoopKind::FixedPoint;
+  return BarrierFinder(M).kindOf(L.blocks(), [&](const BasicBlock &Block) {
     return Dominators.dominates(&Block, L.getLoopLatch());
   });
 }

@@ -12,13 +12,13 @@ using Ranges = std::vector<Range>;
 /// The words that look like pointers, each with its address, in order.
 using Pointers = std::vector<std::pair<const intptr_t *, intptr_t>>;
 
-Pointers findPointers(const Ranges &state) {
+Pointers findPointers(const Ranges &state, const Rehearsal &heap) {
   // Only a program that is no PIE has memory where a counter could point.
   static const intptr_t lowest =
       reinterpret_cast<intptr_t>(sbrk(0)) >> 32 ? intptr_t{1} << 32 : 2 * HugePage;
   Pointers pointers;
   forEach<intptr_t>(state, [&](const intptr_t *word) {
-    if (lowest <= *word && *word < AddressLimit)
+    if (lowest <= *word && *word < AddressLimit && !heap.dangles(*word))
       pointers.emplace_back(word, *word);
   });
   return pointers;
@@ -51,7 +51,7 @@ public:
         state(iterations.log.ranges()) {
     iterations.goTo(first);
     iterations.log.takeWrites();
-    pointers.push_back(findPointers(state));
+    pointers.push_back(pointersNow());
     traceTo(last);
   }
 
@@ -76,13 +76,14 @@ public:
   }
 
 private:
+  Pointers pointersNow() const { return findPointers(state, *iterations.log.rehearsal); }
   Step traced() const { return first + std::ssize(writes); }
 
   void traceTo(Step step) {
     while (traced() < step) {
       iterations.runTo(traced() + 1);
       writes.push_back(iterations.log.takeWrites());
-      pointers.push_back(findPointers(state));
+      pointers.push_back(pointersNow());
     }
   }
 
@@ -91,7 +92,7 @@ private:
     state = iterations.log.ranges();
     iterations.goTo(first);
     writes.clear();
-    pointers = {findPointers(state)};
+    pointers = {pointersNow()};
     traceTo(end);
     findPeriod();
   }

@@ -68,8 +68,11 @@ struct AdjointIteration final : Action {
 class Limit {
 public:
   Limit(const Body &body, Iterations &iterations)
-      : body(body), iterations(iterations), tolerance(body.header->tolerance),
-        final(iterations.here()), cycle(findCycle(iterations)), state(iterations.log.ranges()) {}
+      : body(body), iterations(iterations), final(iterations.here()), cycle(findCycle(iterations)),
+        state(iterations.log.ranges()), tolerance(body.header->tolerance) {
+    // Only a rehearsal may have come to the marker.
+    checkMarker(*body.header);
+  }
 
   /// Ranks that talk in the loop replay alike, so all go through the taping if any of them tapes.
   void differentiate(bool anyTapes) {
@@ -139,10 +142,10 @@ private:
 
   const Body &body;
   Iterations &iterations;
-  const double tolerance;
   const Iterations::Point final;
   const Cycle cycle;
   const std::vector<Range> state;
+  const double tolerance;
   std::optional<TangentIterate> tangents;
 };
 

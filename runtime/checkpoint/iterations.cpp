@@ -36,7 +36,6 @@ Outcome Iterations::runFirst() {
     do {
       beforeStep();
       outcome = runStepFirst(body, *peers, steps++, &records);
-      checkMarker(*body.header);
     } while (outcome.goesOn && body.header->marker == abi::Marker::FixedPoint);
   }
   if (context().concurrent && (log.synchronized || (mate && mate->barriersPassed() != barriers)))

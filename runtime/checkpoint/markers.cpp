@@ -24,6 +24,7 @@ void ebb_checkpoint_binomial(int snapshots) { passMarker(Marker::Binomial, snaps
 void ebb_checkpoint_periodic(int period) { passMarker(Marker::Periodic, period); }
 void ebb_checkpoint_within(size_t) {}
 void ebb_fixed_point(double) {}
+void __ebb_fixed_point_ahead(double) {}
 
 void __ebb_lone_fixed_point(double) {
   failAsTooShort("the compiler has found that there is only one, and has removed the loop");
@@ -32,7 +33,7 @@ void __ebb_lone_fixed_point(double) {
 void __ebb_check_iterations(int64_t count, int mayBeNone) {
   if (sweep() != Sweep::None && count == 0 && !mayBeNone)
     fail("the loop of ebb_fixed_point ended before it reached the marker, so there is no iteration "
-         "to differentiate. Make it run at least once, for example with do ... while.");
+         "to differentiate. Make it run at least once.");
 }
 
 static thread_local std::exception_ptr endOfLoop;

@@ -7,6 +7,7 @@
 #include "runtime/journal.h"
 
 #include <algorithm>
+#include <cstring>
 
 using namespace ebb::runtime;
 
@@ -27,7 +28,11 @@ void *__ebb_push_object(void *newest, size_t bytes, size_t alignment) {
   if (!block)
     fail("out of memory for a local variable of %zu bytes. Raise `ulimit -v`.", bytes);
   void *object = static_cast<char *>(block) + offset;
-  willWrite(linkOf(object), sizeof(Link));
+  // Pointers from the block's last life would pass for a fixed point's buffers (cycle.cpp).
+  constexpr size_t LargestHandle = 256;
+  size_t cleared = bytes <= LargestHandle ? bytes : 0;
+  willWrite(linkOf(object), sizeof(Link) + cleared);
+  std::memset(object, 0, cleared);
   *linkOf(object) = {newest, block};
   return object;
 }

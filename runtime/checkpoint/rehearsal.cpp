@@ -54,6 +54,14 @@ void Rehearsal::vacate(void *block) {
   }
 }
 
+bool Rehearsal::dangles(intptr_t pointer) const {
+  auto after = vacant.upper_bound(reinterpret_cast<void *>(pointer));
+  if (after == vacant.begin())
+    return false;
+  void *block = *std::prev(after);
+  return pointer <= rangeOf(block, malloc_usable_size(block)).end;
+}
+
 void failAsTooShort(const char *why) {
   fail("the loop of ebb_fixed_point ended after too few iterations to differentiate its limit, and "
        "ebb cannot add its own: %s. Make it run at least 5.",

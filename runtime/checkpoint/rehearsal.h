@@ -23,6 +23,9 @@ public:
   static void *place(void *block, size_t bytes, size_t alignment);
   static void vacate(void *block);
 
+  /// Whether a pointer is into a block that has been freed, or just past one.
+  bool dangles(intptr_t pointer) const;
+
   /// Whether the step under way must not leave the loop.
   bool forced = false;
   /// Whether there may be such steps.

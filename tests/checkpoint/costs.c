@@ -95,7 +95,7 @@ static double drift(void *context) {
     ebb_checkpoint_binomial((int)run.argument);
     const double rate = 1 + 1e-4 * (double)count_run();
     for (int i = 0; i < run.cells; ++i)
-      u[i] *= rate;
+      u[i] = rate * sin(u[i]);
   }
   double sum = 0;
   for (int i = 0; i < run.cells; ++i)

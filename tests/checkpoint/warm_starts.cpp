@@ -124,6 +124,15 @@ OBJECTIVE(warm_with_a_flag, .iterative = true) {
   return y * x[1];
 }
 
+OBJECTIVE(warm_and_never_entered, .iterative = true) {
+  double y = frozen(std::sqrt(x[0]));
+  for (int count = 0; count < 500 && std::fabs(x[0] - y * y) > 1e-12; ++count) {
+    ebb_fixed_point(1e-13);
+    y += 0.1 * (x[0] - y * y);
+  }
+  return y * x[1];
+}
+
 /// The units are far apart, and the loop also sums what the result does not use.
 OBJECTIVE(warm_in_unlike_units, .iterative = true) {
   static double elapsed;
