@@ -30,23 +30,25 @@ State *listener() {
   return state && state->knownReads() ? state : nullptr;
 }
 
-/// The bytes that the first to hear of a write knows already. Null if nobody wants to hear.
-const ByteSet *knownWrites() {
-  if (const UndoLog *log = context().undoLog)
-    return &log->known();
-  if (State *state = State::find(); state && state->growing())
-    return state->knownWrites();
-  const Tables *tables = Tables::watching();
-  return tables ? &tables->known() : nullptr;
+/// Shows a function the first to hear of a write, as announceWrite finds it, if anyone wants to.
+/// With it comes the widest gap that it may be told of. To a fixed point, what lies in a gap is a
+/// parameter and must not pass for its state.
+template <class Function> void withWriteListener(Function visit) {
+  if (UndoLog *log = context().undoLog)
+    visit(*log, 0);
+  else if (State *state = State::find(); state && state->growing())
+    visit(*state, NarrowGap);
+  else if (Tables *tables = Tables::watching())
+    visit(*tables, NarrowGap);
 }
 
 } // namespace
 
 void __ebb_will_write_pieces(const void *lowest, size_t width, size_t stride, size_t count) {
-  // To a fixed point, what lies in a gap is a parameter and must not pass for its state.
-  if (UndoLog *log = context().undoLog; knownWrites())
-    forEachStretch(rangeOf(lowest, width), stride, count, log ? 0 : NarrowGap,
-                   [&](Range range) { announceWrite(log, range); });
+  withWriteListener([&](auto &listener, intptr_t gap) {
+    forEachStretch(rangeOf(lowest, width), stride, count, gap,
+                   [&](Range range) { listener.willWrite(range); });
+  });
 }
 
 void __ebb_will_synchronize() {
@@ -84,8 +86,9 @@ void __ebb_will_read_tree(const void *start) {
 }
 
 ebb::abi::ByteTable __ebb_announced_writes() {
-  const ByteSet *known = knownWrites();
-  return known ? known->table() : nullptr;
+  ebb::abi::ByteTable table = nullptr;
+  withWriteListener([&](auto &listener, intptr_t) { table = listener.knownWrites()->table(); });
+  return table;
 }
 
 ebb::abi::ByteTable __ebb_announced_reads() {

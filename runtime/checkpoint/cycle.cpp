@@ -149,8 +149,27 @@ private:
   uint64_t mismatch = 0;
 };
 
+/// Small loops may be very many, and most of them need no search.
+bool oneIterationDoesAll(Iterations &iterations) {
+  const Step begin = iterations.last() - 1;
+  if (iterations.peers || !iterations.remembers(begin))
+    return false;
+  UndoLog &log = iterations.log;
+  const Ranges state = log.ranges();
+  iterations.goTo(begin);
+  const Pointers before = findPointers(state, *log.rehearsal);
+  log.takeWrites();
+  iterations.runTo(iterations.last());
+  return sizeOf(log.takeWrites()) == iterations.bytesWrittenBeforeLast() &&
+         countMoved(before, findPointers(state, *log.rehearsal)) == 0;
+}
+
 } // namespace
 
-Cycle findCycle(Iterations &iterations) { return CycleFinder(iterations).find(); }
+Cycle findCycle(Iterations &iterations) {
+  if (oneIterationDoesAll(iterations))
+    return {iterations.last() - 1, iterations.last()};
+  return CycleFinder(iterations).find();
+}
 
 } // namespace ebb::runtime

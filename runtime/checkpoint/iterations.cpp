@@ -19,6 +19,10 @@ Context Iterations::contextFor(bool taping) {
 
 void Iterations::beforeStep() {
   sizes[steps % sizes.size()] = log.size();
+  if (constexpr size_t Small = 1024; log.size() <= Small) {
+    latest[steps % 2].step = steps;
+    log.save(latest[steps % 2].memory);
+  }
   if (steps == 0 || steps % Window != 0)
     return;
   std::swap(earlier, later);
@@ -45,6 +49,7 @@ Outcome Iterations::runFirst() {
   endsLoop = !outcome.goesOn;
   peers->firstRunEnded(steps);
   dismissPeersIfAlone();
+  rehearsal.expected = rehearses();
   log.rehearsal = &rehearsal;
   return outcome;
 }
@@ -64,15 +69,16 @@ uint64_t Iterations::maximum(uint64_t number) const {
 }
 
 void Iterations::goTo(Step step) {
-  log.restore(earlier.memory);
-  position = earlier.step;
-  rehearsal = {};
-  rehearsal.expected = rehearses();
+  // A rehearsal must follow the heap from the start.
+  const Point &from = remembers(step) && step < last() ? latest[step % 2] : earlier;
+  log.restore(from.memory);
+  position = from.step;
+  rehearsal.blocks = {};
   runTo(step);
 }
 
 Iterations::Point Iterations::here() const {
-  Point point = {position, {}, rehearsal};
+  Point point = {position, {}, rehearsal.blocks};
   log.save(point.memory);
   return point;
 }
@@ -80,7 +86,7 @@ Iterations::Point Iterations::here() const {
 void Iterations::returnTo(const Point &point) {
   log.restoreValues(point.memory);
   position = point.step;
-  rehearsal = point.rehearsal;
+  rehearsal.blocks = point.blocks;
 }
 
 void Iterations::runTo(Step step, bool taping) {
@@ -91,10 +97,10 @@ void Iterations::runTo(Step step, bool taping) {
     if (real == last() && real > 0 && records.at(real - 1).size() > records.at(real).size())
       --real;
     Journal journal(records.at(real));
-    rehearsal.forced = position >= last();
+    if (position >= last())
+      rehearsal.beginForced(journal);
     replayStep(body, anyPeers(), real, journal, /*goesOn=*/true);
-    if (!std::exchange(rehearsal.forced, false))
-      journal.checkFinished();
+    rehearsal.forced() ? rehearsal.endForced() : journal.checkFinished();
   }
 }
 

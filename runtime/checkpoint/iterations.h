@@ -28,7 +28,7 @@ public:
   struct Point {
     Step step = 0;
     UndoLog::Snapshot memory;
-    Rehearsal rehearsal;
+    Rehearsal::Blocks blocks;
   };
 
   explicit Iterations(const Body &body);
@@ -42,6 +42,9 @@ public:
   std::vector<Range> writtenBeforeWindow() const {
     return log.ranges(sizes[first() % sizes.size()]);
   }
+  size_t bytesWrittenBeforeLast() const { return sizes[last() % sizes.size()]; }
+  /// Whether it takes no replay to go to an iteration.
+  bool remembers(Step step) const { return step > 0 && latest[step % 2].step == step; }
   bool rehearses() const { return last() < Fewest; }
 
   /// Goes to the start of an iteration, with the tangents that the first run had there.
@@ -75,6 +78,8 @@ private:
   Step steps = 0, position = 0;
   /// Two snapshots leapfrog, so that the earlier one is before the window.
   Point earlier, later;
+  /// The starts of the last two iterations, while a copy costs less than a replay.
+  std::array<Point, 2> latest;
   /// The size of the log at the start of the latest iterations.
   std::array<size_t, Window + 1> sizes{};
   Rehearsal rehearsal;

@@ -123,7 +123,8 @@ void __ebb_run_loop(ebb::abi::StepFunction *step, LoopHeader *header, LoopKind k
   // A step that is run by the log of a loop around this one is none of ebb's own.
   Body body = {[=, around = context().undoLog] {
                  const UndoLog *log = context().undoLog;
-                 header->forced = log && log != around && log->rehearsal && log->rehearsal->forced;
+                 header->forced =
+                     log && log != around && log->rehearsal && log->rehearsal->forced();
                  journalFloatModes();
                  return call(step, header) != 0;
                },

@@ -2,39 +2,66 @@
 // its own, in which the loop's tests are overruled. Each is a replay with the journal of a real
 // iteration, so it has no output.
 //
-// That journal also gives each new block its address, but the real iteration's block may still be
-// in use. The new block then takes the place of one that has been freed, as it would have if the
-// loop had gone on.
+// That journal also gives each new block its address, which leaves two gaps. The real iteration may
+// have left halfway, and then the blocks beyond its journal's end are spare ones. And the block
+// that the previous iteration got may still be in use. The new one then takes the place of one that
+// has been freed, as it would have if the loop had gone on.
 #ifndef EBB_RUNTIME_CHECKPOINT_REHEARSAL_H
 #define EBB_RUNTIME_CHECKPOINT_REHEARSAL_H
 
 #include <cstddef>
 #include <cstdint>
 #include <set>
+#include <vector>
 
 namespace ebb::runtime {
 
-/// Follows the replays of a loop from its start.
+class Journal;
+
+/// Follows the heap through the replays of one loop.
 class Rehearsal {
 public:
+  /// The blocks that the replays have allocated and freed, up to some point.
+  struct Blocks {
+    std::set<void *> inUse, vacant;
+  };
+
+  Rehearsal() = default;
+  Rehearsal(const Rehearsal &) = delete;
+  ~Rehearsal();
+
   /// Whether the step under way, of this loop or of one around it, is one of ebb's own.
   static bool underWay();
+
+  /// A new block if the journal has none left to give, and otherwise null.
+  static void *improvise(size_t bytes, size_t alignment);
   /// Returns where a block goes that the journal puts at `block`.
   static void *place(void *block, size_t bytes, size_t alignment);
   static void vacate(void *block);
 
+  /// Bracket a step that must not leave the loop.
+  void beginForced(const Journal &journal) { forcedJournal = &journal, improvised = 0; }
+  void endForced() { forcedJournal = nullptr; }
+  bool forced() const { return forcedJournal != nullptr; }
+
   /// Whether a pointer is into a block that has been freed, or just past one.
   bool dangles(intptr_t pointer) const;
 
-  /// Whether the step under way must not leave the loop.
-  bool forced = false;
-  /// Whether there may be such steps.
+  /// Unless there may be forced steps, the heap is not followed.
   bool expected = false;
+  Blocks blocks;
 
 private:
   static Rehearsal *innermost();
+  void *takeSpare(size_t bytes, size_t alignment);
+  void *findSubstitute(size_t bytes, size_t alignment) const;
 
-  std::set<void *> inUse, vacant;
+  const Journal *forcedJournal = nullptr;
+  /// The blocks that forced steps ask for, and in order those beyond the journal's end.
+  std::set<void *> requested;
+  std::vector<void *> beyondJournal;
+  size_t improvised = 0;
+  std::vector<void *> spares;
 };
 
 [[noreturn]] void failAsTooShort(const char *why);

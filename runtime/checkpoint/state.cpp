@@ -1,5 +1,6 @@
 #include "runtime/checkpoint/state.h"
 
+#include "runtime/checkpoint/tables.h"
 #include "runtime/checkpoint/undo_log.h"
 #include "runtime/constants.h"
 #include "runtime/heap.h"
@@ -57,6 +58,8 @@ void State::willWrite(Range range) {
     return;
   std::lock_guard lock(mutex);
   insertNew(*members, range, [&](Range fresh) { keepFirstValues(fresh); });
+  if (Tables *tables = Tables::watching())
+    tables->willWrite(range);
 }
 
 void State::willRead(Range range) {

@@ -19,6 +19,8 @@ public:
   explicit Journal(std::string_view record) : replay(true), unread(record) {}
 
   bool replaying() const { return replay; }
+  /// Whether a replay has read all.
+  bool finished() const { return unread.empty(); }
   void exchange(void *data, size_t bytes);
   Journal &fork();
 

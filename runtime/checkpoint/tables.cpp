@@ -14,12 +14,12 @@ void Tables::watch(Request &request, Range constant) {
   tables.unwritten.push_back(pagesWithin(constant, Page));
   if (!tables.heard) {
     tables.heard.emplace();
-    ++tracked::requests;
+    ++tracked::requests, ++watchers;
   }
 }
 
-Tables *Tables::watching() {
-  if (!anyMemoryIsTracked() || !context().request)
+Tables *Tables::find() {
+  if (!context().request)
     return nullptr;
   Tables &tables = request().extension<Tables>();
   return tables.heard ? &tables : nullptr;
@@ -42,7 +42,8 @@ void Tables::releaseAdjoints() const {
 }
 
 void Tables::forwardDone() {
-  tracked::requests -= heard.has_value();
+  if (heard)
+    --tracked::requests, --watchers;
   heard.reset();
 }
 

@@ -19,16 +19,19 @@ public:
   /// Comes before the forward sweep. Small arrays are ignored.
   static void watch(Request &request, Range constant);
   /// Those of the current request, if it is watching any.
-  static Tables *watching();
+  static Tables *watching() { return watchers.load(std::memory_order_relaxed) ? find() : nullptr; }
 
   /// The bytes whose writes need not be announced.
-  const ByteSet &known() const { return *heard; }
+  const ByteSet *knownWrites() const { return &*heard; }
   void willWrite(Range range);
   void releaseAdjoints() const;
 
   void forwardDone() final;
 
 private:
+  static Tables *find();
+
+  static inline constinit std::atomic<int> watchers;
   std::mutex mutex;
   std::vector<Range> unwritten;
   std::optional<ByteSet> heard;

@@ -107,10 +107,10 @@ void UndoLog::restore(const Snapshot &snapshot, size_t plane) const {
 
 void announceWrite(UndoLog *log, Range range) {
   if (log)
-    return log->willWrite(range);
-  if (State *state = State::find())
+    log->willWrite(range);
+  else if (State *state = State::find(); state && state->growing())
     state->willWrite(range);
-  if (Tables *tables = Tables::watching())
+  else if (Tables *tables = Tables::watching())
     tables->willWrite(range);
 }
 

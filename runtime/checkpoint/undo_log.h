@@ -27,7 +27,7 @@ public:
   ~UndoLog();
 
   /// The bytes whose writes need not be announced.
-  const ByteSet &known() const { return *heard; }
+  const ByteSet *knownWrites() const { return heard.get(); }
   void willWrite(Range range);
 
   size_t size() const { return bytes; }

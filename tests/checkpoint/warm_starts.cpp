@@ -125,12 +125,15 @@ OBJECTIVE(warm_with_a_flag, .iterative = true) {
 }
 
 OBJECTIVE(warm_and_never_entered, .iterative = true) {
-  double y = frozen(std::sqrt(x[0]));
-  for (int count = 0; count < 500 && std::fabs(x[0] - y * y) > 1e-12; ++count) {
+  Vector u = solution(x);
+  for (int count = 0; count < 500 && std::fabs(target(u.data(), x, 0) - u[0]) > 1e-12; ++count) {
     ebb_fixed_point(1e-13);
-    y += 0.1 * (x[0] - y * y);
+    Vector half(N), next(N);
+    relax(half.data(), u.data(), x);
+    relax(next.data(), half.data(), x);
+    u = std::move(next);
   }
-  return y * x[1];
+  return weigh(u.data(), x);
 }
 
 /// The units are far apart, and the loop also sums what the result does not use.
