@@ -7,4 +7,5 @@ ebb_add_plugin_module(ebb-checkpoint
   Markers.cpp
   Objects.cpp
   Outlining.cpp
+  Renewals.cpp
   Threads.cpp)

@@ -26,6 +26,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopRotationUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -96,7 +97,7 @@ public:
     SmallVector<BasicBlock *> Continuations;
     for (BasicBlock *Exit : Exits)
       Continuations.push_back(cutExit(*Exit, Continuations.size() + 1));
-    cutBackedge();
+    cutBackedge(Kind);
     repeatIndexArithmetic();
     passInputs();
     Record->setAllocatedType(ArrayType::get(Type::getInt8Ty(Context), RecordSize));
@@ -222,7 +223,20 @@ private:
     return *Rethrow;
   }
 
-  void cutBackedge() {
+  /// Returns a place ahead of another, which a step passes if it is the first or the condition
+  /// holds.
+  Instruction *onlyIfFirstOr(Value *Condition, Instruction *Before) {
+    IRBuilder<> B(Entry->getTerminator());
+    Value *First =
+        B.CreateIsNull(B.CreateLoad(B.getInt64Ty(), field(B, offsetof(abi::LoopHeader, marker))));
+    B.SetInsertPoint(Before);
+    Instruction *Within = SplitBlockAndInsertIfThen(B.CreateOr(First, Condition), Before, false);
+    Region.insert(Within->getParent());
+    Region.insert(Before->getParent());
+    return Within;
+  }
+
+  void cutBackedge(abi::LoopKind Kind) {
     BasicBlock *Header = L.getHeader(), *Latch = L.getLoopLatch();
     Entry = BasicBlock::Create(Context, "entry", &F, Header);
     BasicBlock *Next = BasicBlock::Create(Context, "next", &F);
@@ -234,7 +248,10 @@ private:
     for (PHINode &Carried : make_early_inc_range(Header->phis())) {
       size_t Offset = addField(Carried.getType());
       store(Carried.getIncomingValueForBlock(Start->getParent()), Offset, Start);
-      store(Carried.getIncomingValueForBlock(Latch), Offset, End);
+      Value *Following = Carried.getIncomingValueForBlock(Latch);
+      Value *Renewed =
+          Kind == abi::LoopKind::Checkpointed ? nullptr : maybeEmitIsRenewed(Carried, Following);
+      store(Following, Offset, Renewed ? onlyIfFirstOr(Renewed, End) : End);
       Carried.replaceAllUsesWith(load(Carried, Offset, Begin));
       Carried.eraseFromParent();
     }

@@ -44,6 +44,10 @@ bool outlineMarkedLoops(llvm::Function &F, Loops Which);
 /// Makes an iteration run whole, and stay in its loop, whenever `Forced` is true.
 void overruleExits(llvm::Loop &L, const llvm::LoopInfo &Info, llvm::Value *Forced);
 
+/// Emits whether an iteration gives a phi of its loop's header anything but its old value. Returns
+/// null if each does.
+llvm::Value *maybeEmitIsRenewed(llvm::PHINode &Carried, llvm::Value *Next);
+
 /// The kind of a fixed point's loop, by the barriers in it.
 abi::LoopKind classifyFixedPoint(const llvm::Loop &L, const llvm::DominatorTree &Dominators);
 /// Tell the runtime where threads meet, and where they add in an order that may vary.

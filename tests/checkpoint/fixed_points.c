@@ -117,8 +117,7 @@ OBJECTIVE(frozen_jacobian, .iterative = true) {
 }
 
 OBJECTIVE(lagged_coefficient, .iterative = true) {
-  static double u, conductivity;
-  u = 1;
+  double u = 1, conductivity = 0;
   for (int count = 0; count < 200; ++count) {
     ebb_fixed_point(1e-13);
     if (count % 5 == 0)

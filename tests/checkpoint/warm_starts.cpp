@@ -136,6 +136,17 @@ OBJECTIVE(warm_and_never_entered, .iterative = true) {
   return weigh(u.data(), x);
 }
 
+OBJECTIVE(warm_with_a_lagged_coefficient, .iterative = true) {
+  double y = frozen(std::sqrt(x[0])), lagged = 0;
+  for (int count = 0; count < 20; ++count) {
+    ebb_fixed_point(1e-13);
+    if (count % 7 == 0)
+      lagged = y * y;
+    y += 0.02 * (2 * x[0] - lagged - y * y);
+  }
+  return y * x[1];
+}
+
 /// The units are far apart, and the loop also sums what the result does not use.
 OBJECTIVE(warm_in_unlike_units, .iterative = true) {
   static double elapsed;
