@@ -26,6 +26,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopRotationUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -88,17 +89,20 @@ public:
     SmallVector<BasicBlock *> Exits;
     L.getUniqueExitBlocks(Exits);
 
-    bool MayBeFixedPoint = replaceMarkers();
+    abi::LoopKind Kind =
+        replaceMarkers() ? classifyFixedPoint(L, Analyses.Dominators) : abi::LoopKind::Checkpointed;
     forecastLength();
+    if (Kind != abi::LoopKind::Checkpointed)
+      overruleExits(L, Analyses.Loops, emitIsForced());
     SmallVector<BasicBlock *> Continuations;
     for (BasicBlock *Exit : Exits)
       Continuations.push_back(cutExit(*Exit, Continuations.size() + 1));
-    cutBackedge();
+    cutBackedge(Kind);
     repeatIndexArithmetic();
     passInputs();
     Record->setAllocatedType(ArrayType::get(Type::getInt8Ty(Context), RecordSize));
     Record->setAlignment(RecordAlignment);
-    emitRun(createStep(), MayBeFixedPoint, Continuations);
+    emitRun(createStep(), Kind, Continuations);
   }
 
 private:
@@ -148,7 +152,8 @@ private:
         Value *Argument = I.getOperand(0);
         store(B.getInt64(int64_t(markerOf(I))), offsetof(abi::LoopHeader, marker), &I);
         if (markerOf(I) == abi::Marker::FixedPoint) {
-          store(Argument, offsetof(abi::LoopHeader, tolerance), &I);
+          if (calleeName(I) != routines::fixed_point_ahead.Name)
+            store(Argument, offsetof(abi::LoopHeader, tolerance), &I);
           AnyFixedPoint = true;
         } else {
           store(B.CreateSExt(Argument, B.getInt64Ty()), offsetof(abi::LoopHeader, count), &I);
@@ -157,6 +162,12 @@ private:
         I.eraseFromParent();
       }
     return AnyFixedPoint;
+  }
+
+  Value *emitIsForced() {
+    IRBuilder<> B(L.getHeader(), L.getHeader()->getFirstInsertionPt());
+    return B.CreateIsNotNull(
+        B.CreateLoad(B.getInt64Ty(), field(B, offsetof(abi::LoopHeader, forced))), "forced");
   }
 
   /// A loop that may also end early is better planned as one of unknown length.
@@ -212,7 +223,20 @@ private:
     return *Rethrow;
   }
 
-  void cutBackedge() {
+  /// Returns a place ahead of another, which a step passes if it is the first or the condition
+  /// holds.
+  Instruction *onlyIfFirstOr(Value *Condition, Instruction *Before) {
+    IRBuilder<> B(Entry->getTerminator());
+    Value *First =
+        B.CreateIsNull(B.CreateLoad(B.getInt64Ty(), field(B, offsetof(abi::LoopHeader, marker))));
+    B.SetInsertPoint(Before);
+    Instruction *Within = SplitBlockAndInsertIfThen(B.CreateOr(First, Condition), Before, false);
+    Region.insert(Within->getParent());
+    Region.insert(Before->getParent());
+    return Within;
+  }
+
+  void cutBackedge(abi::LoopKind Kind) {
     BasicBlock *Header = L.getHeader(), *Latch = L.getLoopLatch();
     Entry = BasicBlock::Create(Context, "entry", &F, Header);
     BasicBlock *Next = BasicBlock::Create(Context, "next", &F);
@@ -224,7 +248,10 @@ private:
     for (PHINode &Carried : make_early_inc_range(Header->phis())) {
       size_t Offset = addField(Carried.getType());
       store(Carried.getIncomingValueForBlock(Start->getParent()), Offset, Start);
-      store(Carried.getIncomingValueForBlock(Latch), Offset, End);
+      Value *Following = Carried.getIncomingValueForBlock(Latch);
+      Value *Renewed =
+          Kind == abi::LoopKind::Checkpointed ? nullptr : maybeEmitIsRenewed(Carried, Following);
+      store(Following, Offset, Renewed ? onlyIfFirstOr(Renewed, End) : End);
       Carried.replaceAllUsesWith(load(Carried, Offset, Begin));
       Carried.eraseFromParent();
     }
@@ -330,11 +357,11 @@ private:
     }
   }
 
-  void emitRun(Function &Step, bool MayBeFixedPoint, ArrayRef<BasicBlock *> Continuations) {
+  void emitRun(Function &Step, abi::LoopKind Kind, ArrayRef<BasicBlock *> Continuations) {
     IRBuilder<> B(Start);
     B.SetCurrentDebugLocation(Place);
     B.CreateMemSet(Record, B.getInt8(0), FirstField, RecordAlignment);
-    emitCall(B, routines::run_loop, {&Step, Record, B.getInt32(MayBeFixedPoint)});
+    emitCall(B, routines::run_loop, {&Step, Record, B.getInt32(to_underlying(Kind))});
     BasicBlock *Thrown = BasicBlock::Create(Context, "loop.thrown", &F);
     SwitchInst *Switch = B.CreateSwitch(B.CreateLoad(B.getInt64Ty(), field(B, ExitField)), Thrown);
     for (auto [Index, Continuation] : enumerate(Continuations))
@@ -362,10 +389,10 @@ private:
 };
 
 /// The loops within it are outlined later, from the step.
-Loop *findOutermostMarkedLoop(const LoopInfo &Loops) {
-  for (Loop *L : Loops.getLoopsInPreorder())
+Loop *findOutermostMarkedLoop(const LoopInfo &Info, function_ref<bool(const Instruction &)> Marks) {
+  for (Loop *L : Info.getLoopsInPreorder())
     for (BasicBlock *Block : L->blocks())
-      if (Loops.getLoopFor(Block) == L && any_of(*Block, isMarker))
+      if (Info.getLoopFor(Block) == L && any_of(*Block, Marks))
         return L;
   return nullptr;
 }
@@ -376,11 +403,14 @@ bool growsStack(const BasicBlock *Block) {
 
 } // namespace
 
-bool outlineMarkedLoops(Function &F) {
+bool outlineMarkedLoops(Function &F, Loops Which) {
+  auto Marks = [&](const Instruction &I) {
+    return Which == Loops::All ? isMarker(I) : markerOf(I) == abi::Marker::FixedPoint;
+  };
   bool Changed = false;
-  while (any_of(instructions(F), isMarker)) {
+  while (any_of(instructions(F), Marks)) {
     LoopAnalyses Analyses(F);
-    Loop *L = findOutermostMarkedLoop(Analyses.Loops);
+    Loop *L = findOutermostMarkedLoop(Analyses.Loops, Marks);
     if (!L)
       break;
     assert(L->isLoopSimplifyForm() && "models have no computed gotos");

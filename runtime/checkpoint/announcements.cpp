@@ -1,6 +1,8 @@
 // The announcements that only generated code makes. See abi.def.
 #include "runtime/checkpoint/interface.h"
 #include "runtime/checkpoint/state.h"
+#include "runtime/checkpoint/tables.h"
+#include "runtime/checkpoint/undo_log.h"
 #include "runtime/journal.h"
 
 #include <map>
@@ -28,12 +30,30 @@ State *listener() {
   return state && state->knownReads() ? state : nullptr;
 }
 
+/// Shows a function the first to hear of a write, as announceWrite finds it, if anyone wants to.
+/// With it comes the widest gap that it may be told of. To a fixed point, what lies in a gap is a
+/// parameter and must not pass for its state.
+template <class Function> void withWriteListener(Function visit) {
+  if (UndoLog *log = context().undoLog)
+    visit(*log, 0);
+  else if (State *state = State::find(); state && state->growing())
+    visit(*state, NarrowGap);
+  else if (Tables *tables = Tables::watching())
+    visit(*tables, NarrowGap);
+}
+
 } // namespace
 
 void __ebb_will_write_pieces(const void *lowest, size_t width, size_t stride, size_t count) {
-  if (State *state = State::find(); state && state->knownWrites())
-    forEachStretch(rangeOf(lowest, width), stride, count, state->watched() ? 0 : NarrowGap,
-                   [&](Range range) { state->willWrite(range); });
+  withWriteListener([&](auto &listener, intptr_t gap) {
+    forEachStretch(rangeOf(lowest, width), stride, count, gap,
+                   [&](Range range) { listener.willWrite(range); });
+  });
+}
+
+void __ebb_will_synchronize() {
+  for (UndoLog *log = context().undoLog; log && !log->synchronized; log = log->outer)
+    log->synchronized = true;
 }
 
 void __ebb_will_read_pieces(const void *lowest, size_t width, size_t stride, size_t count) {
@@ -66,8 +86,9 @@ void __ebb_will_read_tree(const void *start) {
 }
 
 ebb::abi::ByteTable __ebb_announced_writes() {
-  State *state = State::find();
-  return state && state->knownWrites() ? state->knownWrites()->table() : nullptr;
+  ebb::abi::ByteTable table = nullptr;
+  withWriteListener([&](auto &listener, intptr_t) { table = listener.knownWrites()->table(); });
+  return table;
 }
 
 ebb::abi::ByteTable __ebb_announced_reads() {
