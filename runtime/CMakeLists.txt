@@ -1,4 +1,5 @@
 ebb_add_runtime_library(ebb
+  address_space.cpp
   api.cpp
   callback.cpp
   check.cpp
@@ -7,6 +8,7 @@ ebb_add_runtime_library(ebb
   error.cpp
   evaluation.cpp
   explain.cpp
+  faults.cpp
   finiteness.cpp
   gradient.cpp
   headroom.cpp
@@ -15,15 +17,18 @@ ebb_add_runtime_library(ebb
   hulls.cpp
   jacobian.cpp
   journal.cpp
+  mapping_watch.cpp
   mappings.cpp
   memos.cpp
   mirror.cpp
+  mirror_plane.cpp
   recordings.cpp
   request.cpp
   rounding.cpp
   settings.cpp
   shared_updates.cpp
   special_functions.cpp
+  stack_segments.cpp
   sweep.cpp
   tape.cpp
   variables.cpp)

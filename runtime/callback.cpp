@@ -2,6 +2,7 @@
 
 #include "runtime/error.h"
 #include "runtime/settings.h"
+#include "runtime/stack_segments.h"
 
 #include <algorithm>
 #include <deque>
@@ -49,15 +50,15 @@ const abi::Entry *Catalogue::find(const void *function) const {
 void callPacked(const abi::Entry &entry, void *pack) {
   struct Call final : Action {
     explicit Call(const abi::Entry &entry) : entry(entry) {}
-    void reverse() override { entry.reverse(frame); }
+    void reverse() override { callWithRoom(entry.reverse, frame); }
     const abi::Entry &entry;
     void *frame = nullptr;
   };
   Recording::SlotScope keepSlot(__ebb_thread.slot);
   if (sweep() == Sweep::Taping)
-    entry.forward(pack, &record<Call>(entry).frame);
+    callWithRoom(entry.forward, pack, &record<Call>(entry).frame);
   else
-    entry.untaped(pack);
+    callWithRoom(entry.untaped, pack);
 }
 
 } // namespace ebb::runtime

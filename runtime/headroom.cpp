@@ -33,16 +33,24 @@ size_t lessReserve(size_t free, size_t total) {
 
 /// Where a version of control groups keeps its figures.
 struct Hierarchy {
-  const char *controller, *mount, *limit, *usage, *prefixOfTotals;
+  const char *controller, *mount, *usage, *prefixOfTotals;
+  /// Beyond memory.max the process is killed, and beyond memory.high slowed down to a crawl.
+  std::initializer_list<const char *> limits;
 };
 
-constexpr Hierarchy Hierarchies[] = {{"::", "/sys/fs/cgroup", "/memory.max", "/memory.current", ""},
-                                     {":memory:", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes",
-                                      "/memory.usage_in_bytes", "total_"}};
+constexpr Hierarchy Hierarchies[] = {
+    {"::", "/sys/fs/cgroup", "/memory.current", "", {"/memory.max", "/memory.high"}},
+    {":memory:",
+     "/sys/fs/cgroup/memory",
+     "/memory.usage_in_bytes",
+     "total_",
+     {"/memory.limit_in_bytes"}}};
 
 size_t headroomOfGroup(const Hierarchy &names, const std::string &folder) {
   constexpr size_t Unlimited = size_t{1} << 62;
-  size_t limit = numberIn(readFile(folder + names.limit)).value_or(Unlimited);
+  size_t limit = Unlimited;
+  for (const char *name : names.limits)
+    limit = std::min(limit, numberIn(readFile(folder + name)).value_or(Unlimited));
   if (limit >= Unlimited)
     return SIZE_MAX;
   size_t used = numberIn(readFile(folder + names.usage)).value_or(0);

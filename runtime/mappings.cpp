@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
+extern "C" [[gnu::weak]] void __asan_init();
+
 namespace ebb::runtime {
 
 std::vector<Range> readMappings() {
@@ -18,9 +20,11 @@ std::vector<Range> readMappings() {
   std::vector<Range> mappings;
   char *line = nullptr;
   for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
-    char *dash;
-    uintptr_t begin = std::strtoul(line, &dash, 16), end = std::strtoul(dash + 1, nullptr, 16);
-    if (begin < AddressLimit)
+    char *rest;
+    uintptr_t begin = std::strtoul(line, &rest, 16), end = std::strtoul(rest + 1, &rest, 16);
+    // AddressSanitizer opens its heap piece by piece, all over one reservation.
+    bool usable = std::strncmp(rest, " ---", 4) != 0 || __asan_init;
+    if (begin < AddressLimit && usable)
       mappings.push_back({static_cast<intptr_t>(begin), static_cast<intptr_t>(end)});
   }
   std::free(line);

@@ -1,288 +1,203 @@
+// Lends the planes of the address space to threads. A thread that finds no room waits for other
+// requests to end. Those may in turn be waiting for it, in ways that the runtime cannot see, so it
+// gives up with a message once none has ended for a long while.
 #include "runtime/mirror.h"
 
+#include "runtime/address_space.h"
 #include "runtime/error.h"
-#include "runtime/wrapping.h"
+#include "runtime/settings.h"
+#include "runtime/sweep.h"
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
+#include <condition_variable>
 #include <cstring>
-#include <deque>
 #include <memory>
 #include <mutex>
+#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
-#include <utility>
-
-extern "C" [[gnu::weak]] void __asan_init();
 
 namespace ebb::runtime {
-
-struct MirrorPlane {
-  intptr_t offset;
-  bool leased = false;
-  /// How many requests in a row have been too short to repay the cleaning of a huge page.
-  int briefLeases = 0;
-};
-
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
 
-constexpr intptr_t MiB = 1 << 20, GiB = 1024 * MiB;
-constexpr intptr_t WideMargin = 64 * GiB, LowEnd = 1024 * GiB, MostSkew = MiB;
-
-intptr_t roundDown(intptr_t value, intptr_t unit) { return value & -unit; }
-intptr_t roundUp(intptr_t value, intptr_t unit) { return roundDown(value + unit - 1, unit); }
-char *pointer(intptr_t address) { return reinterpret_cast<char *>(address); }
-
-bool underValgrind() {
-  const char *preloaded = std::getenv("LD_PRELOAD");
-  return preloaded && std::strstr(preloaded, "vgpreload");
+/// The offset of some plane of the request that this thread is running code of, or zero.
+intptr_t currentOffset() {
+  return context().request && __ebb_thread.mirror ? __ebb_thread.mirror[0] : 0;
 }
 
-/// The addresses of a tool that shares the process, where the program keeps no reals.
-Range rangeOfTool() {
-  constexpr Range SanitizerShadow = {0x7fff7000, 0x10007fff8000};
-  if (__asan_init)
-    return SanitizerShadow;
-  return underValgrind() ? Range{AddressLimit / 2, AddressLimit} : Range{};
+bool isMapped(intptr_t address) {
+  return msync(reinterpret_cast<void *>(address & -Page), Page, MS_ASYNC) == 0;
 }
 
-/// How far memory may grow beyond today's mappings before the mirror has to be extended.
-intptr_t chooseMargin() {
-  rlimit limit;
-  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-    return std::min(roundUp(static_cast<intptr_t>(limit.rlim_cur / 256), HugePage), WideMargin);
-  // Valgrind keeps a table entry for each 64 KiB that is mapped.
-  if (underValgrind())
-    return 256 * MiB;
-  return std::clamp(roundUp(2 * sysconf(_SC_PHYS_PAGES) * Page, GiB), WideMargin, 1024 * GiB);
+[[noreturn]] void failToWrap() {
+  fail("this process has reals at both ends of its address space, as one that is no PIE does, but "
+       "some of its code was compiled for a PIE. Link the program as a PIE, as `ebb` does by "
+       "default, and map no reals at low addresses. Or compile all files with -fPIC.");
 }
 
-/// The mappings that may hold the program's reals, apart from some ranges.
-std::vector<Range> mappingsOutside(std::vector<Range> excluded) {
-  excluded.push_back(rangeOfTool());
-  std::ranges::sort(excluded, {}, &Range::begin);
-  std::vector<Range> rest;
-  for (Range mapping : coalesce(readMappings(), 0))
-    for (Range part : subtract(mapping, excluded))
-      rest.push_back(part);
-  return rest;
-}
-
-/// A host that is no PIE has memory at both ends, so that any offset would push some of it out.
-bool hasMemoryAtBothEnds() {
-  std::vector<Range> mappings = mappingsOutside({});
-  return mappings.front().end <= LowEnd && mappings.back().end > AddressLimit - LowEnd;
-}
-
-bool reserve(Range range) {
-  void *got = mmap(pointer(range.begin), range.size(), PROT_READ | PROT_WRITE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-  if (got == pointer(range.begin)) {
-    madvise(got, range.size(), MADV_HUGEPAGE);
-    madvise(got, range.size(), MADV_DONTDUMP);
-    return true;
-  }
-  if (got != MAP_FAILED)
-    munmap(got, range.size());
-  return false;
-}
-
-void release(Range range) {
-  if (range.size() > 0)
-    madvise(pointer(range.begin), range.size(), MADV_DONTNEED);
-}
-
-/// Zeroes a range. Resident pages stay, since a page fault costs far more than a memset. Returns
-/// how many bytes were resident.
-intptr_t zeroKeepingPages(Range range) {
-  static const char zeros[Page] = {};
-  std::vector<unsigned char> resident(range.size() / Page);
-  if (mincore(pointer(range.begin), range.size(), resident.data()) != 0)
-    std::ranges::fill(resident, 0);
-  intptr_t kept = 0, done = range.begin;
-  const unsigned char *const first = resident.data(), *const last = first + resident.size();
-  for (const void *at = first; (at = std::memchr(at, 1, last - static_cast<decltype(last)>(at)));) {
-    intptr_t page = range.begin + (static_cast<decltype(last)>(at) - first) * Page;
-    release({done, page}); // What is not resident may be in swap.
-    if (std::memcmp(pointer(page), zeros, Page) != 0)
-      std::memset(pointer(page), 0, Page);
-    done = page + Page;
-    kept += Page;
-    at = static_cast<decltype(last)>(at) + 1;
-  }
-  release({done, range.end});
-  return kept;
-}
-
-/// Which primal addresses are mirrored, and by which planes. All planes cover the same addresses.
-class AddressSpace {
+class Lender {
 public:
-  MirrorPlane &lease() {
+  void beginTurn() {
+    turn.lock();
+    if (turnDepth++ > 0)
+      return;
     std::lock_guard lock(mutex);
-    // A look takes far longer than a small request. A wide margin covers what is mapped meanwhile.
-    if (auto now = Clock::now();
-        planes.empty() || margin < WideMargin || now - lastLook > std::chrono::milliseconds(20)) {
-      lookAtMappings();
-      lastLook = now;
+    // The planes of a crowd that has gone would be in the way of growth.
+    if (leased == 0 && space.planes.size() > Few && Clock::now() - lastCrowd > 1s)
+      space.dropIdlePlanes();
+    space.refresh();
+  }
+
+  void endTurn() {
+    --turnDepth;
+    turn.unlock();
+  }
+
+  MirrorPlane &lease() {
+    Lock lock(mutex);
+    const std::thread::id self = std::this_thread::get_id();
+    MirrorPlane *plane;
+    while (!(plane = space.findPlane(modest && othersHoldPlanes(self)))) {
+      if (!othersHoldPlanes(self))
+        fail("no room in the address space for derivatives, of which each lane takes %s like the "
+             "process itself. Raise `ulimit -v` and `ulimit -d`, allow overcommit "
+             "(vm.overcommit_memory 0 or 1), or ask for fewer lanes.",
+             describeBytes(space.neededBytes()).c_str());
+      if (!awaitReturn(lock) && !std::exchange(modest, false))
+        fail("no room in the address space for one more request, and those under way do not end. "
+             "Each lane of each takes %s like the process itself. Make fewer requests at once, or "
+             "raise `ulimit -v`, `ulimit -d` and vm.max_map_count.",
+             describeBytes(space.neededBytes()).c_str());
+      space.refresh();
     }
-    auto idle = std::ranges::find(planes, false, &MirrorPlane::leased);
-    MirrorPlane &plane = idle == planes.end() ? addPlane() : *idle;
-    plane.leased = true;
-    return plane;
+    plane->holder = self;
+    ++leased;
+    return *plane;
   }
 
   void giveBack(MirrorPlane &plane, Clock::duration timeInUse) {
-    std::unique_lock lock(mutex);
-    std::vector<Range> all = covered, likely = likelyUsed();
+    Lock lock(mutex);
+    std::vector<Range> all = plane.covered, likely = space.likelyUsed(plane);
     lock.unlock();
-    clean(plane, all, likely, timeInUse);
+    plane.clean(all, std::move(likely), timeInUse);
     lock.lock();
-    plane.leased = false;
+    plane.holder.reset();
+    longestLease = std::max(longestLease, timeInUse);
+    if (leased-- > Few)
+      lastCrowd = Clock::now();
+    if (waiting)
+      returned.notify_all();
   }
 
-  /// Returns the covered range that holds this one.
-  Range cover(Range range) {
-    std::lock_guard lock(mutex);
-    Range placed = unwrapped(range);
-    return extendOver(placed).shifted(range.begin - placed.begin);
+  /// Returns a mirrored range that holds this one. Only if it may not wait can there be none.
+  std::optional<Range> cover(Range range, bool mayWait) {
+    Lock lock(mutex);
+    Range placed = space.unwrapped(range);
+    std::optional<Range> around =
+        mayWait ? coverOrFail(lock, requester(), placed) : tryToCover(requester(), placed);
+    return around ? std::optional(around->shifted(range.begin - placed.begin)) : std::nullopt;
   }
 
-  /// If so, the lists below hold the low addresses as if they followed the highest.
-  const bool wraps = hasMemoryAtBothEnds();
+  bool repair(intptr_t address, bool unmapped) {
+    Lock lock(mutex);
+    // Another thread may have had the same fault.
+    if (unmapped && space.owns({address, address + 1}) && isMapped(address))
+      return true;
+    // A thread that belongs to a library, such as the BLAS, may be working for any request.
+    std::vector<MirrorPlane *> own = planesOf(requester());
+    for (MirrorPlane &plane : space.planes) {
+      if (context().request ? std::ranges::count(own, &plane) == 0 : !plane.holder)
+        continue;
+      intptr_t placed = address - plane.offset, primal = placed & (AddressSpan - 1);
+      if (!isMapped(primal) || space.owns({primal, primal + 1}))
+        continue;
+      if (address < 0)
+        failToWrap();
+      if (space.unwrapped({primal, primal}).begin != placed || space.owns({address, address + 1}))
+        continue;
+      coverOrFail(lock, *plane.holder, space.lookUp(placed));
+      return true;
+    }
+    // A library may have mapped memory and unmapped it again, all within the forward sweep.
+    if (!unmapped || sweep() != Sweep::Reverse || own.empty())
+      return false;
+    intptr_t placed = address - own.front()->offset;
+    return space.patch(*own.front(), {placed - MostSkew, placed + 1});
+  }
+
+  using Lock = std::unique_lock<std::recursive_mutex>;
+  /// Recursive, since the handler of a fault takes it, and so does whoever tries out blocks.
+  std::recursive_mutex mutex;
+  AddressSpace space;
 
 private:
-  Range unwrapped(Range range) const {
-    return wraps && range.begin < LowEnd ? range.shifted(AddressSpan) : range;
+  static constexpr size_t Few = abi::MostLanes * abi::PlaneCount;
+
+  /// The thread that made the request which this one works on.
+  std::thread::id requester() const {
+    auto plane = std::ranges::find(space.planes, currentOffset(), &MirrorPlane::offset);
+    return plane != space.planes.end() && plane->holder ? *plane->holder
+                                                        : std::this_thread::get_id();
   }
 
-  /// The pages that hold a plane's mirror of a range. Offsets are whole huge pages and a skew.
-  static Range pagesOf(Range range, intptr_t offset) {
-    return range.shifted(roundDown(offset, HugePage));
+  std::vector<MirrorPlane *> planesOf(std::thread::id holder) {
+    std::vector<MirrorPlane *> held;
+    for (MirrorPlane &plane : space.planes)
+      if (plane.holder == holder)
+        held.push_back(&plane);
+    return held;
   }
 
-  /// Chooses the size of the plane's pages by its recent requests. Returns whether that has
-  /// changed.
-  static bool adaptPageSize(MirrorPlane &plane, const std::vector<Range> &all,
-                            Clock::duration timeInUse) {
-    constexpr int Patience = 16;
-    bool wasHuge = plane.briefLeases < Patience;
-    bool brief = timeInUse < std::chrono::microseconds(wasHuge ? 200 : 5000);
-    plane.briefLeases = brief ? std::min(plane.briefLeases + 1, Patience) : 0;
-    if (wasHuge == (plane.briefLeases < Patience))
-      return false;
-    for (Range range : all)
-      madvise(pointer(pagesOf(range, plane.offset).begin), range.size(),
-              wasHuge ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
-    return true;
+  bool othersHoldPlanes(std::thread::id self) const {
+    return leased > Few || std::ranges::any_of(space.planes, [&](const MirrorPlane &plane) {
+             return plane.holder && plane.holder != self;
+           });
   }
 
-  /// The covered addresses around the mappings. A narrow margin may leave gaps between these
-  /// uncovered, and what lies at a plane's offset from such a gap is not the plane's.
-  std::vector<Range> likelyUsed() const {
-    constexpr intptr_t WidestGap = 64 * MiB, LargestScan = 256 * GiB;
-    std::vector<Range> likely;
-    for (Range range : coalesce(mapped, WidestGap)) {
-      range = {roundDown(range.begin, HugePage), roundUp(range.end + MostSkew, HugePage)};
-      for (Range cover : covered)
-        if (range.overlaps(cover) && range.size() <= LargestScan)
-          likely.push_back({std::max(range.begin, cover.begin), std::min(range.end, cover.end)});
-    }
-    return likely;
+  /// Returns whether a plane came back before the patience ran out.
+  bool awaitReturn(Lock &lock) {
+    ++waiting;
+    auto outcome = returned.wait_for(lock, std::max<Clock::duration>(20s, 4 * longestLease));
+    --waiting;
+    return outcome == std::cv_status::no_timeout;
   }
 
-  static void clean(MirrorPlane &plane, const std::vector<Range> &all, std::vector<Range> likely,
-                    Clock::duration timeInUse) {
-    constexpr intptr_t AlwaysKept = 32 * MiB;
-    auto start = Clock::now();
-    intptr_t kept = 0;
-    if (adaptPageSize(plane, all, timeInUse))
-      likely.clear();
-    for (Range range : likely)
-      kept += zeroKeepingPages(pagesOf(range, plane.offset));
-    // Small requests must not keep paying for the pages of a large one.
-    if (kept > AlwaysKept && Clock::now() - start > timeInUse)
-      likely.clear();
-    for (Range range : all)
-      for (Range rest : subtract(range, likely))
-        release(pagesOf(rest, plane.offset));
+  std::optional<Range> tryToCover(std::thread::id holder, Range range) {
+    std::vector<MirrorPlane *> held = planesOf(holder);
+    std::optional<Range> around = space.cover(held, range);
+    return !around && space.dropIdlePlanes() ? space.cover(held, range) : around;
   }
 
-  void lookAtMappings() {
-    std::vector<Range> reserved;
-    for (const MirrorPlane &plane : planes)
-      for (Range range : covered)
-        reserved.push_back(pagesOf(range, plane.offset));
-    mapped = mappingsOutside(reserved);
-    for (Range &range : mapped)
-      range = unwrapped(range);
-    std::ranges::sort(mapped, {}, &Range::begin);
-    for (Range range : mapped)
-      extendOver(range);
+  Range coverOrFail(Lock &lock, std::thread::id holder, Range range) {
+    do {
+      if (std::optional<Range> around = tryToCover(holder, range))
+        return *around;
+    } while (othersHoldPlanes(holder) && awaitReturn(lock));
+    fail("no room for the derivatives of the %s at %p. Allocate this memory before the request, "
+         "make fewer requests at once, or raise `ulimit -v` and `ulimit -d`.",
+         describeBytes(range.size()).c_str(),
+         reinterpret_cast<void *>(range.begin & (AddressSpan - 1)));
   }
 
-  Range extendOver(Range range) {
-    // The end of a covered range is not mirrored, because of the skew.
-    range.end = std::min(range.end + MostSkew, top);
-    auto holder = std::ranges::find_if(covered, [&](Range c) { return c.contains(range); });
-    if (holder != covered.end())
-      return {holder->begin, holder->end - MostSkew};
-    Range wide = {std::max<intptr_t>(0, roundDown(range.begin - margin, HugePage)),
-                  std::min(roundUp(range.end + margin, HugePage), top)};
-    for (Range fresh : subtract(wide, covered))
-      for (const MirrorPlane &plane : planes)
-        if (!reserve(pagesOf(fresh, plane.offset)))
-          fail("no room for the derivatives of the %zd MiB at %p. Raise `ulimit -v`, or allocate "
-               "this memory before the first derivative is asked for.",
-               range.size() / MiB, static_cast<void *>(pointer(range.begin)));
-    covered.insert(std::ranges::upper_bound(covered, wide.begin, {}, &Range::begin), wide);
-    covered = coalesce(covered, 0);
-    return range;
-  }
-
-  bool tryOffset(intptr_t offset) {
-    if (pagesOf(covered.front(), offset).begin < GiB ||
-        pagesOf(covered.back(), offset).end > AddressLimit)
-      return false;
-    // Each plane keeps its distance from the program's memory and from the others, so all can grow.
-    for (Range range : covered)
-      for (Range other : covered)
-        if (pagesOf(range, offset).overlaps({other.begin - 4 * margin, other.end + 4 * margin}))
-          return false;
-    for (size_t done = 0; done < covered.size(); ++done) {
-      if (reserve(pagesOf(covered[done], offset)))
-        continue;
-      for (Range range : std::vector(covered.begin(), covered.begin() + done))
-        munmap(pointer(pagesOf(range, offset).begin), range.size());
-      return false;
-    }
-    return true;
-  }
-
-  MirrorPlane &addPlane() {
-    // The skews keep a real and all its derivatives in different sets of each cache.
-    auto number = static_cast<intptr_t>(planes.size()) + 1;
-    intptr_t skew = 64 * (1 + 11 * number % 63) + Page * (19 * number % (MostSkew / Page));
-    intptr_t stride = 8 * margin;
-    for (intptr_t distance = stride; distance < std::min(AddressLimit, 1024 * stride);
-         distance += stride)
-      for (intptr_t offset : {skew - distance, skew + distance})
-        if (tryOffset(offset))
-          return planes.emplace_back(offset);
-    fail("no room in the address space for derivatives. Raise `ulimit -v`, and allow overcommit "
-         "(vm.overcommit_memory 0 or 1).");
-  }
-
-  const intptr_t top = AddressSpan + (wraps ? LowEnd : 0) + HugePage;
-  const intptr_t margin = chooseMargin();
-  std::mutex mutex;
-  std::vector<Range> covered, mapped;
-  std::deque<MirrorPlane> planes;
-  Clock::time_point lastLook;
+  std::recursive_mutex turn;
+  int turnDepth = 0;
+  std::condition_variable_any returned;
+  size_t leased = 0, waiting = 0;
+  /// Whether requests take turns before they have used up what the system allows the process.
+  bool modest = true;
+  Clock::duration longestLease{};
+  Clock::time_point lastCrowd;
 };
+
+/// What a thread has found to be mirrored. That holds for all planes that are leased later, but a
+/// worker may join a request that began earlier.
+struct KnownRanges {
+  intptr_t offset = 0;
+  Range ranges[4] = {};
+};
+constinit thread_local KnownRanges known;
 
 std::atomic<bool> wrappingForbidden;
 
@@ -290,35 +205,42 @@ std::atomic<bool> wrappingForbidden;
 
 // Each shared library has a runtime of its own, and none must take another's mirror for memory
 // that needs one. The dynamic linker keeps one copy of a unique symbol, even between libraries that
-// are loaded apart. The name must change with the layout of AddressSpace.
+// are loaded apart. The name must change with the layout of Lender.
 asm(".pushsection .bss\n"
-    ".globl __ebb_address_space_1\n"
-    ".type __ebb_address_space_1, @gnu_unique_object\n"
-    ".size __ebb_address_space_1, 8\n"
+    ".globl __ebb_address_space_2\n"
+    ".type __ebb_address_space_2, @gnu_unique_object\n"
+    ".size __ebb_address_space_2, 8\n"
     ".balign 8\n"
-    "__ebb_address_space_1: .zero 8\n"
+    "__ebb_address_space_2: .zero 8\n"
     ".popsection");
-extern "C" std::atomic<void *> __ebb_address_space_1;
+extern "C" std::atomic<void *> __ebb_address_space_2;
 
-static AddressSpace &addressSpace() {
-  void *shared = __ebb_address_space_1.load();
+static Lender &lender() {
+  void *shared = __ebb_address_space_2.load();
   if (!shared) {
-    auto own = std::make_unique<AddressSpace>();
-    if (__ebb_address_space_1.compare_exchange_strong(shared, own.get()))
+    auto own = std::make_unique<Lender>();
+    if (__ebb_address_space_2.compare_exchange_strong(shared, own.get()))
       shared = own.release();
   }
-  return *static_cast<AddressSpace *>(shared);
+  return *static_cast<Lender *>(shared);
 }
+
+LeasingTurn::LeasingTurn() {
+  static const bool executableIsLow = getauxval(AT_PHDR) < LowEnd;
+  if (executableIsLow && wrappingForbidden && lender().space.wraps)
+    failToWrap();
+  lender().beginTurn();
+}
+
+LeasingTurn::~LeasingTurn() { lender().endTurn(); }
 
 PlaneLease::PlaneLease() {
-  if (addressSpace().wraps && wrappingForbidden)
-    fail("this process has memory at both ends of its address space, as one that is no PIE does, "
-         "but some of its code was compiled for a PIE. Link the program as a PIE, as `ebb` does by "
-         "default, or compile all files with -fPIC.");
-  plane = &addressSpace().lease();
+  LeasingTurn turn;
+  plane = &lender().lease();
+  start = Clock::now();
 }
 
-PlaneLease::~PlaneLease() { addressSpace().giveBack(*plane, Clock::now() - start); }
+PlaneLease::~PlaneLease() { lender().giveBack(*plane, Clock::now() - start); }
 
 intptr_t PlaneLease::offset() const { return plane->offset; }
 
@@ -328,17 +250,74 @@ void zeroMirror(void *derivatives, size_t bytes) {
     return;
   }
   Range all = rangeOf(derivatives, bytes), pages = pagesWithin(all, Page);
-  std::memset(derivatives, 0, pages.begin - all.begin);
+  // System calls raise no fault that could be repaired, so the ends are touched first.
+  std::memset(derivatives, 0, std::max<intptr_t>(pages.begin - all.begin, 1));
+  Range tail = {std::min(pages.end, all.end - 1), all.end};
+  std::memset(startOf(tail), 0, tail.size());
   zeroKeepingPages(pages);
-  std::memset(pointer(pages.end), 0, all.end - pages.end);
+}
+
+[[gnu::noinline]] static bool extendMirror(Range range, bool mayWait) {
+  std::optional<Range> around = lender().cover(range, mayWait);
+  if (around) {
+    std::shift_right(std::begin(known.ranges), std::end(known.ranges), 1);
+    known.ranges[0] = *around;
+  }
+  return around.has_value();
+}
+
+static bool provideMirror(const void *memory, size_t bytes, bool mayWait) {
+  if (intptr_t offset = currentOffset(); offset && offset != known.offset)
+    known = {offset};
+  Range range = rangeOf(memory, bytes);
+  return std::ranges::any_of(known.ranges, [&](Range each) { return each.contains(range); }) ||
+         !memory || extendMirror(range, mayWait);
+}
+
+bool tryToMirror(const void *memory, size_t bytes) {
+  return provideMirror(memory, bytes, /*mayWait=*/false);
 }
 
 void ensureMirrored(const void *memory, size_t bytes) {
-  // The cover never shrinks, so a thread may remember what it found for the heap and for mmap.
-  static thread_local Range known[2];
-  Range range = rangeOf(memory, bytes);
-  if (memory && !known[0].contains(range) && !known[1].contains(range))
-    known[1] = std::exchange(known[0], addressSpace().cover(range));
+  provideMirror(memory, bytes, /*mayWait=*/true);
+}
+
+/// While the blocks that were turned down are held, the allocator has to offer other addresses.
+void *exchangeBlock(void *block, size_t bytes, const std::function<void *()> &allocate,
+                    const std::function<void(void *)> &release) {
+  constexpr size_t MostBlocks = 4096, MostBytes = 1024 * GiB;
+  {
+    // No look at the mappings may take these for the program's memory.
+    std::lock_guard lock(lender().mutex);
+    std::vector<void *> rejected;
+    while (rejected.size() < MostBlocks && rejected.size() * bytes < MostBytes) {
+      void *other = allocate();
+      if (!other)
+        break;
+      if (tryToMirror(other, bytes)) {
+        rejected.push_back(std::exchange(block, other));
+        break;
+      }
+      rejected.push_back(other);
+    }
+    std::ranges::for_each(rejected, release);
+  }
+  ensureMirrored(block, bytes);
+  return block;
+}
+
+bool repairMirror(intptr_t address, bool unmapped) {
+  return __ebb_address_space_2.load() && lender().repair(address, unmapped);
+}
+
+void *mapTable(size_t bytes) {
+  std::lock_guard lock(lender().mutex);
+  return lender().space.mapTable(bytes);
+}
+
+void unmapTable(void *table, size_t bytes) {
+  std::lock_guard lock(lender().mutex);
+  lender().space.unmapTable(rangeOf(table, bytes));
 }
 
 } // namespace ebb::runtime

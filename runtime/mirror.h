@@ -1,20 +1,34 @@
-// The mirror: address space, reserved but not backed, at a fixed distance from all of the process's
-// memory and from a wide margin around it. It is all zero between requests. Requests that run at
-// the same time have different mirrors.
+// The mirror: address space, reserved but not backed, at a fixed distance from the process's
+// memory. It is all zero between requests. Requests that run at the same time have different
+// planes, and take turns if the address space has no room for them all.
+//
+// A plane covers all that is mapped when it is leased. It grows when the request announces new
+// memory, or else when the derivatives of that memory are first touched (faults.h).
 #ifndef EBB_RUNTIME_MIRROR_H
 #define EBB_RUNTIME_MIRROR_H
 
+#include "runtime/faults.h"
 #include "runtime/mappings.h"
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 
 namespace ebb::runtime {
 
 struct MirrorPlane;
 
-/// The use of one plane, for the length of a request. The plane is cleaned when the lease ends, and
-/// keeps its pages for the next one.
+/// While this lives, no other thread leases. A request takes all its planes in one turn, so that no
+/// two requests each hold some and wait for more. Turns nest.
+class LeasingTurn {
+public:
+  LeasingTurn();
+  LeasingTurn(const LeasingTurn &) = delete;
+  ~LeasingTurn();
+};
+
+/// One thread's use of a plane, for the length of a request. The plane is cleaned when the lease
+/// ends, and keeps its pages for the next one.
 class PlaneLease {
 public:
   PlaneLease();
@@ -24,15 +38,38 @@ public:
   intptr_t offset() const;
 
 private:
+  FaultWatch faults;
   MirrorPlane *plane;
-  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point start;
 };
 
 /// Zeroes a part of a plane. Large parts cost no memory for the pages that have not been touched.
 void zeroMirror(void *derivatives, size_t bytes);
 
-/// Makes sure that new memory has a mirror, by extending it if need be, or stops the program.
+/// Gives new memory a mirror in the planes of this thread's request, if there is room just now.
+bool tryToMirror(const void *memory, size_t bytes);
+/// The same, but this waits for room, or stops the program.
 void ensureMirrored(const void *memory, size_t bytes);
+
+/// Replaces a block whose mirror has no room by one at other addresses.
+void *exchangeBlock(void *block, size_t bytes, const std::function<void *()> &allocate,
+                    const std::function<void(void *)> &release);
+
+/// Allocates a block that has a mirror. Returns null if `allocate` does.
+template <class Allocate, class Release>
+void *allocateMirrored(size_t bytes, Allocate allocate, Release release) {
+  void *block = allocate();
+  return tryToMirror(block, bytes) ? block : exchangeBlock(block, bytes, allocate, release);
+}
+
+/// Extends the mirror over an address that has faulted, if it is that of some memory's derivatives.
+/// Returns whether the access can be tried again.
+bool repairMirror(intptr_t address, bool unmapped);
+
+/// Zeroed pages for a sparse table of the runtime's, or null. They lie apart from the program's
+/// memory and have no mirror, so they take no room in each plane.
+void *mapTable(size_t bytes);
+void unmapTable(void *table, size_t bytes);
 
 } // namespace ebb::runtime
 

@@ -2,13 +2,13 @@
 
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
+#include "runtime/mirror.h"
 #include "runtime/per_thread.h"
 #include "runtime/settings.h"
 #include "runtime/sweep.h"
 
 #include <algorithm>
 #include <cstring>
-#include <sys/mman.h>
 
 namespace ebb::runtime {
 namespace {
@@ -19,15 +19,15 @@ public:
   Buffers() = default;
   Buffers(const Buffers &) = delete;
   ~Buffers() {
-    if (memory != MAP_FAILED)
-      munmap(memory, BufferBudget);
+    if (memory)
+      unmapTable(memory, BufferBudget);
   }
 
   /// Memory for the mirror of a range, aligned like it. Null if the budget has no room for it.
   char *open(Range range) {
     constexpr intptr_t Alignment = 64;
     intptr_t start = used + ((range.begin - used) & (Alignment - 1));
-    if (memory == MAP_FAILED || range.size() > BufferBudget - start)
+    if (!memory || range.size() > BufferBudget - start)
       return nullptr;
     used = start + range.size();
     return static_cast<char *>(memory) + start;
@@ -36,8 +36,7 @@ public:
   void closeAll() { used = 0; }
 
 private:
-  void *memory = mmap(nullptr, BufferBudget, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void *memory = mapTable(BufferBudget);
   intptr_t used = 0;
 };
 

@@ -52,3 +52,23 @@ ebb_add_program(library.so SOURCES library.c FLAGS -fPIC LIBS -shared)
 find_program(EBB_PYTHON python3 HINTS /usr/bin REQUIRED)
 ebb_add_command_test(python NEEDS ${library}
   COMMAND ${EBB_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/host.py ${library})
+
+set(large ${CMAKE_CURRENT_BINARY_DIR}/large-machine)
+ebb_add_program(large-machine SOURCES large_machine.c FLAGS -pthread)
+foreach(case threads heaps vast late passing growth low handler crash)
+  ebb_add_run(large-${case} PROGRAM large-machine ARGS ${case})
+endforeach()
+ebb_add_run(large-low-reals PROGRAM large-machine ARGS low-reals MESSAGE "no reals at low addresses")
+ebb_add_run(large-vast-dependent PROGRAM large-machine ARGS vast-dependent
+  MESSAGE "no room in the address space for one more request")
+# These leave room for a few of the requests at a time.
+foreach(limit data as)
+  ebb_add_command_test(large-${limit}-limit NEEDS ${large}
+    COMMAND env MALLOC_ARENA_MAX=2 prlimit --stack=8388608 --${limit}=16000000000 ${large} turns)
+endforeach()
+
+ebb_add_program(recursion OPENMP SOURCES recursion.cpp)
+ebb_add_run(recursion PROGRAM recursion THREADS 3 ENVIRONMENT OMP_STACKSIZE=1M)
+ebb_add_run(recursion-endless PROGRAM recursion ARGS endless MESSAGE "stack overflow: a recursion")
+ebb_add_run(recursion-large-frame PROGRAM recursion ARGS large-frame
+  MESSAGE "stack overflow: the local variables")

@@ -74,6 +74,14 @@ TEST_F(Headroom, HeedsEachGroupAroundTheProcess) {
   write("/sys/fs/cgroup/job/memory.stat", "anon 700\ninactive_file 200\nactive_file 100");
   EXPECT_EQ(memoryHeadroom(root), 800);
 
+  write("/sys/fs/cgroup/job/memory.high", "max");
+  EXPECT_EQ(memoryHeadroom(root), 800);
+  write("/sys/fs/cgroup/job/memory.high", "960");
+  EXPECT_EQ(memoryHeadroom(root), 200);
+  write("/sys/fs/cgroup/job/step/memory.high", "160");
+  write("/sys/fs/cgroup/job/step/memory.current", "100");
+  EXPECT_EQ(memoryHeadroom(root), 50);
+
   write("/proc/self/cgroup", "5:cpu:/\n4:memory:/hidden\n0::/");
   write("/sys/fs/cgroup/memory/memory.limit_in_bytes", "3200");
   write("/sys/fs/cgroup/memory/memory.usage_in_bytes", "1000");
