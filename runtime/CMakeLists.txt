@@ -1,5 +1,6 @@
 ebb_add_runtime_library(ebb
   address_space.cpp
+  allowance.cpp
   api.cpp
   callback.cpp
   check.cpp

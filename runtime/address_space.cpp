@@ -1,6 +1,7 @@
 #include "runtime/address_space.h"
 
 #include "runtime/abi.h"
+#include "runtime/error.h"
 #include "runtime/wrapping.h"
 
 #include <algorithm>
@@ -8,10 +9,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 extern "C" [[gnu::weak]] void __asan_init();
@@ -43,42 +42,37 @@ Range rangeOfTool() {
   return underValgrind() ? Range{AddressLimit / 2, AddressLimit} : Range{};
 }
 
+/// AddressSanitizer opens a far region for each size of block when it first needs it. Planes that
+/// were placed before that could be in each other's way there.
+void openSanitizerHeap() {
+  for (size_t bytes = 1; __asan_init && bytes < MiB; bytes += 1 + bytes / 16) {
+    void *volatile block = std::malloc(bytes);
+    std::free(block);
+  }
+}
+
 void *mapPages(intptr_t hint, size_t bytes) {
   void *pages = mmap(reinterpret_cast<void *>(hint), bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return pages == MAP_FAILED ? nullptr : pages;
 }
 
-/// Pages that are only reserved count towards `ulimit -v` and `ulimit -d`, and towards the
-/// machine's memory if the kernel does not overcommit.
-intptr_t findByteLimit() {
-  rlim_t least = AddressLimit;
-  for (auto resource : {RLIMIT_AS, RLIMIT_DATA})
-    if (rlimit limit; getrlimit(resource, &limit) == 0)
-      least = std::min(least, limit.rlim_cur);
-  constexpr int Never = 2;
-  if (int overcommit = 0; std::ifstream("/proc/sys/vm/overcommit_memory") >> overcommit)
-    if (overcommit == Never)
-      least = std::min<rlim_t>(least, sysconf(_SC_PHYS_PAGES) * Page / 2);
-  return static_cast<intptr_t>(least);
-}
+intptr_t leastBytes(Allowance allowance) { return std::min(allowance.mapped, allowance.writable); }
 
-intptr_t findMappingLimit() {
-  intptr_t count;
-  return std::ifstream("/proc/sys/vm/max_map_count") >> count ? count : 65530;
-}
-
-intptr_t chooseWidestMargin(intptr_t byteLimit) {
-  // Valgrind keeps a table entry for each 64 KiB that is mapped.
-  return std::min(roundUp(byteLimit / 512 + 1, HugePage), underValgrind() ? 256 * MiB : 16 * GiB);
+intptr_t chooseWidestMargin(Allowance allowance) {
+  intptr_t share = roundUp(leastBytes(allowance) / 512 + 1, HugePage);
+  // Valgrind keeps a table entry for each 64 KiB that is mapped, and a sanitizer has many heaps.
+  return std::min(share, underValgrind() || __asan_init ? 256 * MiB : 16 * GiB);
 }
 
 } // namespace
 
 AddressSpace::AddressSpace()
-    : wraps(!underValgrind()), byteLimit(findByteLimit()), mappingLimit(findMappingLimit()),
-      grain(byteLimit < LowEnd ? HugePage : 32 * MiB), widestMargin(chooseWidestMargin(byteLimit)),
-      arena(wraps ? Range{LowEnd, AddressLimit} : Range{GiB, 2 * LowEnd}) {}
+    : wraps(!underValgrind()), grain(leastBytes(allowance) < LowEnd ? HugePage : 32 * MiB),
+      widestMargin(chooseWidestMargin(allowance)),
+      arena(wraps ? Range{LowEnd, AddressLimit} : Range{GiB, 2 * LowEnd}) {
+  openSanitizerHeap();
+}
 
 // What the program needs.
 
@@ -121,8 +115,9 @@ void AddressSpace::look() {
   std::vector<Range> own;
   for (Range mapping : coalesce(readMappings(), 0)) {
     own.clear();
-    for (auto at = taken.lower_bound(mapping.begin); at != taken.end() && at->first < mapping.end;
-         ++at)
+    auto at = taken.upper_bound(mapping.begin);
+    for (at = at == taken.begin() ? at : std::prev(at);
+         at != taken.end() && at->first < mapping.end; ++at)
       own.push_back({at->first, at->second});
     for (Range foreign : subtract(mapping, own))
       for (Range part : subtract(foreign, tool))
@@ -172,13 +167,13 @@ bool AddressSpace::owns(Range pages) const {
 
 void AddressSpace::take(Range pages) {
   taken.emplace(pages.begin, pages.end);
-  takenBytes += pages.size();
+  takenBytes.mapped += pages.size();
 }
 
 void AddressSpace::giveUp(Range pages) {
   munmap(startOf(pages), pages.size());
   taken.erase(taken.lower_bound(pages.begin), taken.lower_bound(pages.end));
-  takenBytes -= pages.size();
+  takenBytes.mapped -= pages.size();
 }
 
 /// Tables go below the planes, where the program's memory is not apt to grow.
@@ -189,12 +184,23 @@ void *AddressSpace::mapTable(size_t bytes) {
   void *table = mapPages(wraps ? pages.begin : 0, bytes);
   if (!table && dropIdlePlanes())
     return mapTable(bytes);
-  if (table)
-    take(rangeOf(table, pages.size()));
+  if (!table)
+    return nullptr;
+  take(rangeOf(table, pages.size()));
+  takenBytes.writable += pages.size();
   return table;
 }
 
-void AddressSpace::unmapTable(Range table) { giveUp({table.begin, roundUp(table.end, Page)}); }
+void AddressSpace::unmapTable(Range table) {
+  table.end = roundUp(table.end, Page);
+  giveUp(table);
+  takenBytes.writable -= table.size();
+}
+
+bool AddressSpace::usesHalfOfAllowance() const {
+  return takenBytes.mapped + neededBytes() > allowance.mapped / 2 ||
+         takenBytes.writable > allowance.writable / 2 || std::ssize(taken) > allowance.mappings / 2;
+}
 
 // Planes that grow.
 
@@ -203,9 +209,11 @@ bool AddressSpace::isVacant(Range pages) const { return arena.contains(pages) &&
 
 bool AddressSpace::reserve(MirrorPlane &plane, Range range) {
   for (Range part : subtract(range, plane.covered)) {
-    if (!isVacant(plane.pagesOf(part)) || !plane.reserve(part))
+    bool open = takenBytes.writable + part.size() <= allowance.writable / 4;
+    if (!isVacant(plane.pagesOf(part)) || !plane.reserve(part, open))
       return false;
     take(plane.pagesOf(part));
+    takenBytes.writable += open ? part.size() : 0;
   }
   return true;
 }
@@ -237,6 +245,36 @@ std::optional<Range> AddressSpace::cover(std::span<MirrorPlane *const> some, Ran
   return Range{common.begin, common.end - MostSkew};
 }
 
+bool AddressSpace::patch(MirrorPlane &plane, intptr_t address) {
+  intptr_t begin = roundDown(address, HugePage) - roundDown(plane.offset, HugePage);
+  plane.patched = true;
+  return reserve(plane, {begin, begin + HugePage});
+}
+
+bool AddressSpace::open(intptr_t address) {
+  constexpr intptr_t Piece = 64 << 10;
+  const Range piece = {roundDown(address, Piece), roundDown(address, Piece) + Piece};
+  auto plane = std::ranges::find_if(planes, [&](const MirrorPlane &each) {
+    return each.holder &&
+           findHolder(each.covered, piece.shifted(-roundDown(each.offset, HugePage)));
+  });
+  if (plane == planes.end())
+    return false;
+  while (mprotect(startOf(piece), Piece, PROT_READ | PROT_WRITE) != 0)
+    if (!dropIdlePlanes())
+      fail("no room for more derivatives. Raise `ulimit -d` and vm.max_map_count, and allow "
+           "overcommit (vm.overcommit_memory 0 or 1).");
+  plane->openBytes += Piece;
+  takenBytes.writable += Piece;
+  return true;
+}
+
+void AddressSpace::endLease(MirrorPlane &plane) {
+  plane.holder.reset();
+  if (plane.patched)
+    drop(std::ranges::find(planes, plane.offset, &MirrorPlane::offset));
+}
+
 bool AddressSpace::bringUpToDate(MirrorPlane &plane) {
   if (plane.version != version &&
       std::ranges::all_of(needed, [&](Range range) { return extend(plane, range); }))
@@ -247,6 +285,9 @@ bool AddressSpace::bringUpToDate(MirrorPlane &plane) {
 AddressSpace::Place AddressSpace::drop(Place plane) {
   for (Range range : plane->covered)
     giveUp(plane->pagesOf(range));
+  takenBytes.writable -= plane->openBytes;
+  if (plane->version)
+    cursor = {};
   return planes.erase(plane);
 }
 
@@ -265,10 +306,7 @@ MirrorPlane *AddressSpace::findPlane(bool modest) {
       return &*plane;
     else
       plane = drop(plane);
-  if (modest &&
-      (takenBytes + neededBytes() > byteLimit / 2 || std::ssize(taken) > mappingLimit / 2))
-    return nullptr;
-  return addPlane();
+  return modest && usesHalfOfAllowance() ? nullptr : addPlane();
 }
 
 // New planes.
@@ -302,11 +340,12 @@ bool AddressSpace::addPlaneAt(intptr_t offset, intptr_t margin, std::span<const 
   intptr_t number = std::ssize(planes) + 1;
   intptr_t skew = 64 * (1 + 11 * number % 63) + Page * (19 * number % (MostSkew / Page));
   MirrorPlane &plane = planes.emplace_back(offset + skew, margin, number <= MostPlanes);
+  if (!std::ranges::all_of(ranges, [&](Range range) { return reserve(plane, range); })) {
+    drop(std::prev(planes.end()));
+    return false;
+  }
   plane.version = version;
-  if (std::ranges::all_of(ranges, [&](Range range) { return reserve(plane, range); }))
-    return true;
-  drop(std::prev(planes.end()));
-  return false;
+  return true;
 }
 
 MirrorPlane *AddressSpace::addPlane() {
@@ -316,19 +355,24 @@ MirrorPlane *AddressSpace::addPlane() {
   Range offsets = possibleOffsets();
   // The program's own memory needs room to grow too.
   intptr_t nearest = offsets.size() / (2 * MostPlanes);
-  for (intptr_t stride = step; stride >= std::max(grain, offsets.size() / MostPoints);
-       stride /= 2) {
-    intptr_t margin = std::min(roundDown(stride / 256, HugePage), widestMargin);
+  intptr_t finest = std::max(grain, offsets.size() / MostPoints);
+  for (auto [halvings, from] = cursor; step >> halvings >= finest;
+       ++halvings, from = offsets.begin) {
+    intptr_t stride = step >> halvings;
+    intptr_t margin = roundDown(std::min(step / 256, widestMargin) >> halvings, HugePage);
     std::vector<Range> ranges;
     for (Range range : needed)
       ranges.push_back(withMargin(range, margin));
     std::ranges::sort(ranges, {}, &Range::begin);
     ranges = coalesce(ranges, 0);
-    for (intptr_t at = offsets.begin / stride * stride; at <= offsets.end; at += stride) {
+    for (intptr_t at = std::max(from, offsets.begin) / stride * stride; at <= offsets.end;
+         at += stride) {
       if (std::abs(at) < nearest)
         continue;
-      if (addPlaneAt(at, margin, ranges))
+      if (addPlaneAt(at, margin, ranges)) {
+        cursor = {halvings, at};
         return &planes.back();
+      }
       if (errno == ENOMEM) // No other offset will do better, but a narrower margin may.
         break;
     }

@@ -5,11 +5,15 @@
 // first 16 points are some 4 TiB apart. When those are taken its step is halved, and so on. So the
 // planes always have as much room to grow as their number allows.
 //
+// Under a limit on writable memory, planes beyond a quarter of it are mapped without access, and
+// opened piece by piece as they are touched.
+//
 // Ranges of the program's memory are *unwrapped* here: the lowest addresses count as if they
 // followed the highest (see wrapping.h). The caller keeps threads apart.
 #ifndef EBB_RUNTIME_ADDRESS_SPACE_H
 #define EBB_RUNTIME_ADDRESS_SPACE_H
 
+#include "runtime/allowance.h"
 #include "runtime/mapping_watch.h"
 #include "runtime/mirror_plane.h"
 
@@ -37,8 +41,11 @@ public:
   /// Extends the planes over a range. Returns a range around it that they and all planes that are
   /// found later cover, or nothing if there is no room.
   std::optional<Range> cover(std::span<MirrorPlane *const> some, Range range);
-  /// Extends one plane, for memory that no other needs to know of.
-  bool patch(MirrorPlane &plane, Range range) { return extend(plane, roundedOut(range)); }
+  /// Maps the pages at an address for the rest of a plane's lease, whichever plane's they are.
+  bool patch(MirrorPlane &plane, intptr_t address);
+  /// Opens pages at an address that a leased plane has only reserved, if it is such a one.
+  bool open(intptr_t address);
+  void endLease(MirrorPlane &plane);
   /// Returns whether there were any.
   bool dropIdlePlanes();
 
@@ -68,6 +75,7 @@ private:
 
   Range possibleOffsets() const;
   intptr_t chooseStep() const;
+  bool usesHalfOfAllowance() const;
   bool isVacant(Range pages) const;
   bool reserve(MirrorPlane &plane, Range range);
   bool extend(MirrorPlane &plane, Range range);
@@ -79,14 +87,18 @@ private:
   void take(Range pages);
   void giveUp(Range pages);
 
-  /// How many bytes and how many mappings the system allows the process.
-  const intptr_t byteLimit, mappingLimit;
+  const Allowance allowance = findAllowance();
   /// The unit in which memory is covered, and the most that is covered in advance.
   const intptr_t grain, widestMargin;
   /// Where planes may lie.
   const Range arena;
   /// The first step of the lattice.
   intptr_t step = 0;
+  /// Where the search for room goes on. It starts afresh when a plane has been dropped.
+  struct {
+    int halvings = 0;
+    intptr_t offset = -AddressLimit;
+  } cursor;
 
   MappingWatch watch;
   /// The program's mappings at the last look, and those of them that cleaning scans.
@@ -97,7 +109,7 @@ private:
 
   /// The ends of the pages of planes and tables, by their beginnings.
   std::map<intptr_t, intptr_t> taken;
-  intptr_t takenBytes = 0;
+  MappingWatch::Totals takenBytes;
 };
 
 } // namespace ebb::runtime

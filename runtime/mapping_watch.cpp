@@ -30,7 +30,7 @@ bool MappingWatch::open() {
   return true;
 }
 
-std::optional<MappingWatch::Totals> MappingWatch::read(intptr_t ownBytes) {
+std::optional<MappingWatch::Totals> MappingWatch::read(Totals own) {
   char text[160];
   ssize_t length = open() ? pread(file, text, sizeof text, 0) : -1;
   intptr_t pages[6];
@@ -40,11 +40,11 @@ std::optional<MappingWatch::Totals> MappingWatch::read(intptr_t ownBytes) {
       return std::nullopt;
     at = std::from_chars(at, text + length, field = 0).ptr + 1;
   }
-  return Totals{pages[0] * Page - ownBytes, pages[5] * Page - ownBytes};
+  return Totals{pages[0] * Page - own.mapped, pages[5] * Page - own.writable};
 }
 
-bool MappingWatch::lookIsDue(intptr_t ownBytes, intptr_t tolerance) {
-  std::optional<Totals> totals = read(ownBytes);
+bool MappingWatch::lookIsDue(Totals own, intptr_t tolerance) {
+  std::optional<Totals> totals = read(own);
   Clock::time_point now = Clock::now();
   if (totals && seen) {
     intptr_t change = std::max(std::abs(totals->mapped - seen->mapped),

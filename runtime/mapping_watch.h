@@ -14,19 +14,20 @@ class MappingWatch {
 public:
   using Clock = std::chrono::steady_clock;
 
+  /// In bytes.
+  struct Totals {
+    intptr_t mapped = 0, writable = 0;
+  };
+
   /// A change beyond the tolerance always calls for a look. Smaller ones do while looks take little
-  /// of the time. `ownBytes` are the runtime's writable mappings, which do not count.
-  bool lookIsDue(intptr_t ownBytes, intptr_t tolerance);
+  /// of the time. The runtime's `own` mappings do not count.
+  bool lookIsDue(Totals own, intptr_t tolerance);
   /// Notes the end of the look that was due.
   void looked();
 
 private:
-  struct Totals {
-    intptr_t mapped, writable;
-  };
-
   bool open();
-  std::optional<Totals> read(intptr_t ownBytes);
+  std::optional<Totals> read(Totals own);
 
   /// The program may have closed the file, or forked, since it was opened.
   int file = -1;

@@ -8,8 +8,6 @@
 #include <cstdlib>
 #include <cstring>
 
-extern "C" [[gnu::weak]] void __asan_init();
-
 namespace ebb::runtime {
 
 std::vector<Range> readMappings() {
@@ -22,9 +20,7 @@ std::vector<Range> readMappings() {
   for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
     char *rest;
     uintptr_t begin = std::strtoul(line, &rest, 16), end = std::strtoul(rest + 1, &rest, 16);
-    // AddressSanitizer opens its heap piece by piece, all over one reservation.
-    bool usable = std::strncmp(rest, " ---", 4) != 0 || __asan_init;
-    if (begin < AddressLimit && usable)
+    if (begin < AddressLimit && std::strncmp(rest, " ---", 4) != 0)
       mappings.push_back({static_cast<intptr_t>(begin), static_cast<intptr_t>(end)});
   }
   std::free(line);

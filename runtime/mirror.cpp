@@ -58,19 +58,14 @@ public:
   MirrorPlane &lease() {
     Lock lock(mutex);
     const std::thread::id self = std::this_thread::get_id();
-    MirrorPlane *plane;
-    while (!(plane = space.findPlane(modest && othersHoldPlanes(self)))) {
-      if (!othersHoldPlanes(self))
-        fail("no room in the address space for derivatives, of which each lane takes %s like the "
-             "process itself. Raise `ulimit -v` and `ulimit -d`, allow overcommit "
-             "(vm.overcommit_memory 0 or 1), or ask for fewer lanes.",
-             describeBytes(space.neededBytes()).c_str());
-      if (!awaitReturn(lock) && !std::exchange(modest, false))
-        fail("no room in the address space for one more request, and those under way do not end. "
-             "Each lane of each takes %s like the process itself. Make fewer requests at once, or "
-             "raise `ulimit -v`, `ulimit -d` and vm.max_map_count.",
-             describeBytes(space.neededBytes()).c_str());
+    MirrorPlane *plane = space.findPlane(modest && othersHoldPlanes(self));
+    while (!plane) {
+      bool hopeful = othersHoldPlanes(self) && awaitReturn(lock);
+      modest &= hopeful;
       space.refresh();
+      plane = space.findPlane(modest && othersHoldPlanes(self));
+      if (!plane && !hopeful)
+        failToLease(othersHoldPlanes(self));
     }
     plane->holder = self;
     ++leased;
@@ -83,7 +78,7 @@ public:
     lock.unlock();
     plane.clean(all, std::move(likely), timeInUse);
     lock.lock();
-    plane.holder.reset();
+    space.endLease(plane);
     longestLease = std::max(longestLease, timeInUse);
     if (leased-- > Few)
       lastCrowd = Clock::now();
@@ -102,6 +97,8 @@ public:
 
   bool repair(intptr_t address, bool unmapped) {
     Lock lock(mutex);
+    if (!unmapped && space.open(address))
+      return true;
     // Another thread may have had the same fault.
     if (unmapped && space.owns({address, address + 1}) && isMapped(address))
       return true;
@@ -121,10 +118,7 @@ public:
       return true;
     }
     // A library may have mapped memory and unmapped it again, all within the forward sweep.
-    if (!unmapped || sweep() != Sweep::Reverse || own.empty())
-      return false;
-    intptr_t placed = address - own.front()->offset;
-    return space.patch(*own.front(), {placed - MostSkew, placed + 1});
+    return unmapped && sweep() == Sweep::Reverse && !own.empty() && space.patch(*own[0], address);
   }
 
   using Lock = std::unique_lock<std::recursive_mutex>;
@@ -134,6 +128,15 @@ public:
 
 private:
   static constexpr size_t Few = abi::MostLanes * abi::PlaneCount;
+
+  [[noreturn]] void failToLease(bool crowded) const {
+    fail("no room in the address space for %s. Each lane takes %s like the process itself, or "
+         "twice that with floats. %s, or raise `ulimit -v` and vm.max_map_count. A limit on the "
+         "stack leaves four times the room that `ulimit -s unlimited` does.",
+         crowded ? "one more request, and those under way do not end" : "derivatives",
+         describeBytes(space.neededBytes()).c_str(),
+         crowded ? "Make fewer requests at once" : "Ask for fewer lanes");
+  }
 
   /// The thread that made the request which this one works on.
   std::thread::id requester() const {

@@ -27,7 +27,7 @@ struct MirrorPlane {
   Range pagesOf(Range range) const { return range.shifted(offset & -HugePage); }
 
   /// Maps the pages of a range that is not covered yet. Sets errno if it cannot.
-  bool reserve(Range range);
+  bool reserve(Range range, bool open);
   /// Makes the plane all zero. The pages in the `likely` parts of `all` stay for the next lease.
   void clean(const std::vector<Range> &all, std::vector<Range> likely, Clock::duration timeInUse);
 
@@ -35,10 +35,14 @@ struct MirrorPlane {
   /// How far it reaches beyond the program's memory, where that is apt to grow.
   const intptr_t margin;
   std::vector<Range> covered;
+  /// How many of its bytes are open. The others fault when they are first touched.
+  intptr_t openBytes = 0;
   /// The thread that has leased it, if any.
   std::optional<std::thread::id> holder;
   /// The last version of the address space's list of needs that it was seen to cover.
   uint64_t version = 0;
+  /// It has pages that another plane may need, so it serves no further lease.
+  bool patched = false;
 
 private:
   void advisePageSize(Range range) const;
@@ -53,9 +57,8 @@ private:
   std::thread::id lastCleaner = std::this_thread::get_id();
 };
 
-/// Zeroes whole pages. Resident ones stay, since a page fault costs far more than a memset. Returns
-/// how many bytes were resident.
-intptr_t zeroKeepingPages(Range range);
+/// Zeroes whole pages. Resident ones stay, since a page fault costs far more than a memset.
+void zeroKeepingPages(Range range);
 
 } // namespace ebb::runtime
 

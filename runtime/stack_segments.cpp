@@ -12,6 +12,7 @@
 #include <mutex>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 __thread ebb::abi::StackRoom __ebb_stack_room;
 
@@ -106,6 +107,9 @@ class Stacks {
 public:
   Stacks() {
     const Range native = currentStack = findThreadStack();
+    // A worker may be younger than the request. Only the main thread's stack is not mapped whole.
+    if (gettid() != getpid())
+      ensureMirrored(startOf(native), native.size());
     reserve = std::clamp<intptr_t>(native.size() & -Page, 1 << 20, 1 << 30);
     const auto quarter = static_cast<uintptr_t>(native.size() / 4);
     __ebb_stack_room = {native.end - quarter, quarter};

@@ -61,11 +61,10 @@ endforeach()
 ebb_add_run(large-low-reals PROGRAM large-machine ARGS low-reals MESSAGE "no reals at low addresses")
 ebb_add_run(large-vast-dependent PROGRAM large-machine ARGS vast-dependent
   MESSAGE "no room in the address space for one more request")
-# These leave room for a few of the requests at a time.
-foreach(limit data as)
-  ebb_add_command_test(large-${limit}-limit NEEDS ${large}
-    COMMAND env MALLOC_ARENA_MAX=2 prlimit --stack=8388608 --${limit}=16000000000 ${large} turns)
-endforeach()
+# The first leaves room for a few requests at a time, and the second for what all of them touch.
+ebb_add_command_test(large-address-limit NEEDS ${large}
+  COMMAND env MALLOC_ARENA_MAX=2 prlimit --as=16000000000 ${large} turns)
+ebb_add_command_test(large-data-limit NEEDS ${large} COMMAND prlimit --data=2000000000 ${large} team)
 
 ebb_add_program(recursion OPENMP SOURCES recursion.cpp)
 ebb_add_run(recursion PROGRAM recursion THREADS 3 ENVIRONMENT OMP_STACKSIZE=1M)

@@ -102,12 +102,15 @@ static void *join_crowd(void *number) {
 /* If they `depend` on each other, none leaves its request before all are in theirs. */
 static void run_crowd(int threads, int mode, int depend) {
   pthread_t all[MOST_THREADS];
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 8 * MiB);
   pthread_barrier_t meeting;
   pthread_barrier_init(&meeting, NULL, threads);
   crowd.mode = mode;
   crowd.meeting = depend ? &meeting : NULL;
   for (size_t i = 0; i < (size_t)threads; ++i)
-    expect(pthread_create(&all[i], NULL, join_crowd, (void *)i) == 0, "a thread");
+    expect(pthread_create(&all[i], &attributes, join_crowd, (void *)i) == 0, "a thread");
   for (int i = 0; i < threads; ++i)
     pthread_join(all[i], NULL);
 }
@@ -136,6 +139,7 @@ static void vast_and_dependent(void) {
 }
 
 static void turns(void) { run_crowd(24, MODES, 0); }
+static void team(void) { run_crowd(24, MODES, 1); }
 
 static size_t next_size;
 static double *after_reservation(void) {
@@ -243,17 +247,12 @@ int main(int argc, char **argv) {
   const struct {
     const char *name;
     void (*run)(void);
-  } cases[] = {{"threads", many_threads},
-               {"heaps", many_heaps},
-               {"vast", vast_memory},
-               {"vast-dependent", vast_and_dependent},
-               {"turns", turns},
-               {"late", late_mappings},
-               {"passing", passing_mapping},
-               {"growth", vast_growth},
-               {"low", unused_low_mapping},
-               {"low-reals", low_reals},
-               {"handler", own_handler},
+  } cases[] = {{"threads", many_threads}, {"heaps", many_heaps},
+               {"vast", vast_memory},     {"vast-dependent", vast_and_dependent},
+               {"turns", turns},          {"team", team},
+               {"late", late_mappings},   {"passing", passing_mapping},
+               {"growth", vast_growth},   {"low", unused_low_mapping},
+               {"low-reals", low_reals},  {"handler", own_handler},
                {"crash", own_crash}};
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; ++i)
     if (strcmp(argv[1], cases[i].name) == 0) {

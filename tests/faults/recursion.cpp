@@ -9,10 +9,14 @@
 
 namespace {
 
-enum Kind { Direct, Mutual, Indirect, Throwing, Marked, Parallel, Endless, LargeFrame };
+enum Kind { Direct, Mutual, Indirect, Throwing, Marked, Parallel, WithBuffer, Endless };
 Kind kind;
 constexpr size_t StackBytes = 1 << 20;
+#ifdef __OPTIMIZE__
 constexpr long Depth = StackBytes / 40;
+#else
+constexpr long Depth = StackBytes / 100;
+#endif
 volatile size_t one = 1;
 
 /// Each level adds x^2 to the result, by way of a local that needs the mirror.
@@ -42,7 +46,17 @@ double indirect(double x, long levels) { return levels ? step(next(x, levels - 1
   return step(throwing(step(sum, x), x, levels - 1), x);
 }
 
-[[gnu::noinline]] double largeFrame(double x) {
+[[gnu::noinline]] double squareInBuffer(double x) {
+  volatile double buffer[1000];
+  buffer[one] = x * x;
+  return buffer[one];
+}
+[[gnu::noinline]] double withBuffer(double x, long levels) {
+  return levels ? withBuffer(x, levels - 1) + squareInBuffer(x) : 0;
+}
+
+double largeFrame(void *input) {
+  const double x = *static_cast<double *>(input);
   auto *cells = static_cast<volatile double *>(__builtin_alloca(one * StackBytes));
   for (size_t i = StackBytes / sizeof x; i-- > 0;)
     cells[i] = x;
@@ -78,8 +92,8 @@ double sumOfSquares(double x) {
     return sum;
   case Endless:
     return direct(x, -1);
-  case LargeFrame:
-    return largeFrame(x);
+  case WithBuffer:
+    return withBuffer(x, Depth);
   }
   return 0;
 }
@@ -93,6 +107,13 @@ void *checkEveryMode(void *) {
 void *checkWithPlainCall(void *) {
   expect(near(sumOfSquares(1.5), 2.25 * Depth), "a plain call");
   return checkEveryMode(nullptr);
+}
+
+void *overflowAtOnce(void *) {
+  double x = 1, dx = 0;
+  ebb_var input = ebb_wrt(&x, &dx, 1);
+  ebb_gradient(largeFrame, &x, &input, 1);
+  return nullptr;
 }
 
 void runOnThread(void *(*work)(void *)) {
@@ -121,12 +142,12 @@ static double objective(void *input) { return sumOfSquares(*static_cast<double *
 
 int main(int argc, char **argv) {
   std::string_view name = argc > 1 ? argv[1] : "";
-  if (name == "endless" || name == "large-frame") {
-    kind = name == "endless" ? Endless : LargeFrame;
-    runOnThread(checkEveryMode);
+  if (!name.empty()) {
+    kind = Endless;
+    runOnThread(name == "endless" ? checkEveryMode : overflowAtOnce);
     return 0;
   }
-  for (Kind each : {Direct, Mutual, Indirect, Throwing, Marked, Parallel}) {
+  for (Kind each : {Direct, Mutual, Indirect, Throwing, Marked, Parallel, WithBuffer}) {
     kind = each;
     runOnThread(checkWithPlainCall);
   }
