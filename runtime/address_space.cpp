@@ -299,13 +299,12 @@ bool AddressSpace::dropIdlePlanes() {
 }
 
 MirrorPlane *AddressSpace::findPlane(bool modest) {
-  for (Place plane = planes.begin(); plane != planes.end();)
-    if (plane->holder)
-      ++plane;
-    else if (bringUpToDate(*plane))
-      return &*plane;
-    else
-      plane = drop(plane);
+  auto idle = std::ranges::find_if(planes, [](const MirrorPlane &plane) { return !plane.holder; });
+  if (idle != planes.end() && bringUpToDate(*idle))
+    return &*idle;
+  // The program has outgrown the lattice, so it is filled afresh from its widest step.
+  if (idle != planes.end())
+    dropIdlePlanes();
   return modest && usesHalfOfAllowance() ? nullptr : addPlane();
 }
 
@@ -319,7 +318,8 @@ Range AddressSpace::possibleOffsets() const {
 /// one plane's mirror of the first lies just above another's of the second, and the two grow away
 /// from each other, into the whole gap to the next pair.
 intptr_t AddressSpace::chooseStep() const {
-  intptr_t widest = possibleOffsets().size() / (MostPlanes + 2);
+  Range offsets = possibleOffsets();
+  intptr_t widest = (std::max(-offsets.begin, offsets.end) - widestMargin) / MostPlanes;
   auto around = [&](const void *memory) {
     return findHolder(needed, unwrapped(rangeOf(memory, 1)));
   };
@@ -327,7 +327,12 @@ intptr_t AddressSpace::chooseStep() const {
   const Range *libraries = around(stderr);
   if (!executable || !libraries || widest <= 0)
     return widest;
-  intptr_t distance = std::abs(libraries->end + 4 * grain - executable->begin);
+  // The main stack may lie so close above the libraries that the heap's margin would meet its own.
+  intptr_t top = libraries->end;
+  for (Range range : needed)
+    if (range.begin - 3 * widestMargin < top)
+      top = std::max(top, range.end);
+  intptr_t distance = std::abs(top + 4 * grain - executable->begin);
   return distance < widest ? widest : distance / (distance / widest + 1);
 }
 
@@ -354,7 +359,7 @@ MirrorPlane *AddressSpace::addPlane() {
     step = chooseStep();
   Range offsets = possibleOffsets();
   // The program's own memory needs room to grow too.
-  intptr_t nearest = offsets.size() / (2 * MostPlanes);
+  intptr_t nearest = std::min(step, offsets.size() / 8);
   intptr_t finest = std::max(grain, offsets.size() / MostPoints);
   for (auto [halvings, from] = cursor; step >> halvings >= finest;
        ++halvings, from = offsets.begin) {

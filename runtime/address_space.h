@@ -2,7 +2,7 @@
 //
 // The address space holds about 80 TiB of planes, and each is as large as the memory that the
 // program has mapped. How large the machine is does not matter. The offsets lie on a lattice, whose
-// first 16 points are some 4 TiB apart. When those are taken its step is halved, and so on. So the
+// first 16 points are some 5 TiB apart. When those are taken its step is halved, and so on. So the
 // planes always have as much room to grow as their number allows.
 //
 // Under a limit on writable memory, planes beyond a quarter of it are mapped without access, and

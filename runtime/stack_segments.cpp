@@ -110,7 +110,7 @@ public:
     // A worker may be younger than the request. Only the main thread's stack is not mapped whole.
     if (gettid() != getpid())
       ensureMirrored(startOf(native), native.size());
-    reserve = std::clamp<intptr_t>(native.size() & -Page, 1 << 20, 1 << 30);
+    reserve = std::clamp<intptr_t>(native.size() & -Page, 1 << 20, intptr_t{64} << 30);
     const auto quarter = static_cast<uintptr_t>(native.size() / 4);
     __ebb_stack_room = {native.end - quarter, quarter};
   }

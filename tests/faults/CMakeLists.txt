@@ -13,7 +13,7 @@ function(add_run_under name)
 endfunction()
 
 add_run_under(address-limit PREFIX prlimit --as=2000000000)
-add_run_under(address-limit-heap PREFIX prlimit --as=300000000 ARGS long-loop long-loop
+add_run_under(address-limit-heap PREFIX prlimit --as=100000000 ARGS long-loop long-loop
   MESSAGE "memory|room")
 add_run_under(unlimited-stack PREFIX prlimit --stack=unlimited)
 add_run_under(fixed-addresses PREFIX setarch -R)
@@ -61,6 +61,8 @@ endforeach()
 ebb_add_run(large-low-reals PROGRAM large-machine ARGS low-reals MESSAGE "no reals at low addresses")
 ebb_add_run(large-vast-dependent PROGRAM large-machine ARGS vast-dependent
   MESSAGE "no room in the address space for one more request")
+# In a few random layouts, an address of the program's own choice would be refused.
+ebb_add_command_test(large-far NEEDS ${large} COMMAND setarch -R ${large} far)
 # The first leaves room for a few requests at a time, and the second for what all of them touch.
 ebb_add_command_test(large-address-limit NEEDS ${large}
   COMMAND env MALLOC_ARENA_MAX=2 prlimit --as=16000000000 ${large} turns)

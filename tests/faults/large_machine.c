@@ -128,6 +128,7 @@ static void many_heaps(void) {
 
 /* There is room for one request of eight lanes, but not for two. */
 static void vast_memory(void) {
+  run_crowd(48, MODES, 1);
   crowd.work = map_private(4 * TiB);
   run_crowd(48, MODES, 0);
 }
@@ -157,19 +158,28 @@ static double *far_away(void) {
 }
 static void unmap_work(void) { munmap(plan.work, next_size); }
 
+/* Maps the work array between two requests, and then within one. */
+static void check_late(double *(*find)(void)) {
+  for (int mode = 0; mode < MODES; ++mode) {
+    plan.find_work = NULL;
+    plan.work = find();
+    check(mode, 3);
+    plan.find_work = find;
+    check(mode, 3);
+  }
+}
+
 static void late_mappings(void) {
-  double *(*const kinds[])(void) = {after_reservation, in_large_mapping, in_shared_memory,
-                                    far_away};
   check_every_mode();
   next_size = 70 * GiB;
-  for (int kind = 0; kind < 4; ++kind)
-    for (int mode = 0; mode < MODES; ++mode) {
-      plan.find_work = NULL;
-      plan.work = kinds[kind]();
-      check(mode, 3);
-      plan.find_work = kinds[kind];
-      check(mode, 3);
-    }
+  check_late(after_reservation);
+  check_late(in_large_mapping);
+  check_late(in_shared_memory);
+}
+
+static void far_mappings(void) {
+  check_every_mode();
+  check_late(far_away);
 }
 
 /* The reverse sweep is the first to touch the mirror of memory that is gone by then. */
@@ -184,7 +194,7 @@ static void passing_mapping(void) {
 
 /* Eight lanes of it fill the address space. */
 static void vast_growth(void) {
-  next_size = 3 * TiB;
+  next_size = 4 * TiB;
   plan.find_work = in_large_mapping;
   check(FORWARD_LANES, 3);
 }
@@ -222,7 +232,8 @@ static void own_handler(void) {
   sigaction(SIGSEGV, &action, &found);
   expect(found.sa_handler == SIG_DFL, "a handler was left behind");
   locked_page = (char *)map_private(4096);
-  plan.find_work = far_away;
+  next_size = 70 * GiB;
+  plan.find_work = after_reservation;
   plan.at_end = touch_locked_page;
   check_every_mode();
   sigaction(SIGSEGV, NULL, &found);
@@ -247,12 +258,19 @@ int main(int argc, char **argv) {
   const struct {
     const char *name;
     void (*run)(void);
-  } cases[] = {{"threads", many_threads}, {"heaps", many_heaps},
-               {"vast", vast_memory},     {"vast-dependent", vast_and_dependent},
-               {"turns", turns},          {"team", team},
-               {"late", late_mappings},   {"passing", passing_mapping},
-               {"growth", vast_growth},   {"low", unused_low_mapping},
-               {"low-reals", low_reals},  {"handler", own_handler},
+  } cases[] = {{"threads", many_threads},
+               {"heaps", many_heaps},
+               {"vast", vast_memory},
+               {"vast-dependent", vast_and_dependent},
+               {"turns", turns},
+               {"team", team},
+               {"late", late_mappings},
+               {"far", far_mappings},
+               {"passing", passing_mapping},
+               {"growth", vast_growth},
+               {"low", unused_low_mapping},
+               {"low-reals", low_reals},
+               {"handler", own_handler},
                {"crash", own_crash}};
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; ++i)
     if (strcmp(argv[1], cases[i].name) == 0) {

@@ -21,9 +21,17 @@ double sum_of_powers(const double *x, size_t n) {
   return sum;
 }
 
+/* Returns x, from so deep that a request needs further stacks. */
+__attribute__((noinline)) static double descend(double x, int levels) {
+  if (!levels)
+    return x;
+  volatile double below = descend(x, levels - 1);
+  return below;
+}
+
 static double objective(void *context) {
   (void)context;
-  return sum_of_powers(values, length);
+  return descend(sum_of_powers(values, length), length == 3 ? 200000 : 0);
 }
 
 double gradient(const double *x, double *dx, size_t n) {

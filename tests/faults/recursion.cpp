@@ -109,6 +109,20 @@ void *checkWithPlainCall(void *) {
   return checkEveryMode(nullptr);
 }
 
+/// An exception leaves all the further stacks, and later requests use them again.
+void *throwToCaller(void *) {
+  double x = 1.5, dx = 0;
+  ebb_var input = ebb_wrt(&x, &dx, 1);
+  try {
+    ebb_gradient([](void *at) { return throwing(0, *static_cast<double *>(at), Depth); }, &x,
+                 &input, 1);
+    expect(false, "no exception");
+  } catch (double thrown) {
+    expect(thrown == 2.25 * Depth, "the exception");
+  }
+  return checkEveryMode(nullptr);
+}
+
 void *overflowAtOnce(void *) {
   double x = 1, dx = 0;
   ebb_var input = ebb_wrt(&x, &dx, 1);
@@ -152,5 +166,6 @@ int main(int argc, char **argv) {
     runOnThread(checkWithPlainCall);
   }
   kind = Direct;
+  runOnThread(throwToCaller);
   runOnCoroutine();
 }
