@@ -35,7 +35,7 @@ inline Range pagesWithin(Range range, intptr_t page) {
   return {(range.begin + page - 1) & -page, range.end & -page};
 }
 
-/// All that is mapped just now, in ascending order.
+/// All that is mapped with some access just now, in ascending order.
 std::vector<Range> readMappings();
 
 /// Joins sorted ranges that lie at most `gap` apart.
