@@ -9,6 +9,7 @@ ebb_add_plugin_module(ebb-core
   Planes.cpp
   Prefetch.cpp
   Program.cpp
+  Recursion.cpp
   Runtime.cpp
   Tallies.cpp
   Variants.cpp

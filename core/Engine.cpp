@@ -6,6 +6,7 @@
 #include "core/Explain.h"
 #include "core/Gathers.h"
 #include "core/Optimizer.h"
+#include "core/Recursion.h"
 #include "core/Runtime.h"
 #include "core/Tallies.h"
 #include "core/analysis/Activity.h"
@@ -233,6 +234,7 @@ void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> Ad
     optimize(P, Table.at(&M), Opt);
     Opt.forget(*M.Body);
   }
+  guardRecursion(P, Table);
   P.eraseIf([](const Model &) { return true; });
 }
 

@@ -1,5 +1,7 @@
 ebb_add_runtime_library(ebb
   accessible.cpp
+  address_space.cpp
+  allowance.cpp
   api.cpp
   callback.cpp
   check.cpp
@@ -8,6 +10,7 @@ ebb_add_runtime_library(ebb
   error.cpp
   evaluation.cpp
   explain.cpp
+  faults.cpp
   finiteness.cpp
   gradient.cpp
   headroom.cpp
@@ -16,9 +19,11 @@ ebb_add_runtime_library(ebb
   hulls.cpp
   jacobian.cpp
   journal.cpp
+  mapping_watch.cpp
   mappings.cpp
   memos.cpp
   mirror.cpp
+  mirror_plane.cpp
   read_only.cpp
   recordings.cpp
   request.cpp
@@ -27,6 +32,7 @@ ebb_add_runtime_library(ebb
   shared_updates.cpp
   short_cuts.cpp
   special_functions.cpp
+  stack_segments.cpp
   sweep.cpp
   tape.cpp
   variables.cpp)

@@ -21,8 +21,11 @@ Evaluation::Evaluation(const Arguments &arguments, abi::Purpose purpose, size_t 
   for (const ebb_var &var : vars)
     withFloats |= var.role != EBB_CONSTANT && var.element_size == sizeof(float);
   current.lanes = lanes;
-  current.tangents = lease(current.code->shape.tangents, tangentPlanes);
-  current.adjoints = lease(current.code->shape.adjoints, adjointPlanes);
+  {
+    LeasingTurn turn;
+    current.tangents = lease(current.code->shape.tangents, tangentPlanes);
+    current.adjoints = lease(current.code->shape.adjoints, adjointPlanes);
+  }
   ensureMirrored(this, sizeof *this);
   for (const ebb_var &var : vars) {
     ensureMirrored(var.values, bytesOf(var));
@@ -35,6 +38,7 @@ Evaluation::Evaluation(const Arguments &arguments, abi::Purpose purpose, size_t 
 }
 
 Mirror Evaluation::lease(size_t count, Leases &into) const {
+  LeasingTurn turn;
   std::vector<Lane> lanes(count);
   for (Lane &lane : lanes) {
     lane.offsets[abi::DoublePlane] = into.emplace_back().offset();
@@ -74,6 +78,7 @@ std::vector<Range> Evaluation::results() const {
 
 double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
   TrapsOff trapsOff;
+  FaultWatch faults; // A recording holds no lease.
   Sweep kind = current.adjoints.lanes.empty() ? Sweep::Tangent : Sweep::Taping;
   size_t width = kind == Sweep::Tangent ? current.tangents.lanes.size() : current.lanes;
   if (current.recorded)

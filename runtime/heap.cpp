@@ -101,9 +101,9 @@ void requireUsableSizes(Allocator allocator) {
 
 void *fromLibrary(size_t bytes, Allocator allocator) {
   requireUsableSizes(allocator);
-  void *block = askLibrary(bytes, allocator);
-  ensureMirrored(block, bytes);
-  return block;
+  return allocateMirrored(
+      bytes, [=] { return askLibrary(bytes, allocator); },
+      [=](void *block) { toLibrary(block, allocator); });
 }
 
 /// Pooled blocks come in eight sizes for each power of two, so that growing arrays reuse them.
@@ -290,11 +290,9 @@ void *allocate(size_t bytes, Allocator allocator) {
 }
 
 void *allocateZeroed(size_t bytes) {
-  if (sweep() == Sweep::Taping && !carriesTangents() && !usesPools(State::find())) {
-    void *block = std::calloc(bytes, 1); // Fresh pages stay untouched.
-    ensureMirrored(block, bytes);
-    return block;
-  }
+  // Fresh pages stay untouched.
+  if (sweep() == Sweep::Taping && !carriesTangents() && !usesPools(State::find()))
+    return allocateMirrored(bytes, [=] { return std::calloc(bytes, 1); }, std::free);
   void *block = allocate(bytes);
   if (!block)
     return nullptr;

@@ -18,9 +18,9 @@ std::vector<Range> readMappings() {
   std::vector<Range> mappings;
   char *line = nullptr;
   for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
-    char *dash;
-    uintptr_t begin = std::strtoul(line, &dash, 16), end = std::strtoul(dash + 1, nullptr, 16);
-    if (begin < AddressLimit)
+    char *rest;
+    uintptr_t begin = std::strtoul(line, &rest, 16), end = std::strtoul(rest + 1, &rest, 16);
+    if (begin < AddressLimit && std::strncmp(rest, " ---", 4) != 0)
       mappings.push_back({static_cast<intptr_t>(begin), static_cast<intptr_t>(end)});
   }
   std::free(line);

@@ -37,6 +37,17 @@ namespace {
 /// loop around it, so a kernel's body is worth far more than a usual inliner would pay.
 constexpr unsigned SmallCallee = 120, LoopBodyCallee = 2500, LargestCaller = 12000;
 constexpr unsigned MostRounds = 8, MostPromotedTargets = 4;
+/// Sizes in bytes. The objects of an inlined callee stay on the stack for as long as the caller
+/// runs, and in a recursion for each level.
+constexpr uint64_t MostInlinedStack = 64 << 10, MostInlinedStackInCycle = 256;
+
+uint64_t stackBytesOf(const Function &F) {
+  uint64_t Bytes = 0;
+  for (const Instruction &I : F.getEntryBlock())
+    if (const auto *Object = dyn_cast<AllocaInst>(&I); Object && Object->isStaticAlloca())
+      Bytes += *Object->getAllocationSize(F.getDataLayout());
+  return Bytes;
+}
 
 SmallVector<CallBase *> trueCallsIn(Function &F) {
   SmallVector<CallBase *> Calls = callsIn(F);
@@ -90,8 +101,10 @@ private:
   }
 
   Model &modelOf(Function &Original) {
-    if (Model *Known = ByOriginal.lookup(&Original))
+    if (Model *Known = ByOriginal.lookup(&Original)) {
+      InCycle.insert(find(Unsettled, Known), Unsettled.end());
       return *Known;
+    }
     Model &M = *(ByOriginal[&Original] = &P.add(cloneAsModel(Original)));
     if (Objectives.contains(&Original))
       M.Objective = &Original;
@@ -122,7 +135,7 @@ private:
         break;
       Opt.simplify(F);
     }
-    Unsettled.erase(&M);
+    Unsettled.pop_back();
   }
 
   bool prepare(Function &F) {
@@ -190,6 +203,8 @@ private:
     // a small kernel.
     const Model &Into = *P.modelWithBody(&Caller);
     if (Callee.Objective && Callee.Objective == Into.EntryOf)
+      return false;
+    if (stackBytesOf(F) > (InCycle.contains(&Into) ? MostInlinedStackInCycle : MostInlinedStack))
       return false;
     unsigned Size = F.getInstructionCount();
     if (CallerSize + Size > LargestCaller)
@@ -292,7 +307,9 @@ private:
   SetVector<Function *> Objectives;
   DenseMap<Function *, Model *> ByOriginal, Entries;
   StringMap<Function *> StandIns;
-  SmallPtrSet<const Model *, 16> Unsettled, Reached;
+  /// The models under way, each a callee of the one before.
+  SmallSetVector<const Model *, 16> Unsettled;
+  SmallPtrSet<const Model *, 16> InCycle, Reached;
   std::deque<Model *> Unlinked;
   SmallVector<Model *> ConcurrentRoots;
 };

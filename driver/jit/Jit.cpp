@@ -159,11 +159,11 @@ void gatherConstructors(Module &M, StringRef Name) {
   B.CreateRetVoid();
 }
 
-void askForThreadState(Module &M) {
-  GlobalVariable *State = M.getNamedGlobal("__ebb_thread");
+void askForThreadState(Module &M, const std::string &Name) {
+  GlobalVariable *State = M.getNamedGlobal(Name);
   if (!State)
     return;
-  FunctionCallee Ask = M.getOrInsertFunction("__ebb_thread_address", State->getType());
+  FunctionCallee Ask = M.getOrInsertFunction(Name + "_address", State->getType());
   cast<Function>(Ask.getCallee())->setDoesNotAccessMemory();
   cast<Function>(Ask.getCallee())->setDoesNotThrow();
   for (User *Address : make_early_inc_range(State->users())) {
@@ -215,7 +215,8 @@ Error differentiateModule(Module &M, TargetMachine &Machine, ArrayRef<const char
   gatherConstructors(M, Start);
   if (OwnConstructors)
     OwnConstructors->setName(Constructors);
-  askForThreadState(M);
+  askForThreadState(M, "__ebb_thread");
+  askForThreadState(M, "__ebb_stack_room");
   return Error::success();
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/checkpoint/byte_set.h"
 
 #include "runtime/error.h"
+#include "runtime/mirror.h"
 
 #include <algorithm>
 #include <atomic>
@@ -15,9 +16,8 @@ constexpr size_t TableBytes = (AddressLimit / LeafSpan + 1) * sizeof(void *);
 constexpr size_t LeafBytes = LeafSpan / 8 + sizeof(uint64_t);
 
 void *mapZeros(size_t bytes) {
-  void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED)
+  void *memory = mapTable(bytes);
+  if (!memory)
     fail("no room to record which memory a marked loop writes. Raise `ulimit -v`.");
   madvise(memory, bytes, MADV_NOHUGEPAGE);
   return memory;
@@ -36,8 +36,8 @@ ByteSet::ByteSet() : leaves(static_cast<Word **>(mapZeros(TableBytes))) {}
 
 ByteSet::~ByteSet() {
   for (Word *leaf : made)
-    munmap(leaf, LeafBytes);
-  munmap(static_cast<void *>(leaves), TableBytes);
+    unmapTable(leaf, LeafBytes);
+  unmapTable(static_cast<void *>(leaves), TableBytes);
 }
 
 intptr_t ByteSet::find(Range range, bool member) const {

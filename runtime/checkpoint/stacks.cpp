@@ -1,10 +1,9 @@
 #include "runtime/checkpoint/stacks.h"
 
-#include "runtime/error.h"
+#include "runtime/stack_segments.h"
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <mutex>
 #include <pthread.h>
 
@@ -27,20 +26,6 @@ Registry &registry() {
   return *instance;
 }
 
-Range findStack() {
-  // An unlimited stack is said to reach down to the next mapping, which may be the growing heap.
-  constexpr size_t DeepestStack = size_t{256} << 30;
-  pthread_attr_t attributes;
-  if (int error = pthread_getattr_np(pthread_self(), &attributes))
-    fail("cannot find this thread's stack (%s). Mount /proc.", std::strerror(error));
-  void *lowest;
-  size_t size;
-  pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
-  intptr_t end = reinterpret_cast<intptr_t>(lowest) + size;
-  return {end - static_cast<intptr_t>(std::min(size, DeepestStack)), end};
-}
-
 /// The key's destructor runs when a thread ends, but not at exit, when requests may still come.
 pthread_key_t makeKey() {
   pthread_key_t key;
@@ -58,7 +43,7 @@ constinit thread_local Stack own{{0, 0}};
 void setTransientStack(const void *top) {
   if (!own.whole.end) {
     static const pthread_key_t key = makeKey();
-    own.whole = findStack();
+    own.whole = findThreadStack();
     pthread_setspecific(key, &own);
     std::lock_guard lock(registry().mutex);
     registry().stacks.push_back(&own);
@@ -73,7 +58,7 @@ std::optional<Range> transientStackAt(intptr_t address) {
     if (frames.contains({address, address + 1}))
       return frames;
   }
-  return std::nullopt;
+  return stackSegmentAt(address);
 }
 
 size_t stackHeightAbove(intptr_t address) {

@@ -13,7 +13,7 @@ function(add_run_under name)
 endfunction()
 
 add_run_under(address-limit PREFIX prlimit --as=2000000000)
-add_run_under(address-limit-heap PREFIX prlimit --as=300000000 ARGS long-loop long-loop
+add_run_under(address-limit-heap PREFIX prlimit --as=100000000 ARGS long-loop long-loop
   MESSAGE "memory|room")
 add_run_under(unlimited-stack PREFIX prlimit --stack=unlimited)
 add_run_under(fixed-addresses PREFIX setarch -R)
@@ -52,3 +52,24 @@ ebb_add_program(library.so SOURCES library.c FLAGS -fPIC LIBS -shared)
 find_program(EBB_PYTHON python3 HINTS /usr/bin REQUIRED)
 ebb_add_command_test(python NEEDS ${library}
   COMMAND ${EBB_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/host.py ${library})
+
+set(large ${CMAKE_CURRENT_BINARY_DIR}/large-machine)
+ebb_add_program(large-machine SOURCES large_machine.c FLAGS -pthread)
+foreach(case threads heaps vast late passing growth low handler crash)
+  ebb_add_run(large-${case} PROGRAM large-machine ARGS ${case})
+endforeach()
+ebb_add_run(large-low-reals PROGRAM large-machine ARGS low-reals MESSAGE "no reals at low addresses")
+ebb_add_run(large-vast-dependent PROGRAM large-machine ARGS vast-dependent
+  MESSAGE "no room in the address space for one more request")
+# In a few random layouts, an address of the program's own choice would be refused.
+ebb_add_command_test(large-far NEEDS ${large} COMMAND setarch -R ${large} far)
+# The first leaves room for a few requests at a time, and the second for what all of them touch.
+ebb_add_command_test(large-address-limit NEEDS ${large}
+  COMMAND env MALLOC_ARENA_MAX=2 prlimit --as=16000000000 ${large} turns)
+ebb_add_command_test(large-data-limit NEEDS ${large} COMMAND prlimit --data=2000000000 ${large} team)
+
+ebb_add_program(recursion OPENMP SOURCES recursion.cpp)
+ebb_add_run(recursion PROGRAM recursion THREADS 3 ENVIRONMENT OMP_STACKSIZE=1M)
+ebb_add_run(recursion-endless PROGRAM recursion ARGS endless MESSAGE "stack overflow: a recursion")
+ebb_add_run(recursion-large-frame PROGRAM recursion ARGS large-frame
+  MESSAGE "stack overflow: the local variables")
