@@ -3,10 +3,9 @@
 #include "core/analysis/Activity.h"
 
 #include "core/Program.h"
+#include "core/analysis/Transit.h"
 #include "core/rules/Linearization.h"
-#include "core/rules/Math.h"
 
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GlobalVariable.h"
 #include "llvm/IR/InstIterator.h"
@@ -16,17 +15,23 @@ using namespace llvm;
 
 namespace ebb {
 
-/// The planes whose reals can lie in memory of the type that an access declares. Wide integers are
-/// included, since programs keep the bits of reals in them.
-static PlaneSet planesOfDeclaredType(const Instruction &Access) {
-  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
-  const auto *Type = Tag ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
-  const auto *Name = Type ? dyn_cast<MDString>(Type->getOperand(0)) : nullptr;
-  return StringSwitch<PlaneSet>(Name ? Name->getString() : "")
-      .Cases("double", "long double", abi::DoublePlane)
-      .Cases("float", "int", abi::FloatPlane)
-      .Cases("any pointer", "vtable pointer", "short", "bool", "_Bool", "descriptor member", {})
-      .Default(PlaneSet::all());
+void forEachHandover(const Instruction &I, const Program &P,
+                     function_ref<void(const Value *, const Value *)> Visit) {
+  auto HandOn = [&](const Value *From, const Value *To) {
+    if (!isa<Constant>(From))
+      Visit(From, To);
+  };
+  if (isa<PHINode>(I))
+    for (const Value *Incoming : I.operands())
+      HandOn(Incoming, &I);
+  if (isa<ReturnInst>(I) && I.getNumOperands())
+    HandOn(I.getOperand(0), I.getFunction());
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    if (const Model *Callee = P.modelCalledBy(*Call)) {
+      for (auto [Argument, Parameter] : zip(Call->args(), Callee->Body->args()))
+        HandOn(Argument, &Parameter);
+      Visit(Callee->Body, Call);
+    }
 }
 
 static PlaneSet planesOfNode(const Value *V) {
@@ -34,7 +39,7 @@ static PlaneSet planesOfNode(const Value *V) {
   return planesCarriedBy(F ? F->getReturnType() : V->getType());
 }
 
-static const Value *storedValue(const Instruction &Store) {
+const Value *storedValue(const Instruction &Store) {
   return Store.getOperand(isa<StoreInst>(Store) ? 0 : 1);
 }
 
@@ -49,23 +54,14 @@ PlaneSet Activity::planesInMemory(const Instruction &Access, const Value *Pointe
     return planeOf(T) ? *planeOf(T) : PlaneSet();
   if (!isProgramAccess(Access))
     return {};
-  if (AllReals)
-    return Planes;
   const auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer));
-  if (Global && Global->isConstant())
-    return {};
-  PlaneSet Declared = planesOfDeclaredType(Access);
-  return Planes & (planeOf(T) ? Declared | *planeOf(T) : Declared);
+  return !AllReals && Global && Global->isConstant() ? PlaneSet() : Planes;
 }
 
-PlaneSet Activity::overwrittenBy(const Instruction &Store) const {
-  // Nothing reads a computed double as floats, so their plane may keep what it has.
-  const Value *Stored = storedValue(Store);
-  bool Computed = isa<BinaryOperator, UnaryOperator, FPExtInst, FPTruncInst>(Stored) ||
-                  (isa<CallBase>(Stored) && isMathCall(*cast<CallBase>(Stored)));
-  if (std::optional<Plane> Own = planeOf(Stored->getType()); Own && Computed && !AllReals)
-    return *Own;
-  return planesInMemory(Store, storedAddress(Store));
+PlaneSet Activity::planesStoredBy(const Instruction &Store) const {
+  PlaneSet Planes = planesInMemory(Store, storedAddress(Store));
+  return AllReals || !isa<StoreInst>(Store) ? Planes
+                                            : Planes & planesInTransit(cast<StoreInst>(Store));
 }
 
 void Activity::addEdge(Node From, Node To, const Term *Map) {
@@ -74,27 +70,16 @@ void Activity::addEdge(Node From, Node To, const Term *Map) {
 }
 
 void Activity::connect(const Instruction &I, const Linearization &Terms) {
-  auto AddMove = [&](const Value *From, Node To) {
-    if (!isa<Constant>(From))
-      addEdge(From, To);
-  };
   for (const Term &T : Terms.termsOf(I))
     addEdge(T.Source, &I, &T);
   if (isa<LoadInst, AtomicRMWInst>(I))
     Varied[&I] |= planesInMemory(I, I.getOperand(0));
-  if (isa<StoreInst, AtomicRMWInst>(I) && !isa<Constant>(storedValue(I)))
-    Useful[storedValue(I)] |= overwrittenBy(I);
-  if (isa<PHINode>(I))
-    for (const Value *Incoming : I.operands())
-      AddMove(Incoming, &I);
-  if (isa<ReturnInst>(I) && I.getNumOperands())
-    AddMove(I.getOperand(0), I.getFunction());
-  if (const auto *Call = dyn_cast<CallBase>(&I))
-    if (const Model *Callee = P.modelCalledBy(*Call)) {
-      for (auto [Argument, Parameter] : zip(Call->args(), Callee->Body->args()))
-        AddMove(Argument, &Parameter);
-      addEdge(Callee->Body, Call);
-    }
+  if (isa<StoreInst, AtomicRMWInst>(I)) {
+    Overwritten[&I] = planesStoredBy(I);
+    if (!isa<Constant>(storedValue(I)))
+      Useful[storedValue(I)] |= overwrittenBy(I);
+  }
+  forEachHandover(I, P, [&](Node From, Node To) { addEdge(From, To); });
 }
 
 void Activity::propagate(Facts &Known, const Graph &Edges, bool Backwards) const {
@@ -139,8 +124,9 @@ Activity Activity::withFactors(const Linearization &Terms) const {
   for (const Model &M : P.models())
     for (const Instruction &I : instructions(*M.Body))
       for (const Term &T : Terms.termsOf(I))
-        if (T.isArithmetic() && T.Operand && through(T, I))
-          Wider.Useful[T.Operand] |= *planeOf(T.Operand->getType());
+        if (through(T, I))
+          for (Value *Factor : T.factors())
+            Wider.Useful[Factor] |= *planeOf(Factor->getType());
   propagate(Wider.Useful, Sources, /*Backwards=*/true);
   return Wider;
 }

@@ -1,9 +1,10 @@
 //===- Activity.h - Which values have derivatives -------------------------===//
 //
 // A value is active in a plane if it may depend on a real in memory (it is varied) and a real in
-// memory may depend on it (it is useful). Memory itself counts as active unless it is constant, or
-// its declared type holds no real. The analysis spans all models, with one answer for each
-// parameter and result.
+// memory may depend on it (it is useful). Memory itself counts as active unless it is constant. Its
+// declared type proves nothing, since programs copy reals through buffers of any type. A store
+// leaves a plane alone only if its value is seen to be no real of that plane in transit. The
+// analysis spans all models, with one answer for each parameter and result.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +14,7 @@
 #include "core/Planes.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace llvm {
 class Function;
@@ -24,6 +26,14 @@ namespace ebb {
 class Linearization;
 class Program;
 struct Term;
+
+/// Visits each value that a phi, a return or a call of a model hands on unchanged, with the value
+/// that receives it. A function stands for its result.
+void forEachHandover(const llvm::Instruction &I, const Program &P,
+                     llvm::function_ref<void(const llvm::Value *, const llvm::Value *)> Visit);
+
+/// What a store or an atomic update writes or adds.
+const llvm::Value *storedValue(const llvm::Instruction &Store);
 
 class Activity {
 public:
@@ -40,7 +50,9 @@ public:
   PlaneSet through(const Term &T, const llvm::Instruction &I) const;
 
   /// The planes of the mirror that a store or an atomic update changes.
-  PlaneSet overwrittenBy(const llvm::Instruction &Store) const;
+  PlaneSet overwrittenBy(const llvm::Instruction &Store) const {
+    return Overwritten.lookup(&Store);
+  }
 
   /// Whether a derivative would pass through an opaque instruction, if it had a rule.
   bool wouldBeActive(const llvm::Instruction &Opaque) const;
@@ -59,11 +71,12 @@ private:
   void addEdge(Node From, Node To, const Term *Map = nullptr);
   void propagate(Facts &Known, const Graph &Edges, bool Backwards) const;
   PlaneSet planesInMemory(const llvm::Instruction &Access, const llvm::Value *Pointer) const;
+  PlaneSet planesStoredBy(const llvm::Instruction &Store) const;
 
   const Program &P;
   bool AllReals;
   Graph Users, Sources;
-  Facts Varied, Useful;
+  Facts Varied, Useful, Overwritten;
 };
 
 } // namespace ebb

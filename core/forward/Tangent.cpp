@@ -82,9 +82,10 @@ public:
   void collectFactors(FactorTangents &Curvature) {
     for (Instruction *I : Code.Order)
       for (const Term &T : Pass.Terms.termsOf(*I))
-        if (T.isArithmetic() && T.Operand && Pass.FirstOrder.through(T, *I))
-          if (Value *Tangent = Tangents[*planeOf(T.Operand->getType())].lookup(T.Operand))
-            Curvature[&T] = Tangent;
+        if (Pass.FirstOrder.through(T, *I))
+          for (Value *Factor : T.factors())
+            if (Value *Tangent = Tangents[*planeOf(Factor->getType())].lookup(Factor))
+              Curvature[Factor] = Tangent;
   }
 
   void visitInstruction(Instruction &I) {
@@ -93,8 +94,9 @@ public:
     // The partial derivatives of an instruction follow it.
     moveBefore(Code.Positions.at(&I) + 1);
     for (const Term &T : Pass.Terms.termsOf(I))
-      if (isa_and_nonnull<Instruction>(T.Operand))
-        moveBefore(Code.Positions.at(T.Operand) + 1);
+      for (Value *Operand : {T.Operand, T.Inner})
+        if (isa_and_nonnull<Instruction>(Operand))
+          moveBefore(Code.Positions.at(Operand) + 1);
     for (Plane In : Active.of(&I).list()) {
       SmallVector<std::pair<const Term *, Value *>> Sources;
       for (const Term &T : Pass.Terms.termsOf(I))

@@ -23,8 +23,8 @@ namespace ebb {
 class Nests;
 struct Model;
 
-/// The tangent of the factor of each active term, where that is not zero.
-using FactorTangents = llvm::DenseMap<const Term *, llvm::Value *>;
+/// The tangent of each factor of an active term, where that is not zero.
+using FactorTangents = llvm::DenseMap<const llvm::Value *, llvm::Value *>;
 
 struct TangentPass {
   TangentPass(const Program &P, const Linearization &Terms, const Activity &FirstOrder);

@@ -9,12 +9,12 @@
 #include "core/analysis/ReverseWork.h"
 #include "core/analysis/Strides.h"
 #include "core/plan/Steps.h"
+#include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/IntrinsicInst.h"
 
 #include <map>
 
@@ -188,11 +188,10 @@ private:
       const auto *Next = cast<Instruction>(Uses.front()->getUser());
       if (Next == &Phi)
         return true;
-      unsigned Operand = Uses.front()->getOperandNo();
-      const auto *Fused = dyn_cast<IntrinsicInst>(Next);
-      if (!(Next->getOpcode() == Instruction::FAdd ||
-            (Next->getOpcode() == Instruction::FSub && Operand == 0) ||
-            (Fused && Fused->getIntrinsicID() == Intrinsic::fmuladd && Operand == 2)))
+      if (Next->getType() != Sum->getType() ||
+          none_of(In.Context.Terms.termsOf(*Next), [&](const Term &T) {
+            return T.Source == Sum && T.What == Term::Plain && !T.Negated;
+          }))
         return false;
       Sum = Next;
     }

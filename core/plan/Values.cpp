@@ -82,10 +82,11 @@ private:
 
   void collectNeeds(Instruction &I) {
     for (const Term &T : In.Context.Terms.termsOf(I))
-      if (Active.through(T, I)) {
-        need(T.Operand);
-        need(In.Context.Curvature.lookup(&T));
-      }
+      if (Active.through(T, I))
+        for (Value *Operand : {T.Operand, T.Inner}) {
+          need(Operand);
+          need(In.Context.Curvature.lookup(Operand));
+        }
     need(In.Context.Terms.roundingOf(I));
     if (Value *Pointer = getLoadStorePointerOperand(&I)) {
       needAddress(Pointer);

@@ -69,16 +69,25 @@ void Transposer::visitInstruction(Instruction &I) {
 
 void Transposer::transposeTerm(const Term &T, Instruction &I, Plane P, Guarded Adjoint) {
   Plane From = T.isArithmetic() ? T.From : P;
-  auto Add = [&](LaneAdjoints &Into, Value *Operand, StrongZeros How) {
-    Guarded Share = applyTransposed(B, T, I, Adjoint, Values.get(Operand), From, How);
+  auto Add = [&](LaneAdjoints &Into, Term Here, StrongZeros How) {
+    Here.Operand = Values.get(Here.Operand);
+    Here.Inner = Values.get(Here.Inner);
+    Guarded Share = applyTransposed(B, Here, I, Adjoint, From, How);
     if (Context.P.options().FindNaN)
       emitFinitenessCheck(B, I, Adjoint.resolve(B), Share.resolve(B));
     Into.OfValues.add(T.Source, From, Share);
   };
-  Add(*Current, T.Operand, ThePlan.strongZerosAt(I));
-  // The tangent of a factor may be infinite where the result is not.
-  if (Value *Change = Context.Curvature.lookup(&T); Change && Current == &Lanes.front())
+  Add(*Current, T, ThePlan.strongZerosAt(I));
+  for (Value *Term::*Factor : {&Term::Operand, &Term::Inner}) {
+    Term Change = T;
+    Change.*Factor = Context.Curvature.lookup(T.*Factor);
+    if (!(Change.*Factor) || Current != &Lanes.front())
+      continue;
+    // The tangent of a factor may be infinite where the result is not.
+    if (any_of(Context.Terms.termsOf(I), [](const Term &Any) { return Any.InfiniteTangent; }))
+      Change.What = Term::Partial;
     Add(Lanes.back(), Change, StrongZeros::ByGuards);
+  }
 }
 
 void Transposer::visitStoreInst(StoreInst &I) {

@@ -148,6 +148,21 @@ PlaneSet planesMaskedBy(const Instruction &I) {
   return Planes;
 }
 
+/// The planes in which a sum changes nothing but the exponent. Whole bytes are a way to pack.
+PlaneSet planesScaledBy(const Instruction &I) {
+  PlaneSet Planes;
+  if (I.getOpcode() != Instruction::Add && I.getOpcode() != Instruction::Sub)
+    return Planes;
+  for (Plane P : PlaneSet::all().list())
+    for (const Value *Step : I.operands()) {
+      unsigned Zeros = computeKnownBits(Step, I.getDataLayout()).countMinTrailingZeros();
+      if (I.getType()->getScalarSizeInBits() == Format(P).Width &&
+          Zeros >= Format(P).MantissaBits && (Zeros % 8 != 0 || isa<Constant>(Step)))
+        Planes |= P;
+    }
+  return Planes;
+}
+
 class Trick {
 public:
   explicit Trick(Instruction &Root) : Root(Root) { collect(&Root); }
@@ -164,13 +179,12 @@ public:
         Changed |= any_of(dependentsOf(Leaf), [](Instruction *I) { return changesBits(*I); });
       }
     for (Instruction *Node : Nodes)
-      Masked |= planesMaskedBy(*Node);
+      Masked |= planesMaskedBy(*Node) | planesScaledBy(*Node);
     Terms Result;
     for (Plane P : ((Cast ? Cast : Masked) & InUse).list())
       for (Value *Source : Sources)
         if (Changed && width() % Format(P).Width == 0)
-          Result.push_back(
-              {Term::Partial, Source, emitSlope(B, Source, P), false, 0, nullptr, P, P});
+          Result.push_back(emitTerm(B, Source, P));
     return Result;
   }
 
@@ -217,7 +231,7 @@ private:
     return B.CreateSelect(B.CreateFCmpOEQ(Power, Constant::getNullValue(Reals)), One, Power);
   }
 
-  Value *emitSlope(IRBuilderBase &B, Value *Source, Plane P) const {
+  Term emitTerm(IRBuilderBase &B, Value *Source, Plane P) const {
     Format F(P);
     Type *Words = B.getIntNTy(F.Width);
     if (width() > F.Width)
@@ -229,9 +243,14 @@ private:
         emitTreeWith(B, Source, B.CreateBitCast(OtherX, Source->getType())), Words));
     Value *Rise = B.CreateSIToFP(B.CreateSub(OtherZ, Z), Reals);
     Value *Slope = B.CreateFDiv(Rise, B.CreateSIToFP(B.CreateSub(OtherX, X), Reals));
-    Value *UnitOfZ = emitUnit(B, Z, F, Reals);
-    Value *Scaled = B.CreateFMul(Slope, B.CreateFDiv(UnitOfZ, emitUnit(B, X, F, Reals)));
-    return B.CreateSelect(B.CreateICmpEQ(OtherZ, Z), Constant::getNullValue(Reals), Scaled);
+    Value *Scaled = B.CreateFMul(Slope, emitUnit(B, Z, F, Reals));
+    Scaled = B.CreateSelect(B.CreateICmpEQ(OtherZ, Z), Constant::getNullValue(Reals), Scaled);
+    return {.What = Term::Partial,
+            .Source = Source,
+            .Operand = Scaled,
+            .From = P,
+            .To = P,
+            .Inner = B.CreateFDiv(ConstantFP::get(Reals, 1), emitUnit(B, X, F, Reals))};
   }
 
   Instruction &Root;

@@ -10,9 +10,6 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstVisitor.h"
-#include "llvm/IR/PatternMatch.h"
-
-#include <cmath>
 
 using namespace llvm;
 
@@ -24,27 +21,6 @@ using MaybeTerms = std::optional<Terms>;
 
 bool holdsReals(const Type *T) {
   return T->isFPOrFPVectorTy() || (T->isAggregateType() && any_of(T->subtypes(), holdsReals));
-}
-
-/// Whether adding this constant is the idiom that rounds to a whole number, or to a fixed step, by
-/// pushing the fraction out of the mantissa. The constant may include an exponent's bias.
-bool isRoundingShift(Value *Addend) {
-  using namespace PatternMatch;
-  const APFloat *Shift;
-  if (!match(Addend, m_APFloat(Shift)) && !match(Addend, m_CopySign(m_APFloat(Shift), m_Value())))
-    return false;
-  APFloat Wide = abs(*Shift);
-  bool Inexact;
-  Wide.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &Inexact);
-  double Size = Wide.convertToDouble();
-  int Whole = APFloat::semanticsPrecision(Shift->getSemantics()) - 1;
-  int Bias = APFloat::semanticsMaxExponent(Shift->getSemantics());
-  for (double Base : {std::ldexp(1, Whole), std::ldexp(1.5, Whole)})
-    if (Size == Base || Size == Base + Bias)
-      return true;
-  // Tables of a few thousand entries take smaller steps.
-  int Exponent;
-  return std::frexp(Size, &Exponent) == 0.75 && Exponent > 40 && Exponent <= Whole;
 }
 
 class Linearizer : public InstVisitor<Linearizer, MaybeTerms> {
@@ -59,8 +35,6 @@ public:
     return ifReal(I, [&]() -> Terms { return {plain(I, 0, /*Negated=*/true)}; });
   }
   MaybeTerms visitFAdd(BinaryOperator &I) {
-    if (any_of(I.operand_values(), isRoundingShift))
-      return Terms();
     return ifReal(I, [&]() -> Terms { return {plain(I, 0), plain(I, 1)}; });
   }
   MaybeTerms visitFSub(BinaryOperator &I) {
@@ -78,14 +52,15 @@ public:
     });
   }
 
-  // d(x/y) = dx * r - dy * (x r) r, with r = 1/y: one division serves both terms.
+  // d(x/y) = dx * r - (dy * r) * (x r), with r = 1/y: one division serves both terms.
   MaybeTerms visitFDiv(BinaryOperator &I) {
     Value *X = I.getOperand(0), *Y = I.getOperand(1);
     return ifReal(I, [&]() -> Terms {
       Value *One = ConstantFP::get(I.getType(), 1), *R = X == One ? &I : B.CreateFDiv(One, Y);
-      Value *Slope = B.CreateFMul(X == One ? R : B.CreateFMul(X, R), R);
-      return {arithmeticTerm(Term::Product, X, I, R),
-              arithmeticTerm(Term::Partial, Y, I, Slope, /*Negated=*/true)};
+      Term ByDivisor = arithmeticTerm(Term::Partial, Y, I, X == One ? R : B.CreateFMul(X, R),
+                                      /*Negated=*/true);
+      ByDivisor.Inner = R;
+      return {arithmeticTerm(Term::Product, X, I, R), ByDivisor};
     });
   }
 
@@ -129,8 +104,6 @@ public:
     // Only the exponent of a frexp is still in use.
     if (P.modelCalledBy(Call) || P.ruleFor(Call) || Call.getIntrinsicID() == Intrinsic::frexp)
       return Terms();
-    if (isMathCall(Call) && Call.arg_size() == 3 && isRoundingShift(Call.getArgOperand(2)))
-      return Terms();
     if (isMathCall(Call))
       return linearizeMathCall(B, cast<CallInst>(Call));
     // What is left is inline assembly or an intrinsic.
@@ -167,7 +140,7 @@ private:
 } // namespace
 
 SmallVector<Instruction *> Linearization::linearize(Instruction &I, const Program &P) {
-  if (!planesCarriedBy(I.getType()) || isa<PHINode>(I) || I.isTerminator())
+  if (!planesCarriedBy(I.getType()) || isa<PHINode>(I) || I.isTerminator() || Units.isUnit(I))
     return {};
   IRBuilder<> B(I.getNextNode());
   B.SetCurrentDebugLocation(I.getDebugLoc());
@@ -177,17 +150,18 @@ SmallVector<Instruction *> Linearization::linearize(Instruction &I, const Progra
     return {};
   }
   erase_if(*Found, [](const Term &T) { return isa<Constant>(T.Source); });
+  if (!isPartial(I))
+    Steps.flatten(B, I, *Found);
   for (Term &T : *Found)
-    if (T.isArithmetic() && T.Operand && T.Operand->getType()->isX86_FP80Ty())
-      T.Operand = B.CreateFPTrunc(T.Operand, B.getDoubleTy());
+    Units.convert(B, I, T);
   if (!Found->empty())
     AllTerms[&I] = std::move(*Found);
   if (P.mode().Shape.purpose == abi::Purpose::Rounding)
-    Roundings[&I] = maybeEmitRoundingBound(B, I);
+    Roundings[&I] = maybeEmitRoundingBound(B, I, Units.maybeEmitUnit(B, &I));
   return to_vector(make_pointer_range(make_range(std::next(I.getIterator()), B.GetInsertPoint())));
 }
 
-Linearization::Linearization(const Program &P) {
+Linearization::Linearization(const Program &P) : Steps(P.module()), Units(P) {
   bool SecondOrder = P.mode().hasTangents() && P.mode().reverses();
   for (const Model &M : P.models())
     for (Instruction *I : to_vector(make_pointer_range(instructions(*M.Body)))) {

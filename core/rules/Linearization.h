@@ -9,6 +9,8 @@
 #ifndef EBB_CORE_RULES_LINEARIZATION_H
 #define EBB_CORE_RULES_LINEARIZATION_H
 
+#include "core/rules/LongDoubles.h"
+#include "core/rules/Shifters.h"
 #include "core/rules/Term.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -30,6 +32,11 @@ public:
     return Found == AllTerms.end() ? llvm::ArrayRef<Term>() : Found->second;
   }
 
+  llvm::MutableArrayRef<Term> termsOf(const llvm::Instruction &I) {
+    auto Found = AllTerms.find(&I);
+    return Found == AllTerms.end() ? llvm::MutableArrayRef<Term>() : Found->second;
+  }
+
   void replaceTerms(const llvm::Instruction &I, const Terms &New) { AllTerms[&I] = New; }
 
   /// Whether linearising has inserted this instruction. For second order it has terms too.
@@ -46,6 +53,8 @@ private:
   /// Returns the instructions that it has inserted.
   llvm::SmallVector<llvm::Instruction *> linearize(llvm::Instruction &I, const Program &P);
 
+  Shifters Steps;
+  LongDoubleUnits Units;
   llvm::DenseSet<const llvm::Instruction *> Partials;
   llvm::DenseMap<const llvm::Instruction *, llvm::Value *> Roundings;
   llvm::DenseMap<const llvm::Instruction *, Terms> AllTerms;

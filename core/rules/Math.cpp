@@ -44,6 +44,7 @@ EBB_OPERATOR(*, CreateFMul)
 EBB_OPERATOR(/, CreateFDiv)
 EBB_OPERATOR(==, CreateFCmpOEQ)
 EBB_OPERATOR(>, CreateFCmpOGT)
+EBB_OPERATOR(<, CreateFCmpOLT)
 #undef EBB_OPERATOR
 
 template <class... Reals> Real fn(StringRef Name, Real First, Reals... Rest) {
@@ -51,6 +52,8 @@ template <class... Reals> Real fn(StringRef Name, Real First, Reals... Rest) {
 }
 
 Real choose(Real Condition, Real Then, Real Else) {
+  if (const auto *Known = dyn_cast<ConstantInt>(Condition.V))
+    return Known->isOne() ? Then : Else;
   return Then.with(Then.B->CreateSelect(Condition.V, Then.V, Else.V));
 }
 Real zeroIf(Real Condition, Real Else) { return choose(Condition, Else.constant(0), Else); }
@@ -79,39 +82,66 @@ Real tanhSlope(Real X) {
   return 4.0 * E / square(1.0 + E);
 }
 
-/// x^0 is flat in x, even at 0. The factor y stays in sight, for the derivative by both.
-Real powSlope(Real X, Real Y) {
-  Real Lower = fn("pow", X, Y - 1.0);
-  return Y * choose(Y == 0.0, zeroIf(fn("fabs", Lower) == HUGE_VAL, Lower), Lower);
-}
-
-/// Part / (x^2 + y^2), which is taken to be zero at the origin.
-Real overSquaredRadius(Real Part, Real X, Real Y) {
-  Real Radius = fn("hypot", X, Y);
-  return zeroIf(Radius == 0.0, Part / Radius / Radius);
-}
+/// A partial derivative, in one factor or two (see Term::Inner).
+struct Slope {
+  Slope(Real Outer, Real Inner = {}) : Outer(Outer), Inner(Inner) {}
+  Real Outer, Inner;
+};
 
 /// Z = f(X, Y).
 struct Site {
   Real Z, X, Y;
 };
 
-Real powiSlope(Site S) {
+/// The slope of x^y lies between 1/x and x^y in size, unless y is negative.
+Slope powerSlope(Real Z, Real X, Real Y, Real Usual) {
+  Real Falls = Y < 0.0;
+  if (isa<Constant>(Falls.V) && cast<Constant>(Falls.V)->isNullValue())
+    return Usual;
+  return {choose(Falls, Y * Z, Usual), choose(Falls, 1.0 / X, X.constant(1))};
+}
+
+/// x^0 is flat in x, even at 0. The factor y stays in sight, for the derivative by both.
+Slope powSlope(Site S) {
+  Real Lower = fn("pow", S.X, S.Y - 1.0);
+  Lower = choose(S.Y == 0.0, zeroIf(fn("fabs", Lower) == HUGE_VAL, Lower), Lower);
+  return powerSlope(S.Z, S.X, S.Y, S.Y * Lower);
+}
+
+/// 0^y is flat in y. A negative base has integer powers only, so it is flat in y too.
+Slope powSlopeByExponent(Site S) {
+  return choose(S.X > 0.0, zeroIf(S.Z == 0.0, S.Z * fn("log", S.X)), S.X.constant(0));
+}
+
+Slope powiSlope(Site S) {
   IRBuilderBase &B = *S.X.B;
   Value *N = B.CreateSIToFP(S.Y.V, S.X.V->getType()->getScalarType());
   if (auto *Vector = dyn_cast<VectorType>(S.X.V->getType()))
     N = B.CreateVectorSplat(Vector->getElementCount(), N);
   Value *Lower = B.CreateIntrinsic(Intrinsic::powi, {S.X.V->getType(), S.Y.V->getType()},
                                    {S.X.V, plus(S.Y, -1).V});
-  return zeroIf(S.X.with(N) == 0.0, S.X.with(N) * S.X.with(Lower));
+  Real Y = S.X.with(N);
+  return powerSlope(S.Z, S.X, Y, zeroIf(Y == 0.0, Y * S.X.with(Lower)));
 }
 
-/// The slope of the same function in its first argument, which it only scales.
-Real scaling(Site S) {
-  auto *Scale = cast<CallInst>(cast<Instruction>(S.Z.V)->clone());
-  Scale->setArgOperand(0, S.X.constant(1).V);
-  makePure(*Scale);
-  return S.X.with(S.X.B->Insert(Scale));
+/// Part / (x^2 + y^2), which is taken to be zero at the origin.
+Real overSquaredRadius(Real Part, Real X, Real Y) {
+  Real Radius = fn("hypot", X, Y);
+  return zeroIf(Radius == 0.0, zeroIf(Radius == HUGE_VAL, Part / Radius / Radius));
+}
+
+/// The slope of a function that scales by a power of two, which may itself be too large for a real.
+Slope scaling(Site S) {
+  IRBuilderBase &B = *S.X.B;
+  auto Power = [&](Value *Exponent) {
+    auto *Scale = cast<CallInst>(cast<Instruction>(S.Z.V)->clone());
+    Scale->setArgOperand(0, S.X.constant(1).V);
+    Scale->setArgOperand(1, Exponent);
+    makePure(*Scale);
+    return S.X.with(B.Insert(Scale));
+  };
+  Value *Half = B.CreateAShr(S.Y.V, 1);
+  return {Power(Half), Power(B.CreateSub(S.Y.V, Half))};
 }
 
 enum Shape {
@@ -127,13 +157,13 @@ struct Row {
   /// 'r' for a real and 'i' for an integer: the result, then each argument.
   StringLiteral Signature;
   Shape Form;
-  Real (*Partials[2])(Site) = {};
+  Slope (*Partials[2])(Site) = {};
 };
 
 using std::numbers::inv_sqrtpi, std::numbers::ln10, std::numbers::ln2;
 
 #define D(Expression)                                                                              \
-  [](Site S) -> Real {                                                                             \
+  [](Site S) -> Slope {                                                                            \
     [[maybe_unused]] Real Z = S.Z, X = S.X, Y = S.Y;                                               \
     return Expression;                                                                             \
   }
@@ -175,8 +205,7 @@ const Row Table[] = {
     {"jn", "rir", Costly, {nullptr, D(0.5 * (fn("jn", plus(X, -1), Y) - fn("jn", plus(X, 1), Y)))}},
     {"yn", "rir", Costly, {nullptr, D(0.5 * (fn("yn", plus(X, -1), Y) - fn("yn", plus(X, 1), Y)))}},
 
-    // 0^y is flat in y. A negative base has integer powers only, so it is flat in y too.
-    {"pow",   "rrr", Costly, {D(powSlope(X, Y)), D(choose(X > 0.0, Z * fn("log", X), X.constant(0)))}},
+    {"pow",   "rrr", Costly, {powSlope, powSlopeByExponent}},
     {"powi",  "rri", Cheap,  {powiSlope}},
     {"atan2", "rrr", Costly, {D(overSquaredRadius(Y, X, Y)), D(overSquaredRadius(-X, X, Y))}},
     {"hypot", "rrr", Costly, {D(zeroIf(Z == 0.0, X / Z)), D(zeroIf(Z == 0.0, Y / Z))}},
@@ -312,8 +341,10 @@ Terms linearizeMathCall(IRBuilderBase &B, CallInst &Call) {
   Terms Result;
   Site Here = {{&B, &Call}, {&B, X}, {&B, Y}};
   for (auto [Partial, Argument] : zip(Rule.Partials, Call.args()))
-    if (Partial && !isa<Constant>(Argument))
-      Result.push_back(arithmeticTerm(Term::Partial, Argument, Call, Partial(Here).V));
+    if (Partial && !isa<Constant>(Argument)) {
+      auto [Outer, Inner] = Partial(Here);
+      Result.emplace_back(arithmeticTerm(Term::Partial, Argument, Call, Outer.V)).Inner = Inner.V;
+    }
   return Result;
 }
 

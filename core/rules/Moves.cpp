@@ -76,10 +76,10 @@ static Value *scatter(IRBuilderBase &B, Value *D, ArrayRef<int> Lanes, Type *Res
   return Sum;
 }
 
-Value *applyMove(IRBuilderBase &B, const Term &T, const Instruction &I, Value *D, Value *Operand,
-                 Plane P, bool Transposed) {
+Value *applyMove(IRBuilderBase &B, const Term &T, const Instruction &I, Value *D, Plane P,
+                 bool Transposed) {
   Type *Result = derivativeType(Transposed ? T.Source->getType() : I.getType(), P);
-  Value *Zero = Constant::getNullValue(Result);
+  Value *Zero = Constant::getNullValue(Result), *Operand = T.Operand;
   switch (T.What) {
   case Term::Bytes:
     return Transposed ? resize(B, shift(B, mask(B, D, T.Mask), -T.Shift), Result)

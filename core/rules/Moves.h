@@ -9,7 +9,7 @@ namespace ebb {
 
 /// Applies a term of `I` that is not arithmetic, or its transpose, to a derivative in plane `P`.
 llvm::Value *applyMove(llvm::IRBuilderBase &B, const Term &T, const llvm::Instruction &I,
-                       llvm::Value *D, llvm::Value *Operand, Plane P, bool Transposed);
+                       llvm::Value *D, Plane P, bool Transposed);
 
 } // namespace ebb
 

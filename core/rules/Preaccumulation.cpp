@@ -7,6 +7,8 @@
 // and that must still annihilate an infinite partial.
 //
 // Only doubles have the range for this: a partial is about the quotient of its root and its leaf.
+// For the same reason an expression ends where its scale is seen to leap, and the Inner factor of a
+// term stays apart.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,6 +19,7 @@
 #include "core/rules/Math.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/PatternMatch.h"
 
 #include <map>
 
@@ -43,6 +46,7 @@ Term chain(IRBuilderBase &B, const Term &Outer, Term Inner) {
   }
   Inner.What = std::max(Inner.What, Outer.What);
   Inner.Negated ^= Outer.Negated;
+  Inner.InfiniteAdjoint |= Outer.InfiniteAdjoint;
   return Inner;
 }
 
@@ -51,7 +55,32 @@ Term add(IRBuilderBase &B, Term X, const Term &Y) {
   X.Operand = B.CreateFAdd(First, signedFactor(B, Y));
   X.What = std::max({X.What, Y.What, Term::Product});
   X.Negated = false;
+  X.InfiniteTangent |= Y.InfiniteTangent;
+  X.InfiniteAdjoint |= Y.InfiniteAdjoint;
   return X;
+}
+
+/// Adds a term to the leaf that has the same source and Inner factor, if there is one.
+void addWithInner(IRBuilderBase &B, Terms &Leaves, const Term &T) {
+  auto *Inner = dyn_cast<Instruction>(T.Inner);
+  Term *Like = find_if(Leaves, [&](const Term &Leaf) {
+    auto *Other = dyn_cast_or_null<Instruction>(Leaf.Inner);
+    return Leaf.Source == T.Source && Inner && Other && Inner->isIdenticalTo(Other);
+  });
+  if (Like == Leaves.end())
+    Leaves.push_back(T);
+  else
+    *Like = add(B, *Like, T);
+}
+
+/// Dividing twice is how programs avoid a square that would overflow.
+bool leapsInScale(const Term &T, const Instruction &I) {
+  using namespace PatternMatch;
+  constexpr int OrdinaryExponent = 256;
+  const APFloat *Factor;
+  if (T.Operand && match(T.Operand, m_APFloat(Factor)))
+    return Factor->isFiniteNonZero() && std::abs(ilogb(*Factor)) > OrdinaryExponent;
+  return match(&I, m_FDiv(m_FDiv(m_Value(), m_Value()), m_Value()));
 }
 
 class BlockAccumulator {
@@ -72,7 +101,7 @@ public:
         Vertex &Source = Vertices[T.Source];
         ++Source.Uses;
         Source.Scaled |= T.varies();
-        Source.Pinned |= T.What == Term::Partial;
+        Source.Pinned |= T.What == Term::Partial || leapsInScale(T, *I);
       }
     }
   }
@@ -117,8 +146,8 @@ private:
   void accumulate(Instruction &Root) {
     int Last = Vertices[&Root].Position;
     for (const Term &T : activeTerms(Root))
-      if (T.Operand)
-        Last = std::max(Last, Vertices.lookup(T.Operand).Position);
+      for (Value *Factor : T.factors())
+        Last = std::max(Last, Vertices.lookup(Factor).Position);
     IRBuilder<> B(Order[Last + 1]);
     B.SetCurrentDebugLocation(Root.getDebugLoc());
     allowReassociation(B);
@@ -130,7 +159,10 @@ private:
     };
     std::map<int, Reached, std::greater<>> Frontier;
     SmallDenseMap<Value *, int> Outside;
+    Terms Leaves;
     auto Reach = [&](const Term &T) {
+      if (T.Inner)
+        return addWithInner(B, Leaves, T);
       int Position = Vertices[T.Source].Position;
       if (Position < 0)
         Position = Outside.try_emplace(T.Source, -1 - Outside.size()).first->second;
@@ -138,7 +170,6 @@ private:
         Known->second = {add(B, Known->second.Sum, T), Known->second.Uses + 1};
     };
     for_each(activeTerms(Root), Reach);
-    Terms Leaves;
     while (!Frontier.empty()) {
       auto [Sum, Uses] = Frontier.extract(Frontier.begin()).mapped();
       Vertex &V = Vertices[Sum.Source];

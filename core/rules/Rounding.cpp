@@ -40,13 +40,14 @@ static bool roundsItsProduct(const Instruction &I) {
           !I.getFunction()->getFnAttribute("target-features").getValueAsString().contains("+fma"));
 }
 
-Value *maybeEmitRoundingBound(IRBuilderBase &B, Instruction &I) {
+Value *maybeEmitRoundingBound(IRBuilderBase &B, Instruction &I, Value *Unit) {
   unsigned Units = planeOf(I.getType()) ? relativeErrorOf(I) : 0;
   if (!Units)
     return nullptr;
   Type *Doubles = I.getType()->getWithNewType(B.getDoubleTy());
   auto Magnitude = [&](Value *V) {
-    return B.CreateUnaryIntrinsic(Intrinsic::fabs, B.CreateFPCast(V, Doubles));
+    return B.CreateUnaryIntrinsic(Intrinsic::fabs,
+                                  B.CreateFPCast(Unit ? B.CreateFDiv(V, Unit) : V, Doubles));
   };
   Value *Size = Magnitude(&I);
   if (auto *Update = dyn_cast<AtomicRMWInst>(&I))

@@ -12,8 +12,9 @@ class Value;
 namespace ebb {
 
 /// A bound on the absolute error that an instruction adds to its value, in double precision. Null
-/// if it is exact. Underflow is not counted.
-llvm::Value *maybeEmitRoundingBound(llvm::IRBuilderBase &B, llvm::Instruction &I);
+/// if it is exact. Underflow is not counted. It is in multiples of `Unit`, if that is not null.
+llvm::Value *maybeEmitRoundingBound(llvm::IRBuilderBase &B, llvm::Instruction &I,
+                                    llvm::Value *Unit);
 
 } // namespace ebb
 

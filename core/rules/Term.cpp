@@ -23,6 +23,14 @@ Term arithmeticTerm(Term::Kind What, Value *Source, const Instruction &Result, V
 
 bool Term::varies() const { return isArithmetic() && Operand && !isa<Constant>(Operand); }
 
+SmallVector<Value *, 2> Term::factors() const {
+  SmallVector<Value *, 2> Factors;
+  for (Value *Factor : {Operand, Inner})
+    if (Factor && isArithmetic())
+      Factors.push_back(Factor);
+  return Factors;
+}
+
 static Value *zeroLike(Value *V) { return Constant::getNullValue(V->getType()); }
 
 Guarded Guarded::seed(IRBuilderBase &B, Guarded D) {
@@ -50,31 +58,78 @@ static bool isFiniteWithResult(const Term &T) {
          T.Operand->getType()->getScalarType()->isDoubleTy();
 }
 
-static Constant *largestLike(Value *V, double Sign = 1) {
-  return ConstantFP::get(V->getType(), Sign * std::numeric_limits<double>::max());
+static Constant *largestLike(Value *V, bool Negative = false) {
+  const fltSemantics &Format = V->getType()->getScalarType()->getFltSemantics();
+  return ConstantFP::get(V->getType(), APFloat::getLargest(Format, Negative));
 }
 
 static Value *clamp(IRBuilderBase &B, Value *V) {
-  V = B.CreateSelect(B.CreateFCmpOLT(V, largestLike(V)), V, largestLike(V));
-  return B.CreateSelect(B.CreateFCmpOGT(V, largestLike(V, -1)), V, largestLike(V, -1));
+  Value *Most = largestLike(V), *Least = largestLike(V, /*Negative=*/true);
+  V = B.CreateSelect(B.CreateFCmpOLT(V, Most), V, Most);
+  return B.CreateSelect(B.CreateFCmpOGT(V, Least), V, Least);
 }
 
-/// Scaling is its own transpose.
-static Guarded scale(IRBuilderBase &B, const Term &T, Guarded D, Value *Factor, Type *Result,
-                     StrongZeros How) {
-  bool Finite = !Factor || PatternMatch::match(Factor, PatternMatch::m_Finite());
-  if (How == StrongZeros::ByClamps && isFiniteWithResult(T)) {
-    Factor = clamp(B, Factor);
-    Finite = true;
+/// Drops a derivative where its factor is zero, if it may be infinite.
+static Value *absorb(IRBuilderBase &B, const Term &T, Value *D, bool Transposed) {
+  if (!(Transposed ? T.InfiniteAdjoint : T.InfiniteTangent) ||
+      PatternMatch::match(T.Operand, PatternMatch::m_NonZeroFP()))
+    return D;
+  if (Transposed || !T.Inner)
+    return B.CreateSelect(B.CreateFCmpOEQ(T.Operand, zeroLike(D)), zeroLike(D), D);
+  // A divisor's tangent overflows a little before the divisor does. By then the slope has vanished.
+  Value *Vanishes = B.CreateFCmpOEQ(emitProduct(B, T.Operand, T.Inner), zeroLike(D));
+  Value *Overflows = B.CreateFCmpUGE(B.CreateUnaryIntrinsic(Intrinsic::fabs, D), largestLike(D));
+  return B.CreateSelect(B.CreateAnd(Vanishes, Overflows), zeroLike(D), D);
+}
+
+/// The same value, but no product that LLVM could regroup with the next. Leaving out the flag that
+/// allows this is not enough, since a product inherits the flags of a difference that it stands in.
+static Value *seal(IRBuilderBase &B, Value *D) {
+  using namespace PatternMatch;
+  Value *X, *Y;
+  if (match(D, m_FNeg(m_FMul(m_Value(X), m_Value(Y)))))
+    X = B.CreateFNeg(X);
+  else if (!match(D, m_FMul(m_Value(X), m_Value(Y))))
+    return D;
+  IRBuilderBase::FastMathFlagGuard KeepFlags(B);
+  B.clearFastMathFlags();
+  return B.CreateIntrinsic(Intrinsic::fmuladd, {D->getType()}, {X, Y, zeroLike(D)});
+}
+
+/// Multiplies a derivative that has the type of the term's factors by them.
+static Guarded multiply(IRBuilderBase &B, const Term &T, Guarded D, bool Transposed,
+                        StrongZeros How) {
+  bool Finite = PatternMatch::match(T.Operand, PatternMatch::m_Finite());
+  if (T.What == Term::Partial && (T.Inner || !Finite)) {
+    // A guard from further up knows nothing of the zeros that factors have made since.
+    D = Guarded::seed(B, {D.resolve(B)});
+    Value *Sum = absorb(B, T, D.Sum, Transposed);
+    if (!T.Inner)
+      return {emitProduct(B, Sum, B.CreateSelect(D.IsZero, zeroLike(Sum), T.Operand))};
+    Sum = seal(B, emitProduct(B, seal(B, Sum), Transposed ? T.Operand : T.Inner));
+    Sum = emitProduct(B, Sum, Transposed ? T.Inner : T.Operand);
+    return {B.CreateSelect(D.IsZero, zeroLike(Sum), Sum)};
   }
-  if (T.What == Term::Partial && !Finite) {
+  bool Clamps = How == StrongZeros::ByClamps && isFiniteWithResult(T);
+  D = Guarded::seed(B, D);
+  Value *Sum = absorb(B, T, D.Sum, Transposed);
+  return {emitProduct(B, Sum, Clamps ? clamp(B, T.Operand) : T.Operand), D.IsZero,
+          D.Exact && (Finite || Clamps)};
+}
+
+/// Scaling is its own transpose, but for the order of the factors.
+static Guarded scale(IRBuilderBase &B, const Term &T, const Instruction &I, Guarded D, Plane P,
+                     bool Transposed, StrongZeros How) {
+  Type *Result = derivativeType(Transposed ? T.Source->getType() : I.getType(), P);
+  if (T.Operand) {
     // A bit trick scales a real that travels as an integer.
-    D = Guarded::seed(B, {B.CreateBitCast(D.resolve(B), Factor->getType())});
-    D = {emitProduct(B, D.Sum, B.CreateSelect(D.IsZero, zeroLike(Factor), Factor))};
-  } else if (Factor) {
-    D.Sum = B.CreateBitCast(D.Sum, Factor->getType());
-    D = Guarded::seed(B, D);
-    D = {emitProduct(B, D.Sum, Factor), D.IsZero, D.Exact && Finite};
+    Type *Reals = T.Operand->getType();
+    D.Sum = D.Sum->getType()->isFPOrFPVectorTy() ? B.CreateFPCast(D.Sum, Reals)
+                                                 : B.CreateBitCast(D.Sum, Reals);
+    // Two factors together are apt to leave the range if they are floats or reciprocals.
+    if (Reals->getScalarType()->isFloatTy() || I.getOpcode() == Instruction::FDiv)
+      D.Sum = seal(B, D.Sum);
+    D = multiply(B, T, D, Transposed, How);
   }
   if (T.Negated)
     D.Sum = B.CreateFNeg(D.Sum);
@@ -89,31 +144,31 @@ static Guarded scale(IRBuilderBase &B, const Term &T, Guarded D, Value *Factor, 
 /// for exactly infinity in integer registers.
 Value *applyTerms(IRBuilderBase &B, Instruction &I,
                   ArrayRef<std::pair<const Term *, Value *>> Sources, Plane P, StrongZeros How) {
-  Type *Result = derivativeType(I.getType(), P);
   bool GuardsResult =
       How == StrongZeros::ByGuards && I.getType()->getScalarType()->isDoubleTy() &&
       count_if(Sources, [](const auto &S) { return isFiniteWithResult(*S.first); }) > 1;
   Value *Sum = nullptr, *Products = nullptr;
   for (auto [T, D] : Sources)
-    if (!T->isArithmetic())
-      Sum = emitSum(B, Sum, applyMove(B, *T, I, D, T->Operand, P, /*Transposed=*/false), P);
-    else if (GuardsResult && isFiniteWithResult(*T))
-      Products =
-          emitSum(B, Products, emitProduct(B, T->Negated ? B.CreateFNeg(D) : D, T->Operand), P);
-    else
-      Sum = emitSum(B, Sum, scale(B, *T, {D}, T->Operand, Result, StrongZeros::ByClamps).resolve(B),
-                    P);
+    if (!T->isArithmetic()) {
+      Sum = emitSum(B, Sum, applyMove(B, *T, I, D, P, /*Transposed=*/false), P);
+    } else if (GuardsResult && isFiniteWithResult(*T)) {
+      D = absorb(B, *T, T->Negated ? B.CreateFNeg(D) : D, /*Transposed=*/false);
+      Products = emitSum(B, Products, emitProduct(B, D, T->Operand), P);
+    } else {
+      Guarded Share = scale(B, *T, I, {D}, P, /*Transposed=*/false, StrongZeros::ByClamps);
+      Sum = emitSum(B, Sum, Share.resolve(B), P);
+    }
   if (!Products)
     return Sum;
   Value *Infinite = B.CreateFCmpOGE(B.CreateUnaryIntrinsic(Intrinsic::fabs, &I), largestLike(&I));
   return emitSum(B, Sum, B.CreateSelect(Infinite, zeroLike(Products), Products), P);
 }
 
-Guarded applyTransposed(IRBuilderBase &B, const Term &T, const Instruction &I, Guarded D,
-                        Value *Operand, Plane P, StrongZeros How) {
+Guarded applyTransposed(IRBuilderBase &B, const Term &T, const Instruction &I, Guarded D, Plane P,
+                        StrongZeros How) {
   if (T.isArithmetic())
-    return scale(B, T, D, Operand, derivativeType(T.Source->getType(), P), How);
-  return {applyMove(B, T, I, D.resolve(B), Operand, P, /*Transposed=*/true)};
+    return scale(B, T, I, D, P, /*Transposed=*/true, How);
+  return {applyMove(B, T, I, D.resolve(B), P, /*Transposed=*/true)};
 }
 
 } // namespace ebb

@@ -4,6 +4,9 @@
 // derivative of one source value. Forward mode applies the maps and reverse mode their transposes,
 // so a rule that is written as terms serves both.
 //
+// Zero times infinity is zero. A zero derivative is always tested for. A zero factor is tested for
+// only where the derivative may be infinite (see analysis/Infinities.h).
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_RULES_TERM_H
@@ -23,7 +26,7 @@ struct Term {
     // Arithmetic, from one plane to one plane.
     Plain,   ///< d
     Product, ///< d * Operand, where an Operand that is not finite makes the result so too
-    Partial, ///< d * Operand, for any Operand
+    Partial, ///< d * Operand, or (d * Inner) * Operand, for any factors
 
     // Moves, which treat all planes alike.
     Bytes,   ///< Mask & (d << Shift), reinterpreted or resized to the result's type
@@ -43,10 +46,18 @@ struct Term {
   int Shift = 0;
   llvm::Constant *Mask = nullptr;
   Plane From = abi::DoublePlane, To = abi::DoublePlane;
+  /// The slope of 1/y leaves the range of reals long before y does, or any derivative. So a Partial
+  /// may come in two factors that are never multiplied together. This one has the scale of
+  /// 1/Source, and Operand that of the result.
+  llvm::Value *Inner = nullptr;
+  /// Whether the source's tangent, or the result's adjoint, may be infinite where a factor is zero.
+  bool InfiniteTangent = false, InfiniteAdjoint = false;
 
   bool isArithmetic() const { return What <= Partial; }
   /// Whether it has a factor that is no constant.
   bool varies() const;
+  /// Operand and Inner, if the term is arithmetic and has them.
+  llvm::SmallVector<llvm::Value *, 2> factors() const;
 
   /// The planes of the result that these planes of the source reach, and the other way round.
   PlaneSet image(PlaneSet Planes) const { return through(Planes, From, To); }
@@ -91,10 +102,10 @@ llvm::Value *applyTerms(llvm::IRBuilderBase &B, llvm::Instruction &I,
                         llvm::ArrayRef<std::pair<const Term *, llvm::Value *>> Sources, Plane P,
                         StrongZeros How);
 
-/// Applies the transpose of a term of `I` to its adjoint. `Operand` is the value of the term's
-/// operand here.
+/// Applies the transpose of a term of `I` to its adjoint. The term's operands are values of the
+/// function that is being emitted.
 Guarded applyTransposed(llvm::IRBuilderBase &B, const Term &T, const llvm::Instruction &I,
-                        Guarded D, llvm::Value *Operand, Plane P, StrongZeros How);
+                        Guarded D, Plane P, StrongZeros How);
 
 } // namespace ebb
 

@@ -38,15 +38,25 @@ template <class T> Z<T> log(Z<T> z) {
   return {logarithm, std::atan2(z.im, z.re)};
 }
 
+/// Zero at the origin, where a power of this order has no derivatives beyond those that this has.
+template <class T> T cusp(Z<T> z, T order) {
+  return std::pow(std::fabs(z.re), order) + std::pow(std::fabs(z.im), order);
+}
+
 template <class T> Z<T> pow(Z<T> base, Z<T> power) {
   if (base.re != 0 || base.im != 0 || power.re <= 0)
     return exp(power * log(base));
-  return power.re == 1 && power.im == 0 ? base : Z<T>{0, 0};
+  if (power.im == 0 && (power.re == 1 || power.re == 2))
+    return power.re == 1 ? base : base * base;
+  T zero = cusp(base, power.re);
+  return {zero, zero};
 }
 
 template <class T> Z<T> sqrt(Z<T> z) {
-  if (z.re == 0 && z.im == 0)
-    return {0, z.im};
+  if (z.re == 0 && z.im == 0) {
+    T zero = cusp(z, T(0.5));
+    return {zero, signOf(z.im) * zero};
+  }
   T larger = std::sqrt(signOf(z.re) * z.re / 2 + std::hypot(z.re, z.im) / 2);
   T smaller = z.im / (2 * larger);
   if (std::signbit(z.re))

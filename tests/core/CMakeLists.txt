@@ -11,6 +11,7 @@ ebb_add_command_test(random-modes
 
 ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native -DMORE_MODES=EVERY_MODE)
 ebb_add_program_test(math SOURCES math.c LIBS -lm)
+ebb_add_program_test(range SOURCES range.c FLAGS -DMORE_MODES=EVERY_MODE LIBS -lm)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
 ebb_add_program_test(tallies SOURCES tallies.c FLAGS -g -Wl,-mllvm,-pass-remarks=loop-vectorize LIBS -lm)

@@ -4,6 +4,7 @@
  * arguments and at kinks the table gives the slopes. Second derivatives are compared with
  * differences of the first. */
 #define _GNU_SOURCE
+#include <complex.h>
 #include <ebb/ebb.h>
 #include <math.h>
 #include <stdio.h>
@@ -46,6 +47,10 @@
   ROW(ldexp, CALL(ldexp, a, three), 1.75, 0) ROW(scalbn, CALL(scalbn, a, -three), 1.75, 0)         \
   ROW(scalbln, CALL(scalbln, a, three), 1.75, 0)                                                   \
   ROW(classes, a * (1 + isnan(b) + isinf(b) + !signbit(b) + fpclassify(b)), 1.75, 1.25)            \
+  ROW(weighted_root, b * CALL(sqrt, a), 1.75, 1.25)  ROW(length, CALL(sqrt, a * a + b * b), 1, 2)  \
+  ROW(root_of_product, CALL(cbrt, a * b), 1.75, 1.25)                                              \
+  ROW(csqrt, __real__ CALL(csqrt, a + 0 * I), 1.75, 1.25)                                            \
+  ROW(cpow, __real__ CALL(cpow, a + 0 * I, b + 0 * I), 1.75, 1.25)                                   \
   ROW(sincos, (CALL(sincos, a, &first, &second), first + b * second), 0.75, 1.25)                  \
   ROW(modf, (second = CALL(modf, a, &first), second + b * first), -3.25, 1.25)                     \
   ROW(frexp, (first = CALL(frexp, a, &whole), first + b * whole), -13.25, 1.25)                    \
@@ -101,6 +106,13 @@ static const struct point special[] = {
     {ROW_pow, {-2, 3}, {12, 0}, FLOAT},
     {ROW_sqrt, {0}, {INFINITY}, FLOAT},
     {ROW_asin, {1}, {INFINITY}, FLOAT},
+    /* Only a zero makes an infinite slope finite. */
+    {ROW_weighted_root, {0, 0}, {0, 0}, FLOAT},
+    {ROW_weighted_root, {0, 1e-20}, {INFINITY, 0}, FLOAT},
+    {ROW_length, {0, 0}, {0, 0}, FLOAT},
+    {ROW_root_of_product, {0, 1e-20}, {INFINITY, 0}, FLOAT},
+    {ROW_csqrt, {0}, {INFINITY}, FLOAT},
+    {ROW_cpow, {0, 0.25}, {INFINITY, 0}, FLOAT},
     {ROW_j1, {0}, {0.5}, FLOAT},
     /* Where the textbook's formula overflows or cancels. */
     {ROW_tanh, {25}, {7.714999391855671e-22}, FLOAT},

@@ -1,0 +1,229 @@
+//===- Infinities.cpp - Where a derivative may be infinite ----------------===//
+
+#include "core/analysis/Infinities.h"
+
+#include "core/Program.h"
+#include "core/analysis/Activity.h"
+#include "core/rules/Linearization.h"
+#include "core/rules/Math.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace ebb {
+namespace {
+
+using ValueSet = SetVector<const Value *>;
+using Graph = DenseMap<const Value *, SmallVector<const Value *, 2>>;
+
+StringRef functionOf(const Value *V) {
+  const auto *Call = dyn_cast<CallBase>(V);
+  return Call && isMathCall(*Call) ? mathName(*Call) : "";
+}
+
+/// Matches a * b, and a * b + c.
+bool matchProduct(const Value *V, const Value *&A, const Value *&B, const Value *&C) {
+  bool Fused = functionOf(V) == "fma" || functionOf(V) == "fmuladd";
+  if (!Fused && !match(V, m_FMul(m_Value(), m_Value())))
+    return false;
+  A = cast<User>(V)->getOperand(0);
+  B = cast<User>(V)->getOperand(1);
+  C = Fused ? cast<User>(V)->getOperand(2) : nullptr;
+  return true;
+}
+
+enum Sign { AnySign, NotNegative, Positive };
+
+/// LLVM's own analysis does not see that a softened sum of squares is never zero.
+Sign signOf(const Value *V, unsigned Depth = 6) {
+  const APFloat *Literal;
+  if (match(V, m_APFloat(Literal)))
+    return Literal->isZero() ? NotNegative : Literal->isNegative() ? AnySign : Positive;
+  if (Depth == 0)
+    return AnySign;
+  auto Of = [&](unsigned Index) { return signOf(cast<User>(V)->getOperand(Index), Depth - 1); };
+  auto Sum = [](Sign X, Sign Y) { return std::min(X, Y) == AnySign ? AnySign : std::max(X, Y); };
+  if (const Value * A, *B, *C; matchProduct(V, A, B, C)) {
+    Sign Product = A == B ? std::max(NotNegative, Of(0)) : std::min(Of(0), Of(1));
+    return C ? Sum(Product, Of(2)) : Product;
+  }
+  if (match(V, m_FAdd(m_Value(), m_Value())))
+    return Sum(Of(0), Of(1));
+  if (functionOf(V) == "maxnum")
+    return std::max(Of(0), Of(1));
+  if (functionOf(V) == "sqrt" || functionOf(V) == "fabs")
+    return std::max(NotNegative, Of(0));
+  return isa<FPExtInst>(V) ? Of(0) : AnySign;
+}
+
+/// Whether the slope by the first argument may be infinite where the value is finite.
+bool isSteep(const Instruction &I) {
+  StringRef Name = functionOf(&I);
+  if (const APFloat * Power; Name == "pow" && match(I.getOperand(1), m_APFloat(Power)))
+    if (Power->isNegative() || ilogb(*Power) >= 0)
+      return false;
+  if (is_contained({"sqrt", "cbrt", "pow"}, Name))
+    return signOf(I.getOperand(0)) != Positive;
+  return is_contained({"asin", "acos", "acosh"}, Name);
+}
+
+/// Floats have so little range that products overflow too.
+bool mayOverflow(const Term &T, const Instruction &I) {
+  if (T.What == Term::Product)
+    return T.From == abi::FloatPlane;
+  bool Tame = isDivisionOrRoot(I) && signOf(T.Source) == Positive;
+  return T.What == Term::Partial && !Tame &&
+         !is_contained({"sqrt", "sin", "cos", "tanh", "fabs", "copysign"}, functionOf(&I));
+}
+
+bool isGiven(const Value *V) { return isa<LoadInst, Argument, Constant>(V); }
+
+/// Whether a * b is a square, perhaps with a weight, or a term of a vector's product with itself
+/// that a function may have been given twice.
+bool isSquare(const Value *A, const Value *B, bool InRunningSum) {
+  auto IndexOf = [](const Value *V) -> const Value * {
+    const auto *Element = dyn_cast_or_null<GetElementPtrInst>(getLoadStorePointerOperand(V));
+    return Element ? Element->getOperand(Element->getNumOperands() - 1) : nullptr;
+  };
+  return A == B || match(A, m_c_FMul(m_Specific(B), m_Value())) ||
+         match(B, m_c_FMul(m_Specific(A), m_Value())) ||
+         (InRunningSum && IndexOf(A) && IndexOf(A) == IndexOf(B));
+}
+
+class InfinityAnalysis {
+public:
+  InfinityAnalysis(const Program &P, Linearization &Terms) : Terms(Terms) {
+    for (const Model &M : P.models())
+      for (const Instruction &I : instructions(*M.Body)) {
+        All.push_back(&I);
+        if (isa<StoreInst, AtomicRMWInst>(I))
+          Stored.insert(storedValue(I));
+        auto Connect = [&](const Value *From, const Value *To) {
+          Users[From].push_back(To);
+          Sources[To].push_back(From);
+        };
+        forEachHandover(I, P, Connect);
+        for (const Term &T : Terms.termsOf(I))
+          Connect(T.Source, &I);
+      }
+  }
+
+  void mark(bool Everywhere) {
+    ValueSet Steep = findSteepTangents(), Overflowing = findOverflows();
+    ValueSet BeforeSteep = findSteepAdjoints();
+    for (const Instruction *I : All)
+      for (Term &T : Terms.termsOf(*I)) {
+        T.InfiniteAdjoint = Everywhere || BeforeSteep.contains(I);
+        T.InfiniteTangent = Everywhere || Steep.contains(T.Source) ||
+                            (T.What == Term::Partial && Overflowing.contains(T.Source));
+      }
+  }
+
+private:
+  static void spread(ValueSet &Reached, const Graph &Edges) {
+    for (size_t Next = 0; Next != Reached.size(); ++Next)
+      if (auto Found = Edges.find(Reached[Next]); Found != Edges.end())
+        Reached.set_union(Found->second);
+  }
+
+  void addLoads(ValueSet &To) const {
+    for (const Instruction *I : make_filter_range(All, IsaPred<LoadInst>))
+      To.insert(I);
+  }
+
+  ValueSet findOverflows() const {
+    ValueSet Found;
+    for (const Instruction *I : All)
+      if (isSteep(*I) ||
+          any_of(Terms.termsOf(*I), [&](const Term &T) { return mayOverflow(T, *I); }))
+        Found.insert(I);
+    spread(Found, Users);
+    if (any_of(Stored, [&](const Value *V) { return Found.contains(V); })) {
+      addLoads(Found);
+      spread(Found, Users);
+    }
+    return Found;
+  }
+
+  static bool isMultipleOfSteep(const Value *V, unsigned Depth = 2) {
+    const auto *I = dyn_cast<Instruction>(V);
+    if (!I || isSteep(*I))
+      return I;
+    bool Scales = isa<FPExtInst, FPTruncInst>(I) || I->getOpcode() == Instruction::FMul;
+    return Depth && Scales && any_of(I->operands(), [&](const Value *Factor) {
+             return isMultipleOfSteep(Factor, Depth - 1);
+           });
+  }
+
+  ValueSet findSteepTangents() const {
+    ValueSet Found;
+    for (const Instruction *I : All)
+      if (isSteep(*I))
+        Found.insert(I);
+    spread(Found, Users);
+    if (any_of(Stored, [](const Value *V) { return isMultipleOfSteep(V); }))
+      addLoads(Found);
+    return Found;
+  }
+
+  /// Whether a value is made of squares and given numbers by adding and weighting. Collects its
+  /// parts.
+  bool isSumOfSquares(const Value *V, ValueSet &Parts) const {
+    if (!Parts.insert(V))
+      return true;
+    if (const Value * A, *B, *C; matchProduct(V, A, B, C)) {
+      auto IsWeighted = [&](const Value *Weight, const Value *Rest) {
+        return isGiven(Weight) && !isGiven(Rest) && isSumOfSquares(Rest, Parts);
+      };
+      bool InRunningSum = C ? isa<PHINode>(C) : any_of(V->users(), [](const User *Sum) {
+        return match(Sum, m_FAdd(m_Value(), m_Value())) &&
+               any_of(Sum->operands(), IsaPred<PHINode>);
+      });
+      return (!C || isSumOfSquares(C, Parts)) &&
+             (isSquare(A, B, InRunningSum) || IsWeighted(A, B) || IsWeighted(B, A));
+    }
+    if (match(V, m_FDiv(m_Value(), m_Value())))
+      return isSumOfSquares(cast<User>(V)->getOperand(0), Parts);
+    if (is_contained({"pow", "powi"}, functionOf(V)))
+      return true;
+    const auto *I = dyn_cast<Instruction>(V);
+    if (I && any_of(Terms.termsOf(*I),
+                    [](const Term &T) { return T.Negated || T.What == Term::Partial; }))
+      return false;
+    return all_of(Sources.lookup(V),
+                  [&](const Value *Part) { return isSumOfSquares(Part, Parts); });
+  }
+
+  ValueSet findSteepAdjoints() const {
+    ValueSet Found;
+    for (const Instruction *I : All)
+      if (isSteep(*I))
+        Found.insert(I->getOperand(0));
+    spread(Found, Sources);
+    if (none_of(Found, IsaPred<LoadInst>))
+      return Found;
+    for (const Value *V : Stored) {
+      if (ValueSet Parts; planeOf(V->getType()) && isSumOfSquares(V, Parts))
+        Found.set_union(Parts);
+      if (const Value * A, *B, *C; matchProduct(V, A, B, C) && !C && (isGiven(A) || isGiven(B)))
+        Found.insert(V);
+    }
+    return Found;
+  }
+
+  Linearization &Terms;
+  std::vector<const Instruction *> All;
+  ValueSet Stored;
+  Graph Users, Sources;
+};
+
+} // namespace
+
+void markInfinities(const Program &P, Linearization &Terms) {
+  InfinityAnalysis(P, Terms).mark(/*Everywhere=*/!P.options().Analyses);
+}
+
+} // namespace ebb
