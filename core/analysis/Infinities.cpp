@@ -79,6 +79,17 @@ bool mayOverflow(const Term &T, const Instruction &I) {
          !is_contained({"sqrt", "sin", "cos", "tanh", "fabs", "copysign"}, functionOf(&I));
 }
 
+bool isMultipleOf(const Value *V, function_ref<bool(const Instruction &)> IsOrigin,
+                  unsigned Depth = 2) {
+  const auto *I = dyn_cast<Instruction>(V);
+  if (!I || IsOrigin(*I))
+    return I != nullptr;
+  bool Scales = isa<FPExtInst, FPTruncInst>(I) || I->getOpcode() == Instruction::FMul;
+  return Depth && Scales && any_of(I->operands(), [&](const Value *Factor) {
+           return isMultipleOf(Factor, IsOrigin, Depth - 1);
+         });
+}
+
 bool isGiven(const Value *V) { return isa<LoadInst, Argument, Constant>(V); }
 
 /// Whether a * b is a square, perhaps with a weight, or a term of a vector's product with itself
@@ -123,49 +134,47 @@ public:
   }
 
 private:
-  static void spread(ValueSet &Reached, const Graph &Edges) {
+  static void spread(ValueSet &Reached, const Graph &Edges, bool PassesLimiters = true) {
     for (size_t Next = 0; Next != Reached.size(); ++Next)
       if (auto Found = Edges.find(Reached[Next]); Found != Edges.end())
-        Reached.set_union(Found->second);
+        for (const Value *V : Found->second)
+          if (PassesLimiters || !is_contained({"minnum", "maxnum"}, functionOf(V)))
+            Reached.insert(V);
   }
 
-  void addLoads(ValueSet &To) const {
-    for (const Instruction *I : make_filter_range(All, IsaPred<LoadInst>))
-      To.insert(I);
-  }
-
-  ValueSet findOverflows() const {
+  /// The instructions of some kind, and all that is computed from them without memory.
+  ValueSet findAfter(function_ref<bool(const Instruction &)> IsOrigin,
+                     bool PassesLimiters = true) const {
     ValueSet Found;
     for (const Instruction *I : All)
-      if (isSteep(*I) ||
-          any_of(Terms.termsOf(*I), [&](const Term &T) { return mayOverflow(T, *I); }))
+      if (IsOrigin(*I))
         Found.insert(I);
-    spread(Found, Users);
-    if (any_of(Stored, [&](const Value *V) { return Found.contains(V); })) {
-      addLoads(Found);
-      spread(Found, Users);
-    }
+    spread(Found, Users, PassesLimiters);
     return Found;
   }
 
-  static bool isMultipleOfSteep(const Value *V, unsigned Depth = 2) {
-    const auto *I = dyn_cast<Instruction>(V);
-    if (!I || isSteep(*I))
-      return I;
-    bool Scales = isa<FPExtInst, FPTruncInst>(I) || I->getOpcode() == Instruction::FMul;
-    return Depth && Scales && any_of(I->operands(), [&](const Value *Factor) {
-             return isMultipleOfSteep(Factor, Depth - 1);
-           });
+  bool storesMultipleOf(function_ref<bool(const Instruction &)> IsOrigin) const {
+    return any_of(Stored, [&](const Value *V) { return isMultipleOf(V, IsOrigin); });
+  }
+
+  ValueSet findOverflows() const {
+    auto Overflows = [&](const Instruction &I) {
+      return any_of(Terms.termsOf(I), [&](const Term &T) { return mayOverflow(T, I); });
+    };
+    ValueSet OfFunctions =
+        findAfter([&](const Instruction &I) { return Overflows(I) && !isDivisionOrRoot(I); });
+    bool InMemory = storesMultipleOf(Overflows) ||
+                    any_of(Stored, [&](const Value *V) { return OfFunctions.contains(V); });
+    return findAfter(
+        [&](const Instruction &I) { return Overflows(I) || (InMemory && isa<LoadInst>(I)); });
   }
 
   ValueSet findSteepTangents() const {
-    ValueSet Found;
-    for (const Instruction *I : All)
-      if (isSteep(*I))
-        Found.insert(I);
-    spread(Found, Users);
-    if (any_of(Stored, [](const Value *V) { return isMultipleOfSteep(V); }))
-      addLoads(Found);
+    // A limiter is there to replace a root that vanishes, and whole solvers follow from one.
+    ValueSet Found = findAfter(isSteep, /*PassesLimiters=*/false);
+    if (storesMultipleOf(isSteep))
+      for (const Instruction *Load : make_filter_range(All, IsaPred<LoadInst>))
+        Found.insert(Load);
     return Found;
   }
 

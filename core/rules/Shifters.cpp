@@ -57,24 +57,28 @@ bool haveSameSize(Value *X, Value *Y) {
                     getLoadStorePointerOperand(X) == getLoadStorePointerOperand(Y));
 }
 
-/// The users of a sum, also by way of the variable in which a program hides it from the optimiser.
-SmallVector<const User *> usersOf(const Instruction &Sum) {
-  SmallVector<const User *> Users(Sum.users());
+/// A sum, and the loads of the variable in which a program may hide it from the optimiser.
+SmallVector<const Value *> copiesOf(const Instruction &Sum) {
+  SmallVector<const Value *> Copies = {&Sum};
   for (const User *U : Sum.users())
     if (const auto *Store = dyn_cast<StoreInst>(U))
       for (const User *Access : Store->getPointerOperand()->users())
         if (isa<LoadInst>(Access) && cast<LoadInst>(Access)->getFunction() == Sum.getFunction())
-          append_range(Users, Access->users());
-  return Users;
+          Copies.push_back(Access);
+  return Copies;
 }
 
 bool isTakenAwayAgain(const Instruction &Sum, Addend Added) {
-  return any_of(usersOf(Sum), [&](const User *U) {
-    return U != &Sum && any_of(addendsOf(U), [&](Addend Other) {
-             return haveSameSize(Added.First, Other.First) &&
-                    haveSameSize(Added.Second, Other.Second);
-           });
-  });
+  auto IsAdded = [&](Addend Other) {
+    return haveSameSize(Added.First, Other.First) && haveSameSize(Added.Second, Other.Second);
+  };
+  for (const Value *Copy : copiesOf(Sum))
+    for (const User *U : Copy->users()) {
+      auto IsCopy = [&](Addend Other) { return Other.First == Copy && !Other.Second; };
+      if (U != &Sum && any_of(addendsOf(U), IsCopy) && any_of(addendsOf(U), IsAdded))
+        return true;
+    }
+  return false;
 }
 
 /// What a sum accumulates in may pass through any value.
@@ -139,7 +143,7 @@ Value *maybeEmitTest(IRBuilderBase &B, Instruction &Sum, Addend Added, bool AtLa
   bool Undone = isTakenAwayAgain(Sum, Added);
   Value *Size = stripSign(Added.First);
   bool Given = !Added.Second && !isa<BinaryOperator>(Size) && addendsOf(Size).empty();
-  bool Likely = Given && (isa<Constant>(Size) || any_of(usersOf(Sum), IsaPred<BitCastInst>));
+  bool Likely = Given && (isa<Constant>(Size) || any_of(Sum.users(), IsaPred<BitCastInst>));
   if (!Undone && !Likely && !(Given && AtLarge))
     return nullptr;
   if (Added.Second)

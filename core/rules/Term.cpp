@@ -2,6 +2,7 @@
 
 #include "core/rules/Term.h"
 
+#include "core/rules/Math.h"
 #include "core/rules/Moves.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -97,13 +98,16 @@ static Value *seal(IRBuilderBase &B, Value *D) {
 }
 
 /// Multiplies a derivative that has the type of the term's factors by them.
-static Guarded multiply(IRBuilderBase &B, const Term &T, Guarded D, bool Transposed,
-                        StrongZeros How) {
+static Guarded multiply(IRBuilderBase &B, const Term &T, const Instruction &I, Guarded D,
+                        bool Transposed, StrongZeros How) {
   bool Finite = PatternMatch::match(T.Operand, PatternMatch::m_Finite());
   if (T.What == Term::Partial && (T.Inner || !Finite)) {
     // A guard from further up knows nothing of the zeros that factors have made since.
     D = Guarded::seed(B, {D.resolve(B)});
     Value *Sum = absorb(B, T, D.Sum, Transposed);
+    // A root's slope makes no zero that matters, so the products under it can share its guard.
+    if (!T.Inner && How == StrongZeros::ByGuards && isDivisionOrRoot(I))
+      return {emitProduct(B, Sum, T.Operand), D.IsZero, /*Exact=*/false};
     if (!T.Inner)
       return {emitProduct(B, Sum, B.CreateSelect(D.IsZero, zeroLike(Sum), T.Operand))};
     Sum = seal(B, emitProduct(B, seal(B, Sum), Transposed ? T.Operand : T.Inner));
@@ -129,7 +133,7 @@ static Guarded scale(IRBuilderBase &B, const Term &T, const Instruction &I, Guar
     // Two factors together are apt to leave the range if they are floats or reciprocals.
     if (Reals->getScalarType()->isFloatTy() || I.getOpcode() == Instruction::FDiv)
       D.Sum = seal(B, D.Sum);
-    D = multiply(B, T, D, Transposed, How);
+    D = multiply(B, T, I, D, Transposed, How);
   }
   if (T.Negated)
     D.Sum = B.CreateFNeg(D.Sum);

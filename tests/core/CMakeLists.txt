@@ -12,6 +12,10 @@ ebb_add_command_test(random-modes
 ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native -DMORE_MODES=EVERY_MODE)
 ebb_add_program_test(math SOURCES math.c LIBS -lm)
 ebb_add_program_test(range SOURCES range.c FLAGS -DMORE_MODES=EVERY_MODE LIBS -lm)
+ebb_add_program_test(long-sums SOURCES long_sums.c RANKS 2 LIBS -lm)
+ebb_add_run(long-sums-extreme PROGRAM long-sums ARGS extreme_sum RANKS 2
+  MESSAGE "a reduction adds or multiplies a long double that is not between")
+ebb_add_program_test(copied-floats SOURCES copied_floats.c)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
 ebb_add_program_test(tallies SOURCES tallies.c FLAGS -g -Wl,-mllvm,-pass-remarks=loop-vectorize LIBS -lm)
