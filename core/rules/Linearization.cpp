@@ -23,6 +23,20 @@ bool holdsReals(const Type *T) {
   return T->isFPOrFPVectorTy() || (T->isAggregateType() && any_of(T->subtypes(), holdsReals));
 }
 
+/// Whether a root is taken of a multiple of the value's size, with no square on the way.
+bool goesUnderRoot(const Value &V, unsigned Depth = 3) {
+  return any_of(V.uses(), [&](const Use &U) {
+    const auto &By = *cast<Instruction>(U.getUser());
+    StringRef Name = isa<CallBase>(By) ? mathName(cast<CallBase>(By)) : "";
+    if (is_contained({"sqrt", "cbrt", "pow"}, Name))
+      return U.getOperandNo() == 0;
+    bool Scales = Name == "fabs" || isa<FPExtInst, FPTruncInst>(By) ||
+                  (By.getOpcode() == Instruction::FDiv && U.getOperandNo() == 0) ||
+                  (By.getOpcode() == Instruction::FMul && By.getOperand(0) != By.getOperand(1));
+    return Depth && Scales && goesUnderRoot(By, Depth - 1);
+  });
+}
+
 class Linearizer : public InstVisitor<Linearizer, MaybeTerms> {
 public:
   Linearizer(const Program &P, IRBuilderBase &B) : P(P), B(B) {}
@@ -38,7 +52,18 @@ public:
     return ifReal(I, [&]() -> Terms { return {plain(I, 0), plain(I, 1)}; });
   }
   MaybeTerms visitFSub(BinaryOperator &I) {
-    return ifReal(I, [&]() -> Terms { return {plain(I, 0), plain(I, 1, /*Negated=*/true)}; });
+    return ifReal(I, [&]() -> Terms {
+      auto *X = dyn_cast<LoadInst>(I.getOperand(0)), *Y = dyn_cast<LoadInst>(I.getOperand(1));
+      if (!X || !Y || X->getPointerOperandType() != Y->getPointerOperandType() || !goesUnderRoot(I))
+        return {plain(I, 0), plain(I, 1, /*Negated=*/true)};
+      // An element less itself is a constant. Its two infinite adjoints would not cancel.
+      Value *Zero = ConstantFP::get(I.getType(), 0), *One = ConstantFP::get(I.getType(), 1);
+      Value *Factor = B.CreateSelect(B.CreateFCmpOEQ(&I, Zero), Zero, One);
+      Factor = B.CreateSelect(B.CreateICmpEQ(X->getPointerOperand(), Y->getPointerOperand()),
+                              Factor, One);
+      return {arithmeticTerm(Term::Product, X, I, Factor),
+              arithmeticTerm(Term::Product, Y, I, Factor, /*Negated=*/true)};
+    });
   }
   MaybeTerms visitFPExt(CastInst &I) {
     return ifReal(I, [&]() -> Terms { return {plain(I, 0)}; });

@@ -28,9 +28,12 @@ SmallVector<Addend, 2> addendsOf(const Value *V) {
       match(V, m_FAdd(m_Value(X), m_Value(Y))) || match(V, m_FSub(m_Value(X), m_Value(Y))))
     return {{X}, {Y}};
   const auto *Call = dyn_cast<CallBase>(V);
-  if (Call && Call->arg_size() == 3 && isMathCall(*Call))
-    return {{Call->getArgOperand(0), Call->getArgOperand(1)}, {Call->getArgOperand(2)}};
-  return {};
+  if (!Call || Call->arg_size() != 3 || !isMathCall(*Call))
+    return {};
+  Addend Product = {Call->getArgOperand(0), Call->getArgOperand(1)};
+  if (match(Product.Second, m_CombineOr(m_FPOne(), m_SpecificFP(-1))))
+    Product.Second = nullptr;
+  return {Product, {Call->getArgOperand(2)}};
 }
 
 /// Looks through whatever only gives a value its sign or its precision.

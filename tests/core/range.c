@@ -72,6 +72,17 @@ OBJECTIVE(distances_to_all_points) {
   return sum;
 }
 
+OBJECTIVE(variogram) {
+  double places[INPUTS];
+  double sum = 0;
+  for (int i = 0; i < n; ++i)
+    places[i] = i + 0.3 * x[i];
+  for (int i = 0; i < n; ++i)
+    for (int j = 0; j < n; ++j)
+      sum += exp(-pow(fabs(places[i] - places[j]) / x[0], 0.7));
+  return sum;
+}
+
 OBJECTIVE(speeds_at_rest) {
   for (int i = 0; i < n; ++i) {
     double u = wet[i] * x[i], v = wet[i] * x[i + 1];
