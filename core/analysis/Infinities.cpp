@@ -24,15 +24,17 @@ StringRef functionOf(const Value *V) {
   return Call && isMathCall(*Call) ? mathName(*Call) : "";
 }
 
-/// Matches a * b, and a * b + c.
-bool matchProduct(const Value *V, const Value *&A, const Value *&B, const Value *&C) {
+/// A * B, plus C unless that is null.
+struct Product {
+  const Value *A, *B, *C;
+};
+
+std::optional<Product> asProduct(const Value *V) {
   bool Fused = functionOf(V) == "fma" || functionOf(V) == "fmuladd";
   if (!Fused && !match(V, m_FMul(m_Value(), m_Value())))
-    return false;
-  A = cast<User>(V)->getOperand(0);
-  B = cast<User>(V)->getOperand(1);
-  C = Fused ? cast<User>(V)->getOperand(2) : nullptr;
-  return true;
+    return std::nullopt;
+  const auto *I = cast<User>(V);
+  return Product{I->getOperand(0), I->getOperand(1), Fused ? I->getOperand(2) : nullptr};
 }
 
 enum Sign { AnySign, NotNegative, Positive };
@@ -46,9 +48,9 @@ Sign signOf(const Value *V, unsigned Depth = 6) {
     return AnySign;
   auto Of = [&](unsigned Index) { return signOf(cast<User>(V)->getOperand(Index), Depth - 1); };
   auto Sum = [](Sign X, Sign Y) { return std::min(X, Y) == AnySign ? AnySign : std::max(X, Y); };
-  if (const Value * A, *B, *C; matchProduct(V, A, B, C)) {
-    Sign Product = A == B ? std::max(NotNegative, Of(0)) : std::min(Of(0), Of(1));
-    return C ? Sum(Product, Of(2)) : Product;
+  if (std::optional<Product> P = asProduct(V)) {
+    Sign Own = P->A == P->B ? std::max(NotNegative, Of(0)) : std::min(Of(0), Of(1));
+    return P->C ? Sum(Own, Of(2)) : Own;
   }
   if (match(V, m_FAdd(m_Value(), m_Value())))
     return Sum(Of(0), Of(1));
@@ -183,7 +185,8 @@ private:
   bool isSumOfSquares(const Value *V, ValueSet &Parts) const {
     if (!Parts.insert(V))
       return true;
-    if (const Value * A, *B, *C; matchProduct(V, A, B, C)) {
+    if (std::optional<Product> P = asProduct(V)) {
+      auto [A, B, C] = *P;
       auto IsWeighted = [&](const Value *Weight, const Value *Rest) {
         return isGiven(Weight) && !isGiven(Rest) && isSumOfSquares(Rest, Parts);
       };
@@ -217,7 +220,7 @@ private:
     for (const Value *V : Stored) {
       if (ValueSet Parts; planeOf(V->getType()) && isSumOfSquares(V, Parts))
         Found.set_union(Parts);
-      if (const Value * A, *B, *C; matchProduct(V, A, B, C) && !C && (isGiven(A) || isGiven(B)))
+      if (std::optional<Product> P = asProduct(V); P && !P->C && (isGiven(P->A) || isGiven(P->B)))
         Found.insert(V);
     }
     return Found;

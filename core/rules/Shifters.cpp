@@ -24,8 +24,8 @@ struct Addend {
 };
 
 SmallVector<Addend, 2> addendsOf(const Value *V) {
-  if (Value * X, *Y;
-      match(V, m_FAdd(m_Value(X), m_Value(Y))) || match(V, m_FSub(m_Value(X), m_Value(Y))))
+  Value *X, *Y;
+  if (match(V, m_FAdd(m_Value(X), m_Value(Y))) || match(V, m_FSub(m_Value(X), m_Value(Y))))
     return {{X}, {Y}};
   const auto *Call = dyn_cast<CallBase>(V);
   if (!Call || Call->arg_size() != 3 || !isMathCall(*Call))
