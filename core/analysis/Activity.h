@@ -15,11 +15,7 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
-
-namespace llvm {
-class Function;
-class Instruction;
-} // namespace llvm
+#include "llvm/IR/Instruction.h"
 
 namespace ebb {
 

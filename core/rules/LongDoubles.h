@@ -15,6 +15,7 @@
 #include "core/rules/Term.h"
 
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/Instruction.h"
 
 namespace ebb {
 
