@@ -15,7 +15,9 @@ ebb_add_plugin_module(ebb-core
   Variants.cpp
   analysis/Activity.cpp
   analysis/Footprint.cpp
+  analysis/Infinities.cpp
   analysis/ReverseWork.cpp
+  analysis/Transit.cpp
   forward/Tangent.cpp
   normalize/Calls.cpp
   normalize/Comparisons.cpp
@@ -47,10 +49,12 @@ ebb_add_plugin_module(ebb-core
   rules/Bits.cpp
   rules/Finiteness.cpp
   rules/Linearization.cpp
+  rules/LongDoubles.cpp
   rules/Math.cpp
   rules/Moves.cpp
   rules/Preaccumulation.cpp
   rules/Rounding.cpp
+  rules/Shifters.cpp
   rules/Term.cpp
   shortcuts/Equalities.cpp
   shortcuts/Guards.cpp

@@ -10,6 +10,7 @@
 #include "core/Runtime.h"
 #include "core/Tallies.h"
 #include "core/analysis/Activity.h"
+#include "core/analysis/Infinities.h"
 #include "core/analysis/ReverseWork.h"
 #include "core/forward/Tangent.h"
 #include "core/normalize/Comparisons.h"
@@ -135,6 +136,7 @@ VariantTable emitVariants(Program &P, Optimizer &Opt) {
   for (const Model &M : P.models())
     Plans.emplace_back(M, P, Nests(*M.Body, P, Opt));
   Linearization Terms(P);
+  markInfinities(P, Terms);
   Activity Active = analyzeActivity(P, Terms, Opt);
   FactorTangents Curvature;
   if (Wanted.hasTangents()) {

@@ -6,6 +6,7 @@
 #include "core/rules/Math.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -45,10 +46,16 @@ std::optional<CallRule> Program::ruleFor(const CallBase &Call) const {
 
 void Program::findPlanes() {
   Planes = abi::DoublePlane;
+  bool Computes = false;
   for (const Model &Each : Models)
     for (const Instruction &I : instructions(*Each.Body))
-      if (std::optional<Plane> P = planeOf(I.getType()))
+      if (std::optional<Plane> P = planeOf(I.getType())) {
         Planes |= *P;
+        Computes |= isa<BinaryOperator, IntrinsicInst>(I);
+      }
+  // What only copies reals, and leaves the arithmetic to libraries, does not show their precision.
+  if (!Computes)
+    Planes = PlaneSet::all();
 }
 
 } // namespace ebb

@@ -10,9 +10,6 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstVisitor.h"
-#include "llvm/IR/PatternMatch.h"
-
-#include <cmath>
 
 using namespace llvm;
 
@@ -26,25 +23,18 @@ bool holdsReals(const Type *T) {
   return T->isFPOrFPVectorTy() || (T->isAggregateType() && any_of(T->subtypes(), holdsReals));
 }
 
-/// Whether adding this constant is the idiom that rounds to a whole number, or to a fixed step, by
-/// pushing the fraction out of the mantissa. The constant may include an exponent's bias.
-bool isRoundingShift(Value *Addend) {
-  using namespace PatternMatch;
-  const APFloat *Shift;
-  if (!match(Addend, m_APFloat(Shift)) && !match(Addend, m_CopySign(m_APFloat(Shift), m_Value())))
-    return false;
-  APFloat Wide = abs(*Shift);
-  bool Inexact;
-  Wide.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &Inexact);
-  double Size = Wide.convertToDouble();
-  int Whole = APFloat::semanticsPrecision(Shift->getSemantics()) - 1;
-  int Bias = APFloat::semanticsMaxExponent(Shift->getSemantics());
-  for (double Base : {std::ldexp(1, Whole), std::ldexp(1.5, Whole)})
-    if (Size == Base || Size == Base + Bias)
-      return true;
-  // Tables of a few thousand entries take smaller steps.
-  int Exponent;
-  return std::frexp(Size, &Exponent) == 0.75 && Exponent > 40 && Exponent <= Whole;
+/// Whether a root is taken of a multiple of the value's size, with no square on the way.
+bool goesUnderRoot(const Value &V, unsigned Depth = 3) {
+  return any_of(V.uses(), [&](const Use &U) {
+    const auto &By = *cast<Instruction>(U.getUser());
+    StringRef Name = isa<CallBase>(By) ? mathName(cast<CallBase>(By)) : "";
+    if (is_contained({"sqrt", "cbrt", "pow"}, Name))
+      return U.getOperandNo() == 0;
+    bool Scales = Name == "fabs" || isa<FPExtInst, FPTruncInst>(By) ||
+                  (By.getOpcode() == Instruction::FDiv && U.getOperandNo() == 0) ||
+                  (By.getOpcode() == Instruction::FMul && By.getOperand(0) != By.getOperand(1));
+    return Depth && Scales && goesUnderRoot(By, Depth - 1);
+  });
 }
 
 class Linearizer : public InstVisitor<Linearizer, MaybeTerms> {
@@ -59,12 +49,21 @@ public:
     return ifReal(I, [&]() -> Terms { return {plain(I, 0, /*Negated=*/true)}; });
   }
   MaybeTerms visitFAdd(BinaryOperator &I) {
-    if (any_of(I.operand_values(), isRoundingShift))
-      return Terms();
     return ifReal(I, [&]() -> Terms { return {plain(I, 0), plain(I, 1)}; });
   }
   MaybeTerms visitFSub(BinaryOperator &I) {
-    return ifReal(I, [&]() -> Terms { return {plain(I, 0), plain(I, 1, /*Negated=*/true)}; });
+    return ifReal(I, [&]() -> Terms {
+      auto *X = dyn_cast<LoadInst>(I.getOperand(0)), *Y = dyn_cast<LoadInst>(I.getOperand(1));
+      if (!X || !Y || X->getPointerOperandType() != Y->getPointerOperandType() || !goesUnderRoot(I))
+        return {plain(I, 0), plain(I, 1, /*Negated=*/true)};
+      // An element less itself is a constant. Its two infinite adjoints would not cancel.
+      Value *Zero = ConstantFP::get(I.getType(), 0), *One = ConstantFP::get(I.getType(), 1);
+      Value *Factor = B.CreateSelect(B.CreateFCmpOEQ(&I, Zero), Zero, One);
+      Factor = B.CreateSelect(B.CreateICmpEQ(X->getPointerOperand(), Y->getPointerOperand()),
+                              Factor, One);
+      return {arithmeticTerm(Term::Product, X, I, Factor),
+              arithmeticTerm(Term::Product, Y, I, Factor, /*Negated=*/true)};
+    });
   }
   MaybeTerms visitFPExt(CastInst &I) {
     return ifReal(I, [&]() -> Terms { return {plain(I, 0)}; });
@@ -78,14 +77,15 @@ public:
     });
   }
 
-  // d(x/y) = dx * r - dy * (x r) r, with r = 1/y: one division serves both terms.
+  // d(x/y) = dx * r - (dy * r) * (x r), with r = 1/y: one division serves both terms.
   MaybeTerms visitFDiv(BinaryOperator &I) {
     Value *X = I.getOperand(0), *Y = I.getOperand(1);
     return ifReal(I, [&]() -> Terms {
       Value *One = ConstantFP::get(I.getType(), 1), *R = X == One ? &I : B.CreateFDiv(One, Y);
-      Value *Slope = B.CreateFMul(X == One ? R : B.CreateFMul(X, R), R);
-      return {arithmeticTerm(Term::Product, X, I, R),
-              arithmeticTerm(Term::Partial, Y, I, Slope, /*Negated=*/true)};
+      Term ByDivisor = arithmeticTerm(Term::Partial, Y, I, X == One ? R : B.CreateFMul(X, R),
+                                      /*Negated=*/true);
+      ByDivisor.Inner = R;
+      return {arithmeticTerm(Term::Product, X, I, R), ByDivisor};
     });
   }
 
@@ -129,8 +129,6 @@ public:
     // Only the exponent of a frexp is still in use.
     if (P.modelCalledBy(Call) || P.ruleFor(Call) || Call.getIntrinsicID() == Intrinsic::frexp)
       return Terms();
-    if (isMathCall(Call) && Call.arg_size() == 3 && isRoundingShift(Call.getArgOperand(2)))
-      return Terms();
     if (isMathCall(Call))
       return linearizeMathCall(B, cast<CallInst>(Call));
     // What is left is inline assembly or an intrinsic.
@@ -167,7 +165,7 @@ private:
 } // namespace
 
 SmallVector<Instruction *> Linearization::linearize(Instruction &I, const Program &P) {
-  if (!planesCarriedBy(I.getType()) || isa<PHINode>(I) || I.isTerminator())
+  if (!planesCarriedBy(I.getType()) || isa<PHINode>(I) || I.isTerminator() || Units.isUnit(I))
     return {};
   IRBuilder<> B(I.getNextNode());
   B.SetCurrentDebugLocation(I.getDebugLoc());
@@ -177,17 +175,18 @@ SmallVector<Instruction *> Linearization::linearize(Instruction &I, const Progra
     return {};
   }
   erase_if(*Found, [](const Term &T) { return isa<Constant>(T.Source); });
+  if (!isPartial(I))
+    Steps.flatten(B, I, *Found);
   for (Term &T : *Found)
-    if (T.isArithmetic() && T.Operand && T.Operand->getType()->isX86_FP80Ty())
-      T.Operand = B.CreateFPTrunc(T.Operand, B.getDoubleTy());
+    Units.convert(B, I, T);
   if (!Found->empty())
     AllTerms[&I] = std::move(*Found);
   if (P.mode().Shape.purpose == abi::Purpose::Rounding)
-    Roundings[&I] = maybeEmitRoundingBound(B, I);
+    Roundings[&I] = maybeEmitRoundingBound(B, I, Units.maybeEmitUnit(B, &I));
   return to_vector(make_pointer_range(make_range(std::next(I.getIterator()), B.GetInsertPoint())));
 }
 
-Linearization::Linearization(const Program &P) {
+Linearization::Linearization(const Program &P) : Steps(P.module()), Units(P) {
   bool SecondOrder = P.mode().hasTangents() && P.mode().reverses();
   for (const Model &M : P.models())
     for (Instruction *I : to_vector(make_pointer_range(instructions(*M.Body)))) {

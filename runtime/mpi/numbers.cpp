@@ -82,6 +82,15 @@ std::pair<long double, double> Number::key(const char *element) const {
           second == IntegerIndex ? load<int>(element + realSize) : value(element).imag()};
 }
 
+void Number::refuseExtremes(const char *row, size_t count) const {
+  for (size_t i = 0; realSize > sizeof(double) && i < count * reals(); ++i)
+    if (long double size = std::abs(loadReal(row + i * realSize, realSize));
+        std::isfinite(size) && size != 0 && (size > 0x1p500 || size < 0x1p-500))
+      fail("a reduction adds or multiplies a long double that is not between 1e-150 and 1e150 in "
+           "size. Scale the numbers, reduce their logarithms, or make an operator with "
+           "MPI_Op_create.");
+}
+
 Complex Number::derivative(const Lane &lane, const char *element) const {
   const char *first = lane.plane(derivativeSize()).of(element);
   auto part = [&](const char *real) {

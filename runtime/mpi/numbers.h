@@ -33,6 +33,10 @@ struct Number {
   /// The first real in its full precision, and the index that goes with it or zero.
   std::pair<long double, double> key(const char *element) const;
 
+  /// Stops at a long double whose derivative is counted in a unit other than 1 (see
+  /// core/rules/LongDoubles.h), and so cannot be added or multiplied as it stands.
+  void refuseExtremes(const char *row, size_t count) const;
+
   Complex derivative(const Lane &lane, const char *element) const;
   void setTangent(const Lane &lane, const char *element, Complex tangent) const;
   void addAdjoint(const Lane &lane, const char *element, Complex adjoint) const;

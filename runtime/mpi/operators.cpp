@@ -169,12 +169,16 @@ void combine(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op o
   }
   Combination row = {*number, op, static_cast<const char *>(in), static_cast<char *>(inOut),
                      static_cast<size_t>(count)};
+  size_t computed = selectionSign(op) ? 0 : row.count;
+  number->refuseExtremes(row.in, computed);
+  number->refuseExtremes(row.inOut, computed);
   if (sweep() == Sweep::Taping)
     row.tape();
   if (carriesTangents())
     for (const Lane &lane : mirror().lanes)
       row.pushForward(lane);
   check(MPI_Reduce_local(in, inOut, count, type, op));
+  number->refuseExtremes(row.inOut, computed);
   if (tapesRounding())
     row.noteRounding();
 }

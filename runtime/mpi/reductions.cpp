@@ -56,6 +56,7 @@ public:
   Sum(const Operands &operands, Number number) : Reduction(operands), number(number) {}
 
   void prepare() override {
+    number.refuseExtremes(input, shape.inputs);
     if (!tapesRounding())
       return;
     leaving = Buffer::take(shape.inputs * sizeof(double));
@@ -78,6 +79,7 @@ public:
   }
 
   void end() override {
+    number.refuseExtremes(result, shape.results);
     if (tapesRounding())
       noteRounding();
     if (carriesTangents())
