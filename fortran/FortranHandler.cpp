@@ -17,6 +17,7 @@
 #include "fortran/Trampolines.h"
 #include "libraries/Effects.h"
 #include "libraries/StandIns.h"
+#include "libraries/files/Transfers.h"
 #include "runtime/fortran/input.h"
 #include "runtime/fortran/repeated.h"
 #include "runtime/journal.h"
@@ -130,6 +131,21 @@ public:
     return std::nullopt;
   }
 
+  /// What replays leave out is spelled out last, within the brackets that it may get.
+  void lower(ArrayRef<ModelInfo> Models, Mode Direction) override {
+    SmallVector<std::pair<CallInst *, const EntryPoint *>> Found;
+    for (const ModelInfo &Model : Models)
+      for (CallBase *Call : callsIn(*Model.Body))
+        if (StringRef Name = calleeOf(*Call) ? calleeOf(*Call)->getName() : "";
+            Name.consume_front(OriginalPrefix))
+          if (const EntryPoint *Row = findEntryPoint(Name); Row && !Row->isRepeated())
+            Found.emplace_back(cast<CallInst>(Call), Row);
+    if (!Found.empty())
+      followTransfers(Models);
+    for (auto [Call, Row] : Found)
+      spellOutInput(*Call, *Row, Direction);
+  }
+
 private:
   bool prepareCall(CallInst &Call, Function &Callee, Mode Direction) {
     Module &M = *Call.getModule();
@@ -166,7 +182,7 @@ private:
 
   void surround(CallInst &Call, const EntryPoint &Row, Mode Direction) {
     if (!Row.isRepeated())
-      return spellOutInput(Call, Row, Direction);
+      return;
     IRBuilder<> Before(&Call);
     if (Direction.KeepsReads)
       for (const Operand &Each : Row.Operands)

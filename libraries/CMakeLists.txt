@@ -7,7 +7,9 @@ ebb_add_plugin_module(ebb-libraries
   StandardFunctions.cpp
   StandardLibrary.cpp
   UserRules.cpp
-  X86Intrinsics.cpp)
+  X86Intrinsics.cpp
+  files/Datasets.cpp
+  files/Transfers.cpp)
 target_include_directories(ebb-libraries PRIVATE ${PROJECT_SOURCE_DIR}/include)
 ebb_add_stand_ins(ebb-libraries standardBitcode
   stand_ins/complex.cpp

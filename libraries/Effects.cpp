@@ -83,9 +83,10 @@ void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   IRBuilder<> B(Head);
   B.SetCurrentDebugLocation(Call.getDebugLoc());
   B.CreateCondBr(B.CreateIsNotNull(EBB_EMIT(B, __ebb_first_run)), First, After.GetInsertBlock());
-  if (Call.use_empty())
+  PHINode *Result = Call.use_empty() ? nullptr : After.CreatePHI(Call.getType(), 2);
+  EBB_EMIT(After, __ebb_journal_errno);
+  if (!Result)
     return;
-  PHINode *Result = After.CreatePHI(Call.getType(), 2);
   Call.replaceAllUsesWith(emitJournaledResult(After, Call, Result));
   Result->addIncoming(Constant::getNullValue(Call.getType()), Head);
   Result->addIncoming(&Call, First);
@@ -101,6 +102,8 @@ std::optional<runtime::ArgumentKind> kindOf(const Type *T) {
     return runtime::FloatArgument;
   case Type::DoubleTyID:
     return runtime::DoubleArgument;
+  case Type::X86_FP80TyID:
+    return runtime::LongDoubleArgument;
   case Type::VoidTyID:
     return runtime::NoResult;
   default:
@@ -135,28 +138,37 @@ CallInst *emitEffect(IRBuilderBase &B, FunctionCallee Callee, ArrayRef<Value *> 
   return B.CreateCall(Callee, Arguments);
 }
 
+bool isSurrounded(const CallBase &Call) {
+  return Call.hasFnAttr(SpelledOut) || Call.hasFnAttr(Bracketed);
+}
+
 bool hasPlainSignature(const CallBase &Call) {
-  return kindOf(Call.getType()) && !Call.hasByValArgument() &&
-         all_of(Call.args(), [](const Value *V) { return kindOf(V->getType()); });
+  auto IsPlain = [](const Value *V) {
+    return kindOf(V->getType()) && !V->getType()->isX86_FP80Ty();
+  };
+  return IsPlain(&Call) && !Call.hasByValArgument() && all_of(Call.args(), IsPlain);
 }
 
 bool bracket(CallBase &Call, const Twine &Stem, Constant *Routine) {
   if (Call.hasFnAttr(Bracketed))
     return false;
   Call.addFnAttr(Attribute::get(Call.getContext(), Bracketed));
+  // A printf that became a puts would return something else.
+  Call.addFnAttr(Attribute::NoBuiltin);
   Function &F = *Call.getFunction();
   IRBuilder<> B(&Call);
   std::string Kinds;
   Value *Words = createSlot(F, ArrayType::get(B.getPtrTy(), Call.arg_size() + 1));
   auto Append = [&](Value *Word, Type *Passed) {
     B.CreateStore(Word, B.CreateConstInBoundsGEP1_64(B.getPtrTy(), Words, Kinds.size()));
-    Kinds += *kindOf(Passed);
+    Kinds += kindOf(Passed).value_or(runtime::NoResult);
   };
   for (auto [I, Argument] : enumerate(Call.args()))
     Append(emitWord(B, Argument, Call.paramHasAttr(I, Attribute::ZExt)), Argument->getType());
   Constant *Null = ConstantPointerNull::get(B.getPtrTy());
   Type *ResultType = Call.getType();
-  Value *Result = ResultType->isVoidTy() ? nullptr : createSlot(F, ResultType);
+  Value *Result =
+      ResultType->isVoidTy() || !kindOf(ResultType) ? nullptr : createSlot(F, ResultType);
   Append(Result ? Result : Null, ResultType);
   Value *State = B.CreateCall(
       declareRuntimeFunction<runtime::BeforeCall>(*F.getParent(), (Stem + "_before").str()),
@@ -212,7 +224,7 @@ bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
 std::optional<CallRule> ruleForEffect(StringRef Name) {
   return StringSwitch<std::optional<CallRule>>(Name)
       .Cases("__ebb_first_run", "__ebb_journaled_bits", "__ebb_journaled_pointer",
-             "__ebb_before_write", CallRule::passive())
+             "__ebb_journal_errno", "__ebb_before_write", CallRule::passive())
       .Cases("__ebb_after_write", "__ebb_after_input", CallRule::swapFor("", /*HasReverse=*/true))
       .Default(std::nullopt);
 }

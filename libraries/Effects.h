@@ -46,13 +46,16 @@ struct Effects {
 /// needless.
 bool spellOut(llvm::CallBase &Call, const Effects &What, Mode Direction);
 
-/// Whether `bracket` can list a call's arguments and result: pointers, integers, floats and
-/// doubles.
+/// Whether a call's effects have been spelled out, or it stands in a bracket.
+bool isSurrounded(const llvm::CallBase &Call);
+
+/// Whether a call's arguments and result are pointers, integers, floats and doubles.
 bool hasPlainSignature(const llvm::CallBase &Call);
 
 /// Puts a call between the runtime functions `<Stem>_before` and `<Stem>_after`, which get its
 /// arguments and give it a derivative (runtime/libraries/arguments.h). `Routine` is null or a
-/// pointer that tells them which function it is. Returns false if that has been done.
+/// pointer that tells them which function it is. They are not shown vectors and structs. Returns
+/// false if that has been done.
 bool bracket(llvm::CallBase &Call, const llvm::Twine &Stem, llvm::Constant *Routine);
 
 /// A constant in the program that holds a copy of a struct of bytes.

@@ -3,9 +3,10 @@
 // A row lists functions that are treated alike, by name or by a glob of mangled names. A
 // function with no row may have a stand-in.
 //
-// Text, files and streams carry no derivatives: whatever is read from them is a constant. A stream
-// is part of the world and not of the program's state, even if it only wraps a string. It is made,
-// used and destroyed in a step's first run, and replays get the answers that it gave then.
+// These rows take whatever is read to be a constant. files/Transfers.h adds the derivatives of what
+// the request has written itself. A stream is part of the world and not of the program's state,
+// even if it only wraps a string. It is made, used and destroyed in a step's first run, and replays
+// get the answers that it gave then.
 //
 //===----------------------------------------------------------------------===//
 
@@ -33,6 +34,8 @@ Treatment repeatable(Writes What = {}) { return {CallRule::passive(), {false, Wh
 Treatment once(Writes What = {}) { return {CallRule::passive(), {true, What}}; }
 /// A function of runtime/libraries does the work. The empty name is the callee's own.
 Treatment runtime(StringRef Name) { return {CallRule::swapFor(Name, /*HasReverse=*/true), {}}; }
+/// The same for a repeatable call, to tell a recording what it reads.
+Treatment reader(StringRef Name) { return {CallRule::swapFor(Name, /*HasReverse=*/false), {}}; }
 Treatment refused(StringRef Why) { return {CallRule::refuse(Why), {}}; }
 Treatment hasStandIn() { return {}; }
 
@@ -45,7 +48,13 @@ const Row Libc[] = {
     // Text and numbers.
     {repeatable(), "strlen strnlen strcmp strncmp strcasecmp strncasecmp strcoll strchr strrchr "
                    "strchrnul strstr strcasestr strspn strcspn strpbrk memcmp bcmp memchr memrchr "
-                   "rawmemchr memmem wcslen wcscmp wmemcmp wmemchr strerror gai_strerror"},
+                   "strerror gai_strerror"},
+    {reader("__ebb_rawmemchr"), "rawmemchr"},
+    {reader("__ebb_memmem"), "memmem"},
+    {reader("__ebb_wcslen"), "wcslen"},
+    {reader("__ebb_wcscmp"), "wcscmp"},
+    {reader("__ebb_wmemcmp"), "wmemcmp"},
+    {reader("__ebb_wmemchr"), "wmemchr"},
     {repeatable(), "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace "
                    "isupper isxdigit tolower toupper __ctype_b_loc __ctype_tolower_loc "
                    "__ctype_toupper_loc __errno_location"},
@@ -62,18 +71,27 @@ const Row Libc[] = {
 
     // Files.
     {once(), "printf fprintf dprintf vprintf vfprintf vdprintf __{,v}{,f,d}printf_chk puts putchar "
-             "{fputs,fputc,putc,putchar,fwrite,fflush}{,_unlocked} perror warn warnx syslog"},
-    {once(), "{fgetc,getc,getchar,feof,ferror,clearerr,fileno}{,_unlocked} ungetc"},
-    {once(), "{fopen,freopen,tmpfile,fseeko,ftello,fsetpos}{,64} fdopen fmemopen fclose fseek ftell "
-             "rewind setbuf setvbuf setlinebuf flockfile funlockfile popen pclose"},
-    {once(), "{open,creat,lseek,pwrite,ftruncate}{,64} close write fsync fdatasync dup dup2 isatty "
-             "access remove rename unlink mkdir rmdir chdir chmod"},
+             "{fputs,fwrite,fflush}{,_unlocked} fputc putc perror warn warnx syslog"},
+    {once(), "fgetc getc getchar feof ferror {clearerr,fileno}{,_unlocked} ungetc"},
+    {once(), "{fopen,freopen,tmpfile,fseeko,ftello,fsetpos}{,64} fdopen fclose fseek ftell "
+             "rewind setlinebuf flockfile funlockfile popen pclose"},
+    {once(), "{open,creat,lseek,pwrite,pwritev,truncate,ftruncate,posix_fallocate}{,64} "
+             "__open{,64}_2 close write writev fsync fdatasync dup dup2 isatty memfd_create "
+             "access remove rename link symlink unlink mkdir rmdir chdir chmod"},
+    {once({a<int[2]>(0)}), "pipe pipe2"},
+    {once({a<int[2]>(3)}), "socketpair"},
+    {runtime("__ebb_mkstemp"), "mkstemp mkstemp64"},
+    {runtime("__ebb_setbuf"), "setbuf"},
+    {runtime("__ebb_setvbuf"), "setvbuf"},
+    {runtime(""), "__ebb_fmemopen __ebb_open_memstream"},
     {once({a<fpos_t>(1)}), "fgetpos fgetpos64"},
     {once({a<struct stat>(1)}), "{,f,l}stat{,64}"},
     {once({buffer(0, 1)}), "fgets fgets_unlocked gethostname"},
     {runtime("__ebb_fread"), "fread fread_unlocked"},
     {runtime("__ebb_read"), "read"},
     {runtime("__ebb_pread"), "pread pread64"},
+    {runtime("__ebb_readv"), "readv"},
+    {runtime("__ebb_preadv"), "preadv preadv64"},
     {runtime("__ebb_scanf"), "{,__isoc99_,__isoc23_}scanf"},
     {runtime("__ebb_fscanf"), "{,__isoc99_,__isoc23_}fscanf"},
     {runtime("__ebb_vfscanf"), "{,__isoc99_,__isoc23_}vfscanf"},
@@ -81,7 +99,8 @@ const Row Libc[] = {
     // Mappings.
     {runtime("__ebb_mmap"), "mmap mmap64"},
     {runtime("__ebb_munmap"), "munmap"},
-    {once(), "msync mlock munlock"},
+    {runtime("__ebb_msync"), "msync"},
+    {once(), "mlock munlock"},
 
     // Clocks, chance and the process.
     {once(), "clock sleep usleep sched_yield sched_getcpu getpid getppid gettid sysconf getpagesize "
@@ -151,7 +170,8 @@ const Row Libstdcxx[] = {
     {once(), "_ZNSt6chrono3_V212{system,steady}_clock3nowEv _ZN{,K}St13random_device* "
              "_ZNSt6thread20hardware_concurrencyEv"},
 
-    // What the stand-ins call.
+    // What the stand-ins and files/ call.
+    {repeatable(), "__ebb_use_dataset"},
     {runtime(""), "__ebb_{end_catch,release_exception,destroy_dead_exception,require_one_thread} "
                   "__ebb_{fetch_line,fetch_word,fetch_contents,fetch_file_line,take_text}"},
 };
@@ -161,6 +181,8 @@ const Row Libstdcxx[] = {
 #define FILE_STREAMS "{13basic_filebuf,13basic_fstream,14basic_ifstream,14basic_ofstream}"
 
 const Row Streams[] = {
+    {once(), "{fputc,putc,putchar,fgetc,getc,getchar,feof,ferror}_unlocked"},
+    {runtime("__ebb_stream_setbuf"), "_ZNSt15basic_streambufIcSt11char_traitsIcEE9pubsetbufEPcl"},
     {hasStandIn(), "_ZN{K,KR,O}St" STRING_STREAMS "*3strEv _ZSt7getline* _ZStrs*basic_string*"},
     {refused("a view of a stream's buffer would dangle in the replay of a step. Use str()."),
      "_ZNKSt" STRING_STREAMS "*4viewEv"},

@@ -9,6 +9,8 @@
 
 #include "libraries/StandIns.h"
 #include "libraries/StandardFunctions.h"
+#include "libraries/files/Datasets.h"
+#include "libraries/files/Transfers.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -53,6 +55,17 @@ bool hideStreams(Module &M) {
   return Changed;
 }
 
+/// The runtime must know these streams' memory, even if they are opened before a request.
+bool watchMemoryStreams(Module &M) {
+  bool Changed = false;
+  for (StringRef Name : {"fmemopen", "open_memstream"})
+    if (Function *F = M.getFunction(Name); F && F->isDeclaration()) {
+      F->setName("__ebb_" + Name);
+      Changed = true;
+    }
+  return Changed;
+}
+
 /// A virtual call finds a function only if the program takes its address, and the library's own
 /// tables are out of sight. So this takes the addresses of those that a file may call: `what` if it
 /// catches exceptions by type, and the deleting destructor of each kind of stream that it makes.
@@ -85,13 +98,14 @@ class StandardLibrary final : public CallHandler {
 public:
   bool protect(Module &M) override {
     bool Changed = hideStreams(M);
+    Changed |= watchMemoryStreams(M);
     return exposeVirtualFunctions(M) || Changed;
   }
 
   bool prepare(Function &Model, Mode Direction) override {
     bool Changed = false;
     for (CallBase *Call : callsIn(Model))
-      if (const Treatment *How = treatmentOf(*Call))
+      if (const Treatment *How = treatmentOf(*Call); How && !isTransfer(calleeOf(*Call)->getName()))
         Changed |= spellOut(*Call, How->Around, Direction);
     return Changed;
   }
@@ -102,14 +116,28 @@ public:
     const Function *Callee = calleeOf(Call);
     const Treatment *How = treatmentOf(Call);
     if (!How)
-      return Callee ? ruleForEffect(Callee->getName()) : std::nullopt;
+      return Callee ? ruleForHelper(Callee->getName()) : std::nullopt;
     std::optional<CallRule> Rule = How->Rule;
     if (Callee->getName() == "__ebb_destroy_dead_exception")
       Rule->Callbacks = exceptionDestructors(*Callee->getParent());
     return Rule;
   }
 
+  void lower(ArrayRef<ModelInfo> Models, Mode Direction) override {
+    followTransfers(Models);
+    watchDatasets(Models);
+    for (const ModelInfo &Model : Models)
+      for (CallBase *Call : callsIn(*Model.Body))
+        if (const Treatment *How = treatmentOf(*Call))
+          spellOut(*Call, How->Around, Direction);
+  }
+
 private:
+  static std::optional<CallRule> ruleForHelper(StringRef Name) {
+    std::optional<CallRule> Rule = ruleForEffect(Name);
+    return Rule ? Rule : ruleForTransfer(Name);
+  }
+
   const Treatment *treatmentOf(const CallBase &Call) const {
     const Function *Callee = calleeOf(Call);
     if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())

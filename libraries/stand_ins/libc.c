@@ -15,6 +15,7 @@ size_t strcspn(const char *, const char *);
 int vsnprintf(char *, size_t, const char *, va_list);
 char *fgets(char *, int, FILE *);
 ptrdiff_t read(int, void *, size_t);
+ptrdiff_t pread(int, void *, size_t, long);
 size_t fread(void *, size_t, size_t, FILE *);
 
 _Noreturn void __ebb_stop(const char *);
@@ -186,12 +187,28 @@ size_t __fread_chk(void *to, size_t room, size_t size, size_t count, FILE *file)
   return fread(to, size, count, file);
 }
 
+size_t __fread_unlocked_chk(void *to, size_t room, size_t size, size_t count, FILE *file) {
+  return __fread_chk(to, room, size, count, file);
+}
+
 char *__fgets_chk(char *to, size_t room, int n, FILE *file) {
   return fgets(to, fitting(n, room), file);
 }
 
 ptrdiff_t __read_chk(int file, void *to, size_t n, size_t room) {
   return read(file, to, fitting(n, room));
+}
+
+char *__fgets_unlocked_chk(char *to, size_t room, int n, FILE *file) {
+  return __fgets_chk(to, room, n, file);
+}
+
+ptrdiff_t __pread_chk(int file, void *to, size_t n, long offset, size_t room) {
+  return pread(file, to, fitting(n, room), offset);
+}
+
+ptrdiff_t __pread64_chk(int file, void *to, size_t n, long offset, size_t room) {
+  return __pread_chk(file, to, n, offset, room);
 }
 
 #define IGNORED __attribute__((unused))

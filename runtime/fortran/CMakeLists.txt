@@ -3,4 +3,6 @@ ebb_add_runtime_library(ebb-fortran-runtime
   input.cpp
   repeated.cpp
   trampoline.cpp
+  transfers.cpp
+  units.cpp
   variables.cpp)

@@ -3,6 +3,7 @@
 
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
+#include "runtime/fortran/runs.h"
 #include "runtime/journal.h"
 
 #include <cstring>
@@ -15,12 +16,6 @@ namespace {
 
 /// A quiet NaN of any size is a prefix of this.
 constexpr char Untouched[] = "\xEB\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
-
-struct Run {
-  char *memory;
-  size_t bytes;
-  size_t realBytes; ///< Zero if it holds no reals.
-};
 
 struct List {
   std::vector<Run> runs;
@@ -61,17 +56,6 @@ void settleReals(Run run, const char *saved) {
        "see. Read the components one by one, or read the object before the request.");
 }
 
-void expectObjects(const Descriptor &objects, const DerivedType &type) {
-  if (type.special(SpecialBinding::ReadFormatted) || type.special(SpecialBinding::ReadUnformatted))
-    refuseDefinedInput();
-  for (Index number = 0; number < objects.size(); ++number)
-    for (const Component &component : type.components) {
-      LocalDescriptor part;
-      component.describe(part, objects.element(number));
-      __ebb_fortran_expect_array(&part);
-    }
-}
-
 } // namespace
 
 void __ebb_fortran_open_input() { openLists.emplace_back(); }
@@ -83,18 +67,11 @@ void __ebb_fortran_expect_reals(char *memory, size_t count, size_t realBytes) {
 }
 
 void __ebb_fortran_expect_array(const Descriptor *array) {
-  if (!array || !array->base)
-    return;
-  if (const DerivedType *type = array->derivedType())
-    return expectObjects(*array, *type);
-  const size_t bytes = array->elementBytes;
-  const size_t realBytes = !holdsReals(array->type) ? 0
-                           : isComplex(array->type) ? bytes / 2
-                                                    : bytes;
-  if (array->isContiguous())
-    return expect({array->base, array->size() * bytes, realBytes});
-  for (Index number = 0; number < array->size(); ++number)
-    expect({array->element(number), bytes, realBytes});
+  forEachRun(array, expect, [](const DerivedType &type) {
+    if (type.special(SpecialBinding::ReadFormatted) ||
+        type.special(SpecialBinding::ReadUnformatted))
+      refuseDefinedInput();
+  });
 }
 
 void __ebb_fortran_expect_namelist(const Namelist *group) {

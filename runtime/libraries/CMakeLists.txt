@@ -4,11 +4,13 @@ ebb_add_runtime_library(ebb-libraries-runtime
   inactive.cpp
   linear_solve.cpp
   mmap.cpp
+  reads.cpp
   sanitizers.cpp
   stdio.cpp
   streams.cpp
   threads.cpp
   user_rules.cpp)
-target_link_libraries(ebb-libraries-runtime PUBLIC ebb)
+target_link_libraries(ebb-libraries-runtime PUBLIC ebb ebb-files-runtime)
 
 add_subdirectory(blas)
+add_subdirectory(files)

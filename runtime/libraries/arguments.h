@@ -13,6 +13,8 @@ enum ArgumentKind : char {
   IntegerArgument = 'i',
   FloatArgument = 'f',
   DoubleArgument = 'd',
+  LongDoubleArgument = 'e',
+  /// Or one that the runtime is not shown.
   NoResult = 'v'
 };
 

@@ -6,6 +6,8 @@ using namespace ebb::runtime;
 
 int __ebb_first_run() { return !replaying(); }
 
+void __ebb_journal_errno() { journalErrno(); }
+
 uint64_t __ebb_journaled_bits(uint64_t bits) {
   journal(&bits, sizeof bits);
   return bits;

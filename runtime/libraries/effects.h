@@ -6,11 +6,14 @@
 
 #include "runtime/journal.h"
 
+#include <cerrno>
 #include <cstdint>
 
 extern "C" {
 /// Whether a call that talks to the world is to be made: it is not in a replay.
 int __ebb_first_run();
+/// Comes right after such a call: a replay gets the errno that it left.
+void __ebb_journal_errno();
 /// Return the argument, or in a replay what it was in the first run.
 uint64_t __ebb_journaled_bits(uint64_t bits);
 void *__ebb_journaled_pointer(void *pointer);
@@ -24,12 +27,40 @@ void __ebb_after_input(void *memory, size_t bytes);
 
 namespace ebb::runtime {
 
-/// The result of a call that replays leave out.
-template <class Call> auto once(Call call) {
+/// What a question returned in the first run. A replay does not ask it.
+template <class Call> auto journaled(Call call) {
   decltype(call()) result{};
   if (!replaying())
     result = call();
   journal(&result, sizeof result);
+  return result;
+}
+
+/// Hides the runtime's own system calls from the program.
+class KeepErrno {
+public:
+  KeepErrno() = default;
+  KeepErrno(const KeepErrno &) = delete;
+  ~KeepErrno() { errno = kept; }
+
+private:
+  int kept = errno;
+};
+
+/// In a replay, sets errno as it is at this point of the first run.
+inline void journalErrno() {
+  if (!context().journal)
+    return;
+  // All of Linux's codes fit.
+  auto code = static_cast<unsigned char>(errno);
+  journal(&code, sizeof code);
+  errno = code;
+}
+
+/// The result and the errno of a call that replays leave out.
+template <class Call> auto once(Call call) {
+  auto result = journaled(call);
+  journalErrno();
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/checkpoint/state.h"
 #include "runtime/derivatives.h"
 #include "runtime/libraries/effects.h"
+#include "runtime/libraries/files/mappings.h"
 #include "runtime/mirror.h"
 #include "runtime/sweep.h"
 
@@ -38,14 +39,23 @@ extern "C" void *__ebb_mmap(void *hint, size_t bytes, int access, int flags, int
   void *address = once([&] { return mmap(hint, bytes, access, flags, file, offset); });
   if (address == MAP_FAILED)
     return address;
+  KeepErrno keep;
   ensureMirrored(address, bytes);
   noteOverwritten(address, bytes);
+  files::noteMapped(address, bytes, access, flags, file, offset);
   return address;
 }
 
+extern "C" int __ebb_msync(void *address, size_t bytes, int flags) {
+  files::noteSynchronised(address, bytes);
+  return once([&] { return msync(address, bytes, flags); });
+}
+
 extern "C" int __ebb_munmap(void *address, size_t bytes) {
+  const bool stays = State::find() || (sweep() != Sweep::Tangent && context().concurrent);
+  files::noteUnmapped(address, bytes, stays);
   noteFreed(address, bytes);
-  if (!State::find() && (sweep() == Sweep::Tangent || !context().concurrent))
+  if (!stays)
     return munmap(address, bytes);
   if (!replaying())
     request().extension<DeadMappings>().add(address, bytes);

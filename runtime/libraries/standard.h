@@ -6,11 +6,25 @@
 #include <cstdint>
 #include <cstdio>
 #include <iosfwd>
+#include <span>
+#include <vector>
 
 namespace ebb::runtime {
 
 /// The room that libstdc++ needs before a thrown object.
 inline constexpr size_t ExceptionHeaderBytes = 128;
+
+/// The reals and strings that a scanf has assigned, and how much text it had read by the end of the
+/// last.
+struct Scanned {
+  std::vector<std::span<char>> reals, texts;
+  size_t length;
+};
+/// Of this thread.
+inline Scanned &lastScan() {
+  thread_local Scanned scanned;
+  return scanned;
+}
 
 } // namespace ebb::runtime
 

@@ -3,12 +3,14 @@
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/libraries/effects.h"
+#include "runtime/libraries/standard.h"
 
 #include <algorithm>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
 #include <string>
+#include <sys/uio.h>
 #include <unistd.h>
 
 namespace ebb::runtime {
@@ -28,19 +30,31 @@ public:
 
   /// Calls `function(source, format, ...)`, unless this is a replay.
   template <class Function, class Source> int run(Function function, Source source) {
-    std::array<void *, MostTargets> pointers{};
-    for (size_t i = 0; i < targets.size(); ++i) {
-      pointers[i] = targets[i].isString ? &targets[i].text : targets[i].memory;
-      willWrite(targets[i].memory, targets[i].bytes);
+    std::array<void *, 2 * MostTargets> pointers{};
+    int length = 0;
+    for (void **next = pointers.data(); Target & target : targets) {
+      *next++ = target.isString ? &target.text : target.memory;
+      if (target.isReal || target.isString)
+        *next++ = &length;
+      willWrite(target.memory, target.bytes);
     }
     int assigned = once([&] {
       return std::apply([&](auto... all) { return function(source, format.c_str(), all...); },
                         pointers);
     });
+    Scanned &scanned = lastScan();
+    scanned.reals.clear();
+    scanned.texts.clear();
+    scanned.length = journaled([&] { return length; });
     int left = assigned;
     for (Target &target : targets)
-      if (target.isPosition || left-- > 0)
+      if (target.isPosition || left-- > 0) {
         target.deliver();
+        if (target.isReal)
+          scanned.reals.emplace_back(static_cast<char *>(target.memory), target.bytes);
+        else if (target.isString)
+          scanned.texts.emplace_back(static_cast<char *>(target.memory), target.bytes - 1);
+      }
     return assigned;
   }
 
@@ -50,12 +64,12 @@ private:
   struct Target {
     void *memory;
     size_t bytes;
-    bool isString, isPosition;
+    bool isString, isPosition, isReal;
     char *text = nullptr;
 
     void deliver() {
       if (isString) {
-        bytes = once([&] { return std::strlen(text) + 1; });
+        bytes = journaled([&] { return std::strlen(text) + 1; });
         willWrite(memory, bytes);
         std::copy_n(text, text ? bytes : 0, static_cast<char *>(memory));
         std::free(text);
@@ -95,9 +109,12 @@ private:
     bool assigns = *begin != '*' && conversion != '%';
     format.append(begin, modifiers).append(assigns && isString ? "m" : "");
     format.append(modifiers, last + 1);
+    bool isReal = std::strchr("aefgAEFG", conversion);
     if (assigns)
       targets.push_back({va_arg(arguments, void *), bytesOf(conversion, length, std::atoi(begin)),
-                         isString, conversion == 'n'});
+                         isString, conversion == 'n', isReal});
+    if (assigns && (isReal || isString))
+      format += "%n";
     return last + 1;
   }
 
@@ -116,11 +133,25 @@ size_t formattedBytes(const char *format, va_list arguments) {
 /// Text that is printed counts as input. The strings that went into it may be gone by a replay.
 template <class Call>
 int print(char *text, size_t capacity, const char *format, va_list arguments, Call call) {
-  size_t bytes = once([&] { return std::min(capacity, formattedBytes(format, arguments)); });
+  size_t bytes = journaled([&] { return std::min(capacity, formattedBytes(format, arguments)); });
   __ebb_before_write(text, bytes);
   int length = once(call);
   __ebb_after_input(text, bytes);
   return length;
+}
+
+template <class Call> ssize_t receiveParts(const iovec *parts, int count, Call call) {
+  const std::span all(parts, std::max(count, 0));
+  willRead(parts, all.size_bytes());
+  for (const iovec &part : all)
+    willWrite(part.iov_base, part.iov_len);
+  ssize_t bytes = once(call);
+  size_t left = std::max<ssize_t>(bytes, 0);
+  for (const iovec &part : all) {
+    __ebb_after_input(part.iov_base, std::min(left, part.iov_len));
+    left -= std::min(left, part.iov_len);
+  }
+  return bytes;
 }
 
 } // namespace
@@ -150,6 +181,32 @@ ssize_t __ebb_read(int file, void *buffer, size_t bytes) {
 
 ssize_t __ebb_pread(int file, void *buffer, size_t bytes, off_t offset) {
   return receive(buffer, bytes, [&] { return pread(file, buffer, bytes, offset); });
+}
+
+ssize_t __ebb_readv(int file, const iovec *parts, int count) {
+  return receiveParts(parts, count, [&] { return readv(file, parts, count); });
+}
+
+ssize_t __ebb_preadv(int file, const iovec *parts, int count, off_t offset) {
+  return receiveParts(parts, count, [&] { return preadv(file, parts, count, offset); });
+}
+
+int __ebb_mkstemp(char *name) {
+  size_t length = journaled([&] { return std::strlen(name); });
+  willWrite(name, length);
+  int file = once([&] { return mkstemp(name); });
+  __ebb_after_input(name, length);
+  return file;
+}
+
+// A buffer in the program's memory would be part of the snapshots, and change behind their back.
+// So the library keeps its own.
+int __ebb_setvbuf(FILE *file, char *, int mode, size_t bytes) {
+  return once([&] { return std::setvbuf(file, nullptr, mode, bytes); });
+}
+
+void __ebb_setbuf(FILE *file, char *buffer) {
+  __ebb_setvbuf(file, buffer, buffer ? _IOFBF : _IONBF, BUFSIZ);
 }
 
 int __ebb_vsnprintf(char *text, size_t capacity, const char *format, va_list arguments) {

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <complex>
 #include <cstring>
+#include <fstream>
 #include <sstream>
 
 namespace ebb::runtime {
@@ -127,6 +128,14 @@ std::streamsize __ebb_stream_readsome(std::istream &in, char *buffer, std::strea
 
 std::streamsize __ebb_stream_sgetn(std::streambuf &in, char *buffer, std::streamsize bytes) {
   return receive(buffer, bytes, [&] { return in.sgetn(buffer, bytes); });
+}
+
+/// A file's buffer stays the library's, as with setvbuf.
+std::streambuf *__ebb_stream_setbuf(std::streambuf &stream, char *memory, std::streamsize bytes) {
+  bool accepted = once([&] {
+    return (memory && dynamic_cast<std::filebuf *>(&stream)) || stream.pubsetbuf(memory, bytes);
+  });
+  return accepted ? &stream : nullptr;
 }
 
 std::from_chars_result __ebb_parse_float(const char *begin, const char *end, float &real,
