@@ -115,6 +115,13 @@ Value *createSlot(Function &F, Type *T) {
   return IRBuilder<>(&F.getEntryBlock().front()).CreateAlloca(T);
 }
 
+/// The extension of a sign is arithmetic, and would drop the derivative.
+Value *emitLowestByte(IRBuilderBase &B, Value *Integer) {
+  while (auto *Extension = dyn_cast<SExtInst>(Integer))
+    Integer = Extension->getOperand(0);
+  return B.CreateSExtOrTrunc(Integer, B.getInt8Ty());
+}
+
 Value *emitWord(IRBuilderBase &B, Value *Argument, bool IsUnsigned) {
   if (Argument->getType()->isPointerTy())
     return Argument;
@@ -149,7 +156,7 @@ bool hasPlainSignature(const CallBase &Call) {
   return IsPlain(&Call) && !Call.hasByValArgument() && all_of(Call.args(), IsPlain);
 }
 
-bool bracket(CallBase &Call, const Twine &Stem, Constant *Routine) {
+bool bracket(CallBase &Call, const Twine &Stem, Constant *Routine, std::optional<unsigned> Byte) {
   if (Call.hasFnAttr(Bracketed))
     return false;
   Call.addFnAttr(Attribute::get(Call.getContext(), Bracketed));
@@ -164,7 +171,9 @@ bool bracket(CallBase &Call, const Twine &Stem, Constant *Routine) {
     Kinds += kindOf(Passed).value_or(runtime::NoResult);
   };
   for (auto [I, Argument] : enumerate(Call.args()))
-    Append(emitWord(B, Argument, Call.paramHasAttr(I, Attribute::ZExt)), Argument->getType());
+    Append(I == Byte ? emitWord(B, emitLowestByte(B, Argument), /*IsUnsigned=*/true)
+                     : emitWord(B, Argument, Call.paramHasAttr(I, Attribute::ZExt)),
+           Argument->getType());
   Constant *Null = ConstantPointerNull::get(B.getPtrTy());
   Type *ResultType = Call.getType();
   Value *Result =

@@ -54,9 +54,11 @@ bool hasPlainSignature(const llvm::CallBase &Call);
 
 /// Puts a call between the runtime functions `<Stem>_before` and `<Stem>_after`, which get its
 /// arguments and give it a derivative (runtime/libraries/arguments.h). `Routine` is null or a
-/// pointer that tells them which function it is. They are not shown vectors and structs. Returns
-/// false if that has been done.
-bool bracket(llvm::CallBase &Call, const llvm::Twine &Stem, llvm::Constant *Routine);
+/// pointer that tells them which function it is. They are not shown vectors and structs. `Byte` is
+/// the position of an integer that only passes on its lowest byte, which may be part of a real.
+/// Returns false if that has been done.
+bool bracket(llvm::CallBase &Call, const llvm::Twine &Stem, llvm::Constant *Routine,
+             std::optional<unsigned> Byte = std::nullopt);
 
 /// A constant in the program that holds a copy of a struct of bytes.
 llvm::Constant *describe(llvm::Module &M, llvm::StringRef Bytes);

@@ -86,7 +86,8 @@ constexpr Table::Row Libc[] = {
     {{Create, None}, "{tmpfile,mkstemp}{,64} memfd_create"},
     {{Flush, File, 0}, "fflush fflush_unlocked"},
     {{Close, File, 0}, "fclose"},
-    {{Run, None}, "system popen"},
+    {{Run, None, No, 0}, "system popen"},
+    {{Export, None, 0, 1}, "setenv"},
 };
 
 constexpr Table::Row Libstdcxx[] = {
@@ -147,6 +148,13 @@ constexpr Table::Row Libstdcxx[] = {
     {{Lend, StreamBuffer, 0, 1, 3}, "_ZN" STREAMBUF "4setgEPcS3_S3_"},
 };
 
+/// The names follow `_FortranA`, but for the runtime's own.
+constexpr Table::Row Intrinsics[] = {
+    {{Run, None}, "ExecuteCommandLine"},
+    {{Rearrange, None, No, 1}, "Adjustl Adjustr Repeat Trim"},
+    {{Adopt, None, No, 0}, "__ebb_fortran_take_elements"},
+};
+
 /// The names follow `_FortranAio`. The handle of an item is its statement's cookie.
 constexpr Table::Row Statements[] = {
     {{BeginRead, InternalArray, 0}, "BeginInternalArray*Input"},
@@ -181,9 +189,14 @@ constexpr Table::Row Statements[] = {
 // clang-format on
 
 const Transfer *findTransfer(StringRef Name) {
-  static const Table OfLibraries{Libc, Libstdcxx}, OfFortran{Statements};
-  StringRef Statement = Name.split("_FortranAio").second;
-  return Statement.empty() ? OfLibraries.find(Name) : OfFortran.find(Statement);
+  static const Table OfLibraries{Libc, Libstdcxx}, OfIntrinsics{Intrinsics},
+      OfStatements{Statements};
+  if (Name.starts_with("__ebb_fortran_"))
+    return OfIntrinsics.find(Name);
+  StringRef Rest = Name.split("_FortranA").second;
+  return Rest.empty()               ? OfLibraries.find(Name)
+         : Rest.consume_front("io") ? OfStatements.find(Rest)
+                                    : OfIntrinsics.find(Rest);
 }
 
 bool isConstantText(const Value *V) {
@@ -234,8 +247,8 @@ struct Traffic {
   bool follows(const Transfer &Row) const {
     if (Row.verb == Fill || Row.verb == Flush || Row.verb == Close || Row.verb == Lend)
       return Lends;
-    if (Row.verb == Scan || Row.verb == Parse || Row.handleKind == Memory ||
-        Row.handleKind == InternalArray || Row.handleKind == FormattedUnit)
+    if (Row.verb == Scan || Row.verb == Parse || Row.handleKind == Memory || Row.verb == Export ||
+        Row.verb >= Rearrange || Row.handleKind == InternalArray || Row.handleKind == FormattedUnit)
       return followsText();
     if (Row.verb >= Format && Row.verb <= Print)
       return followsText() || Lends;
@@ -278,7 +291,8 @@ void followTransfers(ArrayRef<ModelInfo> Models) {
   for (auto &[Call, Row] : Found) {
     Row.followsText = Seen.followsText();
     if (Seen.follows(Row) && !isSurrounded(*Call))
-      bracket(*Call, Row.verb >= BeginRead ? FortranStem : LibraryStem, describe(M, Row));
+      bracket(*Call, Row.verb >= BeginRead ? FortranStem : LibraryStem, describe(M, Row),
+              Row.verb == Put ? std::optional<unsigned>(Row.data) : std::nullopt);
   }
 }
 

@@ -1,6 +1,7 @@
 // The brackets of the calls that make up a READ or a WRITE (runtime/libraries/files/abi.h). The
 // items of an unformatted statement are bytes, one after the other. A formatted statement is one
 // piece of text, whose extent is known when it ends.
+#include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/fortran/input.h"
 #include "runtime/fortran/repeated.h"
@@ -154,6 +155,21 @@ void Statement::end() {
   writing ? printing.finish(text) : parsing->finish(text);
 }
 
+/// What an intrinsic has just made a copy of.
+thread_local const Descriptor *rearranged;
+
+/// Moves the marks of what lies between the blanks (runtime/libraries/files/marks.h).
+void followCharacters(const Descriptor &to, const Descriptor &from) {
+  for (Index number = 0; number < to.size(); ++number) {
+    std::string_view source(from.element(number), from.elementBytes),
+        copy(to.element(number), to.elementBytes);
+    source = source.substr(0, source.find_last_not_of(' ') + 1);
+    source.remove_prefix(std::min(source.find_first_not_of(' '), source.size()));
+    for (size_t at = 0; (at = copy.find_first_not_of(' ', at)) != copy.npos; at += source.size())
+      noteMoved(&copy[at], source.data(), source.size());
+  }
+}
+
 } // namespace
 
 extern "C" void *__ebb_statement_before(const void *routine, const char *kinds, void **words) {
@@ -167,6 +183,11 @@ extern "C" void __ebb_statement_after(void *, void **) {
   const Verb verb = current.how->verb;
   if (verb == Verb::BeginRead || verb == Verb::BeginWrite) {
     statements.emplace_back(current, connectionBefore);
+  } else if (verb == Verb::Rearrange) {
+    rearranged = current.pointer<Descriptor>(1);
+  } else if (verb == Verb::Adopt) {
+    if (const Descriptor *source = std::exchange(rearranged, nullptr))
+      followCharacters(*current.pointer<Descriptor>(0), *source);
   } else if (statements.empty() || statements.back().cookie != current.pointer(0)) {
     return;
   } else if (verb == Verb::EndStatement) {

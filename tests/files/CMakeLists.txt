@@ -13,8 +13,9 @@ ebb_add_program_test(binary SOURCES binary.c FLAGS ${all_modes} THREADS 2)
 
 ebb_add_program_test(text SOURCES text.c LIBS -lnetcdf)
 expect_stops(text "printed as text" printed_and_parsed copied_by_hand edited through_a_file
-  line_by_line equal_to_a_constant parsed_in_a_later_step)
-expect_stops(text "a pipe, a socket, another program" through_a_pipe copied_by_a_command)
+  line_by_line equal_to_a_constant parsed_in_a_later_step through_the_environment)
+expect_stops(text "a pipe, a socket, another program" through_a_pipe copied_by_a_command
+  argument_of_a_command)
 expect_stops(text "HDF5 or NetCDF" through_netcdf)
 
 ebb_add_program_test(streams SOURCES streams.cpp FLAGS -std=c++17)

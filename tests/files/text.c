@@ -175,3 +175,19 @@ STOPPING_OBJECTIVE(through_netcdf) {
   write_dataset();
   return write_state_and_read(x, 1);
 }
+
+STOPPING_OBJECTIVE(through_the_environment) {
+  char text[32];
+  snprintf(text, sizeof text, "%g", x[0]);
+  setenv("SPEED", text, 1);
+  return atof(getenv("SPEED")) * x[1];
+}
+
+STOPPING_OBJECTIVE(argument_of_a_command) {
+  char command[48];
+  double value;
+  snprintf(command, sizeof command, "echo %g", x[0]);
+  FILE *answer = popen(command, "r");
+  REQUIRE(fscanf(answer, "%lf", &value) == 1 && !pclose(answer));
+  return value * x[1];
+}

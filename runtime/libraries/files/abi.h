@@ -50,15 +50,18 @@ enum class Verb : char {
   Assign,   ///< A string stream now holds the std::string `data`, or nothing.
   Exchange, ///< Two string streams swap what they hold.
   Lend,     ///< A stream buffer gets the memory from `data` to `count`, an address or a length.
-  Run,      ///< Another program starts, which may read any file.
-  // Fortran's statements (runtime/fortran/transfers.cpp).
+  Run,      ///< Another program starts, which may read any file, and the command `data`.
+  Export,   ///< The string `data` becomes the value of an environment variable.
+            // Fortran's statements (runtime/fortran/transfers.cpp).
   BeginRead,
   BeginWrite,
   SetRecord,
   SetPosition,
   ReadItem,
   WriteItem,
-  EndStatement
+  EndStatement,
+  Rearrange, ///< An intrinsic makes a copy of the characters `data`, with other blanks.
+  Adopt      ///< Its result is now in the array `data`.
 };
 
 /// What a call's `handle` argument is.

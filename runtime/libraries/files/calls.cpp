@@ -79,6 +79,8 @@ private:
   void parse();
   void noteOpened();
   void assign();
+  void noteCommand();
+  void exportVariable();
   void changeAsAWhole();
 
   const Transfer &how;
@@ -152,7 +154,7 @@ void Call::before() {
   else if (how.verb == Verb::Flush || how.verb == Verb::Close)
     beforeFlush(file());
   else if (how.verb == Verb::Run)
-    losses().noteProgramStarts();
+    noteCommand();
   else if (struct stat status; how.verb == Verb::Open && !replaying() && statusOfFile(status))
     sizeBefore = status.st_size;
   if (how.verb > Verb::Parse || how.handleKind == Handle::Memory)
@@ -339,6 +341,24 @@ void Call::assign() {
   noteWritten(all, text, content());
 }
 
+void Call::noteCommand() {
+  if (how.followsText && how.data != Transfer::Absent) {
+    printing.addText(data(), data() && !replaying() ? std::strlen(data()) : 0);
+    printing.finish({{Place::Elsewhere}, 1});
+  }
+  losses().noteProgramStarts();
+}
+
+void Call::exportVariable() {
+  Stretch copy = journaledStretch([&] {
+    const char *value = std::getenv(pointer(how.handle));
+    bool isCopy = value && std::strcmp(value, data()) == 0;
+    return Stretch{Place::inMemory(value), isCopy ? std::strlen(value) : 0};
+  });
+  ensureMirrored(copy.place.address(), copy.bytes);
+  noteWritten(copy, data());
+}
+
 void Call::after() {
   const bool first = !replaying();
   switch (how.verb) {
@@ -428,6 +448,8 @@ void Call::changeAsAWhole() {
     afterFlush(file(), how.verb == Verb::Close, content());
   else if (how.verb == Verb::Assign)
     assign();
+  else if (how.verb == Verb::Export)
+    exportVariable();
   else if (how.verb == Verb::Lend)
     noteLent(data(), capacity());
   else if (how.verb == Verb::Exchange && !replaying())

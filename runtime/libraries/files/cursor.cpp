@@ -35,7 +35,7 @@ struct FileBuffer : std::filebuf {
 struct StringBuffer : std::stringbuf {
   /// Null unless the program has lent it memory.
   static char *borrowed(std::stringbuf &of) {
-    char *first = std::max(Areas::first(of, true), Areas::first(of, false));
+    char *first = Areas::first(of, /*writing=*/Areas::first(of, true) != nullptr);
     return first == (of.*&StringBuffer::_M_string).data() ? nullptr : first;
   }
 };

@@ -57,12 +57,13 @@ void Losses::poison(Loss loss, const void *memory, size_t bytes, size_t realSize
 
 void Losses::noteSent(bool withTangents) {
   store().noteWritten();
+  wroteAny = true;
   if (withTangents)
     sentTangents = true;
 }
 
 void Losses::noteInFile(MediumId medium, bool withTangents) {
-  wroteFiles = true;
+  wroteAny = true;
   if (withTangents)
     tangentsInFiles = true;
   if (!startedProgram || replaying())
@@ -82,7 +83,7 @@ void Losses::noteProgramStarts() {
     sentTangents = true;
   if (sweep() == Sweep::Taping)
     onReverse([this] { filesAreUsed = filesAreUsed || receivedIsUsed; });
-  if (!wroteFiles || replaying())
+  if (!wroteAny || replaying())
     return;
   std::lock_guard lock(mutex);
   rewritten.clear();

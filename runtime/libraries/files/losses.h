@@ -39,7 +39,7 @@ public:
 
 private:
   std::atomic<Loss> poisoned = Loss::None;
-  std::atomic<bool> sentTangents = false, tangentsInFiles = false, wroteFiles = false,
+  std::atomic<bool> sentTangents = false, tangentsInFiles = false, wroteAny = false,
                     startedProgram = false;
   std::mutex mutex;
   timespec firstStart = {};

@@ -155,7 +155,8 @@ void noteMapped(void *address, size_t bytes, int access, int flags, int descript
     std::lock_guard lock(known.mutex);
     std::erase_if(known.all, [&](const Mapping &each) { return each.address == address; });
   }
-  noteRead(mapping.file, address, access & PROT_READ ? Content::Any : Content::Binary);
+  if (Stretch shown = mapping.showing(mapping.file).file; shown.bytes)
+    noteRead(shown, address, access & PROT_READ ? Content::Any : Content::Binary);
   if (replaying())
     return;
   std::lock_guard lock(known.mutex);
