@@ -68,7 +68,8 @@ bool watchMemoryStreams(Module &M) {
 
 /// A virtual call finds a function only if the program takes its address, and the library's own
 /// tables are out of sight. So this takes the addresses of those that a file may call: `what` if it
-/// catches exceptions by type, and the deleting destructor of each kind of stream that it makes.
+/// catches exceptions by type, `underflow` if it reads a stream's buffer in place, and the deleting
+/// destructor of each kind of stream that it makes.
 bool exposeVirtualFunctions(Module &M) {
   auto *Pointer = PointerType::getUnqual(M.getContext());
   SetVector<Constant *> Addresses;
@@ -82,6 +83,10 @@ bool exposeVirtualFunctions(Module &M) {
       for (StringRef Class : {"9exception", "11logic_error", "13runtime_error", "9bad_alloc",
                               "8bad_cast", "17bad_function_call", "20bad_array_new_length"})
         Take("_ZNKSt" + Class + "4whatEv", Pointer);
+    else if (Name == "_ZNKSt15basic_streambufIcSt11char_traitsIcEE4gptrEv")
+      for (StringRef Class : {"St13basic_filebufIcSt11char_traitsIcEE",
+                              "St7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE"})
+        Take("_ZN" + Class + "9underflowEv", Type::getInt32Ty(M.getContext()));
     else if (F->isDeclaration() && Name.contains("EC1E") && Name.contains("streamIc") &&
              isStreamFunction(Name))
       Take(Name.split("EC1E").first + "ED0Ev", Type::getVoidTy(M.getContext()));

@@ -207,12 +207,13 @@ bool isConstantText(const Value *V) {
 /// What the models do between them.
 struct Traffic {
   bool Writes = false, Reads = false, Prints = false, Parses = false;
-  /// The program has streams that work on its own memory.
+  /// The program has streams that work on its own memory, or a class of stream buffer.
   bool Lends = false;
 
   explicit Traffic(const Module &M) {
     for (StringRef Name : {"__ebb_fmemopen", "__ebb_open_memstream", "_ZN" STREAMBUF "4setpEPcS3_",
-                           "_ZN" STREAMBUF "4setgEPcS3_S3_", "_ZN" STREAMBUF "9pubsetbufEPcl"})
+                           "_ZN" STREAMBUF "4setgEPcS3_S3_", "_ZN" STREAMBUF "9pubsetbufEPcl",
+                           "_ZN" STREAMBUF "5imbueERKSt6locale"})
       Lends |= M.getFunction(Name) && !M.getFunction(Name)->use_empty();
   }
 

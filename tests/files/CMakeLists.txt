@@ -20,6 +20,7 @@ expect_stops(text "HDF5 or NetCDF" through_netcdf)
 
 ebb_add_program_test(streams SOURCES streams.cpp FLAGS -std=c++17)
 expect_stops(streams "printed as text" to_string_and_stod string_stream_text chars_and_back)
+expect_stops(streams "a stream buffer of your own" bytes_in_own_buffer)
 
 ebb_add_program_test(records SOURCES records.f90 records.c)
 expect_stops(records "printed as text" internal_text formatted_file line_of_a_file)

@@ -27,6 +27,15 @@ struct MemoryBuffer : std::streambuf {
   MemoryBuffer(char *begin, size_t bytes) { setg(begin, begin, begin + bytes); }
 };
 
+struct Sink : std::streambuf {
+  std::streamsize xsputn(const char *more, std::streamsize count) override {
+    bytes.append(more, count);
+    return count;
+  }
+  int overflow(int more) override { return bytes += static_cast<char>(more), more; }
+  std::string bytes;
+};
+
 } // namespace
 
 FILE_OBJECTIVE(file_streams) {
@@ -98,6 +107,23 @@ FILE_OBJECTIVE(options_between_logging) {
     u += rate * std::sin(scale * u) * std::stod(std::to_string(step));
   }
   return u;
+}
+
+OBJECTIVE(logged_to_own_buffer) {
+  Sink sink;
+  std::ostream log(&sink);
+  std::string line = std::to_string(x[0]);
+  log.write(line.data(), line.size()) << x[1];
+  return x[0] * x[1];
+}
+
+STOPPING_OBJECTIVE(bytes_in_own_buffer) {
+  Sink sink;
+  std::ostream out(&sink);
+  double values[N];
+  put(out, x);
+  std::memcpy(values, sink.bytes.data(), Bytes);
+  return consume(values, N);
 }
 
 STOPPING_OBJECTIVE(to_string_and_stod) { return std::stod("0" + std::to_string(x[0])) * x[1]; }

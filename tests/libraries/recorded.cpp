@@ -3,13 +3,25 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <cwchar>
 #include <ebb/ebb.h>
 #include <ebb/rules.h>
 
 static char printed[] = "1.5", parsed[] = "2.5";
+static char searched[] = "a,b;c";
+static wchar_t wide[] = L"left", other[] = L"left";
+static volatile size_t length = 4;
 static double x = 2, dx = 1, entry = 4;
 
 static void solve(void *, const double *a, const double *b, double *u) { *u = *b / *a; }
+
+/// Is 3 + 2 + 4 + 2 + 1 + 1.
+static double search() {
+  return (static_cast<char *>(rawmemchr(searched, ';')) - searched) +
+         (static_cast<char *>(memmem(searched, length, "b;", 2)) - searched) + std::wcslen(wide) +
+         (std::wmemchr(wide, L'f', length) - wide) + !std::wcscmp(wide, other) +
+         !std::wmemcmp(wide, other, length);
+}
 
 static double objective() {
   char line[16];
@@ -17,15 +29,17 @@ static double objective() {
   std::snprintf(line, sizeof line, "%se1", printed);
   const char *end = std::from_chars(parsed, parsed + 3, number).ptr;
   ebb_linear_solve(solve, solve, nullptr, nullptr, &entry, 1, &x, &u, 1);
-  return u * (std::atof(line) + number + 100 * (end - parsed));
+  return u * (std::atof(line) + number + 100 * (end - parsed) + 1000 * search());
 }
 
 int main() {
   ebb::Recording run([] { return objective(); }, ebb::wrt(x, dx));
   std::strcpy(printed, "7");
   std::strcpy(parsed, "8");
+  std::strcpy(searched, "b;");
+  std::wcscpy(wide, L"f");
   entry = 9;
   double slope = run.push_forward();
   std::printf("the slope is %g\n", slope);
-  return slope != (15 + 2.5 + 300) / 4;
+  return slope != (15 + 2.5 + 300 + 13000) / 4;
 }

@@ -89,9 +89,10 @@ void Parcel::add(const Parcel &other) {
     char *sums = row(index), *roles = row(index + 1);
     const char *terms = other.row(index), *theirRoles = other.row(index + 1);
     for (size_t at = 0; at < length; ++at) {
+      const bool bothReals = roles[at] == StartOfReal && theirRoles[at] == StartOfReal;
       if (theirRoles[at] != Piece)
         roles[at] = theirRoles[at];
-      if (theirRoles[at] == StartOfReal && at + size <= length && !files::isZero(sums + at, size)) {
+      if (bothReals && at + size <= length) {
         (size == sizeof(double) ? addReal<double> : addReal<float>)(sums + at, terms + at);
         at += size - 1;
       } else if (terms[at] && std::exchange(sums[at], terms[at])) {

@@ -130,6 +130,13 @@ void noteRead(Stretch from, const void *to, Content content) {
     onReverse([=] { marks().absorb(static_cast<const char *>(to), from.bytes); });
 }
 
+void noteLost(const char *from, size_t bytes) {
+  if (carriesTangents() && !hasNoDerivatives(from, bytes))
+    stopFor(Loss::Channel);
+  if (sweep() == Sweep::Taping)
+    onReverse([=] { losses().poison(Loss::Channel, from, bytes); });
+}
+
 void noteFilled(Stretch to) {
   if (!to.place.isStored())
     return;

@@ -13,6 +13,8 @@ enum class Content { Binary, Any, Line };
 void noteWritten(Stretch to, const void *from, Content content = Content::Binary);
 /// The memory must have been noted as overwritten just before.
 void noteRead(Stretch from, const void *to, Content content = Content::Binary);
+/// The bytes have gone where they may be used unseen.
+void noteLost(const char *from, size_t bytes);
 /// What was written depends on no input.
 void noteFilled(Stretch to);
 

@@ -9,6 +9,7 @@
 #include "runtime/libraries/files/cursor.h"
 #include "runtime/libraries/files/formats.h"
 #include "runtime/libraries/files/mappings.h"
+
 #include "runtime/libraries/files/memory_streams.h"
 #include "runtime/libraries/standard.h"
 #include "runtime/mirror.h"
@@ -34,6 +35,11 @@ size_t lengthOfReal(const char *text, size_t limit) {
   while (at < limit && text[at] && std::strchr("0123456789.xX", text[at]))
     ++at;
   return at;
+}
+
+bool isPlainText(std::string_view bytes) {
+  return std::ranges::all_of(
+      bytes, [](unsigned char each) { return std::isprint(each) || std::isspace(each); });
 }
 
 /// From a fetch until its text is taken.
@@ -72,9 +78,11 @@ private:
   Stretch moved(std::optional<size_t> bytes);
   Stretch printed();
   void write(const char *from, size_t bytes);
+  void writeBlock();
   void transferVector();
   void copyRest();
   void extract();
+  void expose();
   void fetch();
   void parse();
   void noteOpened();
@@ -223,6 +231,15 @@ void Call::write(const char *from, size_t bytes) {
     noteWritten({to.place, std::min(to.bytes, bytes)}, from, content());
 }
 
+/// The library calls the program's own stream buffer as it is, and that may put the bytes anywhere.
+void Call::writeBlock() {
+  Stretch to = moved(replaying() ? 0 : bytesMoved());
+  if (to.place.kind == Place::Elsewhere &&
+      journaled([&] { return cursor.isCustom && !isPlainText({data(), to.bytes}); }))
+    return noteLost(data(), to.bytes);
+  noteWritten(to, data(), content());
+}
+
 void Call::transferVector() {
   Stretch rest = moved(std::max<ssize_t>(result<ssize_t>(), 0));
   for (const iovec *part = pointer<iovec>(how.data); rest.bytes; ++part) {
@@ -262,6 +279,19 @@ void Call::extract() {
     return stream().fail() ? 0 : how.count == Transfer::Absent ? 1 : std::strlen(data());
   });
   noteRead(endOf(moved(std::nullopt), bytes), data(), line());
+}
+
+void Call::expose() {
+  if (journaled([&] { return cursor.start.kind == Place::Memory; }))
+    return;
+  if (context().journal)
+    fail("a step that may be replayed reads a stream's buffer in place, as std::copy of an "
+         "istreambuf_iterator does. Use the stream's read.");
+  const size_t bytes = unreadBytes(*buffer(how.handle));
+  ensureMirrored(result<char *>(), bytes);
+  noteOverwritten(result<char *>(), bytes);
+  if (bytes)
+    noteRead({cursor.start, bytes}, result<char *>(), content());
 }
 
 void Call::fetch() {
@@ -363,7 +393,7 @@ void Call::after() {
   const bool first = !replaying();
   switch (how.verb) {
   case Verb::Write:
-    noteWritten(moved(first ? bytesMoved() : 0), data(), content());
+    writeBlock();
     break;
   case Verb::WriteString:
     write(data(), first && data() ? std::strlen(data()) : 0);
@@ -409,16 +439,9 @@ void Call::after() {
   case Verb::Extract:
     extract();
     break;
-  case Verb::Expose: {
-    Stretch unread = journaledStretch([&] {
-      return cursor.start.isStored() ? Stretch{cursor.start, unreadBytes(*buffer(how.handle))}
-                                     : Stretch{};
-    });
-    ensureMirrored(result<char *>(), unread.bytes);
-    noteOverwritten(result<char *>(), unread.bytes);
-    noteRead(unread, result<char *>(), content());
+  case Verb::Expose:
+    expose();
     break;
-  }
   case Verb::FetchLine:
   case Verb::FetchWord:
   case Verb::FetchContents:

@@ -138,6 +138,7 @@ void Cursor::locateBuffer() {
     if (off_t offset = tell(); offset >= 0)
       start = Place::ofBuffer(ofString).after(offset);
   } else {
+    isCustom = !ofString;
     area = Areas::first(*buffer, writing);
     start = area ? Place::inMemory(Areas::next(*buffer, writing)) : Place{Place::Elsewhere};
     room = writing && area ? Areas::end(*buffer, true) - start.address() : 0;
@@ -151,7 +152,7 @@ Stretch Cursor::moved(size_t bytes) {
     return {{Place::Elsewhere}, bytes};
   if (start.kind == Place::Memory && file && writing)
     std::fflush(file);
-  if (start.kind == Place::Memory || start.kind == Place::Buffer || !handle())
+  if (start.kind == Place::Memory || start.kind == Place::Buffer || isCustom || !handle())
     return {start, bytes};
   if (std::optional<Fingerprint> now = fingerprint())
     Memo::of(handle()) = {handle(), request().extension<Generation>().number, *now, writing,

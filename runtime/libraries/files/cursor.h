@@ -22,6 +22,8 @@ public:
   Place start;
   /// For a place in memory: the bytes from there on that the library may write.
   size_t room = 0;
+  /// The stream buffer is of the program's own making.
+  bool isCustom = false;
 
   /// After the call: what it has transferred, if that is so many bytes.
   Stretch moved(size_t bytes);

@@ -8,10 +8,15 @@
 
 namespace ebb::runtime::files {
 
-std::vector<Numeral> findNumerals(std::string_view text) {
+static bool looksLikeText(std::string_view bytes) {
   constexpr size_t Sample = 64;
+  return std::ranges::none_of(bytes.substr(0, Sample),
+                              [](unsigned char each) { return each < '\t'; });
+}
+
+std::vector<Numeral> findNumerals(std::string_view text) {
   std::vector<Numeral> numerals;
-  if (std::ranges::any_of(text.substr(0, Sample), [](unsigned char each) { return each < '\t'; }))
+  if (!looksLikeText(text))
     return numerals;
   auto isDigit = [](char each) { return each >= '0' && each <= '9'; };
   for (size_t at = 0, end; at < text.size(); at = end + 1) {
