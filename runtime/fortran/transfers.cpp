@@ -31,9 +31,21 @@ struct Call {
   }
 };
 
+/// Threads that share a unit take turns, so that each knows where it stood.
+using Turn = std::unique_lock<std::recursive_mutex>;
+
+Turn awaitTurn(int unit) {
+  static std::mutex mutex;
+  static auto *units = new std::map<int, std::recursive_mutex>;
+  std::unique_lock lock(mutex);
+  std::recursive_mutex &own = (*units)[unit];
+  lock.unlock();
+  return Turn(own);
+}
+
 class Statement {
 public:
-  Statement(const Call &begin, const Connection &before);
+  Statement(const Call &begin, const Connection &before, Turn turn);
 
   void add(const Call &item);
   void moveTo(const Call &call);
@@ -52,17 +64,19 @@ private:
   Stretch text;
   Printing printing;
   std::optional<Parsing> parsing;
+  Turn turn;
 };
 
 thread_local Call current;
 thread_local Connection connectionBefore;
+thread_local Turn turnBefore;
 /// They nest if an item calls a function that does I/O itself.
 thread_local std::vector<Statement> statements;
 
-Statement::Statement(const Call &begin, const Connection &before)
+Statement::Statement(const Call &begin, const Connection &before, Turn turn)
     : cookie(*static_cast<void **>(begin.result)), writing(begin.how->verb == Verb::BeginWrite),
       formatted(begin.how->handleKind != Handle::UnformattedUnit),
-      recordLength(before.recordLength) {
+      recordLength(before.recordLength), turn(std::move(turn)) {
   constexpr size_t RecordHeader = 4;
   if (formatted && !writing)
     parsing.emplace();
@@ -174,15 +188,19 @@ void followCharacters(const Descriptor &to, const Descriptor &from) {
 
 extern "C" void *__ebb_statement_before(const void *routine, const char *kinds, void **words) {
   current = {static_cast<const Transfer *>(routine), words, words[std::strlen(kinds) - 1]};
-  if (current.isExternal() && !replaying())
-    connectionBefore = Connection::of(current.integer(current.how->handle));
+  if (!current.isExternal() || replaying())
+    return nullptr;
+  const int unit = current.integer(current.how->handle);
+  if (context().concurrent)
+    turnBefore = awaitTurn(unit);
+  connectionBefore = Connection::of(unit);
   return nullptr;
 }
 
 extern "C" void __ebb_statement_after(void *, void **) {
   const Verb verb = current.how->verb;
   if (verb == Verb::BeginRead || verb == Verb::BeginWrite) {
-    statements.emplace_back(current, connectionBefore);
+    statements.emplace_back(current, connectionBefore, std::move(turnBefore));
   } else if (verb == Verb::Rearrange) {
     rearranged = current.pointer<Descriptor>(1);
   } else if (verb == Verb::Adopt) {

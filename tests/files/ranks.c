@@ -86,6 +86,20 @@ OBJECTIVE(stdio_between_ranks_in_steps, .setup = name_file) {
   return score(a, N);
 }
 
+OBJECTIVE(appended_at_once, .setup = name_file, .by_name = true) {
+  FILE *file = fopen(name, "a+");
+  fwrite(x, sizeof *x, 1, file);
+  MPI_Barrier(WORLD);
+  fflush(file);
+  MPI_Barrier(WORLD);
+  rewind(file);
+  EXPECT(fread(a, sizeof *a, size, file) == (size_t)size);
+  fclose(file);
+  MPI_Barrier(WORLD);
+  remove(name);
+  return a[0] * a[1];
+}
+
 RING_OBJECTIVE(text_between_ranks, .by_name = true) {
   char text[32];
   if (rank == 0)

@@ -63,11 +63,11 @@ void receive(const char *to, size_t bytes) {
 } // namespace
 
 uint64_t deposit(Stretch to, uint16_t planes, std::string_view tangents) {
-  const auto [kind, medium, offset] = to.place;
+  const auto [kind, medium, offset, isEnd] = to.place;
   if (kind == Place::File)
     losses().noteInFile(medium, planes);
   uint64_t position =
-      journaled([&] { return store().deposit(medium, offset, to.bytes, planes, tangents); });
+      journaled([&] { return store().deposit(medium, offset, to.bytes, planes, tangents, isEnd); });
   if (replaying() && carriesTangents())
     store().redeposit(medium, position, to.bytes, planes, tangents);
   return position;

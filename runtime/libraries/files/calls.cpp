@@ -96,7 +96,9 @@ private:
   void **words;
   size_t resultIndex;
   Cursor cursor, source;
+  /// Threads that share a position take turns, so that each knows where it stood.
   FILE *locked = nullptr;
+  std::unique_lock<std::mutex> turn;
   /// The program's memory that the stream may write.
   Stretch window;
   Printing printing;
@@ -126,8 +128,14 @@ void Call::locate() {
     source = {buffer(how.handle), /*writing=*/false};
   } else if (how.handleKind == Handle::Descriptor) {
     bool hasOffset = how.offset != Transfer::Absent && integer(how.offset) >= 0;
+    static std::mutex descriptors;
+    if (context().concurrent && !hasOffset)
+      turn = std::unique_lock(descriptors);
     cursor = {static_cast<int>(integer(how.handle)), writing,
               hasOffset ? std::optional<uint64_t>(integer(how.offset)) : std::nullopt};
+    // A pipe may block.
+    if (cursor.start.kind != Place::File)
+      turn = {};
   } else if (FILE *own = file()) {
     if (context().concurrent)
       flockfile(locked = own);
@@ -464,6 +472,7 @@ void Call::after() {
   }
   if (locked)
     funlockfile(locked);
+  turn = {};
 }
 
 void Call::changeAsAWhole() {

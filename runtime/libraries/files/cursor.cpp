@@ -40,8 +40,6 @@ struct StringBuffer : std::stringbuf {
   }
 };
 
-bool isAppending(int descriptor) { return fcntl(descriptor, F_GETFL) & O_APPEND; }
-
 /// Differs between requests, and after each call that opens a file.
 struct Generation : Extension {
   static inline std::atomic<uint64_t> latest = 0;
@@ -91,10 +89,8 @@ bool Cursor::recall() {
 Cursor::Cursor(int descriptor, bool writing, std::optional<uint64_t> offset) : writing(writing) {
   struct stat status;
   start = Place::ofDescriptor(descriptor, writing, status);
-  if (start.kind == Place::File)
-    start.offset = writing && isAppending(descriptor) ? status.st_size
-                   : offset                           ? *offset
-                                                      : lseek(descriptor, 0, SEEK_CUR);
+  if (start.kind == Place::File && !findEnd(descriptor, status.st_size))
+    start.offset = offset ? *offset : lseek(descriptor, 0, SEEK_CUR);
 }
 
 Cursor::Cursor(FILE *file, bool writing) : file(file), writing(writing) {
@@ -109,6 +105,12 @@ Cursor::Cursor(std::streambuf *buffer, bool writing) : buffer(buffer), writing(w
     locateBuffer();
 }
 
+/// Starts at the end of the file, if the call appends.
+bool Cursor::findEnd(int descriptor, uint64_t end) {
+  start.offset = end;
+  return start.isEnd = writing && fcntl(descriptor, F_GETFL) & O_APPEND;
+}
+
 void Cursor::locateFile() {
   int descriptor = fileno_unlocked(file);
   if (descriptor < 0) {
@@ -117,9 +119,8 @@ void Cursor::locateFile() {
   }
   struct stat status;
   start = Place::ofDescriptor(descriptor, writing, status);
-  if (start.kind == Place::File)
-    start.offset =
-        writing && isAppending(descriptor) ? status.st_size + __fpending(file) : ftello(file);
+  if (start.kind == Place::File && !findEnd(descriptor, status.st_size + __fpending(file)))
+    start.offset = ftello(file);
 }
 
 void Cursor::locateBuffer() {
@@ -132,8 +133,8 @@ void Cursor::locateBuffer() {
     int descriptor = FileBuffer::descriptor(*ofFile);
     start = Place::ofDescriptor(descriptor, writing, status);
     size_t pending = Areas::next(*buffer, true) - Areas::first(*buffer, true);
-    if (start.kind == Place::File)
-      start.offset = writing && isAppending(descriptor) ? status.st_size + pending : off_t(tell());
+    if (start.kind == Place::File && !findEnd(descriptor, status.st_size + pending))
+      start.offset = tell();
   } else if (ofString && !StringBuffer::borrowed(*ofString)) {
     if (off_t offset = tell(); offset >= 0)
       start = Place::ofBuffer(ofString).after(offset);

@@ -40,6 +40,7 @@ private:
 
   std::optional<Fingerprint> fingerprint() const;
   bool recall();
+  bool findEnd(int descriptor, uint64_t end);
   void locateFile();
   void locateBuffer();
   const void *handle() const { return file ? static_cast<void *>(file) : buffer; }

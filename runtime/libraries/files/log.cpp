@@ -107,11 +107,11 @@ void Log::store(std::string_view bytes) {
 
 /// Writes that follow each other and have no tangents make one notice.
 bool Log::extendsLast(const Notice &notice) {
-  if (last == SIZE_MAX || notice.kind != Notice::Written || notice.payload)
+  if (last == SIZE_MAX || notice.kind > Notice::Appended || notice.payload)
     return false;
   Notice before;
   std::memcpy(&before, &buffer[last], sizeof before);
-  if (before.kind != Notice::Written || before.payload || before.file != notice.file ||
+  if (before.kind != notice.kind || before.payload || before.file != notice.file ||
       before.offset + before.bytes != notice.offset ||
       before.position + before.bytes != notice.position || !summaries.contains(notice.file))
     return false;

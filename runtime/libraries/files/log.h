@@ -19,6 +19,7 @@ namespace ebb::runtime::files {
 struct Notice {
   enum Kind : uint16_t {
     Written,   ///< The bytes at `offset` are the author's deposit at `position`.
+    Appended,  ///< The same, at what the author took for the end of the file.
     Erased,    ///< The bytes at `offset` depend on no input.
     Rewritten, ///< A replay has new tangents for the deposit.
     Read,      ///< The author has read the deposit of the author `offset`.

@@ -23,6 +23,8 @@ struct Place {
   Kind kind = Nowhere;
   MediumId medium = 0;
   uint64_t offset = 0;
+  /// The offset is where the file ended just before the call.
+  bool isEnd = false;
 
   static Place inMemory(const void *address) {
     return {Memory, 0, reinterpret_cast<uintptr_t>(address)};
@@ -35,7 +37,7 @@ struct Place {
 
   bool isStored() const { return kind == File || kind == Buffer; }
   char *address() const { return reinterpret_cast<char *>(offset); }
-  Place after(uint64_t bytes) const { return {kind, medium, offset + bytes}; }
+  Place after(uint64_t bytes) const { return {kind, medium, offset + bytes, isEnd}; }
 };
 
 /// The bytes of one transfer.

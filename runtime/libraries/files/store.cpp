@@ -71,9 +71,9 @@ void Store::dispose(Medium &medium, uint64_t offset, uint64_t end) {
 }
 
 uint64_t Store::deposit(MediumId id, uint64_t offset, size_t bytes, uint16_t planes,
-                        std::string_view tangents) {
+                        std::string_view tangents, bool appends) {
   constexpr size_t LargePayload = 64 << 10;
-  if (sweep() == Sweep::Tangent && isFinal() && !planes) {
+  if (sweep() == Sweep::Tangent && isFinal() && !planes && !appends) {
     erase(id, offset, offset + bytes);
     return NoDeposit;
   }
@@ -82,8 +82,9 @@ uint64_t Store::deposit(MediumId id, uint64_t offset, size_t bytes, uint16_t pla
   written = true;
   medium.extent = std::max(medium.extent, offset + bytes);
   uint64_t position = std::exchange(nextPosition, nextPosition + bytes);
-  uint64_t address = medium.log->append(
-      {Notice::Written, planes, round, self, medium.file, offset, position, bytes}, tangents);
+  uint64_t address = medium.log->append({appends ? Notice::Appended : Notice::Written, planes,
+                                         round, self, medium.file, offset, position, bytes},
+                                        tangents);
   dispose(medium, offset, offset + bytes);
   if (isFinal() && tangents.size() >= LargePayload && !medium.log->isShared())
     medium.disposable[{offset, bytes}] = {address, tangents.size()};
@@ -118,9 +119,16 @@ void Store::erase(MediumId id, uint64_t offset, uint64_t end) {
 
 void Store::learn(Medium &medium, const Notice &notice, uint64_t address) const {
   switch (notice.kind) {
+  case Notice::Appended:
+    medium.contents.forEach(notice.offset, notice.offset + notice.bytes,
+                            [&](uint64_t, uint64_t, Origin other) {
+                              if (other.isAppended && other.author != notice.author)
+                                medium.rivals.emplace(other.author, notice.author);
+                            });
+    [[fallthrough]];
   case Notice::Written:
     medium.contents.assign(notice.offset, notice.offset + notice.bytes,
-                           {notice.author, notice.position});
+                           {notice.author, notice.position, notice.kind == Notice::Appended});
     if (!notice.planes)
       return;
     [[fallthrough]];
@@ -128,6 +136,8 @@ void Store::learn(Medium &medium, const Notice &notice, uint64_t address) const 
     return medium.tangents[{notice.number, notice.author}].assign(
         notice.position, notice.position + notice.bytes, {address, notice.bytes, notice.planes});
   case Notice::Erased:
+    if (notice.bytes == UINT64_MAX)
+      medium.rivals.clear();
     return medium.contents.erase(notice.offset, notice.offset + notice.bytes);
   case Notice::Read:
     if (notice.offset != self)
@@ -172,6 +182,11 @@ std::vector<Piece> Store::find(MediumId id, uint64_t offset, size_t bytes) {
   std::lock_guard lock(mutex);
   Medium &medium = media[id];
   catchUp(medium);
+  for (auto [first, second] : medium.rivals)
+    if (!medium.log->hasFinished(first) && !medium.log->hasFinished(second))
+      fail("the function reads a file that several ranks have appended to at the same time, so ebb "
+           "cannot tell whose bytes lie where. Let the ranks take turns, or write at offsets of "
+           "their own.");
   std::vector<Piece> pieces;
   medium.contents.forEach(offset, offset + bytes, [&](uint64_t begin, uint64_t end, Origin from) {
     // What an earlier request has written is a constant.

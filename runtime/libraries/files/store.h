@@ -20,6 +20,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 
 struct stat;
 
@@ -57,7 +58,7 @@ public:
   // In first runs.
   /// Returns the position. Without tangents in forward mode there is no need for one.
   uint64_t deposit(MediumId id, uint64_t offset, size_t bytes, uint16_t planes,
-                   std::string_view tangents);
+                   std::string_view tangents, bool appends = false);
   void erase(MediumId id, uint64_t offset, uint64_t end = UINT64_MAX);
   bool hasDeposits(MediumId id);
   std::vector<Piece> find(MediumId id, uint64_t offset, size_t bytes);
@@ -81,7 +82,8 @@ public:
 private:
   struct Origin {
     uint64_t author, position;
-    Origin after(uint64_t bytes) const { return {author, position + bytes}; }
+    bool isAppended;
+    Origin after(uint64_t bytes) const { return {author, position + bytes, isAppended}; }
   };
   struct Tangents {
     /// Where those of the first plane lie in the log, and how far apart the planes are.
@@ -109,6 +111,8 @@ private:
     // What the notices up to the cursor say.
     uint64_t cursor = 0;
     Intervals<Origin> contents = {};
+    /// The authors that have appended at the same offset.
+    std::set<std::pair<uint64_t, uint64_t>> rivals = {};
     /// By position, for each round and author.
     std::map<std::pair<uint32_t, uint64_t>, Intervals<Tangents>> tangents = {};
     std::multimap<uint64_t, Loan> loans = {};
