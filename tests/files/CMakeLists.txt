@@ -30,4 +30,5 @@ ebb_add_program_test(ranks SOURCES ranks.c ../mpi/ring.c FLAGS -DMORE_MODES=OBJE
 ebb_add_run(text_between_ranks PROGRAM ranks ARGS text_between_ranks RANKS 2
   MESSAGE "printed as text")
 ebb_add_run(appended_at_once PROGRAM ranks ARGS appended_at_once RANKS 2
-  MESSAGE "appended to at the same time")
+  MESSAGE "append to a file at the same time")
+ebb_add_run(mapped_at_once PROGRAM ranks ARGS mapped_at_once RANKS 2 MESSAGE "another has mapped")

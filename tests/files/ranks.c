@@ -1,7 +1,9 @@
 /* Reals that one rank writes to a file and another reads. */
 #include "../mpi/ring.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define IGNORE MPI_STATUS_IGNORE
@@ -98,6 +100,16 @@ OBJECTIVE(appended_at_once, .setup = name_file, .by_name = true) {
   MPI_Barrier(WORLD);
   remove(name);
   return a[0] * a[1];
+}
+
+OBJECTIVE(mapped_at_once, .setup = name_file, .by_name = true) {
+  int file = open(name, O_RDWR | O_CREAT, 0600);
+  EXPECT(!ftruncate(file, 8 * size));
+  double *all = mmap(NULL, 8 * size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  all[rank] = x[0];
+  MPI_Barrier(WORLD);
+  remove(name);
+  return all[left] * x[1];
 }
 
 RING_OBJECTIVE(text_between_ranks, .by_name = true) {

@@ -18,9 +18,11 @@ namespace ebb::runtime::files {
 
 struct Notice {
   enum Kind : uint16_t {
-    Written,   ///< The bytes at `offset` are the author's deposit at `position`.
-    Appended,  ///< The same, at what the author took for the end of the file.
-    Erased,    ///< The bytes at `offset` depend on no input.
+    Written,  ///< The bytes at `offset` are the author's deposit at `position`.
+    Appended, ///< The same, at what the author took for the end of the file.
+    Erased,   ///< The bytes at `offset` depend on no input.
+    Mapped,   ///< The author sees the bytes in its memory, and may write them if `number` is set.
+    Unmapped,
     Rewritten, ///< A replay has new tangents for the deposit.
     Read,      ///< The author has read the deposit of the author `offset`.
     Returned,  ///< Here are the adjoints of that read.

@@ -21,6 +21,11 @@ struct Mapping {
 
   bool writesThrough() const { return shared && writable && !retired; }
 
+  void announce(Notice::Kind kind) const {
+    if (shared && !retired)
+      store().announce(file.place.medium, kind, file.place.offset, file.bytes, writable);
+  }
+
   /// The part that shows a stretch of the file, as far as the file goes.
   Mapping showing(Stretch other) const {
     uint64_t begin = std::max(file.place.offset, other.place.offset);
@@ -154,6 +159,7 @@ void noteMapped(void *address, size_t bytes, int access, int flags, int descript
   if (!replaying()) {
     std::lock_guard lock(known.mutex);
     std::erase_if(known.all, [&](const Mapping &each) { return each.address == address; });
+    mapping.announce(Notice::Mapped);
   }
   if (Stretch shown = mapping.showing(mapping.file).file; shown.bytes)
     noteRead(shown, address, access & PROT_READ ? Content::Any : Content::Binary);
@@ -187,6 +193,8 @@ void noteUnmapped(void *address, size_t bytes, bool stays) {
       if (Mapping rest = each.within(beside); rest.file.bytes)
         left.push_back(rest);
     Mapping part = each.within(gone);
+    if (part.file.bytes)
+      part.announce(Notice::Unmapped);
     if (!stays || !part.file.bytes || !anyMemoryIsTracked())
       continue;
     if (part.writesThrough() || store().hasDeposits(part.file.place.medium))

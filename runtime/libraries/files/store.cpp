@@ -117,15 +117,51 @@ void Store::erase(MediumId id, uint64_t offset, uint64_t end) {
   medium.log->append({Notice::Erased, 0, 0, self, medium.file, offset, 0, end - offset});
 }
 
+void Store::announce(MediumId id, Notice::Kind kind, uint64_t offset, size_t bytes, bool writable) {
+  std::lock_guard lock(mutex);
+  Medium &medium = media[id];
+  if (!medium.log->isShared())
+    return;
+  medium.log->append({kind, 0, writable, self, medium.file, offset, 0, bytes});
+  catchUp(medium);
+  checkRivals(medium);
+}
+
+void Store::findRivals(Medium &medium, const Notice &notice) {
+  const uint64_t end = notice.offset + notice.bytes;
+  auto overlaps = [&](const Notice &view) {
+    return view.offset < end && notice.offset < view.offset + view.bytes;
+  };
+  if (notice.kind == Notice::Appended)
+    medium.contents.forEach(notice.offset, end, [&](uint64_t, uint64_t, Origin other) {
+      if (other.isAppended && other.author != notice.author)
+        medium.rivals.emplace(other.author, notice.author);
+    });
+  if (notice.kind <= Notice::Appended || notice.kind == Notice::Mapped)
+    for (const Notice &view : medium.views)
+      if (view.author != notice.author && overlaps(view) &&
+          (notice.kind != Notice::Mapped || notice.number || view.number))
+        medium.rivals.emplace(view.author, notice.author);
+  if (notice.kind == Notice::Mapped)
+    medium.views.push_back(notice);
+  if (notice.kind == Notice::Unmapped)
+    std::erase_if(medium.views, [&](const Notice &view) {
+      return view.author == notice.author && overlaps(view);
+    });
+}
+
+void Store::checkRivals(const Medium &medium) {
+  for (auto [first, second] : medium.rivals)
+    if (!medium.log->hasFinished(first) && !medium.log->hasFinished(second))
+      fail("several ranks append to a file at the same time, or one changes bytes that another has "
+           "mapped, so ebb cannot tell whose reals are read. Let the ranks take turns, or give "
+           "each its own offsets.");
+}
+
 void Store::learn(Medium &medium, const Notice &notice, uint64_t address) const {
+  findRivals(medium, notice);
   switch (notice.kind) {
   case Notice::Appended:
-    medium.contents.forEach(notice.offset, notice.offset + notice.bytes,
-                            [&](uint64_t, uint64_t, Origin other) {
-                              if (other.isAppended && other.author != notice.author)
-                                medium.rivals.emplace(other.author, notice.author);
-                            });
-    [[fallthrough]];
   case Notice::Written:
     medium.contents.assign(notice.offset, notice.offset + notice.bytes,
                            {notice.author, notice.position, notice.kind == Notice::Appended});
@@ -150,6 +186,8 @@ void Store::learn(Medium &medium, const Notice &notice, uint64_t address) const 
       if (loan->second.reader == notice.author && loan->second.number == notice.number)
         loan->second.returns.push_back(notice.payload ? address : 0);
     return;
+  case Notice::Mapped:
+  case Notice::Unmapped:
   case Notice::Finished:
     return;
   }
@@ -182,11 +220,7 @@ std::vector<Piece> Store::find(MediumId id, uint64_t offset, size_t bytes) {
   std::lock_guard lock(mutex);
   Medium &medium = media[id];
   catchUp(medium);
-  for (auto [first, second] : medium.rivals)
-    if (!medium.log->hasFinished(first) && !medium.log->hasFinished(second))
-      fail("the function reads a file that several ranks have appended to at the same time, so ebb "
-           "cannot tell whose bytes lie where. Let the ranks take turns, or write at offsets of "
-           "their own.");
+  checkRivals(medium);
   std::vector<Piece> pieces;
   medium.contents.forEach(offset, offset + bytes, [&](uint64_t begin, uint64_t end, Origin from) {
     // What an earlier request has written is a constant.

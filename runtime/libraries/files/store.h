@@ -61,6 +61,8 @@ public:
                    std::string_view tangents, bool appends = false);
   void erase(MediumId id, uint64_t offset, uint64_t end = UINT64_MAX);
   bool hasDeposits(MediumId id);
+  /// Tells other ranks that a shared mapping begins or ends.
+  void announce(MediumId id, Notice::Kind kind, uint64_t offset, size_t bytes, bool writable);
   std::vector<Piece> find(MediumId id, uint64_t offset, size_t bytes);
 
   // In replays with tangents.
@@ -111,7 +113,9 @@ private:
     // What the notices up to the cursor say.
     uint64_t cursor = 0;
     Intervals<Origin> contents = {};
-    /// The authors that have appended at the same offset.
+    /// The notices of mappings that have not ended.
+    std::vector<Notice> views = {};
+    /// Pairs of authors that have used the same bytes in an order that the log does not tell.
     std::set<std::pair<uint64_t, uint64_t>> rivals = {};
     /// By position, for each round and author.
     std::map<std::pair<uint32_t, uint64_t>, Intervals<Tangents>> tangents = {};
@@ -121,6 +125,8 @@ private:
 
   MediumId mediumIn(Log &log, uint64_t identity, uint64_t file);
   void catchUp(Medium &medium);
+  static void findRivals(Medium &medium, const Notice &notice);
+  static void checkRivals(const Medium &medium);
   void learn(Medium &medium, const Notice &notice, uint64_t address) const;
   static void dispose(Medium &medium, uint64_t offset, uint64_t end);
   void awaitLoans(std::unique_lock<std::mutex> &lock, Medium &medium, uint64_t position,
