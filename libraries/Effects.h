@@ -46,14 +46,19 @@ struct Effects {
 /// needless.
 bool spellOut(llvm::CallBase &Call, const Effects &What, Mode Direction);
 
-/// Whether `bracket` can list a call's arguments and result: pointers, integers, floats and
-/// doubles.
+/// Whether a call's effects have been spelled out, or it stands in a bracket.
+bool isSurrounded(const llvm::CallBase &Call);
+
+/// Whether a call's arguments and result are pointers, integers, floats and doubles.
 bool hasPlainSignature(const llvm::CallBase &Call);
 
 /// Puts a call between the runtime functions `<Stem>_before` and `<Stem>_after`, which get its
 /// arguments and give it a derivative (runtime/libraries/arguments.h). `Routine` is null or a
-/// pointer that tells them which function it is. Returns false if that has been done.
-bool bracket(llvm::CallBase &Call, const llvm::Twine &Stem, llvm::Constant *Routine);
+/// pointer that tells them which function it is. They are not shown vectors and structs. `Byte` is
+/// the position of an integer that only passes on its lowest byte, which may be part of a real.
+/// Returns false if that has been done.
+bool bracket(llvm::CallBase &Call, const llvm::Twine &Stem, llvm::Constant *Routine,
+             std::optional<unsigned> Byte = std::nullopt);
 
 /// A constant in the program that holds a copy of a struct of bytes.
 llvm::Constant *describe(llvm::Module &M, llvm::StringRef Bytes);

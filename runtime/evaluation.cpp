@@ -4,6 +4,7 @@
 #include "runtime/checkpoint/tables.h"
 #include "runtime/constants.h"
 #include "runtime/error.h"
+#include "runtime/poison.h"
 
 namespace ebb::runtime {
 
@@ -123,6 +124,7 @@ void Evaluation::runReverse(const LaneWork &before, const LaneWork &after) {
     current.notify(&Extension::reverseBegins);
     recording.reverse();
     current.notify(&Extension::reverseDone);
+    stopIfPoisoned(vars);
     forLanes(first, after);
   }
 }

@@ -101,7 +101,7 @@ public:
   void notify(void (Extension::*hook)());
 
 private:
-  static constexpr size_t MostExtensions = 32;
+  static constexpr size_t MostExtensions = 64;
   /// A type's index is zero, where no extension is, until this first sees it.
   Extension *create(std::atomic<size_t> &index, std::unique_ptr<Extension> (*make)());
 

@@ -46,7 +46,7 @@ function(ebb_add_mpi_runtime name)
   target_compile_definitions(${name} PUBLIC ${definitions})
   target_compile_options(${name} PRIVATE -O2
     "$<$<CXX_COMPILER_ID:Clang>:SHELL:-mllvm -inline-threshold=700>")
-  target_link_libraries(${name} PUBLIC ebb)
+  target_link_libraries(${name} PUBLIC ebb ebb-files-runtime)
 endfunction()
 
 # Never built. It enters each file in compile_commands.json, for editors and clang-tidy.
