@@ -2,7 +2,9 @@ ebb_add_plugin_module(ebb-libraries
   Assembly.cpp
   Effects.cpp
   Heap.cpp
+  Inactive.cpp
   Sanitizers.cpp
+  Solitary.cpp
   StandIns.cpp
   StandardFunctions.cpp
   StandardLibrary.cpp

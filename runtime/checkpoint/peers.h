@@ -41,6 +41,8 @@ public:
   virtual std::unique_ptr<LoopPeers> watchLoop() = 0;
   /// This process's rank among all, or 0. Only rank 0 shows progress.
   virtual int rank() = 0;
+  /// Whether this process is known to be the only one.
+  virtual bool isAlone() { return false; }
 
 protected:
   ~Network() = default;

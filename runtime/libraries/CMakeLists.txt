@@ -2,6 +2,7 @@ ebb_add_runtime_library(ebb-libraries-runtime
   effects.cpp
   exceptions.cpp
   inactive.cpp
+  inactive_writes.cpp
   linear_solve.cpp
   mmap.cpp
   sanitizers.cpp

@@ -63,6 +63,11 @@ public:
     bool running = ask<int>(MPI_Initialized) && !ask<int>(MPI_Finalized);
     return running ? ask<int>(MPI_Comm_rank, MPI_COMM_WORLD) : 0;
   }
+
+  bool isAlone() override {
+    bool running = ask<int>(MPI_Initialized) && !ask<int>(MPI_Finalized);
+    return !running || ask<int>(MPI_Comm_size, MPI_COMM_WORLD) == 1;
+  }
 };
 
 [[gnu::constructor]] void installNetwork() {
