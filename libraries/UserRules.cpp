@@ -11,8 +11,8 @@
 #include "core/Diagnostics.h"
 #include "libraries/Effects.h"
 #include "libraries/Inactive.h"
+#include "libraries/Listening.h"
 #include "libraries/NameTable.h"
-#include "libraries/Solitary.h"
 #include "runtime/libraries/inactive.h"
 #include "runtime/libraries/user_rules.h"
 
@@ -45,8 +45,7 @@ const NameTable<Predeclared>::Row InputOutput[] = {
     {Predeclared::Other, "H5* h5* {nc,nf,nf90,ncmpi,nfmpi,nf90mpi}_*"}};
 
 const NameTable<CallRule>::Row OwnFunctions[] = {
-    {CallRule::passive(), "ebb_detach __ebb_require_announced __ebb_derivative_order "
-                          "__ebb_begin_operator __ebb_end_operator"},
+    {CallRule::passive(), "ebb_detach __ebb_require_announced __ebb_derivative_order"},
     {CallRule::swapFor("__ebb_announce", /*HasReverse=*/false), "ebb_will_overwrite"},
     {CallRule::swapFor("__ebb_announce_described", /*HasReverse=*/false),
      "__ebb_will_overwrite_described"},
@@ -160,16 +159,6 @@ bool surroundInactive(CallBase &Call, Mode Direction) {
   return true;
 }
 
-/// Solvers that cannot talk to other ranks need no agreement with them.
-bool markSolitarySolve(CallBase &Call) {
-  if (Call.arg_size() < 2 || !isSolitary(*Call.getArgOperand(0)) ||
-      !isSolitary(*Call.getArgOperand(1)))
-    return false;
-  Call.setCalledFunction(
-      Call.getModule()->getOrInsertFunction("__ebb_solitary_linear_solve", Call.getFunctionType()));
-  return true;
-}
-
 class UserRules final : public CallHandler {
 public:
   bool protect(Module &M) override {
@@ -201,8 +190,8 @@ public:
         Changed |= hasPlainSignature(*Call) && bracket(*Call, RuleStem, Record);
       else if (declarations(*Callee).isInactive(*Callee))
         Changed |= surroundInactive(*Call, Direction);
-      else if (Callee->getName() == "ebb_linear_solve")
-        Changed |= markSolitarySolve(*Call);
+      if (declarations(*Callee).ruleOf(*Callee) || Callee->getName() == "__ebb_solve_values")
+        interposeMPI(*Model.getParent());
     }
     return identifyPassedObjects(Model) || Changed;
   }

@@ -93,9 +93,11 @@ bool isUnreplaced(Allocator allocator) {
 void requireUsableSizes(Allocator allocator) {
   if (!hasUsableSizes(allocator))
     fail("the program's %s is replaced by code that ebb has not compiled, or wrapped by the "
-         "linker, and does not return blocks that malloc_usable_size knows. Replace operator new "
-         "in a file that is compiled with ebb, or use the library's own allocator.",
-         allocator.family == Allocator::Malloc ? "malloc" : "operator new");
+         "linker, and does not return blocks that malloc_usable_size knows. %s",
+         allocator.family == Allocator::Malloc ? "malloc" : "operator new",
+         allocator.family == Allocator::Malloc
+             ? "Hand out the library's blocks with no header before them."
+             : "Replace it in a file that is compiled with ebb, or use the library's own.");
 }
 
 void *fromLibrary(size_t bytes, Allocator allocator) {

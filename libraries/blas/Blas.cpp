@@ -29,8 +29,9 @@ constexpr StringLiteral Stem = "__ebb_blas";
 enum class Passive { Search, Other };
 const NameTable<Passive>::Row PassiveRoutines[] = {
     {Passive::Search, "i[sd]am{ax,in}_{,64_} cblas_i[sd]am{ax,in}{,64_,_64} lsame_{,64_}"},
-    {Passive::Other, "{,LAPACKE_}[sd]lamch{,_,_64_} ilaenv_{,64_} xerbla_ __ebb_blas_is_wide "
-                     "{openblas,mkl,MKL}_[gsGS]et_[nN]um_[tT]hreads{,_}"}};
+    {Passive::Other,
+     "{,LAPACKE_}[sd]lamch{,_,_64_} ilaenv_{,64_} xerbla_ __ebb_blas_{is_wide,narrow} "
+     "{openblas,mkl,MKL}_[gsGS]et_[nN]um_[tT]hreads{,_}"}};
 
 const Passive *passiveRoutineOf(const CallBase &Call) {
   static const NameTable<Passive> Table{PassiveRoutines};
@@ -113,7 +114,9 @@ private:
       return V->getType() == To ? V : B.CreateSExtOrTrunc(V, To);
     };
     for (auto [Passed, Parameter] : zip(Arguments, StandIn->args()))
-      Passed = Convert(Passed, Parameter.getType());
+      Passed = Passed->getType()->isIntegerTy(64) && Parameter.getType()->isIntegerTy(32)
+                   ? EBB_EMIT(B, __ebb_blas_narrow, Passed)
+                   : Convert(Passed, Parameter.getType());
     // No stand-in throws.
     CallInst *Plain =
         isa<InvokeInst>(Call) ? changeToCall(cast<InvokeInst>(&Call)) : cast<CallInst>(&Call);

@@ -55,7 +55,8 @@ std::optional<FftwCall> recognize(const CallBase &Call) {
                                          : std::nullopt;
 }
 
-Planner plannerNamed(StringRef Name) {
+Planner plannerOf(const FftwCall &Call) {
+  StringRef Name = Call.Name;
   auto Form = Name.consume_back("_1d")   ? Planner::Form(1)
               : Name.consume_back("_2d") ? Planner::Form(2)
               : Name.consume_back("_3d") ? Planner::Form(3)
@@ -69,7 +70,7 @@ Planner plannerNamed(StringRef Name) {
               .Case("dft_c2r", Planner::ComplexToReal)
               .Case("r2r", Planner::RealToReal)
               .Default(Planner::Unknown),
-          Form};
+          Form, static_cast<unsigned char>(Call.Prefix == "fftw" ? sizeof(double) : sizeof(float))};
 }
 
 class Fftw final : public CallHandler {
@@ -81,7 +82,7 @@ public:
     for (Function &F : M)
       for (CallBase *Call : callsIn(F))
         if (std::optional<FftwCall> Found = recognize(*Call); Found && Found->Does == Role::Plans)
-          Changed |= bracket(*Call, PlannerStem, describe(M, plannerNamed(Found->Name)));
+          Changed |= bracket(*Call, PlannerStem, describe(M, plannerOf(*Found)));
     for (StringRef Precision : Precisions)
       for (StringRef Name : Destroyers)
         if (Function *Destroy = M.getFunction((Precision + Name).str());
@@ -116,8 +117,9 @@ public:
     if (Own.consume_front("__ebb_fftw") && is_contained(Destroyers, Own.split('_').second))
       return Own.ends_with("_free") ? CallRule::swapFor("__ebb_free", /*HasReverse=*/true)
                                     : CallRule::passive();
-    for (StringRef Stem :
-         {StringRef(PlannerStem), StringRef("__ebb_fftw"), StringRef("__ebb_fftwf")})
+    if (StringRef Side = Name; Side.consume_front(PlannerStem))
+      return CallRule::swapFor("__ebb_active_planner" + Side, /*HasReverse=*/Side == "_after");
+    for (StringRef Stem : {"__ebb_fftw", "__ebb_fftwf"})
       if (std::optional<CallRule> Rule = ruleForBracket(Name, Stem))
         return Rule;
     return std::nullopt;

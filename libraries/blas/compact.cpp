@@ -1,5 +1,7 @@
 // Stand-ins for the BLAS of banded and packed matrices, and for dot products in mixed precision.
 // They do one multiplication for each entry that they read, so a library would be no quicker.
+#include "libraries/blas/integer.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <utility>
@@ -146,7 +148,7 @@ double wideDot(int n, float *xs, int xStep, float *ys, int yStep) {
   void p##tb##operation##_(char *uplo, char *trans, char *diag, int *n, int *k, T *a, int *lda,    \
                            T *x, int *incx) {                                                      \
     Form form = fortranForm(uplo, trans, diag);                                                    \
-    triangular(form, form.band(a, *n, *k, *lda), solve, x, *incx);                                 \
+    triangular(form, form.band(a, integer(n), integer(k), integer(lda)), solve, x, integer(incx)); \
   }                                                                                                \
   void cblas_##p##tb##operation(int layout, int uplo, int trans, int diag, int n, int k, T *a,     \
                                 int lda, T *x, int incx) {                                         \
@@ -155,7 +157,7 @@ double wideDot(int n, float *xs, int xStep, float *ys, int yStep) {
   }                                                                                                \
   void p##tp##operation##_(char *uplo, char *trans, char *diag, int *n, T *a, T *x, int *incx) {   \
     Form form = fortranForm(uplo, trans, diag);                                                    \
-    triangular(form, form.packed(a, *n), solve, x, *incx);                                         \
+    triangular(form, form.packed(a, integer(n)), solve, x, integer(incx));                         \
   }                                                                                                \
   void cblas_##p##tp##operation(int layout, int uplo, int trans, int diag, int n, T *a, T *x,      \
                                 int incx) {                                                        \
@@ -168,7 +170,8 @@ double wideDot(int n, float *xs, int xStep, float *ys, int yStep) {
   TRIANGULAR(p, T, sv, true)                                                                       \
   void p##gbmv_(char *trans, int *m, int *n, int *kl, int *ku, T *alpha, T *a, int *lda, T *x,     \
                 int *incx, T *beta, T *y, int *incy) {                                             \
-    gbmv(fortranForm("U", trans), *m, *n, *kl, *ku, *alpha, a, *lda, x, *incx, *beta, y, *incy);   \
+    gbmv(fortranForm("U", trans), integer(m), integer(n), integer(kl), integer(ku), *alpha, a,     \
+         integer(lda), x, integer(incx), *beta, y, integer(incy));                                 \
   }                                                                                                \
   void cblas_##p##gbmv(int layout, int trans, int m, int n, int kl, int ku, T alpha, T *a,         \
                        int lda, T *x, int incx, T beta, T *y, int incy) {                          \
@@ -176,8 +179,8 @@ double wideDot(int n, float *xs, int xStep, float *ys, int yStep) {
   }                                                                                                \
   void p##sbmv_(char *uplo, int *n, int *k, T *alpha, T *a, int *lda, T *x, int *incx, T *beta,    \
                 T *y, int *incy) {                                                                 \
-    multiply(fortranForm(uplo).band(a, *n, *k, *lda), false, true, *alpha, x, *incx, *beta, y,     \
-             *incy);                                                                               \
+    multiply(fortranForm(uplo).band(a, integer(n), integer(k), integer(lda)), false, true, *alpha, \
+             x, integer(incx), *beta, y, integer(incy));                                           \
   }                                                                                                \
   void cblas_##p##sbmv(int layout, int uplo, int n, int k, T alpha, T *a, int lda, T *x, int incx, \
                        T beta, T *y, int incy) {                                                   \
@@ -185,20 +188,22 @@ double wideDot(int n, float *xs, int xStep, float *ys, int yStep) {
              incy);                                                                                \
   }                                                                                                \
   void p##spmv_(char *uplo, int *n, T *alpha, T *a, T *x, int *incx, T *beta, T *y, int *incy) {   \
-    multiply(fortranForm(uplo).packed(a, *n), false, true, *alpha, x, *incx, *beta, y, *incy);     \
+    multiply(fortranForm(uplo).packed(a, integer(n)), false, true, *alpha, x, integer(incx),       \
+             *beta, y, integer(incy));                                                             \
   }                                                                                                \
   void cblas_##p##spmv(int layout, int uplo, int n, T alpha, T *a, T *x, int incx, T beta, T *y,   \
                        int incy) {                                                                 \
     multiply(cblasForm(layout, uplo).packed(a, n), false, true, alpha, x, incx, beta, y, incy);    \
   }                                                                                                \
   void p##spr_(char *uplo, int *n, T *alpha, T *x, int *incx, T *a) {                              \
-    update(fortranForm(uplo).packed(a, *n), *alpha / 2, x, *incx, x, *incx);                       \
+    update(fortranForm(uplo).packed(a, integer(n)), *alpha / 2, x, integer(incx), x,               \
+           integer(incx));                                                                         \
   }                                                                                                \
   void cblas_##p##spr(int layout, int uplo, int n, T alpha, T *x, int incx, T *a) {                \
     update(cblasForm(layout, uplo).packed(a, n), alpha / 2, x, incx, x, incx);                     \
   }                                                                                                \
   void p##spr2_(char *uplo, int *n, T *alpha, T *x, int *incx, T *y, int *incy, T *a) {            \
-    update(fortranForm(uplo).packed(a, *n), *alpha, x, *incx, y, *incy);                           \
+    update(fortranForm(uplo).packed(a, integer(n)), *alpha, x, integer(incx), y, integer(incy));   \
   }                                                                                                \
   void cblas_##p##spr2(int layout, int uplo, int n, T alpha, T *x, int incx, T *y, int incy,       \
                        T *a) {                                                                     \
@@ -218,10 +223,10 @@ float cblas_sdsdot(int n, float b, float *x, int incx, float *y, int incy) {
 }
 
 double dsdot_(int *n, float *x, int *incx, float *y, int *incy) {
-  return wideDot(*n, x, *incx, y, *incy);
+  return wideDot(integer(n), x, integer(incx), y, integer(incy));
 }
 
 float sdsdot_(int *n, float *b, float *x, int *incx, float *y, int *incy) {
-  return *b + wideDot(*n, x, *incx, y, *incy);
+  return *b + wideDot(integer(n), x, integer(incx), y, integer(incy));
 }
 }

@@ -1,6 +1,6 @@
 // The routines that are quicker to differentiate than to call, since they take scalars or run in
 // linear time, and FFTW's allocation.
-#include "runtime/libraries/blas/routine.h"
+#include "libraries/blas/integer.h"
 
 #include <cmath>
 #include <cstddef>
@@ -89,7 +89,7 @@ constexpr size_t FftwAlignment = 64;
   void p##rotg_(T *a, T *b, T *cosine, T *sine) { rotg(*a, *b, *cosine, *sine); }                  \
   void cblas_##p##rotg(T *a, T *b, T *cosine, T *sine) { rotg(*a, *b, *cosine, *sine); }           \
   void p##gtsv_(int *n, int *sides, T *below, T *on, T *above, T *b, int *lead, int *info) {       \
-    report(info, gtsv<T>(*n, below, on, above, {b, *sides, 1, *lead}));                            \
+    report(info, gtsv<T>(integer(n), below, on, above, {b, integer(sides), 1, integer(lead)}));    \
   }                                                                                                \
   LAPACKE_GTSV(LAPACKE_##p##gtsv, T)                                                               \
   LAPACKE_GTSV(LAPACKE_##p##gtsv_work, T)                                                          \

@@ -50,7 +50,7 @@ struct Entry {
   Range range;
   /// The argument that the range is relative to.
   int argument;
-  bool lasting, compared;
+  bool lasting, compared, doubtful;
 };
 
 void clearWritten(Range range, bool compared) {
@@ -81,11 +81,13 @@ public:
   InactiveCall(const char *name, const void *frame)
       : name(name), top(addressOf(frame)), state(State::find()),
         leftovers(state ? &request().extension<Leftovers>() : nullptr),
-        log(name, state, context().concurrent), outer(std::exchange(current, this)) {}
+        log(state, context().concurrent), watched(name, context().concurrent, top),
+        outer(std::exchange(current, this)) {}
   /// A thread's share of a region in `whole`.
   InactiveCall(const InactiveCall &whole, const void *frame)
       : name(whole.name), top(addressOf(frame)), state(whole.state), leftovers(whole.leftovers),
-        whole(&whole), log(name, state, /*shared=*/true), outer(std::exchange(current, this)) {}
+        whole(&whole), log(state, /*shared=*/true), watched(name, /*shared=*/true, top),
+        outer(std::exchange(current, this)) {}
   InactiveCall(const InactiveCall &) = delete;
   ~InactiveCall() { current = outer; }
 
@@ -97,11 +99,20 @@ public:
       log.store(range, what, objectAround(range.begin).size() != 0);
   }
 
-  void watch(const void *site, intptr_t pointer, Range object) {
+  void watch(const void *site, intptr_t pointer, Range object, bool isArgument) {
     bool isAnnounced = std::ranges::any_of(
         announced, [=](Range range) { return range.contains({pointer, pointer + 1}); });
     if (pointer >= Page && pointer < AddressLimit && !whole && !isAnnounced && !isOwnLocal(pointer))
-      log.watch(site, pointer, object.size() ? object : objectAround(pointer));
+      watched.add(site, pointer, object.size() ? object : objectAround(pointer),
+                  isArgument && announced.empty());
+  }
+
+  void compareWatched() {
+    if (watched.empty())
+      return;
+    for (const Change &change : watched.compare())
+      log.change(change);
+    watched.clear();
   }
 
   /// Whether the block may be freed now. Otherwise it is freed with the request.
@@ -125,7 +136,7 @@ public:
   }
 
   void end() {
-    log.compareWatched();
+    compareWatched();
     for (Range range : std::exchange(announced, {})) {
       log.discard(range);
       __ebb_after_input(startOf(range), range.size());
@@ -202,15 +213,15 @@ private:
 
   std::vector<Entry> anchored(const std::vector<Written> &writes) const {
     std::vector<Entry> entries;
-    for (auto [range, lasting, compared] : writes) {
+    for (auto [range, lasting, compared, doubtful] : writes) {
       if (!context().journal || !transientStackAt(range.begin)) {
-        entries.push_back({range, Entry::Absolute, lasting, compared});
+        entries.push_back({range, Entry::Absolute, lasting, compared, doubtful});
         continue;
       }
       for (Range part : splitAtArguments(range)) {
         int i = anchorOf(part, entries.empty() ? nullptr : &entries.back());
         entries.push_back({part.shifted(-arguments[i].pointer), i,
-                           lasting || !compared || !context().concurrent, compared});
+                           lasting || !compared || !context().concurrent, compared, doubtful});
       }
     }
     return entries;
@@ -228,7 +239,7 @@ private:
     bool partial = !entry.lasting && entry.compared && context().concurrent;
     if (carriesTangents())
       partial ? requireNoDerivatives(range, name) : clearWritten(range, entry.compared);
-    bool lost = partial || (!entry.lasting && context().journal);
+    bool lost = partial || (!entry.lasting && !entry.doubtful && context().journal);
     if (sweep() == Sweep::Taping)
       onReverse([range, lost, compared = entry.compared, name = name] {
         lost ? requireNoDerivatives(range, name) : clearWritten(range, compared);
@@ -253,6 +264,7 @@ private:
   std::vector<Argument> arguments;
   std::mutex merging;
   WriteLog log;
+  Watch watched;
   InactiveCall *outer;
 };
 
@@ -315,10 +327,10 @@ void __ebb_rethrow_inactive() {
 void __ebb_watch(void *pointer, void *object, size_t bytes) {
   if (pointer || !context().concurrent)
     call().watch(__builtin_return_address(0), addressOf(pointer ? pointer : object),
-                 rangeOf(object, bytes));
+                 rangeOf(object, bytes), /*isArgument=*/pointer);
 }
 
-void __ebb_compare_watched() { call().writes().compareWatched(); }
+void __ebb_compare_watched() { call().compareWatched(); }
 
 void __ebb_note_store(void *memory, size_t bytes, Stored what) {
   call().store(rangeOf(memory, bytes), what);

@@ -2,58 +2,12 @@
 
 #include "runtime/checkpoint/stacks.h"
 #include "runtime/checkpoint/state.h"
-#include "runtime/error.h"
-#include "runtime/per_thread.h"
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
-#include <cstring>
-#include <sys/uio.h>
-#include <unistd.h>
+#include <utility>
 
 namespace ebb::runtime {
-namespace {
-
-/// The least that is compared on each side of a pointer, and the most where no object is known.
-constexpr intptr_t SmallWindow = 4 << 10, LargeWindow = 8 << 20;
-/// Changes that lie at most this far apart count as one run.
-constexpr intptr_t WidestGap = 64;
-
-/// Copies as much as can be read, and returns how much that is. A handle need not be an address,
-/// and the call may have unmapped what it pointed to.
-intptr_t copyReadable(char *copy, Range range) {
-  int error = errno;
-  iovec to{copy, size_t(range.size())}, from{startOf(range), size_t(range.size())};
-  intptr_t copied = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
-  errno = error;
-  return std::max<intptr_t>(copied, 0);
-}
-
-/// The runs of 4-byte words that differ, as offsets.
-std::vector<Range> differences(const char *before, const char *after, intptr_t bytes) {
-  constexpr intptr_t Stretch = 256, Word = sizeof(float);
-  std::vector<Range> runs;
-  for (intptr_t start = 0; start < bytes; start += Stretch) {
-    intptr_t end = std::min(start + Stretch, bytes);
-    if (std::memcmp(before + start, after + start, end - start) == 0)
-      continue;
-    for (intptr_t at = start; at < end; at += Word)
-      if (intptr_t size = std::min(Word, end - at); std::memcmp(before + at, after + at, size) != 0)
-        runs.push_back({at, at + size});
-  }
-  return coalesce(runs, 0);
-}
-
-} // namespace
-
-/// What the calls at one place have written so far. Comparing all of a large array at each call
-/// that gets one of its elements would take quadratic time, so that is done ever more rarely.
-struct WriteLog::Site {
-  uint64_t calls = 0;
-  /// The farthest change from the pointer.
-  intptr_t reach = 0;
-};
 
 template <class Visit> void WriteLog::forEachLine(Range range, Visit visit) {
   for (intptr_t at = range.begin, count; at < range.end; at += count) {
@@ -63,6 +17,21 @@ template <class Visit> void WriteLog::forEachLine(Range range, Visit visit) {
 }
 
 void WriteLog::add(Written written) {
+  for (Written &run : runs)
+    if (run.range.begin <= written.range.end && written.range.begin <= run.range.end &&
+        run.lasting == written.lasting && run.compared == written.compared) {
+      run.range = {std::min(run.range.begin, written.range.begin),
+                   std::max(run.range.end, written.range.end)};
+      return;
+    }
+  if (runs.size() < MostRuns)
+    return runs.push_back(written);
+  auto length = [](const Written &run) { return run.range.size(); };
+  Written &shortest = *std::ranges::min_element(runs, {}, length);
+  mark(std::exchange(shortest, written));
+}
+
+void WriteLog::mark(Written written) {
   forEachLine(written.range, [&](intptr_t start, uint64_t bits) {
     Line &line = lines[start];
     line.written |= bits;
@@ -73,6 +42,11 @@ void WriteLog::add(Written written) {
 
 void WriteLog::discard(Range range) {
   fresh.erase(fresh.lower_bound(range.begin), fresh.lower_bound(range.end));
+  auto isHit = [=](const Written &run) { return run.range.overlaps(range); };
+  for (const Written &run : runs)
+    if (isHit(run) && !range.contains(run.range))
+      mark(run);
+  std::erase_if(runs, isHit);
   if (!lines.empty())
     forEachLine(range, [&](intptr_t start, uint64_t bits) {
       if (auto line = lines.find(start); line != lines.end() && !(line->second.written &= ~bits))
@@ -90,6 +64,8 @@ bool WriteLog::isInSnapshots(Range range) const {
 }
 
 void WriteLog::store(Range range, Stored what, bool inVariable) {
+  if (!range.size())
+    return;
   if (Block *block = freshBlockAt(range.begin)) {
     block->holdsReals |= what == Stored::Reals;
     return add({range, /*lasting=*/false, /*compared=*/false});
@@ -104,67 +80,26 @@ void WriteLog::store(Range range, Stored what, bool inVariable) {
   add({range, lasting, /*compared=*/false});
 }
 
-void WriteLog::watch(const void *place, intptr_t pointer, Range object) {
-  Site &site = perThread<std::unordered_map<const void *, Site>>()[place];
-  Range whole = object.size() ? object : Range{pointer, pointer + LargeWindow}, window = whole;
-  intptr_t reach = std::max(SmallWindow, 2 * site.reach);
-  if (!std::has_single_bit(++site.calls))
-    window = {std::max(whole.begin, pointer - reach), std::min(whole.end, pointer + reach)};
-  // What lies beside the first word may be another thread's.
-  if (shared && !(object.size() && transientStackAt(pointer)))
-    window = {pointer, std::min<intptr_t>(whole.end, pointer + sizeof(double))};
-  if (window.size() <= 0)
-    return;
-  auto before = std::make_unique_for_overwrite<char[]>(window.size());
-  bool clipped = window.size() >= SmallWindow && window.end != object.end;
-  if (object.size())
-    std::memcpy(before.get(), startOf(window), window.size());
-  else if (intptr_t readable = copyReadable(before.get(), window); readable < window.size())
-    window.end = window.begin + readable, clipped = false;
-  images.push_back({&site, pointer, object, window, std::move(before), clipped});
-}
-
-void WriteLog::compareWatched() {
-  // The copies are freed together, since one may lie in another's window.
-  for (const Image &image : images)
-    compare(image);
-  images.clear();
-}
-
-void WriteLog::compare(const Image &image) {
-  Range window = image.window;
-  bool known = image.object.size() != 0;
-  std::unique_ptr<char[]> copy(known ? nullptr : new char[window.size()]);
-  intptr_t bytes = known ? window.size() : copyReadable(copy.get(), window), runEnd = image.pointer;
-  for (Range offsets : differences(image.before.get(), known ? startOf(window) : &copy[0], bytes)) {
-    Range change = offsets.shifted(window.begin);
-    // Beyond the run that starts at the pointer, an unknown object may have ended.
-    bool inRun = change.begin <= runEnd + WidestGap;
-    if (!inRun && !known)
-      break;
-    runEnd = inRun ? std::max(runEnd, change.end) : runEnd;
-    image.site->reach =
-        std::max({image.site->reach, change.end - image.pointer, image.pointer - change.begin});
-    addChange(image, change, !shared || (known && transientStackAt(change.begin)));
-  }
-  if (image.clipped && runEnd + WidestGap > window.end)
-    failToFollow(function);
-}
-
-void WriteLog::addChange(const Image &image, Range change, bool isPrivate) {
-  bool lasting =
-      isPrivate && !freshBlockAt(change.begin) && (image.object.size() || isInSnapshots(change));
+void WriteLog::change(const Change &change) {
+  auto [range, place, before] = change;
+  bool isPrivate = !shared || (place == Change::InObject && transientStackAt(range.begin));
+  bool lasting = isPrivate && !freshBlockAt(range.begin) &&
+                 (place == Change::InObject || isInSnapshots(range));
   if (lasting && state) {
     // Snapshots want the values from before the write.
-    char *before = &image.before[change.begin - image.window.begin];
-    std::swap_ranges(before, before + change.size(), startOf(change));
-    state->willWrite(change);
-    std::swap_ranges(before, before + change.size(), startOf(change));
+    std::swap_ranges(before, before + range.size(), startOf(range));
+    state->willWrite(range);
+    std::swap_ranges(before, before + range.size(), startOf(range));
   }
-  add({change, lasting, /*compared=*/true});
+  if (place == Change::Beyond && !lasting && !transientStackAt(range.begin))
+    doubtful.push_back(range);
+  else
+    add({range, lasting, /*compared=*/true});
 }
 
 void WriteLog::merge(const WriteLog &other) {
+  for (const Written &run : other.runs)
+    add(run);
   for (auto [start, theirs] : other.lines) {
     Line &line = lines[start];
     line = {line.written | theirs.written, line.lasting | theirs.lasting,
@@ -179,6 +114,19 @@ std::vector<Written> WriteLog::finish() {
     if (block.holdsReals)
       add({{begin, block.end}, /*lasting=*/true, /*compared=*/false});
   }
+  std::ranges::sort(runs, {}, [](const Written &run) { return run.range.begin; });
+  auto overlap = [](const Written &a, const Written &b) { return a.range.overlaps(b.range); };
+  if (!lines.empty() || std::ranges::adjacent_find(runs, overlap) != runs.end()) {
+    for (const Written &run : runs)
+      mark(run);
+    runs = markedRuns();
+  }
+  for (Range range : doubtful)
+    runs.push_back({range, /*lasting=*/false, /*compared=*/true, /*doubtful=*/true});
+  return std::move(runs);
+}
+
+std::vector<Written> WriteLog::markedRuns() const {
   std::vector<std::pair<intptr_t, Line>> sorted(lines.begin(), lines.end());
   std::ranges::sort(sorted, {}, [](const auto &entry) { return entry.first; });
   std::vector<Written> all;
@@ -197,12 +145,6 @@ std::vector<Written> WriteLog::finish() {
         all.push_back({{start + first, start + end}, lasting, compared});
     }
   return all;
-}
-
-void failToFollow(const char *function) {
-  fail("the inactive function '%s' writes memory whose extent ebb cannot tell. Announce that "
-       "memory just before the call, with ebb_will_overwrite from <ebb/rules.h>.",
-       function);
 }
 
 } // namespace ebb::runtime

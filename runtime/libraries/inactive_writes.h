@@ -1,7 +1,7 @@
 // The bytes that one call of an inactive function writes.
 //
-// Stores in its source report themselves. For code without source there is only a comparison of
-// memory before and after, which misses a write that changes no bit.
+// Stores in its source report themselves. For code without source there is only a comparison
+// (inactive_watch.h).
 //
 // Snapshots may only cover memory that no library will free behind ebb's back. Such bytes are
 // *lasting*: variables, what the snapshots cover already, and new blocks with reals in them. So are
@@ -11,10 +11,9 @@
 #define EBB_RUNTIME_LIBRARIES_INACTIVE_WRITES_H
 
 #include "runtime/libraries/inactive.h"
-#include "runtime/mappings.h"
+#include "runtime/libraries/inactive_watch.h"
 
 #include <map>
-#include <memory>
 #include <unordered_map>
 
 namespace ebb::runtime {
@@ -26,30 +25,30 @@ struct Written {
   bool lasting;
   /// A comparison found it, so it may be only that half of a double which has changed.
   bool compared;
+  /// It may be none of the program's memory.
+  bool doubtful = false;
 };
 
 class WriteLog {
 public:
   /// `state` is null if nothing takes snapshots. `shared` tells that other threads run meanwhile.
-  WriteLog(const char *function, State *state, bool shared)
-      : function(function), state(state), shared(shared) {}
+  WriteLog(State *state, bool shared) : state(state), shared(shared) {}
 
   /// Comes before the store.
   void store(Range range, Stored what, bool inVariable);
+  /// Comes after the write.
+  void change(const Change &change);
   void noteUnknownCall() { metUnknownCall = true; }
   void allocated(Range block) { fresh[block.begin] = {block.end}; }
   /// Forgets what was written there.
   void discard(Range range);
 
-  /// Copies what a call at this site may write. The object is empty if it is not known.
-  void watch(const void *site, intptr_t pointer, Range object);
-  void compareWatched();
-
   void merge(const WriteLog &other);
-  /// In ascending order.
+  /// In ascending order, but for the doubtful ones at the end.
   std::vector<Written> finish();
 
 private:
+  static constexpr size_t MostRuns = 16;
   static constexpr intptr_t LineBytes = 64;
   /// One bit for each byte.
   struct Line {
@@ -59,33 +58,22 @@ private:
     intptr_t end;
     bool holdsReals = false;
   };
-  struct Site;
-  struct Image {
-    Site *site;
-    intptr_t pointer;
-    Range object, window;
-    std::unique_ptr<char[]> before;
-    /// The object, or readable memory, may go on beyond the window.
-    bool clipped;
-  };
 
   template <class Visit> static void forEachLine(Range range, Visit visit);
   void add(Written written);
+  void mark(Written written);
+  std::vector<Written> markedRuns() const;
   Block *freshBlockAt(intptr_t address);
   bool isInSnapshots(Range range) const;
-  void compare(const Image &image);
-  void addChange(const Image &image, Range change, bool isPrivate);
 
-  const char *function;
   State *state;
   bool shared, metUnknownCall = false;
+  /// Most functions write a few arrays from end to end. What does not fit is marked in the lines.
+  std::vector<Written> runs;
   std::unordered_map<intptr_t, Line> lines;
   std::map<intptr_t, Block> fresh;
-  std::vector<Image> images;
+  std::vector<Range> doubtful;
 };
-
-/// Stops the program, because a write of an inactive function cannot be followed.
-[[noreturn]] void failToFollow(const char *function);
 
 } // namespace ebb::runtime
 

@@ -3,13 +3,14 @@
 // iterative refinement, and each such step makes one more order of x's derivatives exact.
 //
 // A solver's tolerance may be absolute, so it should see a right side of order one. But under MPI
-// it may span ranks, which must then all call it, and with one scale. The ranks that talk in the
-// product with A are those of one system, and they agree on that scale. Where nothing shows who
-// takes part, each rank calls the solver with the right side as it is.
+// it may span ranks, which must then all call it, and with one scale. The ranks of the solver's
+// collectives agree on that scale. If it talks to others too, or cannot be heard, each rank calls
+// it with the right side as it is, and checks that the size of that does not matter.
 #include "runtime/checkpoint/peers.h"
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/journal.h"
+#include "runtime/libraries/listener.h"
 #include "runtime/libraries/user_rules.h"
 #include "runtime/sweep.h"
 
@@ -20,7 +21,7 @@
 
 namespace ebb::runtime {
 
-/// The product with A is watched as a loop of one step. Null stands for a system of one process.
+/// The solve counts as a loop of one step. Null stands for a system of one process.
 struct Coupling {
   /// Null if the ranks of the system are not known.
   std::unique_ptr<LoopPeers> peers;
@@ -31,12 +32,14 @@ namespace {
 struct Solves : Extension {
   /// Those that a reverse sweep may ask for.
   std::vector<std::unique_ptr<Coupling>> couplings;
-  /// The largest number that a solver has seen unscaled, in each lane.
-  std::map<std::pair<ebb_operator *, const Lane *>, double> largest;
+  /// The largest number that a solver has seen or found unscaled, in each lane.
+  std::map<std::pair<ebb_operator *, const Lane *>, std::pair<double, double>> largest;
   std::mutex mutex;
 };
 
 constinit Coupling unknown;
+
+bool isNaN(double number) { return std::isnan(number); }
 
 double largestOf(std::span<const double> entries) {
   double largest = 0;
@@ -89,26 +92,50 @@ struct Solver {
     return solution;
   }
 
-  /// A solver that answers zero has not taken the right side seriously. That does no harm where it
-  /// is rounding noise, or a derivative that has died away.
+  /// The error of an absolute tolerance grows as the right side shrinks, so a second solve bounds
+  /// it. It does no harm in rounding noise, or in a derivative that has died away.
   std::vector<double> unscaled(const Lane &lane, const double *right) const {
-    constexpr double Negligible = 1e-10;
-    std::vector<double> solution = run({right, right + n});
+    constexpr double Shrunk = 1 << 10, Accuracy = 1e-6, Negligible = 1e-10;
+    std::vector<double> solution = run({right, right + n}), error = scaled(right, Shrunk);
     double given = largestOf({right, n});
+    std::ranges::transform(error, solution, error.begin(), std::minus());
+    std::ranges::replace_if(error, isNaN, 0);
     if (given == 0)
-      std::ranges::replace_if(solution, [](double entry) { return std::isnan(entry); }, 0);
+      std::ranges::replace_if(solution, isNaN, 0);
     Solves &solves = request().extension<Solves>();
     std::lock_guard lock(solves.mutex);
-    double found = largestOf(solution), &largest = solves.largest[{function, &lane}];
-    largest = std::max({largest, given, found});
-    if (found == 0 && given > Negligible * largest)
-      fail("ebb_linear_solve: the solver took a derivative's right side of size %.1e for zero. "
-           "Make its tolerance relative to the right side, or give a `multiply` whose messages "
-           "show which ranks share the system, so that ebb can scale it.",
+    auto &[mostGiven, mostFound] = solves.largest[{function, &lane}];
+    double found = largestOf(solution);
+    mostGiven = std::max(mostGiven, given);
+    mostFound = std::max(mostFound, found);
+    if (largestOf(error) > Accuracy * mostFound || (found == 0 && given > Negligible * mostGiven))
+      fail("ebb_linear_solve: the solver is not accurate for a derivative's right side of size "
+           "%.1e, which ebb cannot scale without knowing the ranks that share the system. Make "
+           "its tolerance relative to the right side.",
            given);
     return solution;
   }
 };
+
+/// Makes the ranks that a solver has talked to agree on what they are to each other.
+Coupling *couple(Listener &listener) {
+  listener.stop();
+  listener.joinOutsiders("ebb_linear_solve");
+  if (!listener.heardCollectives())
+    return listener.heardOutsiders() ? &unknown : nullptr;
+  if (context().concurrent) {
+    listener.joinCollectives();
+    return &unknown;
+  }
+  std::unique_ptr<LoopPeers> peers = network().watchLoop();
+  peers->stepBegins(0, /*firstRun=*/true);
+  listener.joinCollectives();
+  peers->stepEnds(0, /*firstRun=*/true);
+  peers->firstRunEnded(1);
+  uint64_t outsiders = listener.heardOutsiders();
+  peers->takeMaxima({&outsiders, 1});
+  return outsiders ? &unknown : new Coupling{std::move(peers)};
+}
 
 const double *tapeCopy(const double *values, size_t count) {
   return std::copy_n(values, count, allocateArrayOnTape<double>(count).data()) - count;
@@ -124,43 +151,28 @@ void ebb_linear_solve(ebb_operator *solve, ebb_operator *, ebb_operator *, void 
   solve(context, entries, b, x);
 }
 
-void __ebb_solve_values(ebb_operator *solve, void *context, const double *entries,
-                        size_t entryCount, const double *b, double *x, size_t n) {
+Coupling *__ebb_solve_values(ebb_operator *solve, void *context, const double *entries,
+                             size_t entryCount, const double *b, double *x, size_t n) {
   willRead(entries, entryCount * sizeof *entries);
   willRead(b, n * sizeof *b);
   willWrite(x, n * sizeof *x);
+  bool inCompany = othersMayWait();
+  std::unique_ptr<Listener> listener = inCompany && Listener::start ? Listener::start() : nullptr;
   solve(context, entries, b, x);
   noteOverwritten(x, n * sizeof *x);
+  return listener ? couple(*listener) : inCompany ? &unknown : nullptr;
 }
 
 int __ebb_derivative_order() { return request().secondOrder() ? 2 : 1; }
 
-Coupling *__ebb_begin_operator(Solvers solvers) {
-  if (solvers == Solvers::Solitary || !othersMayWait())
-    return nullptr;
-  if (context().concurrent)
-    return &unknown;
-  auto *coupling = new Coupling{network().watchLoop()};
-  coupling->peers->stepBegins(0, /*firstRun=*/true);
-  return coupling;
-}
-
-void __ebb_end_operator(Coupling *coupling) {
-  if (!coupling || !coupling->peers)
-    return;
-  coupling->peers->stepEnds(0, /*firstRun=*/true);
-  coupling->peers->firstRunEnded(1);
-  uint64_t rank = network().rank(), extremes[] = {rank, ~rank};
-  coupling->peers->takeMaxima(extremes);
-  // A product that is silent may find its halo in place, or talk through a rule.
-  if (extremes[0] == ~extremes[1])
-    coupling->peers.reset();
-}
-
-void __ebb_solve_derivatives(Coupling *coupling, ebb_operator *solve, ebb_operator *solveTransposed,
-                             void *context, const double *entries, size_t entryCount,
-                             const double *b, const double *residual, double *x, size_t n) {
-  std::unique_ptr<Coupling> owned(coupling == &unknown ? nullptr : coupling);
+void __ebb_solve_derivatives(Coupling *coupling, int last, ebb_operator *solve,
+                             ebb_operator *solveTransposed, void *context, const double *entries,
+                             size_t entryCount, const double *b, const double *residual, double *x,
+                             size_t n) {
+  bool agrees = coupling && coupling->peers;
+  if (agrees && last && sweep() == Sweep::Taping)
+    request().extension<Solves>().couplings.emplace_back(coupling);
+  std::unique_ptr<Coupling> spent(agrees && last && sweep() != Sweep::Taping ? coupling : nullptr);
   if (carriesTangents())
     for (const Lane &lane : mirror().lanes) {
       std::vector correction = Solver{coupling, solve, context, entries, b, n}(lane, residual);
@@ -174,17 +186,12 @@ void __ebb_solve_derivatives(Coupling *coupling, ebb_operator *solve, ebb_operat
   requireLasting(context, "the context of", "ebb_linear_solve");
   if (!entryCount)
     requireLasting(entries, "the entries of", "ebb_linear_solve");
-  Solver transposed{coupling ? &unknown : nullptr,
+  Solver transposed{coupling,
                     solveTransposed,
                     context,
                     entryCount ? tapeCopy(entries, entryCount) : entries,
-                    nullptr,
+                    agrees ? tapeCopy(b, n) : nullptr,
                     n};
-  if (coupling && coupling->peers) {
-    transposed.coupling =
-        request().extension<Solves>().couplings.emplace_back(std::move(owned)).get();
-    transposed.b = tapeCopy(b, n);
-  }
   onReverse([=] {
     for (const Lane &lane : mirror().lanes)
       addAdjoints(lane.plane(sizeof *x), residual, transposed(lane, x).data(), n * sizeof *x);

@@ -9,6 +9,7 @@
 #include "runtime/journal.h"
 #include "runtime/libraries/arguments.h"
 #include "runtime/libraries/descriptor.h"
+#include "runtime/libraries/listener.h"
 #include "runtime/rounding.h"
 
 #include <algorithm>
@@ -213,6 +214,8 @@ public:
       if (p.isInput())
         keepTangents(p);
     }
+    if (context().journal && Listener::start && othersMayWait())
+      listener = Listener::start();
   }
 
   void describe(ebb_access access, const void *array, size_t count, size_t elementSize) {
@@ -229,6 +232,12 @@ public:
   }
 
   void finish() {
+    // A replay calls the function again, so the ranks that it talks to must replay with this one.
+    if (listener) {
+      listener->stop();
+      listener->joinCollectives();
+      listener->joinOutsiders(rule.name);
+    }
     for (Parameter &p : parameters)
       if (p.access == EBB_WRITES)
         p.kept = copyOf(p.given, p.bytes);
@@ -275,6 +284,7 @@ private:
   std::vector<size_t> pointers;
   size_t described = 0;
   std::vector<std::vector<char>> copies;
+  std::unique_ptr<Listener> listener;
 };
 
 } // namespace

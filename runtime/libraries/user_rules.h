@@ -21,27 +21,19 @@ void requireLasting(const void *handle, const char *what, const char *function);
 /// whenever they do.
 bool othersMayWait();
 
-/// Whether the solvers of ebb_linear_solve are known to talk to no other rank.
-enum class Solvers : int { Solitary, MayTalk };
-
-/// The ranks that an operator connects.
+/// The ranks that a solver connects.
 struct Coupling;
 
 } // namespace ebb::runtime
 
 extern "C" {
-/// What the plugin makes of ebb_linear_solve where it sees that the solvers are solitary.
-decltype(ebb_linear_solve) __ebb_solitary_linear_solve;
-
-// The parts of ebb_linear_solve. The last three are repeated for each order of derivatives: two
-// bracket the product with the operator, and one adds to x's derivative that of a solve for
-// `residual`.
-void __ebb_solve_values(ebb_operator *solve, void *context, const double *entries,
-                        size_t entryCount, const double *b, double *x, size_t n);
+// The parts of ebb_linear_solve. The last is repeated for each order of derivatives, and adds to
+// x's derivative that of a solve for `residual`.
+ebb::runtime::Coupling *__ebb_solve_values(ebb_operator *solve, void *context,
+                                           const double *entries, size_t entryCount,
+                                           const double *b, double *x, size_t n);
 int __ebb_derivative_order();
-ebb::runtime::Coupling *__ebb_begin_operator(ebb::runtime::Solvers solvers);
-void __ebb_end_operator(ebb::runtime::Coupling *coupling);
-void __ebb_solve_derivatives(ebb::runtime::Coupling *coupling, ebb_operator *solve,
+void __ebb_solve_derivatives(ebb::runtime::Coupling *coupling, int last, ebb_operator *solve,
                              ebb_operator *solveTransposed, void *context, const double *entries,
                              size_t entryCount, const double *b, const double *residual, double *x,
                              size_t n);

@@ -32,11 +32,13 @@ ebb_add_run(blas-failure PROGRAM blas ARGS failed_factorisation_is_used
 ebb_add_run(blas-increment PROGRAM blas ARGS output_without_increment MESSAGE "increment is zero")
 ebb_add_program_test(blas-corners SOURCES blas_corners.c LIBS -llapacke -lopenblas)
 ebb_add_program_test(blas-wide SOURCES blas_corners.c FLAGS -DWIDE LIBS -llapack64 -lblas64)
+ebb_add_run(blas-wide-increment PROGRAM blas-wide ARGS huge_increment MESSAGE "fit in 32 bits")
 ebb_add_program_test(threaded-blas SOURCES threaded_blas.c threaded_blas.f90 LIBS -lopenblas
   THREADS 3)
 
 ebb_add_program_test(fftw SOURCES fftw.c FLAGS ${all_modes} LIBS -lfftw3 -lfftw3f)
 ebb_add_program_test(fftw-lifetime SOURCES fftw_lifetime.c LIBS -lfftw3)
+ebb_add_program_test(fftw-measure SOURCES fftw_measure.c LIBS -lfftw3)
 ebb_add_run(fftw-guru PROGRAM fftw ARGS guru MESSAGE "does not know what this FFTW plan does")
 
 add_library(foreign STATIC foreign.c)
@@ -58,9 +60,11 @@ ebb_add_run(rules-reader PROGRAM rules ARGS unannounced_read
 ebb_add_run(rules-transposed PROGRAM rules ARGS no_transposed_solver
   MESSAGE "needs the transposed solver")
 ebb_add_program_test(collective-rules SOURCES collective_rules.c FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN
-  RANKS 1 3)
+  LIBS $<TARGET_FILE:foreign> RANKS 1 3)
 ebb_add_run(collective-rules-tolerance PROGRAM collective-rules ARGS tolerance_without_a_scale RANKS 2
-  MESSAGE "took a derivative's right side of size .* for zero")
+  MESSAGE "not accurate for a derivative's right side")
+ebb_add_run(collective-rules-wildcard PROGRAM collective-rules ARGS wildcard_in_steps RANKS 2
+  MESSAGE "'shift' talks to other ranks in a marked loop" "MPI_Barrier")
 
 ebb_add_program_test(inactive SOURCES inactive.cpp FLAGS -DMORE_MODES=OBJECTIVE_RECORD+OBJECTIVE_HESSIAN
   LIBS $<TARGET_FILE:foreign> THREADS 2)
@@ -76,6 +80,10 @@ ebb_add_run(arena-new-steps PROGRAM arena-new ARGS in_steps MESSAGE "keeps its b
 add_library(offset-new STATIC offset_new.cpp)
 ebb_add_program(foreign-new SOURCES replaced_new.cpp LIBS $<TARGET_FILE:offset-new>)
 ebb_add_run(foreign-new PROGRAM foreign-new MESSAGE "operator new is replaced by code that ebb has not")
+add_library(header-malloc STATIC header_malloc.c)
+ebb_add_program(wrapped-malloc SOURCES wrapped_malloc.c
+  LIBS -Wl,--wrap=malloc,--wrap=free $<TARGET_FILE:header-malloc>)
+ebb_add_run(wrapped-malloc PROGRAM wrapped-malloc MESSAGE "malloc is replaced" "no header")
 
 ebb_add_program_test(rounding SOURCES rounding.c FLAGS -g
   LIBS $<TARGET_FILE:foreign> -llapacke -lopenblas -lfftw3 -lm)

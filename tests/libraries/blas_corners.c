@@ -154,3 +154,11 @@ static void check_slopes_at_zero(void) {
 }
 
 OBJECTIVE(scalars_at_zero, .setup = check_slopes_at_zero) { return scaled_by(x); }
+
+#ifdef WIDE
+/* Its lower half is 1. */
+OBJECTIVE(huge_increment, .by_name = true) {
+  dspmv_("L", I(1), x, x + 1, x + 2, I((Int)1 << 32 | 1), R(0), x + 3, I(1));
+  return x[3];
+}
+#endif

@@ -1,4 +1,5 @@
 /* Rules and solvers that communicate, where the ranks' derivatives differ in size or are zero. */
+#include "foreign.h"
 #include "objectives.h"
 
 #include <ebb/rules.h>
@@ -155,6 +156,86 @@ OBJECTIVE(halves_in_steps, .setup = make_communicators) {
   return squares_of(x + 8);
 }
 
-OBJECTIVE(tolerance_without_a_scale, .setup = make_communicators, .by_name = true) {
+/* Only the solver shows who shares the system. */
+OBJECTIVE(tiny_adjoints_without_a_product, .setup = make_communicators) {
   return tiny_adjoints(solve, NULL, &world, x);
+}
+
+OBJECTIVE(tiny_adjoints_without_source) {
+  double a[] = {3, 1, 1, 2}, u[2], sum = 0;
+  for (int k = 0; k <= rank_in(MPI_COMM_WORLD); ++k) {
+    ebb_linear_solve(foreign_solve_roughly, foreign_solve_roughly, NULL, NULL, a, 4, x + k, u, 2);
+    sum += 1e-30 * u[0] * u[1];
+  }
+  return sum;
+}
+
+static double from_neighbour(double u, int distance, bool named) {
+  int rank = rank_in(MPI_COMM_WORLD), size;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  MPI_Sendrecv_replace(&u, 1, MPI_DOUBLE, (rank + size + distance) % size, 0,
+                       named ? (rank + size - distance) % size : MPI_ANY_SOURCE, 0, MPI_COMM_WORLD,
+                       MPI_STATUS_IGNORE);
+  return u;
+}
+
+static double shift(double u, int named) { return from_neighbour(u, 1, named); }
+
+static void shift_forward(const double *u, const double *du, int named, const double *v,
+                          double *dv) {
+  (void)u, (void)v;
+  *dv = from_neighbour(*du, 1, named);
+}
+
+static void shift_reverse(const double *u, double *du, int named, const double *v,
+                          const double *dv) {
+  (void)u, (void)v;
+  *du = from_neighbour(*dv, -1, named);
+}
+
+static void shift_second(const double *u, const double *tu, double *du, int named, const double *v,
+                         const double *tv, const double *dv) {
+  (void)u, (void)tu, (void)du, (void)named, (void)v, (void)tv, (void)dv;
+}
+
+EBB_SECOND_ORDER_RULE(shift, NULL, shift_forward, shift_reverse, shift_second);
+
+enum link { COLLECTIVE, MESSAGES, WILDCARD, SOLVER };
+
+/* Nothing else connects the ranks, and each would choose another schedule. */
+static double in_steps(double *x, enum link link) {
+  int snapshots = 2 + 3 * rank_in(world);
+  for (int step = 0; step < 8; ++step) {
+    ebb_checkpoint_binomial(snapshots);
+    double u[N];
+    if (link == SOLVER)
+      ebb_linear_solve(solve, solve, NULL, &world, fixed, N, x, u, N);
+    else
+      u[0] = link == COLLECTIVE ? 0.1 * energy(x[0]) : shift(x[0], link == MESSAGES);
+    x[0] = 0.9 * x[0] + 0.2 * x[1] * sin(u[0]);
+  }
+  return x[0];
+}
+
+OBJECTIVE(collective_in_steps, .setup = make_communicators) { return in_steps(x, COLLECTIVE); }
+OBJECTIVE(messages_in_steps, .setup = make_communicators) { return in_steps(x, MESSAGES); }
+OBJECTIVE(solver_in_steps, .setup = make_communicators) { return in_steps(x, SOLVER); }
+OBJECTIVE(wildcard_in_steps, .setup = make_communicators, .by_name = true) {
+  return in_steps(x, WILDCARD);
+}
+
+/* Its messages reach ranks that share no collective. */
+static void divide_shifted(void *context, const double *entries, const double *b, double *u) {
+  double shifted[N];
+  for (int i = 0; i < N; ++i)
+    shifted[i] = from_neighbour(b[i], *(int *)context, true);
+  divide(NULL, entries, shifted, u);
+}
+
+/* The tolerance drops only some entries of the adjoint. */
+OBJECTIVE(tolerance_without_a_scale, .by_name = true) {
+  static int distance = 1;
+  double u[N];
+  ebb_linear_solve(divide_shifted, divide_shifted, NULL, &distance, fixed, N, x, u, N);
+  return 1e-17 * u[0] + 1e-19 * u[1];
 }

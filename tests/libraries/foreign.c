@@ -67,6 +67,19 @@ void foreign_solve(void *context, const double *a, const double *b, double *x) {
   x[0] = first / determinant;
 }
 
+void foreign_solve_roughly(void *context, const double *a, const double *b, double *x) {
+  foreign_solve(context, a, b[0] * b[0] + b[1] * b[1] > 1e-24 ? b : (double[]){0, 0}, x);
+}
+
 void foreign_solve_transposed(void *context, const double *a, const double *b, double *x) {
   foreign_solve(context, (double[]){a[0], a[2], a[1], a[3]}, b, x);
+}
+
+void foreign_fill_strided(double *values, int count, int first, int stride) {
+  for (int i = 0; i < count; ++i)
+    values[first + i * stride] = 7.25 + i;
+}
+
+void foreign_fill_view(const struct foreign_view *view) {
+  foreign_fill_strided(view->values, view->count, view->first, view->stride);
 }

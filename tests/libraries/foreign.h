@@ -21,6 +21,13 @@ double foreign_counter(double ignored);
 void foreign_reset(void);
 void foreign_look_up(int key, double *value);
 void foreign_fill(double *values, int n);
+struct foreign_view {
+  int count, first, stride;
+  double *values;
+};
+/* Each fills some elements only. */
+void foreign_fill_view(const struct foreign_view *view);
+void foreign_fill_strided(double *values, int count, int first, int stride);
 __attribute__((pure)) int foreign_largest(const double *values, int n);
 void plot_values(const double *values, int n);
 int plot_count(void);
@@ -29,6 +36,8 @@ int nc_get_var_double(int file, int variable, double *values);
 
 /* For a matrix of 2 by 2, stored by rows. */
 void foreign_solve(void *context, const double *a, const double *b, double *x);
+/* Has an absolute tolerance. */
+void foreign_solve_roughly(void *context, const double *a, const double *b, double *x);
 void foreign_solve_transposed(void *context, const double *a, const double *b, double *x);
 
 #ifdef __cplusplus

@@ -145,6 +145,8 @@ EBB_INACTIVE(logState);
 EBB_INACTIVE(lookUp);
 EBB_INACTIVE(foreign_create);
 EBB_INACTIVE(foreign_fill);
+EBB_INACTIVE(foreign_fill_strided);
+EBB_INACTIVE(foreign_fill_view);
 EBB_INACTIVE(foreign_update_table);
 
 OBJECTIVE(globals) { return inSteps(x, field, Small, fillGlobals) * x[pick]; }
@@ -193,6 +195,22 @@ OBJECTIVE(long_block_without_source, .setup = reset) {
   activate(model.forcing.data(), Large, x);
   foreign_fill(model.forcing.data(), Large - 3);
   return couple(model.forcing.data(), Large, x);
+}
+
+OBJECTIVE(column_without_source) {
+  double *u = model.forcing.data();
+  activate(u, Large, x);
+  foreign_fill_strided(u, 10, 100, 250);
+  foreign_fill_strided(u + 1, 10, 50, 250);
+  return couple(u, Large, x);
+}
+
+OBJECTIVE(pointer_in_a_struct) {
+  return inSteps(x, model.forcing.data(), 10 * Small, [](int step) {
+    foreign_view view = {Small, 9, 10, model.forcing.data()};
+    if (step > 0)
+      foreign_fill_view(&view);
+  });
 }
 
 OBJECTIVE(variable_of_a_library) { return inSteps(x, foreign_table, 4, foreign_update_table); }

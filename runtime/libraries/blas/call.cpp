@@ -377,3 +377,12 @@ template class Call<float>;
 template class Call<double>;
 
 } // namespace ebb::runtime::blas
+
+int __ebb_blas_narrow(long long integer) {
+  if (integer != static_cast<int>(integer))
+    ebb::runtime::fail(
+        "a banded, packed or tridiagonal routine of BLAS or LAPACK is given %lld, and ebb "
+        "takes only sizes and increments that fit in 32 bits for those. Split the call.",
+        integer);
+  return static_cast<int>(integer);
+}

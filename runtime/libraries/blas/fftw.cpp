@@ -5,11 +5,13 @@
 #include "runtime/error.h"
 #include "runtime/journal.h"
 #include "runtime/libraries/blas/fftw_geometry.h"
+#include "runtime/libraries/effects.h"
 #include "runtime/rounding.h"
 
 #include <cmath>
 #include <cstring>
 #include <map>
+#include <optional>
 #include <set>
 
 namespace ebb::runtime::fftw {
@@ -128,6 +130,22 @@ private:
 
 RequestPlans &plans() { return request().extension<RequestPlans>(); }
 
+using Access = void(const void *, size_t);
+
+/// Visits the contiguous parts of a plan's input or output.
+void forEachRun(const Geometry &g, size_t realSize, const Side &side, void *data, Access *access) {
+  size_t bytes = (1 + side.complex) * realSize;
+  char *begin = nullptr, *end = nullptr;
+  for (int k = 0; k < g.count; ++k)
+    g.forEach(side, k, [&](const std::vector<int> &, size_t, ptrdiff_t offset) {
+      char *element = static_cast<char *>(data) + offset * realSize;
+      if (element != end)
+        access(begin, end - begin), begin = element;
+      end = element + bytes;
+    });
+  access(begin, end - begin);
+}
+
 /// One execution of a plan.
 struct Transform {
   const Library *library;
@@ -196,18 +214,57 @@ struct Transform {
     });
   }
 
-  void announce(void (*access)(const void *, size_t), const Side &side, void *data) const {
-    size_t size = library->realSize, bytes = (1 + side.complex) * size;
-    char *begin = nullptr, *end = nullptr;
-    for (int k = 0; k < geometry->count; ++k)
-      geometry->forEach(side, k, [&](const std::vector<int> &, size_t, ptrdiff_t offset) {
-        char *element = static_cast<char *>(data) + offset * size;
-        if (element != end)
-          access(begin, end - begin), begin = element;
-        end = element + bytes;
-      });
-    access(begin, end - begin);
+  void announce(Access *access, const Side &side, void *data) const {
+    forEachRun(*geometry, library->realSize, side, data, access);
   }
+};
+
+/// A planner that may time transforms, and so overwrite its arrays. With wisdom it does not. A mark
+/// in each array tells which it was, even if they held the zeros that it writes.
+class Measurement {
+public:
+  Measurement(Geometry geometry, size_t realSize) : g(std::move(geometry)), realSize(realSize) {
+    forBothArrays(willWrite);
+    if (replaying())
+      return;
+    std::memcpy(&firstIn, g.in.data, sizeof Mark);
+    std::memcpy(&firstOut, g.out.data, sizeof Mark);
+    std::memcpy(g.in.data, &Mark, sizeof Mark);
+    std::memcpy(g.out.data, &Mark, sizeof Mark);
+  }
+
+  void end() const {
+    bool overwritten = false;
+    if (!replaying()) {
+      overwritten = !isMarked(g.in) || !isMarked(g.out);
+      if (isMarked(g.in))
+        std::memcpy(g.in.data, &firstIn, sizeof Mark);
+      if (isMarked(g.out))
+        std::memcpy(g.out.data, &firstOut, sizeof Mark);
+    }
+    journal(&overwritten, sizeof overwritten);
+    if (overwritten)
+      forBothArrays(
+          [](const void *run, size_t bytes) { __ebb_after_input(const_cast<void *>(run), bytes); });
+  }
+
+private:
+  static constexpr float Mark = 0.7853;
+  static bool isMarked(const Side &side) { return std::memcmp(side.data, &Mark, sizeof Mark) == 0; }
+
+  void forBothArrays(Access *access) const {
+    for (const Side *side : {&g.in, &g.out})
+      forEachRun(g, realSize, *side, side->data, access);
+  }
+
+  Geometry g;
+  size_t realSize;
+  float firstIn = 0, firstOut = 0;
+};
+
+struct ActivePlanning {
+  void *pending;
+  std::optional<Measurement> measurement;
 };
 
 } // namespace
@@ -292,4 +349,27 @@ void __ebb_planner_after(void *state, void **words) {
     plans().move(plan, {g.in.data, g.out.data});
   else
     registry()[plan] = std::make_shared<Plan>(plan, std::move(g));
+}
+
+// Differentiated code calls these two instead.
+extern "C" BeforeCall __ebb_active_planner_before;
+extern "C" AfterCall __ebb_active_planner_after;
+
+void *__ebb_active_planner_before(const void *which, const char *kinds, void **words) {
+  constexpr unsigned Estimate = 1 << 6, WisdomOnly = 1 << 21;
+  const auto &planner = *static_cast<const Planner *>(which);
+  auto *call = new ActivePlanning{__ebb_planner_before(which, kinds, words), {}};
+  unsigned flags = *static_cast<unsigned *>(words[std::strlen(kinds) - 2]);
+  if (planner.family != Planner::Unknown && !(flags & (Estimate | WisdomOnly)))
+    if (Geometry g = readGeometry(planner, words);
+        g.count > 0 && g.points() && g.in.data && g.out.data)
+      call->measurement.emplace(std::move(g), planner.realSize);
+  return call;
+}
+
+void __ebb_active_planner_after(void *state, void **words) {
+  std::unique_ptr<ActivePlanning> call(static_cast<ActivePlanning *>(state));
+  __ebb_planner_after(call->pending, words);
+  if (call->measurement)
+    call->measurement->end();
 }

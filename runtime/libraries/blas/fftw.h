@@ -18,6 +18,7 @@ struct Planner {
   enum Family : char { Complex, RealToComplex, ComplexToReal, RealToReal, Unknown } family;
   /// 1 to 3 for the functions that have the rank in their name.
   enum Form : char { AnyRank = 0, Many = 4 } form;
+  unsigned char realSize;
 };
 
 using Execute = void(void *plan, void *in, void *out);

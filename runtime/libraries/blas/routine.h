@@ -25,5 +25,7 @@ struct Routine {
 
 /// Whether the integers of the program's BLAS and LAPACK have 64 bits.
 extern "C" int __ebb_blas_is_wide();
+/// Stops the program if an argument of a stand-in needs more than 32 bits.
+extern "C" int __ebb_blas_narrow(long long integer);
 
 #endif
