@@ -3,8 +3,9 @@ ebb_add_plugin_module(ebb-libraries
   Effects.cpp
   Heap.cpp
   Inactive.cpp
+  Listening.cpp
+  Reporting.cpp
   Sanitizers.cpp
-  Solitary.cpp
   StandIns.cpp
   StandardFunctions.cpp
   StandardLibrary.cpp

@@ -15,6 +15,7 @@ set(sources
   job.cpp
   layout.cpp
   library.cpp
+  listening.cpp
   local.cpp
   messages.cpp
   movement.cpp
@@ -37,7 +38,7 @@ set(definitions OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX OMPI_WANT_MPI_INTERFACE_WARNI
 
 # Compiled as a whole, which is quicker and lets a short message's path be inlined. The files
 # that some programs must link without the rest, or must not link, stay apart.
-set_source_files_properties(detach.cpp fortran.cpp fortran_helpers.cpp fortran_state.cpp
+set_source_files_properties(detach.cpp fortran.cpp fortran_helpers.cpp fortran_state.cpp listening.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 function(ebb_add_mpi_runtime name)
   ebb_add_runtime_library(${name} ${sources})

@@ -79,6 +79,8 @@ public:
   Envelope count(Channel &channel, int peer, int tag, Direction direction);
   /// Counts a collective.
   void count(Channel &channel);
+  /// Makes a partner of a rank whose messages are not counted. That rank must do the same.
+  void acquaint(Channel &channel, int peer) { partner({channel.shadow.get(), peer}); }
 
   /// A barrier in which this rank serves its windows. Returns whether any rank said yes.
   bool meet(Channel &channel, bool yes = false);
