@@ -1,11 +1,2 @@
-ebb_add_plugin_module(ebb-checkpoint
-  Accesses.cpp
-  Checkpoint.cpp
-  Forcing.cpp
-  ForeignReads.cpp
-  Frees.cpp
-  Markers.cpp
-  Objects.cpp
-  Outlining.cpp
-  Renewals.cpp
-  Threads.cpp)
+add_subdirectory(runtime)
+add_subdirectory(pass)

@@ -1,4 +1,4 @@
-# Source that stands in for library functions. See libraries/StandIns.h.
+# Source that stands in for library functions. See libraries/pass/StandIns.h.
 
 # Compiles C and C++ sources to one bitcode file and embeds it in a plugin module, where
 # `std::string_view ebb::<name>()` returns it. Loops stay as they are written: the code is vectorised

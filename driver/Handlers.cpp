@@ -2,17 +2,17 @@
 
 #include "driver/Handlers.h"
 
-#include "checkpoint/Checkpoint.h"
+#include "checkpoint/pass/Checkpoint.h"
 #include "driver/Requests.h"
-#include "fortran/FortranHandler.h"
-#include "libraries/Heap.h"
-#include "libraries/Sanitizers.h"
-#include "libraries/StandardLibrary.h"
-#include "libraries/UserRules.h"
-#include "libraries/X86Intrinsics.h"
-#include "libraries/blas/Blas.h"
-#include "mpi/MPIHandler.h"
-#include "omp/OpenMP.h"
+#include "fortran/pass/FortranHandler.h"
+#include "libraries/pass/Heap.h"
+#include "libraries/pass/Sanitizers.h"
+#include "libraries/pass/StandardLibrary.h"
+#include "libraries/pass/UserRules.h"
+#include "libraries/pass/X86Intrinsics.h"
+#include "libraries/pass/blas/Blas.h"
+#include "mpi/pass/MPIHandler.h"
+#include "omp/pass/OpenMP.h"
 
 namespace ebb {
 

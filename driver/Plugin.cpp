@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "checkpoint/Checkpoint.h"
+#include "checkpoint/pass/Checkpoint.h"
 #include "core/Engine.h"
 #include "core/Gathers.h"
 #include "core/LLVMVersions.h"

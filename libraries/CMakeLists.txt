@@ -1,26 +1,2 @@
-ebb_add_plugin_module(ebb-libraries
-  Assembly.cpp
-  Effects.cpp
-  Heap.cpp
-  Inactive.cpp
-  Listening.cpp
-  Reporting.cpp
-  Sanitizers.cpp
-  StandIns.cpp
-  StandardFunctions.cpp
-  StandardLibrary.cpp
-  UserRules.cpp
-  X86Intrinsics.cpp
-  files/Datasets.cpp
-  files/Transfers.cpp)
-target_include_directories(ebb-libraries PRIVATE ${PROJECT_SOURCE_DIR}/include)
-ebb_add_stand_ins(ebb-libraries standardBitcode
-  stand_ins/complex.cpp
-  stand_ins/containers.cpp
-  stand_ins/exceptions.cpp
-  stand_ins/libc.c
-  stand_ins/linear_solve.cpp
-  stand_ins/streams.cpp
-  stand_ins/string.cpp)
-
-add_subdirectory(blas)
+add_subdirectory(runtime)
+add_subdirectory(pass)

@@ -1,1 +1,2 @@
-ebb_add_plugin_module(ebb-mpi MPIHandler.cpp)
+add_subdirectory(runtime)
+add_subdirectory(pass)

@@ -1,7 +1,2 @@
-ebb_add_plugin_module(ebb-omp
-  Atomics.cpp
-  OpenMP.cpp
-  Pieces.cpp
-  Reductions.cpp
-  Regions.cpp
-  Spins.cpp)
+add_subdirectory(runtime)
+add_subdirectory(pass)

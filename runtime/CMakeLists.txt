@@ -36,8 +36,3 @@ ebb_add_runtime_library(ebb
   sweep.cpp
   tape.cpp
   variables.cpp)
-add_subdirectory(checkpoint)
-add_subdirectory(omp)
-add_subdirectory(mpi)
-add_subdirectory(libraries)
-add_subdirectory(fortran)

@@ -1,7 +1,7 @@
 #include "runtime/evaluation.h"
 
-#include "runtime/checkpoint/rerun.h"
-#include "runtime/checkpoint/tables.h"
+#include "checkpoint/runtime/rerun.h"
+#include "checkpoint/runtime/tables.h"
 #include "runtime/constants.h"
 #include "runtime/error.h"
 #include "runtime/poison.h"

@@ -1,8 +1,8 @@
 #include "runtime/heap.h"
 
-#include "runtime/checkpoint/rehearsal.h"
-#include "runtime/checkpoint/state.h"
-#include "runtime/checkpoint/step_journal.h"
+#include "checkpoint/runtime/rehearsal.h"
+#include "checkpoint/runtime/state.h"
+#include "checkpoint/runtime/step_journal.h"
 #include "runtime/derivatives.h"
 #include "runtime/error.h"
 #include "runtime/journal.h"

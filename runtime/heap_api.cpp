@@ -1,5 +1,5 @@
 // The functions of heap.def, with the conventions of the C and C++ libraries.
-#include "runtime/checkpoint/lien.h"
+#include "checkpoint/runtime/lien.h"
 #include "runtime/heap.h"
 #include "runtime/journal.h"
 

@@ -1,8 +1,8 @@
 #include "runtime/journal.h"
 
-#include "runtime/checkpoint/state.h"
-#include "runtime/checkpoint/step_journal.h"
-#include "runtime/checkpoint/undo_log.h"
+#include "checkpoint/runtime/state.h"
+#include "checkpoint/runtime/step_journal.h"
+#include "checkpoint/runtime/undo_log.h"
 #include "runtime/sweep.h"
 
 namespace ebb::runtime {

@@ -1,6 +1,6 @@
 // Recordings: evaluations that outlive their request. They hold a tape, but no mirror.
+#include "checkpoint/runtime/stacks.h"
 #include "runtime/arguments.h"
-#include "runtime/checkpoint/stacks.h"
 #include "runtime/error.h"
 #include "runtime/evaluation.h"
 

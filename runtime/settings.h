@@ -1,4 +1,4 @@
-// What the environment says about how requests run. docs/settings.md lists the variables.
+// What the environment says about how requests run. docs/guide/settings.md lists the variables.
 #ifndef EBB_RUNTIME_SETTINGS_H
 #define EBB_RUNTIME_SETTINGS_H
 

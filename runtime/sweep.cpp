@@ -1,6 +1,6 @@
 #include "runtime/sweep.h"
 
-#include "runtime/checkpoint/stacks.h"
+#include "checkpoint/runtime/stacks.h"
 
 __thread ebb::abi::ThreadState __ebb_thread;
 

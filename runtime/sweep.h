@@ -7,7 +7,7 @@
 #ifndef EBB_RUNTIME_SWEEP_H
 #define EBB_RUNTIME_SWEEP_H
 
-#include "runtime/checkpoint/float_environment.h"
+#include "checkpoint/runtime/float_environment.h"
 #include "runtime/request.h"
 #include "runtime/tape.h"
 

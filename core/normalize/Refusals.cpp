@@ -22,7 +22,7 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-constexpr StringLiteral WriteARule = "give it a rule (see docs/rules.md)";
+constexpr StringLiteral WriteARule = "give it a rule (see docs/guide/rules.md)";
 
 std::string describeCallChain(const Model &M) {
   SmallVector<std::string> Names;

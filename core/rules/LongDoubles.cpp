@@ -12,7 +12,7 @@ using namespace llvm;
 
 namespace ebb {
 
-/// The quotient of any two ordinary numbers is a double. runtime/mpi/numbers.cpp has this too.
+/// The quotient of any two ordinary numbers is a double. mpi/runtime/numbers.cpp has this too.
 static constexpr double LargestOrdinary = 0x1p500;
 
 static bool isLong(const Value *V) { return V->getType()->getScalarType()->isX86_FP80Ty(); }

@@ -1,8 +1,8 @@
 // SUM, PRODUCT, MAXVAL, MINVAL and NORM2 of reals and complex numbers.
 //
 // Each is a fold: a struct that takes values in array element order and gives a result.
+#include "fortran/runtime/repeated.h"
 #include "fortran/stand_ins/numbers.h"
-#include "runtime/fortran/repeated.h"
 
 #include <cmath>
 #include <limits>

@@ -1,7 +1,7 @@
 // Storage for arrays, and the moving of their elements.
 #include "fortran/stand_ins/support.h"
-#include "runtime/fortran/repeated.h"
-#include "runtime/fortran/trampoline.h"
+#include "fortran/runtime/repeated.h"
+#include "fortran/runtime/trampoline.h"
 
 #include <cstdlib>
 

@@ -6,7 +6,7 @@
 #ifndef EBB_FORTRAN_STAND_INS_SUPPORT_H
 #define EBB_FORTRAN_STAND_INS_SUPPORT_H
 
-#include "runtime/fortran/descriptor.h"
+#include "fortran/runtime/descriptor.h"
 
 /// Defines the stand-in for an entry point of flang's runtime.
 #define STAND_IN(name) _FortranA##name

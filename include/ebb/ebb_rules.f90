@@ -1,4 +1,4 @@
-! Rules for procedures that ebb cannot or should not differentiate. See docs/rules.md.
+! Rules for procedures that ebb cannot or should not differentiate. See docs/guide/rules.md.
 !
 ! Declarations are calls, in any procedure that is compiled with ebb. They need never run:
 !

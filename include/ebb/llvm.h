@@ -1,5 +1,5 @@
 /* Differentiates functions of an LLVM module, for a host that compiles them just in time. Link with
- * libebb-jit.so, which holds the runtime too. See docs/frontends.md.
+ * libebb-jit.so, which holds the runtime too. See docs/guide/frontends.md.
  *
  * Each function returns null, or an error whose text starts with "ebb:". */
 #ifndef EBB_LLVM_H

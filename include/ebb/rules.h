@@ -1,4 +1,4 @@
-/* Rules for functions that ebb cannot or should not differentiate. See docs/rules.md.
+/* Rules for functions that ebb cannot or should not differentiate. See docs/guide/rules.md.
  *
  * A declaration stands at file scope, in any file that is compiled with ebb, and holds for the
  * whole program. If the function has source, that file must see the declaration too. */

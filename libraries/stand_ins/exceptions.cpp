@@ -1,6 +1,6 @@
 // The life of a thrown object, in code that the engine and the checkpoints see. See
-// runtime/libraries/exceptions.cpp.
-#include "runtime/libraries/standard.h"
+// libraries/runtime/exceptions.cpp.
+#include "libraries/runtime/standard.h"
 
 #include <cstdlib>
 #include <cstring>

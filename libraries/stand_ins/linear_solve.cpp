@@ -1,5 +1,5 @@
-// The black-box solve of <ebb/rules.h>. See runtime/libraries/linear_solve.cpp.
-#include "runtime/libraries/user_rules.h"
+// The black-box solve of <ebb/rules.h>. See libraries/runtime/linear_solve.cpp.
+#include "libraries/runtime/user_rules.h"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 // The functions that fill a std::string from a stream. The string is the program's, so source
 // allocates it. The stream is the runtime's business.
-#include "runtime/libraries/standard.h"
+#include "libraries/runtime/standard.h"
 
 #include <sstream>
 

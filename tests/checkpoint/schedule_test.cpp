@@ -1,5 +1,5 @@
 // Runs the planner on a machine that only checks and counts.
-#include "runtime/checkpoint/planner.h"
+#include "checkpoint/runtime/planner.h"
 
 #include <gtest/gtest.h>
 

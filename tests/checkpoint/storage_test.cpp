@@ -1,7 +1,7 @@
 // The parts of the runtime that hold what a replay needs.
-#include "runtime/checkpoint/budget.h"
-#include "runtime/checkpoint/loop.h"
-#include "runtime/checkpoint/step_journal.h"
+#include "checkpoint/runtime/budget.h"
+#include "checkpoint/runtime/loop.h"
+#include "checkpoint/runtime/step_journal.h"
 #include "runtime/heap.h"
 #include "runtime/journal.h"
 

@@ -1,5 +1,5 @@
 // The table of libc and libstdc++, whose globs must tell look-alike mangled names apart.
-#include "libraries/StandardFunctions.h"
+#include "libraries/pass/StandardFunctions.h"
 
 #include <gtest/gtest.h>
 

@@ -1,12 +1,12 @@
 // The protocols without the compiler: the tests run the sweeps and fill the mirror by hand.
+#include "checkpoint/runtime/peers.h"
+#include "mpi/runtime/image.h"
+#include "mpi/runtime/interface.h"
+#include "mpi/runtime/job.h"
+#include "mpi/runtime/session.h"
 #include "runtime/callback.h"
-#include "runtime/checkpoint/peers.h"
 #include "runtime/derivatives.h"
 #include "runtime/mirror.h"
-#include "runtime/mpi/image.h"
-#include "runtime/mpi/interface.h"
-#include "runtime/mpi/job.h"
-#include "runtime/mpi/session.h"
 
 #include <cstring>
 #include <gmock/gmock.h>

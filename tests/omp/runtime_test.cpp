@@ -1,9 +1,9 @@
 // The runtime without the plugin. The bodies here stand in for generated code: where they would
 // touch shared data they write to a log, in the forward sweep and again in the reverse sweep.
+#include "omp/runtime/dependences.h"
+#include "omp/runtime/libomp.h"
+#include "omp/runtime/task.h"
 #include "runtime/callback.h"
-#include "runtime/omp/dependences.h"
-#include "runtime/omp/libomp.h"
-#include "runtime/omp/task.h"
 #include "runtime/shared_updates.h"
 
 #include <algorithm>

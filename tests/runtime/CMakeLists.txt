@@ -4,8 +4,8 @@ ebb_add_unit_test(runtime-test SOURCES environment_test.cpp runtime_test.cpp
 # The same tests and those of checkpoints, on a runtime that is compiled with the sanitizers.
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 file(GLOB sources CONFIGURE_DEPENDS
-  ${runtime}/*.cpp ${runtime}/checkpoint/*.cpp *_test.cpp ../checkpoint/*_test.cpp)
-ebb_add_unit_test(sanitized-test SOURCES ${sources} ${runtime}/libraries/exceptions.cpp)
+  ${runtime}/*.cpp ${PROJECT_SOURCE_DIR}/checkpoint/runtime/*.cpp *_test.cpp ../checkpoint/*_test.cpp)
+ebb_add_unit_test(sanitized-test SOURCES ${sources} ${PROJECT_SOURCE_DIR}/libraries/runtime/exceptions.cpp)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 # The runtime knows frames by their addresses, so they must stay on the stack.
 target_compile_options(sanitized-test PRIVATE ${sanitizers} -fsanitize-address-use-after-return=never)

@@ -1,6 +1,6 @@
 // The oracle of the random objectives: their own source, with dual numbers in place of reals. It is
 // compiled without ebb and without optimisation, so only the source and the conventions of
-// docs/languages.md decide its derivatives.
+// docs/guide/languages.md decide its derivatives.
 #include <cmath>
 // Those of the objectives too, which must not be read within the namespace.
 #include <math.h>

@@ -1,0 +1,11 @@
+ebb_add_plugin_module(ebb-checkpoint
+  Accesses.cpp
+  Checkpoint.cpp
+  Forcing.cpp
+  ForeignReads.cpp
+  Frees.cpp
+  Markers.cpp
+  Objects.cpp
+  Outlining.cpp
+  Renewals.cpp
+  Threads.cpp)

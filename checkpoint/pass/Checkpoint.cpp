@@ -1,0 +1,144 @@
+//===- Checkpoint.cpp - Marked loops --------------------------------------===//
+//
+// A marked loop becomes a function that runs one step, and checkpoint/runtime calls it in whatever
+// order it needs. Forward mode does that only to fixed points. Three rewrites make that possible:
+//
+//  - Outlining.cpp cuts the step out of its function.
+//  - Objects.cpp keeps alive the stack objects that a replay may use.
+//  - Accesses.cpp tells the runtime what memory is written, which is all that snapshots hold, and
+//    for a recording what is read.
+//
+// The last also serves the replay of a whole objective. A program that replays nothing gets none of
+// this.
+//
+//===----------------------------------------------------------------------===//
+
+#include "checkpoint/pass/Checkpoint.h"
+
+#include "checkpoint/pass/Rewrites.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace ebb::checkpoint {
+
+FunctionCallee declare(Module &M, const Routine &Which) {
+  FunctionCallee Callee = Which.Declare(M, Which.Name);
+  auto *F = cast<Function>(Callee.getCallee());
+  &Which == &routines::rethrow_from_loop ? F->setDoesNotReturn() : F->setDoesNotThrow();
+  return Callee;
+}
+
+CallInst *emitCall(IRBuilderBase &B, const Routine &Which, ArrayRef<Value *> Arguments) {
+  return B.CreateCall(declare(*B.GetInsertBlock()->getModule(), Which), Arguments);
+}
+
+StringRef calleeName(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && Call->getCalledFunction() ? Call->getCalledFunction()->getName() : "";
+}
+
+/// Such code only replays what a recording ran, and must make the same calls of the runtime.
+static bool followsRecording(Mode M) { return M.Shape.purpose == abi::Purpose::PushForward; }
+
+/// The models that may be on the stack while a marked loop runs.
+static SetVector<Function *> findLiveAtLoops(ArrayRef<ModelInfo> Models) {
+  SetVector<Function *> Live;
+  DenseMap<Function *, SmallVector<Function *>> Callers;
+  for (const ModelInfo &Model : Models) {
+    for (Function *Callee : Model.Callees)
+      Callers[Callee].push_back(Model.Body);
+    if (any_of(instructions(*Model.Body),
+               [](Instruction &I) { return calleeName(I) == routines::run_loop.Name; }))
+      Live.insert(Model.Body);
+  }
+  for (size_t Next = 0; Next != Live.size(); ++Next)
+    for (Function *Caller : Callers[Live[Next]])
+      Live.insert(Caller);
+  return Live;
+}
+
+static bool runsFixedPoint(const Instruction &I) {
+  return calleeName(I) == routines::run_loop.Name &&
+         !cast<Constant>(I.getOperand(2))->isNullValue();
+}
+
+static void announceFloatModes(Function &F) {
+  static constexpr StringLiteral Setters[] = {
+      "fesetround",        "fesetenv",       "fesetmode",       "feupdateenv",
+      "llvm.set.rounding", "llvm.set.fpenv", "llvm.set.fpmode", "llvm.x86.sse.ldmxcsr"};
+  for (Instruction &I : instructions(F))
+    if (any_of(Setters, [&](StringRef Name) { return calleeName(I).starts_with(Name); })) {
+      IRBuilder<> B(&I);
+      emitCall(B, routines::will_change_float_modes);
+    }
+}
+
+namespace {
+
+class CheckpointHandler final : public CallHandler {
+public:
+  bool protect(Module &M) override {
+    bool Changed = false;
+    for (Function &F : M)
+      Changed |= protectMarkers(F);
+    return Changed;
+  }
+
+  bool prepare(Function &F, Mode M) override {
+    return outlineMarkedLoops(F, M.reverses() || followsRecording(M) ? Loops::All
+                                                                     : Loops::FixedPoints);
+  }
+
+  std::optional<CallRule> rule(const CallBase &Call) const override {
+    if (markerOf(Call) == abi::Marker::FixedPoint)
+      return CallRule::swapFor(routines::lone_fixed_point.Name, /*HasReverse=*/false);
+    if (markerOf(Call) != abi::Marker::None)
+      return CallRule::passive();
+    StringRef Name = calleeName(Call);
+    std::optional<CallRule> Rule;
+#define EBB_CHECKPOINT_FUNCTION(Result, Routine, Parameters, HasReverse)                           \
+  if (Name == "__ebb_" #Routine)                                                                   \
+    Rule = CallRule::swapFor("", HasReverse);
+#include "checkpoint/runtime/abi.def"
+    if (Name == routines::run_loop.Name)
+      Rule->Callbacks.push_back({.Target = cast<Function>(Call.getArgOperand(0)), .Untaped = true});
+    return Rule;
+  }
+
+  void lower(ArrayRef<ModelInfo> Models, Mode M) override {
+    SetVector<Function *> Live = findLiveAtLoops(Models);
+    for (Function *F : Live)
+      moveToHeap(*F, Objects::All);
+    for (const ModelInfo &Model : Models) {
+      HasFixedPoints |= any_of(instructions(*Model.Body), runsFixedPoint);
+      if (M.reverses())
+        announceFloatModes(*Model.Body);
+    }
+    TracksWrites = followsRecording(M) ? HasFixedPoints : !Live.empty() || M.Repeats;
+    TracksReads = TracksWrites && M.KeepsReads && !followsRecording(M);
+  }
+
+  void finish(Function &F) override {
+    if (TracksWrites)
+      announceAccesses(F, TracksReads);
+    if (TracksReads)
+      announceForeignReads(F);
+    if (TracksWrites)
+      announceUnorderedSums(F);
+    if (HasFixedPoints)
+      announceSynchronization(F);
+  }
+
+private:
+  bool TracksWrites = false, TracksReads = false, HasFixedPoints = false;
+};
+
+} // namespace
+} // namespace ebb::checkpoint
+
+std::unique_ptr<ebb::CallHandler> ebb::createCheckpointHandler() {
+  return std::make_unique<checkpoint::CheckpointHandler>();
+}

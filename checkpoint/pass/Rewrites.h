@@ -1,0 +1,68 @@
+//===- Rewrites.h - The parts of the checkpoint handler -------------------===//
+
+#ifndef EBB_CHECKPOINT_REWRITES_H
+#define EBB_CHECKPOINT_REWRITES_H
+
+#include "checkpoint/runtime/abi.h"
+#include "core/LoopAnalyses.h"
+#include "core/Runtime.h"
+
+namespace ebb::checkpoint {
+
+/// A function of checkpoint/runtime/abi.def.
+struct Routine {
+  llvm::StringLiteral Name;
+  llvm::FunctionCallee (*Declare)(llvm::Module &, llvm::StringRef Name);
+};
+
+namespace routines {
+#define EBB_CHECKPOINT_FUNCTION(Result, Name, Parameters, HasReverse)                              \
+  inline constexpr Routine Name = {"__ebb_" #Name, declareRuntimeFunction<Result Parameters>};
+#include "checkpoint/runtime/abi.def"
+} // namespace routines
+
+llvm::FunctionCallee declare(llvm::Module &M, const Routine &Which);
+llvm::CallInst *emitCall(llvm::IRBuilderBase &B, const Routine &Which,
+                         llvm::ArrayRef<llvm::Value *> Arguments = {});
+
+/// Empty unless the instruction is a direct call.
+llvm::StringRef calleeName(const llvm::Instruction &I);
+
+/// Which marker an instruction calls, if any.
+abi::Marker markerOf(const llvm::Instruction &I);
+
+/// Whether only an error leaves a loop this way.
+bool isAbnormalExit(const llvm::BasicBlock &Exit);
+
+/// Readies the markers for the optimiser. Returns whether there was one.
+bool protectMarkers(llvm::Function &F);
+
+/// Replaces marked loops by calls of the runtime. Returns whether there was one.
+enum class Loops { FixedPoints, All };
+bool outlineMarkedLoops(llvm::Function &F, Loops Which);
+
+/// Makes an iteration run whole, and stay in its loop, whenever `Forced` is true.
+void overruleExits(llvm::Loop &L, const llvm::LoopInfo &Info, llvm::Value *Forced);
+
+/// Emits whether an iteration gives a phi of its loop's header anything but its old value. Returns
+/// null if each does.
+llvm::Value *maybeEmitIsRenewed(llvm::PHINode &Carried, llvm::Value *Next);
+
+/// The kind of a fixed point's loop, by the barriers in it.
+abi::LoopKind classifyFixedPoint(const llvm::Loop &L, const llvm::DominatorTree &Dominators);
+/// Tell the runtime where threads meet, and where they add in an order that may vary.
+void announceSynchronization(llvm::Function &F);
+void announceUnorderedSums(llvm::Function &F);
+
+/// Gives stack objects storage that outlasts their frame.
+enum class Objects { Dynamic, All };
+void moveToHeap(llvm::Function &F, Objects Which);
+
+/// Announces each of the program's writes to the runtime before it happens, and its reads if asked.
+void announceAccesses(llvm::Function &F, bool ReadsToo);
+/// The same for what functions with no source read.
+void announceForeignReads(llvm::Function &F);
+
+} // namespace ebb::checkpoint
+
+#endif

@@ -1,0 +1,89 @@
+// An entry is a header and its bytes. The header is the length, doubled, plus one if the entry is
+// nested. It is written seven bits to the byte, lowest first.
+#include "checkpoint/runtime/step_journal.h"
+
+#include "checkpoint/runtime/rehearsal.h"
+#include "runtime/error.h"
+
+#include <cstring>
+
+namespace ebb::runtime {
+namespace {
+
+enum Kind : size_t { Plain, Nested };
+constexpr unsigned char More = 0x80;
+
+void writeEntry(std::string &record, Kind kind, std::string_view bytes) {
+  size_t header = 2 * bytes.size() + kind;
+  for (; header >= More; header /= More)
+    record += static_cast<char>(header | More);
+  record += static_cast<char>(header);
+  record += bytes;
+}
+
+std::string_view readEntry(std::string_view &record, Kind kind) {
+  if (record.empty())
+    failToReplay("it makes more calls");
+  size_t header = 0;
+  for (size_t weight = 1, digit = More; digit & More; weight *= More) {
+    digit = static_cast<unsigned char>(record.front());
+    record.remove_prefix(1);
+    header += digit % More * weight;
+  }
+  if (header % 2 != kind)
+    failToReplay("it makes other calls");
+  std::string_view bytes = record.substr(0, header / 2);
+  record.remove_prefix(bytes.size());
+  return bytes;
+}
+
+} // namespace
+
+void Journal::exchange(void *data, size_t bytes) {
+  if (!replay)
+    return writeEntry(written, Plain, {static_cast<const char *>(data), bytes});
+  std::string_view remembered = readEntry(unread, Plain);
+  if (remembered.size() != bytes)
+    failToReplay("it makes other calls");
+  remembered.copy(static_cast<char *>(data), bytes);
+}
+
+Journal &Journal::fork() {
+  auto forked = replay ? std::make_unique<Journal>(readNested()) : std::make_unique<Journal>();
+  forks.push_back({written.size(), std::move(forked)});
+  return *forks.back().journal;
+}
+
+void Journal::writeNested(std::string_view record) { writeEntry(written, Nested, record); }
+std::string_view Journal::readNested() { return readEntry(unread, Nested); }
+
+std::string Journal::flatten() const {
+  std::string record;
+  size_t done = 0;
+  for (const Fork &fork : forks) {
+    record.append(written, done, fork.position - done);
+    writeEntry(record, Nested, fork.journal->flatten());
+    done = fork.position;
+  }
+  record.append(written, done);
+  return record;
+}
+
+void Journal::checkFinished() const {
+  if (!unread.empty())
+    failToReplay("it makes fewer calls");
+  for (const Fork &fork : forks)
+    fork.journal->checkFinished();
+}
+
+void failToReplay(const char *symptom) {
+  if (Rehearsal::underWay())
+    failAsTooShort("they would make other calls than the program's, or leave the loop");
+  fail("the replay of a checkpointed step or of the whole function left the path of its first run: "
+       "%s. It depends on something that ebb cannot restore, such as a race between threads or the "
+       "hidden state of a function without source. Move that out of what is replayed, remove the "
+       "marker, or take tangents by ebb_directionals with a constant number of lanes up to 8.",
+       symptom);
+}
+
+} // namespace ebb::runtime

@@ -1,0 +1,14 @@
+ebb_add_plugin_module(ebb-fortran
+  EntryPoints.cpp
+  FortranHandler.cpp
+  Subscripts.cpp
+  Trampolines.cpp)
+ebb_add_stand_ins(ebb-fortran fortranBitcode
+  ../stand_ins/assignment.cpp
+  ../stand_ins/objects.cpp
+  ../stand_ins/products.cpp
+  ../stand_ins/rearrangements.cpp
+  ../stand_ins/reductions.cpp
+  ../stand_ins/scalars.cpp
+  ../stand_ins/support.cpp
+  ../stand_ins/temporaries.cpp)

@@ -1,0 +1,217 @@
+//===- FortranHandler.cpp - The code that flang generates -----------------===//
+//
+// flang's runtime library has no bitcode. A call of it goes to a stand-in if there is one, and is
+// otherwise kept, with what it does to memory spelled out around it (EntryPoints.h).
+//
+// A kept call names its function with OriginalPrefix, which makes it passive and shows that it has
+// been dealt with. Stand-ins reach the library in the same way.
+//
+//===----------------------------------------------------------------------===//
+
+#include "fortran/pass/FortranHandler.h"
+
+#include "core/Diagnostics.h"
+#include "core/Runtime.h"
+#include "fortran/pass/EntryPoints.h"
+#include "fortran/pass/Subscripts.h"
+#include "fortran/pass/Trampolines.h"
+#include "fortran/runtime/input.h"
+#include "fortran/runtime/repeated.h"
+#include "libraries/pass/Effects.h"
+#include "libraries/pass/StandIns.h"
+#include "libraries/pass/files/Transfers.h"
+#include "runtime/journal.h"
+
+using namespace llvm;
+
+namespace ebb::fortran {
+namespace {
+
+constexpr StringLiteral OriginalPrefix = "ebb_original_";
+
+void emitExpectation(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
+  if (Each.Shape == Operand::None)
+    return;
+  Value *Target = Call.getArgOperand(Each.Argument);
+  switch (Each.Shape) {
+  case Operand::Bytes:
+    EBB_EMIT(B, __ebb_fortran_expect_bytes, Target, B.getInt64(Each.Size));
+    return;
+  case Operand::Counted:
+    EBB_EMIT(B, __ebb_fortran_expect_bytes, Target,
+             B.CreateZExt(Call.getArgOperand(Each.Argument + 1), B.getInt64Ty()));
+    return;
+  case Operand::Real:
+  case Operand::Complex:
+    EBB_EMIT(B, __ebb_fortran_expect_reals, Target, B.getInt64(Each.Shape == Operand::Real ? 1 : 2),
+             B.getInt64(Each.Size));
+    return;
+  case Operand::Array:
+    EBB_EMIT(B, __ebb_fortran_expect_array, Target);
+    return;
+  case Operand::Namelist:
+    EBB_EMIT(B, __ebb_fortran_expect_namelist, Target);
+    return;
+  default:
+    EBB_EMIT(B, __ebb_fortran_expect_no_defined_input, Target);
+  }
+}
+
+void announceRead(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
+  if (Each.Shape == Operand::None)
+    return;
+  Value *Source = Call.getArgOperand(Each.Argument);
+  if (Each.Shape == Operand::Array) {
+    EBB_EMIT(B, __ebb_fortran_will_read_array, Source);
+  } else if (Each.Shape == Operand::Bounds) {
+    EBB_EMIT(B, __ebb_fortran_will_read_descriptor, Source);
+  } else {
+    Value *Length = B.CreateZExt(Call.getArgOperand(Each.Size), B.getInt64Ty());
+    unsigned Kind = calleeOf(Call)->getName().back() - '0';
+    EBB_EMIT(B, __ebb_will_read, Source, B.CreateMul(Length, B.getInt64(Kind)));
+  }
+}
+
+/// A builder that inserts after a call, at its place in the source.
+struct BuilderAfter : IRBuilder<> {
+  explicit BuilderAfter(CallInst &Call) : IRBuilder<>(Call.getNextNode()) {
+    SetCurrentDebugLocation(Call.getDebugLoc());
+  }
+};
+
+void spellOutInput(CallInst &Call, const EntryPoint &Row, Mode Direction) {
+  const bool Writes = Row.Kind == Behaviour::Once && Row.Operands[0].Shape != Operand::None;
+  IRBuilder<> Before(&Call);
+  if (Writes || Row.Kind == Behaviour::BeginsStatement)
+    EBB_EMIT(Before, __ebb_fortran_open_input);
+  for (const Operand &Each : Row.Operands)
+    emitExpectation(Before, Call, Each);
+  if (Writes || Row.Kind == Behaviour::EndsStatement) {
+    BuilderAfter After(Call);
+    EBB_EMIT(After, __ebb_fortran_close_input);
+  }
+  spellOut(Call, {.Once = true, .Writes = {}}, Direction);
+}
+
+/// flang declares a function that returns nothing as returning an empty struct.
+bool canStandIn(const Function &StandIn, const CallInst &Call) {
+  return StandIn.getFunctionType()->params() == Call.getFunctionType()->params() &&
+         (StandIn.getReturnType() == Call.getType() || Call.use_empty());
+}
+
+class FortranHandler final : public CallHandler {
+public:
+  bool protect(Module &M) override {
+    bool Changed = forbidOverflowInSubscripts(M);
+    return allowTrampolines(M) || Changed;
+  }
+
+  bool prepare(Function &Model, Mode Direction) override {
+    bool Changed = false;
+    for (CallBase *Call : callsIn(Model)) {
+      Function *Callee = calleeOf(*Call);
+      if (!Callee)
+        Changed |= seeThroughTrampolines(*Call);
+      else if (auto *Plain = dyn_cast<CallInst>(Call); Plain && Callee->isDeclaration())
+        Changed |= prepareCall(*Plain, *Callee, Direction);
+    }
+    return Changed;
+  }
+
+  std::optional<CallRule> rule(const CallBase &Call) const override {
+    Function *Callee = calleeOf(Call);
+    StringRef Name = Callee ? Callee->getName() : "";
+    if (Name.consume_front(OriginalPrefix))
+      return CallRule::swapFor(Name, /*HasReverse=*/false);
+    if (Name.starts_with("__ebb_fortran_"))
+      return CallRule::swapFor("", /*HasReverse=*/Name == "__ebb_fortran_close_input");
+    if (Name.starts_with(RuntimePrefix) && Callee->isDeclaration())
+      return CallRule::refuse("this part of Fortran's runtime library is not supported. Write the "
+                              "intrinsic as a loop, or use reals of kind 4 or 8.");
+    return std::nullopt;
+  }
+
+  /// What replays leave out is spelled out last, within the brackets that it may get.
+  void lower(ArrayRef<ModelInfo> Models, Mode Direction) override {
+    SmallVector<std::pair<CallInst *, const EntryPoint *>> Found;
+    for (const ModelInfo &Model : Models)
+      for (CallBase *Call : callsIn(*Model.Body))
+        if (StringRef Name = calleeOf(*Call) ? calleeOf(*Call)->getName() : "";
+            Name.consume_front(OriginalPrefix))
+          if (const EntryPoint *Row = findEntryPoint(Name); Row && !Row->isRepeated())
+            Found.emplace_back(cast<CallInst>(Call), Row);
+    if (!Found.empty())
+      followTransfers(Models);
+    for (auto [Call, Row] : Found)
+      spellOutInput(*Call, *Row, Direction);
+  }
+
+private:
+  bool prepareCall(CallInst &Call, Function &Callee, Mode Direction) {
+    Module &M = *Call.getModule();
+    if (Callee.getIntrinsicID() == Intrinsic::init_trampoline)
+      return redirect(Call, *Source.import(M, "ebb_fortran_init_trampoline"));
+    if (Callee.getIntrinsicID() == Intrinsic::adjust_trampoline) {
+      Call.replaceAllUsesWith(Call.getArgOperand(0));
+      Call.eraseFromParent();
+      return true;
+    }
+    if (const EntryPoint *Row = findEntryPoint(Callee.getName())) {
+      Call.setCalledFunction(M.getOrInsertFunction((OriginalPrefix + Callee.getName()).str(),
+                                                   Call.getFunctionType(), Callee.getAttributes()));
+      surround(Call, *Row, Direction);
+      return true;
+    }
+    if (!Callee.getName().starts_with(RuntimePrefix))
+      return false;
+    Function *StandIn = Source.import(M, Callee.getName());
+    return StandIn && redirect(Call, *StandIn);
+  }
+
+  static bool redirect(CallInst &Call, Function &StandIn) {
+    if (!canStandIn(StandIn, Call))
+      return false;
+    CallInst *Replacement =
+        IRBuilder<>(&Call).CreateCall(&StandIn, SmallVector<Value *>(Call.args()));
+    copyPlace(Call, *Replacement);
+    if (!Call.use_empty())
+      Call.replaceAllUsesWith(Replacement);
+    Call.eraseFromParent();
+    return true;
+  }
+
+  void surround(CallInst &Call, const EntryPoint &Row, Mode Direction) {
+    if (!Row.isRepeated())
+      return;
+    IRBuilder<> Before(&Call);
+    if (Direction.KeepsReads)
+      for (const Operand &Each : Row.Operands)
+        announceRead(Before, Call, Each);
+    if (Row.Kind == Behaviour::UpdatesDescriptor)
+      updateACopy(Call);
+    if (Row.Kind == Behaviour::AllocatesResult)
+      BuilderAfter(Call).CreateCall(Source.import(*Call.getModule(), "ebb_fortran_adopt_result"),
+                                    Call.getArgOperand(0));
+  }
+
+  /// The descriptor may be part of a checkpointed loop's state, so ebb has to see it being written.
+  void updateACopy(CallInst &Call) {
+    Function *CopyDescriptor = Source.import(*Call.getModule(), "ebb_fortran_copy_descriptor");
+    IRBuilder<> Entry(&*Call.getFunction()->getEntryBlock().getFirstInsertionPt());
+    Value *Copy =
+        Entry.CreateAlloca(ArrayType::get(Entry.getInt64Ty(), sizeof(LocalDescriptor) / 8));
+    Value *Original = Call.getArgOperand(0);
+    IRBuilder<>(&Call).CreateCall(CopyDescriptor, {Copy, Original});
+    Call.setArgOperand(0, Copy);
+    BuilderAfter(Call).CreateCall(CopyDescriptor, {Original, Copy});
+  }
+
+  StandIns Source{fortranBitcode(), "fortran"};
+};
+
+} // namespace
+} // namespace ebb::fortran
+
+std::unique_ptr<ebb::CallHandler> ebb::createFortranHandler() {
+  return std::make_unique<fortran::FortranHandler>();
+}

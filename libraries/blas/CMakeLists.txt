@@ -1,4 +1,0 @@
-ebb_add_plugin_module(ebb-blas
-  Blas.cpp
-  Fftw.cpp)
-ebb_add_stand_ins(ebb-blas blasBitcode compact.cpp stand_ins.cpp)

@@ -1,0 +1,29 @@
+//===- Transfers.h - Calls that move bytes and text -----------------------===//
+//
+// The runtime follows reals through files, streams and text (libraries/runtime/files), if the calls
+// that move them stand in brackets. That is only worth its cost where something can come back. So
+// the finished models are looked at as a whole: bytes are followed if they both write and read, and
+// text if they both print and parse reals. A function that only logs pays nothing.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_LIBRARIES_FILES_TRANSFERS_H
+#define EBB_LIBRARIES_FILES_TRANSFERS_H
+
+#include "core/CallHandler.h"
+
+namespace ebb {
+
+/// Whether a call of this function may get a bracket. Its effects must then be spelled out after
+/// `followTransfers`, so that replays skip the call but not the bracket.
+bool isTransfer(llvm::StringRef Name);
+
+/// Inserts the brackets. Doing so again changes nothing.
+void followTransfers(llvm::ArrayRef<ModelInfo> Models);
+
+/// The rules of the functions that it inserts.
+std::optional<CallRule> ruleForTransfer(llvm::StringRef Name);
+
+} // namespace ebb
+
+#endif

@@ -1,0 +1,388 @@
+#include "libraries/runtime/blas/call.h"
+
+#include "libraries/runtime/arguments.h"
+#include "runtime/error.h"
+#include "runtime/journal.h"
+#include "runtime/sweep.h"
+
+#include <cctype>
+#include <cmath>
+#include <cstring>
+
+namespace ebb::runtime::blas {
+namespace {
+
+/// What the call under way has allocated, outside the taping sweep.
+thread_local std::vector<std::unique_ptr<char[]>> untaped;
+
+/// An untaped step without tangents has no use for a routine's derivative.
+bool differentiates() { return sweep() == Sweep::Taping || carriesTangents(); }
+
+/// The lane whose tangents are kept with the values, or null.
+const Lane *keptTangents() {
+  return sweep() == Sweep::Taping && carriesTangents() ? &mirror().lanes.front() : nullptr;
+}
+
+/// Tapes a matrix, unless the last few that were taped hold the same. An iterative solver then
+/// keeps its operator once.
+void *tapeOnce(const void *entries, size_t bytes) {
+  struct Copy {
+    uint64_t tape;
+    std::span<char> entries;
+  };
+  thread_local std::array<Copy, 8> recent{};
+  uint64_t tape = context().tape->identity();
+  auto found = std::ranges::find_if(recent, [&](const Copy &copy) {
+    return copy.tape == tape && copy.entries.size() == bytes &&
+           std::memcmp(copy.entries.data(), entries, bytes) == 0;
+  });
+  if (found == recent.end()) {
+    *--found = {tape, allocateArrayOnTape<char>(bytes)};
+    std::memcpy(found->entries.data(), entries, bytes);
+  }
+  std::rotate(recent.begin(), found, found + 1);
+  return recent.front().entries.data();
+}
+
+template <class T> Operand<T> mayBeRead(Matrix<T> m) {
+  Operand<T> operand = {m};
+  if (request().recorded)
+    operand.forEachRun(
+        [&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t count) { willRead(&m(i, j), count * sizeof(T)); });
+  return operand;
+}
+
+template <class T> Matrix<T> tapeOnce(Operand<T> operand, T one) {
+  const Matrix<T> &m = operand.stored;
+  Temporary<T> expanded(m.rows, m.columns, m.byRows());
+  operand.expandInto(expanded, one);
+  return Matrix<T>::packed(static_cast<T *>(tapeOnce(expanded.data, m.size() * sizeof(T))), m.rows,
+                           m.columns, m.byRows());
+}
+
+/// The derivative of what a routine that failed has left.
+template <class T> Linear<T> undefinedLike(Matrix<T> target) {
+  return linear<T>(
+      target.byRows(),
+      [=](const Lane &) { return Temporary<T>(target, [](ptrdiff_t, ptrdiff_t) { return NAN; }); },
+      [](Temporary<T>, Route) {
+        fail("the result depends on the output of a LAPACK routine that failed. Check its `info`.");
+      });
+}
+
+} // namespace
+
+void *allocateForCall(size_t bytes) {
+  return sweep() == Sweep::Taping ? allocateOnTape(bytes)
+                                  : untaped.emplace_back(new char[bytes]).get();
+}
+
+template <class T>
+Call<T>::Call(const Routine &routine, int level, const char *kinds, void **words)
+    : interface(routine.interface), level(level), kinds(kinds), count(std::strlen(kinds) - 1),
+      words(words),
+      width(routine.wideByName || __ebb_blas_is_wide() ? sizeof(int64_t) : sizeof(int)) {
+  constexpr int RowMajor = 101;
+  if (interface != Interface::Fortran && interface != Interface::CblasVectors)
+    byRows = integer() == RowMajor;
+}
+
+template <class T> void *Call<T>::next() {
+  if (taken == count)
+    fail("a routine of BLAS or LAPACK is called with too few arguments. Check its declaration.");
+  return words[taken++];
+}
+
+template <class T> const void *Call<T>::next(size_t bytes) {
+  const void *argument = next();
+  willRead(argument, bytes);
+  return argument;
+}
+
+template <class T> size_t Call<T>::widthAt(size_t index) const {
+  return kinds[index] == IntegerArgument ? sizeof(int64_t) : width;
+}
+
+template <class T> ptrdiff_t Call<T>::integerAt(size_t index) const {
+  return widthAt(index) == sizeof(int) ? *static_cast<const int *>(words[index])
+                                       : *static_cast<const int64_t *>(words[index]);
+}
+
+template <class T> ptrdiff_t Call<T>::integer() {
+  next(widthAt(taken));
+  return integerAt(taken - 1);
+}
+
+template <class T> ptrdiff_t Call<T>::size() {
+  ptrdiff_t given = integer();
+  forbidden |= given < 0 && level > 1;
+  return std::max<ptrdiff_t>(given, 0);
+}
+
+template <class T> bool Call<T>::transposes() {
+  char letter = option();
+  return letter == 'T' || letter == 'C';
+}
+
+template <class T> Operand<T> Call<T>::operand(Matrix<T> m) {
+  static T zero;
+  return m.data ? mayBeRead(m) : Operand<T>{{&zero, m.rows, m.columns, 0, 0}};
+}
+
+template <class T> char Call<T>::option() {
+  if (interface != Interface::Cblas)
+    return std::toupper(*static_cast<const unsigned char *>(next(1)));
+  // CBLAS numbers the transposes from 111, the triangles from 121, and so on.
+  constexpr char Letters[][5] = {"NTCN", "UL", "NU", "LR"};
+  unsigned code = integer() - 111;
+  return code < 40 && code % 10 < 4 ? Letters[code / 10][code % 10] : 0;
+}
+
+template <class T> Operand<T> Call<T>::array(ptrdiff_t count) {
+  return mayBeRead<T>({static_cast<T *>(next()), count, 1, 1, count});
+}
+
+template <class T> Operand<T> Call<T>::vector(ptrdiff_t count, bool onlyForwards) {
+  Matrix<T> x = {static_cast<T *>(next()), count, 1, 1, count};
+  x.rowStep = integer();
+  if (x.rowStep <= 0 && onlyForwards)
+    x.rows = 0;
+  if (x.rowStep < 0 && x.rows && x.data)
+    x.data -= (count - 1) * x.rowStep;
+  forbidden |= x.rowStep == 0 && level > 1;
+  return operand(x);
+}
+
+template <class T> Operand<T> Call<T>::matrix(ptrdiff_t rows, ptrdiff_t columns, bool transposed) {
+  T *data = static_cast<T *>(next());
+  ptrdiff_t lead = integer();
+  forbidden |= lead < std::max<ptrdiff_t>(byRows != transposed ? columns : rows, 1);
+  return operand(byRows != transposed ? Matrix<T>{data, rows, columns, lead, 1}
+                                      : Matrix<T>{data, rows, columns, 1, lead});
+}
+
+/// No pivot is zero, so a second one that seems to be is the high half of the first.
+template <class T> Pivots Call<T>::copyLater(const void *pivots, ptrdiff_t count) {
+  auto *copy = static_cast<int *>(allocateForCall(count * sizeof(int)));
+  afterValues.push_back([=, halves = static_cast<const int *>(pivots)] {
+    for (ptrdiff_t i = 0, step = count > 1 && halves[1] == 0 ? 2 : 1; i < count; ++i)
+      copy[i] = halves[i * step];
+  });
+  return {copy, count};
+}
+
+template <class T> Pivots Call<T>::givenPivots(ptrdiff_t count) {
+  return copyLater(next(count * width), count);
+}
+
+/// A zero in place of the first pivot shows whether the matrix has been factored.
+template <class T> Pivots Call<T>::foundPivots(ptrdiff_t count) {
+  auto *found = static_cast<int *>(next());
+  willWrite(found, count * width);
+  if (count && found)
+    didNothing = [found, before = std::exchange(*found, 0)] {
+      bool untouched = *found == 0;
+      *found = untouched ? before : *found;
+      return untouched;
+    };
+  afterValues.push_back([found, bytes = count * width] { noteOverwritten(found, bytes); });
+  return copyLater(found, count);
+}
+
+template <class T> bool Call<T>::answersQuery(size_t ahead) {
+  size_t length = taken + ahead + 1;
+  if (interface == Interface::Lapacke || length >= count || integerAt(length) != -1)
+    return false;
+  taken += ahead;
+  workspace();
+  status();
+  return true;
+}
+
+template <class T> void Call<T>::workspace() {
+  if (interface == Interface::Lapacke)
+    return;
+  Operand<T> work = scalar();
+  work.stored.rows = std::max<ptrdiff_t>(integer(), 1);
+  destroy(work);
+}
+
+template <class T> void Call<T>::status() {
+  info = static_cast<int *>(interface == Interface::Fortran ? next() : words[count]);
+  willWrite(info, interface == Interface::Fortran ? width : sizeof *info);
+}
+
+template <class T> void Call<T>::statusOfLapacke() {
+  if (interface != Interface::Fortran)
+    status();
+}
+
+template <class T> Known<T> Call<T>::allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows) {
+  auto room = [&] { return static_cast<T *>(allocateForCall(rows * columns * sizeof(T))); };
+  return {Matrix<T>::packed(room(), rows, columns, byRows), keptTangents() ? room() : nullptr};
+}
+
+template <class T> Known<T> Call<T>::copyOf(Operand<T> operand) {
+  const Matrix<T> &m = operand.stored;
+  Known<T> copy = allocate(m.rows, m.columns, m.byRows());
+  operand.expandInto(copy.values, 1);
+  if (const Lane *lane = keptTangents())
+    operand.derivativesIn(*lane).expandInto(copy.tangents(), 0);
+  return copy;
+}
+
+template <class T> Dual<T> Call<T>::valueOf(Operand<T> scalar) const {
+  const Lane *lane = keptTangents();
+  return {*scalar.stored.data, lane ? *lane->of(scalar.stored.data) : 0};
+}
+
+template <class T> Known<T> Call<T>::before(Operand<T> operand) {
+  const Matrix<T> &m = operand.stored;
+  if (!differentiates())
+    return {m};
+  if (sweep() != Sweep::Taping || m.rows < 2 || m.columns < 2)
+    return copyOf(operand);
+  const Lane *lane = keptTangents();
+  return {tapeOnce<T>(operand, 1),
+          lane ? tapeOnce<T>(operand.derivativesIn(*lane), 0).data : nullptr};
+}
+
+template <class T> Known<T> Call<T>::after(Operand<T> operand, std::optional<ptrdiff_t> order) {
+  const Matrix<T> &m = operand.stored;
+  Known<T> copy = allocate(order.value_or(m.rows), order.value_or(m.columns), m.byRows());
+  afterValues.push_back([=] { operand.expandInto(copy.values, 1); });
+  if (const Lane *lane = keptTangents())
+    afterTangents.push_back([=] { operand.derivativesIn(*lane).expandInto(copy.tangents(), 0); });
+  return copy;
+}
+
+template <class T> Known<T> Call<T>::mapped(Operand<T> operand, Dual<T> (*entry)(Dual<T>)) {
+  if (!differentiates())
+    return {operand.stored};
+  Known<T> copy = copyOf(operand);
+  copy.values.forEach([&](ptrdiff_t i, ptrdiff_t j) {
+    Dual<T> image = entry(copy(i, j));
+    copy.values(i, j) = image.value;
+    if (copy.tangentData)
+      copy.tangents()(i, j) = image.tangent;
+  });
+  return copy;
+}
+
+template <class T> Known<T> Call<T>::eigenvectors(Operand<T> operand) {
+  if (!differentiates())
+    return {operand.stored};
+  Known<T> vectors = copyOf(operand);
+  findEigenvectors(vectors.values);
+  return vectors;
+}
+
+template <class T> void Call<T>::derive(Known<T> matrix, Linear<T> tangent) {
+  if (const Lane *lane = keptTangents())
+    afterValues.push_back(
+        [=] { Operand<T>{tangent.node->tangent(*lane)}.expandInto(matrix.tangents(), 0); });
+}
+
+template <class T> void Call<T>::assign(Operand<T> target, Linear<T> tangent, Failure failure) {
+  const Matrix<T> &m = target.stored;
+  if (m.empty())
+    return;
+  if ((m.rows > 1 && m.rowStep == 0) || (m.columns > 1 && m.columnStep == 0))
+    fail("a routine of BLAS writes a vector whose increment is zero. Write that loop out.");
+  target.forEachRun(
+      [&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t count) { willWrite(&m(i, j), count * sizeof(T)); });
+  target.symmetric = false;
+  assignments.push_back({target, tangent.node, failure});
+}
+
+template <class T>
+void Call<T>::pushTangents(std::span<const Assignment> assignments, const Lane &lane) {
+  std::vector<std::optional<Temporary<T>>> tangents;
+  for (const Assignment &each : assignments)
+    tangents.push_back(each.tangent ? std::optional(each.tangent->tangent(lane)) : std::nullopt);
+  for (size_t k = 0; k < assignments.size(); ++k) {
+    Operand<T> target = assignments[k].target.derivativesIn(lane);
+    target.stored.forEach([&](ptrdiff_t i, ptrdiff_t j) {
+      if (target.stores(i, j))
+        target.stored(i, j) = tangents[k] ? (*tangents[k])(i, j) : 0;
+    });
+  }
+}
+
+template <class T>
+void Call<T>::pullAdjoints(std::span<const Assignment> assignments, Route route) {
+  std::vector<Temporary<T>> adjoints;
+  for (const Assignment &each : assignments) {
+    Operand<T> target = each.target.derivativesIn(*route.lane);
+    const Matrix<T> &m = target.stored;
+    target.expandInto(adjoints.emplace_back(m.rows, m.columns, m.byRows()), 0);
+    target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t n) { std::fill_n(&m(i, j), n, 0); });
+  }
+  for (size_t k = 0; k < assignments.size(); ++k)
+    if (assignments[k].tangent && !adjoints[k].isZero())
+      assignments[k].tangent->pull(std::move(adjoints[k]), route);
+}
+
+template <class T> void Call<T>::recordReverse() {
+  std::span kept = allocateArrayOnTape<Assignment>(assignments.size());
+  std::ranges::copy(assignments, kept.begin());
+  onReverse([kept] {
+    // Last first: lane 0 may add to lane 1, whose outputs must have been cleared by then.
+    const std::vector<Lane> &lanes = mirror().lanes;
+    for (size_t i = lanes.size(); i--;)
+      pullAdjoints(kept, {&lanes[i], i == 0 && request().secondOrder() ? &lanes[1] : nullptr});
+  });
+}
+
+template <class T> std::vector<T> Call<T>::contentsOfTargets() const {
+  std::vector<T> contents;
+  for (const Assignment &each : assignments)
+    each.target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t n) {
+      contents.insert(contents.end(), &each.target.stored(i, j), &each.target.stored(i, j) + n);
+    });
+  return contents;
+}
+
+template <class T> void Call<T>::begin() {
+  if (forbidden && !info && differentiates())
+    didNothing = [this, before = contentsOfTargets()] {
+      return std::ranges::equal(std::as_bytes(std::span(before)),
+                                std::as_bytes(std::span<const T>(contentsOfTargets())));
+    };
+}
+
+template <class T> void Call<T>::finish() {
+  // A negative `info` is a bad argument, upon which nothing is written.
+  bool idle = (didNothing && didNothing()) || (info && *info < 0) || assignments.empty();
+  if (differentiates() && !idle) {
+    for (auto &step : afterValues)
+      step();
+    if (info && *info) {
+      std::erase_if(assignments, [](const Assignment &each) { return each.failure == Untouched; });
+      for (Assignment &each : assignments)
+        each.tangent = each.tangent ? undefinedLike(each.target.stored).node : nullptr;
+    }
+    if (carriesTangents())
+      for (const Lane &lane : mirror().lanes)
+        pushTangents(assignments, lane);
+    for (auto &step : afterTangents)
+      step();
+    if (sweep() == Sweep::Taping)
+      recordReverse();
+  }
+  untaped.clear();
+}
+
+template class Call<float>;
+template class Call<double>;
+
+} // namespace ebb::runtime::blas
+
+int __ebb_blas_narrow(long long integer) {
+  if (integer != static_cast<int>(integer))
+    ebb::runtime::fail(
+        "a banded, packed or tridiagonal routine of BLAS or LAPACK is given %lld, and ebb "
+        "takes only sizes and increments that fit in 32 bits for those. Split the call.",
+        integer);
+  return static_cast<int>(integer);
+}

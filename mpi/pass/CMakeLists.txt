@@ -1,0 +1,1 @@
+ebb_add_plugin_module(ebb-mpi MPIHandler.cpp)

@@ -1,0 +1,79 @@
+// The attributes of communicators, datatypes and windows.
+//
+// A replay leaves the library's state alone, and gets each answer from the journal. But attributes
+// reach back into the program in two ways, and a replay repeats both:
+//
+//  - Their callbacks are the program's code. The library gets stand-ins for them, which run them
+//    with their derivatives, and list each call in the journal.
+//  - A value may be the address of a local variable, which a replay may have elsewhere.
+#ifndef EBB_RUNTIME_MPI_ATTRIBUTES_H
+#define EBB_RUNTIME_MPI_ATTRIBUTES_H
+
+#include "mpi/runtime/library.h"
+
+#include <functional>
+
+namespace ebb::runtime::mpi {
+
+/// Makes a call that changes the library's state. A replay only runs the callbacks that it ran.
+void unlessReplaying(const std::function<void()> &call);
+
+/// Makes such a call, which returns MPI's code. A replay gets the same code and the same results,
+/// which are pointers or spans.
+template <class Call, class... Results> int callOnce(Call call, Results... results) {
+  auto forEach = [&](auto visit) {
+    [[maybe_unused]] auto one = [&]<class Result>(Result result) {
+      if constexpr (std::is_pointer_v<Result>)
+        visit(result, sizeof *result);
+      else if (!result.empty())
+        visit(result.data(), result.size_bytes());
+    };
+    (one(results), ...);
+  };
+  int code = MPI_SUCCESS;
+  forEach(willWrite);
+  unlessReplaying([&] { code = call(); });
+  journal(&code, sizeof code);
+  forEach(journal);
+  return code;
+}
+
+/// Notes a value that the library keeps. It is another in a replay if it points into the stack.
+void noteKept(intptr_t value);
+/// What this run of the program has for a value that the library got in the first run.
+intptr_t relocate(intptr_t value);
+
+enum class Owner { Comm, Type, Win };
+
+/// Deletes an object's attributes, since the object itself may have to outlast its free call.
+void deleteAttributes(Owner owner, intptr_t object);
+
+/// The callbacks of a key, as the program gave them.
+struct Keyval {
+  Owner owner;
+  bool fortran;
+  void *copy, *erase;
+
+  /// Makes the key with a call that returns MPI's code.
+  int enter(int *key, intptr_t extra, const std::function<int()> &call) const;
+};
+
+/// The library's call of a callback.
+struct AttributeEvent {
+  enum Kind { Copy, Erase } kind;
+  int key;
+  intptr_t object, extra, value;
+
+  struct Result {
+    /// Only a copy has these two.
+    intptr_t value = 0;
+    int keep = 0;
+    int code = MPI_SUCCESS;
+  };
+  /// Passes it on to the program.
+  Result pass() const;
+};
+
+} // namespace ebb::runtime::mpi
+
+#endif

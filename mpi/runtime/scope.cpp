@@ -1,0 +1,348 @@
+#include "mpi/runtime/scope.h"
+
+#include "mpi/runtime/agreement.h"
+#include "mpi/runtime/session.h"
+#include "runtime/error.h"
+
+namespace ebb::runtime::mpi {
+namespace {
+
+/// The numbers of a notice that follow the eight of takeMaxima.
+enum { Leader = 8, Farthest, LastRound, LoopName, SentDigest };
+
+} // namespace
+
+void Channel::propose(const Notice &notice) {
+  Proposal &proposal = proposals.emplace_back(Proposal{notice, {}, MPI_REQUEST_NULL});
+  proposal.request = shadow->startPooling(proposal.mine, proposal.all);
+}
+
+bool Channel::agreed() {
+  for (; !proposals.empty() && test(proposals.front().request); proposals.pop_front()) {
+    uint64_t mine = proposals.front().mine.claim;
+    pooled = proposals.front().all;
+    for (uint64_t theirs : {pooled.claim, ~pooled.denial})
+      if (theirs != mine)
+        failToAgree(mine, theirs, "another rank of a collective");
+    greeted = true;
+  }
+  return proposals.empty();
+}
+
+void Channel::awaitGreeting(bool allHaveCalled) {
+  session().await(
+      [&] { return isGreeted(); },
+      [&] {
+        if (allHaveCalled)
+          fail("some ranks made a collective call outside the derivative. %s", AllMustAsk);
+        inform("waiting for all ranks of a collective to enter the derivative. %s", AllMustAsk);
+      });
+}
+
+void Channel::awaitDuplications() {
+  session().await([&] { return !shadow->isBeingCopied(); },
+                  [] {
+                    inform(
+                        "waiting for all ranks to call MPI_Comm_idup. In a marked loop they must "
+                        "do so in the same step.");
+                  });
+}
+
+Scope::Partner &Scope::partner(Address address) {
+  auto [found, isNew] = partners.try_emplace(address);
+  if (auto [shadow, peer] = address; isNew && outer) {
+    outer->partner(address);
+  } else if (isNew) {
+    found->second.name = ++shadow->greetingsOfPeer[peer];
+    shadow->send(peer, {greeting()}, session().outbox);
+  }
+  return found->second;
+}
+
+Envelope Scope::count(Channel &channel, int peer, int tag, Direction direction) {
+  Address address = {channel.shadow.get(), peer};
+  Counter &counter = counters(address.first, peer, tag);
+  if (!counter.partner)
+    counter = {&partner(address), &session().totals(address.first, peer, tag)};
+  if (counter.run != moment.run)
+    counter = {counter.partner, counter.totals, moment.run};
+  Partner &other = *counter.partner;
+  uint64_t place = replaying() ? 0 : (*counter.totals)[direction]++;
+  other.digests[direction] += mix(stepName + place, tag);
+  uint64_t number = stepName + counter.messages[direction]++;
+  if (direction == Received && !std::exchange(other.heard, true))
+    hearGreeting(address, /*mustHaveCome=*/true);
+  return {address.first, peer, address.first->tagFor(tag, number),
+          static_cast<uint32_t>(mix(number, tag))};
+}
+
+void Scope::join(Channel &channel) {
+  if (std::ranges::find(groups, &channel) != groups.end())
+    return;
+  groups.push_back(&channel);
+  if (outer)
+    return outer->join(channel);
+  channel.name = ++channel.shadow->greetingsOfAll;
+  channel.propose({greeting()});
+}
+
+/// In a loop's first run each collective is accompanied by a claim that nobody waits for. A rank
+/// that has left the loop meets it, while the others are blocked in the collective.
+void Scope::count(Channel &channel) {
+  join(channel);
+  if (outer && firstRun)
+    channel.propose({claim(Point::Step, stepName)});
+}
+
+bool Scope::meet(Channel &channel, bool yes) {
+  channel.awaitDuplications();
+  join(channel);
+  channel.awaitGreeting(/*allHaveCalled=*/false);
+  channel.propose({.claim = claim(Point::Step, stepName), .numbers = {yes}});
+  session().await([&] { return channel.agreed(); });
+  return channel.pooled.numbers[0];
+}
+
+/// A rank greets before it sends, so once its message is here, the greeting must be too.
+void Scope::hearGreeting(Address address, bool mustHaveCome) {
+  auto [shadow, peer] = address;
+  if (!session().greetedBy.insert(address).second)
+    return;
+  session().await([&] { return shadow->peek(peer); },
+                  [&] {
+                    if (mustHaveCome)
+                      fail("a message from %s was sent outside the derivative. %s",
+                           shadow->describe(peer).c_str(), AllMustAsk);
+                    inform("waiting for %s to receive a message within the derivative. %s",
+                           shadow->describe(peer).c_str(), AllMustAsk);
+                  });
+  hear(address, greeting());
+}
+
+Notice Scope::hear(Address address, uint64_t claim) {
+  auto [shadow, peer] = address;
+  session().await([&] { return shadow->peek(peer); },
+                  [&] {
+                    if (pointOf(claim) != Point::Return)
+                      inform("waiting for %s to reach the same step of a marked loop. Ranks that "
+                             "talk in such a loop must all mark it.",
+                             shadow->describe(peer).c_str());
+                  });
+  Notice notice = *shadow->peek(peer);
+  shadow->pop(peer);
+  if (notice.claim != claim)
+    failToAgree(claim, notice.claim, shadow->describe(peer));
+  return notice;
+}
+
+void Scope::beginStep(Scope &around, uint64_t step, bool first, uint64_t run) {
+  outer = &around;
+  firstRun = first;
+  moment = {run, around.moment.run};
+  if (first)
+    outerName = around.stepName;
+  stepName = mix(outerName, step) >> 2;
+}
+
+void Scope::endStep() {
+  stepsDone += firstRun;
+  outer = nullptr;
+}
+
+void Scope::pool(Notice &notice, std::span<Channel *const> groups) {
+  for (Channel *group : groups) {
+    group->awaitDuplications();
+    group->propose(notice);
+  }
+  for (Channel *group : groups) {
+    session().await([&] { return group->agreed(); },
+                    [&] {
+                      if (pointOf(notice.claim) != Point::Return)
+                        inform("waiting for all ranks of a collective to reach the same step of a "
+                               "marked loop. They must all mark it.");
+                    });
+    notice.takeMaxima(group->pooled);
+  }
+}
+
+void Scope::settle(bool ofLoop) {
+  Notice notice{ofLoop ? claim(Point::LoopEnd, stepsDone) : claim(Point::Return)};
+  notice.numbers[LoopName] = outerName;
+  std::vector<Channel *> unsettled = groups;
+  if (!ofLoop) {
+    // Until here other ranks may reach into this one's windows. The second round keeps the next
+    // request's accesses from arriving while this rank still serves.
+    pool(notice, groups);
+    session().serving = false;
+    std::erase_if(unsettled, [](Channel *group) { return !sharesWindow(*group); });
+  }
+  for (auto &[address, partner] : partners) {
+    std::ranges::copy(partner.digests, notice.numbers.begin());
+    address.first->send(address.second, notice, session().outbox);
+  }
+  pool(notice, unsettled);
+  for (auto &[address, partner] : partners) {
+    hearGreeting(address, /*mustHaveCome=*/false);
+    Notice theirs = hear(address, notice.claim);
+    if (theirs.numbers[Sent] == partner.digests[Received] &&
+        theirs.numbers[Received] == partner.digests[Sent])
+      continue;
+    std::string other = address.first->describe(address.second);
+    ofLoop ? failToCrossStep(other) : failToCrossRequest(other);
+  }
+  if (!ofLoop)
+    checkNothingIsLeftOver();
+}
+
+/// The books also balance if a receive has taken a message from before the request, and one from
+/// within is left for a receive after it. So a sender stays until its receiver has looked.
+void Scope::checkNothingIsLeftOver() {
+  std::set<Address> talkers[2];
+  for (const auto &[key, totals] : session().totals) {
+    auto [shadow, peer, tag] = key;
+    for (Direction direction : {Sent, Received})
+      if (totals[direction])
+        talkers[direction].emplace(shadow, peer);
+    int found = 0;
+    if (totals[Received] && !shadow->orphaned)
+      check(MPI_Iprobe(peer, tag, shadow->original, &found, MPI_STATUS_IGNORE));
+    if (found)
+      failToCrossRequest(shadow->describe(peer));
+  }
+  uint64_t leave = claim(Point::Return, 1);
+  for (auto [shadow, peer] : talkers[Received])
+    shadow->send(peer, {leave}, session().outbox);
+  for (Address address : talkers[Sent])
+    hear(address, leave);
+}
+
+/// All answers are awaited at once, since any of them may be the one that shows a mistake.
+void Scope::resume() {
+  auto claimFor = [](uint64_t name) {
+    return claim(Point::Resumption, name << 1 | carriesTangents());
+  };
+  std::vector<std::pair<Address, uint64_t>> unheard;
+  for (auto &[address, partner] : partners) {
+    unheard.emplace_back(address, claimFor(partner.name));
+    address.first->send(address.second, {unheard.back().second}, session().outbox);
+  }
+  for (Channel *group : groups)
+    group->propose({claimFor(group->name)});
+  enum { Waiting, Overtaken, Agreed } state = Waiting;
+  auto poll = [&] {
+    std::erase_if(unheard, [](const auto &awaited) {
+      auto [address, due] = awaited;
+      return address.first->peek(address.second) && hear(address, due).claim;
+    });
+    state = unheard.empty() ? Agreed : Waiting;
+    for (Channel *group : groups)
+      if (state != Overtaken && !group->agreed())
+        state = group->shadow->hasUnreadNotices() ? Overtaken : Waiting;
+    return state;
+  };
+  // A rank that has gone on to something else has either had the answer, which is then on its way
+  // here too, or will never give its part.
+  while (state != Agreed) {
+    session().await(
+        [&] { return poll() != Waiting; },
+        [] { inform("waiting for other ranks to use a recording. %s", AllMustResume); });
+    session().await([&] { return poll() != Overtaken; },
+                    [] { failToResume("another rank of a collective"); });
+  }
+}
+
+void Scope::poolOneRound(Notice &notice) {
+  for (auto &[address, partner] : partners) {
+    notice.numbers[SentDigest] = partner.digests[Sent];
+    address.first->send(address.second, notice, session().outbox);
+  }
+  pool(notice, groups);
+  for (auto &[address, partner] : partners) {
+    hearGreeting(address, /*mustHaveCome=*/false);
+    notice.takeMaxima(hear(address, notice.claim));
+  }
+}
+
+/// The ranks form a graph whose diameter nobody knows, so they flood it in rounds. The highest rank
+/// learns how far away the farthest one is, by the echoes of its own number, and names the last
+/// round.
+void Scope::takeMaxima(std::span<uint64_t> numbers) {
+  Notice notice{claim(Point::Pooling, stepsDone)};
+  std::ranges::copy(numbers, notice.numbers.begin());
+  notice.numbers[LoopName] = outerName;
+  auto spansWorld = [](Channel *group) {
+    return !group->shadow->inter && group->shadow->size == ask<int>(MPI_Comm_size, MPI_COMM_WORLD);
+  };
+  if (std::ranges::any_of(groups, spansWorld)) {
+    // In the first run a partner may still be waiting for a message: see checkMessageCanCome.
+    firstRun ? poolOneRound(notice) : pool(notice, groups);
+  } else if (!groups.empty() || !partners.empty()) {
+    uint64_t me = ask<int>(MPI_Comm_rank, MPI_COMM_WORLD);
+    uint64_t &leader = notice.numbers[Leader] = me, &farthest = notice.numbers[Farthest] = me << 32,
+             &lastRound = notice.numbers[LastRound];
+    for (uint64_t round = 1; !lastRound || round <= lastRound; ++round) {
+      uint64_t before = leader;
+      poolOneRound(notice);
+      if (leader != before)
+        farthest = std::max(farthest, leader << 32 | round);
+      uint64_t distance = farthest & UINT32_MAX;
+      if (leader == me && !lastRound && round >= 2 * (distance + 1))
+        lastRound = round + distance;
+    }
+  }
+  std::copy_n(notice.numbers.begin(), numbers.size(), numbers.begin());
+}
+
+void Scope::checkMessageCanCome(Channel &channel, int source) {
+  if (!outer)
+    return;
+  Shadow *shadow = channel.shadow.get();
+  auto isSpent = [&](int peer) {
+    auto found = partners.find({shadow, peer});
+    const Notice *next = found != partners.end() ? shadow->peek(peer) : nullptr;
+    return next && pointOf(next->claim) == Point::Pooling && next->numbers[LoopName] == outerName &&
+           next->numbers[SentDigest] == found->second.digests[Received];
+  };
+  // With a wildcard, `sender` ends as the first rank that may still send, or else as the last one.
+  int sender = source;
+  for (int peer = 0; source == MPI_ANY_SOURCE && peer < shadow->peers; ++peer)
+    if ((shadow->inter || peer != shadow->rank) && !isSpent(sender = peer))
+      break;
+  if (firstRun && isSpent(sender))
+    failToAgree(claim(Point::Step), claim(Point::Pooling), shadow->describe(sender));
+  outer->checkMessageCanCome(channel, source);
+}
+
+bool Scope::isAwaitedBy(Shadow *shadow, int peer) {
+  const Notice *next = shadow->peek(peer);
+  if (next && pointOf(next->claim) == Point::Greeting && partners.contains({shadow, peer})) {
+    hearGreeting({shadow, peer}, /*mustHaveCome=*/true);
+    next = shadow->peek(peer);
+  }
+  if (!next || !session().greetedBy.contains({shadow, peer}))
+    return false;
+  Point point = pointOf(next->claim);
+  if (!outer)
+    return point == Point::Return && !replaying();
+  return (firstRun && (point == Point::Pooling || point == Point::LoopEnd) &&
+          next->numbers[LoopName] == outerName) ||
+         outer->isAwaitedBy(shadow, peer);
+}
+
+void Scope::checkNobodyIsLeftBehind() {
+  if (!outer)
+    return;
+  if (firstRun)
+    for (auto &[address, partner] : partners) {
+      const Notice *next = address.first->peek(address.second);
+      if (next && pointOf(next->claim) == Point::Greeting) {
+        hearGreeting(address, /*mustHaveCome=*/true);
+      } else if (next && pointOf(next->claim) != Point::Return &&
+                 next->numbers[LoopName] == outerName && detailOf(next->claim) <= stepsDone) {
+        failToAgree(claim(Point::Step), next->claim, address.first->describe(address.second));
+      }
+    }
+  outer->checkNobodyIsLeftBehind();
+}
+
+} // namespace ebb::runtime::mpi

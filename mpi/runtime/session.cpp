@@ -1,0 +1,197 @@
+#include "mpi/runtime/session.h"
+
+#include "checkpoint/runtime/peers.h"
+#include "runtime/error.h"
+#include "runtime/shared_updates.h"
+
+namespace ebb::runtime::mpi {
+namespace {
+
+/// Each run of a step is a scope's moment of its own.
+class Loop final : public LoopPeers {
+public:
+  void stepBegins(uint64_t step, bool firstRun) override {
+    Guard guard;
+    Session &state = session();
+    scope.beginStep(*state.scope, step, firstRun, ++state.lastRun);
+    state.scope = &scope;
+    state.requests.beginStep(carried, step, firstRun);
+  }
+
+  void stepEnds(uint64_t, bool firstRun) override {
+    Guard guard;
+    NotServing notServing;
+    session().requests.endStep(firstRun);
+    session().scope = scope.outer;
+    scope.endStep();
+  }
+
+  void firstRunEnded(uint64_t) override {
+    Guard guard;
+    NotServing notServing;
+    scope.settle(/*ofLoop=*/true);
+  }
+
+  void takeMaxima(std::span<uint64_t> numbers) override {
+    Guard guard;
+    NotServing notServing;
+    scope.takeMaxima(numbers);
+  }
+
+private:
+  Scope scope;
+  CarriedReceives carried;
+};
+
+/// A loop that several threads run has no one step, and so must not communicate.
+class UnwatchedLoop final : public LoopPeers {
+  void stepBegins(uint64_t, bool) override { ++session().unwatchedSteps; }
+  void stepEnds(uint64_t, bool) override { --session().unwatchedSteps; }
+};
+
+class Ranks final : public Network {
+public:
+  std::unique_ptr<LoopPeers> watchLoop() override {
+    if (context().concurrent)
+      return std::make_unique<UnwatchedLoop>();
+    Guard guard;
+    session().sawLoop = true;
+    return std::make_unique<Loop>();
+  }
+
+  int rank() override {
+    bool running = ask<int>(MPI_Initialized) && !ask<int>(MPI_Finalized);
+    return running ? ask<int>(MPI_Comm_rank, MPI_COMM_WORLD) : 0;
+  }
+
+  bool isAlone() override {
+    bool running = ask<int>(MPI_Initialized) && !ask<int>(MPI_Finalized);
+    return !running || ask<int>(MPI_Comm_size, MPI_COMM_WORLD) == 1;
+  }
+};
+
+[[gnu::constructor]] void installNetwork() {
+  static constinit Ranks ranks;
+  setNetwork(ranks);
+}
+
+} // namespace
+
+Session::~Session() {
+  Guard guard;
+  holds.clear();
+  if (!ask<int>(MPI_Finalized))
+    for (const auto &free : disposals)
+      check(free());
+}
+
+void Session::forwardDone() {
+  Guard guard;
+  if (!replaying()) {
+    requests.checkOnlySendsArePending();
+    checkWindowsAreQuiet();
+    epilogue.capture([&] { whole.settle(/*ofLoop=*/false); });
+  }
+  requests.endRun();
+  await([&] { return outbox.collect(); });
+  // Replays serve as their first runs did.
+  serving = true;
+}
+
+void Session::replayBegins() { resume(); }
+
+void Session::reverseBegins() {
+  resume();
+  epilogue.reverse();
+}
+
+void Session::resume() {
+  if (!request().recorded)
+    return;
+  Guard guard;
+  if (!channels.empty() && ask<int>(MPI_Finalized))
+    fail("a recording that communicates is used after MPI_Finalize. Use it before that call.");
+  whole.resume();
+}
+
+void Session::reverseDone() {
+  Guard guard;
+  await([&] { return outbox.collect(); });
+}
+
+[[gnu::noinline]] void Session::checkCallInLoopOrTeam() const {
+  if (context().journal && !scope->outer && unwatchedSteps)
+    fail("an MPI call stands in a marked loop inside a parallel region. Move the loop and its "
+         "marker out of the region.");
+  // A thread that waits for a message would keep the turn from the one that has yet to send.
+  if (context().concurrent && sweep() == Sweep::Taping && reproducible() &&
+      ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE && !ask<int>(MPI_Is_thread_main))
+    fail("EBB_REPRODUCIBLE=1 cannot let several threads call MPI at once. Unset it, or ask "
+         "MPI_Init_thread for no more than MPI_THREAD_SERIALIZED.");
+}
+
+Channel &Session::channel(MPI_Comm comm) {
+  if (context().journal || context().concurrent)
+    checkCallInLoopOrTeam();
+  hold(comm);
+  Channel *known = channelByHandle(comm);
+  return known ? *known : openChannel(comm);
+}
+
+[[gnu::noinline]] Channel &Session::openChannel(MPI_Comm comm) {
+  if (replaying())
+    failAsFreed("a communicator");
+  refuseSharedWindows();
+  std::shared_ptr<Shadow> shadow = Shadow::of(comm);
+  if (request().solitary && (shadow->inter || shadow->size > 1))
+    fail("ebb_jacobian was given a function that talks to other ranks, whose matrices would depend "
+         "on each other. Use ebb_gradients or ebb_directionals.");
+  return *(channelByHandle(comm) = &channels.try_emplace(shadow.get(), shadow).first->second);
+}
+
+const Layout &Session::layout(MPI_Datatype type) {
+  KnownType &known = layoutByHandle(type);
+  if (!known.layout || (known.ended && *known.ended))
+    learnType(known, type);
+  return *known.layout;
+}
+
+[[gnu::noinline]] void Session::learnType(KnownType &known, MPI_Datatype type) {
+  if (replaying() && (known.layout || !type))
+    failAsFreed("a datatype");
+  known = {&keep(Layout::of(type)),
+           request().recorded && !isBasic(type) ? watchForEnd(type) : nullptr};
+}
+
+Region Session::region(const void *buffer, size_t count, MPI_Datatype type) {
+  if (static_cast<ptrdiff_t>(count) < 0)
+    fail("an MPI call was given a count of %td. Give one that is not negative.", count);
+  hold(type);
+  if (!count)
+    return {};
+  const Layout &element = layout(type);
+  return {reinterpret_cast<intptr_t>(buffer), &element, count * element.size};
+}
+
+/// A pending receive may be completed by a step, whose replay posts it again.
+bool Session::mustKeepObjects() const {
+  return sawLoop || context().journal || pendingCollectives ||
+         std::ranges::any_of(channels,
+                             [](const auto &one) { return !one.second.receives.empty(); });
+}
+
+void Session::disposeAtEnd(std::function<int()> free) {
+  if (!replaying())
+    disposals.push_back(std::move(free));
+}
+
+void Session::dispose(std::function<int()> free) {
+  if (mustKeepObjects())
+    return disposeAtEnd(std::move(free));
+  channelByHandle.clear();
+  layoutByHandle.clear();
+  Unguard unguard;
+  check(free());
+}
+
+} // namespace ebb::runtime::mpi

@@ -1,0 +1,156 @@
+// What the MPI protocols keep for the length of a request.
+#ifndef EBB_RUNTIME_MPI_SESSION_H
+#define EBB_RUNTIME_MPI_SESSION_H
+
+#include "mpi/runtime/holds.h"
+#include "mpi/runtime/layout.h"
+#include "mpi/runtime/requests.h"
+#include "mpi/runtime/scope.h"
+#include "mpi/runtime/windows.h"
+#include "runtime/sweep.h"
+
+#include <functional>
+#include <set>
+
+namespace ebb::runtime::mpi {
+
+class Session : public Extension {
+public:
+  ~Session() override;
+  void forwardDone() override;
+  void replayBegins() override;
+  void reverseBegins() override;
+  void reverseDone() override;
+
+  Channel &channel(MPI_Comm comm);
+  /// `count` elements at an address.
+  Region region(const void *buffer, size_t count, MPI_Datatype type);
+  const Layout &layout(MPI_Datatype type);
+  const Layout &keep(Layout layout) { return *layouts.insert(std::move(layout)).first; }
+
+  /// Frees one of the program's objects: now, unless a replay or a pending operation could need it.
+  void dispose(std::function<int()> free);
+  void disposeAtEnd(std::function<int()> free);
+  bool mustKeepObjects() const;
+
+  /// Polls until `done`. Calls `suspect` once if that takes very long, and `check` now and then.
+  template <class Done, class Suspect = void (*)(), class Check = void (*)()>
+  void await(Done done, Suspect suspect = [] {}, Check check = [] {}) {
+    for (Pause pause; !done();) {
+      serveWindows();
+      if (!pause())
+        continue;
+      scope->checkNobodyIsLeftBehind();
+      check();
+      if (pause.becameSuspect())
+        suspect();
+    }
+  }
+  void wait(MPI_Request &request, MPI_Status *status = MPI_STATUS_IGNORE) {
+    await([&] { return test(request, status); });
+  }
+
+  /// The innermost scope.
+  Scope *scope = &whole;
+  uint64_t lastRun = 1;
+  bool sawLoop = false;
+  std::atomic<size_t> unwatchedSteps = 0;
+  size_t pendingCollectives = 0;
+  /// Whether other ranks may reach into this one's windows just now.
+  bool serving = true;
+  Outbox outbox;
+  Requests requests;
+  Holds holds;
+  std::set<std::pair<Shadow *, int>> greetedBy;
+  /// By communicator, rank and tag, over all scopes. Replays do not count.
+  Table<Scope::Totals, Shadow *, int, int> totals;
+
+private:
+  struct KnownType {
+    const Layout *layout = nullptr;
+    /// Only in a recording.
+    std::shared_ptr<const std::atomic<bool>> ended;
+  };
+
+  void learnType(KnownType &known, MPI_Datatype type);
+  void resume();
+  void checkCallInLoopOrTeam() const;
+  Channel &openChannel(MPI_Comm comm);
+
+  Scope whole;
+  std::map<Shadow *, Channel> channels;
+  std::set<Layout> layouts;
+  /// These two are emptied whenever a handle may come to mean something else.
+  Table<Channel *, MPI_Comm> channelByHandle;
+  Table<KnownType, MPI_Datatype> layoutByHandle;
+  std::vector<std::function<int()>> disposals;
+  /// What this rank did for others after its own function had returned.
+  Recording epilogue;
+};
+
+inline Session &session() { return request().extension<Session>(); }
+
+/// Keeps an object for the replays of the call under way, if those can come after the request.
+inline void hold(Handle object) {
+  if (context().journal && request().recorded) [[unlikely]] {
+    Guard guard;
+    session().holds.add(object);
+  }
+}
+
+/// The end of one of the program's objects, within a request or outside. Returns MPI's code.
+template <class T, class Free> int retire(T *place, std::type_identity_t<T> null, Free free) {
+  Guard guard;
+  auto whenIdle = [handle = *place, free] {
+    Guard guard;
+    return Holds::freeWhenIdle(handle, [=] { return free(handle); });
+  };
+  int code = MPI_SUCCESS;
+  if (sweep() == Sweep::None)
+    code = whenIdle();
+  else
+    session().dispose(whenIdle);
+  if (code == MPI_SUCCESS)
+    deliver(place, null);
+  return code;
+}
+
+/// Keeps this rank from serving its windows, where that could not be recorded or must not nest.
+class NotServing {
+public:
+  NotServing() : before(std::exchange(session().serving, false)) {}
+  NotServing(const NotServing &) = delete;
+  ~NotServing() { session().serving = before; }
+
+private:
+  bool before;
+};
+
+/// Does at once what the program wants done in the background.
+template <class Call> int completeNow(MPI_Request *request, Call call) {
+  MPI_Status status = {};
+  int code = call(&status);
+  Guard guard;
+  session().requests.hand(std::make_unique<Finished>(status), request);
+  return code;
+}
+
+constexpr int NothingYet = INT32_MIN;
+
+/// Polls once, or until there is an answer. A replay gets the first run's answer.
+template <class Poll> int decide(bool block, Poll poll) {
+  int answer = NothingYet;
+  serveWindows();
+  if (!replaying())
+    session().await([&] { return (answer = poll()) != NothingYet || !block; });
+  journal(&answer, sizeof answer);
+  return answer;
+}
+
+template <class Condition> bool decideWhether(bool block, Condition condition) {
+  return decide(block, [&] { return condition() ? 0 : NothingYet; }) == 0;
+}
+
+} // namespace ebb::runtime::mpi
+
+#endif

@@ -1,0 +1,336 @@
+// The process's windows, and the entry points of one-sided communication. Windows are made and
+// freed outside derivatives too. An epoch that was opened outside is also closed in the library.
+#include "mpi/runtime/windows.h"
+
+#include "mpi/runtime/attributes.h"
+#include "mpi/runtime/interface.h"
+#include "mpi/runtime/job.h"
+#include "mpi/runtime/session.h"
+#include "mpi/runtime/window.h"
+#include "runtime/derivatives.h"
+#include "runtime/error.h"
+#include "runtime/mirror.h"
+
+namespace ebb::runtime::mpi {
+namespace {
+
+struct Registry {
+  std::map<MPI_Win, std::unique_ptr<Window>> windows;
+  std::set<MPI_Win> shared, allocated;
+  uint64_t generation = 0;
+};
+
+Registry &registry() {
+  static auto *instance = new Registry;
+  return *instance;
+}
+
+Window &windowOf(MPI_Win handle) {
+  refuseSharedWindows();
+  hold(handle);
+  auto found = registry().windows.find(handle);
+  if (found == registry().windows.end())
+    fail("a one-sided call uses a window that ebb did not see all ranks make. Compile the file "
+         "that makes it with ebb, or make it within the function.");
+  return *found->second;
+}
+
+struct Made {
+  MPI_Win handle = MPI_WIN_NULL;
+  void *base = nullptr;
+  int code = MPI_SUCCESS;
+};
+
+/// Makes a window with `create`, unless this step has done so before.
+template <class Create>
+Made makeWindow(size_t bytes, int unit, MPI_Comm comm, MPI_Win *handle, Create create) {
+  Made made;
+  if (!replaying() && (made.code = create(made)) == MPI_SUCCESS &&
+      (sweep() != Sweep::None || allExpectRequests(comm))) {
+    auto window = std::make_unique<Window>(comm, made.base, bytes, unit);
+    Guard guard;
+    registry().windows[made.handle] = std::move(window);
+    ++registry().generation;
+    hold(made.handle);
+  }
+  journal(&made, sizeof made);
+  deliver(handle, made.handle);
+  return made;
+}
+
+int allocateWindow(decltype(MPI_Win_allocate) allocate, MPI_Aint bytes, int unit, MPI_Info info,
+                   MPI_Comm comm, void *base, MPI_Win *handle) {
+  Made made = makeWindow(bytes, unit, comm, handle, [&](Made &result) {
+    return allocate(bytes, unit, info, comm, &result.base, &result.handle);
+  });
+  deliver(static_cast<void **>(base), made.base);
+  Guard guard;
+  registry().allocated.insert(made.handle);
+  if (sweep() != Sweep::None)
+    ensureMirrored(made.base, bytes);
+  if (carriesTangents())
+    clearDerivatives(made.base, bytes);
+  return made.code;
+}
+
+int freeWindow(MPI_Win handle) {
+  {
+    Guard guard;
+    Holds::noteGone(handle);
+    registry().windows.erase(handle);
+    registry().shared.erase(handle);
+    registry().allocated.erase(handle);
+    ++registry().generation;
+  }
+  Unguard unguard;
+  return MPI_Win_free(&handle);
+}
+
+Transfer data(const void *buffer, int count, MPI_Datatype type) {
+  return {const_cast<void *>(buffer), count, type, MPI_PROC_NULL, 0, MPI_COMM_NULL};
+}
+
+/// An access with a request is complete on return.
+int access(MPI_Win handle, Access what, MPI_Request *request = nullptr) {
+  Guard guard;
+  if (what.op == MPI_NO_OP)
+    what.given.reset();
+  windowOf(handle).access(what);
+  if (request) {
+    windowOf(handle).flush(what.target, /*unlock=*/false);
+    session().requests.hand(std::make_unique<Finished>(), request);
+  }
+  return MPI_SUCCESS;
+}
+
+template <class Function> int withWindow(MPI_Win handle, Function function) {
+  Guard guard;
+  function(windowOf(handle));
+  return MPI_SUCCESS;
+}
+
+int flush(MPI_Win handle, int target) {
+  return withWindow(handle, [&](Window &window) {
+    window.flush(target, /*unlock=*/false);
+    serveWindows();
+  });
+}
+
+} // namespace
+
+void serveWindows() {
+  if (registry().windows.empty() || sweep() == Sweep::Reverse || !session().serving)
+    return;
+  NotServing notServing;
+  for (auto &[handle, window] : registry().windows)
+    window->serve();
+}
+
+bool sharesWindow(Channel &channel) {
+  auto &[generation, shares] = channel.inWindow;
+  if (generation == registry().generation || channel.shadow->inter)
+    return shares;
+  generation = registry().generation;
+  auto ranks = ask<MPI_Group>(MPI_Comm_group, channel.shadow->comm);
+  shares = std::ranges::any_of(registry().windows, [&](const auto &entry) {
+    auto owners = ask<MPI_Group>(MPI_Comm_group, entry.second->comm);
+    auto outsiders = ask<MPI_Group>(MPI_Group_difference, ranks, owners);
+    bool none = ask<int>(MPI_Group_size, outsiders) == 0;
+    MPI_Group_free(&owners);
+    if (!none)
+      MPI_Group_free(&outsiders);
+    return none;
+  });
+  MPI_Group_free(&ranks);
+  return shares;
+}
+
+void refuseSharedWindows() {
+  if (!registry().shared.empty())
+    fail("a window from MPI_Win_allocate_shared exists, and each rank would have derivatives of "
+         "its own for that memory. Use MPI_Win_allocate with MPI_Get and MPI_Put, or free the "
+         "window before asking for a derivative.");
+}
+
+void checkWindowsAreQuiet() {
+  for (auto &[handle, window] : registry().windows)
+    if (!window->isQuiet())
+      fail("a one-sided access or its epoch is still open as the differentiated function returns. "
+           "Close it within the function.");
+}
+
+} // namespace ebb::runtime::mpi
+
+using namespace ebb::runtime;
+using namespace ebb::runtime::mpi;
+
+int __ebb_MPI_Win_create(void *base, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm,
+                         MPI_Win *handle) {
+  auto create = [&](Made &made) {
+    return MPI_Win_create(made.base = base, bytes, unit, info, comm, &made.handle);
+  };
+  int code = makeWindow(bytes, unit, comm, handle, create).code;
+  if (Guard guard; code == MPI_SUCCESS && replaying())
+    windowOf(*handle).base = static_cast<char *>(base);
+  noteKept(Handle(base).bits);
+  return code;
+}
+
+int __ebb_MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *handle) {
+  auto create = [&](Made &made) { return MPI_Win_create_dynamic(info, comm, &made.handle); };
+  return makeWindow(SIZE_MAX, 1, comm, handle, create).code;
+}
+
+int __ebb_MPI_Win_allocate(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void *base,
+                           MPI_Win *handle) {
+  return allocateWindow(MPI_Win_allocate, bytes, unit, info, comm, base, handle);
+}
+
+int __ebb_MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm,
+                                  void *base, MPI_Win *handle) {
+  int code = allocateWindow(MPI_Win_allocate_shared, bytes, unit, info, comm, base, handle);
+  Guard guard;
+  if (code == MPI_SUCCESS && ask<int>(MPI_Comm_size, comm) > 1)
+    registry().shared.insert(*handle);
+  if (sweep() != Sweep::None)
+    refuseSharedWindows();
+  return code;
+}
+
+int __ebb_MPI_Win_free(MPI_Win *place) {
+  MPI_Win handle = *place;
+  deliver<MPI_Win>(place, MPI_WIN_NULL);
+  if (sweep() == Sweep::None)
+    return freeWindow(handle);
+  unlessReplaying([&] { deleteAttributes(Owner::Win, Handle(handle).bits); });
+  return withWindow(handle, [&](Window &window) {
+    // Freeing blocks, so either all ranks put it off or none.
+    Session &state = session();
+    bool later = state.scope->meet(state.channel(window.comm), state.mustKeepObjects());
+    if (registry().allocated.contains(handle))
+      noteOverwritten(window.base, window.bytes);
+    auto free = [handle] { return freeWindow(handle); };
+    later ? state.disposeAtEnd(free) : state.dispose(free);
+  });
+}
+
+int __ebb_MPI_Rput(const void *out, int outCount, MPI_Datatype outType, int target, MPI_Aint at,
+                   int count, MPI_Datatype type, MPI_Win window, MPI_Request *request) {
+  return __ebb_MPI_Raccumulate(out, outCount, outType, target, at, count, type, MPI_REPLACE, window,
+                               request);
+}
+
+int __ebb_MPI_Put(const void *out, int outCount, MPI_Datatype outType, int target, MPI_Aint at,
+                  int count, MPI_Datatype type, MPI_Win window) {
+  return __ebb_MPI_Rput(out, outCount, outType, target, at, count, type, window, nullptr);
+}
+
+int __ebb_MPI_Rget(void *in, int inCount, MPI_Datatype inType, int target, MPI_Aint at, int count,
+                   MPI_Datatype type, MPI_Win window, MPI_Request *request) {
+  return access(window, {target, at, count, type, MPI_NO_OP, {}, data(in, inCount, inType)},
+                request);
+}
+
+int __ebb_MPI_Get(void *in, int inCount, MPI_Datatype inType, int target, MPI_Aint at, int count,
+                  MPI_Datatype type, MPI_Win window) {
+  return __ebb_MPI_Rget(in, inCount, inType, target, at, count, type, window, nullptr);
+}
+
+int __ebb_MPI_Raccumulate(const void *out, int outCount, MPI_Datatype outType, int target,
+                          MPI_Aint at, int count, MPI_Datatype type, MPI_Op op, MPI_Win window,
+                          MPI_Request *request) {
+  return access(window, {target, at, count, type, op, data(out, outCount, outType), {}}, request);
+}
+
+int __ebb_MPI_Accumulate(const void *out, int outCount, MPI_Datatype outType, int target,
+                         MPI_Aint at, int count, MPI_Datatype type, MPI_Op op, MPI_Win window) {
+  return __ebb_MPI_Raccumulate(out, outCount, outType, target, at, count, type, op, window,
+                               nullptr);
+}
+
+int __ebb_MPI_Rget_accumulate(const void *out, int outCount, MPI_Datatype outType, void *in,
+                              int inCount, MPI_Datatype inType, int target, MPI_Aint at, int count,
+                              MPI_Datatype type, MPI_Op op, MPI_Win window, MPI_Request *request) {
+  return access(
+      window,
+      {target, at, count, type, op, data(out, outCount, outType), data(in, inCount, inType)},
+      request);
+}
+
+int __ebb_MPI_Get_accumulate(const void *out, int outCount, MPI_Datatype outType, void *in,
+                             int inCount, MPI_Datatype inType, int target, MPI_Aint at, int count,
+                             MPI_Datatype type, MPI_Op op, MPI_Win window) {
+  return __ebb_MPI_Rget_accumulate(out, outCount, outType, in, inCount, inType, target, at, count,
+                                   type, op, window, nullptr);
+}
+
+int __ebb_MPI_Fetch_and_op(const void *out, void *in, MPI_Datatype type, int target, MPI_Aint at,
+                           MPI_Op op, MPI_Win window) {
+  return __ebb_MPI_Get_accumulate(out, 1, type, in, 1, type, target, at, 1, type, op, window);
+}
+
+int __ebb_MPI_Compare_and_swap(const void *out, const void *expected, void *in, MPI_Datatype type,
+                               int target, MPI_Aint at, MPI_Win window) {
+  return access(
+      window, {target, at, 1, type, MPI_REPLACE, data(out, 1, type), data(in, 1, type), expected});
+}
+
+int __ebb_MPI_Win_fence(int assertions, MPI_Win handle) {
+  withWindow(handle, [](Window &window) { window.fence(); });
+  return replaying() ? MPI_SUCCESS : MPI_Win_fence(assertions, handle);
+}
+
+int __ebb_MPI_Win_post(MPI_Group group, int, MPI_Win handle) {
+  return withWindow(handle, [&](Window &window) { window.post(group); });
+}
+
+int __ebb_MPI_Win_start(MPI_Group group, int, MPI_Win handle) {
+  return withWindow(handle, [&](Window &window) { window.start(group); });
+}
+
+int __ebb_MPI_Win_complete(MPI_Win handle) {
+  return withWindow(handle, [](Window &window) { window.complete(); });
+}
+
+int __ebb_MPI_Win_wait(MPI_Win handle) {
+  return withWindow(handle,
+                    [](Window &window) { session().await([&] { return !window.isExposed(); }); });
+}
+
+int __ebb_MPI_Win_test(MPI_Win handle, int *flag) {
+  Guard guard;
+  bool done = decideWhether(/*block=*/false, [&] { return !windowOf(handle).isExposed(); });
+  deliver<int>(flag, done);
+  return done ? __ebb_MPI_Win_wait(handle) : MPI_SUCCESS;
+}
+
+int __ebb_MPI_Win_lock(int kind, int target, int, MPI_Win handle) {
+  return withWindow(handle, [&](Window &window) {
+    window.lock(target, kind == MPI_LOCK_SHARED ? Window::Shared : Window::Exclusive);
+  });
+}
+
+int __ebb_MPI_Win_lock_all(int, MPI_Win handle) {
+  return withWindow(handle, [](Window &window) { window.lockAll(); });
+}
+
+int __ebb_MPI_Win_unlock(int target, MPI_Win handle) {
+  Guard guard;
+  bool ours = windowOf(handle).flush(target, /*unlock=*/true);
+  return ours ? MPI_SUCCESS : MPI_Win_unlock(target, handle);
+}
+
+int __ebb_MPI_Win_unlock_all(MPI_Win handle) {
+  Guard guard;
+  bool ours = windowOf(handle).flush(Window::AllRanks, /*unlock=*/true);
+  return ours ? MPI_SUCCESS : MPI_Win_unlock_all(handle);
+}
+
+int __ebb_MPI_Win_flush(int target, MPI_Win handle) { return flush(handle, target); }
+int __ebb_MPI_Win_flush_local(int target, MPI_Win handle) { return flush(handle, target); }
+int __ebb_MPI_Win_flush_all(MPI_Win handle) { return flush(handle, Window::AllRanks); }
+int __ebb_MPI_Win_flush_local_all(MPI_Win handle) { return flush(handle, Window::AllRanks); }
+
+int __ebb_MPI_Win_sync(MPI_Win handle) {
+  return withWindow(handle, [](Window &) { serveWindows(); });
+}

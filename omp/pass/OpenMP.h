@@ -1,0 +1,22 @@
+//===- OpenMP.h - The handler for OpenMP and other threading --------------===//
+//
+// The engine differentiates each thread's code as if it ran alone, and makes concurrent updates of
+// an adjoint safe. This handler hands every point at which threads meet to omp/runtime, which
+// mirrors their order in the reverse sweep.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_OMP_OPENMP_H
+#define EBB_OMP_OPENMP_H
+
+#include "core/CallHandler.h"
+
+#include <memory>
+
+namespace ebb {
+
+std::unique_ptr<CallHandler> createOpenMPHandler();
+
+} // namespace ebb
+
+#endif

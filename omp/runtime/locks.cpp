@@ -1,0 +1,88 @@
+// OpenMP's ways to exclude and order threads. libomp decides who goes first, and order.h records
+// it.
+#include "omp/runtime/libomp.h"
+#include "omp/runtime/order.h"
+#include "omp/runtime/team.h"
+
+namespace ebb::runtime::omp {
+
+/// The key of the `ordered` constructs of a team.
+static const void *orderedKey() { return &Member::current().team; }
+
+extern "C" {
+
+void __ebb_kmpc_critical(Location *location, int32_t thread, void *name) {
+  acquire(name, [&] { __kmpc_critical(location, thread, name); });
+}
+
+void __ebb_kmpc_critical_with_hint(Location *location, int32_t thread, void *name, uint32_t hint) {
+  acquire(name, [&] { __kmpc_critical_with_hint(location, thread, name, hint); });
+}
+
+void __ebb_kmpc_end_critical(Location *location, int32_t thread, void *name) {
+  release(name, [&] { __kmpc_end_critical(location, thread, name); });
+}
+
+void __ebb_kmpc_ordered(Location *location, int32_t thread) {
+  acquire(orderedKey(), [&] { __kmpc_ordered(location, thread); });
+}
+
+void __ebb_kmpc_end_ordered(Location *location, int32_t thread) {
+  release(orderedKey(), [&] { __kmpc_end_ordered(location, thread); });
+}
+
+void __ebb_kmpc_doacross_init(Location *location, int32_t thread, int32_t depth,
+                              const void *dimensions) {
+  if (!replaying())
+    __kmpc_doacross_init(location, thread, depth, dimensions);
+}
+
+void __ebb_kmpc_doacross_wait(Location *location, int32_t thread, const int64_t *iteration) {
+  acquire(orderedKey(), [&] { __kmpc_doacross_wait(location, thread, iteration); });
+}
+
+void __ebb_kmpc_doacross_post(Location *location, int32_t thread, const int64_t *iteration) {
+  release(orderedKey(), [&] { __kmpc_doacross_post(location, thread, iteration); });
+}
+
+void __ebb_kmpc_doacross_fini(Location *location, int32_t thread) {
+  if (!replaying())
+    __kmpc_doacross_fini(location, thread);
+}
+
+#define EBB_LOCK(kind)                                                                             \
+  void omp_init_##kind(void *);                                                                    \
+  void omp_init_##kind##_with_hint(void *, int);                                                   \
+  void omp_destroy_##kind(void *);                                                                 \
+  void omp_set_##kind(void *);                                                                     \
+  void omp_unset_##kind(void *);                                                                   \
+  int omp_test_##kind(void *);                                                                     \
+                                                                                                   \
+  void __ebb_omp_init_##kind(void *lock) {                                                         \
+    if (!replaying())                                                                              \
+      omp_init_##kind(lock);                                                                       \
+  }                                                                                                \
+  void __ebb_omp_init_##kind##_with_hint(void *lock, int hint) {                                   \
+    if (!replaying())                                                                              \
+      omp_init_##kind##_with_hint(lock, hint);                                                     \
+  }                                                                                                \
+  void __ebb_omp_destroy_##kind(void *lock) {                                                      \
+    if (!replaying())                                                                              \
+      omp_destroy_##kind(lock);                                                                    \
+  }                                                                                                \
+  void __ebb_omp_set_##kind(void *lock) {                                                          \
+    acquire(lock, [&] { omp_set_##kind(lock); });                                                  \
+  }                                                                                                \
+  void __ebb_omp_unset_##kind(void *lock) {                                                        \
+    release(lock, [&] { omp_unset_##kind(lock); });                                                \
+  }                                                                                                \
+  int __ebb_omp_test_##kind(void *lock) {                                                          \
+    return tryAcquire(                                                                             \
+        lock, [&] { return omp_test_##kind(lock); }, [](int depth) { return depth != 0; });        \
+  }
+
+EBB_LOCK(lock)
+EBB_LOCK(nest_lock)
+}
+
+} // namespace ebb::runtime::omp

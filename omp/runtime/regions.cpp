@@ -1,0 +1,203 @@
+// Parallel regions. While taping, each thread's share goes into a recording of its own. The reverse
+// region runs all shares at once, each on its own thread, and events.h keeps them in order.
+#include "omp/runtime/crew.h"
+#include "omp/runtime/libomp.h"
+#include "omp/runtime/order.h"
+#include "omp/runtime/relay.h"
+#include "omp/runtime/team.h"
+#include "omp/runtime/wait.h"
+#include "runtime/callback.h"
+#include "runtime/error.h"
+#include "runtime/heap.h"
+#include "runtime/mirror.h"
+#include "runtime/per_thread.h"
+
+#include <optional>
+#include <thread>
+
+namespace ebb::runtime::omp {
+namespace {
+
+/// Runs `work(thread)` on each thread of a new team.
+template <class Work> void fork(Location *location, Work work) {
+  RegionBody *body = [](int32_t *thread, int32_t *, void *shared) {
+    (*static_cast<Work *>(shared))(*thread);
+  };
+  __kmpc_fork_call(location, 1, body, &work);
+}
+
+/// The same, with whatever the program has set that could shrink the team put aside. A limit on the
+/// number of threads still can. The team inherits the changed settings, so one thread gets none.
+template <class Work> void forkWithSize(Location *location, int size, Work work) {
+  __kmpc_push_num_threads(location, __kmpc_global_thread_num(location), size);
+  if (size == 1)
+    return fork(location, work);
+  int dynamic = omp_get_dynamic(), levels = omp_get_max_active_levels();
+  omp_set_dynamic(false);
+  omp_set_max_active_levels(std::max(levels, omp_get_active_level() + 1));
+  fork(location, work);
+  omp_set_max_active_levels(levels);
+  omp_set_dynamic(dynamic);
+}
+
+void reverseRegion(Location *location, std::span<const Recording> shares) {
+  if (shares.size() == 1)
+    return shares[0].reverse();
+  Context shared = context();
+  shared.concurrent = true;
+  Relay relay(shares.size());
+  auto reverseShare = [&](size_t number) {
+    ContextScope scope(shared);
+    relay.join(number);
+    shares[number].reverse();
+    relay.leave(number);
+  };
+  forkWithSize(location, shares.size(), [&](int32_t) {
+    // Any thread can reverse a share, so plain ones make up for those that libomp withholds.
+    std::vector<std::jthread> substitutes;
+    int number = omp_get_thread_num();
+    if (number == 0)
+      for (size_t missing = omp_get_num_threads(); missing < shares.size(); ++missing)
+        substitutes.emplace_back(reverseShare, missing);
+    reverseShare(number);
+  });
+}
+
+/// libomp lends one thread to one nested team after another. Those uses share its stack, so they
+/// must not overlap in reverse either.
+class Loan {
+public:
+  explicit Loan(const Order &order) {
+    if (std::exchange(lastOrder, order.identity()) == order.identity())
+      followAcrossShares(lastEnd);
+  }
+  Loan(const Loan &) = delete;
+  ~Loan() { lastEnd = mark(); }
+
+private:
+  static inline constinit thread_local uint64_t lastOrder;
+  static inline constinit thread_local Event *lastEnd;
+};
+
+class Region {
+public:
+  Region(RegionBody *body, void *captures, bool hasTasks)
+      : body(body), captures(captures), hasTasks(hasTasks) {}
+
+  void run(Location *location, bool parallel) {
+    auto work = [this](int32_t thread) { join(thread); };
+    if (replaying())
+      journal(&size, sizeof size);
+    else if (!parallel)
+      size = 1;
+    size ? forkWithSize(location, size, work) : fork(location, work);
+    if (!shares.empty())
+      onReverse([location, shares = shares] { reverseRegion(location, shares); });
+    if (ownOrder)
+      releaseDeferredFrees();
+  }
+
+private:
+  /// Only the team's own threads can learn its size, so the first of them prepares for all.
+  void formTeam() {
+    int granted = omp_get_num_threads();
+    if (!replaying()) {
+      size = granted;
+      journal(&size, sizeof size);
+    } else if (granted != size) {
+      fail("a checkpointed step ran on %d OpenMP threads, but its replay got only %d. Raise "
+           "OMP_THREAD_LIMIT, or ask for fewer threads.",
+           size, granted);
+    }
+    team.emplace(size, hasTasks);
+    if (size > 1 && !order)
+      order = &ownOrder.emplace();
+    if (sweep() == Sweep::Taping) {
+      shares = allocateArrayOnTape<Recording>(size);
+      std::ranges::uninitialized_value_construct(shares);
+    }
+    for (int number = 1; outer.journal && number < size; ++number)
+      journals.push_back(forkJournal());
+    formed = true;
+    wake(this);
+  }
+
+  void join(int32_t thread) {
+    int number = omp_get_thread_num();
+    if (number == 0)
+      formTeam();
+    waitUntil(this, [this] { return formed.load(); });
+
+    Context own = outer;
+    own.concurrent |= size > 1;
+    if (number > 0 && outer.journal)
+      own.journal = journals[number - 1];
+    ContextScope scope(own);
+    ensureMirrored(&own, sizeof own);
+    Order *outerOrder = std::exchange(Order::current, order);
+    if (shares.empty())
+      runShare(thread, number);
+    else
+      shares[number].capture([&] { runShare(thread, number); });
+    Order::current = outerOrder;
+  }
+
+  void runShare(int32_t thread, int32_t number) {
+    std::optional<Loan> loan;
+    if (number > 0 && !ownOrder)
+      loan.emplace(*order);
+    Member member(*team, number);
+    std::optional<CrewMember> offer;
+    if (ownOrder)
+      offer.emplace(member);
+    call(body, &thread, &number, captures);
+    if (team->scheduler.defers())
+      member.worker.meetTeam();
+  }
+
+  RegionBody *body;
+  void *captures;
+  bool hasTasks;
+  const Context outer = context();
+  Order *order = Order::current;
+  std::optional<Order> ownOrder;
+
+  /// Zero while it is up to libomp.
+  int size = 0;
+  std::atomic<bool> formed = false;
+  std::optional<Team> team;
+  std::span<Recording> shares;
+  std::vector<Journal *> journals;
+};
+
+/// The regions whose `if` clause was false. Their bodies run in the caller's own code.
+auto &serializedRegions() { return perThread<std::vector<std::unique_ptr<SoloTeam>>>(); }
+
+} // namespace
+
+extern "C" {
+
+void __ebb_omp_fork(Location *location, RegionBody *body, void *captures, int32_t parallel,
+                    int32_t hasTasks) {
+  Region(body, captures, hasTasks).run(location, parallel);
+}
+
+void __ebb_kmpc_serialized_parallel(Location *location, int32_t thread) {
+  __kmpc_serialized_parallel(location, thread);
+  serializedRegions().push_back(std::make_unique<SoloTeam>());
+}
+
+void __ebb_kmpc_end_serialized_parallel(Location *location, int32_t thread) {
+  serializedRegions().pop_back();
+  __kmpc_end_serialized_parallel(location, thread);
+}
+
+void *__ebb_kmpc_threadprivate_cached(Location *location, int32_t thread, void *original,
+                                      size_t bytes, void ***cache) {
+  void *copy = __kmpc_threadprivate_cached(location, thread, original, bytes, cache);
+  ensureMirrored(copy, bytes);
+  return copy;
+}
+}
+
+} // namespace ebb::runtime::omp
