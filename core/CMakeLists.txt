@@ -1,35 +1,25 @@
 ebb_add_plugin_module(ebb-core
-  AliasScopes.cpp
-  Diagnostics.cpp
   Engine.cpp
-  Explain.cpp
-  Gathers.cpp
-  Mirror.cpp
-  Optimizer.cpp
-  Planes.cpp
-  Prefetch.cpp
-  Program.cpp
-  Recursion.cpp
-  Runtime.cpp
-  Tallies.cpp
-  Variants.cpp
+  adjoint/Adjoints.cpp
+  adjoint/ForwardSweep.cpp
+  adjoint/Primals.cpp
+  adjoint/Recursion.cpp
+  adjoint/Registration.cpp
+  adjoint/ReverseSweep.cpp
+  adjoint/RoundingSums.cpp
+  adjoint/TapeLayout.cpp
+  adjoint/Transposer.cpp
+  adjoint/Variants.cpp
   analysis/Activity.cpp
   analysis/Footprint.cpp
   analysis/Infinities.cpp
   analysis/ReverseWork.cpp
   analysis/Transit.cpp
-  forward/Tangent.cpp
-  normalize/Calls.cpp
+  normalize/Clones.cpp
   normalize/Comparisons.cpp
   normalize/Contraction.cpp
   normalize/ControlFlow.cpp
   normalize/Expansions.cpp
-  normalize/Inspector.cpp
-  normalize/Memo.cpp
-  normalize/Models.cpp
-  normalize/Nests.cpp
-  normalize/Refusals.cpp
-  normalize/RootLoads.cpp
   normalize/Stack.cpp
   plan/Control.cpp
   plan/Kernel.cpp
@@ -38,26 +28,39 @@ ebb_add_plugin_module(ebb-core
   plan/Plan.cpp
   plan/Updates.cpp
   plan/Values.cpp
-  reverse/Adjoints.cpp
-  reverse/ForwardSweep.cpp
-  reverse/Primals.cpp
-  reverse/ReverseSweep.cpp
-  reverse/RoundingSums.cpp
-  reverse/TapeLayout.cpp
-  reverse/Transposer.cpp
-  reverse/Vectorize.cpp
+  program/Calls.cpp
+  program/Program.cpp
+  reports/Explain.cpp
+  reports/Finiteness.cpp
+  reports/Refusals.cpp
   rules/Bits.cpp
-  rules/Finiteness.cpp
   rules/Linearization.cpp
   rules/LongDoubles.cpp
   rules/Math.cpp
   rules/Moves.cpp
-  rules/Preaccumulation.cpp
   rules/Rounding.cpp
   rules/Shifters.cpp
   rules/Term.cpp
+  shadow/AliasScopes.cpp
+  shadow/Mirror.cpp
+  shadow/Planes.cpp
   shortcuts/Equalities.cpp
   shortcuts/Guards.cpp
   shortcuts/Proof.cpp
   shortcuts/ShortCuts.cpp
-  shortcuts/Ways.cpp)
+  shortcuts/Ways.cpp
+  support/Debugging.cpp
+  support/Diagnostics.cpp
+  support/Optimizer.cpp
+  support/Runtime.cpp
+  tangent/Tangent.cpp
+  tuning/Gathers.cpp
+  tuning/OrderedReductions.cpp
+  tuning/Preaccumulation.cpp
+  tuning/Prefetch.cpp
+  tuning/Tuning.cpp
+  tuning/Vectorize.cpp
+  versioning/Inspector.cpp
+  versioning/InspectorCache.cpp
+  versioning/LoopVersioning.cpp
+  versioning/RootLoads.cpp)

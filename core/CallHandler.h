@@ -7,7 +7,7 @@
 //  - by giving it source, which is differentiated like the user's (`standIn`);
 //  - by a rule: the call is passive, is refused, or is swapped for a runtime function (`rule`).
 //
-// Handlers work on *models*: private clones of the functions that a request reaches. Each mode has
+// Handlers work on *clones*: private copies of the functions that a request reaches. Each mode has
 // its own. The user's functions are never changed, and a function's address always means the
 // original.
 //
@@ -35,7 +35,7 @@ class Module;
 
 namespace ebb {
 
-/// What is generated from one set of models.
+/// What is generated from one set of clones.
 struct Mode {
   abi::Shape Shape;
   /// The program records, so the caller may change what a replay reads.
@@ -91,12 +91,12 @@ struct CallRule {
   }
 };
 
-/// A model, as the whole-program hooks see it.
-struct ModelInfo {
+/// A clone, as the whole-program hooks see it.
+struct CloneInfo {
   llvm::Function *Body;
   /// It is reachable from a concurrent callback.
   bool Concurrent;
-  /// The models that it calls, directly or through callbacks.
+  /// The clones that it calls, directly or through callbacks.
   llvm::SmallVector<llvm::Function *, 4> Callees;
 };
 
@@ -111,9 +111,9 @@ public:
   /// Returns whether it changed the module.
   virtual bool protect(llvm::Module &) { return false; }
 
-  /// Rewrites a model whose stack slots have been promoted to registers. It runs again after each
+  /// Rewrites a clone whose stack slots have been promoted to registers. It runs again after each
   /// round of inlining and simplification, so it must leave its own output alone. Functions that it
-  /// adds to the module are treated like the user's. Returns whether it changed the model.
+  /// adds to the module are treated like the user's. Returns whether it changed the clone.
   virtual bool prepare(llvm::Function &, Mode) { return false; }
 
   /// A function of the same type to differentiate in place of a declaration that has no rule.
@@ -123,9 +123,9 @@ public:
   /// ask at any time, so this must not change the IR.
   virtual std::optional<CallRule> rule(const llvm::CallBase &) const { return std::nullopt; }
 
-  /// Rewrites the finished models with the whole program in view. It may add calls that have rules
+  /// Rewrites the finished clones with the whole program in view. It may add calls that have rules
   /// without callbacks, but no others.
-  virtual void lower(llvm::ArrayRef<ModelInfo>, Mode) {}
+  virtual void lower(llvm::ArrayRef<CloneInfo>, Mode) {}
 
   /// Instruments a generated function that runs the primal, taping or not, before it is optimised.
   /// See isProgramAccess.

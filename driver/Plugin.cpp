@@ -9,12 +9,14 @@
 
 #include "checkpoint/pass/Checkpoint.h"
 #include "core/Engine.h"
-#include "core/Gathers.h"
-#include "core/LLVMVersions.h"
-#include "core/Optimizer.h"
-#include "core/Prefetch.h"
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/Contraction.h"
+#include "core/support/Debugging.h"
+#include "core/support/LLVMVersions.h"
+#include "core/support/Optimizer.h"
+#include "core/tuning/Gathers.h"
+#include "core/tuning/Prefetch.h"
+#include "core/tuning/Tuning.h"
 #include "driver/Handlers.h"
 #include "driver/Requests.h"
 
@@ -23,6 +25,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 
@@ -66,6 +69,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     std::optional<Options> Settings = optionsFromEnvironment(M.getContext());
     if (!Settings)
       return PreservedAnalyses::all();
+    DebugSession Debugging(sys::Process::GetEnv("EBB_DEBUG").value_or(""), M.getContext());
     Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
     // The plain code too, so that a plain call takes the same branches as a request.
     for (Function &F : M)

@@ -2,8 +2,8 @@
 
 #include "driver/Requests.h"
 
-#include "core/Diagnostics.h"
-#include "core/Runtime.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Runtime.h"
 #include "driver/Temporaries.h"
 
 #include "llvm/ADT/StringSwitch.h"

@@ -3,7 +3,7 @@
 #ifndef EBB_DRIVER_REQUESTS_H
 #define EBB_DRIVER_REQUESTS_H
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 
 namespace ebb {
 

@@ -2,7 +2,7 @@
 
 #include "driver/Temporaries.h"
 
-#include "core/Diagnostics.h"
+#include "core/support/Diagnostics.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Instructions.h"

@@ -1,11 +1,11 @@
 //===- Adjoints.cpp - The adjoints of values and of memory ----------------===//
 
-#include "core/reverse/Adjoints.h"
+#include "core/adjoint/Adjoints.h"
 
-#include "core/AliasScopes.h"
-#include "core/Explain.h"
-#include "core/Runtime.h"
 #include "core/analysis/Activity.h"
+#include "core/reports/Explain.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Runtime.h"
 
 using namespace llvm;
 
@@ -101,7 +101,7 @@ MirrorPlace MemoryAdjoints::placeOf(Instruction &Access, Plane P) {
   if (const AllocaInst *Object = ThePlan.Locals.objectOf(Pointer))
     return {Values.rebase(Pointer, [&](Value *) { return TheMirror.localSlot(*Object, P); }),
             alignmentOf(Access), P, Of};
-  const AccessGroup *Group = ThePlan.Fast.groupOf(&Access);
+  const AccessGroup *Group = ThePlan.Versions.groupOf(&Access);
   bool Buffered = ThePlan.Updates.lookup(dyn_cast<LoadInst>(&Access)) == Update::Buffered;
   Value *Offset = Buffered ? BufferOffsets.at({Group, P}) : TheMirror.offset(P);
   return {
@@ -168,8 +168,9 @@ void MemoryAdjoints::addStaged(ArrayRef<LoadInst *> Loads) {
 }
 
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
-  if (Ledger && !ThePlan.Locals.objectOf(pointerOf(Load))) {
-    markMirrorAccess(*emitContribution(B, Ledger, Values.get(pointerOf(Load)), Adjoint), P, Of);
+  if (Accumulator && !ThePlan.Locals.objectOf(pointerOf(Load))) {
+    markMirrorAccess(*emitContribution(B, Accumulator, Values.get(pointerOf(Load)), Adjoint), P,
+                     Of);
     return;
   }
   if (auto Link = Chained.find(&Load); Link != Chained.end()) {
@@ -205,7 +206,7 @@ void MemoryAdjoints::clearLocal(Value *Pointer, Value *Bytes) {
         .clear(B, Size);
 }
 
-/// A group's extent may begin or end with a field that is no real.
+/// A group's access range may begin or end with a field that is no real.
 std::pair<Value *, Value *> MemoryAdjoints::boundsOf(const AccessGroup &Group, Plane P) {
   Value *Begin = B.CreateAnd(Values.get(Group.Begin), -uint64_t{realSize(P)});
   return {Begin, B.CreateAnd(Values.get(Group.End), -uint64_t{realSize(P)})};
@@ -245,7 +246,7 @@ void MemoryAdjoints::closeLoop(const Loop &L) {
     Type *T = Each.ByLag.back()->getType();
     Value *Last = B.CreateLoad(B.getPtrTy(), Chains[&Each].LastAddress), *Address = Last;
     // A short loop reads nothing in a gap of the chain, and another thread may own what is there.
-    bool SparesGaps = ThePlan.M.Concurrent && is_contained(Each.ByLag, nullptr);
+    bool SparesGaps = ThePlan.Primal.Concurrent && is_contained(Each.ByLag, nullptr);
     for (AllocaInst *Carried : reverse(Chains[&Each].Carried)) {
       Address = B.CreatePtrAdd(Address, B.getInt64(Each.Stride));
       Value *Sum = B.CreateLoad(Carried->getAllocatedType(), Carried), *Target = Address;

@@ -1,11 +1,17 @@
 //===- Adjoints.h - The adjoints of values and of memory ------------------===//
+//
+// The reverse sweep adds to the adjoint of each value that an instruction has used. That of a value
+// lives in registers, and that of memory in the mirror. Taking an adjoint leaves zero behind, so
+// that an earlier iteration starts afresh. How each update reaches memory is the plan's decision.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_REVERSE_ADJOINTS_H
-#define EBB_CORE_REVERSE_ADJOINTS_H
+#ifndef EBB_CORE_ADJOINT_ADJOINTS_H
+#define EBB_CORE_ADJOINT_ADJOINTS_H
 
-#include "core/Mirror.h"
-#include "core/reverse/Primals.h"
+#include "core/adjoint/Primals.h"
 #include "core/rules/Term.h"
+#include "core/shadow/Mirror.h"
 
 namespace ebb {
 
@@ -42,7 +48,7 @@ public:
                  Primals &Values, llvm::IRBuilderBase &B);
 
   /// From now on, this abi::Ledger gets each update in place of the mirror.
-  void contributeTo(llvm::Value *To) { Ledger = To; }
+  void contributeTo(llvm::Value *To) { Accumulator = To; }
 
   /// mirror(p) += adjoint, for a load or an atomic update.
   void add(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
@@ -78,7 +84,7 @@ private:
   llvm::IRBuilderBase &B;
   Lane Of;
   Mirror TheMirror;
-  llvm::Value *Ledger = nullptr;
+  llvm::Value *Accumulator = nullptr;
   llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;
   llvm::DenseMap<const Chain *, ChainState> Chains;
   llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Stages;

@@ -1,10 +1,11 @@
 //===- ForwardSweep.cpp - The variants that run the primal ----------------===//
 
-#include "core/AliasScopes.h"
-#include "core/Diagnostics.h"
-#include "core/Explain.h"
-#include "core/Runtime.h"
-#include "core/reverse/Sweeps.h"
+#include "core/adjoint/Sweeps.h"
+#include "core/normalize/ControlFlow.h"
+#include "core/reports/Explain.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -13,22 +14,22 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-/// Points a variant's cloned calls at their targets. `Redirect` does so for a call of a model.
+/// Points a variant's copied calls at their targets. `Redirect` does so for a call of a clone.
 void bindCalls(
-    const Model &M, const Program &P, ValueToValueMapTy &Clones,
-    function_ref<CallBase &(CallBase &Old, CallBase &Clone, const Model &Callee)> Redirect) {
-  for (Instruction &I : instructions(*M.Body)) {
+    const Clone &C, const Program &P, ValueToValueMapTy &VMap,
+    function_ref<CallBase &(CallBase &Old, CallBase &New, const Clone &Callee)> Redirect) {
+  for (Instruction &I : instructions(*C.Body)) {
     auto *Old = dyn_cast<CallBase>(&I);
     if (!Old)
       continue;
-    auto *Clone = cast<CallBase>(Clones[Old]);
-    if (const Model *Callee = P.modelCalledBy(*Old)) {
-      Clone->replaceAllUsesWith(&Redirect(*Old, *Clone, *Callee));
-      Clone->eraseFromParent();
+    auto *New = cast<CallBase>(VMap[Old]);
+    if (const Clone *Callee = P.cloneCalledBy(*Old)) {
+      New->replaceAllUsesWith(&Redirect(*Old, *New, *Callee));
+      New->eraseFromParent();
     } else if (isStackClear(*Old)) {
-      Clone->eraseFromParent();
+      New->eraseFromParent();
     } else if (std::optional<CallRule> Rule = P.ruleFor(*Old)) {
-      applyRule(*Clone, *Rule);
+      applyRule(*New, *Rule);
     }
   }
 }
@@ -37,11 +38,11 @@ class ForwardSweepEmitter {
 public:
   ForwardSweepEmitter(const Plan &ThePlan, const TapeLayout &Layout, const Program &P,
                       const VariantTable &Table)
-      : ThePlan(ThePlan), Layout(Layout), P(P), Table(Table), F(*Table.at(&ThePlan.M).Forward),
+      : ThePlan(ThePlan), Layout(Layout), P(P), Table(Table), F(*Table.at(&ThePlan.Primal).Forward),
         B(F.getContext()) {}
 
   void emit() {
-    cloneBody(ThePlan.M, F, Clones);
+    copyBody(ThePlan.Primal, F, VMap);
     openFrame();
     for (const auto &[L, Counted] : ThePlan.LoopPlans)
       openLoop(*L, Counted);
@@ -49,19 +50,18 @@ public:
       tape(V);
     for (Instruction *Call : ThePlan.Calls)
       provideSlot(*cast<CallBase>(Call));
-    bindCalls(ThePlan.M, P, Clones,
-              [&](CallBase &Old, CallBase &Clone, const Model &Callee) -> CallBase & {
+    bindCalls(ThePlan.Primal, P, VMap,
+              [&](CallBase &Old, CallBase &New, const Clone &Callee) -> CallBase & {
                 // A callee that is reversed elsewhere still says where its frame is.
                 Value *Slot = Slots.lookup(&Old);
-                return callVariant(Clone, *Table.at(&Callee).Forward,
-                                   Slot ? Slot : discardedSlot());
+                return callVariant(New, *Table.at(&Callee).Forward, Slot ? Slot : discardedSlot());
               });
   }
 
 private:
   using Cursor = TapeLayout::Cursor;
 
-  template <class T> T *cloneOf(T *Old) { return isa<Constant>(Old) ? Old : cast<T>(Clones[Old]); }
+  template <class T> T *mapped(T *Old) { return isa<Constant>(Old) ? Old : cast<T>(VMap[Old]); }
 
   void openFrame() {
     B.SetInsertPoint(&F.getEntryBlock().front());
@@ -75,7 +75,7 @@ private:
 
   /// Tells the runtime which loop to blame if the tape grows too large.
   void announce(const Loop &L) {
-    B.SetInsertPoint(cloneOf(L.getLoopPreheader())->getTerminator());
+    B.SetInsertPoint(mapped(L.getLoopPreheader())->getTerminator());
     auto *Variable =
         cast<GlobalVariable>(F.getParent()->getOrInsertGlobal("__ebb_taped_loop", B.getPtrTy()));
     Variable->setThreadLocal(true);
@@ -91,7 +91,7 @@ private:
     SmallVector<BasicBlock *> Exits;
     L.getUniqueExitBlocks(Exits);
     for (BasicBlock *Exit : Exits) {
-      B.SetInsertPoint(cloneOf(Exit)->getFirstInsertionPt());
+      B.SetInsertPoint(mapped(Exit)->getFirstInsertionPt());
       markTapeAccess(*B.CreateStore(Outer, Field));
     }
   }
@@ -100,14 +100,14 @@ private:
     if (L.isOutermost() && Layout.hasFrame(&L) && L.hasDedicatedExits())
       announce(L);
     Cursor Outer = Cursors.lookup(L.getParentLoop()), &Own = Cursors[&L];
-    Own.Iteration = cloneOf(Counted.Counter);
-    BasicBlock *Header = cloneOf(L.getHeader());
+    Own.Iteration = mapped(Counted.Counter);
+    BasicBlock *Header = mapped(L.getHeader());
     Opened[&L] = &*Header->getFirstInsertionPt();
     if (Counted.Last) {
       if (!Layout.hasFrame(&L))
         return;
-      B.SetInsertPoint(cloneOf(L.getLoopPreheader())->getTerminator());
-      Own.Last = cloneOf(Counted.Last);
+      B.SetInsertPoint(mapped(L.getLoopPreheader())->getTerminator());
+      Own.Last = mapped(Counted.Last);
       Own.Base = Layout.emitAllocation(B, &L, Own.Last);
       Layout.emitStore(B, {&L, TapeLayout::FramesOf}, Outer, Own.Base);
       return;
@@ -118,8 +118,8 @@ private:
       return;
     PHINode *Previous = PHINode::Create(B.getPtrTy(), 2, "previous", Header->begin());
     Own.Base = Layout.emitAllocation(B, &L, nullptr);
-    Previous->addIncoming(Constant::getNullValue(B.getPtrTy()), cloneOf(L.getLoopPreheader()));
-    Previous->addIncoming(Own.Base, cloneOf(L.getLoopLatch()));
+    Previous->addIncoming(Constant::getNullValue(B.getPtrTy()), mapped(L.getLoopPreheader()));
+    Previous->addIncoming(Own.Base, mapped(L.getLoopLatch()));
     Layout.emitStore(B, {&L, TapeLayout::LinkOf}, Own, Previous);
     Layout.emitStore(B, {&L, TapeLayout::FramesOf}, Outer, Own.Base);
   }
@@ -128,20 +128,20 @@ private:
     const Loop *Scope = ThePlan.scopeOf(V);
     auto *I = dyn_cast<Instruction>(V);
     bool PrecedesFrame = !I || (isa<PHINode>(I) && Scope && I->getParent() == Scope->getHeader());
-    B.SetInsertPoint(PrecedesFrame ? Opened[Scope] : placeAfter(*cloneOf(I)));
-    Layout.emitStore(B, {V, TapeLayout::ValueOf}, Cursors[Scope], cloneOf(V));
+    B.SetInsertPoint(PrecedesFrame ? Opened[Scope] : placeAfter(*mapped(I)));
+    Layout.emitStore(B, {V, TapeLayout::ValueOf}, Cursors[Scope], mapped(V));
     explainTaped(B, *V, P);
-    for (const AccessGroup &Group : ThePlan.Fast.groups())
+    for (const AccessGroup &Group : ThePlan.Versions.groups())
       if (Group.Copy == V)
         explainCopy(B, *Group.Accesses.front(), P);
   }
 
   void provideSlot(CallBase &Call) {
-    B.SetInsertPoint(cloneOf(&Call));
+    B.SetInsertPoint(mapped(&Call));
     TapeLayout::Slot Record = {&Call, TapeLayout::RecordOf};
     Cursor At = Cursors[ThePlan.scopeOf(&Call)];
     Value *Slot = Slots[&Call] = Layout.emitAddress(B, Record, At);
-    if (P.modelCalledBy(Call))
+    if (P.cloneCalledBy(Call))
       return;
     Layout.emitStore(B, Record, At, Constant::getNullValue(B.getPtrTy()));
     markTapeAccess(*B.CreateStore(Slot, emitThreadField(B, offsetof(abi::ThreadState, slot))));
@@ -159,7 +159,7 @@ private:
   const VariantTable &Table;
   Function &F;
   IRBuilder<> B;
-  ValueToValueMapTy Clones;
+  ValueToValueMapTy VMap;
   DenseMap<const Loop *, Cursor> Cursors;
   /// For each scope, the first place at which its frame exists.
   DenseMap<const Loop *, Instruction *> Opened;
@@ -169,13 +169,13 @@ private:
 
 } // namespace
 
-void emitUntaped(const Model &M, const Program &P, const VariantTable &Table) {
-  ValueToValueMapTy Clones;
-  cloneBody(M, *Table.at(&M).Untaped, Clones);
-  bindCalls(M, P, Clones, [&](CallBase &, CallBase &Clone, const Model &Callee) -> CallBase & {
-    return callVariant(Clone, *Table.at(&Callee).Untaped, {});
+void emitUntaped(const Clone &C, const Program &P, const VariantTable &Table) {
+  ValueToValueMapTy VMap;
+  copyBody(C, *Table.at(&C).Untaped, VMap);
+  bindCalls(C, P, VMap, [&](CallBase &, CallBase &New, const Clone &Callee) -> CallBase & {
+    return callVariant(New, *Table.at(&Callee).Untaped, {});
   });
-  for (Instruction &I : make_early_inc_range(instructions(*Table.at(&M).Untaped)))
+  for (Instruction &I : make_early_inc_range(instructions(*Table.at(&C).Untaped)))
     if (isa<CallBase>(I) && runtimeCallee(cast<CallBase>(I)) == RuntimeFunction::keep_)
       withdrawCopy(I);
 }

@@ -1,10 +1,10 @@
 //===- Primals.cpp - Primal values, in the reverse sweep ------------------===//
 
-#include "core/reverse/Primals.h"
+#include "core/adjoint/Primals.h"
 
-#include "core/AliasScopes.h"
-#include "core/Mirror.h"
 #include "core/rules/Math.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/shadow/Mirror.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -15,7 +15,7 @@ namespace ebb {
 
 Primals::Primals(const Plan &ThePlan, const TapeLayout &Layout, Function &Reverse, IRBuilderBase &B)
     : ThePlan(ThePlan), Layout(Layout), Reverse(Reverse), B(B) {
-  if (DISubprogram *Source = ThePlan.M.Body->getSubprogram()) {
+  if (DISubprogram *Source = ThePlan.Primal.Body->getSubprogram()) {
     DISubprogram *Own = MDNode::replaceWithDistinct(Source->clone());
     Own->replaceRetainedNodes({});
     Reverse.setSubprogram(Own);

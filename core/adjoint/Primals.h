@@ -1,9 +1,15 @@
 //===- Primals.h - Primal values, in the reverse sweep --------------------===//
+//
+// The reverse sweep is a function of its own, so it cannot use the values of the forward sweep.
+// This supplies them. It may be asked only for what the plan lists as to be recorded, and for the
+// ingredients of that.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_REVERSE_PRIMALS_H
-#define EBB_CORE_REVERSE_PRIMALS_H
+#ifndef EBB_CORE_ADJOINT_PRIMALS_H
+#define EBB_CORE_ADJOINT_PRIMALS_H
 
-#include "core/reverse/TapeLayout.h"
+#include "core/adjoint/TapeLayout.h"
 
 namespace ebb {
 
@@ -17,7 +23,7 @@ public:
 
   /// Moves the builder to the end of a block that lies in the reverse of a loop, or of none.
   void moveTo(llvm::BasicBlock *Block, const llvm::Loop *Scope);
-  /// Takes the builder's source location from an instruction of the model.
+  /// Takes the builder's source location from an instruction of the clone.
   void locateAt(const llvm::Instruction &I);
 
   llvm::Value *get(llvm::Value *V);

@@ -1,9 +1,9 @@
 //===- Recursion.cpp - Room on the stack for recursive variants -----------===//
 
-#include "core/Recursion.h"
+#include "core/adjoint/Recursion.h"
 
-#include "core/AliasScopes.h"
-#include "core/Runtime.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Runtime.h"
 #include "runtime/stack_room.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -90,9 +90,7 @@ Function *emitDetour(Function &F) {
   auto Field = [&](unsigned I) { return B.CreateStructGEP(packTypeOf(F), Pack, I); };
   for (Argument &Parameter : Detour->args())
     B.CreateStore(&Parameter, Field(Parameter.getArgNo()));
-  B.CreateCall(declareRuntimeFunction<decltype(__ebb_call_with_room)>(*F.getParent(),
-                                                                      "__ebb_call_with_room"),
-               {emitUnpacker(F), Pack});
+  B.CreateCall(EBB_DECLARE(*F.getParent(), __ebb_call_with_room), {emitUnpacker(F), Pack});
   Type *Result = F.getReturnType();
   Result->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(B.CreateLoad(Result, Field(F.arg_size())));
   return Detour;
@@ -135,8 +133,8 @@ void insertGuard(Function &F) {
 
 void guardRecursion(const Program &P, const VariantTable &Table) {
   SmallVector<Function *> Generated;
-  for (const Model &M : P.models()) {
-    const Variants &Each = Table.at(&M);
+  for (const Clone &C : P.clones()) {
+    const Variants &Each = Table.at(&C);
     for (Function *F : {Each.Forward, Each.Reverse, Each.Untaped})
       if (F)
         Generated.push_back(F);

@@ -6,10 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_RECURSION_H
-#define EBB_CORE_RECURSION_H
+#ifndef EBB_CORE_ADJOINT_RECURSION_H
+#define EBB_CORE_ADJOINT_RECURSION_H
 
-#include "core/Variants.h"
+#include "core/adjoint/Variants.h"
 
 namespace ebb {
 

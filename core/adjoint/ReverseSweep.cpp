@@ -1,13 +1,13 @@
 //===- ReverseSweep.cpp - The variant that propagates adjoints ------------===//
 //
-// Each reversed block of the model has a block here, with its instructions transposed, last first.
+// Each reversed block of the clone has a block here, with its instructions transposed, last first.
 // Each edge that the plan follows backwards has one too, which hands the adjoints of phis to their
 // incoming values and starts the loops that the edge had left.
 //
 //===----------------------------------------------------------------------===//
 
-#include "core/reverse/Sweeps.h"
-#include "core/reverse/Transposer.h"
+#include "core/adjoint/Sweeps.h"
+#include "core/adjoint/Transposer.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 
@@ -24,7 +24,7 @@ public:
         B(BasicBlock::Create(F.getContext(), "entry", &F)), Values(ThePlan, Layout, F, B),
         Instructions(F, ThePlan, Context, Table, Values, B), Lanes(Instructions.Lanes) {
     allowReassociation(B);
-    if (&F == Table.at(&ThePlan.M).Listing)
+    if (&F == Table.at(&ThePlan.Primal).Direct)
       Lanes.front().OfMemory.contributeTo(F.getArg(2));
   }
 
@@ -37,7 +37,7 @@ public:
     BasicBlock *Last = ThePlan.Routes.front().first;
     unsigned Next = 1;
     for (LaneAdjoints &Each : Lanes)
-      for (Plane P : Active.ofResult(*ThePlan.M.Body).list())
+      for (Plane P : Active.ofResult(*ThePlan.Primal.Body).list())
         Each.OfValues.add(Last->getTerminator()->getOperand(0), P, {F.getArg(Next++)});
     B.CreateBr(Reversed[Last]);
     for (const auto &[L, Counted] : ThePlan.LoopPlans)
@@ -58,7 +58,7 @@ private:
     Value *Results = F.getReturnType()->isVoidTy() ? nullptr : PoisonValue::get(F.getReturnType());
     unsigned Next = 0;
     for (LaneAdjoints &Each : Lanes)
-      for (auto [Parameter, In] : activeParameters(*ThePlan.M.Body, Active))
+      for (auto [Parameter, In] : activeParameters(*ThePlan.Primal.Body, Active))
         Results = B.CreateInsertValue(Results, Each.OfValues.takeResolved(Parameter, In), Next++);
     Results ? B.CreateRet(Results) : B.CreateRetVoid();
   }
@@ -66,8 +66,8 @@ private:
   void prepareLoop(const Loop &L, const LoopPlan &Counted) {
     if (BasicBlock *Entry = Values.entryOf(L)) {
       Values.moveTo(Entry, L.getParentLoop());
-      for (const AccessGroup &Group : ThePlan.Fast.groups())
-        if (Group.Nest == L.getHeader() && Group.Scope)
+      for (const AccessGroup &Group : ThePlan.Versions.groups())
+        if (Group.Header == L.getHeader() && Group.Scope)
           B.CreateNoAliasScopeDeclaration(Group.Scope);
       for (LaneAdjoints &Each : Lanes)
         Each.OfMemory.openLoop(L);
@@ -127,7 +127,7 @@ private:
                                                                       : Reversed[&From]);
   }
 
-  /// The primal loop's place, for remarks, and the claim to be parallel.
+  /// The primal loop's place, for remarks, and the annotation that it is parallel.
   MDNode *describeLoop(const Loop &L) {
     LLVMContext &C = F.getContext();
     SmallVector<MDNode *, 2> Properties;

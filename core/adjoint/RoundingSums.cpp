@@ -1,10 +1,10 @@
 //===- RoundingSums.cpp - Each line's share of the rounding error ---------===//
 
-#include "core/reverse/RoundingSums.h"
+#include "core/adjoint/RoundingSums.h"
 
-#include "core/Diagnostics.h"
-#include "core/Runtime.h"
 #include "core/rules/Linearization.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Runtime.h"
 
 using namespace llvm;
 

@@ -1,9 +1,15 @@
 //===- RoundingSums.h - Each line's share of the rounding error -----------===//
+//
+// To first order, an instruction's rounding changes the objective by its error times its adjoint.
+// The reverse sweep has that adjoint at hand, so it can sum a bound for ebb_rounding_error. This
+// only reads adjoints, and changes none.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_REVERSE_ROUNDINGSUMS_H
-#define EBB_CORE_REVERSE_ROUNDINGSUMS_H
+#ifndef EBB_CORE_ADJOINT_ROUNDINGSUMS_H
+#define EBB_CORE_ADJOINT_ROUNDINGSUMS_H
 
-#include "core/reverse/Primals.h"
+#include "core/adjoint/Primals.h"
 #include "core/rules/Term.h"
 
 #include <map>

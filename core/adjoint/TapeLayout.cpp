@@ -1,9 +1,9 @@
 //===- TapeLayout.cpp - The tape, for its writer and its reader -----------===//
 
-#include "core/reverse/TapeLayout.h"
+#include "core/adjoint/TapeLayout.h"
 
-#include "core/AliasScopes.h"
-#include "core/Runtime.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Runtime.h"
 
 using namespace llvm;
 
@@ -17,8 +17,8 @@ void TapeLayout::add(Slot S, const Loop *Scope, Type *Held) {
   Frames.try_emplace(Scope);
 }
 
-TapeLayout::TapeLayout(const Plan &ThePlan) : DL(ThePlan.M.Body->getDataLayout()) {
-  LLVMContext &Context = ThePlan.M.Body->getContext();
+TapeLayout::TapeLayout(const Plan &ThePlan) : DL(ThePlan.Primal.Body->getDataLayout()) {
+  LLVMContext &Context = ThePlan.Primal.Body->getContext();
   Type *Pointer = PointerType::getUnqual(Context);
   for (const Value *V : ThePlan.Taped)
     add({V, ValueOf}, ThePlan.scopeOf(V), V->getType());
@@ -50,7 +50,7 @@ TapeLayout::TapeLayout(const Plan &ThePlan) : DL(ThePlan.M.Body->getDataLayout()
     bool Flat =
         Counted && Scope->isInnermost() && Each.Size <= WidestColumns &&
         none_of(ThePlan.Calls, [&, Scope = Scope](Instruction *I) { return Scope->contains(I); });
-    Each.Shape = Flat ? Frame::Columns : Counted ? Frame::Rows : Frame::Single;
+    Each.Order = Flat ? Frame::Columns : Counted ? Frame::Rows : Frame::Single;
     if (!Flat)
       Each.Size = alignTo(Each.Size, abi::TapeAlignment);
   }
@@ -63,23 +63,25 @@ static Value *emitCount(IRBuilderBase &B, Value *Last) {
 Value *TapeLayout::emitAllocation(IRBuilderBase &B, const Loop *Scope, Value *Last) const {
   const Frame &Each = Frames.at(Scope);
   Value *Bytes = B.getInt64(Each.Size);
-  if (Each.Shape != Frame::Single)
+  if (Each.Order != Frame::Single)
     Bytes = B.CreateMul(Bytes, emitCount(B, Last));
   if (Each.Size % abi::TapeAlignment != 0)
     Bytes =
         B.CreateAnd(B.CreateAdd(Bytes, B.getInt64(abi::TapeAlignment - 1)), -abi::TapeAlignment);
-  return emitTapeAllocation(B, Bytes);
+  Value *Memory = emitTapeAllocation(B, Bytes);
+  markTapeAccess(*cast<Instruction>(Memory)); // The inliner hands this on to the helper's accesses.
+  return Memory;
 }
 
 Value *TapeLayout::emitAddress(IRBuilderBase &B, Slot S, Cursor At) const {
   const Place &Where = placeOf(S);
   const Frame &Each = Frames.at(Where.Scope);
   Value *Offset = B.getInt64(Where.Offset), *Base = At.Base;
-  if (Each.Shape == Frame::Columns) {
+  if (Each.Order == Frame::Columns) {
     Value *Column = B.CreateInBoundsPtrAdd(Base, B.CreateMul(Offset, emitCount(B, At.Last)));
     return B.CreateInBoundsGEP(storedType(Where.Held), Column, At.Iteration);
   }
-  if (Each.Shape == Frame::Rows)
+  if (Each.Order == Frame::Rows)
     Base = B.CreateInBoundsGEP(ArrayType::get(B.getInt8Ty(), Each.Size), Base, At.Iteration);
   return B.CreateInBoundsPtrAdd(Base, Offset);
 }

@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_REVERSE_TAPELAYOUT_H
-#define EBB_CORE_REVERSE_TAPELAYOUT_H
+#ifndef EBB_CORE_ADJOINT_TAPELAYOUT_H
+#define EBB_CORE_ADJOINT_TAPELAYOUT_H
 
 #include "core/plan/Plan.h"
 
@@ -58,11 +58,15 @@ private:
     uint64_t Offset = 0;
   };
   struct Frame {
-    enum { Single, Rows, Columns } Shape = Single;
+    enum { Single, Rows, Columns } Order = Single;
     uint64_t Size = 0;
   };
 
-  const Place &placeOf(Slot S) const { return Places.find({S.Owner, S.Kind})->second; }
+  const Place &placeOf(Slot S) const {
+    const auto *Found = Places.find({S.Owner, S.Kind});
+    assert(Found != Places.end() && "the plan has no such slot");
+    return Found->second;
+  }
   void add(Slot S, const llvm::Loop *Scope, llvm::Type *Held);
 
   const llvm::DataLayout &DL;

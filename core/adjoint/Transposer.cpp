@@ -1,12 +1,12 @@
 //===- Transposer.cpp - The adjoints of instructions, in all lanes --------===//
 
-#include "core/reverse/Transposer.h"
+#include "core/adjoint/Transposer.h"
 
-#include "core/Diagnostics.h"
-#include "core/Runtime.h"
 #include "core/analysis/ReverseWork.h"
-#include "core/rules/Finiteness.h"
+#include "core/reports/Finiteness.h"
 #include "core/rules/Linearization.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Runtime.h"
 
 using namespace llvm;
 
@@ -122,7 +122,7 @@ void Transposer::visitCallBase(CallBase &I) {
   if (!Context.Work.leavesRecord(I))
     return visitInstruction(I);
   SmallVector<Value *> Arguments = {Values.load({&I, TapeLayout::RecordOf})};
-  const Model *Callee = Context.P.modelCalledBy(I);
+  const Clone *Callee = Context.P.cloneCalledBy(I);
   if (!Callee) {
     if (Context.P.mode().Shape.purpose == abi::Purpose::Rounding)
       emitRuntimeCall(B, RuntimeFunction::set_place_of_call_,

@@ -5,12 +5,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_REVERSE_TRANSPOSER_H
-#define EBB_CORE_REVERSE_TRANSPOSER_H
+#ifndef EBB_CORE_ADJOINT_TRANSPOSER_H
+#define EBB_CORE_ADJOINT_TRANSPOSER_H
 
-#include "core/Variants.h"
-#include "core/reverse/Adjoints.h"
-#include "core/reverse/RoundingSums.h"
+#include "core/adjoint/Adjoints.h"
+#include "core/adjoint/RoundingSums.h"
+#include "core/adjoint/Variants.h"
 
 #include "llvm/IR/InstVisitor.h"
 

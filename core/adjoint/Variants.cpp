@@ -1,10 +1,10 @@
-//===- Variants.cpp - The functions that are generated from a model -------===//
+//===- Variants.cpp - The functions that are generated from a clone -------===//
 
-#include "core/Variants.h"
+#include "core/adjoint/Variants.h"
 
-#include "core/AliasScopes.h"
 #include "core/analysis/Activity.h"
-#include "core/normalize/Calls.h"
+#include "core/program/Calls.h"
+#include "core/shadow/AliasScopes.h"
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -26,12 +26,12 @@ namespace {
 
 using Types = SmallVector<Type *>;
 
-Types parametersOf(const Model &M) { return Types(M.Body->getFunctionType()->params()); }
+Types parametersOf(const Clone &C) { return Types(C.Body->getFunctionType()->params()); }
 
-Function *declare(const Model &M, StringRef Kind, Type *Result, const Types &Parameters) {
-  Function &F = *M.Body;
+Function *declare(const Clone &C, StringRef Kind, Type *Result, const Types &Parameters) {
+  Function &F = *C.Body;
   StringRef Name = F.getName();
-  Name.consume_back(".model");
+  Name.consume_back(".clone");
   Function *Variant = Function::Create(FunctionType::get(Result, Parameters, /*isVarArg=*/false),
                                        GlobalValue::InternalLinkage, Name + Kind, F.getParent());
   Variant->addFnAttrs(AttrBuilder(F.getContext(), F.getAttributes().getFnAttrs()));
@@ -41,41 +41,41 @@ Function *declare(const Model &M, StringRef Kind, Type *Result, const Types &Par
 
 } // namespace
 
-Function *declareUntaped(const Model &M) {
-  return declare(M, ".untaped", M.Body->getReturnType(), parametersOf(M));
+Function *declareUntaped(const Clone &C) {
+  return declare(C, ".untaped", C.Body->getReturnType(), parametersOf(C));
 }
 
-Function *declareListing(const Model &M) {
-  Type *Pointer = PointerType::getUnqual(M.Body->getContext());
-  Function *Listing = declare(M, ".listing", Type::getVoidTy(M.Body->getContext()),
-                              {Pointer, M.Body->getReturnType(), Pointer});
-  Listing->addParamAttr(2, Attribute::NoAlias);
-  return Listing;
+Function *declareDirect(const Clone &C) {
+  Type *Pointer = PointerType::getUnqual(C.Body->getContext());
+  Function *Direct = declare(C, ".direct", Type::getVoidTy(C.Body->getContext()),
+                             {Pointer, C.Body->getReturnType(), Pointer});
+  Direct->addParamAttr(2, Attribute::NoAlias);
+  return Direct;
 }
 
-void declareSweeps(const Model &M, const Activity &Active, unsigned Lanes, Variants &Declared) {
-  LLVMContext &Context = M.Body->getContext();
+void declareSweeps(const Clone &C, const Activity &Active, unsigned Lanes, Variants &Declared) {
+  LLVMContext &Context = C.Body->getContext();
   Type *Pointer = PointerType::getUnqual(Context);
-  Types Parameters = parametersOf(M), Given = {Pointer}, Adjoints;
+  Types Parameters = parametersOf(C), Given = {Pointer}, Adjoints;
   for (unsigned Each = 0; Each != Lanes; ++Each) {
-    for (auto [Parameter, In] : activeParameters(*M.Body, Active))
+    for (auto [Parameter, In] : activeParameters(*C.Body, Active))
       Adjoints.push_back(derivativeType(Parameter->getType(), In));
-    for (Plane In : Active.ofResult(*M.Body).list())
-      Given.push_back(derivativeType(M.Body->getReturnType(), In));
+    for (Plane In : Active.ofResult(*C.Body).list())
+      Given.push_back(derivativeType(C.Body->getReturnType(), In));
   }
   Parameters.push_back(Pointer);
-  Declared.Forward = declare(M, ".forward", M.Body->getReturnType(), Parameters);
+  Declared.Forward = declare(C, ".forward", C.Body->getReturnType(), Parameters);
   Type *Result = Adjoints.empty() ? Type::getVoidTy(Context) : StructType::get(Context, Adjoints);
-  Declared.Reverse = declare(M, ".reverse", Result, Given);
+  Declared.Reverse = declare(C, ".reverse", Result, Given);
   Declared.Reverse->removeFnAttr(Attribute::NoReturn);
   Declared.Reverse->setDoesNotThrow();
 }
 
-void cloneBody(const Model &M, Function &Variant, ValueToValueMapTy &Clones) {
-  for (auto [Old, New] : zip(M.Body->args(), Variant.args()))
-    Clones[&Old] = &New;
+void copyBody(const Clone &C, Function &Variant, ValueToValueMapTy &VMap) {
+  for (auto [Old, New] : zip(C.Body->args(), Variant.args()))
+    VMap[&Old] = &New;
   SmallVector<ReturnInst *> Returns;
-  CloneFunctionInto(&Variant, M.Body, Clones, CloneFunctionChangeType::LocalChangesOnly, Returns);
+  CloneFunctionInto(&Variant, C.Body, VMap, CloneFunctionChangeType::LocalChangesOnly, Returns);
   Variant.setAttributes(Variant.getAttributes().removeAttributesAtIndex(
       Variant.getContext(), AttributeList::ReturnIndex));
   for (Argument &Parameter : Variant.args())
@@ -85,26 +85,24 @@ void cloneBody(const Model &M, Function &Variant, ValueToValueMapTy &Clones) {
   markProgramAccesses(Variant);
 }
 
-CallBase &callVariant(CallBase &Clone, Function &Variant, ArrayRef<Value *> MoreArguments) {
-  SmallVector<Value *> Arguments(Clone.args());
+CallBase &callVariant(CallBase &Copy, Function &Variant, ArrayRef<Value *> MoreArguments) {
+  SmallVector<Value *> Arguments(Copy.args());
   append_range(Arguments, MoreArguments);
-  return createCallLike(Clone, &Variant, Arguments);
+  return createCallLike(Copy, &Variant, Arguments);
 }
 
-void applyRule(CallBase &Clone, const CallRule &Rule) {
+void applyRule(CallBase &Copy, const CallRule &Rule) {
   if (Rule.Replacement.empty())
     return;
-  LLVMContext &Context = Clone.getContext();
-  Function &Foreign = *Clone.getCalledFunction();
-  bool Throws = !Clone.doesNotThrow();
-  AttributeList Kept = Clone.getAttributes().removeFnAttributes(Context).addRetAttributes(
+  LLVMContext &Context = Copy.getContext();
+  Function &Foreign = *Copy.getCalledFunction();
+  bool Throws = !Copy.doesNotThrow();
+  AttributeList Kept = Copy.getAttributes().removeFnAttributes(Context).addRetAttributes(
       Context, AttrBuilder(Context, Foreign.getAttributes().getRetAttrs()));
-  Clone.setAttributes(Throws ? Kept : Kept.addFnAttribute(Context, Attribute::NoUnwind));
-  Clone.setCallingConv(CallingConv::C);
-  Clone.setCalledFunction(
-      Clone.getModule()->getOrInsertFunction(Rule.Replacement, Clone.getFunctionType()));
+  Copy.setAttributes(Throws ? Kept : Kept.addFnAttribute(Context, Attribute::NoUnwind));
+  Copy.setCallingConv(CallingConv::C);
+  Copy.setCalledFunction(
+      Copy.getModule()->getOrInsertFunction(Rule.Replacement, Copy.getFunctionType()));
 }
-
-Instruction *placeAfter(Instruction &I) { return &**I.getInsertionPointAfterDef(); }
 
 } // namespace ebb

@@ -1,20 +1,20 @@
-//===- Variants.h - The functions that are generated from a model ---------===//
+//===- Variants.h - The functions that are generated from a clone ---------===//
 //
 //   untaped:  (arguments) -> result
 //   forward:  (arguments, where to put its frame) -> result
 //   reverse:  (frame, adjoints of the result) -> (adjoints of the arguments)
-//   listing:  (frame, adjoint of the result, abi::Ledger)
+//   direct:   (frame, adjoint of the result, abi::Ledger)
 //
 // Only active adjoints are passed, in the order of their lanes, their arguments and their planes.
-// Tangents are part of the model by then (see forward/Tangent.h), so forward mode has no variant of
+// Tangents are part of the clone by then (see tangent/Tangent.h), so forward mode has no variant of
 // its own: it is the untaped one.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_VARIANTS_H
-#define EBB_CORE_VARIANTS_H
+#ifndef EBB_CORE_ADJOINT_VARIANTS_H
+#define EBB_CORE_ADJOINT_VARIANTS_H
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
@@ -24,10 +24,10 @@ class Activity;
 
 struct Variants {
   llvm::Function *Forward = nullptr, *Reverse = nullptr, *Untaped = nullptr;
-  /// For a small kernel (see plan/Kernel.h).
-  llvm::Function *Listing = nullptr;
+  /// The reverse of a small kernel, which accumulates directly (see plan/Kernel.h).
+  llvm::Function *Direct = nullptr;
 };
-using VariantTable = llvm::DenseMap<const Model *, Variants>;
+using VariantTable = llvm::DenseMap<const Clone *, Variants>;
 
 struct ActiveParameter {
   llvm::Argument *Parameter;
@@ -35,24 +35,21 @@ struct ActiveParameter {
 };
 llvm::SmallVector<ActiveParameter> activeParameters(llvm::Function &F, const Activity &Active);
 
-llvm::Function *declareUntaped(const Model &M);
-llvm::Function *declareListing(const Model &M);
+llvm::Function *declareUntaped(const Clone &C);
+llvm::Function *declareDirect(const Clone &C);
 /// Sets `Forward` and `Reverse`.
-void declareSweeps(const Model &M, const Activity &Active, unsigned Lanes, Variants &Declared);
+void declareSweeps(const Clone &C, const Activity &Active, unsigned Lanes, Variants &Declared);
 
-/// Gives a variant that runs the primal a copy of the model's body.
-void cloneBody(const Model &M, llvm::Function &Variant, llvm::ValueToValueMapTy &Clones);
+/// Gives a variant that runs the primal a copy of the clone's body.
+void copyBody(const Clone &C, llvm::Function &Variant, llvm::ValueToValueMapTy &VMap);
 
-/// Replaces a cloned call of a model by one of its variant. The caller takes care of the old call's
+/// Replaces a copied call of a clone by one of its variant. The caller takes care of the old call's
 /// uses, and erases it.
-llvm::CallBase &callVariant(llvm::CallBase &Clone, llvm::Function &Variant,
+llvm::CallBase &callVariant(llvm::CallBase &Copy, llvm::Function &Variant,
                             llvm::ArrayRef<llvm::Value *> MoreArguments);
 
-/// Makes a cloned call go to the runtime function that its rule names, if there is one.
-void applyRule(llvm::CallBase &Clone, const CallRule &Rule);
-
-/// The first place at which an instruction's value can be used.
-llvm::Instruction *placeAfter(llvm::Instruction &I);
+/// Makes a copied call go to the runtime function that its rule names, if there is one.
+void applyRule(llvm::CallBase &Copy, const CallRule &Rule);
 
 } // namespace ebb
 

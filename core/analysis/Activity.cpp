@@ -2,14 +2,16 @@
 
 #include "core/analysis/Activity.h"
 
-#include "core/Program.h"
 #include "core/analysis/Transit.h"
+#include "core/program/Program.h"
 #include "core/rules/Linearization.h"
+#include "core/support/Debugging.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GlobalVariable.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/ModuleSlotTracker.h"
 
 using namespace llvm;
 
@@ -27,7 +29,7 @@ void forEachHandover(const Instruction &I, const Program &P,
   if (isa<ReturnInst>(I) && I.getNumOperands())
     HandOn(I.getOperand(0), I.getFunction());
   if (const auto *Call = dyn_cast<CallBase>(&I))
-    if (const Model *Callee = P.modelCalledBy(*Call)) {
+    if (const Clone *Callee = P.cloneCalledBy(*Call)) {
       for (auto [Argument, Parameter] : zip(Call->args(), Callee->Body->args()))
         HandOn(Argument, &Parameter);
       Visit(Callee->Body, Call);
@@ -104,8 +106,8 @@ void Activity::propagate(Facts &Known, const Graph &Edges, bool Backwards) const
 
 Activity::Activity(const Program &P, const Linearization &Terms, bool AllReals)
     : P(P), AllReals(AllReals) {
-  for (const Model &M : P.models())
-    for (const Instruction &I : instructions(*M.Body)) {
+  for (const Clone &C : P.clones())
+    for (const Instruction &I : instructions(*C.Body)) {
       connect(I, Terms);
       // Constants are rounded too.
       if (Terms.roundingOf(I))
@@ -121,8 +123,8 @@ Activity::Activity(const Program &P, const Linearization &Terms, bool AllReals)
 
 Activity Activity::withFactors(const Linearization &Terms) const {
   Activity Wider = *this;
-  for (const Model &M : P.models())
-    for (const Instruction &I : instructions(*M.Body))
+  for (const Clone &C : P.clones())
+    for (const Instruction &I : instructions(*C.Body))
       for (const Term &T : Terms.termsOf(I))
         if (through(T, I))
           for (Value *Factor : T.factors())
@@ -151,6 +153,22 @@ bool Activity::wouldBeActive(const Instruction &Opaque) const {
            bool Unreal = NoPlane && !planeOf(Operand->getType());
            return !isa<Constant>(Operand) && !Unreal && Varied.lookup(Operand);
          });
+}
+
+void Activity::print(raw_ostream &Out) const {
+  ModuleSlotTracker Names(&P.module());
+  auto PrintLine = [&](const Value &V, PlaneSet Planes) {
+    for (Plane In : Planes.list())
+      Out << (In == abi::FloatPlane ? "  float: " : "  double: ") << describeValue(V, Names)
+          << '\n';
+  };
+  for (const Clone &C : P.clones()) {
+    Out << "active in " << C.Body->getName() << '\n';
+    for (const Argument &Parameter : C.Body->args())
+      PrintLine(Parameter, of(&Parameter));
+    for (const Instruction &I : instructions(*C.Body))
+      PrintLine(I, of(&I) | overwrittenBy(I));
+  }
 }
 
 } // namespace ebb

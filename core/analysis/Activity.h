@@ -4,14 +4,14 @@
 // memory may depend on it (it is useful). Memory itself counts as active unless it is constant. Its
 // declared type proves nothing, since programs copy reals through buffers of any type. A store
 // leaves a plane alone only if its value is seen to be no real of that plane in transit. The
-// analysis spans all models, with one answer for each parameter and result.
+// analysis spans all clones, with one answer for each parameter and result.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_ANALYSIS_ACTIVITY_H
 #define EBB_CORE_ANALYSIS_ACTIVITY_H
 
-#include "core/Planes.h"
+#include "core/shadow/Planes.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -23,7 +23,7 @@ class Linearization;
 class Program;
 struct Term;
 
-/// Visits each value that a phi, a return or a call of a model hands on unchanged, with the value
+/// Visits each value that a phi, a return or a call of a clone hands on unchanged, with the value
 /// that receives it. A function stands for its result.
 void forEachHandover(const llvm::Instruction &I, const Program &P,
                      llvm::function_ref<void(const llvm::Value *, const llvm::Value *)> Visit);
@@ -52,6 +52,9 @@ public:
 
   /// Whether a derivative would pass through an opaque instruction, if it had a rule.
   bool wouldBeActive(const llvm::Instruction &Opaque) const;
+
+  /// Lists the active values, and the stores that change the mirror.
+  void print(llvm::raw_ostream &Out) const;
 
 private:
   /// A function stands for its result.

@@ -2,9 +2,9 @@
 
 #include "core/analysis/Footprint.h"
 
-#include "core/LLVMVersions.h"
 #include "core/normalize/Stack.h"
 #include "core/rules/Math.h"
+#include "core/support/LLVMVersions.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -42,10 +42,11 @@ namespace {
 
 class FootprintAnalysis {
 public:
-  FootprintAnalysis(Loop &Nest, const FootprintContext &C) : Nest(Nest), C(C), SE(C.Evolution) {}
+  FootprintAnalysis(Loop &TheLoop, const FootprintContext &C)
+      : TheLoop(TheLoop), C(C), SE(C.Evolution) {}
 
   std::optional<Footprint> run() {
-    if (!onlyLiveExit(Nest, C.Live).first || !collectAccesses())
+    if (!onlyLiveExit(TheLoop, C.Live).first || !collectAccesses())
       return std::nullopt;
     for (const Access &Load : Loads)
       if (isNearStore(Load))
@@ -63,13 +64,13 @@ public:
 private:
   struct Access {
     Instruction *I;
-    /// Null if it changes within the nest.
+    /// Null if it changes within the loop.
     Value *Base;
     const SCEV *Offset;
   };
 
   bool collectAccesses() {
-    for (BasicBlock *Block : Nest.blocks())
+    for (BasicBlock *Block : TheLoop.blocks())
       for (Instruction &I : *Block) {
         Value *Pointer = isa<MemSetInst>(I) ? I.getOperand(0) : getLoadStorePointerOperand(&I);
         if (Pointer && C.Locals.objectOf(Pointer))
@@ -93,7 +94,7 @@ private:
   Access describe(Instruction &I, Value *Pointer) {
     const SCEV *Address = SE.getSCEV(Pointer);
     const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
-    bool Fixed = Base && SE.isLoopInvariant(Base, &Nest);
+    bool Fixed = Base && SE.isLoopInvariant(Base, &TheLoop);
     return {&I, Fixed ? Base->getValue() : nullptr, SE.removePointerBase(Address)};
   }
 
@@ -137,7 +138,7 @@ private:
     for (const Access &Load : Loads)
       if (isTrustworthy(Load))
         Trusted.insert(Load.I);
-    for (BasicBlock *Block : Nest.blocks())
+    for (BasicBlock *Block : TheLoop.blocks())
       for (Instruction &I : *Block)
         if (isa<LoadInst>(I) ? !Trusted.contains(&I) : isa<CallBase>(I) && !isa<IntrinsicInst>(I))
           markUnstable(I);
@@ -152,7 +153,7 @@ private:
   }
 
   void markUnstable(Instruction &I) {
-    if (Nest.contains(&I) && Unstable.insert(&I).second)
+    if (TheLoop.contains(&I) && Unstable.insert(&I).second)
       Pending.push_back(&I);
   }
 
@@ -178,7 +179,7 @@ private:
       if (!C.Live.contains(Block) || !Seen.insert(Block).second)
         continue;
       if (!L->contains(Block) || Block == L->getHeader())
-        return L != &Nest && skipBranch(L->getLoopPreheader());
+        return L != &TheLoop && skipBranch(L->getLoopPreheader());
       if (C.Loops.getLoopFor(Block) == L && C.Dominators.dominates(Block, L->getLoopLatch())) {
         Join = Block;
       } else {
@@ -244,7 +245,7 @@ private:
            C.Dominators.dominates(Block, L.getLoopLatch());
   }
 
-  /// The outermost measurement that is exact. Where there is none, or none is needed, the outermost
+  /// The outermost measurement that is exact. Where there is none, or none is wanted, the outermost
   /// of all. Sets `Exact` to what the result is.
   std::optional<Measurement> measure(const Access &A, bool &Exact) {
     const SCEV *Size = SE.getStoreSizeOfExpr(A.Offset->getType(), getLoadStoreType(A.I));
@@ -257,7 +258,7 @@ private:
         Best = Next;
         Exact = StillExact;
       }
-      if (!L || !Nest.contains(L))
+      if (!L || !TheLoop.contains(L))
         break;
       StillExact &= runsEveryIteration(Next->Where, *L);
       Next = summarize(*Next, *L);
@@ -309,7 +310,7 @@ private:
     return true;
   }
 
-  Loop &Nest;
+  Loop &TheLoop;
   const FootprintContext &C;
   ScalarEvolution &SE;
   Footprint Result;
@@ -322,8 +323,8 @@ private:
 
 } // namespace
 
-std::optional<Footprint> analyzeFootprint(Loop &Nest, const FootprintContext &Context) {
-  return FootprintAnalysis(Nest, Context).run();
+std::optional<Footprint> analyzeFootprint(Loop &TheLoop, const FootprintContext &Context) {
+  return FootprintAnalysis(TheLoop, Context).run();
 }
 
 } // namespace ebb

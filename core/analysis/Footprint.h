@@ -1,11 +1,11 @@
 //===- Footprint.h - The memory that a loop nest reaches ------------------===//
 //
-// A nest's loads and stores fall into groups, by their base pointer and by whether the nest writes
-// there. The extent of each group is not proved but measured: an *inspector*, which is the nest
-// with nothing left but its control and its addresses, runs first. This analysis says whether an
-// inspector can be made, and where it takes its measurements.
+// A loop's loads and stores, with those of its inner loops, fall into groups, by their base pointer
+// and by whether the loop writes there. The access range of each group is not proved but measured:
+// an *inspector*, which is the loop with nothing left but its control and its addresses, runs
+// first. This analysis says whether an inspector can be made, and where it takes its measurements.
 //
-// The inspector runs without the nest's stores and arithmetic. A value is *stable* if it is the
+// The inspector runs without the loop's stores and arithmetic. A value is *stable* if it is the
 // same there, provided that the groups turn out disjoint. A block is *steady* if stable values
 // alone decide whether it runs.
 //
@@ -35,7 +35,8 @@ namespace ebb {
 
 class LocalObjects;
 
-/// At the end of `Where`, a group's extent grows to cover the offsets [Begin, End) from its base.
+/// At the end of `Where`, a group's access range grows to cover the offsets [Begin, End) from its
+/// base.
 struct Measurement {
   llvm::BasicBlock *Where;
   const llvm::SCEV *Begin, *End;
@@ -51,7 +52,7 @@ struct Footprint {
   struct Group {
     llvm::Value *Base;
     bool Written;
-    /// The nest reaches both ends of the extent, so all of it is memory that can be read.
+    /// The loop reaches both ends of the range, so all of it is memory that can be read.
     bool Exact;
     llvm::SmallVector<llvm::Instruction *> Accesses = {};
     llvm::SmallVector<Measurement> Measurements = {};
@@ -64,7 +65,7 @@ struct Footprint {
   llvm::SmallVector<Group, 0> Groups;
   /// The blocks from which the inspector jumps ahead, since their branch is not stable.
   llvm::MapVector<llvm::BasicBlock *, llvm::BasicBlock *> Shortcuts;
-  /// Whether nests within this one would tell more accesses apart.
+  /// Whether the loops within this one would tell more accesses apart.
   bool Blurred = false;
 };
 
@@ -77,7 +78,7 @@ struct FootprintContext {
   const BlockSet &Live;
 };
 
-std::optional<Footprint> analyzeFootprint(llvm::Loop &Nest, const FootprintContext &Context);
+std::optional<Footprint> analyzeFootprint(llvm::Loop &TheLoop, const FootprintContext &Context);
 
 /// The one edge on which a loop is left for a live block, or nulls.
 std::pair<llvm::BasicBlock *, llvm::BasicBlock *> onlyLiveExit(const llvm::Loop &L,

@@ -2,15 +2,21 @@
 
 #include "core/analysis/Infinities.h"
 
-#include "core/Program.h"
 #include "core/analysis/Activity.h"
+#include "core/program/Program.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
+#include "core/support/Debugging.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "infinities"
+
+STATISTIC(NumInfinite, "Instructions that an infinite derivative may reach");
 using namespace llvm::PatternMatch;
 
 namespace ebb {
@@ -109,8 +115,8 @@ bool isSquare(const Value *A, const Value *B, bool InRunningSum) {
 class InfinityAnalysis {
 public:
   InfinityAnalysis(const Program &P, Linearization &Terms) : Terms(Terms) {
-    for (const Model &M : P.models())
-      for (const Instruction &I : instructions(*M.Body)) {
+    for (const Clone &C : P.clones())
+      for (const Instruction &I : instructions(*C.Body)) {
         All.push_back(&I);
         if (isa<StoreInst, AtomicRMWInst>(I))
           Stored.insert(storedValue(I));
@@ -133,6 +139,18 @@ public:
         T.InfiniteTangent = Everywhere || Steep.contains(T.Source) ||
                             (T.What == Term::Partial && Overflowing.contains(T.Source));
       }
+  }
+
+  void report(const Module &M) const {
+    ModuleSlotTracker Names(&M);
+    for (const Instruction *I : All) {
+      bool Tangent = any_of(Terms.termsOf(*I), std::mem_fn(&Term::InfiniteTangent));
+      bool Adjoint = any_of(Terms.termsOf(*I), std::mem_fn(&Term::InfiniteAdjoint));
+      NumInfinite += Tangent || Adjoint;
+      LLVM_DEBUG(if (Tangent || Adjoint) dbgs()
+                 << "infinite" << (Tangent ? " tangent" : "") << (Adjoint ? " adjoint" : "") << ": "
+                 << describeValue(*I, Names) << '\n');
+    }
   }
 
 private:
@@ -235,7 +253,9 @@ private:
 } // namespace
 
 void markInfinities(const Program &P, Linearization &Terms) {
-  InfinityAnalysis(P, Terms).mark(/*Everywhere=*/!P.options().Analyses);
+  InfinityAnalysis Analysis(P, Terms);
+  Analysis.mark(/*Everywhere=*/!P.options().Analyses);
+  Analysis.report(P.module());
 }
 
 } // namespace ebb

@@ -11,8 +11,8 @@
 // make the value finite again, so only singular functions, such as 1/x and exp(-x), have to absorb
 // that.
 //
-// Both are followed through all values of all models. Memory is not told apart by address, so
-// through it they are followed only in the shapes that make sense there: a sum of squares or a
+// Both are followed through all values of all clones. Memory is not told apart by address, so
+// through it they are followed only in the patterns that make sense there: a sum of squares or a
 // masked value that is stored before its root is taken, a root or a quotient that is stored as it
 // is, and whatever is computed from a function like exp. An infinity that takes another way gives
 // NaN, and never a wrong number.

@@ -14,22 +14,22 @@ using namespace llvm;
 namespace ebb {
 
 ReverseWork::ReverseWork(const Program &P, const Activity &Active) : P(P), Active(Active) {
-  auto HasWork = [&](const Model &M) {
-    return findReturn(*M.Body) &&
-           (Active.ofResult(*M.Body) ||
-            any_of(instructions(*M.Body), [&](const Instruction &I) { return includes(I); }));
+  auto HasWork = [&](const Clone &C) {
+    return findReturn(*C.Body) &&
+           (Active.ofResult(*C.Body) ||
+            any_of(instructions(*C.Body), [&](const Instruction &I) { return includes(I); }));
   };
   for (bool Changed = true; std::exchange(Changed, false);)
-    for (const Model &M : reverse(P.models()))
-      if (!includes(M) && HasWork(M))
-        Changed = Models.insert(&M).second;
+    for (const Clone &C : reverse(P.clones()))
+      if (!includes(C) && HasWork(C))
+        Changed = Clones.insert(&C).second;
 }
 
 bool ReverseWork::leavesRecord(const Instruction &I) const {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call || isa<IntrinsicInst>(Call))
     return false;
-  if (const Model *Callee = P.modelCalledBy(*Call))
+  if (const Clone *Callee = P.cloneCalledBy(*Call))
     return includes(*Callee);
   std::optional<CallRule> Rule = P.ruleFor(*Call);
   return Rule && Rule->HasReverse;

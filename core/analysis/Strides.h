@@ -1,4 +1,9 @@
 //===- Strides.h - How the addresses of loads and stores move -------------===//
+//
+// The planner and the tuning of loops both ask whether accesses walk through an array in step.
+// These questions go to ScalarEvolution, and have an answer only where it is a constant.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_ANALYSIS_STRIDES_H
 #define EBB_CORE_ANALYSIS_STRIDES_H

@@ -10,7 +10,7 @@
 #ifndef EBB_CORE_ANALYSIS_TRANSIT_H
 #define EBB_CORE_ANALYSIS_TRANSIT_H
 
-#include "core/Planes.h"
+#include "core/shadow/Planes.h"
 
 namespace llvm {
 class StoreInst;

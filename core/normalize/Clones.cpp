@@ -1,20 +1,21 @@
-//===- Models.cpp - From requests to models -------------------------------===//
+//===- Clones.cpp - From requests to clones -------------------------------===//
 //
-// Models are built bottom-up and on demand: a clone is prepared by the handlers, takes in the
-// models of its small callees, and is simplified, until nothing changes. Indirect calls and
-// callbacks wait until the model is known to survive, since a caller that inlines it may see their
+// Clones are built bottom-up and on demand: each is prepared by the handlers, takes in the
+// clones of its small callees, and is simplified, until nothing changes. Indirect calls and
+// callbacks wait until the clone is known to survive, since a caller that inlines it may see their
 // targets.
 //
 //===----------------------------------------------------------------------===//
 
-#include "core/normalize/Models.h"
+#include "core/normalize/Clones.h"
 
-#include "core/Diagnostics.h"
-#include "core/Optimizer.h"
-#include "core/normalize/Calls.h"
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/Contraction.h"
 #include "core/normalize/Expansions.h"
+#include "core/program/Calls.h"
+#include "core/support/Debugging.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -29,6 +30,11 @@
 #include <deque>
 
 using namespace llvm;
+
+#define DEBUG_TYPE "clones"
+
+STATISTIC(NumClones, "Functions that are cloned");
+STATISTIC(NumInlined, "Calls that are chosen for inlining");
 
 namespace ebb {
 namespace {
@@ -71,9 +77,9 @@ void resolveCallee(CallBase &Call) {
     promoteCall(Call, Callee);
 }
 
-class ModelBuilder {
+class CloneBuilder {
 public:
-  ModelBuilder(Program &P, ArrayRef<Function *> AddressTaken, Optimizer &Opt)
+  CloneBuilder(Program &P, ArrayRef<Function *> AddressTaken, Optimizer &Opt)
       : P(P), AddressTaken(AddressTaken), Opt(Opt) {}
 
   void build(ArrayRef<Callback> Roots) {
@@ -84,12 +90,12 @@ public:
       reach(entryOf(*Objective), nullptr);
     for (; !Unlinked.empty(); Unlinked.pop_front())
       link(*Unlinked.front());
-    for (Model &M : P.models())
-      Opt.forget(*M.Body);
-    P.eraseIf([&](const Model &M) { return !Reached.contains(&M); });
+    for (Clone &C : P.clones())
+      Opt.forget(*C.Body);
+    P.eraseIf([&](const Clone &C) { return !Reached.contains(&C); });
     while (!ConcurrentRoots.empty())
-      if (Model *M = ConcurrentRoots.pop_back_val(); !std::exchange(M->Concurrent, true))
-        append_range(ConcurrentRoots, M->Callees);
+      if (Clone *C = ConcurrentRoots.pop_back_val(); !std::exchange(C->Concurrent, true))
+        append_range(ConcurrentRoots, C->Callees);
   }
 
 private:
@@ -100,31 +106,32 @@ private:
         AddressTaken, [&](Function *F) { return F->getFunctionType() == Called.Type; }));
   }
 
-  Model &modelOf(Function &Original) {
-    if (Model *Known = ByOriginal.lookup(&Original)) {
+  Clone &cloneOf(Function &Original) {
+    if (Clone *Known = ByOriginal.lookup(&Original)) {
       InCycle.insert(find(Unsettled, Known), Unsettled.end());
       return *Known;
     }
-    Model &M = *(ByOriginal[&Original] = &P.add(cloneAsModel(Original)));
+    Clone &C = *(ByOriginal[&Original] = &P.add(createClone(Original)));
     if (Objectives.contains(&Original))
-      M.Objective = &Original;
-    rememberPlaces(*M.Body);
-    settle(M);
-    return M;
+      C.Objective = &Original;
+    ++NumClones;
+    rememberPlaces(*C.Body);
+    settle(C);
+    return C;
   }
 
-  Model &entryOf(Function &Target) {
-    if (Model *Known = Entries.lookup(&Target))
+  Clone &entryOf(Function &Target) {
+    if (Clone *Known = Entries.lookup(&Target))
       return *Known;
-    Model &M = *(Entries[&Target] = &P.add(createEntry(Target)));
-    M.EntryOf = &Target;
-    settle(M);
-    return M;
+    Clone &C = *(Entries[&Target] = &P.add(createEntry(Target)));
+    C.EntryOf = &Target;
+    settle(C);
+    return C;
   }
 
-  void settle(Model &M) {
-    Function &F = *M.Body;
-    Unsettled.insert(&M);
+  void settle(Clone &C) {
+    Function &F = *C.Body;
+    Unsettled.insert(&C);
     removeUnreachableBlocks(F);
     Opt.promote(F);
     for (unsigned Round = 0;; ++Round) {
@@ -135,6 +142,7 @@ private:
         break;
       Opt.simplify(F);
     }
+    assert(Unsettled.back() == &C && "callees are settled before their callers");
     Unsettled.pop_back();
   }
 
@@ -153,7 +161,7 @@ private:
 
   Function *sourceOf(CallBase &Call) {
     Function *Callee = Call.getCalledFunction();
-    if (!Callee || P.modelWithBody(Callee) || P.ruleFor(Call))
+    if (!Callee || P.cloneWithBody(Callee) || P.ruleFor(Call))
       return nullptr;
     if (!Callee->isDeclaration())
       return Callee;
@@ -165,11 +173,11 @@ private:
     return StandIn && StandIn->getFunctionType() == Call.getFunctionType() ? StandIn : nullptr;
   }
 
-  /// Points calls at models, and inlines those that are worth it. Returns whether it inlined any.
+  /// Points calls at clones, and inlines those that are worth it. Returns whether it inlined any.
   bool bindCalls(Function &F, bool MayInline) {
     for (CallBase *Call : trueCallsIn(F))
       if (Function *Source = sourceOf(*Call))
-        callModel(*Call, *modelOf(*Source).Body);
+        callClone(*Call, *cloneOf(*Source).Body);
     if (!MayInline)
       return false;
     Opt.forget(F);
@@ -177,11 +185,12 @@ private:
     unsigned Size = F.getInstructionCount();
     SmallVector<CallBase *> Chosen;
     for (CallBase *Call : trueCallsIn(F))
-      if (Model *Callee = P.modelCalledBy(*Call);
+      if (Clone *Callee = P.cloneCalledBy(*Call);
           Callee && shouldInline(*Call, *Callee, Size, Loops.getLoopFor(Call->getParent()))) {
         Size += Callee->Body->getInstructionCount();
         Chosen.push_back(Call);
       }
+    NumInlined += Chosen.size();
     bool Changed = false;
     for (CallBase *Call : reverse(Chosen)) {
       InlineFunctionInfo Info;
@@ -190,18 +199,18 @@ private:
     return Changed;
   }
 
-  bool shouldInline(CallBase &Call, Model &Callee, unsigned CallerSize, bool InLoop) {
+  bool shouldInline(CallBase &Call, Clone &Callee, unsigned CallerSize, bool InLoop) {
     Function &F = *Callee.Body;
     Function &Caller = *Call.getFunction();
     bool Recursive = any_of(trueCallsIn(F), [&](CallBase *Inner) {
-      return P.modelCalledBy(*Inner) == &Callee || Unsettled.contains(P.modelCalledBy(*Inner));
+      return P.cloneCalledBy(*Inner) == &Callee || Unsettled.contains(P.cloneCalledBy(*Inner));
     });
     if (Unsettled.contains(&Callee) || Recursive || !isInlineViable(F).isSuccess() ||
         Caller.getFnAttribute("target-features") != F.getFnAttribute("target-features"))
       return false;
     // An objective stays a function of its own, and takes in all that it can, since it may then be
     // a small kernel.
-    const Model &Into = *P.modelWithBody(&Caller);
+    const Clone &Into = *P.cloneWithBody(&Caller);
     if (Callee.Objective && Callee.Objective == Into.EntryOf)
       return false;
     if (stackBytesOf(F) > (InCycle.contains(&Into) ? MostInlinedStackInCycle : MostInlinedStack))
@@ -248,13 +257,13 @@ private:
     });
   }
 
-  void reach(Model &M, Model *From) {
+  void reach(Clone &C, Clone *From) {
     if (From)
-      From->Callees.insert(&M);
-    if (!Reached.insert(&M).second)
+      From->Callees.insert(&C);
+    if (!Reached.insert(&C).second)
       return;
-    M.ReachedFrom = From;
-    Unlinked.push_back(&M);
+    C.ReachedFrom = From;
+    Unlinked.push_back(&C);
   }
 
   static bool isIndirect(const CallBase &Call) { return !isa<Constant>(Call.getCalledOperand()); }
@@ -276,13 +285,13 @@ private:
     return Changed;
   }
 
-  void link(Model &M) {
-    if (promoteIndirectCalls(*M.Body))
-      settle(M);
-    for (CallBase *Call : trueCallsIn(*M.Body)) {
+  void link(Clone &C) {
+    if (promoteIndirectCalls(*C.Body))
+      settle(C);
+    for (CallBase *Call : trueCallsIn(*C.Body)) {
       SmallVector<Callback, 0> Callbacks;
-      if (Model *Callee = P.modelCalledBy(*Call)) {
-        reach(*Callee, &M);
+      if (Clone *Callee = P.cloneCalledBy(*Call)) {
+        reach(*Callee, &C);
       } else if (isIndirect(*Call)) {
         if (!Call->getFunctionType()->isVarArg())
           Callbacks.push_back({.Type = Call->getFunctionType()});
@@ -292,8 +301,8 @@ private:
       }
       for (const Callback &Called : Callbacks)
         for (Function *Target : targetsOf(Called)) {
-          Model &Entry = entryOf(*Target);
-          reach(Entry, &M);
+          Clone &Entry = entryOf(*Target);
+          reach(Entry, &C);
           P.Replays |= Called.Untaped;
           if (Called.Concurrent)
             ConcurrentRoots.push_back(&Entry);
@@ -305,20 +314,20 @@ private:
   ArrayRef<Function *> AddressTaken;
   Optimizer &Opt;
   SetVector<Function *> Objectives;
-  DenseMap<Function *, Model *> ByOriginal, Entries;
+  DenseMap<Function *, Clone *> ByOriginal, Entries;
   StringMap<Function *> StandIns;
-  /// The models under way, each a callee of the one before.
-  SmallSetVector<const Model *, 16> Unsettled;
-  SmallPtrSet<const Model *, 16> InCycle, Reached;
-  std::deque<Model *> Unlinked;
-  SmallVector<Model *> ConcurrentRoots;
+  /// The clones under way, each a callee of the one before.
+  SmallSetVector<const Clone *, 16> Unsettled;
+  SmallPtrSet<const Clone *, 16> InCycle, Reached;
+  std::deque<Clone *> Unlinked;
+  SmallVector<Clone *> ConcurrentRoots;
 };
 
 } // namespace
 
-void buildModels(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> AddressTaken,
+void buildClones(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> AddressTaken,
                  Optimizer &Opt) {
-  ModelBuilder(P, AddressTaken, Opt).build(Roots);
+  CloneBuilder(P, AddressTaken, Opt).build(Roots);
 }
 
 } // namespace ebb

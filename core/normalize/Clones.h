@@ -1,17 +1,23 @@
-//===- Models.h - From requests to models ---------------------------------===//
+//===- Clones.h - From requests to clones ---------------------------------===//
+//
+// Differentiation changes a function freely, while plain calls must find it as it was. So each
+// function that a request reaches is cloned, once for each mode. Afterwards every clone is
+// reachable from a root, and none has an indirect call: those go through the runtime.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_NORMALIZE_MODELS_H
-#define EBB_CORE_NORMALIZE_MODELS_H
+#ifndef EBB_CORE_NORMALIZE_CLONES_H
+#define EBB_CORE_NORMALIZE_CLONES_H
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 
 namespace ebb {
 
 class Optimizer;
 
-/// Fills the program with the models of all that the roots reach, and links them into a call graph.
+/// Fills the program with the clones of all that the roots reach, and links them into a call graph.
 /// `AddressTaken` lists the possible targets of indirect calls.
-void buildModels(Program &P, llvm::ArrayRef<Callback> Roots,
+void buildClones(Program &P, llvm::ArrayRef<Callback> Roots,
                  llvm::ArrayRef<llvm::Function *> AddressTaken, Optimizer &Opt);
 
 } // namespace ebb

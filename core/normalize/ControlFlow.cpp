@@ -2,8 +2,8 @@
 
 #include "core/normalize/ControlFlow.h"
 
-#include "core/Optimizer.h"
-#include "core/Program.h"
+#include "core/program/Program.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/IRBuilder.h"
@@ -23,6 +23,8 @@ ReturnInst *findReturn(Function &F) {
   return nullptr;
 }
 
+Instruction *placeAfter(Instruction &I) { return &**I.getInsertionPointAfterDef(); }
+
 BlockSet findLiveBlocks(const Function &F) {
   df_iterator_default_set<const BasicBlock *> Seen;
   BlockSet Live;
@@ -33,26 +35,26 @@ BlockSet findLiveBlocks(const Function &F) {
   return Live;
 }
 
-/// The models that an exception may leave on its way to a handler that returns, with the
+/// The clones that an exception may leave on its way to a handler that returns, with the
 /// personality of that handler.
-static DenseMap<const Model *, Constant *> findUnwoundModels(const Program &P) {
-  DenseMap<const Model *, Constant *> Unwound;
-  for (const Model &Catcher : P.models()) {
-    SmallVector<const Model *> Pending;
+static DenseMap<const Clone *, Constant *> findUnwoundClones(const Program &P) {
+  DenseMap<const Clone *, Constant *> Unwound;
+  for (const Clone &Catcher : P.clones()) {
+    SmallVector<const Clone *> Pending;
     BlockSet Live = findLiveBlocks(*Catcher.Body);
     for (BasicBlock &Block : *Catcher.Body) {
       auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator());
       if (!Invoke || !Live.contains(Invoke->getUnwindDest()))
         continue;
-      if (const Model *Callee = P.modelCalledBy(*Invoke))
+      if (const Clone *Callee = P.cloneCalledBy(*Invoke))
         Pending.push_back(Callee);
       else
-        copy_if(Catcher.Callees, std::back_inserter(Pending), [](Model *M) { return M->EntryOf; });
+        copy_if(Catcher.Callees, std::back_inserter(Pending), [](Clone *C) { return C->EntryOf; });
     }
     while (!Pending.empty())
-      if (const Model *M = Pending.pop_back_val();
-          Unwound.try_emplace(M, Catcher.Body->getPersonalityFn()).second)
-        append_range(Pending, M->Callees);
+      if (const Clone *C = Pending.pop_back_val();
+          Unwound.try_emplace(C, Catcher.Body->getPersonalityFn()).second)
+        append_range(Pending, C->Callees);
   }
   return Unwound;
 }
@@ -135,16 +137,16 @@ static void splitInvokeEdges(Function &F) {
 }
 
 void normalizeControlFlow(Program &P, Optimizer &Opt) {
-  DenseMap<const Model *, Constant *> Unwound;
+  DenseMap<const Clone *, Constant *> Unwound;
   if (P.mode().reverses())
-    Unwound = findUnwoundModels(P);
-  for (Model &M : P.models()) {
-    Constant *Personality = Unwound.lookup(&M);
+    Unwound = findUnwoundClones(P);
+  for (Clone &C : P.clones()) {
+    Constant *Personality = Unwound.lookup(&C);
     if (Personality)
-      exposeUnwinding(*M.Body, Personality);
-    unifyExits(*M.Body, /*WithResumes=*/Personality);
-    splitInvokeEdges(*M.Body);
-    Opt.canonicalizeLoops(*M.Body);
+      exposeUnwinding(*C.Body, Personality);
+    unifyExits(*C.Body, /*WithResumes=*/Personality);
+    splitInvokeEdges(*C.Body);
+    Opt.canonicalizeLoops(*C.Body);
   }
 }
 

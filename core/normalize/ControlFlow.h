@@ -1,4 +1,10 @@
 //===- ControlFlow.h - Flow that can be walked backwards ------------------===//
+//
+// The reverse sweep starts where a function has returned, and counts each loop down. So it needs
+// one exit, and loops with one way in and one way round. Each later phase relies on that form, and
+// restores it if it changes the flow.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_NORMALIZE_CONTROLFLOW_H
 #define EBB_CORE_NORMALIZE_CONTROLFLOW_H
@@ -8,6 +14,7 @@
 namespace llvm {
 class BasicBlock;
 class Function;
+class Instruction;
 class ReturnInst;
 } // namespace llvm
 
@@ -16,13 +23,16 @@ namespace ebb {
 class Optimizer;
 class Program;
 
-/// Gives each model at most one return, natural loops in LCSSA form, and a block of its own after
-/// each invoke. In reverse mode, an exception that some model catches also passes through the
+/// Gives each clone at most one return, natural loops in LCSSA form, and a block of its own after
+/// each invoke. In reverse mode, an exception that some clone catches also passes through the
 /// return's block on its way out, so that the reverse sweep has one place to start.
 void normalizeControlFlow(Program &P, Optimizer &Opt);
 
 /// The function's one return, if it has any.
 llvm::ReturnInst *findReturn(llvm::Function &F);
+
+/// The first place at which an instruction's value can be used.
+llvm::Instruction *placeAfter(llvm::Instruction &I);
 
 /// The blocks from which a return can be reached. The others lead to an abort, or to an exception
 /// that ends the request, so they are never reversed.

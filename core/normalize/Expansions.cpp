@@ -2,9 +2,9 @@
 
 #include "core/normalize/Expansions.h"
 
-#include "core/Optimizer.h"
-#include "core/Program.h"
+#include "core/program/Program.h"
 #include "core/rules/Math.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"

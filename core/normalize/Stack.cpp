@@ -2,9 +2,9 @@
 
 #include "core/normalize/Stack.h"
 
-#include "core/Program.h"
-#include "core/Runtime.h"
 #include "core/normalize/ControlFlow.h"
+#include "core/program/Program.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

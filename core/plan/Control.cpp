@@ -11,7 +11,7 @@
 #include "core/analysis/ReverseWork.h"
 #include "core/plan/Steps.h"
 
-#include "core/LLVMVersions.h"
+#include "core/support/LLVMVersions.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -26,7 +26,7 @@ namespace {
 class ControlPlanner {
 public:
   explicit ControlPlanner(const Planning &In)
-      : In(In), ThePlan(In.ThePlan), F(*ThePlan.M.Body), Live(findLiveBlocks(F)),
+      : In(In), ThePlan(In.ThePlan), F(*ThePlan.Primal.Body), Live(findLiveBlocks(F)),
         Analyses(In.Context.P.options().Analyses) {
     for (BasicBlock &Block : F)
       if (!Analyses || any_of(Block, [&](Instruction &I) { return In.Context.Work.includes(I); }))

@@ -33,10 +33,10 @@ static bool staysLocal(const Plan &ThePlan, const Instruction &I) {
 }
 
 bool isSmallKernel(const Plan &ThePlan, const ReverseContext &Context) {
-  const Function &F = *ThePlan.M.Body;
-  if (Context.P.mode().Shape.purpose != abi::Purpose::Gradient || !ThePlan.M.Objective ||
+  const Function &F = *ThePlan.Primal.Body;
+  if (Context.P.mode().Shape.purpose != abi::Purpose::Gradient || !ThePlan.Primal.Objective ||
       !Context.P.options().Analyses || Context.P.options().observes() ||
-      !ThePlan.Fast.groups().empty() || Context.Active.ofResult(F) != abi::DoublePlane)
+      !ThePlan.Versions.groups().empty() || Context.Active.ofResult(F) != abi::DoublePlane)
     return false;
 
   double Contributions = 0, TapeBytes = 0;

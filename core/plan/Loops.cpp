@@ -1,7 +1,7 @@
 //===- Loops.cpp - Reverse loops that vectorise ---------------------------===//
 //
 // The adjoint of a loop of reads is a loop of updates, which may collide where the reads did not.
-// See LoopPlan for the ways round that. All of them rest on the groups of a fast nest.
+// See LoopPlan for the ways round that. All of them rest on the groups of a versioned loop.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,11 +28,12 @@ public:
   LoopPlanner(const Planning &In, const Loop &L)
       : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L) {}
 
-  /// Whether iterations can depend on each other only through the written groups of a nest.
+  /// Whether iterations can depend on each other only through the written groups of a versioned
+  /// loop.
   bool carriesOnlySums() const {
     return all_of(work(), [&](Instruction *I) {
       if (I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I))
-        return ThePlan.Fast.groupOf(I) && !leavesLastValue(*I);
+        return ThePlan.Versions.groupOf(I) && !leavesLastValue(*I);
       return !leavesLastValue(*I) &&
              (!isa<PHINode>(I) || I->getParent() != L.getHeader() || isSum(*cast<PHINode>(I)));
     });
@@ -41,8 +42,9 @@ public:
   /// For an outer loop that carries only sums: what makes its iterations independent, or null.
   Value *conditionForIndependence() const {
     for (Instruction *I : work())
-      if (const AccessGroup *Group = ThePlan.Fast.groupOf(I))
-        return ThePlan.Loops.getLoopFor(Group->Nest)->contains(&L) ? Group->RowsAreApart : nullptr;
+      if (const AccessGroup *Group = ThePlan.Versions.groupOf(I))
+        return ThePlan.Loops.getLoopFor(Group->Header)->contains(&L) ? Group->RowsAreApart
+                                                                     : nullptr;
     return nullptr;
   }
 
@@ -50,7 +52,7 @@ public:
   bool writesEachAddressOnce() const {
     DenseMap<const AccessGroup *, SmallVector<Instruction *>> Written;
     for (Instruction *I : work())
-      if (const AccessGroup *Group = ThePlan.Fast.groupOf(I); Group && Group->Written)
+      if (const AccessGroup *Group = ThePlan.Versions.groupOf(I); Group && Group->Written)
         Written[Group].push_back(I);
     return all_of(Written, [&](const auto &Each) { return staysWithinStride(Each.second); });
   }
@@ -91,7 +93,7 @@ public:
     for (Instruction *I : work()) {
       if (!I->mayReadOrWriteMemory()) {
         ++Operations;
-      } else if (!ThePlan.Fast.groupOf(I)) {
+      } else if (!ThePlan.Versions.groupOf(I)) {
         return {};
       } else if (auto *Load = dyn_cast<LoadInst>(I);
                  Load && mayWait(*Load) && !isa<SCEVAddRecExpr>(addressOf(I, SE))) {
@@ -138,7 +140,8 @@ private:
   /// Rows are a product of run-time numbers apart. A distance such as 1 - (lower bound) is a sum.
   Gap gapBetween(LoadInst *From, LoadInst *To) const {
     const SCEV *Bytes = SE.getMinusSCEV(addressOf(To, SE), addressOf(From, SE));
-    if (ThePlan.Fast.groupOf(From) != ThePlan.Fast.groupOf(To) || isa<SCEVCouldNotCompute>(Bytes))
+    if (ThePlan.Versions.groupOf(From) != ThePlan.Versions.groupOf(To) ||
+        isa<SCEVCouldNotCompute>(Bytes))
       return Gap::Unrelated;
     const auto *Sum = dyn_cast<SCEVAddExpr>(Bytes);
     return isa<SCEVConstant>(Bytes)                       ? Gap::Known
@@ -199,7 +202,7 @@ private:
 
   /// Whether the load's update may be put off until the end of the loop.
   bool mayWait(LoadInst &Load) const {
-    const AccessGroup *Group = ThePlan.Fast.groupOf(&Load);
+    const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
     PlaneSet Planes = In.Context.Active.of(&Load);
     return Group && !Group->Written && Load.getType()->isFloatingPointTy() &&
            planeOf(Load.getType()) && Planes == *planeOf(Load.getType()) &&
@@ -214,7 +217,7 @@ private:
     std::map<int64_t, LoadInst *> ByLag;
     erase_if(Loose, [&](LoadInst *Load) {
       if (Load->getType() != First->getType() ||
-          ThePlan.Fast.groupOf(Load) != ThePlan.Fast.groupOf(First))
+          ThePlan.Versions.groupOf(Load) != ThePlan.Versions.groupOf(First))
         return false;
       std::optional<int64_t> Behind = distance(Load, First, SE);
       return Behind && *Behind % Stride == 0 && std::abs(*Behind / Stride) <= Reach &&
@@ -237,7 +240,7 @@ private:
 
 void planLoops(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
-  BlockSet Live = findLiveBlocks(*ThePlan.M.Body);
+  BlockSet Live = findLiveBlocks(*ThePlan.Primal.Body);
   for (auto &[L, Counted] : ThePlan.LoopPlans) {
     if (!Counted.Last || onlyLiveExit(*L, Live).first != L->getLoopLatch())
       continue;

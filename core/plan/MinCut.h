@@ -1,4 +1,10 @@
 //===- MinCut.h - The cheapest set of nodes that separates two others -----===//
+//
+// The planner tapes the cheapest set of values from which all that the reverse sweep reads can be
+// recomputed. That is a minimum cut of nodes, which this finds. It knows nothing of LLVM. Costs
+// must not be negative.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_PLAN_MINCUT_H
 #define EBB_CORE_PLAN_MINCUT_H

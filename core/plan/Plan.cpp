@@ -2,9 +2,10 @@
 
 #include "core/plan/Plan.h"
 
-#include "core/Optimizer.h"
 #include "core/analysis/ReverseWork.h"
 #include "core/plan/Steps.h"
+#include "core/support/Debugging.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ScalarEvolution.h"
@@ -18,11 +19,17 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "plan"
+
+STATISTIC(NumTaped, "Values that are taped");
+STATISTIC(NumReloaded, "Loads that the reverse sweep does again");
+STATISTIC(NumParallel, "Reverse loops that are parallel");
+
 namespace ebb {
 
-Plan::Plan(const Model &M, const Program &P, Nests Fast)
-    : M(M), Fast(std::move(Fast)), Locals(*M.Body, P),
-      Inexact(any_of(instructions(*M.Body),
+Plan::Plan(const Clone &Primal, const Program &P, const VersionedLoops &Versions)
+    : Primal(Primal), Versions(Versions), Locals(*Primal.Body, P),
+      Inexact(any_of(instructions(*Primal.Body),
                      [](const Instruction &I) {
                        return isa<FPMathOperator>(I) && I.getFastMathFlags().any();
                      })),
@@ -33,12 +40,12 @@ static void withdrawUnusedCandidates(const Plan &ThePlan) {
   auto IsBuffered = [&](const Instruction *Access) {
     return ThePlan.Updates.lookup(dyn_cast<LoadInst>(Access)) == Update::Buffered;
   };
-  SmallPtrSet<const Instruction *, 8> NeededTests;
-  for (const AccessGroup &Group : ThePlan.Fast.groups())
+  SmallPtrSet<const Instruction *, 8> KeptTests;
+  for (const AccessGroup &Group : ThePlan.Versions.groups())
     if (ThePlan.Taped.contains(Group.Copy) || any_of(Group.Accesses, IsBuffered))
-      NeededTests.insert(Group.IsDense);
-  for (const AccessGroup &Group : ThePlan.Fast.groups()) {
-    if (Group.IsDense && !NeededTests.contains(Group.IsDense))
+      KeptTests.insert(Group.IsDense);
+  for (const AccessGroup &Group : ThePlan.Versions.groups()) {
+    if (Group.IsDense && !KeptTests.contains(Group.IsDense))
       Group.IsDense->replaceAllUsesWith(ConstantInt::getTrue(Group.IsDense->getContext()));
     if (Group.Copy && !ThePlan.Taped.contains(Group.Copy))
       withdrawCopy(*Group.Copy);
@@ -46,20 +53,30 @@ static void withdrawUnusedCandidates(const Plan &ThePlan) {
 }
 
 void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
-  Function &F = *ThePlan.M.Body;
+  Function &F = *ThePlan.Primal.Body;
+  assert(ThePlan.Routes.empty() && "a plan is made once");
   Opt.forget(F);
   DominatorTree Dominators(F);
   ThePlan.Loops.analyze(Dominators);
   ScalarEvolution Evolution(F, Opt.get<TargetLibraryAnalysis>(F), Opt.get<AssumptionAnalysis>(F),
                             Dominators, ThePlan.Loops);
   Planning In = {ThePlan, Context, Dominators, Evolution};
-  if (Context.Work.includes(ThePlan.M)) {
+  if (Context.Work.includes(ThePlan.Primal)) {
     planControl(In);
     planUpdates(In);
     planLoops(In);
     planValues(In);
   }
   withdrawUnusedCandidates(ThePlan);
+  NumTaped += ThePlan.Taped.size();
+  NumReloaded += ThePlan.Reloads.size();
+  NumParallel += count_if(ThePlan.LoopPlans, [](const auto &Each) { return Each.second.Parallel; });
+  LLVM_DEBUG({
+    ModuleSlotTracker Names(F.getParent());
+    for (const Value *V : ThePlan.ToBeRecorded)
+      dbgs() << "plan: in " << F.getName() << ", to be recorded: " << describeValue(*V, Names)
+             << '\n';
+  });
 }
 
 const Loop *Plan::scopeOf(const Value *V) const {
@@ -91,7 +108,7 @@ SmallVector<Value *, 4> Plan::ingredientsOf(Value *V) const {
 }
 
 std::string Plan::verify() const {
-  SetVector<Value *> Reached = Needed;
+  SetVector<Value *> Reached = ToBeRecorded;
   for (size_t Next = 0; Next != Reached.size(); ++Next) {
     Value *V = Reached[Next];
     if (scopeOf(V) && !LoopPlans.count(scopeOf(V)))
@@ -116,12 +133,8 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
                        ModuleSlotTracker &Names) {
   unsigned Indent = 2 + 2 * (Scope ? Scope->getLoopDepth() : 0);
   auto PrintLine = [&](StringRef Verb, const Value *V) {
-    if (ThePlan.scopeOf(V) != Scope)
-      return;
-    std::string Text;
-    raw_string_ostream Stream(Text);
-    V->print(Stream, Names);
-    Out.indent(Indent) << Verb << ' ' << StringRef(Text).split(", !").first.trim() << '\n';
+    if (ThePlan.scopeOf(V) == Scope)
+      Out.indent(Indent) << Verb << ' ' << describeValue(*V, Names) << '\n';
   };
   for (const Value *V : ThePlan.Taped)
     PrintLine("tape", V);
@@ -148,8 +161,8 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
 }
 
 void Plan::print(raw_ostream &Out) const {
-  ModuleSlotTracker Names(M.Body->getParent(), /*ShouldInitializeAllMetadata=*/false);
-  Out << "plan of " << M.Body->getName() << (M.Concurrent ? ", concurrent\n" : "\n");
+  ModuleSlotTracker Names(Primal.Body->getParent(), /*ShouldInitializeAllMetadata=*/false);
+  Out << "plan of " << Primal.Body->getName() << (Primal.Concurrent ? ", concurrent\n" : "\n");
   printScope(*this, nullptr, Out, Names);
 }
 

@@ -3,7 +3,7 @@
 // The plan is plain data. It says which way the reverse sweep leaves each block, how it counts each
 // loop, and where it gets each primal value that it needs. The emitters decide nothing.
 //
-// Whatever the plan can choose from is an ordinary instruction of the model: a partial derivative,
+// Whatever the plan can choose from is an ordinary instruction of the clone: a partial derivative,
 // a trip count, a phi that tells which way control came, a call that copies a range. Such
 // candidates have no users, and so vanish unless they are taped.
 //
@@ -12,11 +12,11 @@
 #ifndef EBB_CORE_PLAN_PLAN_H
 #define EBB_CORE_PLAN_PLAN_H
 
-#include "core/Program.h"
-#include "core/forward/Tangent.h"
-#include "core/normalize/Nests.h"
+#include "core/analysis/Activity.h"
 #include "core/normalize/Stack.h"
-#include "core/rules/Term.h"
+#include "core/program/Program.h"
+#include "core/rules/Linearization.h"
+#include "core/versioning/LoopVersioning.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -27,8 +27,6 @@ class LoadInst;
 
 namespace ebb {
 
-class Activity;
-class Linearization;
 class ReverseWork;
 
 /// What is known about the whole program.
@@ -82,7 +80,7 @@ struct LoopPlan {
   /// The loop may be vectorised whatever overlaps. Its iterations then depend on each other only by
   /// adding to the same adjoints, and each such update covers whole vectors, one after the other.
   bool Parallel = false;
-  /// For the outermost loop of a nest: the groups whose adjoints are summed in a private buffer.
+  /// For a versioned loop: the groups whose adjoints are summed in a private buffer.
   llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
 };
 
@@ -90,11 +88,11 @@ struct LoopPlan {
 enum class Update { Plain, Buffered, Locked };
 
 struct Plan {
-  /// The model must not have its tangents yet.
-  Plan(const Model &M, const Program &P, Nests Fast);
+  /// The clone must not have its tangents yet.
+  Plan(const Clone &Primal, const Program &P, const VersionedLoops &Versions);
 
-  const Model &M;
-  Nests Fast;
+  const Clone &Primal;
+  const VersionedLoops &Versions;
   LocalObjects Locals;
   /// The primal has fast-math flags, so a value may round differently when it is recomputed.
   bool Inexact;
@@ -111,8 +109,8 @@ struct Plan {
   /// Plain where a load is not listed.
   llvm::MapVector<const llvm::LoadInst *, Update> Updates;
 
-  /// The primal values that the reverse sweep reads.
-  llvm::SetVector<llvm::Value *> Needed;
+  /// The primal values that the reverse sweep reads, which the field calls to be recorded (TBR).
+  llvm::SetVector<llvm::Value *> ToBeRecorded;
   /// Those, or what they are recomputed from, that the forward sweep keeps.
   llvm::SetVector<llvm::Value *> Taped;
   /// The loads that are done again: from the copy that this call made, or else, if that is null,
@@ -134,7 +132,7 @@ struct Plan {
   std::string verify() const;
 };
 
-/// Adds the candidates to the model, and decides.
+/// Adds the candidates to the clone, and decides.
 void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt);
 
 } // namespace ebb

@@ -1,4 +1,10 @@
 //===- Steps.h - The steps of planning, in order --------------------------===//
+//
+// makePlan runs these steps in the order below. Each fills in its own part of the plan, and reads
+// only the parts before it. A new choice belongs to the step of its subject, with a field in Plan.h
+// for the emitters to follow and a line in the plan's printer.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_PLAN_STEPS_H
 #define EBB_CORE_PLAN_STEPS_H
@@ -26,7 +32,7 @@ void planControl(const Planning &In);
 void planUpdates(const Planning &In);
 /// The order of iterations, chains and strips.
 void planLoops(const Planning &In);
-/// What is needed, and whether it is taped, reloaded or recomputed.
+/// What is to be recorded, and whether it is taped, reloaded or recomputed.
 void planValues(const Planning &In);
 
 /// Whether a load covers whole, aligned reals in each of these planes.

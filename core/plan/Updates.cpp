@@ -1,8 +1,8 @@
 //===- Updates.cpp - How the adjoints of loads reach the mirror -----------===//
 //
 // Where threads may read one address, each takes the first of these that is legal: a plain update,
-// if the object is local or the thread also writes the address; a claim on the range or a private
-// buffer, in a fast nest; a lock.
+// if the object is local or the thread also writes the address; a lock on the range or a private
+// buffer, in a versioned loop; a lock for each update.
 //
 //===----------------------------------------------------------------------===//
 
@@ -41,7 +41,7 @@ bool isExclusive(const LoadInst &Load) {
   return false;
 }
 
-/// The same within a fast nest, which never synchronises, for a store in another block.
+/// The same within a versioned loop, which never synchronises, for a store in another block.
 bool isExclusive(const Planning &In, LoadInst &Load, const AccessGroup &Group) {
   const Loop *L = In.ThePlan.scopeOf(&Load);
   bool RunsToLatch = L->getExitingBlock() == L->getLoopLatch();
@@ -61,21 +61,21 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
   if (!Planes || ThePlan.Locals.objectOf(Load.getPointerOperand()) ||
       (In.Context.P.options().Analyses && isExclusive(Load)))
     return;
-  const AccessGroup *Group = ThePlan.Fast.groupOf(&Load);
+  const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
   if (Group && Group->Written && isExclusive(In, Load, *Group))
     return;
   bool Buffered = Group && !Group->Written && isAlignedFor(Load, Planes);
   ThePlan.Updates[&Load] = Buffered ? Update::Buffered : Update::Locked;
   if (Buffered)
     for (Plane P : Planes.list())
-      ThePlan.LoopPlans[ThePlan.Loops.getLoopFor(Group->Nest)].Buffers.insert({Group, P});
+      ThePlan.LoopPlans[ThePlan.Loops.getLoopFor(Group->Header)].Buffers.insert({Group, P});
 }
 
 } // namespace
 
 void planUpdates(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
-  if (ThePlan.M.Concurrent)
+  if (ThePlan.Primal.Concurrent)
     for (BasicBlock *Block : make_first_range(ThePlan.Routes))
       for (Instruction &I : *Block)
         if (auto *Load = dyn_cast<LoadInst>(&I))

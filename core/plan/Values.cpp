@@ -1,9 +1,10 @@
 //===- Values.cpp - Tape, reload or recompute -----------------------------===//
 //
-// The needed values, and all that they could be recomputed from, form a graph. Its sources are the
-// values that only the tape can supply. The plan tapes a minimum cut, where a value costs its size
-// times an estimate of how often it is computed. The copy of a group's extent is one more source,
-// from which all the group's loads follow. What lies beyond the cut is recomputed, at a small cost.
+// The values to be recorded, and all that they could be recomputed from, form a graph. Its sources
+// are the values that only the tape can supply. The plan tapes a minimum cut, where a value costs
+// its size times an estimate of how often it is computed. The copy of a group's access range is one
+// more source, from which all the group's loads follow. What lies beyond the cut is recomputed, at
+// a small cost.
 //
 //===----------------------------------------------------------------------===//
 
@@ -62,13 +63,13 @@ public:
     if (In.Context.P.options().Analyses)
       chooseCut();
     else
-      ThePlan.Taped = ThePlan.Needed;
+      ThePlan.Taped = ThePlan.ToBeRecorded;
   }
 
 private:
   void need(Value *V) {
     if (V && !isa<Constant>(V))
-      ThePlan.Needed.insert(V);
+      ThePlan.ToBeRecorded.insert(V);
   }
 
   /// A local object's slot has an address of its own, so only the indices into it matter.
@@ -108,7 +109,7 @@ private:
   /// Notes how a load can be done again, if it can.
   bool offerReload(LoadInst &Load) {
     const auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Load.getPointerOperand()));
-    const AccessGroup *Group = ThePlan.Fast.groupOf(&Load);
+    const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
     if (Load.isSimple() && Global && Global->isConstant())
       return ThePlan.Reloads.insert({&Load, nullptr}), true;
     if (!Group || !Group->Copy)
@@ -123,7 +124,7 @@ private:
     if (auto *Load = dyn_cast<LoadInst>(V))
       return offerReload(*Load);
     // This very plan decides whether a density test stays.
-    if (any_of(ThePlan.Fast.groups(), [&](const AccessGroup &G) {
+    if (any_of(ThePlan.Versions.groups(), [&](const AccessGroup &G) {
           return G.IsDense && is_contained(G.IsDense->users(), V);
         }))
       return false;
@@ -140,11 +141,11 @@ private:
     return Scope ? tripsOf(Scope) * frequencyOf(Scope->getParentLoop()) : 1;
   }
 
-  /// The bytes by which one load makes its group's extent grow in a run of its nest.
-  double growthBy(LoadInst &Load, const Loop *Nest) const {
+  /// The bytes by which one load makes its group's access range grow in a run of its loop.
+  double growthBy(LoadInst &Load, const Loop *TheLoop) const {
     const SCEV *Address = SE.getSCEV(Load.getPointerOperand());
     double Bytes = Load.getDataLayout().getTypeStoreSize(Load.getType());
-    for (const Loop *L = ThePlan.scopeOf(&Load); L != Nest->getParentLoop();
+    for (const Loop *L = ThePlan.scopeOf(&Load); L != TheLoop->getParentLoop();
          L = L->getParentLoop()) {
       const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address);
       if (Steps && Steps->getLoop() == L) {
@@ -166,14 +167,14 @@ private:
     double Bytes = 0;
     for (Instruction *Load : Group.Accesses)
       Bytes =
-          std::max(Bytes, growthBy(*cast<LoadInst>(Load), ThePlan.Loops.getLoopFor(Group.Nest)));
+          std::max(Bytes, growthBy(*cast<LoadInst>(Load), ThePlan.Loops.getLoopFor(Group.Header)));
     return (Discount * Bytes + Overhead) * frequencyOf(ThePlan.scopeOf(Group.Copy));
   }
 
   double costOf(Value *V) const {
     if (const AccessGroup *Group = CopiedGroups.lookup(V))
       return costOfCopy(*Group);
-    return ThePlan.M.Body->getDataLayout().getTypeStoreSize(V->getType()).getFixedValue() *
+    return ThePlan.Primal.Body->getDataLayout().getTypeStoreSize(V->getType()).getFixedValue() *
            frequencyOf(ThePlan.scopeOf(V));
   }
 
@@ -186,7 +187,7 @@ private:
       return 0;
     // An objective's own frame stays in the cache, and a small kernel waits for each long latency.
     if (!Scope)
-      return ThePlan.M.Objective && isDivisionOrRoot(*cast<Instruction>(V)) ? Awaited : 0;
+      return ThePlan.Primal.Objective && isDivisionOrRoot(*cast<Instruction>(V)) ? Awaited : 0;
     return (ThePlan.LoopPlans.lookup(Scope).InOrder ? InVectors : Alone) * frequencyOf(Scope);
   }
 
@@ -201,7 +202,7 @@ private:
       }
       return Nodes[V];
     };
-    for (Value *V : ThePlan.Needed)
+    for (Value *V : ThePlan.ToBeRecorded)
       Graph.markSink(NodeOf(V));
     for (unsigned Node = 0; Node != Values.size(); ++Node) {
       if (!canRedo(Values[Node])) {
@@ -218,7 +219,7 @@ private:
   }
 
   void dropUnused() {
-    SetVector<Value *> Used = ThePlan.Needed;
+    SetVector<Value *> Used = ThePlan.ToBeRecorded;
     for (size_t Next = 0; Next != Used.size(); ++Next)
       if (!ThePlan.Taped.contains(Used[Next]))
         for (Value *Ingredient : ThePlan.ingredientsOf(Used[Next]))

@@ -1,10 +1,10 @@
-//===- Calls.cpp - One calling convention for all models ------------------===//
+//===- Calls.cpp - One calling convention for all clones ------------------===//
 
-#include "core/normalize/Calls.h"
+#include "core/program/Calls.h"
 
-#include "core/Diagnostics.h"
-#include "core/LLVMVersions.h"
-#include "core/Runtime.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/LLVMVersions.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -66,13 +66,13 @@ static void startListsFrom(Function &F, Argument &Overflow) {
 }
 
 /// The addresses in a computed goto's tables are those of the original's labels.
-static void compareLabels(Function &Original, Function &F, ValueToValueMapTy &Clones) {
+static void compareLabels(Function &Original, Function &F, ValueToValueMapTy &VMap) {
   SmallDenseMap<BasicBlock *, BlockAddress *> Labels;
   for (BasicBlock &Block : Original)
     if (BlockAddress *Label = BlockAddress::lookup(&Block)) {
-      auto *Clone = cast<BasicBlock>(Clones[&Block]);
-      BlockAddress::get(Clone)->replaceAllUsesWith(Labels[Clone] = Label);
-      BlockAddress::get(Clone)->destroyConstant();
+      auto *Copy = cast<BasicBlock>(VMap[&Block]);
+      BlockAddress::get(Copy)->replaceAllUsesWith(Labels[Copy] = Label);
+      BlockAddress::get(Copy)->destroyConstant();
     }
   for (BasicBlock &Block : F) {
     auto *Jump = dyn_cast<IndirectBrInst>(Block.getTerminator());
@@ -104,18 +104,18 @@ void dropEffectAttributes(Function &F) {
       Parameter.removeAttr(Kind);
 }
 
-Function &cloneAsModel(Function &Original) {
+Function &createClone(Function &Original) {
   SmallVector<Type *> Parameters(Original.getFunctionType()->params());
   if (Original.isVarArg())
     Parameters.push_back(PointerType::getUnqual(Original.getContext()));
   Function &F = *Function::Create(FunctionType::get(Original.getReturnType(), Parameters, false),
-                                  GlobalValue::ExternalLinkage, Original.getName() + ".model",
+                                  GlobalValue::ExternalLinkage, Original.getName() + ".clone",
                                   Original.getParent());
-  ValueToValueMapTy Clones;
+  ValueToValueMapTy VMap;
   for (auto [Old, New] : zip(Original.args(), F.args()))
-    Clones[&Old] = &New;
+    VMap[&Old] = &New;
   SmallVector<ReturnInst *> Returns;
-  CloneFunctionInto(&F, &Original, Clones, CloneFunctionChangeType::LocalChangesOnly, Returns);
+  CloneFunctionInto(&F, &Original, VMap, CloneFunctionChangeType::LocalChangesOnly, Returns);
   F.setLinkage(GlobalValue::InternalLinkage);
   F.setCallingConv(CallingConv::C);
   F.setSection("");
@@ -131,7 +131,7 @@ Function &cloneAsModel(Function &Original) {
   copyByValueArguments(F);
   if (Original.isVarArg())
     startListsFrom(F, *F.getArg(Original.arg_size()));
-  compareLabels(Original, F, Clones);
+  compareLabels(Original, F, VMap);
   return F;
 }
 
@@ -168,12 +168,12 @@ static Value *spillVariadicArguments(CallBase &Call) {
   return Area;
 }
 
-CallBase &callModel(CallBase &Call, Function &Model) {
+CallBase &callClone(CallBase &Call, Function &Clone) {
   SmallVector<Value *> Arguments(Call.arg_begin(),
                                  Call.arg_begin() + Call.getFunctionType()->getNumParams());
   if (Call.getFunctionType()->isVarArg())
     Arguments.push_back(spillVariadicArguments(Call));
-  CallBase &New = createCallLike(Call, &Model, Arguments);
+  CallBase &New = createCallLike(Call, &Clone, Arguments);
   Call.replaceAllUsesWith(&New);
   Call.eraseFromParent();
   return New;

@@ -1,13 +1,13 @@
-//===- Calls.h - One calling convention for all models --------------------===//
+//===- Calls.h - One calling convention for all clones --------------------===//
 //
 // The back end copies by-value structs and spills variadic arguments where no instruction shows it,
-// so their derivatives would stay behind. Models do both in plain IR. An indirect call goes through
+// so their derivatives would stay behind. Clones do both in plain IR. An indirect call goes through
 // the runtime, with its arguments in a pack (see abi::Entry).
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_NORMALIZE_CALLS_H
-#define EBB_CORE_NORMALIZE_CALLS_H
+#ifndef EBB_CORE_PROGRAM_CALLS_H
+#define EBB_CORE_PROGRAM_CALLS_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
@@ -24,12 +24,12 @@ namespace ebb {
 /// The calls of a function, as a list that stays valid while the function changes.
 llvm::SmallVector<llvm::CallBase *> callsIn(llvm::Function &F);
 
-/// An internal clone that copies its by-value arguments itself, and that takes a pointer to its
-/// variadic arguments as a last parameter.
-llvm::Function &cloneAsModel(llvm::Function &Original);
+/// The body of a clone: an internal function that copies its by-value arguments itself, and that
+/// takes a pointer to its variadic arguments as a last parameter.
+llvm::Function &createClone(llvm::Function &Original);
 
-/// Makes a call of a function call its model.
-llvm::CallBase &callModel(llvm::CallBase &Call, llvm::Function &Model);
+/// Makes a call of a function call its clone.
+llvm::CallBase &callClone(llvm::CallBase &Call, llvm::Function &Clone);
 
 /// Has a new function compiled for the same processor, and with the same options, as another.
 void copyTargetAttributes(const llvm::Function &From, llvm::Function &To);

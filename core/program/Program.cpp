@@ -1,9 +1,8 @@
-//===- Program.cpp - The models of one mode -------------------------------===//
+//===- Program.cpp - The clones of one mode -------------------------------===//
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 
-#include "core/Runtime.h"
-#include "core/rules/Math.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -12,15 +11,16 @@ using namespace llvm;
 
 namespace ebb {
 
-Model &Program::add(Function &Body) {
-  return *(ByBody[&Body] = &Models.emplace_back(Model{.Body = &Body}));
+Clone &Program::add(Function &Body) {
+  assert(!cloneWithBody(&Body) && "a function is the body of one clone");
+  return *(ByBody[&Body] = &Clones.emplace_back(Clone{.Body = &Body}));
 }
 
-void Program::eraseIf(function_ref<bool(const Model &)> Unwanted) {
-  for (Model &Each : Models)
+void Program::eraseIf(function_ref<bool(const Clone &)> Unwanted) {
+  for (Clone &Each : Clones)
     if (Unwanted(Each))
       Each.Body->dropAllReferences();
-  Models.remove_if([&](Model &Each) {
+  Clones.remove_if([&](Clone &Each) {
     if (!Unwanted(Each))
       return false;
     ByBody.erase(Each.Body);
@@ -29,14 +29,16 @@ void Program::eraseIf(function_ref<bool(const Model &)> Unwanted) {
   });
 }
 
-Model *Program::modelCalledBy(const CallBase &Call) const {
-  return modelWithBody(Call.getCalledOperand());
+Clone *Program::cloneCalledBy(const CallBase &Call) const {
+  return cloneWithBody(Call.getCalledOperand());
 }
 
 std::optional<CallRule> Program::ruleFor(const CallBase &Call) const {
-  if (!Call.getCalledFunction() || modelCalledBy(Call))
+  if (!Call.getCalledFunction() || cloneCalledBy(Call))
     return std::nullopt;
-  if (std::optional<RuntimeFunction> Own = runtimeCallee(Call); Own && !isMathCall(Call))
+  // What extends libm is differentiated like it, by a row in rules/Math.cpp.
+  if (std::optional<RuntimeFunction> Own = runtimeCallee(Call);
+      Own && Own != RuntimeFunction::digamma_)
     return CallRule::swapFor("", /*HasReverse=*/Own == RuntimeFunction::call_);
   for (const auto &Handler : Handlers)
     if (std::optional<CallRule> Rule = Handler->rule(Call))
@@ -47,7 +49,7 @@ std::optional<CallRule> Program::ruleFor(const CallBase &Call) const {
 void Program::findPlanes() {
   Planes = abi::DoublePlane;
   bool Computes = false;
-  for (const Model &Each : Models)
+  for (const Clone &Each : Clones)
     for (const Instruction &I : instructions(*Each.Body))
       if (std::optional<Plane> P = planeOf(I.getType())) {
         Planes |= *P;

@@ -1,16 +1,16 @@
-//===- Program.h - The models of one mode ---------------------------------===//
+//===- Program.h - The clones of one mode ---------------------------------===//
 //
-// A model is a private, simplified clone of a function that a request reaches. Once the models are
-// normalised, each call in them is to another model, to a math function, to an intrinsic, to inline
+// A clone is a private, simplified copy of a function that a request reaches. Once the clones are
+// normalised, each call in them is to another clone, to a math function, to an intrinsic, to inline
 // assembly, or has a rule.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_PROGRAM_H
-#define EBB_CORE_PROGRAM_H
+#ifndef EBB_CORE_PROGRAM_PROGRAM_H
+#define EBB_CORE_PROGRAM_PROGRAM_H
 
 #include "core/CallHandler.h"
-#include "core/Planes.h"
+#include "core/shadow/Planes.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SetVector.h"
@@ -33,17 +33,17 @@ struct Options {
   bool observes() const { return FindNaN || Explain; }
 };
 
-struct Model {
+struct Clone {
   llvm::Function *Body = nullptr;
   /// For an entry, which takes a pack (see abi::Entry): the function whose address stands for it.
   llvm::Function *EntryOf = nullptr;
-  /// For the model of a function that is passed to a request: that function.
+  /// For the clone of a function that is passed to a request: that function.
   const llvm::Function *Objective = nullptr;
   /// Several threads may run it at once.
   bool Concurrent = false;
-  llvm::SmallSetVector<Model *, 4> Callees = {};
+  llvm::SmallSetVector<Clone *, 4> Callees = {};
   /// The caller on a shortest path from a request.
-  const Model *ReachedFrom = nullptr;
+  const Clone *ReachedFrom = nullptr;
 };
 
 class Program {
@@ -57,18 +57,18 @@ public:
   const Options &options() const { return Settings; }
   llvm::ArrayRef<std::unique_ptr<CallHandler>> handlers() const { return Handlers; }
 
-  std::list<Model> &models() { return Models; }
-  const std::list<Model> &models() const { return Models; }
-  Model &add(llvm::Function &Body);
-  /// Deletes models, and their bodies, which no other model may call.
-  void eraseIf(llvm::function_ref<bool(const Model &)> Unwanted);
+  std::list<Clone> &clones() { return Clones; }
+  const std::list<Clone> &clones() const { return Clones; }
+  Clone &add(llvm::Function &Body);
+  /// Deletes clones, and their bodies, which no other clone may call.
+  void eraseIf(llvm::function_ref<bool(const Clone &)> Unwanted);
 
-  Model *modelWithBody(const llvm::Value *Body) const { return ByBody.lookup(Body); }
-  Model *modelCalledBy(const llvm::CallBase &Call) const;
+  Clone *cloneWithBody(const llvm::Value *Body) const { return ByBody.lookup(Body); }
+  Clone *cloneCalledBy(const llvm::CallBase &Call) const;
   /// The rule of a handler, or the engine's own for the functions of runtime/abi.def.
   std::optional<CallRule> ruleFor(const llvm::CallBase &Call) const;
 
-  /// The planes that the models compute in.
+  /// The planes that the clones compute in.
   PlaneSet planes() const { return Planes; }
   void findPlanes();
 
@@ -80,8 +80,8 @@ private:
   Mode TheMode;
   Options Settings;
   std::vector<std::unique_ptr<CallHandler>> Handlers;
-  std::list<Model> Models;
-  llvm::DenseMap<const llvm::Value *, Model *> ByBody;
+  std::list<Clone> Clones;
+  llvm::DenseMap<const llvm::Value *, Clone *> ByBody;
   PlaneSet Planes;
 };
 

@@ -1,11 +1,11 @@
 //===- Explain.cpp - What a gradient spends, by source line ---------------===//
 
-#include "core/Explain.h"
+#include "core/reports/Explain.h"
 
-#include "core/Diagnostics.h"
-#include "core/Optimizer.h"
-#include "core/Runtime.h"
 #include "core/rules/Math.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Optimizer.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"

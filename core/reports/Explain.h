@@ -2,14 +2,14 @@
 //
 // Each finding is a remark of the pass "ebb". Under EBB_EXPLAIN generated code also counts how
 // often it applies, and the runtime prints the largest counts. Only a run shows which versions of
-// the nests matter.
+// the loops matter.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_EXPLAIN_H
-#define EBB_CORE_EXPLAIN_H
+#ifndef EBB_CORE_REPORTS_EXPLAIN_H
+#define EBB_CORE_REPORTS_EXPLAIN_H
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -17,7 +17,7 @@ namespace ebb {
 
 class Optimizer;
 
-/// The subjects are values of a model, and the builder stands in a generated function.
+/// The subjects are values of a clone, and the builder stands in a generated function.
 void explainTaped(llvm::IRBuilderBase &B, const llvm::Value &Subject, const Program &P);
 /// The builder stands just after the call that makes the copy.
 void explainCopy(llvm::IRBuilderBase &B, const llvm::Instruction &Load, const Program &P);

@@ -1,10 +1,10 @@
 //===- Finiteness.cpp - Where a NaN enters a derivative -------------------===//
 
-#include "core/rules/Finiteness.h"
+#include "core/reports/Finiteness.h"
 
-#include "core/Diagnostics.h"
-#include "core/Planes.h"
-#include "core/Runtime.h"
+#include "core/shadow/Planes.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Runtime.h"
 
 using namespace llvm;
 

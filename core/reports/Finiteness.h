@@ -1,7 +1,13 @@
 //===- Finiteness.h - Where a NaN enters a derivative ---------------------===//
+//
+// One NaN soon spreads through a whole gradient, so only its first appearance tells the cause.
+// Under EBB_FIND_NAN the emitters put a check after each step of a derivative. A check changes no
+// number.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_RULES_FINITENESS_H
-#define EBB_CORE_RULES_FINITENESS_H
+#ifndef EBB_CORE_REPORTS_FINITENESS_H
+#define EBB_CORE_REPORTS_FINITENESS_H
 
 #include "llvm/IR/IRBuilder.h"
 

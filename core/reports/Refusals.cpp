@@ -1,13 +1,13 @@
 //===- Refusals.cpp - What ebb cannot differentiate -----------------------===//
 
-#include "core/normalize/Refusals.h"
+#include "core/reports/Refusals.h"
 
-#include "core/Diagnostics.h"
-#include "core/Optimizer.h"
-#include "core/Program.h"
 #include "core/analysis/Activity.h"
+#include "core/program/Program.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -24,39 +24,39 @@ namespace {
 
 constexpr StringLiteral WriteARule = "give it a rule (see docs/guide/rules.md)";
 
-std::string describeCallChain(const Model &M) {
+std::string describeCallChain(const Clone &C) {
   SmallVector<std::string> Names;
-  for (const Model *Link = &M; Link; Link = Link->ReachedFrom)
+  for (const Clone *Link = &C; Link; Link = Link->ReachedFrom)
     if (std::string Name = displayName(*Link->Body); Names.empty() || Names.back() != Name)
       Names.push_back(Name);
   return " It is reached from the request through " + join(reverse(Names), " -> ") + ".";
 }
 
 /// Whether each request gets to an instruction, provided that its loops run at all.
-bool isSurelyReached(const Program &P, const Model &M, const Instruction &I, Optimizer &Opt) {
+bool isSurelyReached(const Program &P, const Clone &C, const Instruction &I, Optimizer &Opt) {
   const BasicBlock *Block = I.getParent();
-  const auto &After = Opt.get<PostDominatorTreeAnalysis>(*M.Body);
-  for (const Loop *L = Opt.get<LoopAnalysis>(*M.Body).getLoopFor(Block); L;
+  const auto &After = Opt.get<PostDominatorTreeAnalysis>(*C.Body);
+  for (const Loop *L = Opt.get<LoopAnalysis>(*C.Body).getLoopFor(Block); L;
        L = L->getParentLoop()) {
     if (!After.dominates(Block, L->getHeader()) || !L->getLoopPredecessor())
       return false;
     Block =
         L->getLoopGuardBranch() ? L->getLoopGuardBranch()->getParent() : L->getLoopPredecessor();
   }
-  if (!After.dominates(Block, &M.Body->getEntryBlock()))
+  if (!After.dominates(Block, &C.Body->getEntryBlock()))
     return false;
-  if (!M.ReachedFrom)
-    return count_if(P.models(), [](const Model &Root) { return !Root.ReachedFrom; }) == 1;
-  return any_of(M.Body->users(), [&](const User *Call) {
-    return cast<Instruction>(Call)->getFunction() == M.ReachedFrom->Body &&
-           isSurelyReached(P, *M.ReachedFrom, *cast<Instruction>(Call), Opt);
+  if (!C.ReachedFrom)
+    return count_if(P.clones(), [](const Clone &Root) { return !Root.ReachedFrom; }) == 1;
+  return any_of(C.Body->users(), [&](const User *Call) {
+    return cast<Instruction>(Call)->getFunction() == C.ReachedFrom->Body &&
+           isSurelyReached(P, *C.ReachedFrom, *cast<Instruction>(Call), Opt);
   });
 }
 
 void refuse(const Program &P, Instruction &I, const Twine &Why, bool CarriesReals, Optimizer &Opt) {
-  const Model &M = *P.modelWithBody(I.getFunction());
-  std::string Message = (Why + describeCallChain(M)).str();
-  if (CarriesReals && isSurelyReached(P, M, I, Opt))
+  const Clone &C = *P.cloneWithBody(I.getFunction());
+  std::string Message = (Why + describeCallChain(C)).str();
+  if (CarriesReals && isSurelyReached(P, C, I, Opt))
     reportError(I, Message);
   else if (CarriesReals)
     reportWarning(I, Message + " The program will stop if it gets there.");
@@ -103,7 +103,7 @@ std::string describeOpaque(const Instruction &I) {
 
 /// Empty for a call that the engine can take.
 std::string reasonToRefuse(const Program &P, const CallBase &Call) {
-  if (P.modelCalledBy(Call))
+  if (P.cloneCalledBy(Call))
     return "";
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   if (std::optional<CallRule> Rule = P.ruleFor(Call))
@@ -138,8 +138,8 @@ bool mapsRealsToReals(const CallBase &Call) {
 
 void refuseUnknownCalls(Program &P, Optimizer &Opt) {
   SmallVector<WeakVH> Refused;
-  for (Model &M : P.models())
-    for (Instruction &I : instructions(*M.Body))
+  for (Clone &C : P.clones())
+    for (Instruction &I : instructions(*C.Body))
       if (auto *Call = dyn_cast<CallBase>(&I))
         if (std::string Why = reasonToRefuse(P, *Call); !Why.empty()) {
           refuse(P, I, Why, mapsRealsToReals(*Call), Opt);
@@ -148,9 +148,9 @@ void refuseUnknownCalls(Program &P, Optimizer &Opt) {
   for (Value *Call : Refused)
     if (Call)
       changeToUnreachable(cast<Instruction>(Call));
-  for (Model &M : P.models()) {
-    removeUnreachableBlocks(*M.Body);
-    Opt.forget(*M.Body);
+  for (Clone &C : P.clones()) {
+    removeUnreachableBlocks(*C.Body);
+    Opt.forget(*C.Body);
   }
 }
 

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_NORMALIZE_REFUSALS_H
-#define EBB_CORE_NORMALIZE_REFUSALS_H
+#ifndef EBB_CORE_REPORTS_REFUSALS_H
+#define EBB_CORE_REPORTS_REFUSALS_H
 
 namespace ebb {
 

@@ -1,4 +1,9 @@
 //===- Bits.h - Integer instructions on reals in transit ------------------===//
+//
+// Programs pack reals into integers, and take absolute values or exponents with masks. Such code
+// has derivatives too, and this gives their terms. Bits.cpp tells how the slope is found.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_RULES_BITS_H
 #define EBB_CORE_RULES_BITS_H

@@ -2,7 +2,7 @@
 
 #include "core/rules/Linearization.h"
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 #include "core/rules/Bits.h"
 #include "core/rules/Math.h"
 #include "core/rules/Rounding.h"
@@ -127,7 +127,7 @@ public:
 
   MaybeTerms visitCallBase(CallBase &Call) {
     // Only the exponent of a frexp is still in use.
-    if (P.modelCalledBy(Call) || P.ruleFor(Call) || Call.getIntrinsicID() == Intrinsic::frexp)
+    if (P.cloneCalledBy(Call) || P.ruleFor(Call) || Call.getIntrinsicID() == Intrinsic::frexp)
       return Terms();
     if (isMathCall(Call))
       return linearizeMathCall(B, cast<CallInst>(Call));
@@ -188,8 +188,8 @@ SmallVector<Instruction *> Linearization::linearize(Instruction &I, const Progra
 
 Linearization::Linearization(const Program &P) : Steps(P.module()), Units(P) {
   bool SecondOrder = P.mode().hasTangents() && P.mode().reverses();
-  for (const Model &M : P.models())
-    for (Instruction *I : to_vector(make_pointer_range(instructions(*M.Body)))) {
+  for (const Clone &C : P.clones())
+    for (Instruction *I : to_vector(make_pointer_range(instructions(*C.Body)))) {
       SmallVector<Instruction *> Inserted = linearize(*I, P);
       // The slope of a bit trick is piecewise constant.
       if (!SecondOrder || none_of(termsOf(*I), [](const Term &T) {

@@ -21,12 +21,15 @@ namespace ebb {
 
 class Program;
 
+/// The tangent of each factor of an active term, where that is not zero.
+using FactorTangents = llvm::DenseMap<const llvm::Value *, llvm::Value *>;
+
 class Linearization {
 public:
   explicit Linearization(const Program &P);
 
   /// Empty for an instruction that is piecewise constant, and for phis, memory accesses and calls
-  /// of models, which the emitters treat themselves.
+  /// of clones, which the emitters treat themselves.
   llvm::ArrayRef<Term> termsOf(const llvm::Instruction &I) const {
     auto Found = AllTerms.find(&I);
     return Found == AllTerms.end() ? llvm::ArrayRef<Term>() : Found->second;

@@ -2,7 +2,7 @@
 
 #include "core/rules/LongDoubles.h"
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 #include "core/rules/Math.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -28,8 +28,8 @@ static Value *emitIsBelow(IRBuilderBase &B, Value *Size, double Bound) {
 }
 
 LongDoubleUnits::LongDoubleUnits(const Program &P) {
-  for (const Model &M : P.models())
-    for (const Instruction &I : instructions(*M.Body))
+  for (const Clone &C : P.clones())
+    for (const Instruction &I : instructions(*C.Body))
       Needed |=
           isLong(&I) && (I.getOpcode() == Instruction::FMul || I.getOpcode() == Instruction::FDiv ||
                          (isa<CallBase>(I) && isMathCall(cast<CallBase>(I))));

@@ -10,8 +10,8 @@
 
 #include "core/rules/Math.h"
 
-#include "core/LLVMVersions.h"
-#include "core/Runtime.h"
+#include "core/support/LLVMVersions.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -144,7 +144,7 @@ Slope scaling(Site S) {
   return {Power(Half), Power(B.CreateSub(S.Y.V, Half))};
 }
 
-enum Shape {
+enum Category {
   Costly,    ///< Smooth almost everywhere, and dearer to compute than to tape.
   Cheap,     ///< The same, but about as fast as a division.
   Steps,     ///< Piecewise constant.
@@ -156,7 +156,7 @@ struct Row {
   StringLiteral Name;
   /// 'r' for a real and 'i' for an integer: the result, then each argument.
   StringLiteral Signature;
-  Shape Form;
+  Category Form;
   Slope (*Partials[2])(Site) = {};
 };
 

@@ -1,4 +1,10 @@
 //===- Math.h - The real functions of libm --------------------------------===//
+//
+// One table in Math.cpp has a row for each function, which serves all precisions, vectors and both
+// modes. To add a function, add its row. A call counts as a math call only if its callee has no
+// body, and its name and its signature both fit a row.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_RULES_MATH_H
 #define EBB_CORE_RULES_MATH_H

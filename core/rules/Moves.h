@@ -1,4 +1,10 @@
 //===- Moves.h - Terms that move a derivative's bytes ---------------------===//
+//
+// Shuffles, casts and selections compute nothing, and only put a value's bytes in other places. The
+// tangent's bytes go the same way, and the adjoint's go back. Bytes that come from nowhere are
+// zero.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_RULES_MOVES_H
 #define EBB_CORE_RULES_MOVES_H

@@ -2,8 +2,8 @@
 
 #include "core/rules/Rounding.h"
 
-#include "core/Planes.h"
 #include "core/rules/Math.h"
+#include "core/shadow/Planes.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,4 +1,9 @@
 //===- Rounding.h - How far an instruction may round ----------------------===//
+//
+// ebb_rounding_error weighs the error of each instruction with its adjoint. This gives the error,
+// as a bound that is computed from primal values alone.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_RULES_ROUNDING_H
 #define EBB_CORE_RULES_ROUNDING_H

@@ -12,7 +12,7 @@
 #ifndef EBB_CORE_RULES_TERM_H
 #define EBB_CORE_RULES_TERM_H
 
-#include "core/Planes.h"
+#include "core/shadow/Planes.h"
 
 namespace llvm {
 class Constant;

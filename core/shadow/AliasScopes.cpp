@@ -1,6 +1,6 @@
 //===- AliasScopes.cpp - The program's memory, the tape and the mirror ----===//
 
-#include "core/AliasScopes.h"
+#include "core/shadow/AliasScopes.h"
 
 #include "core/CallHandler.h"
 

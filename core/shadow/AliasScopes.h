@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_ALIASSCOPES_H
-#define EBB_CORE_ALIASSCOPES_H
+#ifndef EBB_CORE_SHADOW_ALIASSCOPES_H
+#define EBB_CORE_SHADOW_ALIASSCOPES_H
 
-#include "core/Planes.h"
+#include "core/shadow/Planes.h"
 
 namespace llvm {
 class Function;
@@ -18,7 +18,7 @@ class MDNode;
 
 namespace ebb {
 
-/// Marks all loads and stores of a fresh clone of a model.
+/// Marks all loads and stores of a fresh copy of a clone's body.
 void markProgramAccesses(llvm::Function &F);
 void markProgramAccess(llvm::Instruction &Access);
 void markTapeAccess(llvm::Instruction &Access);

@@ -1,9 +1,9 @@
 //===- Mirror.cpp - Generated code's access to the mirror -----------------===//
 
-#include "core/Mirror.h"
+#include "core/shadow/Mirror.h"
 
-#include "core/AliasScopes.h"
-#include "core/Runtime.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Runtime.h"
 #include "runtime/wrapping.h"
 
 using namespace llvm;

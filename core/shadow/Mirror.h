@@ -1,9 +1,15 @@
 //===- Mirror.h - Generated code's access to the mirror -------------------===//
+//
+// The derivative of the real at an address lives at a fixed offset from that address, in the
+// *mirror*, so programs need no twin of their data. There is one offset for each plane and lane.
+// The runtime chooses them, and they do not change while a generated function runs.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_MIRROR_H
-#define EBB_CORE_MIRROR_H
+#ifndef EBB_CORE_SHADOW_MIRROR_H
+#define EBB_CORE_SHADOW_MIRROR_H
 
-#include "core/Planes.h"
+#include "core/shadow/Planes.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,8 +1,8 @@
 //===- Planes.cpp - Which derivatives a value has, and their types --------===//
 
-#include "core/Planes.h"
+#include "core/shadow/Planes.h"
 
-#include "core/Runtime.h"
+#include "core/support/Runtime.h"
 
 using namespace llvm;
 

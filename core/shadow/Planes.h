@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_PLANES_H
-#define EBB_CORE_PLANES_H
+#ifndef EBB_CORE_SHADOW_PLANES_H
+#define EBB_CORE_SHADOW_PLANES_H
 
 #include "runtime/abi.h"
 

@@ -1,4 +1,9 @@
 //===- Equalities.h - What leads a choice to its short way ----------------===//
+//
+// This is the first step of ShortCuts.h. It takes the condition of a branch or a select apart, and
+// finds the tests of a real for a special value, such as `a == 0`. Finding them proves nothing yet.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_SHORTCUTS_EQUALITIES_H
 #define EBB_CORE_SHORTCUTS_EQUALITIES_H

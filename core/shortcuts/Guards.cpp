@@ -2,10 +2,10 @@
 
 #include "core/shortcuts/Guards.h"
 
-#include "core/LLVMVersions.h"
-#include "core/Optimizer.h"
-#include "core/Runtime.h"
 #include "core/shortcuts/Proof.h"
+#include "core/support/LLVMVersions.h"
+#include "core/support/Optimizer.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/Loads.h"
@@ -53,7 +53,7 @@ public:
   SmallVector<Test> Tests;
 
 private:
-  /// A loop that steps through an array has one test, before it, and so can have a fast version.
+  /// A loop that steps through an array has one test, before it, and so can be versioned.
   void probe(Instruction &Access, Value *Address, Value *Bytes, bool Writes) {
     Instruction *At = &Access;
     Value *Last = Address;

@@ -2,10 +2,10 @@
 
 #include "core/shortcuts/Proof.h"
 
-#include "core/Optimizer.h"
-#include "core/normalize/Calls.h"
 #include "core/normalize/Comparisons.h"
+#include "core/program/Calls.h"
 #include "core/rules/Math.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"

@@ -2,15 +2,16 @@
 
 #include "core/shortcuts/ShortCuts.h"
 
-#include "core/Diagnostics.h"
-#include "core/Optimizer.h"
-#include "core/Program.h"
-#include "core/Runtime.h"
-#include "core/normalize/Calls.h"
 #include "core/normalize/Comparisons.h"
+#include "core/program/Calls.h"
+#include "core/program/Program.h"
 #include "core/rules/Math.h"
 #include "core/shortcuts/Guards.h"
 #include "core/shortcuts/Proof.h"
+#include "core/support/Debugging.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Optimizer.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -19,12 +20,18 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "long-ways"
+
+STATISTIC(NumShortCuts, "Choices that may be short cuts");
+STATISTIC(NumProven, "Short cuts whose long way gives the same values");
+DEBUG_COUNTER(LongWayCounter, "ebb-long-ways", "Which proven long ways are taken");
+
 namespace ebb {
 namespace {
 
 /// A choice that equalities may send to the side on which its condition is `ShortWhen`.
 struct ShortCut {
-  Model *In;
+  Clone *In;
   Instruction *Choice;
   bool ShortWhen;
   SmallVector<Reason> Reasons;
@@ -42,14 +49,14 @@ struct ShortCut {
   Instruction *GivenUp = nullptr;
 };
 
-SmallVector<ShortCut, 0> findShortCuts(Model &M) {
+SmallVector<ShortCut, 0> findShortCuts(Clone &C) {
   SmallVector<ShortCut, 0> Found;
-  for (Instruction &I : instructions(*M.Body))
+  for (Instruction &I : instructions(*C.Body))
     if (Value *Condition = conditionOf(I))
       for (bool Truth : {true, false})
         if (SmallVector<Reason> Reasons = findReasons(Condition, Truth);
             any_of(Reasons, [](const Reason &Each) { return !Each.Equalities.empty(); }))
-          Found.push_back({&M, &I, Truth, Reasons});
+          Found.push_back({&C, &I, Truth, Reasons});
   return Found;
 }
 
@@ -60,10 +67,15 @@ void prove(ShortCut &Cut, const Program &P, Optimizer &Opt) {
     SmallVector<Equality, 2> Premises = Each.Equalities;
     append_range(Premises, Earlier);
     Cut.Proven.push_back(Cut.Between && !Each.Equalities.empty() &&
-                         provesLongWay(*Cut.Between, Cut.ShortWhen, Premises, P, Opt));
+                         provesLongWay(*Cut.Between, Cut.ShortWhen, Premises, P, Opt) &&
+                         DebugCounter::shouldExecute(LongWayCounter));
     if (Cut.Proven.back())
       append_range(Cut.Premises, Each.Equalities = Premises);
   }
+  ++NumShortCuts;
+  NumProven += !Cut.Premises.empty();
+  LLVM_DEBUG(dbgs() << "long-ways: " << (Cut.Premises.empty() ? "not proven " : "proven ")
+                    << describePlace(*Cut.Choice) << '\n');
 }
 
 Value *emitMustStay(IRBuilderBase &B, const ShortCut &Cut) {
@@ -123,6 +135,7 @@ void copyLongWay(ShortCut &Cut, const Program &P, Optimizer &Opt) {
 
 /// Puts a call of the long way on the edge to the short one.
 void connect(ShortCut &Cut) {
+  assert(Cut.MustStay && Cut.Between->Join && "only a redirected branch has a long way to call");
   BasicBlock *From = Cut.Choice->getParent(), *Short = Cut.Choice->getSuccessor(!Cut.ShortWhen);
   auto NewBlock = [&] { return BasicBlock::Create(From->getContext(), "", Cut.In->Body, Short); };
   BasicBlock *Test = NewBlock(), *Try = NewBlock(), *Back = NewBlock(), *Stay = NewBlock();
@@ -149,7 +162,7 @@ void adopt(ShortCut &Cut, Program &P) {
     InlineFunction(*Cut.Call, Info);
     return Cut.LongWay.reset();
   }
-  Model &Way = P.add(*Cut.LongWay.release());
+  Clone &Way = P.add(*Cut.LongWay.release());
   Way.Concurrent = Cut.In->Concurrent;
   Way.ReachedFrom = Cut.In;
   Cut.In->Callees.insert(&Way);
@@ -173,13 +186,13 @@ void reportWhenTaken(const ShortCut &Cut, const Reason &Why, Instruction &Before
 
 void takeLongWays(Program &P, Optimizer &Opt) {
   SmallVector<ShortCut, 0> Cuts;
-  for (Model &M : P.models())
-    if (!findShortCuts(M).empty()) {
+  for (Clone &C : P.clones())
+    if (!findShortCuts(C).empty()) {
       // The optimiser may have given a fenced number phis of its own.
-      revealComparisons(*M.Body);
-      hideComparisons(*M.Body);
-      Opt.canonicalizeLoops(*M.Body);
-      for (ShortCut &Cut : findShortCuts(M))
+      revealComparisons(*C.Body);
+      hideComparisons(*C.Body);
+      Opt.canonicalizeLoops(*C.Body);
+      for (ShortCut &Cut : findShortCuts(C))
         Cuts.push_back(std::move(Cut));
     }
   // Each step reads code that the next one changes, in callees too.

@@ -26,7 +26,7 @@ namespace ebb {
 class Optimizer;
 class Program;
 
-/// The models' comparisons must still be hidden (see Comparisons.h). This may add models.
+/// The clones' comparisons must still be hidden (see Comparisons.h). This may add clones.
 void takeLongWays(Program &P, Optimizer &Opt);
 
 } // namespace ebb

@@ -2,10 +2,10 @@
 
 #include "core/shortcuts/Ways.h"
 
-#include "core/Optimizer.h"
-#include "core/Program.h"
-#include "core/normalize/Calls.h"
 #include "core/normalize/ControlFlow.h"
+#include "core/program/Calls.h"
+#include "core/program/Program.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -129,7 +129,7 @@ bool inlineCallees(Function &F, const Program &P) {
   for (unsigned Depth = 0; Depth != MostCallDepth; ++Depth) {
     cutDeadEnds(F);
     SmallVector<CallBase *> Calls = callsIn(F);
-    erase_if(Calls, [&](CallBase *Call) { return !P.modelCalledBy(*Call); });
+    erase_if(Calls, [&](CallBase *Call) { return !P.cloneCalledBy(*Call); });
     if (Calls.empty())
       return true;
     for (CallBase *Call : Calls) {
@@ -241,7 +241,7 @@ bool WayCopier::isRedone(Value *V, unsigned Depth) const {
   if (isTemporary(V))
     return true;
   if (!I || Depth == MostRedoDepth || isa<PHINode, AllocaInst>(I) || I->mayReadOrWriteMemory() ||
-      !isTame(*I) || (isa<CallBase>(I) && P.modelCalledBy(*cast<CallBase>(I))))
+      !isTame(*I) || (isa<CallBase>(I) && P.cloneCalledBy(*cast<CallBase>(I))))
     return false;
   // Arithmetic with one use may have been moved here from one of the ways.
   return (Depth == 0 && I->hasOneUse() && I->getType()->isFPOrFPVectorTy()) ||

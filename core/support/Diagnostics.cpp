@@ -1,8 +1,8 @@
 //===- Diagnostics.cpp - Messages for the user ----------------------------===//
 
-#include "core/Diagnostics.h"
+#include "core/support/Diagnostics.h"
 
-#include "core/Runtime.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -10,6 +10,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Verifier.h"
 
 using namespace llvm;
 
@@ -85,6 +86,19 @@ void emitStop(Instruction &Before, const Twine &Message) {
   IRBuilder<> B(&Before);
   std::string Text = (describePlace(Before) + ": " + Message).str();
   emitRuntimeCall(B, RuntimeFunction::stop_, {B.CreateGlobalString(Text)});
+}
+
+void failInternally(const Function &F, const Twine &What) {
+  errs() << "ebb: internal error in '" << displayName(F) << "' (" << F.getName() << "): " << What
+         << "\nebb: please report this. Building with EBB_ANALYSES=off may get round it.\n";
+  std::exit(1);
+}
+
+void verifyOrFail(const Function &F) {
+  std::string Faults;
+  raw_string_ostream Out(Faults);
+  if (verifyFunction(F, &Out))
+    failInternally(F, Faults);
 }
 
 } // namespace ebb

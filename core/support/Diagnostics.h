@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_DIAGNOSTICS_H
-#define EBB_CORE_DIAGNOSTICS_H
+#ifndef EBB_CORE_SUPPORT_DIAGNOSTICS_H
+#define EBB_CORE_SUPPORT_DIAGNOSTICS_H
 
 #include "llvm/ADT/Twine.h"
 
@@ -21,7 +21,7 @@ class LLVMContext;
 
 namespace ebb {
 
-/// The name that the user knows a function or its model by.
+/// The name that the user knows a function or its clone by.
 std::string displayName(const llvm::Function &F);
 
 /// "in 'step' at solver.c:12", or as much of it as is known.
@@ -38,8 +38,12 @@ void reportError(const llvm::Instruction &Cause, const llvm::Twine &Message);
 void reportWarning(const llvm::Instruction &Cause, const llvm::Twine &Message);
 
 /// Makes the program stop with this message, and the place, if it gets to an instruction of a
-/// model.
+/// clone.
 void emitStop(llvm::Instruction &Before, const llvm::Twine &Message);
+
+/// Ends the build for a fault of ebb's own.
+[[noreturn]] void failInternally(const llvm::Function &F, const llvm::Twine &What);
+void verifyOrFail(const llvm::Function &F);
 
 } // namespace ebb
 

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_LLVMVERSIONS_H
-#define EBB_CORE_LLVMVERSIONS_H
+#ifndef EBB_CORE_SUPPORT_LLVMVERSIONS_H
+#define EBB_CORE_SUPPORT_LLVMVERSIONS_H
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Intrinsics.h"

@@ -1,7 +1,13 @@
 //===- LoopAnalyses.h - LLVM's view of loops, for handlers ----------------===//
+//
+// Handlers have no analysis manager, so one that works on loops makes this bundle. Making it may
+// change the function, since it puts the loops into simplified form. It is out of date once the
+// flow changes.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_LOOPANALYSES_H
-#define EBB_CORE_LOOPANALYSES_H
+#ifndef EBB_CORE_SUPPORT_LOOPANALYSES_H
+#define EBB_CORE_SUPPORT_LOOPANALYSES_H
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -1,6 +1,6 @@
 //===- Optimizer.cpp - LLVM's passes and analyses, on one function --------===//
 
-#include "core/Optimizer.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"

@@ -1,7 +1,13 @@
 //===- Optimizer.h - LLVM's passes and analyses, on one function ----------===//
+//
+// The engine runs within one module pass, and calls on LLVM's function passes between its phases.
+// Nothing tells LLVM's analyses of the engine's own changes. So whoever changes a function must
+// forget it, or run a pass on it, before asking for an analysis.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_OPTIMIZER_H
-#define EBB_CORE_OPTIMIZER_H
+#ifndef EBB_CORE_SUPPORT_OPTIMIZER_H
+#define EBB_CORE_SUPPORT_OPTIMIZER_H
 
 #include "llvm/IR/Function.h"
 #include "llvm/IR/PassManager.h"

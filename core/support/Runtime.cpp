@@ -1,8 +1,6 @@
 //===- Runtime.cpp - Calls into the runtime library -----------------------===//
 
-#include "core/Runtime.h"
-
-#include "core/AliasScopes.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InstIterator.h"
@@ -107,12 +105,11 @@ Value *emitTapeAllocation(IRBuilderBase &Caller, Value *Size) {
     B.CreateStore(Next, TopField);
     B.CreateRet(Top);
   };
-  Value *Memory = emitHelperCall(Caller, "allocate", Caller.getPtrTy(), {Size}, Define);
-  markTapeAccess(*cast<Instruction>(Memory)); // The inliner hands this on to the helper's accesses.
-  return Memory;
+  return emitHelperCall(Caller, "allocate", Caller.getPtrTy(), {Size}, Define);
 }
 
-CallInst *emitContribution(IRBuilderBase &Caller, Value *Ledger, Value *Primal, Value *Adjoint) {
+CallInst *emitContribution(IRBuilderBase &Caller, Value *Accumulator, Value *Primal,
+                           Value *Adjoint) {
   auto Define = [](IRBuilderBase &B, Function &Helper) {
     auto Field = [&](Value *Of, size_t Offset) {
       return B.CreateInBoundsPtrAdd(Of, B.getInt64(Offset));
@@ -139,7 +136,7 @@ CallInst *emitContribution(IRBuilderBase &Caller, Value *Ledger, Value *Primal, 
   };
   return cast<CallInst>(emitHelperCall(
       Caller, "contribute", Caller.getVoidTy(),
-      {Ledger, Caller.CreatePtrToInt(Primal, Caller.getInt64Ty()),
+      {Accumulator, Caller.CreatePtrToInt(Primal, Caller.getInt64Ty()),
        Caller.CreateFPCast(Adjoint, Caller.getDoubleTy()),
        Caller.getInt64(Adjoint->getType()->isFloatTy() ? sizeof(float) : sizeof(double))},
       Define));

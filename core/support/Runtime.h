@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_RUNTIME_H
-#define EBB_CORE_RUNTIME_H
+#ifndef EBB_CORE_SUPPORT_RUNTIME_H
+#define EBB_CORE_SUPPORT_RUNTIME_H
 
 #include "runtime/abi.h"
 
@@ -40,6 +40,9 @@ llvm::FunctionCallee declareRuntimeFunction(llvm::Module &M, llvm::StringRef Nam
                                functionTypeFor(M.getContext(), static_cast<Signature *>(nullptr)));
 }
 
+/// Declares a runtime function in a module, by its declaration in a header of the runtime.
+#define EBB_DECLARE(M, Name) ::ebb::declareRuntimeFunction<decltype(Name)>(M, #Name)
+
 /// The functions of runtime/abi.def. The underscore keeps `register` legal.
 enum class RuntimeFunction {
 #define EBB_FUNCTION(Result, Name, Parameters) Name##_,
@@ -60,8 +63,8 @@ void emitRuntimeCallIf(llvm::IRBuilderBase &B, llvm::Value *Condition, RuntimeFu
 llvm::Value *emitTapeAllocation(llvm::IRBuilderBase &B, llvm::Value *Bytes);
 
 /// Enters the adjoint of the real at an address in an abi::Ledger.
-llvm::CallInst *emitContribution(llvm::IRBuilderBase &B, llvm::Value *Ledger, llvm::Value *Primal,
-                                 llvm::Value *Adjoint);
+llvm::CallInst *emitContribution(llvm::IRBuilderBase &B, llvm::Value *Accumulator,
+                                 llvm::Value *Primal, llvm::Value *Adjoint);
 
 void inlineRuntimeHelpers(llvm::Function &F);
 

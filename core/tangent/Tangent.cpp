@@ -1,15 +1,16 @@
-//===- Tangent.cpp - Tangents, as part of a model -------------------------===//
+//===- Tangent.cpp - Tangents, as part of a clone -------------------------===//
 
-#include "core/forward/Tangent.h"
+#include "core/tangent/Tangent.h"
 
-#include "core/AliasScopes.h"
-#include "core/Mirror.h"
-#include "core/Variants.h"
-#include "core/normalize/Nests.h"
+#include "core/normalize/ControlFlow.h"
 #include "core/normalize/Stack.h"
-#include "core/rules/Finiteness.h"
+#include "core/program/Program.h"
+#include "core/reports/Finiteness.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/shadow/Mirror.h"
+#include "core/versioning/LoopVersioning.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstVisitor.h"
@@ -32,7 +33,7 @@ bool endsStretch(const Instruction &I) {
   return I.isTerminator() || I.isAtomic() || I.isVolatile() || isa<PHINode>(I);
 }
 
-/// A model as it was before it got any tangents.
+/// A clone as it was before it got any tangents.
 struct Original {
   Original(Function &F, const Program &P, const Linearization &Terms)
       : F(F), Locals(F, P), Mirrored(findMirroredObjects(F, P)) {
@@ -59,8 +60,8 @@ struct Original {
 
 class LaneInserter : public InstVisitor<LaneInserter> {
 public:
-  LaneInserter(const TangentPass &Pass, const Original &Code, Nests &Fast, Lane Of)
-      : Pass(Pass), P(Pass.P), Active(Pass.Active), Code(Code), Fast(Fast), Of(Of),
+  LaneInserter(const TangentPass &Pass, const Original &Code, VersionedLoops &Versions, Lane Of)
+      : Pass(Pass), P(Pass.P), Active(Pass.Active), Code(Code), Versions(Versions), Of(Of),
         TheMirror(Code.F, Of), B(Code.F.getContext()) {
     allowReassociation(B);
   }
@@ -131,8 +132,8 @@ public:
     for (Plane In : Active.of(&I).list()) {
       Value *Tangent = placeOf(I, In).load(B, I.getType());
       Tangents[In][&I] = Tangent;
-      if (isa<LoadInst>(Tangent) && Fast.groupOf(&I))
-        Fast.addTangentLoad(*cast<LoadInst>(Tangent), I, TheMirror.offset(In));
+      if (isa<LoadInst>(Tangent) && Versions.groupOf(&I))
+        Versions.addTangentLoad(*cast<LoadInst>(Tangent), I, TheMirror.offset(In));
     }
   }
 
@@ -164,7 +165,7 @@ public:
   }
 
   void visitCallBase(CallBase &I) {
-    const Model *Callee = P.modelCalledBy(I);
+    const Clone *Callee = P.cloneCalledBy(I);
     if (!Callee)
       return visitInstruction(I);
     uint64_t Used = 0;
@@ -250,7 +251,7 @@ private:
   }
 
   MirrorPlace placeOf(Instruction &Access, Plane In) {
-    const AccessGroup *Group = Fast.groupOf(&Access);
+    const AccessGroup *Group = Versions.groupOf(&Access);
     return {addressOf(getLoadStorePointerOperand(&Access), In),
             getLoadStoreAlignment(&Access),
             In,
@@ -268,7 +269,7 @@ private:
   const Program &P;
   const Activity &Active;
   const Original &Code;
-  Nests &Fast;
+  VersionedLoops &Versions;
   Lane Of;
   Mirror TheMirror;
   IRBuilder<> B;
@@ -284,7 +285,7 @@ TangentPass::TangentPass(const Program &P, const Linearization &Terms, const Act
     : P(P), Terms(Terms), FirstOrder(FirstOrder),
       Active(P.mode().reverses() ? FirstOrder.withFactors(Terms) : FirstOrder) {
   Module &M = P.module();
-  for (const Model &Each : P.models()) {
+  for (const Clone &Each : P.clones()) {
     uint64_t Arguments = 0, Result = 0;
     for (auto [Parameter, In] : activeParameters(*Each.Body, Active))
       Arguments += roomFor(Parameter->getType(), In, M.getDataLayout());
@@ -300,10 +301,11 @@ TangentPass::TangentPass(const Program &P, const Linearization &Terms, const Act
   Area->setAlignment(Align(AreaAlignment));
 }
 
-void TangentPass::insertInto(const Model &M, Nests &Fast, FactorTangents &Curvature) const {
-  Original Code(*M.Body, P, Terms);
+void TangentPass::insertInto(const Clone &C, VersionedLoops &Versions,
+                             FactorTangents &Curvature) const {
+  Original Code(*C.Body, P, Terms);
   for (unsigned Index = 0, Count = P.mode().Shape.tangents; Index != Count; ++Index) {
-    LaneInserter Inserter(*this, Code, Fast, {Index, Count});
+    LaneInserter Inserter(*this, Code, Versions, {Index, Count});
     Inserter.run();
     if (P.mode().reverses())
       Inserter.collectFactors(Curvature);

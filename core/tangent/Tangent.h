@@ -1,6 +1,6 @@
-//===- Tangent.h - Tangents, as part of a model ---------------------------===//
+//===- Tangent.h - Tangents, as part of a clone ---------------------------===//
 //
-// Each active instruction of a model is followed by its tangent, in each lane. The mirror holds the
+// Each active instruction of a clone is followed by its tangent, in each lane. The mirror holds the
 // tangents of memory, so every write to memory is one to the mirror. Those of arguments and results
 // pass through a thread-local area, as a sanitizer's shadows do, so no signature changes.
 //
@@ -9,10 +9,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_FORWARD_TANGENT_H
-#define EBB_CORE_FORWARD_TANGENT_H
+#ifndef EBB_CORE_TANGENT_TANGENT_H
+#define EBB_CORE_TANGENT_TANGENT_H
 
 #include "core/analysis/Activity.h"
+#include "core/rules/Linearization.h"
 
 namespace llvm {
 class GlobalVariable;
@@ -20,17 +21,14 @@ class GlobalVariable;
 
 namespace ebb {
 
-class Nests;
-struct Model;
-
-/// The tangent of each factor of an active term, where that is not zero.
-using FactorTangents = llvm::DenseMap<const llvm::Value *, llvm::Value *>;
+class VersionedLoops;
+struct Clone;
 
 struct TangentPass {
   TangentPass(const Program &P, const Linearization &Terms, const Activity &FirstOrder);
 
   /// For second order, it adds to `Curvature` too.
-  void insertInto(const Model &M, Nests &Fast, FactorTangents &Curvature) const;
+  void insertInto(const Clone &C, VersionedLoops &Versions, FactorTangents &Curvature) const;
 
   const Program &P;
   const Linearization &Terms;

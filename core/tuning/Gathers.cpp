@@ -1,6 +1,6 @@
 //===- Gathers.cpp - Indexed reads in vector loops ------------------------===//
 
-#include "core/Gathers.h"
+#include "core/tuning/Gathers.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/VectorUtils.h"

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_GATHERS_H
-#define EBB_CORE_GATHERS_H
+#ifndef EBB_CORE_TUNING_GATHERS_H
+#define EBB_CORE_TUNING_GATHERS_H
 
 namespace llvm {
 class AAResults;

@@ -1,15 +1,15 @@
-//===- Tallies.cpp - Vectorising around the primal's sums -----------------===//
+//===- OrderedReductions.cpp - Vectorising around the primal's sums -------===//
 //
-// For the length of the vectoriser's run, a tally lives in a stack slot, and its update is a call
-// of a function that claims to have vector forms. LLVM's own ordered reductions would not do: they
-// take a multiply-add apart, which then rounds twice.
+// For the length of the vectoriser's run, a reduction lives in a stack slot, and its update is a
+// call of a function that is declared to have vector forms. LLVM's own ordered reductions would not
+// do: they take a multiply-add apart, which then rounds twice.
 //
 //===----------------------------------------------------------------------===//
 
-#include "core/Tallies.h"
+#include "core/tuning/OrderedReductions.h"
 
-#include "core/Optimizer.h"
 #include "core/rules/Math.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/IVDescriptors.h"
@@ -26,7 +26,7 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-struct Tally {
+struct OrderedReduction {
   PHINode *Phi;
   Instruction *Next;
   /// The instructions that lead from the one to the other, and the other values that they use.
@@ -34,8 +34,9 @@ struct Tally {
   SmallSetVector<Value *, 4> Inputs;
 };
 
-std::optional<Tally> findTally(PHINode &Phi, const Loop &L) {
-  Tally T = {&Phi, dyn_cast<Instruction>(Phi.getIncomingValueForBlock(L.getLoopLatch())), {}, {}};
+std::optional<OrderedReduction> findReduction(PHINode &Phi, const Loop &L) {
+  OrderedReduction T = {
+      &Phi, dyn_cast<Instruction>(Phi.getIncomingValueForBlock(L.getLoopLatch())), {}, {}};
   T.Steps.insert(&Phi);
   for (size_t Done = 0; Done != T.Steps.size(); ++Done)
     for (User *U : T.Steps[Done]->users()) {
@@ -59,10 +60,10 @@ std::optional<Tally> findTally(PHINode &Phi, const Loop &L) {
 }
 
 /// The vectoriser takes an update to cost the same in any width, so it cannot judge this.
-bool repaysUnpacking(const Loop &L, ArrayRef<Tally> Tallies) {
+bool repaysUnpacking(const Loop &L, ArrayRef<OrderedReduction> Reductions) {
   constexpr int PerInput = 3, PerDivision = 6;
   int Gain = 0;
-  for (const Tally &T : Tallies)
+  for (const OrderedReduction &T : Reductions)
     Gain -= T.Steps.size() + PerInput * T.Inputs.size();
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
@@ -76,29 +77,30 @@ bool repaysUnpacking(const Loop &L, ArrayRef<Tally> Tallies) {
 }
 
 /// Empty if something else keeps the loop from being vectorised, or if that would not pay.
-SmallVector<Tally> findTallies(Loop &L) {
+SmallVector<OrderedReduction> findReductions(Loop &L) {
   if (!L.isInnermost() || !L.isLoopSimplifyForm() || !L.getExitBlock() ||
       L.getExitingBlock() != L.getLoopLatch())
     return {};
-  SmallVector<Tally> Tallies;
+  SmallVector<OrderedReduction> Reductions;
   for (PHINode &Phi : L.getHeader()->phis()) {
     RecurrenceDescriptor Sum;
     if (!Phi.getType()->isFloatingPointTy() ||
         (RecurrenceDescriptor::isReductionPHI(&Phi, &L, Sum) && !Sum.hasExactFPMath()))
       continue;
-    std::optional<Tally> Found = findTally(Phi, L);
+    std::optional<OrderedReduction> Found = findReduction(Phi, L);
     if (!Found)
       return {};
-    Tallies.push_back(*Found);
+    Reductions.push_back(*Found);
   }
-  return repaysUnpacking(L, Tallies) ? Tallies : SmallVector<Tally>();
+  return repaysUnpacking(L, Reductions) ? Reductions : SmallVector<OrderedReduction>();
 }
 
-/// A tally's update as a function of its slot and its inputs, until this is destroyed. The slot's
-/// address is passed as an integer, since LLVM 22 vectorises no such call that takes a pointer.
+/// A reduction's update as a function of its slot and its inputs, until this is destroyed. The
+/// slot's address is passed as an integer, since LLVM 22 vectorises no such call that takes a
+/// pointer.
 class OutlinedUpdate {
 public:
-  OutlinedUpdate(const Tally &T, const Loop &L) {
+  OutlinedUpdate(const OrderedReduction &T, const Loop &L) {
     Function &F = *T.Phi->getFunction();
     IRBuilder<> B(&F.getEntryBlock().front());
     Value *Slot = B.CreateAlloca(T.Phi->getType());
@@ -156,13 +158,13 @@ private:
                                  : FixedVectorType::get(Input->getType(), Width));
     Function *Update = Function::Create(
         FunctionType::get(Type::getVoidTy(Beside.getContext()), Types, /*isVarArg=*/false),
-        GlobalValue::ExternalLinkage, "ebb.tally", Beside.getParent());
+        GlobalValue::ExternalLinkage, "ebb.reduction", Beside.getParent());
     Update->setDoesNotThrow();
     Update->setWillReturn();
     return Update;
   }
 
-  void define(const Tally &T) {
+  void define(const OrderedReduction &T) {
     IRBuilder<> B(BasicBlock::Create(Single->getContext(), "", Single));
     Value *Slot = B.CreateIntToPtr(Single->getArg(0), B.getPtrTy());
     DenseMap<Value *, Value *> Copies = {{T.Phi, B.CreateLoad(T.Phi->getType(), Slot)}};
@@ -200,11 +202,11 @@ private:
 
 } // namespace
 
-void vectorizeAroundTallies(Function &F, Optimizer &Opt) {
+void vectorizeAroundReductions(Function &F, Optimizer &Opt) {
   Opt.canonicalizeLoops(F);
   std::list<OutlinedUpdate> Updates;
   for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
-    for (const Tally &T : findTallies(*L))
+    for (const OrderedReduction &T : findReductions(*L))
       Updates.emplace_back(T, *L);
   if (Updates.empty())
     return;

@@ -12,11 +12,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "core/rules/Preaccumulation.h"
+#include "core/tuning/Preaccumulation.h"
 
 #include "core/analysis/Activity.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
+#include "core/support/Debugging.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/PatternMatch.h"
@@ -24,6 +25,11 @@
 #include <map>
 
 using namespace llvm;
+
+#define DEBUG_TYPE "preaccumulation"
+
+STATISTIC(NumExpressions, "Expressions that are preaccumulated");
+DEBUG_COUNTER(BlockCounter, "ebb-preaccumulation", "Which blocks are preaccumulated");
 
 namespace ebb {
 namespace {
@@ -148,6 +154,7 @@ private:
     for (const Term &T : activeTerms(Root))
       for (Value *Factor : T.factors())
         Last = std::max(Last, Vertices.lookup(Factor).Position);
+    assert(size_t(Last + 1) < Order.size() && "no factor is the terminator of its block");
     IRBuilder<> B(Order[Last + 1]);
     B.SetCurrentDebugLocation(Root.getDebugLoc());
     allowReassociation(B);
@@ -184,6 +191,8 @@ private:
     }
     std::reverse(Leaves.begin(), Leaves.end());
     All.replaceTerms(Root, Leaves);
+    ++NumExpressions;
+    LLVM_DEBUG(dbgs() << "preaccumulation: " << Leaves.size() << " terms for" << Root << '\n');
   }
 
   Linearization &All;
@@ -196,7 +205,8 @@ private:
 
 void preaccumulate(Function &F, Linearization &Terms, const Activity &Active) {
   for (BasicBlock &Block : F)
-    BlockAccumulator(Block, Terms, Active).run();
+    if (DebugCounter::shouldExecute(BlockCounter))
+      BlockAccumulator(Block, Terms, Active).run();
 }
 
 } // namespace ebb

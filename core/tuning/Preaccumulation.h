@@ -1,7 +1,13 @@
 //===- Preaccumulation.h - One term for each input of an expression -------===//
+//
+// With several lanes, each would repeat the same products of partial derivatives. Multiplying them
+// out once for all lanes is cheaper. This replaces terms and inserts their factors, and leaves the
+// primal as it is.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_RULES_PREACCUMULATION_H
-#define EBB_CORE_RULES_PREACCUMULATION_H
+#ifndef EBB_CORE_TUNING_PREACCUMULATION_H
+#define EBB_CORE_TUNING_PREACCUMULATION_H
 
 namespace llvm {
 class Function;

@@ -1,6 +1,6 @@
 //===- Prefetch.cpp - Loops with more streams than the processor follows --===//
 
-#include "core/Prefetch.h"
+#include "core/tuning/Prefetch.h"
 
 #include "core/analysis/Strides.h"
 

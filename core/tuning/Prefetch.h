@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_PREFETCH_H
-#define EBB_CORE_PREFETCH_H
+#ifndef EBB_CORE_TUNING_PREFETCH_H
+#define EBB_CORE_TUNING_PREFETCH_H
 
 namespace llvm {
 class Function;

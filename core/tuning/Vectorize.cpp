@@ -3,16 +3,16 @@
 // Additions commute, so vectors of updates may overlap as long as each is stored before the next is
 // loaded, and the lanes of one vector are apart. They are emitted that way, but the optimiser
 // mingles updates that it can tell apart within one iteration, and merges those on the two sides of
-// a branch into one that jumps about. So the claim is checked on the very IR that the vectoriser
-// gets. A loop that fails is left to the vectoriser's own run-time checks.
+// a branch into one that jumps about. So the annotation is checked on the very IR that the
+// vectoriser gets. A loop that fails is left to the vectoriser's own run-time checks.
 //
 //===----------------------------------------------------------------------===//
 
-#include "core/reverse/Vectorize.h"
+#include "core/tuning/Vectorize.h"
 
-#include "core/Optimizer.h"
 #include "core/analysis/Strides.h"
-#include "core/normalize/Nests.h"
+#include "core/support/Optimizer.h"
+#include "core/versioning/LoopVersioning.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"

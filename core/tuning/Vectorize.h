@@ -1,7 +1,13 @@
 //===- Vectorize.h - Vectorising updates that may overlap -----------------===//
+//
+// A load's reverse adds to memory, at addresses that may overlap between iterations. LLVM would not
+// vectorise that, though additions commute. The emitter annotates such loops as parallel, and no
+// annotation may outlive this step.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_REVERSE_VECTORIZE_H
-#define EBB_CORE_REVERSE_VECTORIZE_H
+#ifndef EBB_CORE_TUNING_VECTORIZE_H
+#define EBB_CORE_TUNING_VECTORIZE_H
 
 namespace llvm {
 class Function;
@@ -11,7 +17,7 @@ namespace ebb {
 
 class Optimizer;
 
-/// Vectorises a simplified reverse sweep, and withdraws the claims of its parallel loops (see
+/// Vectorises a simplified reverse sweep, and withdraws the annotations of its parallel loops (see
 /// LoopPlan::Parallel), which later passes could make false.
 void vectorizeReverseSweep(llvm::Function &F, Optimizer &Opt);
 

@@ -1,8 +1,8 @@
 //===- Inspector.cpp - Measuring a loop nest before it runs ---------------===//
 
-#include "core/normalize/Inspector.h"
+#include "core/versioning/Inspector.h"
 
-#include "core/LLVMVersions.h"
+#include "core/support/LLVMVersions.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -18,23 +18,23 @@ namespace ebb {
 namespace {
 
 /// An offset of the form Fixed + Scale * extend(Index), where only the narrow index varies in the
-/// nest. Its bounds come from those of the index, which vector code finds much faster.
+/// loop. Its bounds come from those of the index, which vector code finds much faster.
 struct IndexedOffset {
   const SCEV *Fixed, *Index;
   int64_t Scale;
   bool Signed;
 };
 
-std::optional<IndexedOffset> matchIndexed(const SCEV *Offset, const Loop &Nest,
+std::optional<IndexedOffset> matchIndexed(const SCEV *Offset, const Loop &TheLoop,
                                           ScalarEvolution &SE) {
   const SCEV *Varying = Offset;
   if (const auto *Sum = dyn_cast<SCEVAddExpr>(Offset))
     for (const SCEV *Part : Sum->operands())
-      if (!SE.isLoopInvariant(Part, &Nest))
+      if (!SE.isLoopInvariant(Part, &TheLoop))
         Varying = Part;
   const SCEV *Fixed = SE.getMinusSCEV(Offset, Varying);
   const auto *Product = dyn_cast<SCEVMulExpr>(Varying);
-  if (!SE.isLoopInvariant(Fixed, &Nest) || !Product || Product->getNumOperands() != 2)
+  if (!SE.isLoopInvariant(Fixed, &TheLoop) || !Product || Product->getNumOperands() != 2)
     return std::nullopt;
   const auto *Scale = dyn_cast<SCEVConstant>(Product->getOperand(0));
   const SCEV *Wide = Product->getOperand(1);
@@ -47,12 +47,12 @@ std::optional<IndexedOffset> matchIndexed(const SCEV *Offset, const Loop &Nest,
 
 class InspectorBuilder {
 public:
-  InspectorBuilder(Loop &Nest, const FootprintContext &C, BasicBlock &Done,
+  InspectorBuilder(Loop &TheLoop, const FootprintContext &C, BasicBlock &Done,
                    SmallVectorImpl<AllocaInst *> &Variables)
-      : Nest(Nest), SE(C.Evolution), Expander(makeExpander(SE, "inspect")), End(&Done),
+      : TheLoop(TheLoop), SE(C.Evolution), Expander(makeExpander(SE, "inspect")), End(&Done),
         Variables(Variables) {}
 
-  Extent measure(const Footprint::Group &Group) {
+  AccessRange measure(const Footprint::Group &Group) {
     // Far enough from the limits for the base to be added.
     constexpr int64_t Far = INT64_MAX / 2;
     AllocaInst *Least = variable(End.getInt64(Far)), *Most = variable(End.getInt64(-Far));
@@ -63,9 +63,9 @@ public:
     for (const Measurement &M : Group.Measurements) {
       fold(Traffic, M.Traffic, M.Where, Intrinsic::not_intrinsic);
       const SCEV *Width = SE.getMinusSCEV(M.End, M.Begin);
-      std::optional<IndexedOffset> Form = matchIndexed(M.Begin, Nest, SE);
+      std::optional<IndexedOffset> Form = matchIndexed(M.Begin, TheLoop, SE);
       // Rows are compared with `Most` as they come, so it must be kept up to date.
-      if (Form && !Watched && Nest.contains(M.Where) && isa<SCEVConstant>(Width)) {
+      if (Form && !Watched && TheLoop.contains(M.Where) && isa<SCEVConstant>(Width)) {
         Indexed[{Form->Fixed, Width, Form->Scale, Form->Index->getType(), Form->Signed}].push_back(
             {Form->Index, M.Where});
       } else {
@@ -73,7 +73,7 @@ public:
         fold(Most, M.End, M.Where, Intrinsic::smax);
       }
     }
-    Extent Result = {read(Least), read(Most), read(Traffic), RowsAscend};
+    AccessRange Result = {read(Least), read(Most), read(Traffic), RowsAscend};
     for (const auto &[Key, List] : Indexed)
       widen(Result, Key, List);
     Value *Base = End.CreatePtrToInt(Group.Base, End.getInt64Ty());
@@ -87,9 +87,9 @@ private:
   using Indices = std::vector<std::pair<const SCEV *, BasicBlock *>>;
 
   AllocaInst *variable(Value *Initial) {
-    BasicBlock &Entry = Nest.getHeader()->getParent()->getEntryBlock();
+    BasicBlock &Entry = TheLoop.getHeader()->getParent()->getEntryBlock();
     AllocaInst *Slot = IRBuilder<>(&Entry.front()).CreateAlloca(Initial->getType());
-    IRBuilder<>(Nest.getLoopPreheader()->getTerminator()).CreateStore(Initial, Slot);
+    IRBuilder<>(TheLoop.getLoopPreheader()->getTerminator()).CreateStore(Initial, Slot);
     return Variables.emplace_back(Slot);
   }
 
@@ -135,7 +135,7 @@ private:
     return Known->second = {Least, Most};
   }
 
-  void widen(Extent &Offsets, const IndexedKey &Key, const Indices &List) {
+  void widen(AccessRange &Offsets, const IndexedKey &Key, const Indices &List) {
     auto [Fixed, Width, Scale, IndexType, Signed] = Key;
     auto [LeastSlot, MostSlot] = boundsOf(List, IndexType, Signed);
     Value *Least = End.CreateIntCast(read(LeastSlot), End.getInt64Ty(), Signed);
@@ -144,14 +144,14 @@ private:
     auto Include = [&, Scale = Scale](Value *&Bound, Intrinsic::ID How, const SCEV *Start,
                                       Value *Index) {
       Value *Offset = End.CreateMul(Index, End.getInt64(Scale));
-      Offset = End.CreateAdd(expand(Start, Nest.getLoopPreheader()), Offset);
+      Offset = End.CreateAdd(expand(Start, TheLoop.getLoopPreheader()), Offset);
       Bound = End.CreateSelect(Any, End.CreateBinaryIntrinsic(How, Bound, Offset), Bound);
     };
     Include(Offsets.Begin, Intrinsic::smin, Fixed, Least);
     Include(Offsets.End, Intrinsic::smax, SE.getAddExpr(Fixed, Width), Most);
   }
 
-  Loop &Nest;
+  Loop &TheLoop;
   ScalarEvolution &SE;
   SCEVExpander Expander;
   IRBuilder<> End;
@@ -174,35 +174,36 @@ void takeShortcut(BasicBlock &From, BasicBlock &To) {
 
 } // namespace
 
-SmallVector<Extent> turnIntoInspector(Loop &Nest, const Footprint &Shape, const FootprintContext &C,
-                                      BasicBlock &Done, BasicBlock &GiveUp,
-                                      SmallVectorImpl<AllocaInst *> &Variables) {
+SmallVector<AccessRange> turnIntoInspector(Loop &TheLoop, const Footprint &Accessed,
+                                           const FootprintContext &C, BasicBlock &Done,
+                                           BasicBlock &GiveUp,
+                                           SmallVectorImpl<AllocaInst *> &Variables) {
   SmallVector<Instruction *> Effects;
-  for (BasicBlock *Block : Nest.blocks())
+  for (BasicBlock *Block : TheLoop.blocks())
     for (Instruction &I : *Block)
       if (I.mayHaveSideEffects())
         Effects.push_back(&I);
 
-  SmallVector<Extent> Extents;
+  SmallVector<AccessRange> Ranges;
   {
-    InspectorBuilder Builder(Nest, C, Done, Variables);
-    for (const Footprint::Group &Group : Shape.Groups)
-      Extents.push_back(Builder.measure(Group));
+    InspectorBuilder Builder(TheLoop, C, Done, Variables);
+    for (const Footprint::Group &Group : Accessed.Groups)
+      Ranges.push_back(Builder.measure(Group));
   }
 
   for (Instruction *I : Effects) {
     I->replaceAllUsesWith(PoisonValue::get(I->getType()));
     I->eraseFromParent();
   }
-  for (auto [From, To] : Shape.Shortcuts)
+  for (auto [From, To] : Accessed.Shortcuts)
     takeShortcut(*From, *To);
-  for (BasicBlock *Block : Nest.blocks())
+  for (BasicBlock *Block : TheLoop.blocks())
     for (unsigned I = 0; I != Block->getTerminator()->getNumSuccessors(); ++I)
-      if (BasicBlock *Exit = Block->getTerminator()->getSuccessor(I); !Nest.contains(Exit)) {
+      if (BasicBlock *Exit = Block->getTerminator()->getSuccessor(I); !TheLoop.contains(Exit)) {
         Exit->removePredecessor(Block, /*KeepOneInputPHIs=*/true);
         Block->getTerminator()->setSuccessor(I, C.Live.contains(Exit) ? &Done : &GiveUp);
       }
-  return Extents;
+  return Ranges;
 }
 
 } // namespace ebb

@@ -1,7 +1,13 @@
 //===- Inspector.h - Measuring a loop nest before it runs -----------------===//
+//
+// An inspector is a loop with nothing left but its control and its addresses. It runs before the
+// loop itself, and measures the access range of each group (see analysis/Footprint.h). It writes
+// none of the program's memory.
+//
+//===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_NORMALIZE_INSPECTOR_H
-#define EBB_CORE_NORMALIZE_INSPECTOR_H
+#ifndef EBB_CORE_VERSIONING_INSPECTOR_H
+#define EBB_CORE_VERSIONING_INSPECTOR_H
 
 #include "core/analysis/Footprint.h"
 
@@ -12,19 +18,19 @@ class AllocaInst;
 namespace ebb {
 
 /// The addresses [Begin, End) of a group, and how many bytes its accesses move, all as i64.
-struct Extent {
+struct AccessRange {
   llvm::Value *Begin, *End, *Traffic;
   /// Whether each row starts beyond all the earlier ones. False where that cannot be told.
   llvm::Value *RowsAscend;
 };
 
-/// Turns a nest into its inspector, which goes on to the empty block `Done`, and returns the extent
-/// of each group there. Where the nest would abort or throw, the inspector goes to `GiveUp`. It
+/// Turns a loop into its inspector, which goes on to the empty block `Done`, and returns the range
+/// of each group there. Where the loop would abort or throw, the inspector goes to `GiveUp`. It
 /// adds the stack slots that it makes to `Variables`, for the caller to promote.
-llvm::SmallVector<Extent> turnIntoInspector(llvm::Loop &Nest, const Footprint &Shape,
-                                            const FootprintContext &Context, llvm::BasicBlock &Done,
-                                            llvm::BasicBlock &GiveUp,
-                                            llvm::SmallVectorImpl<llvm::AllocaInst *> &Variables);
+llvm::SmallVector<AccessRange>
+turnIntoInspector(llvm::Loop &TheLoop, const Footprint &Accessed, const FootprintContext &Context,
+                  llvm::BasicBlock &Done, llvm::BasicBlock &GiveUp,
+                  llvm::SmallVectorImpl<llvm::AllocaInst *> &Variables);
 
 } // namespace ebb
 

@@ -1,10 +1,10 @@
-//===- Memo.cpp - Inspecting a mesh once ----------------------------------===//
+//===- InspectorCache.cpp - Inspecting a mesh once ------------------------===//
 
-#include "core/normalize/Memo.h"
+#include "core/versioning/InspectorCache.h"
 
-#include "core/AliasScopes.h"
-#include "core/Runtime.h"
-#include "core/normalize/Nests.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Runtime.h"
+#include "core/versioning/LoopVersioning.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -20,7 +20,8 @@ namespace {
 /// What an inspector's control, and some of its values, depend on.
 class Slice {
 public:
-  Slice(const Loop &Inspector, const Footprint &Shape) : Inspector(Inspector), Shape(Shape) {
+  Slice(const Loop &Inspector, const Footprint &Accessed)
+      : Inspector(Inspector), Accessed(Accessed) {
     // The inspector's shortcuts leave blocks that nothing leads to.
     for (BasicBlock *Block : depth_first(Inspector.getHeader()))
       if (Inspector.contains(Block))
@@ -40,7 +41,7 @@ public:
   }
 
   void addAddressesOf(unsigned Group) {
-    for (Instruction *Access : Shape.Groups[Group].Accesses)
+    for (Instruction *Access : Accessed.Groups[Group].Accesses)
       add(getLoadStorePointerOperand(Access));
   }
 
@@ -52,34 +53,35 @@ private:
     const auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Load.getPointerOperand()));
     if (Global && Global->isConstant())
       return;
-    for (auto [Index, Group] : enumerate(Shape.Groups))
+    for (auto [Index, Group] : enumerate(Accessed.Groups))
       if (is_contained(Group.Accesses, &Load))
         Groups.insert(Index);
   }
 
   const Loop &Inspector;
-  const Footprint &Shape;
+  const Footprint &Accessed;
   SmallPtrSet<Value *, 32> Seen;
 };
 
-/// Whether the contents of the known groups, with the inspector's inputs, decide a group's extent.
+/// Whether the contents of the known groups, with the inspector's inputs, decide a group's access
+/// range.
 bool followsFrom(ArrayRef<unsigned> Known, unsigned Group, const Loop &Inspector,
-                 const Footprint &Shape) {
-  if (none_of(Shape.Groups[Group].Measurements,
+                 const Footprint &Accessed) {
+  if (none_of(Accessed.Groups[Group].Measurements,
               [&](const Measurement &M) { return Inspector.contains(M.Where); }))
     return true;
-  Slice Reach(Inspector, Shape);
+  Slice Reach(Inspector, Accessed);
   Reach.addAddressesOf(Group);
   return all_of(Reach.Groups, [&](unsigned Needed) { return is_contained(Known, Needed); });
 }
 
 /// Empty if some group has no copy, or leads to itself as a linked list does.
 SmallVector<unsigned> putInOrder(SmallVector<unsigned> Left, const Loop &Inspector,
-                                 const Footprint &Shape) {
+                                 const Footprint &Accessed) {
   SmallVector<unsigned> Ordered;
   while (!Left.empty()) {
     auto *Next = find_if(Left, [&](unsigned Group) {
-      return Shape.Groups[Group].Exact && followsFrom(Ordered, Group, Inspector, Shape);
+      return Accessed.Groups[Group].Exact && followsFrom(Ordered, Group, Inspector, Accessed);
     });
     if (Next == Left.end())
       return {};
@@ -91,67 +93,68 @@ SmallVector<unsigned> putInOrder(SmallVector<unsigned> Left, const Loop &Inspect
 
 } // namespace
 
-void InspectorMemo::store(IRBuilderBase &B, size_t Word, Value *V) const {
+void InspectorCache::store(IRBuilderBase &B, size_t Word, Value *V) const {
   Value *Address = B.CreateConstGEP1_64(B.getInt64Ty(), Words, Word);
   markTapeAccess(*B.CreateStore(B.getInt64(0), Address));
   markTapeAccess(*B.CreateStore(B.CreateFreeze(V), Address));
 }
 
-Value *InspectorMemo::load(IRBuilderBase &B, size_t Word, Type *T) const {
+Value *InspectorCache::load(IRBuilderBase &B, size_t Word, Type *T) const {
   LoadInst *Load = B.CreateLoad(T, B.CreateConstGEP1_64(B.getInt64Ty(), Words, Word));
   markTapeAccess(*Load);
   return Load;
 }
 
-std::optional<InspectorMemo> InspectorMemo::bypass(Loop &Inspector, const Footprint &Shape,
-                                                   ArrayRef<AllocaInst *> Variables,
-                                                   BasicBlock &Done) {
-  InspectorMemo Memo;
-  Slice All(Inspector, Shape);
+std::optional<InspectorCache> InspectorCache::bypass(Loop &Inspector, const Footprint &Accessed,
+                                                     ArrayRef<AllocaInst *> Variables,
+                                                     BasicBlock &Done) {
+  InspectorCache Cache;
+  Slice All(Inspector, Accessed);
   for (AllocaInst *Variable : Variables)
     for (User *U : Variable->users())
       if (auto *Store = dyn_cast<StoreInst>(U); Store && Inspector.contains(Store)) {
         All.add(Store);
-        if (!is_contained(Memo.Results, Variable))
-          Memo.Results.push_back(Variable);
+        if (!is_contained(Cache.Results, Variable))
+          Cache.Results.push_back(Variable);
       }
   for (size_t Next = 0; Next != All.Groups.size(); ++Next)
     All.addAddressesOf(All.Groups[Next]);
-  Memo.Indices = putInOrder(to_vector(All.Groups), Inspector, Shape);
+  Cache.Indices = putInOrder(to_vector(All.Groups), Inspector, Accessed);
   Function &F = *Done.getParent();
   auto FitsWord = [&](Value *V) { return F.getDataLayout().getTypeStoreSize(V->getType()) <= 8; };
-  if (Memo.Indices.empty() || !all_of(All.Inputs, FitsWord))
+  if (Cache.Indices.empty() || !all_of(All.Inputs, FitsWord))
     return std::nullopt;
 
   BasicBlock *Before = Inspector.getLoopPreheader();
   IRBuilder<> B(Before->getTerminator());
-  Memo.Inputs = All.Inputs;
-  for (AllocaInst *Variable : Memo.Results)
-    Memo.Inputs.push_back(B.CreateLoad(Variable->getAllocatedType(), Variable));
-  abi::MemoShape Counts = {Memo.Inputs.size(), Memo.Results.size(), Memo.Indices.size()};
-  // The address tells the nests apart, so it must not be shared.
+  Cache.Inputs = All.Inputs;
+  for (AllocaInst *Variable : Cache.Results)
+    Cache.Inputs.push_back(B.CreateLoad(Variable->getAllocatedType(), Variable));
+  abi::MemoShape Counts = {Cache.Inputs.size(), Cache.Results.size(), Cache.Indices.size()};
+  // The address tells the loops apart, so it must not be shared.
   Constant *Fields = ConstantDataArray::get(
       F.getContext(), ArrayRef<uint64_t>{Counts.inputs, Counts.results, Counts.copies});
-  Memo.Description = new GlobalVariable(*F.getParent(), Fields->getType(), /*isConstant=*/false,
-                                        GlobalValue::PrivateLinkage, Fields, "ebb.memo");
-  Memo.Words = IRBuilder<>(&F.getEntryBlock().front())
-                   .CreateAlloca(ArrayType::get(B.getInt64Ty(), Counts.words()));
-  for (auto [Word, Input] : enumerate(Memo.Inputs))
-    Memo.store(B, Word, Input);
+  Cache.Description =
+      new GlobalVariable(*F.getParent(), Fields->getType(), /*isConstant=*/false,
+                         GlobalValue::PrivateLinkage, Fields, "ebb.inspector_cache");
+  Cache.Words = IRBuilder<>(&F.getEntryBlock().front())
+                    .CreateAlloca(ArrayType::get(B.getInt64Ty(), Counts.words()));
+  for (auto [Word, Input] : enumerate(Cache.Inputs))
+    Cache.store(B, Word, Input);
   Value *Known = B.CreateIsNotNull(
-      emitRuntimeCall(B, RuntimeFunction::recall_, {Memo.Description, Memo.Words}));
+      emitRuntimeCall(B, RuntimeFunction::recall_, {Cache.Description, Cache.Words}));
 
   BasicBlock *Recalled = BasicBlock::Create(F.getContext(), "recalled", &F);
   BasicBlock *Inspect = SplitBlock(Before, Before->getTerminator());
   ReplaceInstWithInst(Before->getTerminator(), BranchInst::Create(Recalled, Inspect, Known));
   B.SetInsertPoint(Recalled);
-  for (auto [Index, Variable] : enumerate(Memo.Results))
-    B.CreateStore(Memo.load(B, Counts.inputs + Index, Variable->getAllocatedType()), Variable);
+  for (auto [Index, Variable] : enumerate(Cache.Results))
+    B.CreateStore(Cache.load(B, Counts.inputs + Index, Variable->getAllocatedType()), Variable);
   B.CreateBr(&Done);
-  return Memo;
+  return Cache;
 }
 
-void InspectorMemo::remember(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) const {
+void InspectorCache::remember(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) const {
   size_t Word = Inputs.size();
   for (AllocaInst *Variable : Results)
     store(B, Word++, B.CreateLoad(Variable->getAllocatedType(), Variable));

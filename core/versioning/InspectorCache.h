@@ -1,17 +1,18 @@
-//===- Memo.h - Inspecting a mesh once ------------------------------------===//
+//===- InspectorCache.h - Inspecting a mesh once --------------------------===//
 //
-// An inspector that follows indices takes nearly as long as its nest, and mostly finds what it
+// An inspector that follows indices takes nearly as long as its loop, and mostly finds what it
 // found in the step before. What it finds depends only on the values that enter it and on the
 // indices. The tape has a copy of those, so the runtime can tell that nothing has changed:
 //
-//   if (!recall(words)) inspector;  if (the test passes) { copies; remember(words); fast nest }
+//   if (!recall(words)) inspector;
+//   if (the test passes) { copies; remember(words); versioned loop }
 //
 // See abi::MemoShape for the words.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_NORMALIZE_MEMO_H
-#define EBB_CORE_NORMALIZE_MEMO_H
+#ifndef EBB_CORE_VERSIONING_INSPECTORCACHE_H
+#define EBB_CORE_VERSIONING_INSPECTORCACHE_H
 
 #include "core/analysis/Footprint.h"
 
@@ -21,13 +22,13 @@ namespace ebb {
 
 struct AccessGroup;
 
-class InspectorMemo {
+class InspectorCache {
 public:
   /// Adds the way past an inspector to `Done`, if it reads indices that the tape can hold.
   /// `Variables` are the inspector's stack slots.
-  static std::optional<InspectorMemo> bypass(llvm::Loop &Inspector, const Footprint &Shape,
-                                             llvm::ArrayRef<llvm::AllocaInst *> Variables,
-                                             llvm::BasicBlock &Done);
+  static std::optional<InspectorCache> bypass(llvm::Loop &Inspector, const Footprint &Accessed,
+                                              llvm::ArrayRef<llvm::AllocaInst *> Variables,
+                                              llvm::BasicBlock &Done);
 
   /// Emitted after the groups' copies, which this tells of the ones that were recalled.
   void remember(llvm::IRBuilderBase &B, llvm::ArrayRef<AccessGroup *> Groups) const;
@@ -38,7 +39,7 @@ private:
 
   llvm::SmallVector<llvm::Value *> Inputs;
   llvm::SmallVector<llvm::AllocaInst *> Results;
-  /// The groups of indices, by their place in the footprint. Each one's extent follows from the
+  /// The groups of indices, by their place in the footprint. Each one's range follows from the
   /// inputs and the earlier ones, so that the runtime never compares memory that has since gone.
   llvm::SmallVector<unsigned> Indices;
   llvm::Value *Description = nullptr, *Words = nullptr;

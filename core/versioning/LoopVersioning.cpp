@@ -1,15 +1,16 @@
-//===- Nests.cpp - Fast versions of loop nests ----------------------------===//
+//===- LoopVersioning.cpp - Loops that are tested for overlap -------------===//
 
-#include "core/normalize/Nests.h"
+#include "core/versioning/LoopVersioning.h"
 
-#include "core/AliasScopes.h"
-#include "core/Optimizer.h"
-#include "core/Program.h"
-#include "core/Runtime.h"
-#include "core/normalize/Inspector.h"
-#include "core/normalize/Memo.h"
-#include "core/normalize/RootLoads.h"
 #include "core/normalize/Stack.h"
+#include "core/program/Program.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Debugging.h"
+#include "core/support/Optimizer.h"
+#include "core/support/Runtime.h"
+#include "core/versioning/Inspector.h"
+#include "core/versioning/InspectorCache.h"
+#include "core/versioning/RootLoads.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -22,12 +23,18 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "versioning"
+
+STATISTIC(NumVersioned, "Loops that are versioned");
+STATISTIC(NumCached, "Inspectors that have a cache");
+DEBUG_COUNTER(LoopCounter, "ebb-versioning", "Which loops are versioned");
+
 namespace ebb {
 namespace {
 
-constexpr StringLiteral DomainName = "ebb.nest";
+constexpr StringLiteral DomainName = "ebb.versioned";
 
-/// A nest of fewer iterations does not repay its test.
+/// A loop of fewer iterations does not repay its test.
 bool isShort(const Loop &L, ScalarEvolution &SE) {
   constexpr unsigned FewIterations = 32;
   unsigned Trips = SE.getSmallConstantMaxTripCount(&L);
@@ -35,8 +42,8 @@ bool isShort(const Loop &L, ScalarEvolution &SE) {
          all_of(L, [&](const Loop *Inner) { return isShort(*Inner, SE); });
 }
 
-bool readsReals(const Footprint &Shape) {
-  return any_of(Shape.Groups, [](const Footprint::Group &Group) {
+bool readsReals(const Footprint &Accessed) {
+  return any_of(Accessed.Groups, [](const Footprint::Group &Group) {
     return any_of(Group.Accesses,
                   [](const Instruction *I) { return planeOf(I->getType()).has_value(); });
   });
@@ -52,23 +59,33 @@ bool isSequential(const Loop &L) {
   });
 }
 
-/// Clones a nest behind a new preheader, which nothing leads to yet.
-BasicBlock *cloneNest(Loop &Nest, ValueToValueMapTy &Clones, StringRef Suffix) {
-  Function *F = Nest.getHeader()->getParent();
+void printFootprint(raw_ostream &Out, const Loop &L, const Footprint &Accessed) {
+  Out << "versioning: loop " << L.getName() << " in " << L.getHeader()->getParent()->getName()
+      << " is versioned\n";
+  for (const Footprint::Group &Group : Accessed.Groups) {
+    Out << (Group.Written ? "  writes " : "  reads ");
+    Group.Base->printAsOperand(Out, /*PrintType=*/false);
+    Out << ", accesses: " << Group.Accesses.size() << (Group.Exact ? ", exact\n" : ", estimated\n");
+  }
+}
+
+/// Copies a loop behind a new preheader, which nothing leads to yet.
+BasicBlock *copyLoop(Loop &TheLoop, ValueToValueMapTy &VMap, StringRef Suffix) {
+  Function *F = TheLoop.getHeader()->getParent();
   BasicBlock *Preheader = BasicBlock::Create(F->getContext(), Suffix.drop_front(), F);
-  Clones[Nest.getLoopPreheader()] = Preheader;
+  VMap[TheLoop.getLoopPreheader()] = Preheader;
   SmallVector<BasicBlock *> Blocks;
-  for (BasicBlock *Block : Nest.blocks())
-    Clones[Block] = Blocks.emplace_back(CloneBasicBlock(Block, Clones, Suffix, F));
-  remapInstructionsInBlocks(Blocks, Clones);
+  for (BasicBlock *Block : TheLoop.blocks())
+    VMap[Block] = Blocks.emplace_back(CloneBasicBlock(Block, VMap, Suffix, F));
+  remapInstructionsInBlocks(Blocks, VMap);
   BranchInst::Create(Blocks.front(), Preheader);
   SmallVector<Loop::Edge> Exits;
-  Nest.getExitEdges(Exits);
+  TheLoop.getExitEdges(Exits);
   for (auto [From, To] : Exits)
     for (PHINode &Phi : To->phis()) {
       Value *Incoming = Phi.getIncomingValueForBlock(From);
-      Value *Cloned = Clones.lookup(Incoming);
-      Phi.addIncoming(Cloned ? Cloned : Incoming, cast<BasicBlock>(Clones[From]));
+      Value *Cloned = VMap.lookup(Incoming);
+      Phi.addIncoming(Cloned ? Cloned : Incoming, cast<BasicBlock>(VMap[From]));
     }
   return Preheader;
 }
@@ -86,17 +103,17 @@ Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
     return All;
   }
   BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
-  Value *Hulls =
+  Value *Ranges =
       IRBuilder<>(&Entry.front()).CreateAlloca(ArrayType::get(B.getInt64Ty(), 2 * Groups.size()));
   for (auto [Index, Group] : enumerate(Groups))
     for (auto [Field, Bound] : enumerate(std::array{Group->Begin, Group->End}))
       markTapeAccess(
-          *B.CreateStore(Bound, B.CreateConstGEP1_64(B.getInt64Ty(), Hulls, 2 * Index + Field)));
+          *B.CreateStore(Bound, B.CreateConstGEP1_64(B.getInt64Ty(), Ranges, 2 * Index + Field)));
   return B.CreateIsNotNull(emitRuntimeCall(
-      B, RuntimeFunction::disjoint_, {Hulls, B.getInt64(Written), B.getInt64(Groups.size())}));
+      B, RuntimeFunction::disjoint_, {Ranges, B.getInt64(Written), B.getInt64(Groups.size())}));
 }
 
-Instruction *emitDensity(IRBuilderBase &B, const Extent &Reached, bool Exact) {
+Instruction *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
   constexpr uint64_t Sparsest = 4, Slack = 4096, LargestEstimate = 256 << 20;
   Value *Allowed =
       B.CreateAdd(B.CreateMul(Reached.Traffic, B.getInt64(Sparsest)), B.getInt64(Slack));
@@ -128,28 +145,33 @@ void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   }
 }
 
-void version(Loop &Nest, const Footprint &Shape, const FootprintContext &Context, bool Reverses,
-             std::deque<AccessGroup> &All) {
-  Function &F = *Nest.getHeader()->getParent();
-  ValueToValueMapTy FastClones, SlowClones;
-  BasicBlock *Fast = cloneNest(Nest, FastClones, ".fast"),
-             *Slow = cloneNest(Nest, SlowClones, ".slow");
+void version(Loop &TheLoop, const Footprint &Accessed, const FootprintContext &Context,
+             bool Reverses, std::deque<AccessGroup> &All) {
+  assert(TheLoop.getLoopPreheader() && "loops are canonical");
+  assert(is_sorted(Accessed.Groups,
+                   [](const auto &X, const auto &Y) { return X.Written > Y.Written; }) &&
+         "the test takes the written groups to come first");
+  Function &F = *TheLoop.getHeader()->getParent();
+  ValueToValueMapTy VersionedMap, FallbackMap;
+  BasicBlock *Versioned = copyLoop(TheLoop, VersionedMap, ".versioned"),
+             *Fallback = copyLoop(TheLoop, FallbackMap, ".fallback");
   SmallVector<AccessGroup *> Groups;
-  for (const Footprint::Group &Found : Shape.Groups) {
+  for (const Footprint::Group &Found : Accessed.Groups) {
     AccessGroup &Group = All.emplace_back();
-    Group.Nest = Fast->getSingleSuccessor();
+    Group.Header = Versioned->getSingleSuccessor();
     Group.Written = Found.Written;
     for (Instruction *Access : Found.Accesses)
-      Group.Accesses.push_back(cast<Instruction>(FastClones[Access]));
+      Group.Accesses.push_back(cast<Instruction>(VersionedMap[Access]));
     Groups.push_back(&Group);
   }
 
-  IRBuilder<> Test(BasicBlock::Create(F.getContext(), "test", &F)), Before(Fast->getTerminator());
+  IRBuilder<> Test(BasicBlock::Create(F.getContext(), "test", &F)),
+      Before(Versioned->getTerminator());
   SmallVector<AllocaInst *> Variables;
-  SmallVector<Extent> Extents =
-      turnIntoInspector(Nest, Shape, Context, *Test.GetInsertBlock(), *Slow, Variables);
+  SmallVector<AccessRange> Ranges =
+      turnIntoInspector(TheLoop, Accessed, Context, *Test.GetInsertBlock(), *Fallback, Variables);
   Value *Passes = Test.getTrue(), *RowsAreApart = Test.getTrue();
-  for (auto [Group, Found, Reached] : zip(Groups, Shape.Groups, Extents)) {
+  for (auto [Group, Found, Reached] : zip(Groups, Accessed.Groups, Ranges)) {
     Group->Begin = Reached.Begin;
     Group->End = Reached.End;
     if (!Reverses)
@@ -162,11 +184,13 @@ void version(Loop &Nest, const Footprint &Shape, const FootprintContext &Context
       Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached, Found.Exact), Passes);
   }
   if (Reverses)
-    if (auto Memo = InspectorMemo::bypass(Nest, Shape, Variables, *Test.GetInsertBlock()))
-      Memo->remember(Before, Groups);
+    if (auto Cache = InspectorCache::bypass(TheLoop, Accessed, Variables, *Test.GetInsertBlock())) {
+      Cache->remember(Before, Groups);
+      ++NumCached;
+    }
   for (AccessGroup *Group : Groups)
     Group->RowsAreApart = RowsAreApart;
-  Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Groups), Passes), Fast, Slow,
+  Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Groups), Passes), Versioned, Fallback,
                     MDBuilder(F.getContext()).createLikelyBranchWeights());
   addAliasScopes(Before, Groups);
 
@@ -181,7 +205,7 @@ void hoistInvariantLoads(AccessGroup &Group, const LoopInfo &Loops,
                          const DominatorTree &Dominators) {
   for (Instruction *Load : Group.Accesses)
     for (Loop *L = Loops.getLoopFor(Load->getParent());
-         L && Loops.getLoopFor(Group.Nest)->contains(L); L = L->getParentLoop()) {
+         L && Loops.getLoopFor(Group.Header)->contains(L); L = L->getParentLoop()) {
       SmallVector<BasicBlock *> Exiting;
       L->getExitingBlocks(Exiting);
       bool Changed;
@@ -193,7 +217,7 @@ void hoistInvariantLoads(AccessGroup &Group, const LoopInfo &Loops,
       Load->moveBefore(L->getLoopPreheader()->getTerminator());
     }
   erase_if(Group.Accesses,
-           [&](Instruction *Load) { return !Loops.getLoopFor(Group.Nest)->contains(Load); });
+           [&](Instruction *Load) { return !Loops.getLoopFor(Group.Header)->contains(Load); });
 }
 
 } // namespace
@@ -212,7 +236,8 @@ bool isOfWrittenGroup(const Instruction &Access) {
          });
 }
 
-void Nests::addTangentLoad(Instruction &Tangent, const Instruction &Primal, Value *Offset) {
+void VersionedLoops::addTangentLoad(Instruction &Tangent, const Instruction &Primal,
+                                    Value *Offset) {
   const AccessGroup *Group = groupOf(&Primal);
   if (!Group || !Group->Copy)
     return;
@@ -221,15 +246,24 @@ void Nests::addTangentLoad(Instruction &Tangent, const Instruction &Primal, Valu
     IRBuilder<> B(Group->Copy);
     Value *Begin = B.CreateAdd(Group->Begin, Offset), *End = B.CreateAdd(Group->End, Offset);
     Twin = &Groups.emplace_back(AccessGroup{
-        Group->Nest, Group->Written, {}, Begin, End, emitCopy(B, Begin, End), Group->IsDense});
+        Group->Header, Group->Written, {}, Begin, End, emitCopy(B, Begin, End), Group->IsDense});
   }
   Twin->Accesses.push_back(&Tangent);
   ByAccess[&Tangent] = Twin;
 }
 
-Nests::Nests(Function &F, const Program &P, Optimizer &Opt) {
+VersionedLoops::VersionedLoops(std::deque<AccessGroup> Found) : Groups(std::move(Found)) {
+  for (const AccessGroup &Group : Groups)
+    for (Instruction *Access : Group.Accesses) {
+      assert(!groupOf(Access) && "an access is in one group at most");
+      ByAccess[Access] = &Group;
+    }
+}
+
+VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
+  std::deque<AccessGroup> Groups;
   if (!P.options().Analyses)
-    return;
+    return VersionedLoops(Groups);
   LocalObjects Locals(F, P);
   hoistRootLoads(F, Opt);
   SmallVector<BasicBlock *> Headers;
@@ -245,25 +279,28 @@ Nests::Nests(Function &F, const Program &P, Optimizer &Opt) {
                                 Live};
     Loop &L = *Context.Loops.getLoopFor(Headers.pop_back_val());
     auto IsShort = [&](const Loop *Any) { return isShort(*Any, Context.Evolution); };
-    // Tangents gain nothing from the test but vectors, and tallies get theirs without it.
+    // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
+    // it.
     if (!Live.contains(L.getHeader()) || IsShort(&L) || (!P.mode().reverses() && isSequential(L)))
       continue;
-    std::optional<Footprint> Shape = analyzeFootprint(L, Context);
-    if (!Shape || (Shape->Blurred && !all_of(L, IsShort))) {
+    std::optional<Footprint> Accessed = analyzeFootprint(L, Context);
+    if (!Accessed || (Accessed->Blurred && !all_of(L, IsShort))) {
+      LLVM_DEBUG(dbgs() << "versioning: loop " << L.getName() << " in " << F.getName()
+                        << (Accessed ? " is too coarse\n" : " cannot be inspected\n"));
       for (Loop *Inner : L)
         Headers.push_back(Inner->getHeader());
-    } else if (readsReals(*Shape)) {
-      version(L, *Shape, Context, P.mode().reverses(), Groups);
+    } else if (readsReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
+      ++NumVersioned;
+      LLVM_DEBUG(printFootprint(dbgs(), L, *Accessed));
+      version(L, *Accessed, Context, P.mode().reverses(), Groups);
       Opt.canonicalizeLoops(F);
     }
   }
-  for (AccessGroup &Group : Groups) {
+  for (AccessGroup &Group : Groups)
     if (!Group.Written)
       hoistInvariantLoads(Group, Opt.get<LoopAnalysis>(F), Opt.get<DominatorTreeAnalysis>(F));
-    for (Instruction *Access : Group.Accesses)
-      ByAccess[Access] = &Group;
-  }
   Opt.forget(F);
+  return VersionedLoops(std::move(Groups));
 }
 
 } // namespace ebb

@@ -1,18 +1,19 @@
-//===- Nests.h - Fast versions of loop nests ------------------------------===//
+//===- LoopVersioning.h - Loops that are tested for overlap ---------------===//
 //
-// Nearly all that makes an adjoint loop fast needs to know that the nest does not write what it
+// Nearly all that makes an adjoint loop fast needs to know that the loop does not write what it
 // reads. Neither `restrict` nor Fortran's rules can be trusted with that, so it is tested at run
 // time:
 //
-//   inspector;  if (the groups are disjoint) fast nest; else the nest as it was
+//   inspector;  if (the groups are disjoint) versioned loop; else the loop as it was
 //
-// Both versions are then differentiated like any other code. For the fast one, the plan may copy a
-// group's whole extent in place of taping its loads, and may reorder the updates of its adjoints.
+// Both versions are then differentiated like any other code. For the versioned one, the plan may
+// copy a group's whole access range in place of taping its loads, and may reorder the updates of
+// its adjoints.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_NORMALIZE_NESTS_H
-#define EBB_CORE_NORMALIZE_NESTS_H
+#ifndef EBB_CORE_VERSIONING_LOOPVERSIONING_H
+#define EBB_CORE_VERSIONING_LOOPVERSIONING_H
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
@@ -33,20 +34,20 @@ namespace ebb {
 class Optimizer;
 class Program;
 
-/// The accesses of a fast nest through one base pointer. No written group overlaps any other.
+/// The accesses of a versioned loop through one base pointer. No written group overlaps any other.
 struct AccessGroup {
-  /// The header of the nest's outermost loop.
-  llvm::BasicBlock *Nest;
+  /// The header of the versioned loop.
+  llvm::BasicBlock *Header;
   bool Written;
   llvm::SmallVector<llvm::Instruction *> Accesses;
   /// The addresses reached, as i64.
   llvm::Value *Begin, *End;
-  /// A call of __ebb_keep before the nest, or null. It stays only if the plan tapes its result.
+  /// A call of __ebb_keep before the loop, or null. It stays only if the plan tapes its result.
   llvm::CallInst *Copy = nullptr;
-  /// The part of the test that says that the extent is not far larger than what is read of it. It
-  /// stays only if the plan handles the extent as a whole. Null for a written group.
+  /// The part of the test that says that the range is not far larger than what is read of it. It
+  /// stays only if the plan handles the range as a whole. Null for a written group.
   llvm::Instruction *IsDense = nullptr;
-  /// Whether no two runs of an innermost loop write the same address, in any group of the nest.
+  /// Whether no two runs of an innermost loop write the same address, in any group of the loop.
   llvm::Value *RowsAreApart = nullptr;
   /// Alias scopes, which hold for the mirror too.
   llvm::MDNode *Scope = nullptr, *ApartFrom = nullptr;
@@ -58,10 +59,11 @@ void withdrawCopy(llvm::Instruction &Copy);
 /// Whether an access, of the primal or of its mirror, has the scope of a written group.
 bool isOfWrittenGroup(const llvm::Instruction &Access);
 
-class Nests {
+/// The groups of all versioned loops of one clone. Their addresses are stable.
+class VersionedLoops {
 public:
-  /// Versions the nests of a model that are worth it. Its loops stay canonical.
-  Nests(llvm::Function &F, const Program &P, Optimizer &Opt);
+  explicit VersionedLoops(std::deque<AccessGroup> Found);
+  VersionedLoops(VersionedLoops &&) = default;
 
   const std::deque<AccessGroup> &groups() const { return Groups; }
   const AccessGroup *groupOf(const llvm::Value *Access) const { return ByAccess.lookup(Access); }
@@ -76,6 +78,9 @@ private:
   llvm::DenseMap<const llvm::Value *, const AccessGroup *> ByAccess;
   llvm::DenseMap<std::pair<const AccessGroup *, llvm::Value *>, AccessGroup *> Twins;
 };
+
+/// Versions the loops of a clone that are worth it. They stay canonical.
+VersionedLoops versionLoops(llvm::Function &F, const Program &P, Optimizer &Opt);
 
 } // namespace ebb
 

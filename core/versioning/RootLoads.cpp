@@ -1,8 +1,8 @@
 //===- RootLoads.cpp - Loading an array's address before its loop ---------===//
 
-#include "core/normalize/RootLoads.h"
+#include "core/versioning/RootLoads.h"
 
-#include "core/Optimizer.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -9,7 +9,7 @@
 
 #include "ebb/llvm.h"
 
-#include "core/LLVMVersions.h"
+#include "core/support/LLVMVersions.h"
 #include "driver/Handlers.h"
 #include "driver/Requests.h"
 

@@ -16,7 +16,7 @@ namespace ebb::fortran {
 
 /// A variable that a call works on, by the position of its argument.
 struct Operand {
-  enum ShapeKind {
+  enum Category {
     None,
     Bytes,     ///< `Size` bytes.
     Counted,   ///< As many bytes as the next argument says.
@@ -28,7 +28,7 @@ struct Operand {
     Namelist,  ///< The variables of a group.
     DefinedIo, ///< Whatever the user's procedures in a table write.
   };
-  ShapeKind Shape = None;
+  Category Kind = None;
   unsigned Argument = 0, Size = 0;
 };
 

@@ -10,8 +10,8 @@
 
 #include "fortran/pass/FortranHandler.h"
 
-#include "core/Diagnostics.h"
-#include "core/Runtime.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Runtime.h"
 #include "fortran/pass/EntryPoints.h"
 #include "fortran/pass/Subscripts.h"
 #include "fortran/pass/Trampolines.h"
@@ -30,10 +30,10 @@ namespace {
 constexpr StringLiteral OriginalPrefix = "ebb_original_";
 
 void emitExpectation(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
-  if (Each.Shape == Operand::None)
+  if (Each.Kind == Operand::None)
     return;
   Value *Target = Call.getArgOperand(Each.Argument);
-  switch (Each.Shape) {
+  switch (Each.Kind) {
   case Operand::Bytes:
     EBB_EMIT(B, __ebb_fortran_expect_bytes, Target, B.getInt64(Each.Size));
     return;
@@ -43,7 +43,7 @@ void emitExpectation(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
     return;
   case Operand::Real:
   case Operand::Complex:
-    EBB_EMIT(B, __ebb_fortran_expect_reals, Target, B.getInt64(Each.Shape == Operand::Real ? 1 : 2),
+    EBB_EMIT(B, __ebb_fortran_expect_reals, Target, B.getInt64(Each.Kind == Operand::Real ? 1 : 2),
              B.getInt64(Each.Size));
     return;
   case Operand::Array:
@@ -58,12 +58,12 @@ void emitExpectation(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
 }
 
 void announceRead(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
-  if (Each.Shape == Operand::None)
+  if (Each.Kind == Operand::None)
     return;
   Value *Source = Call.getArgOperand(Each.Argument);
-  if (Each.Shape == Operand::Array) {
+  if (Each.Kind == Operand::Array) {
     EBB_EMIT(B, __ebb_fortran_will_read_array, Source);
-  } else if (Each.Shape == Operand::Bounds) {
+  } else if (Each.Kind == Operand::Bounds) {
     EBB_EMIT(B, __ebb_fortran_will_read_descriptor, Source);
   } else {
     Value *Length = B.CreateZExt(Call.getArgOperand(Each.Size), B.getInt64Ty());
@@ -80,7 +80,7 @@ struct BuilderAfter : IRBuilder<> {
 };
 
 void spellOutInput(CallInst &Call, const EntryPoint &Row, Mode Direction) {
-  const bool Writes = Row.Kind == Behaviour::Once && Row.Operands[0].Shape != Operand::None;
+  const bool Writes = Row.Kind == Behaviour::Once && Row.Operands[0].Kind != Operand::None;
   IRBuilder<> Before(&Call);
   if (Writes || Row.Kind == Behaviour::BeginsStatement)
     EBB_EMIT(Before, __ebb_fortran_open_input);
@@ -106,9 +106,9 @@ public:
     return allowTrampolines(M) || Changed;
   }
 
-  bool prepare(Function &Model, Mode Direction) override {
+  bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
-    for (CallBase *Call : callsIn(Model)) {
+    for (CallBase *Call : callsIn(Clone)) {
       Function *Callee = calleeOf(*Call);
       if (!Callee)
         Changed |= seeThroughTrampolines(*Call);
@@ -132,16 +132,16 @@ public:
   }
 
   /// What replays leave out is spelled out last, within the brackets that it may get.
-  void lower(ArrayRef<ModelInfo> Models, Mode Direction) override {
+  void lower(ArrayRef<CloneInfo> Clones, Mode Direction) override {
     SmallVector<std::pair<CallInst *, const EntryPoint *>> Found;
-    for (const ModelInfo &Model : Models)
-      for (CallBase *Call : callsIn(*Model.Body))
+    for (const CloneInfo &Clone : Clones)
+      for (CallBase *Call : callsIn(*Clone.Body))
         if (StringRef Name = calleeOf(*Call) ? calleeOf(*Call)->getName() : "";
             Name.consume_front(OriginalPrefix))
           if (const EntryPoint *Row = findEntryPoint(Name); Row && !Row->isRepeated())
             Found.emplace_back(cast<CallInst>(Call), Row);
     if (!Found.empty())
-      followTransfers(Models);
+      followTransfers(Clones);
     for (auto [Call, Row] : Found)
       spellOutInput(*Call, *Row, Direction);
   }

@@ -2,7 +2,7 @@
 
 #include "fortran/pass/Trampolines.h"
 
-#include "core/Runtime.h"
+#include "core/support/Runtime.h"
 #include "fortran/runtime/trampoline.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -45,9 +45,8 @@ SmallSetVector<Function *, 4> proceduresFor(CallBase &Call) {
 void guard(CallBase &Call, Function &Procedure) {
   IRBuilder<> B(&Call);
   Value *Target = Call.getCalledOperand();
-  Value *Host = B.CreateCall(
-      declareRuntimeFunction<decltype(__ebb_fortran_host)>(*Call.getModule(), "__ebb_fortran_host"),
-      {Target, &Procedure});
+  Value *Host =
+      B.CreateCall(EBB_DECLARE(*Call.getModule(), __ebb_fortran_host), {Target, &Procedure});
   // LLVM makes a copy of the call for when its target equals a given value.
   CallBase &Copy = versionCallSite(
       Call, B.CreateSelect(B.CreateIsNull(Host), Constant::getNullValue(Target->getType()), Target),
@@ -73,9 +72,7 @@ bool allowTrampolines(Module &M) {
   SmallVector<CallInst *> Addresses = callsOf(M, Intrinsic::adjust_trampoline);
   for (CallInst *Address : Addresses) {
     IRBuilder<> B(Address->getNextNode());
-    B.CreateCall(declareRuntimeFunction<decltype(__ebb_fortran_allow_trampoline)>(
-                     M, "__ebb_fortran_allow_trampoline"),
-                 Address);
+    B.CreateCall(EBB_DECLARE(M, __ebb_fortran_allow_trampoline), Address);
   }
   return !Addresses.empty();
 }

@@ -19,7 +19,7 @@ namespace ebb::fortran {
 /// Makes the trampolines of a source file executable. Returns whether it has any.
 bool allowTrampolines(llvm::Module &M);
 
-/// Guards an indirect call in a model, once. Returns whether it changed the model.
+/// Guards an indirect call in a clone, once. Returns whether it changed the clone.
 bool seeThroughTrampolines(llvm::CallBase &Call);
 
 } // namespace ebb::fortran

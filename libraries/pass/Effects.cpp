@@ -32,14 +32,14 @@ Value *emitExtent(IRBuilderBase &B, CallBase &Call, const Write &W) {
   llvm_unreachable("unknown extent");
 }
 
-/// Passes a value through the journal, a word at a time.
-Value *emitJournaled(IRBuilderBase &B, Value *V) {
+/// Passes a value through the replay log, a word at a time.
+Value *emitLogged(IRBuilderBase &B, Value *V) {
   Type *Ty = V->getType();
   if (Ty->isPointerTy())
     return EBB_EMIT(B, __ebb_journaled_pointer, V);
   if (auto *Struct = dyn_cast<StructType>(Ty)) {
     for (unsigned I = 0; I < Struct->getNumElements(); ++I)
-      V = B.CreateInsertValue(V, emitJournaled(B, B.CreateExtractValue(V, I)), I);
+      V = B.CreateInsertValue(V, emitLogged(B, B.CreateExtractValue(V, I)), I);
     return V;
   }
   unsigned Width = Ty->getPrimitiveSizeInBits();
@@ -55,12 +55,12 @@ Value *emitJournaled(IRBuilderBase &B, Value *V) {
 
 /// A stream's operators and fgets return their first argument. It may be on the stack, and then a
 /// replay has it at another address.
-Value *emitJournaledResult(IRBuilderBase &B, CallBase &Call, Value *Result) {
+Value *emitLoggedResult(IRBuilderBase &B, CallBase &Call, Value *Result) {
   Value *First = Call.arg_empty() ? nullptr : Call.getArgOperand(0);
   if (!First || !First->getType()->isPointerTy() || !Result->getType()->isPointerTy())
-    return emitJournaled(B, Result);
-  Value *IsFirst = emitJournaled(B, B.CreateICmpEQ(Result, First));
-  return B.CreateSelect(IsFirst, First, emitJournaled(B, Result));
+    return emitLogged(B, Result);
+  Value *IsFirst = emitLogged(B, B.CreateICmpEQ(Result, First));
+  return B.CreateSelect(IsFirst, First, emitLogged(B, Result));
 }
 
 /// Makes a block that is entered only when the call has returned.
@@ -87,7 +87,7 @@ void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   EBB_EMIT(After, __ebb_journal_errno);
   if (!Result)
     return;
-  Call.replaceAllUsesWith(emitJournaledResult(After, Call, Result));
+  Call.replaceAllUsesWith(emitLoggedResult(After, Call, Result));
   Result->addIncoming(Constant::getNullValue(Call.getType()), Head);
   Result->addIncoming(&Call, First);
 }

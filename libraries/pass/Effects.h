@@ -2,8 +2,8 @@
 //
 // Such a call matters to ebb in two ways. What it writes no longer depends on any input, and must
 // be in a checkpoint's snapshot. And if it talks to the world, the replay of a step must not make
-// it again, but take its results from the journal. Both are spelled out around the call, which is
-// then passive.
+// it again, but take its results from the replay log. Both are spelled out around the call, which
+// is then passive.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,15 +11,12 @@
 #define EBB_LIBRARIES_EFFECTS_H
 
 #include "core/CallHandler.h"
-#include "core/Runtime.h"
-#include "core/normalize/Calls.h"
+#include "core/program/Calls.h"
+#include "core/support/Runtime.h"
 
 /// Emits the call of a runtime function that does not throw, by its C++ declaration.
 #define EBB_EMIT(Builder, Name, ...)                                                               \
-  emitEffect(                                                                                      \
-      Builder,                                                                                     \
-      declareRuntimeFunction<decltype(Name)>(*(Builder).GetInsertBlock()->getModule(), #Name),     \
-      {__VA_ARGS__})
+  emitEffect(Builder, EBB_DECLARE(*(Builder).GetInsertBlock()->getModule(), Name), {__VA_ARGS__})
 
 namespace ebb {
 
@@ -42,7 +39,7 @@ struct Effects {
   llvm::SmallVector<Write, 2> Writes;
 };
 
-/// Surrounds a call in a model with its effects. Returns false if that has been done or is
+/// Surrounds a call in a clone with its effects. Returns false if that has been done or is
 /// needless.
 bool spellOut(llvm::CallBase &Call, const Effects &What, Mode Direction);
 

@@ -41,7 +41,7 @@ bool forwardToReplacement(CallBase &Call) {
   return false;
 }
 
-/// Whether a function, or the one that it is the model of, replaces a global operator new.
+/// Whether a function, or the one that it is the clone of, replaces a global operator new.
 bool isGlobalAllocator(const Function &F) {
   StringRef Name = F.getName().split('.').first;
   if (F.isDeclaration() || !(Name.consume_front("_Znwm") || Name.consume_front("_Znam")))
@@ -67,12 +67,12 @@ bool keepsBlocks(const Function &Allocator) {
   });
 }
 
-bool guardArena(Function &Model) {
+bool guardArena(Function &Clone) {
   constexpr StringLiteral Guarded = "ebb-arena";
-  if (!isGlobalAllocator(Model) || Model.hasFnAttribute(Guarded) || !keepsBlocks(Model))
+  if (!isGlobalAllocator(Clone) || Clone.hasFnAttribute(Guarded) || !keepsBlocks(Clone))
     return false;
-  Model.addFnAttr(Guarded);
-  IRBuilder<> B(&*Model.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Clone.addFnAttr(Guarded);
+  IRBuilder<> B(&*Clone.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   EBB_EMIT(B, __ebb_enter_arena);
   return true;
 }
@@ -97,9 +97,9 @@ public:
     return Changed;
   }
 
-  bool prepare(Function &Model, Mode) override {
-    bool Changed = guardArena(Model);
-    for (CallBase *Call : callsIn(Model))
+  bool prepare(Function &Clone, Mode) override {
+    bool Changed = guardArena(Clone);
+    for (CallBase *Call : callsIn(Clone))
       if (rule(*Call) && Call->getCalledFunction()->getName().starts_with("_Z"))
         Changed |= forwardToReplacement(*Call);
     return Changed;

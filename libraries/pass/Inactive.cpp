@@ -7,7 +7,7 @@
 
 #include "libraries/pass/Inactive.h"
 
-#include "core/LLVMVersions.h"
+#include "core/support/LLVMVersions.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/Reporting.h"
 #include "libraries/runtime/inactive.h"
@@ -24,7 +24,7 @@ Function &outline(CallBase &Call, Function *Personality) {
   SmallVector<Type *> Types(map_range(Call.args(), [](Value *V) { return V->getType(); }));
   Function &F = *Function::Create(FunctionType::get(Call.getType(), Types, /*isVarArg=*/false),
                                   GlobalValue::InternalLinkage, "ebb.inactive", Call.getModule());
-  // Its frame must lie below the model's. Vectors are passed as the target's features allow.
+  // Its frame must lie below the clone's. Vectors are passed as the target's features allow.
   F.addFnAttr(Attribute::NoInline);
   F.addFnAttr(Reporting);
   F.setUWTableKind(UWTableKind::Default);
@@ -74,17 +74,15 @@ void superviseInactiveCall(CallBase &Call, StringRef Name, Mode Direction) {
   Supervised->setDoesNotThrow();
   EBB_EMIT(B, __ebb_end_inactive_call);
   if (Personality || isa<InvokeInst>(Call))
-    createCallLike(
-        Call, declareRuntimeFunction<decltype(__ebb_rethrow_inactive)>(M, "__ebb_rethrow_inactive"),
-        {});
+    createCallLike(Call, EBB_DECLARE(M, __ebb_rethrow_inactive), {});
   Call.replaceAllUsesWith(Supervised);
   Call.eraseFromParent();
   spellOut(*Supervised, {/*Once=*/true, {}}, Direction);
 }
 
-bool identifyPassedObjects(Function &Model) {
+bool identifyPassedObjects(Function &Clone) {
   bool Changed = false;
-  for (CallBase *Call : callsIn(Model)) {
+  for (CallBase *Call : callsIn(Clone)) {
     if (Call->getCalledOperand()->getName() != "__ebb_pass_to_inactive" ||
         !isa<ConstantPointerNull>(Call->getArgOperand(1)))
       continue;

@@ -7,13 +7,13 @@
 
 namespace ebb {
 
-/// Replaces a call in a model by one whose writes and exception the runtime learns of, and which
+/// Replaces a call in a clone by one whose writes and exception the runtime learns of, and which
 /// replays leave out. `Name` is the function's, for messages.
 void superviseInactiveCall(llvm::CallBase &Call, llvm::StringRef Name, Mode Direction);
 
 /// Tells the runtime which objects the arguments of such calls point into, as far as inlining has
-/// shown that. Returns whether it changed the model.
-bool identifyPassedObjects(llvm::Function &Model);
+/// shown that. Returns whether it changed the clone.
+bool identifyPassedObjects(llvm::Function &Clone);
 
 /// The rules of the functions that superviseInactiveCall inserts.
 std::optional<CallRule> ruleForSupervision(const llvm::Function &Callee);

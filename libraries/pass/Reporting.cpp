@@ -8,7 +8,7 @@
 
 #include "libraries/pass/Reporting.h"
 
-#include "core/LLVMVersions.h"
+#include "core/support/LLVMVersions.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/NameTable.h"
 #include "libraries/runtime/inactive.h"
@@ -171,8 +171,7 @@ private:
                          EBB_EMIT(B, __ebb_note_free, Call.getArgOperand(0), B.getInt32(Family)));
       Call.removeParamAttrs(0, AttributeMask(Call.getAttributes().getParamAttrs(0)));
     } else if (Name == "realloc") {
-      Call.setCalledFunction(
-          declareRuntimeFunction<decltype(__ebb_inactive_realloc)>(M, "__ebb_inactive_realloc"));
+      Call.setCalledFunction(EBB_DECLARE(M, __ebb_inactive_realloc));
       Call.setAttributes({});
     } else if (Name == "__cxa_throw") {
       EBB_EMIT(B, __ebb_note_throw, Call.getArgOperand(0));

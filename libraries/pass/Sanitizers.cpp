@@ -1,6 +1,6 @@
 //===- Sanitizers.cpp - Code that a sanitizer has instrumented ------------===//
 //
-// AddressSanitizer runs when a file is compiled, so models inherit its work. They keep the checks.
+// AddressSanitizer runs when a file is compiled, so clones inherit its work. They keep the checks.
 // They lose the poisoning of their own frames, which a marked loop may move, copy or leave in the
 // middle. The shadow has no mirror, so no load or store of it may remain.
 //
@@ -81,11 +81,11 @@ bool replace(Instruction &I) {
 
 class Sanitizers final : public CallHandler {
 public:
-  bool prepare(Function &Model, Mode) override {
-    if (!Model.getParent()->getFunction("__asan_init"))
+  bool prepare(Function &Clone, Mode) override {
+    if (!Clone.getParent()->getFunction("__asan_init"))
       return false;
     bool Changed = false;
-    for (Instruction &I : make_early_inc_range(instructions(Model)))
+    for (Instruction &I : make_early_inc_range(instructions(Clone)))
       if (replace(I)) {
         I.eraseFromParent();
         Changed = true;

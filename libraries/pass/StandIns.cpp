@@ -2,7 +2,7 @@
 
 #include "libraries/pass/StandIns.h"
 
-#include "core/LLVMVersions.h"
+#include "core/support/LLVMVersions.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"

@@ -107,9 +107,9 @@ public:
     return exposeVirtualFunctions(M) || Changed;
   }
 
-  bool prepare(Function &Model, Mode Direction) override {
+  bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
-    for (CallBase *Call : callsIn(Model))
+    for (CallBase *Call : callsIn(Clone))
       if (const Treatment *How = treatmentOf(*Call); How && !isTransfer(calleeOf(*Call)->getName()))
         Changed |= spellOut(*Call, How->Around, Direction);
     return Changed;
@@ -128,11 +128,11 @@ public:
     return Rule;
   }
 
-  void lower(ArrayRef<ModelInfo> Models, Mode Direction) override {
-    followTransfers(Models);
-    watchDatasets(Models);
-    for (const ModelInfo &Model : Models)
-      for (CallBase *Call : callsIn(*Model.Body))
+  void lower(ArrayRef<CloneInfo> Clones, Mode Direction) override {
+    followTransfers(Clones);
+    watchDatasets(Clones);
+    for (const CloneInfo &Clone : Clones)
+      for (CallBase *Call : callsIn(*Clone.Body))
         if (const Treatment *How = treatmentOf(*Call))
           spellOut(*Call, How->Around, Direction);
   }

@@ -8,7 +8,7 @@
 
 #include "libraries/pass/UserRules.h"
 
-#include "core/Diagnostics.h"
+#include "core/support/Diagnostics.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/Inactive.h"
 #include "libraries/pass/Listening.h"
@@ -180,9 +180,9 @@ public:
     return true;
   }
 
-  bool prepare(Function &Model, Mode Direction) override {
+  bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
-    for (CallBase *Call : callsIn(Model)) {
+    for (CallBase *Call : callsIn(Clone)) {
       const Function *Callee = calleeOf(*Call);
       if (!Callee)
         continue;
@@ -191,9 +191,9 @@ public:
       else if (declarations(*Callee).isInactive(*Callee))
         Changed |= surroundInactive(*Call, Direction);
       if (declarations(*Callee).ruleOf(*Callee) || Callee->getName() == "__ebb_solve_values")
-        interposeMPI(*Model.getParent());
+        interposeMPI(*Clone.getParent());
     }
-    return identifyPassedObjects(Model) || Changed;
+    return identifyPassedObjects(Clone) || Changed;
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {

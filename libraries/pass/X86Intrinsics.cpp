@@ -333,9 +333,9 @@ const NameTable<Rewrite>::Row Intrinsics[] = {
 
 class X86 final : public CallHandler {
 public:
-  bool prepare(Function &Model, Mode Direction) override {
+  bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
-    for (CallBase *Call : callsIn(Model)) {
+    for (CallBase *Call : callsIn(Clone)) {
       if (Call->isInlineAsm()) {
         Changed |= maybeRewriteAssembly(*Call);
         continue;

@@ -208,11 +208,11 @@ public:
   }
 
   /// The runtime leaves the program's communicators alone unless a request may use them.
-  void lower(ArrayRef<ModelInfo> Models, Mode) override {
+  void lower(ArrayRef<CloneInfo> Clones, Mode) override {
     constexpr StringLiteral Announcement = "__ebb_mpi_expect_requests";
     const auto *Talker = find_if(
-        Models, [](const ModelInfo &Model) { return any_of(instructions(*Model.Body), mayTalk); });
-    if (Talker == Models.end())
+        Clones, [](const CloneInfo &Clone) { return any_of(instructions(*Clone.Body), mayTalk); });
+    if (Talker == Clones.end())
       return;
     Module &M = *Talker->Body->getParent();
     if (!M.getFunction(Announcement))

@@ -12,7 +12,7 @@
 
 #include "omp/pass/Rewrites.h"
 
-#include "core/Runtime.h"
+#include "core/support/Runtime.h"
 #include "omp/runtime/interface.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -82,15 +82,15 @@ void emitCall(Instruction *Before, FunctionCallee Callee, ArrayRef<Value *> Argu
 
 void emitSection(const SharedAccess &A) {
   Module &M = *A.Access->getModule();
-  emitCall(A.Access, EBB_DECLARE_OMP(M, __ebb_omp_begin_atomic), A.Address);
-  emitCall(A.Access->getNextNode(), EBB_DECLARE_OMP(M, __ebb_omp_end_atomic));
+  emitCall(A.Access, EBB_DECLARE(M, __ebb_omp_begin_atomic), A.Address);
+  emitCall(A.Access->getNextNode(), EBB_DECLARE(M, __ebb_omp_end_atomic));
 }
 
 /// Fences, and the initialisation of a static local, whose guard is read by an atomic load.
 void orderFences(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto Fence = [&](Instruction *Before, Value *Key) {
-      emitCall(Before, EBB_DECLARE_OMP(*F.getParent(), __ebb_omp_fence), Key);
+      emitCall(Before, EBB_DECLARE(*F.getParent(), __ebb_omp_fence), Key);
     };
     if (isa<FenceInst>(I))
       Fence(&I, ConstantPointerNull::get(PointerType::getUnqual(F.getContext())));
@@ -103,14 +103,14 @@ void orderFences(Function &F) {
 
 } // namespace
 
-void orderAtomics(ArrayRef<ModelInfo> Models, Mode M) {
+void orderAtomics(ArrayRef<CloneInfo> Clones, Mode M) {
   SmallVector<SharedAccess> Accesses;
-  for (const ModelInfo &Model : Models) {
-    if (!Model.Concurrent)
+  for (const CloneInfo &Clone : Clones) {
+    if (!Clone.Concurrent)
       continue;
-    collectSharedAccesses(*Model.Body, Accesses);
+    collectSharedAccesses(*Clone.Body, Accesses);
     if (M.mayReplay())
-      orderFences(*Model.Body);
+      orderFences(*Clone.Body);
   }
 
   DenseSet<uint64_t> ObservedWidths;

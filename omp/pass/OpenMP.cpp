@@ -98,7 +98,7 @@ class OpenMPHandler final : public CallHandler {
 public:
   OpenMPHandler() {
 #define OMP_PASSIVE(Name) Rows[#Name] = {CallRule::passive()};
-#define OMP_JOURNALED(Name) Rows[#Name] = {swapped(#Name, false)};
+#define OMP_LOGGED(Name) Rows[#Name] = {swapped(#Name, false)};
 #define OMP_ORDERING(Name) Rows[#Name] = {swapped(#Name, true)};
 #define OMP_CALLING(Name, Finder) Rows[#Name] = {swapped(#Name, true), &CallbackList::Finder};
 #define OMP_INSERTED(Name) Rows[#Name] = {CallRule::swapFor("", true)};
@@ -108,9 +108,9 @@ public:
     Rows["__ebb_omp_reduce"].FindCallbacks = &CallbackList::combiner;
   }
 
-  bool prepare(Function &Model, Mode) override {
-    bool Changed = omp::prepareRegions(Model);
-    return omp::markSpins(Model) || Changed;
+  bool prepare(Function &Clone, Mode) override {
+    bool Changed = omp::prepareRegions(Clone);
+    return omp::markSpins(Clone) || Changed;
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
@@ -132,11 +132,11 @@ public:
     return Rule;
   }
 
-  void lower(ArrayRef<ModelInfo> Models, Mode M) override {
-    omp::orderAtomics(Models, M);
-    for (const ModelInfo &Model : Models)
-      if (M.reverses() && Model.Concurrent)
-        omp::cutStencils(*Model.Body);
+  void lower(ArrayRef<CloneInfo> Clones, Mode M) override {
+    omp::orderAtomics(Clones, M);
+    for (const CloneInfo &Clone : Clones)
+      if (M.reverses() && Clone.Concurrent)
+        omp::cutStencils(*Clone.Body);
   }
 
 private:

@@ -1,7 +1,7 @@
 //===- Pieces.cpp - A thread's share of a stencil, in pieces --------------===//
 //
-// A nest updates the mirror in place if no other thread is at work on the range that it reads
-// (runtime/shared_updates.h). The shares of a stencil overlap at their edges, so none would
+// A versioned loop updates the mirror in place if no other thread is at work on the range that it
+// reads (runtime/shared_updates.h). The shares of a stencil overlap at their edges, so none would
 // qualify. But cut each share into a few pieces, and the pieces that the threads have in hand at
 // one time lie apart. So a worksharing loop that reads its neighbours becomes
 //
@@ -9,15 +9,15 @@
 //     for (length = __ebb_omp_next_piece(trips, left, shortest), k = 0; k != length; ++k)
 //       body;
 //
-// The call keeps the outer loop from being part of a nest. This changes only speed.
+// The call keeps the outer loop from being versioned. This changes only speed.
 //
 //===----------------------------------------------------------------------===//
 
 #include "omp/pass/Rewrites.h"
 
-#include "core/LLVMVersions.h"
-#include "core/LoopAnalyses.h"
-#include "core/Runtime.h"
+#include "core/support/LLVMVersions.h"
+#include "core/support/LoopAnalyses.h"
+#include "core/support/Runtime.h"
 #include "omp/runtime/interface.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -88,7 +88,7 @@ Value *maybeEmitTrips(Loop &L, LoopAnalyses &Analyses) {
 }
 
 void cut(Loop &L, Value *Trips) {
-  // A piece should be long enough to claim its range.
+  // A piece should be long enough to lock its range.
   constexpr uint64_t FewestElements = 4096, FewestRows = 8;
   BasicBlock *Preheader = L.getLoopPreheader(), *Header = L.getHeader(), *Latch = L.getLoopLatch(),
              *Exit = L.getExitBlock();
@@ -112,7 +112,7 @@ void cut(Loop &L, Value *Trips) {
   Header->replacePhiUsesWith(Preheader, Begin);
   PHINode *Left = Carry(Trips, Preheader);
   CallInst *Length =
-      B.CreateCall(EBB_DECLARE_OMP(*F.getParent(), __ebb_omp_next_piece),
+      B.CreateCall(EBB_DECLARE(*F.getParent(), __ebb_omp_next_piece),
                    {Trips, Left, B.getInt64(L.isInnermost() ? FewestElements : FewestRows)});
   Length->setDoesNotThrow();
   B.CreateBr(Header);
@@ -135,11 +135,11 @@ void cut(Loop &L, Value *Trips) {
 
 } // namespace
 
-void cutStencils(Function &Model) {
+void cutStencils(Function &Clone) {
   SmallVector<Instruction *> Shares(
-      make_pointer_range(make_filter_range(instructions(Model), beginsShare)));
+      make_pointer_range(make_filter_range(instructions(Clone), beginsShare)));
   for (Instruction *Begin : Shares) {
-    LoopAnalyses Analyses(Model);
+    LoopAnalyses Analyses(Clone);
     Loop *L = loopAfter(*Begin, Analyses);
     if (!L || !isStencil(*L, Analyses.Evolution))
       continue;

@@ -10,7 +10,7 @@
 
 #include "omp/pass/Rewrites.h"
 
-#include "core/Runtime.h"
+#include "core/support/Runtime.h"
 #include "omp/runtime/interface.h"
 
 using namespace llvm;
@@ -66,7 +66,7 @@ bool rewriteReduction(CallInst &Call) {
   bool Waits = !Name.consume_back("_nowait");
   if (Name == "__kmpc_reduce") {
     CallInst *Reduce =
-        B.CreateCall(EBB_DECLARE_OMP(M, __ebb_omp_reduce),
+        B.CreateCall(EBB_DECLARE(M, __ebb_omp_reduce),
                      {Call.getArgOperand(List), Call.getArgOperand(Combiner), B.getInt32(Waits)});
     Reduce->setDoesNotThrow();
     // This shows the optimiser that the branch with atomics is dead.

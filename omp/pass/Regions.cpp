@@ -11,8 +11,8 @@
 
 #include "omp/pass/Rewrites.h"
 
-#include "core/LLVMVersions.h"
-#include "core/Runtime.h"
+#include "core/support/LLVMVersions.h"
+#include "core/support/Runtime.h"
 #include "omp/runtime/interface.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -173,7 +173,7 @@ void rewriteFork(Fork Region, ArrayRef<Capture> Plan) {
                   B.CreateStructGEP(Layout, Captures, Field++));
   Value *Parallel = Region.hasCondition() ? Region.Call->getArgOperand(3) : B.getInt32(1);
   bool HasTasks = M.getFunction("__kmpc_omp_task_alloc");
-  B.CreateCall(EBB_DECLARE_OMP(M, __ebb_omp_fork),
+  B.CreateCall(EBB_DECLARE(M, __ebb_omp_fork),
                {Region.Call->getArgOperand(0), createBody(Caller, Plan, Layout), Captures, Parallel,
                 B.getInt32(HasTasks)})
       ->setDoesNotThrow();
@@ -217,9 +217,9 @@ SmallVector<CallInst *> libompCalls(Function &F) {
 
 } // namespace
 
-bool prepareRegions(Function &Model) {
-  bool Changed = rewriteForks(libompCalls(Model));
-  for (CallInst *Call : libompCalls(Model))
+bool prepareRegions(Function &Clone) {
+  bool Changed = rewriteForks(libompCalls(Clone));
+  for (CallInst *Call : libompCalls(Clone))
     Changed |= exposeBounds(*Call) || rewriteReduction(*Call);
   return Changed;
 }

@@ -1,4 +1,4 @@
-//===- Rewrites.h - The OpenMP handler's changes to models ----------------===//
+//===- Rewrites.h - The OpenMP handler's changes to clones ----------------===//
 
 #ifndef EBB_OMP_REWRITES_H
 #define EBB_OMP_REWRITES_H
@@ -6,9 +6,6 @@
 #include "core/CallHandler.h"
 
 #include "llvm/IR/Instructions.h"
-
-/// Declares a function of omp/runtime/interface.h in a module.
-#define EBB_DECLARE_OMP(M, Name) declareRuntimeFunction<decltype(Name)>(M, #Name)
 
 namespace ebb::omp {
 
@@ -21,21 +18,21 @@ inline bool calls(const llvm::Instruction &I, llvm::StringRef Name) {
   return Call && calleeName(*Call) == Name;
 }
 
-/// Rewrites the regions, reductions and loop bounds of a model. Returns whether it changed.
-bool prepareRegions(llvm::Function &Model);
+/// Rewrites the regions, reductions and loop bounds of a clone. Returns whether it changed.
+bool prepareRegions(llvm::Function &Clone);
 
 /// Rewrites a call that begins or ends a reduction. Returns whether it was one.
 bool rewriteReduction(llvm::CallInst &Call);
 
 /// Tells the runtime of each test by which a loop waits on a plain variable. It comes before the
-/// optimiser, which would take the test out of the loop. Returns whether it changed the model.
-bool markSpins(llvm::Function &Model);
+/// optimiser, which would take the test out of the loop. Returns whether it changed the clone.
+bool markSpins(llvm::Function &Clone);
 
 /// Makes each thread run its share of a stencil in a few pieces.
-void cutStencils(llvm::Function &Model);
+void cutStencils(llvm::Function &Clone);
 
-/// Brackets the accesses by which concurrent models synchronise without a call.
-void orderAtomics(llvm::ArrayRef<ModelInfo> Models, Mode M);
+/// Brackets the accesses by which concurrent clones synchronise without a call.
+void orderAtomics(llvm::ArrayRef<CloneInfo> Clones, Mode M);
 
 } // namespace ebb::omp
 

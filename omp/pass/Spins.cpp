@@ -12,8 +12,8 @@
 
 #include "omp/pass/Rewrites.h"
 
-#include "core/Diagnostics.h"
-#include "core/Runtime.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Runtime.h"
 #include "omp/runtime/interface.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -98,11 +98,11 @@ SmallVector<BasicBlock *> pollsOf(const Loop &L) {
 
 } // namespace
 
-bool markSpins(Function &Model) {
-  Module &M = *Model.getParent();
+bool markSpins(Function &Clone) {
+  Module &M = *Clone.getParent();
   if (!M.getFunction("__kmpc_fork_call") && !M.getFunction("__kmpc_fork_call_if"))
     return false;
-  DominatorTree Dominators(Model);
+  DominatorTree Dominators(Clone);
   LoopInfo Loops(Dominators);
   bool Changed = false;
   for (const Loop *L : Loops.getLoopsInPreorder()) {
@@ -112,7 +112,7 @@ bool markSpins(Function &Model) {
     // The call takes a pointer, so a marked loop is a spin no longer.
     for (BasicBlock *Poll : pollsOf(*L)) {
       IRBuilder<> B(Poll->getTerminator());
-      B.CreateCall(EBB_DECLARE_OMP(M, __ebb_omp_note_poll),
+      B.CreateCall(EBB_DECLARE(M, __ebb_omp_note_poll),
                    {B.CreateGlobalString(describePlace(*Poll->getTerminator())),
                     B.getInt32(Kind == Spin::Flushing)})
           ->setDoesNotThrow();

@@ -18,11 +18,12 @@ ebb_add_run(long-sums-extreme PROGRAM long-sums ARGS extreme_sum RANKS 2
 ebb_add_program_test(copied-floats SOURCES copied_floats.c)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
-ebb_add_program_test(tallies SOURCES tallies.c FLAGS -g -Wl,-mllvm,-pass-remarks=loop-vectorize LIBS -lm)
-ebb_add_program_test(tallies-fused SOURCES tallies.c FLAGS -march=native -ffp-contract=on LIBS -lm)
 # Reverse sweeps account for two vector loops of the plain sum. The others are tangents.
-string(REPEAT "tallies.c:16:3: vectorized.*" 4 remarks)
-set_tests_properties(core/tallies.build PROPERTIES PASS_REGULAR_EXPRESSION "${remarks}")
+string(REPEAT "ordered_reductions.c:16:3: vectorized.*" 4 remarks)
+ebb_add_program_test(ordered-reductions SOURCES ordered_reductions.c LIBS -lm
+  FLAGS -g -Wl,-mllvm,-pass-remarks=loop-vectorize BUILD_PRINTS "${remarks}")
+ebb_add_program_test(ordered-reductions-fused SOURCES ordered_reductions.c LIBS -lm
+  FLAGS -march=native -ffp-contract=on)
 
 # Only vector loops prefetch, and this one is vectorised only if each lane may have its own checks.
 foreach(streams 4 18)
@@ -34,11 +35,10 @@ set_tests_properties(core/streams-4.code PROPERTIES FAIL_REGULAR_EXPRESSION pref
 set_tests_properties(core/streams-18.code PROPERTIES PASS_REGULAR_EXPRESSION prefetcht2)
 
 # A loop's plan lists first what it tapes. The stencil and the pairs of particles tape nothing.
-ebb_add_program_test(plans SOURCES plans.c FLAGS -fno-math-errno LIBS -lm
-  ENVIRONMENT EBB_PRINT_PLANS=on)
 set(copy " +read from copy [^\n]*\n")
-set_tests_properties(core/plans.build PROPERTIES PASS_REGULAR_EXPRESSION
-  "chain of 3\n${copy}${copy}${copy}.*\n    counted loop [^\n]*in order[^\n]*\n${copy}")
+ebb_add_program_test(plans SOURCES plans.c FLAGS -fno-math-errno LIBS -lm
+  ENVIRONMENT EBB_PRINT_PLANS=on
+  BUILD_PRINTS "chain of 3\n${copy}${copy}${copy}.*\n    counted loop [^\n]*in order[^\n]*\n${copy}")
 
 ebb_add_program_test(requests SOURCES requests.cpp)
 set(mistaken requests)
@@ -75,11 +75,10 @@ expect_refusal(no-rows "ebb_jacobian: the list has no output")
 ebb_add_program_test(rounding SOURCES rounding.c FLAGS -g LIBS -lm)
 ebb_add_program_test(rounding-fused SOURCES rounding.c FLAGS -g -march=native LIBS -lm)
 
-ebb_add_program_test(find-nan SOURCES reports.c FLAGS -g LIBS -lm ENVIRONMENT EBB_FIND_NAN=on)
 set(found "ebb: a derivative first becomes NaN or infinite in 'objective' at [^\n]*reports.c:18\n")
-set_tests_properties(core/find-nan PROPERTIES PASS_REGULAR_EXPRESSION "^${found}${found}$")
+ebb_add_program_test(find-nan SOURCES reports.c FLAGS -g LIBS -lm ENVIRONMENT EBB_FIND_NAN=on
+  PRINTS "^${found}${found}$")
 
-ebb_add_program_test(explain SOURCES reports.c FLAGS -g LIBS -lm THREADS 2 ENVIRONMENT EBB_EXPLAIN=on)
 set(at "  in [^\n]*reports.c")
 string(CONCAT report "16[0-9][0-9][0-9] bytes taped\n"
   "ebb: +8000${at}:12: copies the range[^\n]*\n"
@@ -88,7 +87,8 @@ string(CONCAT report "16[0-9][0-9][0-9] bytes taped\n"
   "ebb: +2${at}:17: locks[^\n]*\n"
   "ebb: 1000 iterations of scalar adjoint loops\n"
   "ebb: +1000${at}:14: the adjoint loop is not vectorised\n")
-set_tests_properties(core/explain.threads2 PROPERTIES PASS_REGULAR_EXPRESSION "${report}")
+ebb_add_program_test(explain SOURCES reports.c FLAGS -g LIBS -lm THREADS 2 ENVIRONMENT EBB_EXPLAIN=on
+  PRINTS "${report}")
 
 ebb_add_program(unknown-function SOURCES refused.c FLAGS -g
   MESSAGE "in 'opaque' at .*refused.c:11" "'vendor_kernel', which has neither source nor a rule"

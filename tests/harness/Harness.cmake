@@ -12,9 +12,10 @@ set(EBB_TEST_ENVIRONMENT
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1
   OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
 
-# Registers <folder>/<name>. With MESSAGE, the command must fail with that message.
+# Registers <folder>/<name>. With MESSAGE, the command must fail with that message. With
+# PRINTS, it must succeed, and its output must match that extended regular expression.
 function(ebb_add_command_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS;SETS_UP;NEEDS" "COMMAND;MESSAGE;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS;SETS_UP;NEEDS;PRINTS" "COMMAND;MESSAGE;ENVIRONMENT")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   if(arg_RANKS)
     list(PREPEND arg_COMMAND ${EBB_MPIRUN} ${arg_RANKS})
@@ -23,6 +24,8 @@ function(ebb_add_command_test name)
   endif()
   if(arg_MESSAGE)
     list(PREPEND arg_COMMAND ${EBB_HARNESS_DIR}/expect-failure ${arg_MESSAGE} --)
+  elseif(arg_PRINTS)
+    list(PREPEND arg_COMMAND ${EBB_HARNESS_DIR}/expect-output "${arg_PRINTS}")
   endif()
   add_test(NAME ${folder}/${name} COMMAND ${arg_COMMAND})
   list(PREPEND arg_ENVIRONMENT ${EBB_TEST_ENVIRONMENT})
@@ -59,7 +62,7 @@ function(ebb_describe_sources sources flags)
 endfunction()
 
 function(ebb_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "MPI;OPENMP" "" "SOURCES;FLAGS;LIBS;ENVIRONMENT;MESSAGE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "MPI;OPENMP" "PRINTS" "SOURCES;FLAGS;LIBS;ENVIRONMENT;MESSAGE")
   set(program ${CMAKE_CURRENT_BINARY_DIR}/${name})
   set(world serial)
   if(arg_MPI)
@@ -74,11 +77,11 @@ function(ebb_add_program name)
     COMMAND ${EBB_HARNESS_DIR}/build ${EBB_LAUNCHER} ${world} ${program} ${arg_SOURCES}
             --flags -O2 -I${EBB_HARNESS_DIR} ${arg_FLAGS}
             --libs $<TARGET_FILE:ebb-harness-${world}> ${arg_LIBS}
-    MESSAGE ${arg_MESSAGE} ENVIRONMENT ${arg_ENVIRONMENT})
+    MESSAGE ${arg_MESSAGE} PRINTS "${arg_PRINTS}" ENVIRONMENT ${arg_ENVIRONMENT})
 endfunction()
 
 function(ebb_add_run name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM" "RANKS;THREADS;ARGS;ENVIRONMENT;MESSAGE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM;PRINTS" "RANKS;THREADS;ARGS;ENVIRONMENT;MESSAGE")
   set(program ${CMAKE_CURRENT_BINARY_DIR}/${arg_PROGRAM})
   # Zero stands for a program without MPI or without OpenMP.
   foreach(counts arg_RANKS arg_THREADS)
@@ -98,13 +101,14 @@ function(ebb_add_run name)
         list(APPEND environment OMP_NUM_THREADS=${threads})
       endif()
       ebb_add_command_test(${test} NEEDS ${program} COMMAND ${program} ${arg_ARGS} RANKS ${ranks}
-        MESSAGE ${arg_MESSAGE} ENVIRONMENT ${environment})
+        MESSAGE ${arg_MESSAGE} PRINTS "${arg_PRINTS}" ENVIRONMENT ${environment})
     endforeach()
   endforeach()
 endfunction()
 
 function(ebb_add_program_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS;LIBS;RANKS;THREADS;ARGS;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "BUILD_PRINTS;PRINTS"
+    "SOURCES;FLAGS;LIBS;RANKS;THREADS;ARGS;ENVIRONMENT")
   set(features "")
   if(arg_RANKS)
     list(APPEND features MPI)
@@ -113,7 +117,7 @@ function(ebb_add_program_test name)
     list(APPEND features OPENMP)
   endif()
   ebb_add_program(${name} ${features} SOURCES ${arg_SOURCES} FLAGS ${arg_FLAGS} LIBS ${arg_LIBS}
-    ENVIRONMENT ${arg_ENVIRONMENT})
+    PRINTS "${arg_BUILD_PRINTS}" ENVIRONMENT ${arg_ENVIRONMENT})
   ebb_add_run(${name} PROGRAM ${name} RANKS ${arg_RANKS} THREADS ${arg_THREADS} ARGS ${arg_ARGS}
-    ENVIRONMENT ${arg_ENVIRONMENT})
+    PRINTS "${arg_PRINTS}" ENVIRONMENT ${arg_ENVIRONMENT})
 endfunction()

@@ -8,7 +8,7 @@
 
 #include "libraries/pass/blas/Blas.h"
 
-#include "core/normalize/Calls.h"
+#include "core/program/Calls.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/NameTable.h"
 #include "libraries/pass/StandIns.h"
@@ -49,11 +49,11 @@ public:
 #include "libraries/runtime/blas/routines.def"
   }
 
-  bool prepare(Function &Model, Mode Direction) override {
+  bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
-    for (CallBase *Call : callsIn(Model))
+    for (CallBase *Call : callsIn(Clone))
       if (const Routine *Which = routineOf(*Call))
-        Changed |= bracket(*Call, Stem, describe(*Model.getParent(), *Which));
+        Changed |= bracket(*Call, Stem, describe(*Clone.getParent(), *Which));
       else if (const Passive *Kind = passiveRoutineOf(*Call); Kind && *Kind == Passive::Search)
         Changed |= spellOut(*Call, {/*Once=*/Direction.KeepsReads, {}}, Direction);
       else

@@ -93,9 +93,9 @@ public:
     return Changed;
   }
 
-  bool prepare(Function &Model, Mode Direction) override {
+  bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
-    for (CallBase *Call : callsIn(Model)) {
+    for (CallBase *Call : callsIn(Clone)) {
       std::optional<FftwCall> Found = recognize(*Call);
       if (!Found)
         continue;

@@ -63,11 +63,11 @@ void announce(CallBase &Call, Access How) {
 
 } // namespace
 
-void watchDatasets(ArrayRef<ModelInfo> Models) {
+void watchDatasets(ArrayRef<CloneInfo> Clones) {
   static const NameTable<Access> Table{Accesses};
   SmallVector<std::pair<CallBase *, Access>> Found;
-  for (const ModelInfo &Model : Models)
-    for (CallBase *Call : callsIn(*Model.Body))
+  for (const CloneInfo &Clone : Clones)
+    for (CallBase *Call : callsIn(*Clone.Body))
       if (const Function *Callee = calleeOf(*Call);
           Callee && Callee->isDeclaration() && !Callee->isIntrinsic() && Call->arg_size() > 2)
         if (const Access *How = Table.find(Callee->getName()))

@@ -1,7 +1,7 @@
 //===- Datasets.h - Arrays that pass through HDF5 and NetCDF --------------===//
 //
 // These libraries are inactive, so what they read is a constant. That is wrong for an array of
-// reals that the request has written itself. Where the models both write and read such arrays, the
+// reals that the request has written itself. Where the clones both write and read such arrays, the
 // runtime is told of each (libraries/runtime/files/datasets.cpp).
 //
 //===----------------------------------------------------------------------===//
@@ -13,7 +13,7 @@
 
 namespace ebb {
 
-void watchDatasets(llvm::ArrayRef<ModelInfo> Models);
+void watchDatasets(llvm::ArrayRef<CloneInfo> Clones);
 
 } // namespace ebb
 

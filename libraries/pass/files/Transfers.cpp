@@ -204,7 +204,7 @@ bool isConstantText(const Value *V) {
   return isa<ConstantInt>(V) || (Global && Global->isConstant());
 }
 
-/// What the models do between them.
+/// What the clones do between them.
 struct Traffic {
   bool Writes = false, Reads = false, Prints = false, Parses = false;
   /// The program has streams that work on its own memory, or a class of stream buffer.
@@ -267,15 +267,15 @@ bool fits(const CallBase &Call, const Transfer &Row) {
 
 bool isTransfer(StringRef Name) { return findTransfer(Name); }
 
-void followTransfers(ArrayRef<ModelInfo> Models) {
-  if (Models.empty())
+void followTransfers(ArrayRef<CloneInfo> Clones) {
+  if (Clones.empty())
     return;
-  Module &M = *Models.front().Body->getParent();
+  Module &M = *Clones.front().Body->getParent();
   Traffic Seen(M);
   SmallVector<std::pair<CallBase *, Transfer>, 0> Found;
   DenseMap<const Function *, const Transfer *> Rows;
-  for (const ModelInfo &Model : Models)
-    for (CallBase *Call : callsIn(*Model.Body)) {
+  for (const CloneInfo &Clone : Clones)
+    for (CallBase *Call : callsIn(*Clone.Body)) {
       const Function *Callee = calleeOf(*Call);
       if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
         continue;

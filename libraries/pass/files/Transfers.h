@@ -2,7 +2,7 @@
 //
 // The runtime follows reals through files, streams and text (libraries/runtime/files), if the calls
 // that move them stand in brackets. That is only worth its cost where something can come back. So
-// the finished models are looked at as a whole: bytes are followed if they both write and read, and
+// the finished clones are looked at as a whole: bytes are followed if they both write and read, and
 // text if they both print and parse reals. A function that only logs pays nothing.
 //
 //===----------------------------------------------------------------------===//
@@ -19,7 +19,7 @@ namespace ebb {
 bool isTransfer(llvm::StringRef Name);
 
 /// Inserts the brackets. Doing so again changes nothing.
-void followTransfers(llvm::ArrayRef<ModelInfo> Models);
+void followTransfers(llvm::ArrayRef<CloneInfo> Clones);
 
 /// The rules of the functions that it inserts.
 std::optional<CallRule> ruleForTransfer(llvm::StringRef Name);

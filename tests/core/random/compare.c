@@ -21,19 +21,19 @@
 #endif
 
 /* The bounds, and how far b and c lie from a, and g from f. */
-static const struct shape {
+static const struct layout {
   int n, m, b, c, g;
-} shapes[] = {{39, 37, LENGTH, 2 * LENGTH, LENGTH},
-              {MOST, 14, LENGTH, 2 * LENGTH, LENGTH},
-              {19, MOST, 2 * LENGTH, LENGTH, LENGTH},
-              {0, 3, LENGTH, 2 * LENGTH, LENGTH},
-              {1, 0, LENGTH, 2 * LENGTH, LENGTH},
-              {3, 1, LENGTH, 2 * LENGTH, LENGTH},
-              {6, 5, 7, 13, 6},
-              {33, 18, 0, 0, 0},
-              {35, 34, 1, LENGTH, 1},
-              {17, 9, LENGTH, LENGTH + 2, 16},
-              {21, 23, 21, 3, 3}};
+} layouts[] = {{39, 37, LENGTH, 2 * LENGTH, LENGTH},
+               {MOST, 14, LENGTH, 2 * LENGTH, LENGTH},
+               {19, MOST, 2 * LENGTH, LENGTH, LENGTH},
+               {0, 3, LENGTH, 2 * LENGTH, LENGTH},
+               {1, 0, LENGTH, 2 * LENGTH, LENGTH},
+               {3, 1, LENGTH, 2 * LENGTH, LENGTH},
+               {6, 5, 7, 13, 6},
+               {33, 18, 0, 0, 0},
+               {35, 34, 1, LENGTH, 1},
+               {17, 9, LENGTH, LENGTH + 2, 16},
+               {21, 23, 21, 3, 3}};
 
 static struct reals start, values, weights, directions[2], gradient, products[2];
 static int indices[LENGTH];
@@ -49,15 +49,15 @@ static void randomize(struct reals *r) {
     r->floats[i] = (float)(2 * drand48() - 1);
 }
 
-static struct state reset(struct shape shape) {
+static struct state reset(struct layout layout) {
   values = start;
   for (int i = 0; i < LENGTH; ++i)
-    indices[i] = (i * i / 3 + 7 * i + shape.n) % (MOST + 1);
+    indices[i] = (i * i / 3 + 7 * i + layout.n) % (MOST + 1);
   double *a = values.doubles + MARGIN;
   float *f = values.floats + MARGIN;
   struct particle *p = (struct particle *)(values.doubles + 4 * LENGTH) + MARGIN;
-  return (struct state){shape.n,        shape.m, a,           a + shape.b, a + shape.c,
-                        a + 3 * LENGTH, f,       f + shape.g, p,           indices + MARGIN};
+  return (struct state){layout.n, layout.m,     a, a + layout.b,    a + layout.c, a + 3 * LENGTH,
+                        f,        f + layout.g, p, indices + MARGIN};
 }
 
 #define VARIABLES(dx, dy)                                                                          \
@@ -66,40 +66,40 @@ static struct state reset(struct shape shape) {
    ebb_output(values.floats, (dy).floats, FLOATS)}
 
 /* With an even n the returned value is the only result. */
-static bool has_outputs(struct shape shape) { return shape.n % 2; }
-static size_t variables(struct shape shape) { return has_outputs(shape) ? 4 : 2; }
+static bool has_outputs(struct layout layout) { return layout.n % 2; }
+static size_t variables(struct layout layout) { return has_outputs(layout) ? 4 : 2; }
 
-static double reverse(const struct random_objective *f, struct shape shape, struct reals *dx,
+static double reverse(const struct random_objective *f, struct layout layout, struct reals *dx,
                       struct reals *dy) {
-  struct state state = reset(shape);
+  struct state state = reset(layout);
   *dx = (struct reals){0};
   ebb_var vars[] = VARIABLES(*dx, *dy);
-  return ebb_gradient(f->function, &state, vars, variables(shape));
+  return ebb_gradient(f->function, &state, vars, variables(layout));
 }
 
 /* Multiplies the Hessian by one of the two directions. */
-static double multiply(const struct random_objective *f, struct shape shape, int which) {
-  struct state state = reset(shape);
+static double multiply(const struct random_objective *f, struct layout layout, int which) {
+  struct state state = reset(layout);
   products[which] = (struct reals){0};
   ebb_var vars[] = VARIABLES(directions[which], weights);
   ebb_var results[] = VARIABLES(products[which], weights);
-  return ebb_hessian_vector(f->function, &state, vars, variables(shape), results);
+  return ebb_hessian_vector(f->function, &state, vars, variables(layout), results);
 }
 
 #ifdef REFERENCE
 
 static bool emit(const struct reals *r) { return fwrite(r, sizeof *r, 1, stdout) == 1; }
 
-static bool check(const struct random_objective *f, struct shape shape) {
-  reverse(f, shape, &gradient, &weights);
+static bool check(const struct random_objective *f, struct layout layout) {
+  reverse(f, layout, &gradient, &weights);
   if (EVERY_MODE)
-    multiply(f, shape, 0);
+    multiply(f, layout, 0);
   return emit(&gradient) && (!EVERY_MODE || emit(&products[0]));
 }
 
 #else
 
-/* Of the objective and the shape in hand: what a plain call returns and leaves. */
+/* Of the objective and the layout in hand: what a plain call returns and leaves. */
 static double tolerance, plain_value;
 static struct reals plain_left;
 
@@ -144,37 +144,37 @@ static double dot(const struct reals *a, const struct reals *b) {
   return sum;
 }
 
-static double forward(const struct random_objective *f, struct shape shape, struct reals *dx,
+static double forward(const struct random_objective *f, struct layout layout, struct reals *dx,
                       struct reals *dy, double *slope) {
-  struct state state = reset(shape);
+  struct state state = reset(layout);
   ebb_var vars[] = VARIABLES(*dx, *dy);
   return ebb_directional(f->function, &state, vars, 4, slope);
 }
 
-static bool check_both_modes(const struct random_objective *f, struct shape shape) {
+static bool check_both_modes(const struct random_objective *f, struct layout layout) {
   static struct reals direction, tangents, by_duals;
-  bool passed = is_as_plain("reverse mode", reverse(f, shape, &gradient, &weights));
+  bool passed = is_as_plain("reverse mode", reverse(f, layout, &gradient, &weights));
   passed &= is_as_reference("the gradient, against no analyses,", &gradient);
   randomize(&direction);
-  struct state state = reset(shape);
+  struct state state = reset(layout);
   double slope,
       wanted = slope_by_duals((int)(f - random_objectives), &state, &values, &direction, &by_duals);
-  passed &= is_as_plain("forward mode", forward(f, shape, &direction, &tangents, &slope));
+  passed &= is_as_plain("forward mode", forward(f, layout, &direction, &tangents, &slope));
   passed &= agree("the slope, against dual numbers,", slope, wanted) &
             agree_everywhere("a tangent, against dual numbers,", &tangents, 1, &by_duals);
-  slope += has_outputs(shape) * dot(&weights, &tangents);
+  slope += has_outputs(layout) * dot(&weights, &tangents);
   return passed & agree_within("the slope, against forward mode,", dot(&gradient, &direction),
                                slope, sqrt(1 + dot(&gradient, &gradient)));
 }
 
 /* Pulls back twice, when all that the objective read has changed. */
-static bool check_recording(const struct random_objective *f, struct shape shape) {
+static bool check_recording(const struct random_objective *f, struct layout layout) {
   static struct reals sum, spoilt;
-  struct state state = reset(shape);
+  struct state state = reset(layout);
   sum = (struct reals){0};
   ebb_var vars[] = VARIABLES(sum, weights);
   double value;
-  ebb_recording *recording = ebb_record(f->function, &state, vars, variables(shape), &value);
+  ebb_recording *recording = ebb_record(f->function, &state, vars, variables(layout), &value);
   bool passed = is_as_plain("a recording", value);
   randomize(&spoilt);
   values = spoilt;
@@ -207,7 +207,7 @@ static void randomize_lane(struct lanes *to, int lane, double factor, struct rea
     to->floats[lane * FLOATS + i] = (float)factor * numbers->floats[i];
 }
 
-static bool check_reverse_lanes(const struct random_objective *f, struct shape shape) {
+static bool check_reverse_lanes(const struct random_objective *f, struct layout layout) {
   static struct lanes dx, dy;
   static struct reals given[LANES], got, wanted;
   memset(&dx, 0, sizeof dx);
@@ -217,30 +217,30 @@ static bool check_reverse_lanes(const struct random_objective *f, struct shape s
     factors[lane] = ldexp(lane % 2 ? -1 : 1, lane % 3);
     randomize_lane(&dy, lane, factors[lane], &given[lane]);
   }
-  struct state state = reset(shape);
+  struct state state = reset(layout);
   ebb_var vars[] = VARIABLES(dx, dy);
   bool passed = is_as_plain(
-      "reverse lanes", ebb_gradients(LANES, f->function, &state, vars, variables(shape), factors));
+      "reverse lanes", ebb_gradients(LANES, f->function, &state, vars, variables(layout), factors));
   for (int lane = 0; lane < LANES; ++lane) {
-    reverse(f, shape, &wanted, &given[lane]);
+    reverse(f, layout, &wanted, &given[lane]);
     passed &= agree_everywhere("a lane, against a single gradient,", copy_lane(&dx, lane, &got),
                                factors[lane], &wanted);
   }
   return passed;
 }
 
-static bool check_forward_lanes(const struct random_objective *f, struct shape shape) {
+static bool check_forward_lanes(const struct random_objective *f, struct layout layout) {
   static struct lanes dx, dy;
   static struct reals given[LANES], got, wanted;
   for (int lane = 0; lane < LANES; ++lane)
     randomize_lane(&dx, lane, 1, &given[lane]);
-  struct state state = reset(shape);
+  struct state state = reset(layout);
   ebb_var vars[] = VARIABLES(dx, dy);
   double slopes[LANES], slope;
   bool passed =
       is_as_plain("forward lanes", ebb_directionals(LANES, f->function, &state, vars, 4, slopes));
   for (int lane = 0; lane < LANES; ++lane) {
-    forward(f, shape, &given[lane], &wanted, &slope);
+    forward(f, layout, &given[lane], &wanted, &slope);
     passed &= agree("a lane's slope, against a single one,", slopes[lane], slope) &
               agree_everywhere("a lane, against a single tangent,", copy_lane(&dy, lane, &got), 1,
                                &wanted);
@@ -248,24 +248,24 @@ static bool check_forward_lanes(const struct random_objective *f, struct shape s
   return passed;
 }
 
-static bool check_hessian(const struct random_objective *f, struct shape shape) {
-  bool passed = is_as_plain("second order", multiply(f, shape, 0));
+static bool check_hessian(const struct random_objective *f, struct layout layout) {
+  bool passed = is_as_plain("second order", multiply(f, layout, 0));
   passed &= is_as_reference("the Hessian's product, against no analyses,", &products[0]);
-  multiply(f, shape, 1);
+  multiply(f, layout, 1);
   return passed & agree_within("the second derivative, against its transpose,",
                                dot(&products[0], &directions[1]), dot(&products[1], &directions[0]),
                                sqrt(1 + dot(&products[0], &products[0])));
 }
 
-static bool check(const struct random_objective *f, struct shape shape) {
+static bool check(const struct random_objective *f, struct layout layout) {
   tolerance = f->single ? 1e-4 : 1e-10;
-  struct state state = reset(shape);
+  struct state state = reset(layout);
   plain_value = f->function(&state);
   plain_left = values;
-  bool passed = check_both_modes(f, shape);
+  bool passed = check_both_modes(f, layout);
   if (EVERY_MODE)
-    passed &= check_recording(f, shape) & check_reverse_lanes(f, shape) &
-              check_forward_lanes(f, shape) & check_hessian(f, shape);
+    passed &= check_recording(f, layout) & check_reverse_lanes(f, layout) &
+              check_forward_lanes(f, layout) & check_hessian(f, layout);
   return passed;
 }
 
@@ -283,10 +283,10 @@ int main(void) {
   randomize(&directions[1]);
   int wrong = 0;
   for (const struct random_objective *f = random_objectives; f->function; ++f)
-    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; ++i)
-      if (!check(f, shapes[i])) {
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; ++i)
+      if (!check(f, layouts[i])) {
         fflush(stdout);
-        fprintf(stderr, "WRONG seed %u, shape %zu\n", f->seed, i);
+        fprintf(stderr, "WRONG seed %u, layout %zu\n", f->seed, i);
         ++wrong;
       }
   return wrong != 0;

@@ -21,7 +21,7 @@ enum Need : unsigned {
   Room = 4,       ///< The text may nest further.
   Shallow = 8,    ///< Another loop may open.
   Floats = 16,    ///< The objective mixes precisions.
-  Wild = 32,      ///< The nest may do what keeps it from having a fast version.
+  Wild = 32,      ///< The loop may do what keeps it from being versioned.
   Outermost = 64, ///< In the objective's own body, outside all loops.
   Ties = 128      ///< The inputs are at special values, so that reals are often equal.
 };
@@ -56,7 +56,7 @@ const Rules indices = {{12, "$i"},
 
 const Rules arrays = {{3, "a"}, {3, "b"}, {3, "c"}, {2, "w", Serial}};
 
-// $T is the array that the nest mostly writes, and $U one that it mostly reads.
+// $T is the array that the loop mostly writes, and $U one that it mostly reads.
 const Rules reads = {{12, "$U[$I]"},
                      {4, "$A[$I]"},
                      {1, "$T[$I]", Serial},
@@ -199,7 +199,7 @@ const Rules sweeps = {
     {2, "{ double v = $X * $X; if (e % 5 < 2) v *= $X; w[e] = 0.5 * v; s += 0.01 * v * $X; }"},
     {1, "t = $X;"}};
 
-// Nests of rows, which may overlap, as $G. $J is a place in a row, and $V the statements there.
+// Loops over rows, which may overlap, as $G. $J is a place in a row, and $V the statements there.
 const Rules grids = {
     {4, "for (int i = 0; i < n; ++i) for (int e = 0; e < $N; ++e) { $V }"},
     {1, "for (int i = n; i > 0; --i) for (int e = 1; e < m; ++e) { $V }"},

@@ -1,0 +1,50 @@
+//===- Tuning.cpp - Making the variants fast ------------------------------===//
+
+#include "core/tuning/Tuning.h"
+
+#include "core/reports/Explain.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Optimizer.h"
+#include "core/support/Runtime.h"
+#include "core/tuning/Gathers.h"
+#include "core/tuning/OrderedReductions.h"
+#include "core/tuning/Vectorize.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+static constexpr StringLiteral LanesAttribute = "ebb-lanes";
+
+unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
+
+void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt) {
+  for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped, Generated.Direct}) {
+    if (!F)
+      continue;
+    inlineRuntimeHelpers(*F);
+    verifyOrFail(*F);
+    bool RunsPrimal = F == Generated.Forward || F == Generated.Untaped;
+    avoidGathers(*F);
+    if (RunsPrimal) {
+      Opt.removeDeadCode(*F);
+      for (const auto &Handler : P.handlers())
+        Handler->finish(*F);
+    }
+    const abi::Shape &Shape = P.mode().Shape;
+    unsigned Lanes = Shape.tangents || RunsPrimal ? Shape.tangents : Shape.adjoints;
+    F->addFnAttr(LanesAttribute, std::to_string(Lanes));
+    Opt.simplify(*F);
+    // Lanes are independent work enough, and take all the registers.
+    if (Lanes > 1)
+      Opt.forbidInterleaving(*F);
+    if (RunsPrimal)
+      vectorizeAroundReductions(*F, Opt);
+    if (F == Generated.Reverse) {
+      vectorizeReverseSweep(*F, Opt);
+      explainScalarLoops(*F, P, Opt);
+    }
+  }
+}
+
+} // namespace ebb

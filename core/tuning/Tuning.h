@@ -1,0 +1,26 @@
+//===- Tuning.h - Making the variants fast --------------------------------===//
+//
+// The link's own pipeline optimises generated code as it does the user's. What that would miss is
+// done here first: the runtime's helpers are inlined, and the loops are vectorised that only ebb
+// knows to be safe. The primal's values stay the same to the last bit.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_TUNING_TUNING_H
+#define EBB_CORE_TUNING_TUNING_H
+
+#include "core/adjoint/Variants.h"
+
+namespace ebb {
+
+class Optimizer;
+
+/// Verifies and optimises the variants of one clone, and lets the handlers finish them.
+void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt);
+
+/// The lanes of derivatives that a function computes. The user's own functions have none.
+unsigned lanesOf(const llvm::Function &F);
+
+} // namespace ebb
+
+#endif
