@@ -13,15 +13,6 @@
 using namespace llvm;
 
 namespace ebb {
-
-SmallVector<ActiveParameter> activeParameters(Function &F, const Activity &Active) {
-  SmallVector<ActiveParameter> Found;
-  for (Argument &Parameter : F.args())
-    for (Plane P : Active.of(&Parameter).list())
-      Found.push_back({&Parameter, P});
-  return Found;
-}
-
 namespace {
 
 using Types = SmallVector<Type *>;

@@ -29,12 +29,6 @@ struct Variants {
 };
 using VariantTable = llvm::DenseMap<const Clone *, Variants>;
 
-struct ActiveParameter {
-  llvm::Argument *Parameter;
-  Plane In;
-};
-llvm::SmallVector<ActiveParameter> activeParameters(llvm::Function &F, const Activity &Active);
-
 llvm::Function *declareUntaped(const Clone &C);
 llvm::Function *declareDirect(const Clone &C);
 /// Sets `Forward` and `Reverse`.

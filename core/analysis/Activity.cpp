@@ -171,4 +171,12 @@ void Activity::print(raw_ostream &Out) const {
   }
 }
 
+SmallVector<ActiveParameter> activeParameters(Function &F, const Activity &Active) {
+  SmallVector<ActiveParameter> Found;
+  for (Argument &Parameter : F.args())
+    for (Plane P : Active.of(&Parameter).list())
+      Found.push_back({&Parameter, P});
+  return Found;
+}
+
 } // namespace ebb

@@ -78,6 +78,12 @@ private:
   Facts Varied, Useful, Overwritten;
 };
 
+struct ActiveParameter {
+  llvm::Argument *Parameter;
+  Plane In;
+};
+llvm::SmallVector<ActiveParameter> activeParameters(llvm::Function &F, const Activity &Active);
+
 } // namespace ebb
 
 #endif

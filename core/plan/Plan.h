@@ -109,7 +109,7 @@ struct Plan {
   /// Plain where a load is not listed.
   llvm::MapVector<const llvm::LoadInst *, Update> Updates;
 
-  /// The primal values that the reverse sweep reads, which the field calls to be recorded (TBR).
+  /// The values to be recorded (TBR): the primal values that the reverse sweep reads.
   llvm::SetVector<llvm::Value *> ToBeRecorded;
   /// Those, or what they are recomputed from, that the forward sweep keeps.
   llvm::SetVector<llvm::Value *> Taped;

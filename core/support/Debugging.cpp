@@ -32,7 +32,8 @@ DebugSession::DebugSession(StringRef Requests, LLVMContext &Context) {
       reportError(Context,
                   "EBB_DEBUG has '" + Word + "'. List 'stats', topics (" +
                       join(SmallVector<StringRef>(std::begin(Topics), std::end(Topics)), ", ") +
-                      "), or counters (" + join(Counters, ", ") + ") as in 'versioning=0-3'.");
+                      "), or counters (" + join(ArrayRef(Counters), ", ") +
+                      ") as in 'versioning=0-3'.");
   }
   if (PrintsStatistics)
     EnableStatistics(/*DoPrintOnExit=*/false);

@@ -41,7 +41,7 @@ private:
   bool PrintsStatistics = false;
 };
 
-/// A value as in a listing of IR, on one line and without its metadata.
+/// A value as LLVM prints it, on one line and without its metadata.
 std::string describeValue(const llvm::Value &V, llvm::ModuleSlotTracker &Names);
 
 } // namespace ebb

@@ -42,7 +42,7 @@ void Optimizer::simplify(Function &F) {
 }
 
 void Optimizer::vectorize(Function &F) {
-  // The rows of a stencil are apart within one pass of the inner loop, but not over the whole nest.
+  // The rows of a stencil are apart within one pass of the inner loop, but not over all its passes.
   SaveAndRestore CheckEachRow(VectorizerParams::HoistRuntimeChecks, false);
   run(Vectorize, F);
 }

@@ -19,7 +19,7 @@
 #include "fortran/runtime/repeated.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/StandIns.h"
-#include "libraries/pass/files/Transfers.h"
+#include "libraries/pass/Transfers.h"
 #include "runtime/journal.h"
 
 using namespace llvm;

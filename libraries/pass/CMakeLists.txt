@@ -1,5 +1,6 @@
 ebb_add_plugin_module(ebb-libraries
   Assembly.cpp
+  Datasets.cpp
   Effects.cpp
   Heap.cpp
   Inactive.cpp
@@ -9,10 +10,9 @@ ebb_add_plugin_module(ebb-libraries
   StandIns.cpp
   StandardFunctions.cpp
   StandardLibrary.cpp
+  Transfers.cpp
   UserRules.cpp
-  X86Intrinsics.cpp
-  files/Datasets.cpp
-  files/Transfers.cpp)
+  X86Intrinsics.cpp)
 target_include_directories(ebb-libraries PRIVATE ${PROJECT_SOURCE_DIR}/include)
 ebb_add_stand_ins(ebb-libraries standardBitcode
   ../stand_ins/complex.cpp

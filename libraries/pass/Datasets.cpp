@@ -1,6 +1,6 @@
 //===- Datasets.cpp - Arrays that pass through HDF5 and NetCDF ------------===//
 
-#include "libraries/pass/files/Datasets.h"
+#include "libraries/pass/Datasets.h"
 
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/NameTable.h"

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_LIBRARIES_FILES_DATASETS_H
-#define EBB_LIBRARIES_FILES_DATASETS_H
+#ifndef EBB_LIBRARIES_DATASETS_H
+#define EBB_LIBRARIES_DATASETS_H
 
 #include "core/CallHandler.h"
 

@@ -3,7 +3,7 @@
 // A row lists functions that are treated alike, by name or by a glob of mangled names. A
 // function with no row may have a stand-in.
 //
-// These rows take whatever is read to be a constant. files/Transfers.h adds the derivatives of what
+// These rows take whatever is read to be a constant. Transfers.h adds the derivatives of what
 // the request has written itself. A stream is part of the world and not of the program's state,
 // even if it only wraps a string. It is made, used and destroyed in a step's first run, and replays
 // get the answers that it gave then.
@@ -170,7 +170,7 @@ const Row Libstdcxx[] = {
     {once(), "_ZNSt6chrono3_V212{system,steady}_clock3nowEv _ZN{,K}St13random_device* "
              "_ZNSt6thread20hardware_concurrencyEv"},
 
-    // What the stand-ins and files/ call.
+    // What the stand-ins and the handlers of files call.
     {repeatable(), "__ebb_use_dataset"},
     {runtime(""), "__ebb_{end_catch,release_exception,destroy_dead_exception,require_one_thread} "
                   "__ebb_{fetch_line,fetch_word,fetch_contents,fetch_file_line,take_text}"},

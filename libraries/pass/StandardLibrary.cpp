@@ -7,10 +7,10 @@
 
 #include "libraries/pass/StandardLibrary.h"
 
+#include "libraries/pass/Datasets.h"
 #include "libraries/pass/StandIns.h"
 #include "libraries/pass/StandardFunctions.h"
-#include "libraries/pass/files/Datasets.h"
-#include "libraries/pass/files/Transfers.h"
+#include "libraries/pass/Transfers.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"

@@ -1,6 +1,6 @@
 //===- Transfers.cpp - Calls that move bytes and text ---------------------===//
 
-#include "libraries/pass/files/Transfers.h"
+#include "libraries/pass/Transfers.h"
 
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/NameTable.h"

@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_LIBRARIES_FILES_TRANSFERS_H
-#define EBB_LIBRARIES_FILES_TRANSFERS_H
+#ifndef EBB_LIBRARIES_TRANSFERS_H
+#define EBB_LIBRARIES_TRANSFERS_H
 
 #include "core/CallHandler.h"
 
