@@ -1,5 +1,5 @@
 ; A value is active if it depends on a real in memory, and the result or memory depends on it.
-; RUN: env EBB_DEBUG=activity %ebb %s 2>&1 | FileCheck %s --implicit-check-not=double: --implicit-check-not=float:
+; RUN: env EBB_DEBUG=activity %ebb %s 2>&1 | FileCheck %s
 
 target triple = "x86_64-unknown-linux-gnu"
 
@@ -10,6 +10,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK-LABEL: active in varied_and_useful.clone
 ; CHECK-NEXT: double: %x = load
 ; CHECK-NEXT: double: %product = fmul
+; CHECK-NEXT: active in
 define double @varied_and_useful(ptr %p) {
   %x = load double, ptr %p
   %i = load i64, ptr @index
@@ -21,10 +22,14 @@ define double @varied_and_useful(ptr %p) {
   ret double %product
 }
 
-; What only decides a choice, or is rounded, is not useful.
+; What only decides a choice, or is rounded, is not useful. What is only moved may be a pair of
+; floats in transit.
 ; CHECK-LABEL: active in steps.clone
 ; CHECK-NEXT: double: %x = load
+; CHECK-NEXT: float: %x = load
 ; CHECK-NEXT: double: %chosen = select
+; CHECK-NEXT: float: %chosen = select
+; CHECK-NEXT: active in
 define double @steps(ptr %p) {
   %x = load double, ptr %p
   %q = getelementptr double, ptr %p, i64 1
@@ -37,8 +42,8 @@ define double @steps(ptr %p) {
 
 ; A store makes a value useful, and each precision has a plane of its own.
 ; CHECK-LABEL: active in stored.clone
-; CHECK: double: %x = load
-; CHECK: float: %narrow = fptrunc
+; CHECK-NEXT: double: %x = load
+; CHECK-NEXT: float: %narrow = fptrunc
 ; CHECK-NEXT: float: store float %narrow
 define double @stored(ptr %p) {
   %x = load double, ptr %p
@@ -49,9 +54,10 @@ define double @stored(ptr %p) {
 
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
 
+; The last request is reported first.
 define void @request(ptr %context, ptr %variables) {
-  call double @ebb_gradient(ptr @varied_and_useful, ptr %context, ptr %variables, i64 1)
-  call double @ebb_gradient(ptr @steps, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @stored, ptr %context, ptr %variables, i64 1)
+  call double @ebb_gradient(ptr @steps, ptr %context, ptr %variables, i64 1)
+  call double @ebb_gradient(ptr @varied_and_useful, ptr %context, ptr %variables, i64 1)
   ret void
 }

@@ -25,8 +25,9 @@ define double @smooth(ptr %p) {
 
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
 
+; The last request is reported first.
 define void @request(ptr %context, ptr %variables) {
-  call double @ebb_gradient(ptr @steep, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @smooth, ptr %context, ptr %variables, i64 1)
+  call double @ebb_gradient(ptr @steep, ptr %context, ptr %variables, i64 1)
   ret void
 }

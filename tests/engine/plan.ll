@@ -7,11 +7,21 @@ target triple = "x86_64-unknown-linux-gnu"
 @n = global i64 0
 @v = global ptr null
 
-; The versioned loop tapes nothing. Its fallback has to.
+; The versioned loop reads from one copy of its range, and tapes nothing. Its fallback tapes.
 ; CHECK-LABEL: plan of stencil.clone
-; CHECK: counted loop stencil.versioned
+; CHECK: tape {{.*}} @__ebb_keep(
+; CHECK: counted loop stencil.fallback{{$}}
+; CHECK-NEXT: tape %b.fallback = load
+; CHECK-NEXT: tape %a.fallback = load
+; CHECK-NEXT: counted loop stencil.versioned, in order, parallel, chain of 2
+; CHECK-NEXT: read from copy %b.versioned = load
+; CHECK-NEXT: read from copy %a.versioned = load
+; CHECK-NEXT: plan of
+;
+; Without analyses even addresses are taped.
 ; OFF-LABEL: plan of stencil.clone
-; OFF-NOT: versioned
+; OFF-NEXT: open loop stencil{{$}}
+; OFF-NEXT: tape %left = getelementptr
 define double @stencil(ptr %u) {
 entry:
   %n = load i64, ptr @n
@@ -33,7 +43,12 @@ done:
   ret double 0.0
 }
 
+; What an iteration hands to the next has to be taped, and a cosine is too dear to compute again.
 ; CHECK-LABEL: plan of recurrence.clone
+; CHECK: counted loop recurrence{{$}}
+; CHECK-NEXT: tape %state = phi
+; CHECK-NEXT: tape {{.*}} @llvm.cos.f64(double %square)
+; CHECK-NOT: tape
 define double @recurrence(ptr %u) {
 entry:
   %n = load i64, ptr @n
@@ -53,8 +68,9 @@ done:
 
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
 
+; The last request is reported first.
 define void @request(ptr %context, ptr %variables) {
-  call double @ebb_gradient(ptr @stencil, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @recurrence, ptr %context, ptr %variables, i64 1)
+  call double @ebb_gradient(ptr @stencil, ptr %context, ptr %variables, i64 1)
   ret void
 }

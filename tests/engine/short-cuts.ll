@@ -45,8 +45,9 @@ done:
 
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
 
+; The last request is reported first.
 define void @request(ptr %context, ptr %variables) {
-  call double @ebb_gradient(ptr @scaled, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @flagged, ptr %context, ptr %variables, i64 1)
+  call double @ebb_gradient(ptr @scaled, ptr %context, ptr %variables, i64 1)
   ret void
 }

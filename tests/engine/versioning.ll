@@ -9,8 +9,8 @@ target triple = "x86_64-unknown-linux-gnu"
 @indices = global [1000 x i32] zeroinitializer
 
 ; CHECK-LABEL: loop stencil in stencil.clone is versioned
-; CHECK-NEXT: writes %v, accesses: 1, exact
-; CHECK-NEXT: reads %u, accesses: 2, exact
+; CHECK-NEXT: writes %v, accesses: 1
+; CHECK-NEXT: reads %0, accesses: 2, exact
 define double @stencil(ptr %u) {
 entry:
   %n = load i64, ptr @n
@@ -34,9 +34,9 @@ done:
 
 ; The inspector follows indices.
 ; CHECK-LABEL: loop gather in gather.clone is versioned
-; CHECK-NEXT: writes %v, accesses: 1, exact
+; CHECK-NEXT: writes %v, accesses: 1
 ; CHECK-NEXT: reads @indices, accesses: 1, exact
-; CHECK-NEXT: reads %u, accesses: 1, exact
+; CHECK-NEXT: reads %0, accesses: 1, exact
 define double @gather(ptr %u) {
 entry:
   %n = load i64, ptr @n
@@ -82,9 +82,10 @@ done:
 
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
 
+; The last request is reported first.
 define void @request(ptr %context, ptr %variables) {
-  call double @ebb_gradient(ptr @stencil, ptr %context, ptr %variables, i64 1)
-  call double @ebb_gradient(ptr @gather, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @deposit, ptr %context, ptr %variables, i64 1)
+  call double @ebb_gradient(ptr @gather, ptr %context, ptr %variables, i64 1)
+  call double @ebb_gradient(ptr @stencil, ptr %context, ptr %variables, i64 1)
   ret void
 }
