@@ -1,38 +1,68 @@
+# What every program needs. Each room includes only those before it. The first of all is abi/:
+# what generated code, the plugin and the runtime agree on.
 ebb_add_runtime_library(ebb
-  accessible.cpp
-  address_space.cpp
-  allowance.cpp
-  api.cpp
-  callback.cpp
-  check.cpp
-  claims.cpp
-  derivatives.cpp
-  error.cpp
-  evaluation.cpp
-  explain.cpp
-  faults.cpp
-  finiteness.cpp
-  gradient.cpp
-  headroom.cpp
-  heap.cpp
-  heap_api.cpp
-  hulls.cpp
-  jacobian.cpp
-  journal.cpp
-  mapping_watch.cpp
-  mappings.cpp
-  memos.cpp
-  mirror.cpp
-  mirror_plane.cpp
-  read_only.cpp
-  recordings.cpp
-  request.cpp
-  rounding.cpp
-  settings.cpp
-  shared_updates.cpp
-  short_cuts.cpp
-  special_functions.cpp
-  stack_segments.cpp
-  sweep.cpp
-  tape.cpp
-  variables.cpp)
+  # Messages, settings, and facts about the process.
+  support/error.cpp
+  support/headroom.cpp
+  support/mappings.cpp
+  support/read_only.cpp
+  support/settings.cpp
+  support/special_functions.cpp
+  support/stacks.cpp
+
+  # The tape, and the sweep and the request that a thread works for.
+  tape/access_ranges.cpp
+  tape/float_environment.cpp
+  tape/inspector_cache.cpp
+  tape/request.cpp
+  tape/sweep.cpp
+  tape/tape.cpp
+
+  # Locks on the adjoints that threads share.
+  threads/adjoint_lock.cpp
+  threads/range_locks.cpp
+
+  # The mirror, where derivatives live.
+  shadow/address_space.cpp
+  shadow/allowance.cpp
+  shadow/derivatives.cpp
+  shadow/faults.cpp
+  shadow/mapping_watch.cpp
+  shadow/mirror.cpp
+  shadow/mirror_plane.cpp
+  shadow/shared_updates.cpp
+  shadow/stack_segments.cpp
+
+  # All that lets code run again just as it ran before. The heap is part of that, since its pools
+  # belong to the state that is restored, and a replay gets the first run's addresses.
+  replay/byte_set.cpp
+  replay/checksum.cpp
+  replay/heap.cpp
+  replay/heap_api.cpp
+  replay/kept_reads.cpp
+  replay/peers.cpp
+  replay/pinned_memory.cpp
+  replay/rehearsal.cpp
+  replay/replay.cpp
+  replay/replay_log.cpp
+  replay/rerun.cpp
+  replay/state.cpp
+  replay/tables.cpp
+  replay/undo_log.cpp
+
+  # One evaluation of an objective, and what it reports.
+  requests/accessible.cpp
+  requests/callback.cpp
+  requests/evaluation.cpp
+  requests/explain.cpp
+  requests/finiteness.cpp
+  requests/short_cuts.cpp
+  requests/variables.cpp
+
+  # The functions of <ebb/ebb.h> and <ebb/check.h>.
+  api/api.cpp
+  api/check.cpp
+  api/gradient.cpp
+  api/jacobian.cpp
+  api/recordings.cpp
+  api/rounding.cpp)

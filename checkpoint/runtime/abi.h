@@ -3,15 +3,12 @@
 #ifndef EBB_RUNTIME_CHECKPOINT_ABI_H
 #define EBB_RUNTIME_CHECKPOINT_ABI_H
 
+#include "runtime/abi/abi.h"
+
 #include <cstddef>
 #include <cstdint>
 
 namespace ebb::abi {
-
-/// A set of bytes is a table of leaves, each null or a bitmap of 2^LeafBits addresses. Eight bytes
-/// can be read from any byte of a leaf.
-inline constexpr unsigned LeafBits = 26;
-using ByteTable = const unsigned char *const *;
 
 enum class Marker : int64_t { None, Binomial, Periodic, Within, FixedPoint };
 

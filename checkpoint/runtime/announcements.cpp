@@ -1,9 +1,9 @@
 // The announcements that only generated code makes. See abi.def.
 #include "checkpoint/runtime/interface.h"
-#include "checkpoint/runtime/state.h"
-#include "checkpoint/runtime/tables.h"
-#include "checkpoint/runtime/undo_log.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/replay/state.h"
+#include "runtime/replay/tables.h"
+#include "runtime/replay/undo_log.h"
 
 #include <map>
 

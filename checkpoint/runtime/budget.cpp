@@ -1,6 +1,6 @@
 #include "checkpoint/runtime/budget.h"
 
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
 #include <algorithm>
 #include <optional>

@@ -13,7 +13,7 @@ struct Needs {
   size_t snapshot, stepTape;
   /// The snapshot at step 0, which is empty in a request's first loop.
   size_t firstSnapshot = 0;
-  /// The journal, and whatever else would be good to leave room for.
+  /// The replay log, and whatever else would be good to leave room for.
   size_t reserve = 0;
 
   /// The state's first and final values, a bit for each of its bytes, and one step's tape.

@@ -1,8 +1,8 @@
 #include "checkpoint/runtime/buffer.h"
 
-#include "runtime/error.h"
-#include "runtime/mappings.h"
-#include "runtime/settings.h"
+#include "runtime/support/error.h"
+#include "runtime/support/mappings.h"
+#include "runtime/support/settings.h"
 
 #include <algorithm>
 #include <cstdlib>

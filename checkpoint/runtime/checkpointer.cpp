@@ -6,7 +6,7 @@
 #include "checkpoint/runtime/budget.h"
 #include "checkpoint/runtime/loop.h"
 #include "checkpoint/runtime/planner.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 
@@ -184,11 +184,11 @@ private:
   void fitMemory() {
     noteTapeSize();
     Step steps = reversing ? loop.length() : loop.expectedLength();
-    size_t journal = loop.records.bytes() * std::max(1.0, 1.0 * steps / loop.length());
+    size_t replayLog = loop.records.bytes() * std::max(1.0, 1.0 * steps / loop.length());
     uint64_t numbers[] = {Buffer::footprint(loop.state.size()),
                           needs.stepTape,
                           loop.snapshots.sizeAt(0),
-                          journal + heldByEarlier,
+                          replayLog + heldByEarlier,
                           ~argument,
                           ~diskBytes};
     takeMaxima(numbers);

@@ -1,6 +1,6 @@
 #include "checkpoint/runtime/cycle.h"
 
-#include "checkpoint/runtime/access_set.h"
+#include "runtime/replay/access_set.h"
 
 #include <unistd.h>
 

@@ -1,11 +1,11 @@
 #include "checkpoint/runtime/fixed_point.h"
 
-#include "checkpoint/runtime/checksum.h"
 #include "checkpoint/runtime/cycle.h"
 #include "checkpoint/runtime/iterates.h"
 #include "checkpoint/runtime/loop.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
+#include "runtime/replay/checksum.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
 
 #include <cmath>
 

@@ -1,11 +1,12 @@
-// The `free` and `realloc` of a program that has recordings with liens (checkpoint/pass/Frees.cpp).
-// They stand in front of the allocator's, so code that was compiled without ebb comes here too.
-#include "checkpoint/runtime/lien.h"
+// The `free` and `realloc` of a program whose recordings pin memory
+// (checkpoint/pass/Frees.cpp). They stand in front of the allocator's, so code that was compiled
+// without ebb comes here too.
+#include "runtime/replay/pinned_memory.h"
 
 #include <atomic>
 #include <dlfcn.h>
 
-using ebb::runtime::Lien;
+using ebb::runtime::PinnedMemory;
 
 extern "C" void *__ebb_guarded_realloc(void *block, size_t bytes);
 
@@ -22,12 +23,13 @@ template <class Function> static Function *findNext(const char *name) {
 }
 
 extern "C" void __ebb_foreign_free(void *block) {
-  if (auto *next = findNext<void(void *)>("free"); next && block && !Lien::deferFree(block, {}))
+  if (auto *next = findNext<void(void *)>("free");
+      next && block && !PinnedMemory::deferFree(block, {}))
     next(block);
 }
 
 extern "C" void *__ebb_foreign_realloc(void *block, size_t bytes) {
-  if (block && Lien::anyCovers(block))
+  if (block && PinnedMemory::anyCovers(block))
     return __ebb_guarded_realloc(block, bytes);
   auto *next = findNext<void *(void *, size_t)>("realloc");
   return next ? next(block, bytes) : nullptr;

@@ -1,7 +1,7 @@
 #include "checkpoint/runtime/iterates.h"
 
-#include "checkpoint/runtime/access_set.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/access_set.h"
+#include "runtime/tape/sweep.h"
 
 #include <bit>
 #include <cmath>

@@ -4,8 +4,8 @@
 #ifndef EBB_RUNTIME_CHECKPOINT_ITERATES_H
 #define EBB_RUNTIME_CHECKPOINT_ITERATES_H
 
-#include "checkpoint/runtime/peers.h"
-#include "runtime/request.h"
+#include "runtime/replay/peers.h"
+#include "runtime/tape/request.h"
 
 namespace ebb::runtime {
 

@@ -1,7 +1,7 @@
 #include "checkpoint/runtime/iterations.h"
 
-#include "checkpoint/runtime/state.h"
-#include "runtime/error.h"
+#include "runtime/replay/state.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime {
 
@@ -96,19 +96,19 @@ void Iterations::runTo(Step step, bool taping) {
     // A last iteration that has left halfway lacks some of the calls.
     if (real == last() && real > 0 && records.at(real - 1).size() > records.at(real).size())
       --real;
-    Journal journal(records.at(real));
+    ReplayLog replayLog(records.at(real));
     if (position >= last())
-      rehearsal.beginForced(journal);
-    replayStep(body, anyPeers(), real, journal, /*goesOn=*/true);
-    rehearsal.forced() ? rehearsal.endForced() : journal.checkFinished();
+      rehearsal.beginForced(replayLog);
+    replayStep(body, anyPeers(), real, replayLog, /*goesOn=*/true);
+    rehearsal.forced() ? rehearsal.endForced() : replayLog.checkFinished();
   }
 }
 
 void Iterations::runLast(bool taping) {
   ContextScope scope(contextFor(taping));
-  Journal journal(records.at(last()));
-  replayStep(body, anyPeers(), last(), journal, !endsLoop);
-  journal.checkFinished();
+  ReplayLog replayLog(records.at(last()));
+  replayStep(body, anyPeers(), last(), replayLog, !endsLoop);
+  replayLog.checkFinished();
 }
 
 } // namespace ebb::runtime

@@ -7,9 +7,9 @@
 #ifndef EBB_RUNTIME_CHECKPOINT_ITERATIONS_H
 #define EBB_RUNTIME_CHECKPOINT_ITERATIONS_H
 
-#include "checkpoint/runtime/rehearsal.h"
 #include "checkpoint/runtime/steps.h"
-#include "checkpoint/runtime/undo_log.h"
+#include "runtime/replay/rehearsal.h"
+#include "runtime/replay/undo_log.h"
 
 #include <optional>
 

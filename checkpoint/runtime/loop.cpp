@@ -1,7 +1,7 @@
 #include "checkpoint/runtime/loop.h"
 
-#include "checkpoint/runtime/tables.h"
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
+#include "runtime/replay/tables.h"
 
 #include <algorithm>
 
@@ -100,9 +100,9 @@ void Loop::replay(Step from, Step to, Sweep sweep) {
   reached = to;
   FloatEnvironmentScope environment;
   for (Step step = from; step < to; ++step, ++replayed) {
-    Journal journal(records.at(step));
-    inSweep(sweep, [&] { replayStep(body, *peers, step, journal, step + 1 < steps); });
-    journal.checkFinished();
+    ReplayLog replayLog(records.at(step));
+    inSweep(sweep, [&] { replayStep(body, *peers, step, replayLog, step + 1 < steps); });
+    replayLog.checkFinished();
     if (progress.tick())
       progress.show(strategy->runsLeft());
   }

@@ -9,12 +9,12 @@
 #ifndef EBB_RUNTIME_CHECKPOINT_LOOP_H
 #define EBB_RUNTIME_CHECKPOINT_LOOP_H
 
-#include "checkpoint/runtime/checksum.h"
 #include "checkpoint/runtime/progress.h"
 #include "checkpoint/runtime/snapshots.h"
 #include "checkpoint/runtime/steps.h"
-#include "runtime/settings.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/checksum.h"
+#include "runtime/support/settings.h"
+#include "runtime/tape/sweep.h"
 
 #include <exception>
 
@@ -74,7 +74,7 @@ public:
 
   /// What the stretch on the tape takes, with the loops in it.
   size_t tapeBytes() const;
-  /// The same, with the snapshots in memory and the journal.
+  /// The same, with the snapshots in memory and the replay log.
   size_t bytes() const { return tapeBytes() + snapshots.bytesInMemory() + records.bytes(); }
   Step tapedSteps() const { return taped; }
   /// The steps of the first run so far, and how many there should be in all, or 0.

@@ -4,10 +4,10 @@
 #include "checkpoint/runtime/fixed_point.h"
 #include "checkpoint/runtime/interface.h"
 #include "checkpoint/runtime/loop.h"
-#include "checkpoint/runtime/rehearsal.h"
-#include "checkpoint/runtime/undo_log.h"
-#include "runtime/callback.h"
-#include "runtime/error.h"
+#include "runtime/replay/rehearsal.h"
+#include "runtime/replay/undo_log.h"
+#include "runtime/requests/callback.h"
+#include "runtime/support/error.h"
 
 using namespace ebb::runtime;
 using ebb::abi::LoopHeader;
@@ -55,7 +55,7 @@ static std::exception_ptr runMarked(const Body &body, LoopKind kind) {
     Loop *loop = siblings.loops.emplace_back(std::make_unique<Loop>(body)).get();
     onReverse([loop] { loop->reverse(); });
     exception = loop->runFirst();
-  } else if (context().journal) {
+  } else if (context().replayLog) {
     exception = advanceLoop(body);
   } else {
     runPlainly(body);
@@ -125,7 +125,7 @@ void __ebb_run_loop(ebb::abi::StepFunction *step, LoopHeader *header, LoopKind k
                  const UndoLog *log = context().undoLog;
                  header->forced =
                      log && log != around && log->rehearsal && log->rehearsal->forced();
-                 journalFloatModes();
+                 logFloatModes();
                  return call(step, header) != 0;
                },
                header};

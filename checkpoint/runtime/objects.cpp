@@ -2,9 +2,9 @@
 // functions have returned, and must find their objects where the first run did, so these go on the
 // heap. Each is preceded by a link to the function's previous one.
 #include "checkpoint/runtime/interface.h"
-#include "runtime/error.h"
-#include "runtime/heap.h"
-#include "runtime/journal.h"
+#include "runtime/replay/heap.h"
+#include "runtime/replay/replay.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "checkpoint/runtime/planner.h"
 
-#include "runtime/hash.h"
+#include "runtime/support/hash.h"
 
 #include <algorithm>
 #include <cmath>

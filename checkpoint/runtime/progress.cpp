@@ -1,6 +1,6 @@
 #include "checkpoint/runtime/progress.h"
 
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <cmath>
 #include <cstdio>

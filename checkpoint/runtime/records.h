@@ -1,4 +1,4 @@
-// The journals' records of consecutive steps. Most steps repeat one of the last few records, and
+// The replay logs' records of consecutive steps. Most steps repeat one of the last few records, and
 // then take next to no memory.
 #ifndef EBB_RUNTIME_CHECKPOINT_RECORDS_H
 #define EBB_RUNTIME_CHECKPOINT_RECORDS_H

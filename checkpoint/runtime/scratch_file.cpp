@@ -1,6 +1,6 @@
 #include "checkpoint/runtime/scratch_file.h"
 
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <cerrno>
 #include <cstdlib>

@@ -6,7 +6,7 @@
 #include "checkpoint/runtime/buffer.h"
 #include "checkpoint/runtime/schedule.h"
 #include "checkpoint/runtime/scratch_file.h"
-#include "checkpoint/runtime/state.h"
+#include "runtime/replay/state.h"
 
 #include <future>
 

@@ -1,15 +1,15 @@
 #include "checkpoint/runtime/steps.h"
 
 #include "libraries/runtime/exceptions.h"
-#include "runtime/error.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime {
 
 static Outcome runStep(const Body &body, LoopPeers &peers, Step step, bool firstRun,
-                       Journal &journal) {
+                       ReplayLog &replayLog) {
   Context own = context();
-  own.journal = &journal;
+  own.replayLog = &replayLog;
   ContextScope scope(own);
   Outcome outcome;
   peers.stepBegins(step, firstRun);
@@ -23,13 +23,13 @@ static Outcome runStep(const Body &body, LoopPeers &peers, Step step, bool first
 }
 
 Outcome runStepFirst(const Body &body, LoopPeers &peers, Step step, Records *records) {
-  Journal *outer = context().journal;
+  ReplayLog *outer = context().replayLog;
   bool again = outer && outer->replaying();
   std::string_view record = again ? outer->readNested() : std::string_view();
-  Journal journal = again ? Journal(record) : Journal();
-  Outcome outcome = runStep(body, peers, step, true, journal);
-  journal.checkFinished();
-  std::string fresh = again ? std::string() : journal.flatten();
+  ReplayLog replayLog = again ? ReplayLog(record) : ReplayLog();
+  Outcome outcome = runStep(body, peers, step, true, replayLog);
+  replayLog.checkFinished();
+  std::string fresh = again ? std::string() : replayLog.flatten();
   if (outer && !again)
     outer->writeNested(fresh);
   if (records)
@@ -37,19 +37,12 @@ Outcome runStepFirst(const Body &body, LoopPeers &peers, Step step, Records *rec
   return outcome;
 }
 
-void replayStep(const Body &body, LoopPeers &peers, Step step, Journal &journal, bool goesOn) {
-  Outcome outcome = runStep(body, peers, step, false, journal);
+void replayStep(const Body &body, LoopPeers &peers, Step step, ReplayLog &replayLog, bool goesOn) {
+  Outcome outcome = runStep(body, peers, step, false, replayLog);
   if (outcome.goesOn != goesOn)
     failToReplay("the loop ends at another step");
   if (outcome.exception)
     abandonException(outcome.exception);
-}
-
-void journalFloatModes() {
-  FloatModes modes = FloatModes::current();
-  journal(&modes, sizeof modes);
-  if (replaying())
-    modes.apply();
 }
 
 void checkMarker(const abi::LoopHeader &header) {

@@ -1,12 +1,12 @@
-// One run of one step of a marked loop, with its journal and with the other ranks told of it. The
-// step runs in the current sweep.
+// One run of one step of a marked loop, with its replay log and with the other ranks told of it.
+// The step runs in the current sweep.
 #ifndef EBB_RUNTIME_CHECKPOINT_STEPS_H
 #define EBB_RUNTIME_CHECKPOINT_STEPS_H
 
 #include "checkpoint/runtime/body.h"
-#include "checkpoint/runtime/peers.h"
 #include "checkpoint/runtime/records.h"
-#include "checkpoint/runtime/step_journal.h"
+#include "runtime/replay/peers.h"
+#include "runtime/replay/replay_log.h"
 
 #include <exception>
 
@@ -21,10 +21,7 @@ struct Outcome {
 Outcome runStepFirst(const Body &body, LoopPeers &peers, Step step, Records *records);
 
 /// Runs a step again, and stops the program unless it then goes on, or ends the loop, as it should.
-void replayStep(const Body &body, LoopPeers &peers, Step step, Journal &journal, bool goesOn);
-
-/// Makes a replay on this thread start in the floating-point modes that the first run started in.
-void journalFloatModes();
+void replayStep(const Body &body, LoopPeers &peers, Step step, ReplayLog &replayLog, bool goesOn);
 
 /// Stops the program if a marker's argument makes no sense.
 void checkMarker(const abi::LoopHeader &header);

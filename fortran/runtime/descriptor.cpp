@@ -1,6 +1,6 @@
 #include "fortran/runtime/descriptor.h"
 
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,7 +11,7 @@ namespace {
 /// A replay asks the same questions, so a recording must keep what answers them.
 void willRead(const Descriptor &array) { runtime::willRead(&array, array.ownBytes()); }
 
-std::pair<const char *, const char *> hullOf(const Descriptor &array) {
+std::pair<const char *, const char *> accessRangeOf(const Descriptor &array) {
   const char *begin = array.base, *end = array.base + array.elementBytes;
   for (int d = 0; d < array.rank; ++d) {
     const Index span = (array.dims[d].extent - 1) * array.dims[d].stride;
@@ -49,8 +49,8 @@ bool Descriptor::mayOverlap(const Descriptor &other) const noexcept {
   willRead(other);
   if (!base || !other.base)
     return false;
-  const auto [begin, end] = hullOf(*this);
-  const auto [otherBegin, otherEnd] = hullOf(other);
+  const auto [begin, end] = accessRangeOf(*this);
+  const auto [otherBegin, otherEnd] = accessRangeOf(other);
   return begin < otherEnd && otherBegin < end;
 }
 

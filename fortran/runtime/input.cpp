@@ -2,9 +2,9 @@
 #include "fortran/runtime/input.h"
 
 #include "fortran/runtime/runs.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
 
 #include <cstring>
 #include <vector>
@@ -89,7 +89,7 @@ void __ebb_fortran_close_input() {
   const List list = std::move(openLists.back());
   openLists.pop_back();
   for (const Run &run : list.runs)
-    journal(run.memory, run.bytes);
+    logOrReplay(run.memory, run.bytes);
   // Backwards, so that a real that was named twice gets its first value back.
   const char *saved = list.saved.data() + list.saved.size();
   for (auto run = list.runs.rbegin(); run != list.runs.rend(); ++run) {

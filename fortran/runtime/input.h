@@ -1,9 +1,9 @@
 // What reads, clocks and random numbers write into the program's variables.
 //
 // Before such a call the handler opens a list and names the variables. Closing the list settles
-// them: what was written no longer has a derivative, and in a replay it comes from the journal. A
-// read may leave a real alone, at a null value, an error or the end of a file, and that real keeps
-// its derivative. Lists nest, as I/O statements do.
+// them: what was written no longer has a derivative, and in a replay it comes from the replay log.
+// A read may leave a real alone, at a null value, an error or the end of a file, and that real
+// keeps its derivative. Lists nest, as I/O statements do.
 #ifndef EBB_RUNTIME_FORTRAN_INPUT_H
 #define EBB_RUNTIME_FORTRAN_INPUT_H
 

@@ -1,7 +1,7 @@
 #include "fortran/runtime/repeated.h"
 
-#include "runtime/journal.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/replay.h"
+#include "runtime/tape/sweep.h"
 
 #include <cstdlib>
 #include <cstring>

@@ -8,8 +8,8 @@
 #include "libraries/runtime/files/abi.h"
 #include "libraries/runtime/files/bytes.h"
 #include "libraries/runtime/files/text.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
 
 #include <cstring>
 
@@ -134,7 +134,7 @@ void Statement::add(const Call &item) {
   const Transfer &how = *item.how;
   if (!formatted) {
     const bool succeeded = *static_cast<bool *>(item.result);
-    text.place = journaledStretch([&] { return Stretch{text.place, succeeded}; }).place;
+    text.place = loggedStretch([&] { return Stretch{text.place, succeeded}; }).place;
   }
   if (how.datum == Datum::Array) {
     const auto *table = how.count == Transfer::Absent ? nullptr : item.pointer<DefinedIoTable>(2);
@@ -160,7 +160,7 @@ void Statement::end() {
   if (!formatted)
     return;
   if (unit)
-    text = journaledStretch([&] {
+    text = loggedStretch([&] {
       if (!text.place.isStored())
         return Stretch{text.place, 1};
       uint64_t now = Connection::of(*unit).position;

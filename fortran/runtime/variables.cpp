@@ -2,7 +2,7 @@
 // sizes that only Fortran knows.
 #include "ebb/ebb.h"
 #include "fortran/runtime/descriptor.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <span>
 

@@ -3,7 +3,7 @@
 #define EBB_FORTRAN_STAND_INS_NUMBERS_H
 
 #include "fortran/stand_ins/support.h"
-#include "runtime/interface.h"
+#include "runtime/abi/interface.h"
 
 #include <type_traits>
 

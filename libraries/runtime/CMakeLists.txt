@@ -5,7 +5,6 @@ ebb_add_runtime_library(ebb-libraries-runtime
   inactive_watch.cpp
   inactive_writes.cpp
   linear_solve.cpp
-  mmap.cpp
   reads.cpp
   sanitizers.cpp
   stdio.cpp

@@ -3,7 +3,7 @@
 #ifndef EBB_RUNTIME_LIBRARIES_DESCRIPTOR_H
 #define EBB_RUNTIME_LIBRARIES_DESCRIPTOR_H
 
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <cstddef>
 

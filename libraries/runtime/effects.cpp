@@ -1,20 +1,20 @@
 #include "libraries/runtime/effects.h"
 
-#include "runtime/derivatives.h"
+#include "runtime/shadow/derivatives.h"
 
 using namespace ebb::runtime;
 
 int __ebb_first_run() { return !replaying(); }
 
-void __ebb_journal_errno() { journalErrno(); }
+void __ebb_log_errno() { logErrno(); }
 
-uint64_t __ebb_journaled_bits(uint64_t bits) {
-  journal(&bits, sizeof bits);
+uint64_t __ebb_logged_bits(uint64_t bits) {
+  logOrReplay(&bits, sizeof bits);
   return bits;
 }
 
-void *__ebb_journaled_pointer(void *pointer) {
-  journal(&pointer, sizeof pointer);
+void *__ebb_logged_pointer(void *pointer) {
+  logOrReplay(&pointer, sizeof pointer);
   return pointer;
 }
 
@@ -31,6 +31,6 @@ void __ebb_after_write(void *memory, size_t bytes) {
 void __ebb_after_input(void *memory, size_t bytes) {
   if (!memory)
     return;
-  journal(memory, bytes);
+  logOrReplay(memory, bytes);
   noteOverwritten(memory, bytes);
 }

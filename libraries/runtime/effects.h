@@ -4,7 +4,7 @@
 #ifndef EBB_RUNTIME_LIBRARIES_EFFECTS_H
 #define EBB_RUNTIME_LIBRARIES_EFFECTS_H
 
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
 
 #include <cerrno>
 #include <cstdint>
@@ -13,10 +13,10 @@ extern "C" {
 /// Whether a call that talks to the world is to be made: it is not in a replay.
 int __ebb_first_run();
 /// Comes right after such a call: a replay gets the errno that it left.
-void __ebb_journal_errno();
+void __ebb_log_errno();
 /// Return the argument, or in a replay what it was in the first run.
-uint64_t __ebb_journaled_bits(uint64_t bits);
-void *__ebb_journaled_pointer(void *pointer);
+uint64_t __ebb_logged_bits(uint64_t bits);
+void *__ebb_logged_pointer(void *pointer);
 
 /// Bracket a write. A null address is no write.
 void __ebb_before_write(void *memory, size_t bytes);
@@ -28,11 +28,11 @@ void __ebb_after_input(void *memory, size_t bytes);
 namespace ebb::runtime {
 
 /// What a question returned in the first run. A replay does not ask it.
-template <class Call> auto journaled(Call call) {
+template <class Call> auto logged(Call call) {
   decltype(call()) result{};
   if (!replaying())
     result = call();
-  journal(&result, sizeof result);
+  logOrReplay(&result, sizeof result);
   return result;
 }
 
@@ -48,19 +48,19 @@ private:
 };
 
 /// In a replay, sets errno as it is at this point of the first run.
-inline void journalErrno() {
-  if (!context().journal)
+inline void logErrno() {
+  if (!context().replayLog)
     return;
   // All of Linux's codes fit.
   auto code = static_cast<unsigned char>(errno);
-  journal(&code, sizeof code);
+  logOrReplay(&code, sizeof code);
   errno = code;
 }
 
 /// The result and the errno of a call that replays leave out.
 template <class Call> auto once(Call call) {
-  auto result = journaled(call);
-  journalErrno();
+  auto result = logged(call);
+  logErrno();
   return result;
 }
 

@@ -4,7 +4,7 @@
 #include "libraries/runtime/exceptions.h"
 
 #include "libraries/runtime/standard.h"
-#include "runtime/callback.h"
+#include "runtime/requests/callback.h"
 
 #include <algorithm>
 #include <cxxabi.h>

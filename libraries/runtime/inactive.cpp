@@ -1,20 +1,20 @@
 // The call of an inactive function. What it writes, announced or not, depends on no input. A replay
-// leaves the call out, and takes its writes and its exception from the journal.
+// leaves the call out, and takes its writes and its exception from the replay log.
 //
-// A replay has the locals of a step at other addresses, so a write to those is journaled relative
+// A replay has the locals of a step at other addresses, so a write to those is logged relative
 // to an argument. Bytes that are not lasting (inactive_writes.h) cannot be replayed. That matters
 // only if the program goes on to read them, and then an adjoint arrives there, which stops it.
 #include "libraries/runtime/inactive.h"
 
-#include "checkpoint/runtime/stacks.h"
-#include "checkpoint/runtime/state.h"
 #include "ebb/rules.h"
 #include "libraries/runtime/descriptor.h"
 #include "libraries/runtime/effects.h"
 #include "libraries/runtime/inactive_writes.h"
 #include "libraries/runtime/standard.h"
-#include "runtime/derivatives.h"
-#include "runtime/mirror.h"
+#include "runtime/replay/state.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/stacks.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -44,7 +44,7 @@ public:
   std::vector<std::exception_ptr> exceptions;
 };
 
-/// A write, as the journal holds it.
+/// A write, as the replay log holds it.
 struct Entry {
   static constexpr int Absolute = -1;
   Range range;
@@ -145,10 +145,10 @@ public:
     struct {
       size_t entries, exception;
     } counts = {entries.size(), keepException()};
-    journal(&counts, sizeof counts);
+    logOrReplay(&counts, sizeof counts);
     entries.resize(counts.entries);
     if (counts.entries)
-      journal(entries.data(), counts.entries * sizeof(Entry));
+      logOrReplay(entries.data(), counts.entries * sizeof(Entry));
     for (const Entry &entry : entries)
       apply(entry);
     if (replaying() && counts.exception) {
@@ -214,7 +214,7 @@ private:
   std::vector<Entry> anchored(const std::vector<Written> &writes) const {
     std::vector<Entry> entries;
     for (auto [range, lasting, compared, doubtful] : writes) {
-      if (!context().journal || !transientStackAt(range.begin)) {
+      if (!context().replayLog || !transientStackAt(range.begin)) {
         entries.push_back({range, Entry::Absolute, lasting, compared, doubtful});
         continue;
       }
@@ -234,12 +234,12 @@ private:
     if (entry.lasting && replaying())
       willWrite(startOf(range), range.size());
     if (entry.lasting)
-      journal(startOf(range), range.size());
+      logOrReplay(startOf(range), range.size());
     // Among threads, a comparison sees only the start of a write.
     bool partial = !entry.lasting && entry.compared && context().concurrent;
     if (carriesTangents())
       partial ? requireNoDerivatives(range, name) : clearWritten(range, entry.compared);
-    bool lost = partial || (!entry.lasting && !entry.doubtful && context().journal);
+    bool lost = partial || (!entry.lasting && !entry.doubtful && context().replayLog);
     if (sweep() == Sweep::Taping)
       onReverse([range, lost, compared = entry.compared, name = name] {
         lost ? requireNoDerivatives(range, name) : clearWritten(range, compared);
@@ -248,7 +248,7 @@ private:
 
   /// The number by which a replay finds the exception, or zero.
   size_t keepException() const {
-    if (!thrown || !context().journal)
+    if (!thrown || !context().replayLog)
       return 0;
     std::lock_guard lock(leftovers->mutex);
     leftovers->exceptions.push_back(thrown);

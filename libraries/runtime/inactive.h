@@ -2,7 +2,7 @@
 #ifndef EBB_RUNTIME_LIBRARIES_INACTIVE_H
 #define EBB_RUNTIME_LIBRARIES_INACTIVE_H
 
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
 
 namespace ebb::runtime {
 

@@ -1,8 +1,8 @@
 #include "libraries/runtime/inactive_watch.h"
 
-#include "checkpoint/runtime/stacks.h"
-#include "runtime/error.h"
-#include "runtime/per_thread.h"
+#include "runtime/support/error.h"
+#include "runtime/support/per_thread.h"
+#include "runtime/support/stacks.h"
 
 #include <algorithm>
 #include <bit>

@@ -8,7 +8,7 @@
 #ifndef EBB_RUNTIME_LIBRARIES_INACTIVE_WATCH_H
 #define EBB_RUNTIME_LIBRARIES_INACTIVE_WATCH_H
 
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
 #include <memory>
 

@@ -1,8 +1,8 @@
 #include "libraries/runtime/inactive_writes.h"
 
-#include "checkpoint/runtime/stacks.h"
-#include "checkpoint/runtime/state.h"
-#include "checkpoint/runtime/undo_log.h"
+#include "runtime/replay/state.h"
+#include "runtime/replay/undo_log.h"
+#include "runtime/support/stacks.h"
 
 #include <algorithm>
 #include <bit>

@@ -6,13 +6,13 @@
 // it may span ranks, which must then all call it, and with one scale. The ranks of the solver's
 // collectives agree on that scale. If it talks to others too, or cannot be heard, each rank calls
 // it with the right side as it is, and checks that the size of that does not matter.
-#include "checkpoint/runtime/peers.h"
 #include "libraries/runtime/listener.h"
 #include "libraries/runtime/user_rules.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/journal.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/peers.h"
+#include "runtime/replay/replay.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <bit>

@@ -20,8 +20,8 @@ public:
   /// Whether it heard of a rank that took part in none of those collectives.
   virtual bool heardOutsiders() const = 0;
 
-  /// Makes the ranks of the collectives peers of the innermost loop (checkpoint/peers.h), and of
-  /// those around it. Does nothing outside a loop.
+  /// Makes the ranks of the collectives peers of the innermost loop (runtime/replay/peers.h), and
+  /// of those around it. Does nothing outside a loop.
   virtual void joinCollectives() = 0;
   /// The same for the outsiders. Stops the program if their ranks are not known.
   virtual void joinOutsiders(const char *function) = 0;

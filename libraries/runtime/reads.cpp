@@ -1,6 +1,6 @@
 // What the functions of libc that replays repeat will read, where only they can tell how much. A
 // recording keeps those bytes.
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
 
 #include <cstring>
 #include <cwchar>

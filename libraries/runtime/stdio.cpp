@@ -2,8 +2,8 @@
 // leaves the rest of a buffer, and its derivatives, alone.
 #include "libraries/runtime/effects.h"
 #include "libraries/runtime/standard.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <cstdarg>
@@ -45,7 +45,7 @@ public:
     Scanned &scanned = lastScan();
     scanned.reals.clear();
     scanned.texts.clear();
-    scanned.length = journaled([&] { return length; });
+    scanned.length = logged([&] { return length; });
     int left = assigned;
     for (Target &target : targets)
       if (target.isPosition || left-- > 0) {
@@ -69,7 +69,7 @@ private:
 
     void deliver() {
       if (isString) {
-        bytes = journaled([&] { return std::strlen(text) + 1; });
+        bytes = logged([&] { return std::strlen(text) + 1; });
         willWrite(memory, bytes);
         std::copy_n(text, text ? bytes : 0, static_cast<char *>(memory));
         std::free(text);
@@ -133,7 +133,7 @@ size_t formattedBytes(const char *format, va_list arguments) {
 /// Text that is printed counts as input. The strings that went into it may be gone by a replay.
 template <class Call>
 int print(char *text, size_t capacity, const char *format, va_list arguments, Call call) {
-  size_t bytes = journaled([&] { return std::min(capacity, formattedBytes(format, arguments)); });
+  size_t bytes = logged([&] { return std::min(capacity, formattedBytes(format, arguments)); });
   __ebb_before_write(text, bytes);
   int length = once(call);
   __ebb_after_input(text, bytes);
@@ -192,7 +192,7 @@ ssize_t __ebb_preadv(int file, const iovec *parts, int count, off_t offset) {
 }
 
 int __ebb_mkstemp(char *name) {
-  size_t length = journaled([&] { return std::strlen(name); });
+  size_t length = logged([&] { return std::strlen(name); });
   willWrite(name, length);
   int file = once([&] { return mkstemp(name); });
   __ebb_after_input(name, length);

@@ -2,7 +2,7 @@
 // value and its derivative.
 #include "libraries/runtime/effects.h"
 #include "libraries/runtime/standard.h"
-#include "runtime/derivatives.h"
+#include "runtime/shadow/derivatives.h"
 
 #include <charconv>
 #include <complex>

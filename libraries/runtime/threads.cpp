@@ -1,8 +1,8 @@
 // A one-time initialisation is harmless while one thread runs. Among several it orders their work,
 // and the reverse sweep would not know that order.
 #include "libraries/runtime/standard.h"
-#include "runtime/error.h"
-#include "runtime/sweep.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 using namespace ebb::runtime;
 

@@ -3,14 +3,14 @@
 // A rule may communicate, so under MPI it is called even if this rank has only zeros for it.
 #include "libraries/runtime/user_rules.h"
 
-#include "checkpoint/runtime/peers.h"
 #include "libraries/runtime/arguments.h"
 #include "libraries/runtime/descriptor.h"
 #include "libraries/runtime/listener.h"
-#include "runtime/constants.h"
-#include "runtime/derivatives.h"
-#include "runtime/journal.h"
-#include "runtime/rounding.h"
+#include "runtime/api/rounding.h"
+#include "runtime/replay/constants.h"
+#include "runtime/replay/peers.h"
+#include "runtime/replay/replay.h"
+#include "runtime/shadow/derivatives.h"
 
 #include <algorithm>
 #include <cmath>
@@ -214,7 +214,7 @@ public:
       if (p.isInput())
         keepTangents(p);
     }
-    if (context().journal && Listener::start && othersMayWait())
+    if (context().replayLog && Listener::start && othersMayWait())
       listener = Listener::start();
   }
 

@@ -23,13 +23,13 @@ set(sources
   numbers.cpp
   operators.cpp
   point_to_point.cpp
+  reduction_pattern.cpp
   reductions.cpp
   requests.cpp
   scope.cpp
   scratch.cpp
   session.cpp
   shadow.cpp
-  shape.cpp
   topology.cpp
   window.cpp
   windows.cpp

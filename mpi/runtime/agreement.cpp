@@ -1,7 +1,7 @@
 #include "mpi/runtime/agreement.h"
 
-#include "runtime/callback.h"
-#include "runtime/error.h"
+#include "runtime/requests/callback.h"
+#include "runtime/support/error.h"
 
 #include <bit>
 #include <cinttypes>
@@ -64,7 +64,7 @@ uint64_t greeting() {
                  .recorded = request().recorded,
                  .floats = derivatives.planes.size() > derivatives.lanes.size(),
                  .unused = 0};
-  return claim(Point::Greeting, std::bit_cast<uint64_t>(terms));
+  return makeToken(Point::Greeting, std::bit_cast<uint64_t>(terms));
 }
 
 void failToAgree(uint64_t mine, uint64_t theirs, const std::string &other) {

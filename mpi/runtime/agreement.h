@@ -1,5 +1,6 @@
-// A *claim* says where a rank stands: a point that the ranks pass together, and a detail. Ranks
-// that talk must make the same claims, and two that differ tell the user what the mistake is.
+// A *consistency token* says where a rank stands: a point that the ranks pass together, and a
+// detail. Ranks that talk must have the same tokens, and two that differ tell the user what the
+// mistake is.
 #ifndef EBB_RUNTIME_MPI_AGREEMENT_H
 #define EBB_RUNTIME_MPI_AGREEMENT_H
 
@@ -8,17 +9,17 @@
 
 namespace ebb::runtime::mpi {
 
-/// MPI_Finalize claims zero.
+/// The token of MPI_Finalize is zero.
 enum class Point : uint64_t { Exit, Greeting, Step, Pooling, LoopEnd, Return, Resumption };
 inline constexpr int DetailBits = 56;
 
-inline uint64_t detailOf(uint64_t claim) { return claim & ((uint64_t{1} << DetailBits) - 1); }
-inline Point pointOf(uint64_t claim) { return static_cast<Point>(claim >> DetailBits); }
-inline uint64_t claim(Point point, uint64_t detail = 0) {
+inline uint64_t detailOf(uint64_t token) { return token & ((uint64_t{1} << DetailBits) - 1); }
+inline Point pointOf(uint64_t token) { return static_cast<Point>(token >> DetailBits); }
+inline uint64_t makeToken(Point point, uint64_t detail = 0) {
   return static_cast<uint64_t>(point) << DetailBits | detailOf(detail);
 }
 
-/// The claim that opens the current request. It holds all that shapes the derivatives' traffic.
+/// The token that opens the current request. It holds all that determines the derivatives' traffic.
 uint64_t greeting();
 
 [[noreturn]] void failToAgree(uint64_t mine, uint64_t theirs, const std::string &other);

@@ -2,7 +2,7 @@
 
 #include "mpi/runtime/holds.h"
 #include "mpi/runtime/interface.h"
-#include "runtime/callback.h"
+#include "runtime/requests/callback.h"
 
 #include <map>
 
@@ -72,9 +72,9 @@ struct Invocation {
     return run([](auto *callback, auto... arguments) { return callback(arguments...); });
   }
 
-  /// In a replay the invocation comes from the journal.
+  /// In a replay the invocation comes from the replay log.
   AttributeEvent::Result runInSweep() {
-    journal(this, sizeof *this);
+    logOrReplay(this, sizeof *this);
     event.extra = relocate(event.extra);
     event.value = relocate(event.value);
     bool outer = std::exchange(expectsCallbacks, false);
@@ -87,9 +87,9 @@ struct Invocation {
   }
 };
 
-/// Each callback in the journal follows a yes, and the list ends with a no.
-bool journalWhether(bool answer) {
-  journal(&answer, sizeof answer);
+/// Each callback in the replay log follows a yes, and the list ends with a no.
+bool logWhether(bool answer) {
+  logOrReplay(&answer, sizeof answer);
   return answer;
 }
 
@@ -158,19 +158,19 @@ int getAttribute(int (*get)(Object, int, void *, int *), Object object, int key,
 
 void unlessReplaying(const std::function<void()> &call) {
   if (replaying()) {
-    while (journalWhether(false))
+    while (logWhether(false))
       Invocation{}.runInSweep();
     return;
   }
   bool outer = std::exchange(expectsCallbacks, sweep() != Sweep::None && sweep() != Sweep::Reverse);
   call();
   expectsCallbacks = outer;
-  journalWhether(false);
+  logWhether(false);
 }
 
 void noteKept(intptr_t value) {
   intptr_t first = value;
-  journal(&first, sizeof first);
+  logOrReplay(&first, sizeof first);
   if (!replaying())
     return;
   Guard guard;
@@ -230,7 +230,7 @@ AttributeEvent::Result AttributeEvent::pass() const {
   Invocation invocation = {*this, kind == Copy ? keyval.copy : keyval.erase, keyval.fortran};
   if (!expectsCallbacks || !findEntry(invocation.function))
     return invocation.runPlain();
-  journalWhether(true);
+  logWhether(true);
   return invocation.runInSweep();
 }
 

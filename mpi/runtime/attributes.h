@@ -1,10 +1,10 @@
 // The attributes of communicators, datatypes and windows.
 //
-// A replay leaves the library's state alone, and gets each answer from the journal. But attributes
-// reach back into the program in two ways, and a replay repeats both:
+// A replay leaves the library's state alone, and gets each answer from the replay log. But
+// attributes reach back into the program in two ways, and a replay repeats both:
 //
 //  - Their callbacks are the program's code. The library gets stand-ins for them, which run them
-//    with their derivatives, and list each call in the journal.
+//    with their derivatives, and list each call in the replay log.
 //  - A value may be the address of a local variable, which a replay may have elsewhere.
 #ifndef EBB_RUNTIME_MPI_ATTRIBUTES_H
 #define EBB_RUNTIME_MPI_ATTRIBUTES_H
@@ -33,8 +33,8 @@ template <class Call, class... Results> int callOnce(Call call, Results... resul
   int code = MPI_SUCCESS;
   forEach(willWrite);
   unlessReplaying([&] { code = call(); });
-  journal(&code, sizeof code);
-  forEach(journal);
+  logOrReplay(&code, sizeof code);
+  forEach(replayLog);
   return code;
 }
 

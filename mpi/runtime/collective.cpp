@@ -1,6 +1,6 @@
 #include "mpi/runtime/collective.h"
 
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime::mpi {
 

@@ -74,9 +74,9 @@ private:
 /// An entry point's use of a collective.
 class CollectiveCall {
 public:
-  /// The token is null for a blocking call.
-  CollectiveCall(MPI_Comm comm, MPI_Request *token)
-      : comm(comm), token(token), collective(std::make_unique<Collective>(comm, !token)) {}
+  /// The proxy is null for a blocking call.
+  CollectiveCall(MPI_Comm comm, MPI_Request *proxy)
+      : comm(comm), proxy(proxy), collective(std::make_unique<Collective>(comm, !proxy)) {}
 
   Collective &operator*() const { return *collective; }
   Collective *operator->() const { return collective.get(); }
@@ -86,8 +86,8 @@ public:
   int run(Protocol &protocol, Blocking blocking, Immediate immediate, Arguments... arguments) {
     launch(collective->willCall(protocol), blocking, immediate, arguments..., comm);
     collective->didCall();
-    if (token)
-      session().requests.hand(std::move(collective), token);
+    if (proxy)
+      session().requests.hand(std::move(collective), proxy);
     else
       collective->wait();
     return MPI_SUCCESS;
@@ -96,7 +96,7 @@ public:
 private:
   Guard guard;
   MPI_Comm comm;
-  MPI_Request *token;
+  MPI_Request *proxy;
   std::unique_ptr<Collective> collective;
 };
 

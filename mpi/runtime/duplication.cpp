@@ -32,7 +32,7 @@ int __ebb_MPI_Comm_idup(MPI_Comm comm, MPI_Comm *place, MPI_Request *request) {
     copy = duplication->copy;
     operation = std::move(duplication);
   });
-  journal(&copy, sizeof copy);
+  logOrReplay(&copy, sizeof copy);
   hold(copy);
   deliver(place, copy);
   session().requests.hand(std::move(operation), request);

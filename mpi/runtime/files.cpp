@@ -118,19 +118,19 @@ public:
     // Another rank may read the bytes as soon as they are in the file.
     writing ? follow(region) : region.willWrite();
     MPI_Status status = {};
-    int code = journaled([&] {
+    int code = logged([&] {
       Unguard unguard;
       return transfer(&status);
     });
     if (turn >= 0)
       close(turn);
-    journal(&status, sizeof status);
+    logOrReplay(&status, sizeof status);
     deliverStatus(place, status);
     if (writing || code != MPI_SUCCESS)
       return code;
     region.bytes =
         std::min<size_t>(region.bytes, ask<MPI_Count>(MPI_Get_elements_x, &status, MPI_BYTE));
-    region.forEachRun([](char *run, size_t, size_t length) { journal(run, length); });
+    region.forEachRun([](char *run, size_t, size_t length) { logOrReplay(run, length); });
     noteOverwritten(region);
     follow(region);
     return code;
@@ -167,7 +167,7 @@ private:
   }
 
   void follow(const Region &region) const {
-    files::Stretch all = files::journaledStretch([&] {
+    files::Stretch all = files::loggedStretch([&] {
       if (!writing && !files::store().mayHoldDeposits())
         return files::Stretch{};
       std::filesystem::path name = nameOfFile(file);
@@ -178,7 +178,7 @@ private:
     if (!all.bytes)
       return;
     std::vector<Run> runs =
-        files::journaledList([&] { return FileView(file).runs(position, all.bytes); });
+        files::loggedList([&] { return FileView(file).runs(position, all.bytes); });
     const auto content = region.layout->size == 1 ? files::Content::Any : files::Content::Binary;
     auto next = runs.begin();
     region.forEachRun([&](char *memory, size_t, size_t length) {

@@ -1,7 +1,7 @@
 #include "mpi/runtime/holds.h"
 
 #include "mpi/runtime/library.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime::mpi {
 

@@ -1,7 +1,7 @@
 #include "mpi/runtime/image.h"
 
-#include "runtime/error.h"
-#include "runtime/sweep.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 #include <bit>
 #include <cstring>

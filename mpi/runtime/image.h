@@ -9,7 +9,7 @@
 #define EBB_RUNTIME_MPI_IMAGE_H
 
 #include "mpi/runtime/layout.h"
-#include "runtime/derivatives.h"
+#include "runtime/shadow/derivatives.h"
 
 namespace ebb::runtime::mpi {
 

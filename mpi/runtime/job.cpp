@@ -1,7 +1,7 @@
 #include "mpi/runtime/job.h"
 
 #include "mpi/runtime/library.h"
-#include "runtime/settings.h"
+#include "runtime/support/settings.h"
 
 #include <filesystem>
 #include <fstream>

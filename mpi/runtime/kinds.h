@@ -6,7 +6,7 @@
 
 #include "mpi/runtime/attributes.h"
 #include "mpi/runtime/session.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <tuple>
 
@@ -114,7 +114,7 @@ template <class... Kinds> struct Signature {
   /// A recording remembers the answer, and so needs nothing that was asked about. Only an address
   /// may be another in a replay.
   template <auto Function> static int query(typename Kinds::C... arguments) {
-    if (context().journal && request().recorded && !Has<Buf>)
+    if (context().replayLog && request().recorded && !Has<Buf>)
       return once<Function>(arguments...);
     forEachResult(willWrite, arguments...);
     return Function(arguments...);
@@ -127,7 +127,7 @@ template <class... Kinds> struct Signature {
       return onceWithText<Function>(arguments...);
     forEachResult(willWrite, arguments...);
     int code = callOnce([&] { return Function(arguments...); });
-    forEachResult(journal, arguments...);
+    forEachResult(replayLog, arguments...);
     // A replay in Fortran asks the library for the new object's integer.
     (holdIfMade<Kinds>(arguments), ...);
     return code;
@@ -175,10 +175,10 @@ private:
     std::tuple redirected{redirect(std::type_identity<Kinds>(), arguments)...};
     forEachResult(willWrite, arguments...);
     int code = callOnce([&] { return std::apply(Function, redirected); });
-    forEachResult(journal, arguments...);
+    forEachResult(replayLog, arguments...);
     size_t length = strnlen(text, sizeof text), bytes = length < sizeof text ? length + 1 : 0;
-    journal(&bytes, sizeof bytes);
-    journal(text, bytes);
+    logOrReplay(&bytes, sizeof bytes);
+    logOrReplay(text, bytes);
     willWrite(place, bytes);
     std::copy_n(text, bytes, place);
     return code;
@@ -186,7 +186,7 @@ private:
 
   /// A replay uses the first run's datatype, but its local variables may lie elsewhere.
   static void checkDisplacements(typename Kinds::C... arguments) {
-    if (!context().journal)
+    if (!context().replayLog)
       return;
     uint64_t digest = 0;
     auto add = [&]<class Kind>(std::type_identity<Kind>, auto argument, auto count) {
@@ -198,7 +198,7 @@ private:
     };
     (add(std::type_identity<Kinds>(), arguments, std::get<0>(std::tuple(arguments...))), ...);
     uint64_t first = digest;
-    journal(&first, sizeof first);
+    logOrReplay(&first, sizeof first);
     if (first != digest)
       fail("a datatype is made from the addresses of local variables, which lie elsewhere in a "
            "replay. Make those variables static, allocate them, or put them in one structure.");

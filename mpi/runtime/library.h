@@ -5,8 +5,8 @@
 #ifndef EBB_RUNTIME_MPI_LIBRARY_H
 #define EBB_RUNTIME_MPI_LIBRARY_H
 
-#include "runtime/hash.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/support/hash.h"
 
 #include <algorithm>
 #include <bit>

@@ -6,7 +6,7 @@
 #include "libraries/runtime/listener.h"
 #include "mpi/runtime/job.h"
 #include "mpi/runtime/session.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <cstring>
 #include <dlfcn.h>

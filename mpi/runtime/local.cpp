@@ -2,9 +2,9 @@
 #include "mpi/runtime/image.h"
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/kinds.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/mirror.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
 
 using namespace ebb::runtime;
 using namespace ebb::runtime::mpi;
@@ -42,7 +42,7 @@ int __ebb_MPI_Finalize() {
 
 double __ebb_MPI_Wtime() {
   double now = MPI_Wtime();
-  journal(&now, sizeof now);
+  logOrReplay(&now, sizeof now);
   return now;
 }
 

@@ -3,7 +3,7 @@
 #include "mpi/runtime/agreement.h"
 #include "mpi/runtime/image.h"
 #include "mpi/runtime/session.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <climits>
 
@@ -198,11 +198,11 @@ Receive::Receive(void *buffer, int count, MPI_Datatype type, MPI_Message message
 }
 
 std::unique_ptr<Operation> Receive::repeatable(Transfer transfer) {
-  if (!context().journal)
+  if (!context().replayLog)
     return std::make_unique<Receive>(transfer);
   Requests &requests = session().requests;
   uint64_t number = ++requests.lastReceive;
-  journal(&number, sizeof number);
+  logOrReplay(&number, sizeof number);
   if (auto found = requests.outcomes.find(number); found != requests.outcomes.end()) {
     auto &[status, carried] = found->second;
     if (ask<int>(MPI_Test_cancelled, &status) || (carried && !session().scope->firstRun))

@@ -1,7 +1,7 @@
 #include "mpi/runtime/movement.h"
 
 #include "mpi/runtime/image.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime::mpi {
 

@@ -53,7 +53,7 @@ Blocks typedBlocks(Collective &call, size_t peers, const void *buffer, const int
   MPI_Datatype *copy = call.array<MPI_Datatype>(peers + 1).data();
   types = std::copy_n(types, peers, copy) - peers;
   if (request().recorded)
-    journal(copy, peers * sizeof *copy);
+    logOrReplay(copy, peers * sizeof *copy);
   consult(counts, peers);
   consult(offsets, peers);
   return blocksOf(call, peers, [&](size_t i) {

@@ -1,8 +1,8 @@
 #include "mpi/runtime/numbers.h"
 
 #include "mpi/runtime/session.h"
-#include "runtime/error.h"
-#include "runtime/rounding.h"
+#include "runtime/api/rounding.h"
+#include "runtime/support/error.h"
 
 #include <cstring>
 

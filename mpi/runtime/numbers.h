@@ -3,7 +3,7 @@
 #define EBB_RUNTIME_MPI_NUMBERS_H
 
 #include "mpi/runtime/library.h"
-#include "runtime/request.h"
+#include "runtime/tape/request.h"
 
 #include <complex>
 #include <functional>

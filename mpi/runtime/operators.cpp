@@ -4,8 +4,8 @@
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/numbers.h"
 #include "mpi/runtime/session.h"
-#include "runtime/callback.h"
-#include "runtime/error.h"
+#include "runtime/requests/callback.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -151,7 +151,7 @@ int createOperator(MPI_User_function *function, int commutes, MPI_Op *op, bool f
     Guard guard;
     userOperators()[made] = {function, fortran};
   }
-  journal(&made, sizeof made);
+  logOrReplay(&made, sizeof made);
   deliver(op, made);
   return MPI_SUCCESS;
 }

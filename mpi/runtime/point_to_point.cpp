@@ -1,10 +1,10 @@
 // The entry points for sends, receives, probes, waits and tests. Whatever depends on timing is
-// journaled, and a replay then waits for what the first run found.
+// logged, and a replay then waits for what the first run found.
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/job.h"
 #include "mpi/runtime/messages.h"
 #include "mpi/runtime/session.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 using namespace ebb::runtime;
 using namespace ebb::runtime::mpi;
@@ -93,7 +93,7 @@ int persist(Create create, Transfer transfer, MPI_Request *request, Start start)
       return start(placed);
     };
   }
-  journal(&handle, sizeof handle);
+  logOrReplay(&handle, sizeof handle);
   hold(handle);
   persistentRequests()[handle].buffer = transfer.buffer;
   deliver(request, handle);
@@ -153,7 +153,7 @@ template <class Probe> bool probe(bool block, MPI_Status &status, Probe poll) {
     return flag;
   });
   if (found)
-    journal(&status, sizeof status);
+    logOrReplay(&status, sizeof status);
   return found;
 }
 

@@ -1,4 +1,4 @@
-#include "mpi/runtime/shape.h"
+#include "mpi/runtime/reduction_pattern.h"
 
 #include "mpi/runtime/movement.h"
 
@@ -7,17 +7,17 @@
 
 namespace ebb::runtime::mpi {
 
-Shape Shape::rooted(Collective &call, size_t count, int root) {
+ReductionPattern ReductionPattern::rooted(Collective &call, size_t count, int root) {
   Role role(call.shadow(), root);
   return {Reduce, &call.shadow(), role.isMember ? count : 0, role.isRoot ? count : 0, count, root};
 }
 
-Shape Shape::sameForAll(Collective &call, Kind kind, size_t count) {
+ReductionPattern ReductionPattern::sameForAll(Collective &call, Kind kind, size_t count) {
   bool getsNothing = kind == Exscan && call.shadow().rank == 0;
   return {kind, &call.shadow(), count, getsNothing ? 0 : count, count};
 }
 
-Shape Shape::scattered(Collective &call, const int *counts, int count) {
+ReductionPattern ReductionPattern::scattered(Collective &call, const int *counts, int count) {
   Shadow &shadow = call.shadow();
   int *parts = call.array<int>(size_t{3} * shadow.size).data();
   size_t length = 0;
@@ -26,11 +26,11 @@ Shape Shape::scattered(Collective &call, const int *counts, int count) {
   return {Scatter, &shadow, length, static_cast<size_t>(parts[shadow.rank]), length, 0, parts};
 }
 
-size_t Shape::firstResult() const {
+size_t ReductionPattern::firstResult() const {
   return kind == Scatter ? std::accumulate(parts, parts + shadow->rank, size_t{0}) : 0;
 }
 
-const int *Shape::layOut(size_t width) const {
+const int *ReductionPattern::layOut(size_t width) const {
   int *counts = parts + shadow->size, *offsets = counts + shadow->size;
   size_t at = 0;
   for (int i = 0; i < shadow->size; at += counts[i++]) {
@@ -40,8 +40,8 @@ const int *Shape::layOut(size_t width) const {
   return counts;
 }
 
-void Shape::forward(const void *from, void *to, Monoid monoid, size_t width,
-                    MPI_Request *request) const {
+void ReductionPattern::forward(const void *from, void *to, Monoid monoid, size_t width,
+                               MPI_Request *request) const {
   auto reduce = [&](auto blocking, auto immediate, auto count, auto... root) {
     launch(request, blocking, immediate, from, to, count, monoid.type, monoid.op, root...,
            shadow->comm);
@@ -60,8 +60,8 @@ void Shape::forward(const void *from, void *to, Monoid monoid, size_t width,
   }
 }
 
-Buffer Shape::backward(const void *adjoints, Monoid monoid, size_t width,
-                       MPI_Request *request) const {
+Buffer ReductionPattern::backward(const void *adjoints, Monoid monoid, size_t width,
+                                  MPI_Request *request) const {
   auto [type, op, itemSize] = monoid;
   size_t size = width * itemSize, bytes = length * size;
   int count = narrow(length * width);

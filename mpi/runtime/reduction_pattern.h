@@ -1,7 +1,7 @@
 // Whose inputs go into which results of a reduction, and the collectives that carry derivatives
 // along that way and against it.
-#ifndef EBB_RUNTIME_MPI_SHAPE_H
-#define EBB_RUNTIME_MPI_SHAPE_H
+#ifndef EBB_RUNTIME_MPI_REDUCTION_PATTERN_H
+#define EBB_RUNTIME_MPI_REDUCTION_PATTERN_H
 
 #include "mpi/runtime/collective.h"
 
@@ -33,7 +33,7 @@ struct Monoid {
 
 /// Each element of the program's stands for `width` items of a monoid, side by side. That is how
 /// all lanes travel in one collective.
-struct Shape {
+struct ReductionPattern {
   enum Kind { Reduce, Allreduce, Scatter, Scan, Exscan } kind;
   Shadow *shadow;
   /// The elements that this rank gives and gets, and how many the reduction has.
@@ -42,10 +42,10 @@ struct Shape {
   /// For a scatter: each rank's part of the result, and room for MPI's counts and offsets.
   int *parts = nullptr;
 
-  static Shape rooted(Collective &call, size_t count, int root);
-  static Shape sameForAll(Collective &call, Kind kind, size_t count);
+  static ReductionPattern rooted(Collective &call, size_t count, int root);
+  static ReductionPattern sameForAll(Collective &call, Kind kind, size_t count);
   /// Without `counts`, each rank gets `count` results.
-  static Shape scattered(Collective &call, const int *counts, int count);
+  static ReductionPattern scattered(Collective &call, const int *counts, int count);
 
   bool isScan() const { return kind == Scan || kind == Exscan; }
   /// How many ranks' inputs go into each of this rank's results.

@@ -1,4 +1,5 @@
-// The derivatives of reductions. A reduction is a shape and an operator, which picks the protocol:
+// The derivatives of reductions. A reduction is a pattern and an operator, which picks the
+// protocol:
 //
 //   Sum         SUM is linear: the same collective, or the transposed one
 //   Selection   MIN, MAX and their LOC forms: a result's derivative belongs to one input, of the
@@ -10,9 +11,9 @@
 #include "mpi/runtime/movement.h"
 #include "mpi/runtime/numbers.h"
 #include "mpi/runtime/operators.h"
+#include "mpi/runtime/reduction_pattern.h"
 #include "mpi/runtime/scratch.h"
-#include "mpi/runtime/shape.h"
-#include "runtime/derivatives.h"
+#include "runtime/shadow/derivatives.h"
 
 #include <cstring>
 
@@ -25,7 +26,7 @@ size_t lanes() { return mirror().lanes.size(); }
 
 /// The arguments of a reduction.
 struct Operands {
-  Shape shape;
+  ReductionPattern pattern;
   const char *input;
   char *result;
   MPI_Datatype type;
@@ -56,30 +57,30 @@ public:
   Sum(const Operands &operands, Number number) : Reduction(operands), number(number) {}
 
   void prepare() override {
-    number.refuseExtremes(input, shape.inputs);
+    number.refuseExtremes(input, pattern.inputs);
     if (!tapesRounding())
       return;
-    leaving = Buffer::take(shape.inputs * sizeof(double));
-    for (size_t i = 0; i < shape.inputs; ++i)
+    leaving = Buffer::take(pattern.inputs * sizeof(double));
+    for (size_t i = 0; i < pattern.inputs; ++i)
       leaving.as<double>()[i] = magnitude(input, i);
   }
 
   void begin(MPI_Request *request) override {
     if (tapesRounding()) {
-      arriving = Buffer::take(shape.length * sizeof(double));
-      shape.forward(leaving.data, arriving.data, Monoid::sum<double>(), 1, request);
+      arriving = Buffer::take(pattern.length * sizeof(double));
+      pattern.forward(leaving.data, arriving.data, Monoid::sum<double>(), 1, request);
     } else if (carriesTangents() && lanes() == 1) {
-      shape.forward(inPlace ? MPI_IN_PLACE : plane(0).of(input), plane(0).of(result),
-                    Monoid::sum<Real>(), width(), request);
+      pattern.forward(inPlace ? MPI_IN_PLACE : plane(0).of(input), plane(0).of(result),
+                      Monoid::sum<Real>(), width(), request);
     } else if (carriesTangents()) {
-      arriving = Buffer::take(shape.length * width() * sizeof(Real));
-      shape.forward(interleave(input, inputs.bytes), arriving.data, Monoid::sum<Real>(), width(),
-                    request);
+      arriving = Buffer::take(pattern.length * width() * sizeof(Real));
+      pattern.forward(interleave(input, inputs.bytes), arriving.data, Monoid::sum<Real>(), width(),
+                      request);
     }
   }
 
   void end() override {
-    number.refuseExtremes(result, shape.results);
+    number.refuseExtremes(result, pattern.results);
     if (tapesRounding())
       noteRounding();
     if (carriesTangents())
@@ -90,8 +91,8 @@ public:
 
   void beginAdjoint(MPI_Request *request) override {
     arriving =
-        shape.backward(lanes() == 1 ? plane(0).of(result) : interleave(result, results.bytes),
-                       Monoid::sum<Real>(), width(), request);
+        pattern.backward(lanes() == 1 ? plane(0).of(result) : interleave(result, results.bytes),
+                         Monoid::sum<Real>(), width(), request);
   }
 
   void endAdjoint() override {
@@ -142,11 +143,11 @@ private:
   /// The library adds in any order. The last addition gives the result, and no other gives more
   /// than the sum of the operands' magnitudes.
   void noteRounding() const {
-    if (shape.operands() < 2)
+    if (pattern.operands() < 2)
       return;
-    number.noteRounded(result, shape.results, [&](size_t i) {
+    number.noteRounded(result, pattern.results, [&](size_t i) {
       return magnitude(result, i) +
-             static_cast<double>(shape.operands() - 2) * arriving.as<double>()[i];
+             static_cast<double>(pattern.operands() - 2) * arriving.as<double>()[i];
     });
   }
 
@@ -182,8 +183,8 @@ void keepLowestWinner(const Prize &in, Prize &kept) {
     kept.adjoint += in.adjoint;
 }
 
-/// For a result that all ranks share, and that each may claim to have won.
-void keepLowestClaim(const Prize &in, Prize &kept) {
+/// For a result that all ranks share, and that each may have won.
+void keepLowestBid(const Prize &in, Prize &kept) {
   kept = {kept.adjoint + in.adjoint, isLower(in, kept) ? in.rank : kept.rank};
 }
 
@@ -192,28 +193,28 @@ class Selection final : public Reduction {
 public:
   Selection(const Operands &operands, Number number, Collective &call)
       : Reduction(operands), number(number),
-        winners(call.array<int>(sweep() == Sweep::Taping ? shape.results : 0)) {}
+        winners(call.array<int>(sweep() == Sweep::Taping ? pattern.results : 0)) {}
 
   void prepare() override {
-    buffer = Buffer::take(((shape.inputs + shape.results) * width() + 1) * sizeof(Candidate));
+    buffer = Buffer::take(((pattern.inputs + pattern.results) * width() + 1) * sizeof(Candidate));
     Candidate *next = buffer.as<Candidate>();
-    for (size_t i = 0; i < shape.inputs; ++i)
+    for (size_t i = 0; i < pattern.inputs; ++i)
       for (size_t lane = 0; lane < width(); ++lane)
         *next++ = candidateAt(input + i * number.extent(), lane);
   }
 
   void begin(MPI_Request *request) override {
     if (comparesCandidates())
-      shape.forward(buffer.data, best(), Monoid::of<Candidate, keepBetter>(), width(), request);
+      pattern.forward(buffer.data, best(), Monoid::of<Candidate, keepBetter>(), width(), request);
   }
 
   void end() override {
     for (size_t i = 0; i < winners.size(); ++i)
-      winners[i] = comparesCandidates() ? best()[i * width()].rank : claim(i);
+      winners[i] = comparesCandidates() ? best()[i * width()].rank : bid(i);
     if (carriesTangents()) {
       clearDerivatives(results);
       const Candidate *next = best();
-      for (size_t i = 0; i < shape.results; ++i)
+      for (size_t i = 0; i < pattern.results; ++i)
         for (const Lane &lane : mirror().lanes)
           number.setTangent(lane, result + i * number.extent(), next++->tangent);
     }
@@ -221,21 +222,21 @@ public:
   }
 
   void beginAdjoint(MPI_Request *request) override {
-    buffer = Buffer::take(shape.results * lanes() * sizeof(Prize));
+    buffer = Buffer::take(pattern.results * lanes() * sizeof(Prize));
     Prize *next = buffer.as<Prize>();
-    for (size_t i = 0; i < shape.results; ++i)
+    for (size_t i = 0; i < pattern.results; ++i)
       for (const Lane &lane : mirror().lanes)
         *next++ = {number.derivative(lane, result + i * number.extent()).real(), winners[i]};
-    prizes = shape.backward(buffer.data,
-                            isShared() ? Monoid::of<Prize, keepLowestClaim>()
-                                       : Monoid::of<Prize, keepLowestWinner>(),
-                            lanes(), request);
+    prizes = pattern.backward(buffer.data,
+                              isShared() ? Monoid::of<Prize, keepLowestBid>()
+                                         : Monoid::of<Prize, keepLowestWinner>(),
+                              lanes(), request);
   }
 
   void endAdjoint() override {
     clearDerivatives(results);
     const Prize *next = prizes.as<Prize>();
-    for (size_t i = 0; i < shape.inputs; ++i)
+    for (size_t i = 0; i < pattern.inputs; ++i)
       for (const Lane &lane : mirror().lanes)
         if (Prize prize = *next++; prize.rank == me())
           number.addAdjoint(lane, input + i * number.extent(), prize.adjoint);
@@ -245,11 +246,13 @@ public:
 
 private:
   /// Each rank sees the results of its own inputs, so taping needs no message to find the winners.
-  bool isShared() const { return shape.kind == Shape::Allreduce && !shape.shadow->inter; }
+  bool isShared() const {
+    return pattern.kind == ReductionPattern::Allreduce && !pattern.shadow->inter;
+  }
   bool comparesCandidates() const { return carriesTangents() || !isShared(); }
   static size_t width() { return carriesTangents() ? lanes() : 1; }
-  int me() const { return shape.shadow->rank + 1; }
-  Candidate *best() const { return buffer.as<Candidate>() + shape.inputs * width() + 1; }
+  int me() const { return pattern.shadow->rank + 1; }
+  Candidate *best() const { return buffer.as<Candidate>() + pattern.inputs * width() + 1; }
 
   Candidate candidateAt(const char *element, size_t lane) const {
     auto [real, index] = number.key(element);
@@ -258,7 +261,7 @@ private:
             static_cast<int>(index), me()};
   }
 
-  int claim(size_t i) const {
+  int bid(size_t i) const {
     Candidate mine = buffer.as<Candidate>()[i], won = candidateAt(result + i * number.extent(), 0);
     return mine.key == won.key && mine.index == won.index ? me() : 0;
   }
@@ -275,22 +278,22 @@ public:
   Fold(const Operands &operands, Collective &call) : Reduction(operands), call(&call) {}
 
   void prepare() override {
-    Shadow &shadow = *shape.shadow;
-    bool toRoot = shape.kind == Shape::Reduce;
-    layOutRows(!toRoot || Role(shadow, shape.root).isRoot ? shadow.peers : 0);
+    Shadow &shadow = *pattern.shadow;
+    bool toRoot = pattern.kind == ReductionPattern::Reduce;
+    layOutRows(!toRoot || Role(shadow, pattern.root).isRoot ? shadow.peers : 0);
     packed = Buffer::take((rows.size() + 1) * rowBytes);
     inputs.pack(packedRow(rows.size()));
     gathering = &call->make<Movement>(shadow, toRoot ? Movement::Gather : Movement::Allgather,
-                                      Movement::Equal, Blocks(&inputs, 1), rows, shape.root);
+                                      Movement::Equal, Blocks(&inputs, 1), rows, pattern.root);
   }
 
   void begin(MPI_Request *requests) override {
     auto gather = [&](auto blocking, auto immediate, auto... root) {
       launch(requests, blocking, immediate, packedRow(rows.size()), narrow(rowBytes), MPI_BYTE,
-             packed.data, narrow(rowBytes), MPI_BYTE, root..., shape.shadow->comm);
+             packed.data, narrow(rowBytes), MPI_BYTE, root..., pattern.shadow->comm);
     };
-    if (shape.kind == Shape::Reduce)
-      gather(MPI_Gather, MPI_Igather, shape.root);
+    if (pattern.kind == ReductionPattern::Reduce)
+      gather(MPI_Gather, MPI_Igather, pattern.root);
     else
       gather(MPI_Allgather, MPI_Iallgather);
     gathering->begin(requests ? requests + 1 : nullptr);
@@ -301,11 +304,11 @@ public:
       rows[i].unpack(packedRow(i));
     packed.release();
     gathering->end();
-    if (shape.results) {
-      size_t last = shape.operands() - 1;
+    if (pattern.results) {
+      size_t last = pattern.operands() - 1;
       for (size_t i = last; i-- > 0;)
-        combine(ownPart(i), ownPart(last), narrow(shape.results), type, op);
-      noteMoved(results, session().region(ownPart(last), shape.results, type));
+        combine(ownPart(i), ownPart(last), narrow(pattern.results), type, op);
+      noteMoved(results, session().region(ownPart(last), pattern.results, type));
     }
     scratch.release();
   }
@@ -319,22 +322,23 @@ private:
     constexpr intptr_t Alignment = alignof(std::max_align_t);
     const Layout &element = session().layout(type);
     MPI_Aint lowest, reach = ask<MPI_Aint>(MPI_Type_get_true_extent, type, &lowest);
-    intptr_t toLast = shape.length ? static_cast<intptr_t>(shape.length - 1) * element.extent : 0;
+    intptr_t toLast =
+        pattern.length ? static_cast<intptr_t>(pattern.length - 1) * element.extent : 0;
     lowest += std::min<intptr_t>(toLast, 0);
     size_t pitch = (reach + std::abs(toLast) + Alignment - 1) & -Alignment;
     scratch = Scratch::take(count * pitch + Alignment);
-    rowBytes = shape.length * element.size;
+    rowBytes = pattern.length * element.size;
     rows = call->array<Region>(count);
     for (size_t i = 0; i < count; ++i)
       rows[i] =
-          session().region(scratch.data + i * pitch - (lowest & -Alignment), shape.length, type);
+          session().region(scratch.data + i * pitch - (lowest & -Alignment), pattern.length, type);
   }
 
   char *packedRow(size_t i) const { return packed.data + i * rowBytes; }
 
   /// The elements of a row that go into this rank's results.
   char *ownPart(size_t i) const {
-    return reinterpret_cast<char *>(rows[i].base + shape.firstResult() * rows[i].layout->extent);
+    return reinterpret_cast<char *>(rows[i].base + pattern.firstResult() * rows[i].layout->extent);
   }
 
   Collective *call;
@@ -345,19 +349,20 @@ private:
   Movement *gathering = nullptr;
 };
 
-Protocol &chooseProtocol(Collective &call, const Shape &shape, const void *input, void *result,
-                         MPI_Datatype type, MPI_Op op) {
+Protocol &chooseProtocol(Collective &call, const ReductionPattern &pattern, const void *input,
+                         void *result, MPI_Datatype type, MPI_Op op) {
   bool inPlace = input == MPI_IN_PLACE;
   if (inPlace)
     input = result;
-  call.synchronises = shape.kind == Shape::Allreduce && shape.length && !shape.shadow->inter;
-  Operands operands = {shape,
+  call.synchronises =
+      pattern.kind == ReductionPattern::Allreduce && pattern.length && !pattern.shadow->inter;
+  Operands operands = {pattern,
                        static_cast<const char *>(input),
                        static_cast<char *>(result),
                        type,
                        op,
-                       session().region(input, shape.inputs, type),
-                       session().region(result, shape.results, type),
+                       session().region(input, pattern.inputs, type),
+                       session().region(result, pattern.results, type),
                        inPlace};
   hold(op);
   if (!isPredefined(op))
@@ -366,7 +371,7 @@ Protocol &chooseProtocol(Collective &call, const Shape &shape, const void *input
   if (!number)
     return call.make<OfIntegers>(operands);
   // Turning the ranks round is itself a collective, which blocks.
-  bool transposable = call.blocking || !shape.isScan();
+  bool transposable = call.blocking || !pattern.isScan();
   if (transposable && op == MPI_SUM && number->realSize == sizeof(float))
     return call.make<Sum<float>>(operands, *number);
   if (transposable && op == MPI_SUM)
@@ -379,27 +384,30 @@ Protocol &chooseProtocol(Collective &call, const Shape &shape, const void *input
 
 } // namespace
 
-#define EBB_REDUCTION(Blocking, Immediate, Count, shape)                                           \
+#define EBB_REDUCTION(Blocking, Immediate, Count, pattern)                                         \
   EBB_COLLECTIVE(Blocking, Immediate,                                                              \
                  (const void *input, void *result, Count count, MPI_Datatype type, MPI_Op op),     \
                  (input, result, count, type, op)) {                                               \
     CollectiveCall call(comm, request);                                                            \
-    return call.run(chooseProtocol(*call, shape, input, result, type, op), MPI_##Blocking,         \
+    return call.run(chooseProtocol(*call, pattern, input, result, type, op), MPI_##Blocking,       \
                     MPI_##Immediate, input, result, count, type, op);                              \
   }
-EBB_REDUCTION(Allreduce, Iallreduce, int, Shape::sameForAll(*call, Shape::Allreduce, count))
-EBB_REDUCTION(Scan, Iscan, int, Shape::sameForAll(*call, Shape::Scan, count))
-EBB_REDUCTION(Exscan, Iexscan, int, Shape::sameForAll(*call, Shape::Exscan, count))
-EBB_REDUCTION(Reduce_scatter, Ireduce_scatter, const int *, Shape::scattered(*call, count, 0))
+EBB_REDUCTION(Allreduce, Iallreduce, int,
+              ReductionPattern::sameForAll(*call, ReductionPattern::Allreduce, count))
+EBB_REDUCTION(Scan, Iscan, int, ReductionPattern::sameForAll(*call, ReductionPattern::Scan, count))
+EBB_REDUCTION(Exscan, Iexscan, int,
+              ReductionPattern::sameForAll(*call, ReductionPattern::Exscan, count))
+EBB_REDUCTION(Reduce_scatter, Ireduce_scatter, const int *,
+              ReductionPattern::scattered(*call, count, 0))
 EBB_REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, int,
-              Shape::scattered(*call, nullptr, count))
+              ReductionPattern::scattered(*call, nullptr, count))
 
 EBB_COLLECTIVE(Reduce, Ireduce,
                (const void *input, void *result, int count, MPI_Datatype type, MPI_Op op, int root),
                (input, result, count, type, op, root)) {
   CollectiveCall call(comm, request);
-  Shape shape = Shape::rooted(*call, count, root);
-  return call.run(chooseProtocol(*call, shape, input, result, type, op), MPI_Reduce, MPI_Ireduce,
+  ReductionPattern pattern = ReductionPattern::rooted(*call, count, root);
+  return call.run(chooseProtocol(*call, pattern, input, result, type, op), MPI_Reduce, MPI_Ireduce,
                   input, result, count, type, op, root);
 }
 

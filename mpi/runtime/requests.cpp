@@ -1,7 +1,7 @@
 #include "mpi/runtime/requests.h"
 
 #include "mpi/runtime/session.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -14,17 +14,17 @@ MPI_Status emptyStatus() {
   return empty;
 }
 
-std::vector<MPI_Request> &idleTokens() {
-  static auto *tokens = new std::vector<MPI_Request>;
-  return *tokens;
+std::vector<MPI_Request> &idleProxies() {
+  static auto *proxies = new std::vector<MPI_Request>;
+  return *proxies;
 }
 
-/// MPI only sees a token that the program waits for after the derivative, and then frees it.
-MPI_Request takeToken() {
-  if (!idleTokens().empty()) [[likely]] {
-    MPI_Request token = idleTokens().back();
-    idleTokens().pop_back();
-    return token;
+/// MPI only sees a proxy that the program waits for after the derivative, and then frees it.
+MPI_Request takeProxy() {
+  if (!idleProxies().empty()) [[likely]] {
+    MPI_Request proxy = idleProxies().back();
+    idleProxies().pop_back();
+    return proxy;
   }
   auto query = [](void *, MPI_Status *status) -> int {
     *status = emptyStatus();
@@ -32,9 +32,9 @@ MPI_Request takeToken() {
   };
   auto free = [](void *) -> int { return MPI_SUCCESS; };
   auto cancel = [](void *, int) -> int { return MPI_SUCCESS; };
-  auto token = ask<MPI_Request>(MPI_Grequest_start, query, free, cancel, nullptr);
-  check(MPI_Grequest_complete(token));
-  return token;
+  auto proxy = ask<MPI_Request>(MPI_Grequest_start, query, free, cancel, nullptr);
+  check(MPI_Grequest_complete(proxy));
+  return proxy;
 }
 
 } // namespace
@@ -70,27 +70,27 @@ Requests::Entry *Requests::find(MPI_Request handle) {
   return entry.operation ? &entry : nullptr;
 }
 
-void Requests::insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isToken) {
+void Requests::insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isProxy) {
   Entry &entry = entries(handle);
   if (entry.operation)
     fail("a persistent request was started while it was still active. Wait for it first.");
-  entry = {std::move(operation), ++lastOrder, isToken};
+  entry = {std::move(operation), ++lastOrder, isProxy};
 }
 
-void Requests::hand(std::unique_ptr<Operation> operation, MPI_Request *token) {
-  MPI_Request handle = replaying() ? MPI_REQUEST_NULL : takeToken();
-  journal(&handle, sizeof handle);
-  insert(std::move(operation), handle, /*isToken=*/true);
-  deliver(token, handle);
+void Requests::hand(std::unique_ptr<Operation> operation, MPI_Request *proxy) {
+  MPI_Request handle = replaying() ? MPI_REQUEST_NULL : takeProxy();
+  logOrReplay(&handle, sizeof handle);
+  insert(std::move(operation), handle, /*isProxy=*/true);
+  deliver(proxy, handle);
 }
 
 void Requests::handAs(std::unique_ptr<Operation> operation, MPI_Request persistent) {
-  insert(std::move(operation), persistent, /*isToken=*/false);
+  insert(std::move(operation), persistent, /*isProxy=*/false);
 }
 
-void Requests::recycle(MPI_Request token) {
+void Requests::recycle(MPI_Request proxy) {
   if (!replaying())
-    (context().concurrent && context().journal ? resting : idleTokens()).push_back(token);
+    (context().concurrent && context().replayLog ? resting : idleProxies()).push_back(proxy);
 }
 
 Requests::State Requests::state(MPI_Request handle, MPI_Status *status) {
@@ -135,13 +135,13 @@ void Requests::wait(MPI_Request *handle, MPI_Status *status) {
     complete(entry, *handle);
     after.status = entry.operation->status;
     carried = entry.operation->started.run != session().scope->moment.run;
-    if (entry.isToken)
+    if (entry.isProxy)
       recycle(std::exchange(after.handle, MPI_REQUEST_NULL));
   } else if (carried && !replaying()) {
     session().wait(after.handle, &after.status);
   }
   if (carried)
-    journal(&after, sizeof after);
+    logOrReplay(&after, sizeof after);
   deliver(handle, after.handle);
   deliverStatus(status, after.status);
 }
@@ -169,7 +169,7 @@ bool Requests::abandon(MPI_Request handle) {
     return false;
   if (!entry->operation->mayBeAbandoned())
     fail("MPI_Request_free was called on a pending receive. In a derivative, wait for it.");
-  if (entry->isToken)
+  if (entry->isProxy)
     recycle(handle);
   abandoned.push_back(std::move(entry->operation));
   while (!abandoned.empty() && abandoned.front()->test())
@@ -186,7 +186,7 @@ void Requests::beginStep(CarriedReceives &carried, uint64_t step, bool firstRun)
   for (const Restart &restart : found->second) {
     std::unique_ptr<Operation> operation = restart.start();
     operation->started = {};
-    insert(std::move(operation), restart.handle, /*isToken=*/false);
+    insert(std::move(operation), restart.handle, /*isProxy=*/false);
   }
 }
 
@@ -194,17 +194,17 @@ void Requests::endStep(bool firstRun) {
   if (!firstRun)
     finishSends(steps.back().firstOrder);
   steps.pop_back();
-  wakeTokens();
+  wakeProxies();
 }
 
 void Requests::endRun() {
   finishSends(0);
-  wakeTokens();
+  wakeProxies();
 }
 
-void Requests::wakeTokens() {
-  for (MPI_Request token : std::exchange(resting, {}))
-    idleTokens().push_back(token);
+void Requests::wakeProxies() {
+  for (MPI_Request proxy : std::exchange(resting, {}))
+    idleProxies().push_back(proxy);
 }
 
 void Requests::checkOnlySendsArePending() {

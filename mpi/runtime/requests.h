@@ -1,9 +1,9 @@
 // Operations that are under way, and the handles by which the program knows them.
 //
 // MPI's own handles cannot serve: several pending requests may share one, and a replay would get
-// other ones than the snapshots hold. So the program gets a *token*, a finished generalized request
+// other ones than the snapshots hold. So the program gets a *proxy*, a finished generalized request
 // that is unique among the pending ones and the same in each replay. A persistent request is its
-// own token, and is never really started.
+// own proxy, and is never really started.
 //
 // In a marked loop an operation may be *carried* from one step into another. A replayed step
 // finishes its sends as it ends, and a receive is replayed by the step that completes it.
@@ -74,8 +74,8 @@ public:
 
 class Requests {
 public:
-  /// Gives the program a token for an operation.
-  void hand(std::unique_ptr<Operation> operation, MPI_Request *token);
+  /// Gives the program a proxy for an operation.
+  void hand(std::unique_ptr<Operation> operation, MPI_Request *proxy);
   /// The same for a persistent request.
   void handAs(std::unique_ptr<Operation> operation, MPI_Request persistent);
 
@@ -106,7 +106,7 @@ private:
   struct Entry {
     std::unique_ptr<Operation> operation;
     uint64_t order = 0;
-    bool isToken = false;
+    bool isProxy = false;
   };
   struct Step {
     CarriedReceives *carried;
@@ -115,16 +115,17 @@ private:
 
   /// The entry of a pending operation, or null.
   Entry *find(MPI_Request handle);
-  void insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isToken);
-  void recycle(MPI_Request token);
+  void insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isProxy);
+  void recycle(MPI_Request proxy);
   void complete(const Entry &entry, MPI_Request handle);
   void finishSends(uint64_t firstOrder);
-  void wakeTokens();
+  void wakeProxies();
 
   /// Handles come back, so an entry stays when its operation has gone.
   Table<Entry, MPI_Request> entries;
   std::deque<std::unique_ptr<Operation>> abandoned;
-  /// Tokens that threads gave back in this step or run. A replay may order the threads differently.
+  /// Proxies that threads gave back in this step or run. A replay may order the threads
+  /// differently.
   std::vector<MPI_Request> resting;
   std::vector<Step> steps;
   uint64_t lastOrder = 0;

@@ -2,7 +2,7 @@
 
 #include "mpi/runtime/agreement.h"
 #include "mpi/runtime/session.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -19,9 +19,9 @@ void Channel::propose(const Notice &notice) {
 
 bool Channel::agreed() {
   for (; !proposals.empty() && test(proposals.front().request); proposals.pop_front()) {
-    uint64_t mine = proposals.front().mine.claim;
+    uint64_t mine = proposals.front().mine.token;
     pooled = proposals.front().all;
-    for (uint64_t theirs : {pooled.claim, ~pooled.denial})
+    for (uint64_t theirs : {pooled.token, ~pooled.complement})
       if (theirs != mine)
         failToAgree(mine, theirs, "another rank of a collective");
     greeted = true;
@@ -86,19 +86,19 @@ void Scope::join(Channel &channel) {
   channel.propose({greeting()});
 }
 
-/// In a loop's first run each collective is accompanied by a claim that nobody waits for. A rank
+/// In a loop's first run each collective is accompanied by a token that nobody waits for. A rank
 /// that has left the loop meets it, while the others are blocked in the collective.
 void Scope::count(Channel &channel) {
   join(channel);
   if (outer && firstRun)
-    channel.propose({claim(Point::Step, stepName)});
+    channel.propose({makeToken(Point::Step, stepName)});
 }
 
 bool Scope::meet(Channel &channel, bool yes) {
   channel.awaitDuplications();
   join(channel);
   channel.awaitGreeting(/*allHaveCalled=*/false);
-  channel.propose({.claim = claim(Point::Step, stepName), .numbers = {yes}});
+  channel.propose({.token = makeToken(Point::Step, stepName), .numbers = {yes}});
   session().await([&] { return channel.agreed(); });
   return channel.pooled.numbers[0];
 }
@@ -119,19 +119,19 @@ void Scope::hearGreeting(Address address, bool mustHaveCome) {
   hear(address, greeting());
 }
 
-Notice Scope::hear(Address address, uint64_t claim) {
+Notice Scope::hear(Address address, uint64_t token) {
   auto [shadow, peer] = address;
   session().await([&] { return shadow->peek(peer); },
                   [&] {
-                    if (pointOf(claim) != Point::Return)
+                    if (pointOf(token) != Point::Return)
                       inform("waiting for %s to reach the same step of a marked loop. Ranks that "
                              "talk in such a loop must all mark it.",
                              shadow->describe(peer).c_str());
                   });
   Notice notice = *shadow->peek(peer);
   shadow->pop(peer);
-  if (notice.claim != claim)
-    failToAgree(claim, notice.claim, shadow->describe(peer));
+  if (notice.token != token)
+    failToAgree(token, notice.token, shadow->describe(peer));
   return notice;
 }
 
@@ -157,7 +157,7 @@ void Scope::pool(Notice &notice, std::span<Channel *const> groups) {
   for (Channel *group : groups) {
     session().await([&] { return group->agreed(); },
                     [&] {
-                      if (pointOf(notice.claim) != Point::Return)
+                      if (pointOf(notice.token) != Point::Return)
                         inform("waiting for all ranks of a collective to reach the same step of a "
                                "marked loop. They must all mark it.");
                     });
@@ -166,7 +166,7 @@ void Scope::pool(Notice &notice, std::span<Channel *const> groups) {
 }
 
 void Scope::settle(bool ofLoop) {
-  Notice notice{ofLoop ? claim(Point::LoopEnd, stepsDone) : claim(Point::Return)};
+  Notice notice{ofLoop ? makeToken(Point::LoopEnd, stepsDone) : makeToken(Point::Return)};
   notice.numbers[LoopName] = outerName;
   std::vector<Channel *> unsettled = groups;
   if (!ofLoop) {
@@ -183,7 +183,7 @@ void Scope::settle(bool ofLoop) {
   pool(notice, unsettled);
   for (auto &[address, partner] : partners) {
     hearGreeting(address, /*mustHaveCome=*/false);
-    Notice theirs = hear(address, notice.claim);
+    Notice theirs = hear(address, notice.token);
     if (theirs.numbers[Sent] == partner.digests[Received] &&
         theirs.numbers[Received] == partner.digests[Sent])
       continue;
@@ -209,7 +209,7 @@ void Scope::checkNothingIsLeftOver() {
     if (found)
       failToCrossRequest(shadow->describe(peer));
   }
-  uint64_t leave = claim(Point::Return, 1);
+  uint64_t leave = makeToken(Point::Return, 1);
   for (auto [shadow, peer] : talkers[Received])
     shadow->send(peer, {leave}, session().outbox);
   for (Address address : talkers[Sent])
@@ -218,21 +218,21 @@ void Scope::checkNothingIsLeftOver() {
 
 /// All answers are awaited at once, since any of them may be the one that shows a mistake.
 void Scope::resume() {
-  auto claimFor = [](uint64_t name) {
-    return claim(Point::Resumption, name << 1 | carriesTangents());
+  auto tokenFor = [](uint64_t name) {
+    return makeToken(Point::Resumption, name << 1 | carriesTangents());
   };
   std::vector<std::pair<Address, uint64_t>> unheard;
   for (auto &[address, partner] : partners) {
-    unheard.emplace_back(address, claimFor(partner.name));
+    unheard.emplace_back(address, tokenFor(partner.name));
     address.first->send(address.second, {unheard.back().second}, session().outbox);
   }
   for (Channel *group : groups)
-    group->propose({claimFor(group->name)});
+    group->propose({tokenFor(group->name)});
   enum { Waiting, Overtaken, Agreed } state = Waiting;
   auto poll = [&] {
     std::erase_if(unheard, [](const auto &awaited) {
       auto [address, due] = awaited;
-      return address.first->peek(address.second) && hear(address, due).claim;
+      return address.first->peek(address.second) && hear(address, due).token;
     });
     state = unheard.empty() ? Agreed : Waiting;
     for (Channel *group : groups)
@@ -259,7 +259,7 @@ void Scope::poolOneRound(Notice &notice) {
   pool(notice, groups);
   for (auto &[address, partner] : partners) {
     hearGreeting(address, /*mustHaveCome=*/false);
-    notice.takeMaxima(hear(address, notice.claim));
+    notice.takeMaxima(hear(address, notice.token));
   }
 }
 
@@ -267,7 +267,7 @@ void Scope::poolOneRound(Notice &notice) {
 /// learns how far away the farthest one is, by the echoes of its own number, and names the last
 /// round.
 void Scope::takeMaxima(std::span<uint64_t> numbers) {
-  Notice notice{claim(Point::Pooling, stepsDone)};
+  Notice notice{makeToken(Point::Pooling, stepsDone)};
   std::ranges::copy(numbers, notice.numbers.begin());
   notice.numbers[LoopName] = outerName;
   auto spansWorld = [](Channel *group) {
@@ -300,7 +300,7 @@ void Scope::checkMessageCanCome(Channel &channel, int source) {
   auto isSpent = [&](int peer) {
     auto found = partners.find({shadow, peer});
     const Notice *next = found != partners.end() ? shadow->peek(peer) : nullptr;
-    return next && pointOf(next->claim) == Point::Pooling && next->numbers[LoopName] == outerName &&
+    return next && pointOf(next->token) == Point::Pooling && next->numbers[LoopName] == outerName &&
            next->numbers[SentDigest] == found->second.digests[Received];
   };
   // With a wildcard, `sender` ends as the first rank that may still send, or else as the last one.
@@ -309,19 +309,19 @@ void Scope::checkMessageCanCome(Channel &channel, int source) {
     if ((shadow->inter || peer != shadow->rank) && !isSpent(sender = peer))
       break;
   if (firstRun && isSpent(sender))
-    failToAgree(claim(Point::Step), claim(Point::Pooling), shadow->describe(sender));
+    failToAgree(makeToken(Point::Step), makeToken(Point::Pooling), shadow->describe(sender));
   outer->checkMessageCanCome(channel, source);
 }
 
 bool Scope::isAwaitedBy(Shadow *shadow, int peer) {
   const Notice *next = shadow->peek(peer);
-  if (next && pointOf(next->claim) == Point::Greeting && partners.contains({shadow, peer})) {
+  if (next && pointOf(next->token) == Point::Greeting && partners.contains({shadow, peer})) {
     hearGreeting({shadow, peer}, /*mustHaveCome=*/true);
     next = shadow->peek(peer);
   }
   if (!next || !session().greetedBy.contains({shadow, peer}))
     return false;
-  Point point = pointOf(next->claim);
+  Point point = pointOf(next->token);
   if (!outer)
     return point == Point::Return && !replaying();
   return (firstRun && (point == Point::Pooling || point == Point::LoopEnd) &&
@@ -335,11 +335,11 @@ void Scope::checkNobodyIsLeftBehind() {
   if (firstRun)
     for (auto &[address, partner] : partners) {
       const Notice *next = address.first->peek(address.second);
-      if (next && pointOf(next->claim) == Point::Greeting) {
+      if (next && pointOf(next->token) == Point::Greeting) {
         hearGreeting(address, /*mustHaveCome=*/true);
-      } else if (next && pointOf(next->claim) != Point::Return &&
-                 next->numbers[LoopName] == outerName && detailOf(next->claim) <= stepsDone) {
-        failToAgree(claim(Point::Step), next->claim, address.first->describe(address.second));
+      } else if (next && pointOf(next->token) != Point::Return &&
+                 next->numbers[LoopName] == outerName && detailOf(next->token) <= stepsDone) {
+        failToAgree(makeToken(Point::Step), next->token, address.first->describe(address.second));
       }
     }
   outer->checkNobodyIsLeftBehind();

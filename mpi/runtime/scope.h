@@ -24,7 +24,7 @@ class Channel {
 public:
   explicit Channel(std::shared_ptr<Shadow> shadow) : shadow(std::move(shadow)) {}
 
-  /// Starts to check that all ranks make the same claim, and to pool the numbers.
+  /// Starts to check that all ranks have the same token, and to pool the numbers.
   void propose(const Notice &notice);
   /// Whether all proposals have been answered. Stops the job at one that was contradicted.
   bool agreed();
@@ -125,7 +125,7 @@ private:
   Partner &partner(Address address);
   void join(Channel &channel);
   static void hearGreeting(Address address, bool mustHaveCome);
-  static Notice hear(Address address, uint64_t claim);
+  static Notice hear(Address address, uint64_t token);
   static void pool(Notice &notice, std::span<Channel *const> groups);
   void poolOneRound(Notice &notice);
   void checkNothingIsLeftOver();

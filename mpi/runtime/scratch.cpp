@@ -1,7 +1,7 @@
 #include "mpi/runtime/scratch.h"
 
-#include "runtime/mirror.h"
-#include "runtime/sweep.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/tape/sweep.h"
 
 #include <bit>
 #include <map>

@@ -1,8 +1,8 @@
 #include "mpi/runtime/session.h"
 
-#include "checkpoint/runtime/peers.h"
-#include "runtime/error.h"
-#include "runtime/shared_updates.h"
+#include "runtime/replay/peers.h"
+#include "runtime/support/error.h"
+#include "runtime/threads/adjoint_lock.h"
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -89,7 +89,8 @@ void Session::forwardDone() {
   Guard guard;
   if (!replaying()) {
     requests.checkOnlySendsArePending();
-    checkWindowsAreQuiet();
+    if (Windows::all)
+      Windows::all->checkQuiet();
     epilogue.capture([&] { whole.settle(/*ofLoop=*/false); });
   }
   requests.endRun();
@@ -120,7 +121,7 @@ void Session::reverseDone() {
 }
 
 [[gnu::noinline]] void Session::checkCallInLoopOrTeam() const {
-  if (context().journal && !scope->outer && unwatchedSteps)
+  if (context().replayLog && !scope->outer && unwatchedSteps)
     fail("an MPI call stands in a marked loop inside a parallel region. Move the loop and its "
          "marker out of the region.");
   // A thread that waits for a message would keep the turn from the one that has yet to send.
@@ -131,7 +132,7 @@ void Session::reverseDone() {
 }
 
 Channel &Session::channel(MPI_Comm comm) {
-  if (context().journal || context().concurrent)
+  if (context().replayLog || context().concurrent)
     checkCallInLoopOrTeam();
   hold(comm);
   Channel *known = channelByHandle(comm);
@@ -141,7 +142,8 @@ Channel &Session::channel(MPI_Comm comm) {
 [[gnu::noinline]] Channel &Session::openChannel(MPI_Comm comm) {
   if (replaying())
     failAsFreed("a communicator");
-  refuseSharedWindows();
+  if (Windows::all)
+    Windows::all->refuseShared();
   std::shared_ptr<Shadow> shadow = Shadow::of(comm);
   if (request().solitary && (shadow->inter || shadow->size > 1))
     fail("ebb_jacobian was given a function that talks to other ranks, whose matrices would depend "
@@ -175,7 +177,7 @@ Region Session::region(const void *buffer, size_t count, MPI_Datatype type) {
 
 /// A pending receive may be completed by a step, whose replay posts it again.
 bool Session::mustKeepObjects() const {
-  return sawLoop || context().journal || pendingCollectives ||
+  return sawLoop || context().replayLog || pendingCollectives ||
          std::ranges::any_of(channels,
                              [](const auto &one) { return !one.second.receives.empty(); });
 }

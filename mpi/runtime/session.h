@@ -6,13 +6,39 @@
 #include "mpi/runtime/layout.h"
 #include "mpi/runtime/requests.h"
 #include "mpi/runtime/scope.h"
-#include "mpi/runtime/windows.h"
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
 #include <functional>
 #include <set>
 
 namespace ebb::runtime::mpi {
+
+/// The process's windows, as the other protocols need them. windows.cpp builds on the session, and
+/// provides this when the program makes its first window.
+class Windows {
+public:
+  static inline constinit Windows *all = nullptr;
+
+  /// Carries out what other ranks have asked of this one.
+  virtual void serve() = 0;
+  /// Whether all ranks of a channel have some window in common. They all get the same answer.
+  virtual bool span(Channel &channel) = 0;
+  /// Stops the program if other ranks can load and store this one's memory.
+  virtual void refuseShared() = 0;
+  /// Stops the program if a function returns in the middle of an access.
+  virtual void checkQuiet() = 0;
+
+protected:
+  ~Windows() = default;
+};
+
+/// Every wait calls this.
+inline void serveWindows() {
+  if (Windows::all)
+    Windows::all->serve();
+}
+
+inline bool sharesWindow(Channel &channel) { return Windows::all && Windows::all->span(channel); }
 
 class Session : public Extension {
 public:
@@ -92,7 +118,7 @@ inline Session &session() { return request().extension<Session>(); }
 
 /// Keeps an object for the replays of the call under way, if those can come after the request.
 inline void hold(Handle object) {
-  if (context().journal && request().recorded) [[unlikely]] {
+  if (context().replayLog && request().recorded) [[unlikely]] {
     Guard guard;
     session().holds.add(object);
   }
@@ -143,7 +169,7 @@ template <class Poll> int decide(bool block, Poll poll) {
   serveWindows();
   if (!replaying())
     session().await([&] { return (answer = poll()) != NothingYet || !block; });
-  journal(&answer, sizeof answer);
+  logOrReplay(&answer, sizeof answer);
   return answer;
 }
 

@@ -1,7 +1,7 @@
 #include "mpi/runtime/shadow.h"
 
 #include "mpi/runtime/job.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <bit>
@@ -188,7 +188,7 @@ void Shadow::checkAtExit() {
   bool stray = false;
   for (Pause pause; !stray && !test(pooling); pause())
     stray = world->hasUnreadNotices();
-  if (stray || all.claim != mine.claim)
+  if (stray || all.token != mine.token)
     fail("rank %d has reached MPI_Finalize, while others wait for it in a derivative. All ranks "
          "that the function talks to must ask for the derivative.",
          world->rank);

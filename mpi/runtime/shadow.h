@@ -18,13 +18,13 @@
 
 namespace ebb::runtime::mpi {
 
-/// What ranks tell each other besides derivatives. All have the same shape, so a rank that sends
+/// What ranks tell each other besides derivatives. All have the same layout, so a rank that sends
 /// one where another is due is found out and does not hang.
 struct Notice {
   /// Must be the same on all ranks.
-  uint64_t claim = 0;
-  /// The claim's complement, so that maxima show a difference.
-  uint64_t denial = ~claim;
+  uint64_t token = 0;
+  /// The token's complement, so that maxima show a difference.
+  uint64_t complement = ~token;
   std::array<uint64_t, 13> numbers{};
 
   void takeMaxima(const Notice &other);

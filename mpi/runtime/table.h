@@ -3,7 +3,7 @@
 #define EBB_RUNTIME_MPI_TABLE_H
 
 #include "mpi/runtime/holds.h"
-#include "runtime/hash.h"
+#include "runtime/support/hash.h"
 
 #include <array>
 #include <map>

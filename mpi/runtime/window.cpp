@@ -5,7 +5,7 @@
 #include "mpi/runtime/operators.h"
 #include "mpi/runtime/scratch.h"
 #include "mpi/runtime/session.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <cstring>
 #include <numeric>

@@ -1,20 +1,32 @@
-// The process's windows, and the entry points of one-sided communication. Windows are made and
-// freed outside derivatives too. An epoch that was opened outside is also closed in the library.
-#include "mpi/runtime/windows.h"
-
+// The process's windows, and the entry points of one-sided communication.
+//
+// Within a derivative it is carried out with messages, whose derivatives are known. The origin
+// tells the target what it wants, and the target reads and writes its own memory, in its own order
+// and on its own tape. So no adjoint is ever touched by two ranks, and the order in which locks
+// were granted reverses by itself. The price is that a passive target only answers from within an
+// MPI call.
+//
+// Windows are made and freed outside derivatives too. An epoch that was opened outside is also
+// closed in the library.
 #include "mpi/runtime/attributes.h"
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/job.h"
 #include "mpi/runtime/session.h"
 #include "mpi/runtime/window.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/mirror.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime::mpi {
 namespace {
 
-struct Registry {
+struct Registry final : Windows {
+  Registry() { all = this; }
+  void serve() override;
+  bool span(Channel &channel) override;
+  void refuseShared() override;
+  void checkQuiet() override;
+
   std::map<MPI_Win, std::unique_ptr<Window>> windows;
   std::set<MPI_Win> shared, allocated;
   uint64_t generation = 0;
@@ -26,7 +38,7 @@ Registry &registry() {
 }
 
 Window &windowOf(MPI_Win handle) {
-  refuseSharedWindows();
+  registry().refuseShared();
   hold(handle);
   auto found = registry().windows.find(handle);
   if (found == registry().windows.end())
@@ -53,7 +65,7 @@ Made makeWindow(size_t bytes, int unit, MPI_Comm comm, MPI_Win *handle, Create c
     ++registry().generation;
     hold(made.handle);
   }
-  journal(&made, sizeof made);
+  logOrReplay(&made, sizeof made);
   deliver(handle, made.handle);
   return made;
 }
@@ -116,23 +128,21 @@ int flush(MPI_Win handle, int target) {
   });
 }
 
-} // namespace
-
-void serveWindows() {
-  if (registry().windows.empty() || sweep() == Sweep::Reverse || !session().serving)
+void Registry::serve() {
+  if (windows.empty() || sweep() == Sweep::Reverse || !session().serving)
     return;
   NotServing notServing;
-  for (auto &[handle, window] : registry().windows)
+  for (auto &[handle, window] : windows)
     window->serve();
 }
 
-bool sharesWindow(Channel &channel) {
-  auto &[generation, shares] = channel.inWindow;
-  if (generation == registry().generation || channel.shadow->inter)
+bool Registry::span(Channel &channel) {
+  auto &[known, shares] = channel.inWindow;
+  if (known == generation || channel.shadow->inter)
     return shares;
-  generation = registry().generation;
+  known = generation;
   auto ranks = ask<MPI_Group>(MPI_Comm_group, channel.shadow->comm);
-  shares = std::ranges::any_of(registry().windows, [&](const auto &entry) {
+  shares = std::ranges::any_of(windows, [&](const auto &entry) {
     auto owners = ask<MPI_Group>(MPI_Comm_group, entry.second->comm);
     auto outsiders = ask<MPI_Group>(MPI_Group_difference, ranks, owners);
     bool none = ask<int>(MPI_Group_size, outsiders) == 0;
@@ -145,20 +155,21 @@ bool sharesWindow(Channel &channel) {
   return shares;
 }
 
-void refuseSharedWindows() {
-  if (!registry().shared.empty())
+void Registry::refuseShared() {
+  if (!shared.empty())
     fail("a window from MPI_Win_allocate_shared exists, and each rank would have derivatives of "
          "its own for that memory. Use MPI_Win_allocate with MPI_Get and MPI_Put, or free the "
          "window before asking for a derivative.");
 }
 
-void checkWindowsAreQuiet() {
-  for (auto &[handle, window] : registry().windows)
+void Registry::checkQuiet() {
+  for (auto &[handle, window] : windows)
     if (!window->isQuiet())
       fail("a one-sided access or its epoch is still open as the differentiated function returns. "
            "Close it within the function.");
 }
 
+} // namespace
 } // namespace ebb::runtime::mpi
 
 using namespace ebb::runtime;
@@ -193,7 +204,7 @@ int __ebb_MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info info, MPI_C
   if (code == MPI_SUCCESS && ask<int>(MPI_Comm_size, comm) > 1)
     registry().shared.insert(*handle);
   if (sweep() != Sweep::None)
-    refuseSharedWindows();
+    registry().refuseShared();
   return code;
 }
 

@@ -1,7 +1,8 @@
-# A serial program may pull in atomics, events, mutexes, order, relay and wait: no libomp there.
+# A serial program may pull in atomics, events, mutexes, order, token_ring and wait, so those use
+# no libomp.
 ebb_add_runtime_library(ebb-omp-runtime
   atomics.cpp
-  crew.cpp
+  checkpoint_driver.cpp
   dependences.cpp
   descriptor.cpp
   events.cpp
@@ -10,12 +11,12 @@ ebb_add_runtime_library(ebb-omp-runtime
   mutexes.cpp
   order.cpp
   regions.cpp
-  relay.cpp
   scheduler.cpp
   task_reduction.cpp
   task_settings.cpp
   tasks.cpp
   team.cpp
+  token_ring.cpp
   wait.cpp
   worksharing.cpp)
 target_link_libraries(ebb-omp-runtime PUBLIC ebb)

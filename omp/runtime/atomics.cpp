@@ -2,9 +2,9 @@
 // libatomic, and the section alone makes them atomic.
 #include "omp/runtime/interface.h"
 #include "omp/runtime/order.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/sweep.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 #include <cstring>
 
@@ -31,7 +31,7 @@ void __ebb_kmpc_flush(Location *) {
 }
 
 void __ebb_omp_note_poll(const char *place, int32_t flushes) {
-  if (Order::current && (!flushes || context().journal))
+  if (Order::current && (!flushes || context().replayLog))
     fail("%s: a thread spins on a plain variable, %s. Read and write the flag with `omp atomic`.",
          place, flushes ? "which the replay of a checkpoint cannot repeat" : "with no flush");
   noteAcquired(nullptr);

@@ -1,20 +1,21 @@
-#include "omp/runtime/crew.h"
+#include "omp/runtime/checkpoint_driver.h"
 
 #include "omp/runtime/libomp.h"
 #include "omp/runtime/order.h"
-#include "omp/runtime/relay.h"
+#include "omp/runtime/token_ring.h"
 #include "omp/runtime/wait.h"
-#include "runtime/error.h"
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 
 namespace ebb::runtime::omp {
 namespace {
 
-class Crew {
+class CheckpointDriver {
 public:
-  explicit Crew(const Team &team) : hands(team.size), defersTasks(team.scheduler.defers()) {}
+  explicit CheckpointDriver(const Team &team)
+      : hands(team.size), defersTasks(team.scheduler.defers()) {}
 
   void enlist(int number, const Body &body) {
     hands[number].body = body;
@@ -50,7 +51,7 @@ public:
       std::ranges::uninitialized_value_construct(shares);
     }
     for (Hand &hand : hands)
-      hand.journal = forkJournal();
+      hand.replayLog = forkReplayLog();
     together([&](int number) {
       Order *outerOrder = std::exchange(Order::current, &order);
       Recording unused;
@@ -73,13 +74,13 @@ private:
     Body body;
     int32_t thread;
     uint64_t jobsTaken = 0;
-    Journal *journal = nullptr;
+    ReplayLog *replayLog = nullptr;
     bool goesOn = false;
   };
 
   void runShare(Team &team, int number) {
     Member member(team, number);
-    CrewMember offer(member);
+    CheckpointTeammate offer(member);
     try {
       hands[number].goesOn = hands[number].body.step();
     } catch (...) {
@@ -90,11 +91,11 @@ private:
   }
 
   void reverseStep(std::span<const Recording> shares) {
-    Relay relay(shares.size());
+    TokenRing ring(shares.size());
     together([&](int number) {
-      relay.join(number);
+      ring.join(number);
       shares[number].reverse();
-      relay.leave(number);
+      ring.leave(number);
     });
   }
 
@@ -104,7 +105,7 @@ private:
     shared.concurrent = true;
     Job job = [&](int number) {
       Context own = shared;
-      own.journal = shared.journal ? hands[number].journal : nullptr;
+      own.replayLog = shared.replayLog ? hands[number].replayLog : nullptr;
       ContextScope scope(own);
       function(number);
     };
@@ -143,21 +144,23 @@ private:
 
 } // namespace
 
-void CrewMember::runTogether(const Body &own, const std::function<void(const Body &)> &lead) {
-  // The loop keeps the crew for as long as it may be reversed.
-  std::shared_ptr<Crew> owner;
+void CheckpointTeammate::runTogether(const Body &own,
+                                     const std::function<void(const Body &)> &lead) {
+  // The loop keeps the driver for as long as it may be reversed.
+  std::shared_ptr<CheckpointDriver> owner;
   const int number = member.number;
   if (number == 0)
-    member.team.broadcast = (owner = std::make_shared<Crew>(member.team)).get();
+    member.team.broadcast = (owner = std::make_shared<CheckpointDriver>(member.team)).get();
   member.barrier();
-  auto *crew = static_cast<Crew *>(member.team.broadcast);
-  crew->enlist(number, own);
+  auto *driver = static_cast<CheckpointDriver *>(member.team.broadcast);
+  driver->enlist(number, own);
   member.barrier();
   Recording loop;
-  crew->work(number,
-             [&] { loop.capture([&] { lead({[owner] { return owner->step(); }, own.header}); }); });
+  driver->work(number, [&] {
+    loop.capture([&] { lead({[owner] { return owner->step(); }, own.header}); });
+  });
   if (sweep() == Sweep::Taping)
-    onReverse([=] { crew->work(number, [&] { loop.reverse(); }); });
+    onReverse([=] { driver->work(number, [&] { loop.reverse(); }); });
   member.barrier();
 }
 

@@ -1,22 +1,23 @@
-// A marked loop within a parallel region. Thread 0 runs the loop as if it were serial, and the
-// other threads wait to be given their share of each step, in the reverse sweep too. So each run of
-// a step is like a region of its own, but on the very threads whose numbers and private data it
-// uses.
-#ifndef EBB_RUNTIME_OMP_CREW_H
-#define EBB_RUNTIME_OMP_CREW_H
+// The team checkpoint driver runs a marked loop within a parallel region. Thread 0 runs the loop as
+// if it were serial, and the other threads wait to be given their share of each step, in the
+// reverse sweep too. So each run of a step is like a region of its own, but on the very threads
+// whose numbers and private data it uses.
+#ifndef EBB_RUNTIME_OMP_CHECKPOINT_DRIVER_H
+#define EBB_RUNTIME_OMP_CHECKPOINT_DRIVER_H
 
 #include "checkpoint/runtime/body.h"
 #include "omp/runtime/team.h"
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
 namespace ebb::runtime::omp {
 
 /// Offers a member of the outermost team to marked loops, for as long as it lives.
-class CrewMember final : public Teammate {
+class CheckpointTeammate final : public Teammate {
 public:
-  explicit CrewMember(Member &member) : member(member), outer(std::exchange(current, this)) {}
-  CrewMember(const CrewMember &) = delete;
-  ~CrewMember() { current = outer; }
+  explicit CheckpointTeammate(Member &member)
+      : member(member), outer(std::exchange(current, this)) {}
+  CheckpointTeammate(const CheckpointTeammate &) = delete;
+  ~CheckpointTeammate() { current = outer; }
 
   Company company() const override {
     const Member &innermost = Member::current();

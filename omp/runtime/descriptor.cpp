@@ -1,7 +1,7 @@
 #include "omp/runtime/descriptor.h"
 
 #include "omp/runtime/memory.h"
-#include "runtime/callback.h"
+#include "runtime/requests/callback.h"
 
 namespace ebb::runtime::omp {
 namespace {

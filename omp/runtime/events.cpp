@@ -1,7 +1,7 @@
 #include "omp/runtime/events.h"
 
-#include "omp/runtime/relay.h"
-#include "runtime/sweep.h"
+#include "omp/runtime/token_ring.h"
+#include "runtime/tape/sweep.h"
 
 namespace ebb::runtime::omp {
 

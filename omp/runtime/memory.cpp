@@ -1,7 +1,7 @@
 #include "omp/runtime/memory.h"
 
-#include "runtime/error.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <cstdint>

@@ -2,7 +2,7 @@
 #ifndef EBB_RUNTIME_OMP_MEMORY_H
 #define EBB_RUNTIME_OMP_MEMORY_H
 
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
 
 namespace ebb::runtime::omp {
 

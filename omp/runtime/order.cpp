@@ -2,7 +2,7 @@
 
 #include "omp/runtime/events.h"
 #include "omp/runtime/wait.h"
-#include "runtime/hash.h"
+#include "runtime/support/hash.h"
 
 #include <mutex>
 
@@ -79,7 +79,7 @@ Gate &Order::enter(const void *address) {
   Gate *all = getOrCreateGates();
   if (!replaying())
     passage.ticket = all[passage.gate].enter();
-  journal(&passage, sizeof passage);
+  logOrReplay(&passage, sizeof passage);
   if (replaying())
     all[passage.gate].enterWith(passage.ticket);
   return all[passage.gate];

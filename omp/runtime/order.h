@@ -1,7 +1,7 @@
 // The order in which the threads of one outermost region took locks and touched atomics.
 //
 // Each address has a gate, which it may share with others. Threads pass through a gate one at a
-// time, and each follows the one before (events.h). In a checkpointed step the journal keeps the
+// time, and each follows the one before (events.h). In a checkpointed step the replay log keeps the
 // tickets, and a replay passes in the same order. That alone gives mutual exclusion, so a replay
 // never touches the program's locks, which may have been destroyed since.
 //
@@ -9,7 +9,7 @@
 #ifndef EBB_RUNTIME_OMP_ORDER_H
 #define EBB_RUNTIME_OMP_ORDER_H
 
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
 
 #include <atomic>
 #include <cstdint>
@@ -57,7 +57,7 @@ template <class Take> void acquire(const void *lock, Take take) {
 /// For an attempt that may fail. Returns what `take` does, which `succeeded` interprets.
 template <class Take, class Test> int tryAcquire(const void *lock, Take take, Test succeeded) {
   int result = replaying() ? 0 : take();
-  journal(&result, sizeof result);
+  logOrReplay(&result, sizeof result);
   if (succeeded(result))
     noteAcquired(lock);
   return result;

@@ -1,16 +1,16 @@
 // Parallel regions. While taping, each thread's share goes into a recording of its own. The reverse
 // region runs all shares at once, each on its own thread, and events.h keeps them in order.
-#include "omp/runtime/crew.h"
+#include "omp/runtime/checkpoint_driver.h"
 #include "omp/runtime/libomp.h"
 #include "omp/runtime/order.h"
-#include "omp/runtime/relay.h"
 #include "omp/runtime/team.h"
+#include "omp/runtime/token_ring.h"
 #include "omp/runtime/wait.h"
-#include "runtime/callback.h"
-#include "runtime/error.h"
-#include "runtime/heap.h"
-#include "runtime/mirror.h"
-#include "runtime/per_thread.h"
+#include "runtime/replay/heap.h"
+#include "runtime/requests/callback.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
+#include "runtime/support/per_thread.h"
 
 #include <optional>
 #include <thread>
@@ -45,12 +45,12 @@ void reverseRegion(Location *location, std::span<const Recording> shares) {
     return shares[0].reverse();
   Context shared = context();
   shared.concurrent = true;
-  Relay relay(shares.size());
+  TokenRing ring(shares.size());
   auto reverseShare = [&](size_t number) {
     ContextScope scope(shared);
-    relay.join(number);
+    ring.join(number);
     shares[number].reverse();
-    relay.leave(number);
+    ring.leave(number);
   };
   forkWithSize(location, shares.size(), [&](int32_t) {
     // Any thread can reverse a share, so plain ones make up for those that libomp withholds.
@@ -87,7 +87,7 @@ public:
   void run(Location *location, bool parallel) {
     auto work = [this](int32_t thread) { join(thread); };
     if (replaying())
-      journal(&size, sizeof size);
+      logOrReplay(&size, sizeof size);
     else if (!parallel)
       size = 1;
     size ? forkWithSize(location, size, work) : fork(location, work);
@@ -103,7 +103,7 @@ private:
     int granted = omp_get_num_threads();
     if (!replaying()) {
       size = granted;
-      journal(&size, sizeof size);
+      logOrReplay(&size, sizeof size);
     } else if (granted != size) {
       fail("a checkpointed step ran on %d OpenMP threads, but its replay got only %d. Raise "
            "OMP_THREAD_LIMIT, or ask for fewer threads.",
@@ -116,8 +116,8 @@ private:
       shares = allocateArrayOnTape<Recording>(size);
       std::ranges::uninitialized_value_construct(shares);
     }
-    for (int number = 1; outer.journal && number < size; ++number)
-      journals.push_back(forkJournal());
+    for (int number = 1; outer.replayLog && number < size; ++number)
+      replayLogs.push_back(forkReplayLog());
     formed = true;
     wake(this);
   }
@@ -130,8 +130,8 @@ private:
 
     Context own = outer;
     own.concurrent |= size > 1;
-    if (number > 0 && outer.journal)
-      own.journal = journals[number - 1];
+    if (number > 0 && outer.replayLog)
+      own.replayLog = replayLogs[number - 1];
     ContextScope scope(own);
     ensureMirrored(&own, sizeof own);
     Order *outerOrder = std::exchange(Order::current, order);
@@ -147,7 +147,7 @@ private:
     if (number > 0 && !ownOrder)
       loan.emplace(*order);
     Member member(*team, number);
-    std::optional<CrewMember> offer;
+    std::optional<CheckpointTeammate> offer;
     if (ownOrder)
       offer.emplace(member);
     call(body, &thread, &number, captures);
@@ -167,7 +167,7 @@ private:
   std::atomic<bool> formed = false;
   std::optional<Team> team;
   std::span<Recording> shares;
-  std::vector<Journal *> journals;
+  std::vector<ReplayLog *> replayLogs;
 };
 
 /// The regions whose `if` clause was false. Their bodies run in the caller's own code.

@@ -2,8 +2,8 @@
 
 #include "omp/runtime/libomp.h"
 #include "omp/runtime/wait.h"
-#include "runtime/callback.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/requests/callback.h"
 
 namespace ebb::runtime::omp {
 namespace {
@@ -64,7 +64,7 @@ TaskPointer Worker::createChild(Descriptor *descriptor) {
 
 bool Worker::shouldRunAtOnce() {
   bool backlog = scheduler.queues[number].length >= LongestQueue;
-  journal(&backlog, sizeof backlog);
+  logOrReplay(&backlog, sizeof backlog);
   return backlog;
 }
 
@@ -121,7 +121,7 @@ template <class Choose> bool Worker::runChosen(Choose choose) {
     return false;
   TaskPointer task = replaying() ? nullptr : choose();
   uint64_t id = task ? task->id : 0;
-  journal(&id, sizeof id);
+  logOrReplay(&id, sizeof id);
   if (id == 0)
     return false;
   if (replaying())

@@ -3,7 +3,7 @@
 // creation and its predecessors, and whoever waits for it follows its end.
 //
 // A waiting task lets only its descendants run on top of it, as OpenMP asks of tied tasks. The
-// journal notes each task that a thread takes, and a replay takes the same.
+// replay log notes each task that a thread takes, and a replay takes the same.
 #ifndef EBB_RUNTIME_OMP_SCHEDULER_H
 #define EBB_RUNTIME_OMP_SCHEDULER_H
 

@@ -1,7 +1,7 @@
 #include "omp/runtime/task_reduction.h"
 
 #include "omp/runtime/memory.h"
-#include "runtime/callback.h"
+#include "runtime/requests/callback.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include "omp/runtime/libomp.h"
 #include "omp/runtime/team.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
 
 namespace ebb::runtime::omp {
 
@@ -35,7 +35,7 @@ extern "C" {
 #define EBB_SETTING(getter, setter)                                                                \
   int __ebb_##getter() {                                                                           \
     int value = getter();                                                                          \
-    journal(&value, sizeof value);                                                                 \
+    logOrReplay(&value, sizeof value);                                                             \
     return value;                                                                                  \
   }                                                                                                \
   void __ebb_##setter(int value) { change(setter, value); }                                        \
@@ -51,7 +51,7 @@ void __ebb_omp_get_schedule(int *kind, int *chunk) {
     willWrite(answer, sizeof *answer);
   omp_get_schedule(kind, chunk);
   for (int *answer : {kind, chunk})
-    journal(answer, sizeof *answer);
+    logOrReplay(answer, sizeof *answer);
 }
 
 void __ebb_omp_set_schedule(int kind, int chunk) { change(omp_set_schedule, kind, chunk); }

@@ -1,7 +1,7 @@
 // The compiler's entry points for explicit tasks. libomp sees none of them.
 #include "omp/runtime/team.h"
-#include "runtime/callback.h"
-#include "runtime/error.h"
+#include "runtime/requests/callback.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 

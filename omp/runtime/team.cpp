@@ -2,10 +2,10 @@
 
 #include "omp/runtime/libomp.h"
 #include "omp/runtime/wait.h"
-#include "runtime/callback.h"
-#include "runtime/error.h"
-#include "runtime/journal.h"
-#include "runtime/per_thread.h"
+#include "runtime/replay/replay.h"
+#include "runtime/requests/callback.h"
+#include "runtime/support/error.h"
+#include "runtime/support/per_thread.h"
 
 namespace ebb::runtime::omp {
 

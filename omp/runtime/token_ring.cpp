@@ -1,6 +1,6 @@
-#include "omp/runtime/relay.h"
+#include "omp/runtime/token_ring.h"
 
-#include "runtime/shared_updates.h"
+#include "runtime/threads/adjoint_lock.h"
 
 namespace ebb::runtime::omp {
 
@@ -8,15 +8,15 @@ constinit thread_local Seat *Seat::own;
 
 void Seat::sit(Seat *seat) {
   own = seat;
-  beforeSharedUpdate = seat ? +[] { Seat::own->awaitBaton(); } : nullptr;
+  beforeSharedUpdate = seat ? +[] { Seat::own->awaitToken(); } : nullptr;
 }
 
-void Seat::passBaton() {
+void Seat::passToken() {
   *holder = next;
   wakeOthers();
 }
 
-Relay::Relay(size_t size) : seats(reproducible() ? size : 0) {
+TokenRing::TokenRing(size_t size) : seats(reproducible() ? size : 0) {
   if (seats.empty())
     return;
   Seat *last = outer ? outer : &seats[0];
@@ -24,7 +24,7 @@ Relay::Relay(size_t size) : seats(reproducible() ? size : 0) {
     last->holder = &holder;
     holder = last;
   }
-  last->awaitBaton();
+  last->awaitToken();
   for (size_t number = 1; number < size; ++number) {
     Seat *seat = &seats[number];
     seat->holder = last->holder;
@@ -35,12 +35,12 @@ Relay::Relay(size_t size) : seats(reproducible() ? size : 0) {
   }
 }
 
-void Relay::join(size_t number) {
+void TokenRing::join(size_t number) {
   if (!seats.empty())
     Seat::sit(number == 0 && outer ? outer : &seats[number]);
 }
 
-void Relay::leave(size_t number) {
+void TokenRing::leave(size_t number) {
   Seat *seat = Seat::own;
   if (!seat)
     return;
@@ -48,11 +48,11 @@ void Relay::leave(size_t number) {
     seat->waitPolitely([this] { return left == seats.size() - 1; });
     return Seat::sit(outer);
   }
-  seat->awaitBaton();
+  seat->awaitToken();
   seat->previous->next = seat->next;
   seat->next->previous = seat->previous;
   ++left;
-  seat->passBaton();
+  seat->passToken();
   Seat::sit(nullptr);
 }
 

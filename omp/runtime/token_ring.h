@@ -1,12 +1,12 @@
-// The reproducible mode. Threads add to a shared adjoint in whatever order they arrive, and sums
-// round differently in each. So in this mode a baton goes round the threads of the reverse sweep,
-// and only its holder may update a shared adjoint or let another thread go on. It moves only when
-// its holder has to wait or has finished, which does not depend on timing.
+// The token ring of the reproducible mode. Threads add to a shared adjoint in whatever order they
+// arrive, and sums round differently in each. So in this mode a token goes round the threads of the
+// reverse sweep, and only its holder may update a shared adjoint or let another thread go on. It
+// moves only when its holder has to wait or has finished, which does not depend on timing.
 //
-// Until a thread needs the baton it runs freely, so loops that sum into private buffers stay
+// Until a thread needs the token it runs freely, so loops that sum into private buffers stay
 // parallel.
-#ifndef EBB_RUNTIME_OMP_RELAY_H
-#define EBB_RUNTIME_OMP_RELAY_H
+#ifndef EBB_RUNTIME_OMP_TOKEN_RING_H
+#define EBB_RUNTIME_OMP_TOKEN_RING_H
 
 #include "omp/runtime/wait.h"
 
@@ -14,7 +14,7 @@
 
 namespace ebb::runtime::omp {
 
-/// The place of one share in the baton's round.
+/// The place of one share in the token's round.
 class Seat {
 public:
   /// This thread's. Null unless it is reversing a share in the reproducible mode.
@@ -23,25 +23,25 @@ public:
   /// Makes a seat, or none, this thread's.
   static void sit(Seat *seat);
 
-  void awaitBaton() {
+  void awaitToken() {
     waitUntil(holder, [this] { return *holder == this; });
   }
 
-  /// Gives up the baton whenever it comes while the condition does not hold.
+  /// Gives up the token whenever it comes while the condition does not hold.
   template <class Condition> void waitPolitely(Condition holds) {
     while (true) {
       waitUntil(holder, [&] { return holds() || *holder == this; });
       if (holds())
         return;
-      passBaton();
+      passToken();
     }
   }
 
   void wakeOthers() { wake(holder); }
 
 private:
-  friend class Relay;
-  void passBaton();
+  friend class TokenRing;
+  void passToken();
 
   std::atomic<Seat *> *holder = nullptr;
   Seat *previous = this, *next = this;
@@ -49,11 +49,11 @@ private:
 
 /// The seats of one team. Those of a nested team join the round behind the thread that forked it,
 /// whose seat serves its first share.
-class Relay {
+class TokenRing {
 public:
   /// Does nothing, like the rest, outside the reproducible mode.
-  explicit Relay(size_t size);
-  Relay(const Relay &) = delete;
+  explicit TokenRing(size_t size);
+  TokenRing(const TokenRing &) = delete;
 
   /// Bracket the reverse of a share.
   void join(size_t number);
@@ -74,7 +74,7 @@ template <class Condition> void waitInReverse(const void *key, Condition holds) 
 
 template <class Change> void signalInReverse(const void *key, Change change) {
   if (Seat::own)
-    Seat::own->awaitBaton();
+    Seat::own->awaitToken();
   if (change())
     Seat::own ? Seat::own->wakeOthers() : wake(key);
 }

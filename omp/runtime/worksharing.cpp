@@ -1,9 +1,9 @@
 // Worksharing needs no reverse: the engine tapes the bounds and branches that it yields. But what
-// libomp decides by timing, or by settings that can change, goes into the journal. A replay takes
-// it from there, and leaves libomp out.
+// libomp decides by timing, or by settings that can change, goes into the replay log. A replay
+// takes it from there, and leaves libomp out.
 #include "omp/runtime/libomp.h"
-#include "runtime/journal.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/replay.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <type_traits>
@@ -11,17 +11,17 @@
 namespace ebb::runtime::omp {
 namespace {
 
-template <class Ask> auto journaled(Ask ask) {
+template <class Ask> auto logged(Ask ask) {
   auto answer = replaying() ? decltype(ask()){} : ask();
-  journal(&answer, sizeof answer);
+  logOrReplay(&answer, sizeof answer);
   return answer;
 }
 
 /// A recording may be replayed within other regions of the program than it was made in. So it keeps
 /// what libomp has said about those.
 template <class T> T remembered(T answer) {
-  if (context().journal && request().recorded)
-    journal(&answer, sizeof answer);
+  if (context().replayLog && request().recorded)
+    logOrReplay(&answer, sizeof answer);
   return answer;
 }
 
@@ -39,7 +39,7 @@ int32_t nextChunk(Next next, int32_t *isLast, Index *lower, Index *upper, Stride
     Stride<Index> stride;
     bool exists, isLast;
   };
-  Chunk chunk = journaled([&] {
+  Chunk chunk = logged([&] {
     bool exists = next();
     return Chunk{*lower, *upper, *stride, exists, *isLast != 0};
   });
@@ -113,7 +113,7 @@ uint64_t __ebb_omp_next_piece(uint64_t share, uint64_t left, uint64_t shortest) 
 }
 
 int32_t __ebb_kmpc_single(Location *location, int32_t thread) {
-  return journaled([&] { return __kmpc_single(location, thread) != 0; });
+  return logged([&] { return __kmpc_single(location, thread) != 0; });
 }
 
 void __ebb_kmpc_end_single(Location *location, int32_t thread) {
@@ -122,7 +122,7 @@ void __ebb_kmpc_end_single(Location *location, int32_t thread) {
 }
 
 int32_t __ebb_kmpc_masked(Location *location, int32_t thread, int32_t filter) {
-  return journaled([&] { return __kmpc_masked(location, thread, filter) != 0; });
+  return logged([&] { return __kmpc_masked(location, thread, filter) != 0; });
 }
 
 void __ebb_kmpc_end_masked(Location *location, int32_t thread) {
@@ -138,7 +138,7 @@ void __ebb_kmpc_end_master(Location *location, int32_t thread) {
   __ebb_kmpc_end_masked(location, thread);
 }
 
-double __ebb_omp_get_wtime() { return journaled(omp_get_wtime); }
+double __ebb_omp_get_wtime() { return logged(omp_get_wtime); }
 
 int __ebb_omp_in_parallel() { return remembered(omp_in_parallel()); }
 int __ebb_omp_get_level() { return remembered(omp_get_level()); }

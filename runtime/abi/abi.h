@@ -1,7 +1,7 @@
 // The data that generated code and the runtime share. The plugin includes this file too, and takes
 // its offsets from it. abi.def lists the functions.
-#ifndef EBB_RUNTIME_ABI_H
-#define EBB_RUNTIME_ABI_H
+#ifndef EBB_RUNTIME_ABI_ABI_H
+#define EBB_RUNTIME_ABI_ABI_H
 
 #include <cstddef>
 #include <cstdint>
@@ -57,9 +57,9 @@ struct Contribution {
   size_t realSize;
 };
 
-/// Where a small kernel's contributions go. Those to the doubles in [begin, begin + bytes) are
-/// added at a distance from them. The others are listed.
-struct Ledger {
+/// Direct accumulation: where a small kernel's contributions go. Those to the doubles in
+/// [begin, begin + bytes) are added at a distance from them. The others are listed.
+struct Accumulator {
   intptr_t begin;
   size_t bytes;
   intptr_t distance;
@@ -80,7 +80,7 @@ struct Entry {
   void (*untaped)(void *pack);
   /// For an objective that is a small kernel: sweeps that use neither a pack nor the mirror.
   double (*kernelForward)(void *context, void **frame);
-  void (*kernelReverse)(void *frame, double weight, Ledger *ledger);
+  void (*kernelReverse)(void *frame, double weight, Accumulator *accumulator);
 };
 
 /// What the plugin generated for one mode of one executable or shared library.
@@ -92,22 +92,27 @@ struct Program {
   Shape shape;
 };
 
+/// A set of bytes is a table of leaves, each null or a bitmap of 2^LeafBits addresses. Eight bytes
+/// can be read from any byte of a leaf.
+inline constexpr unsigned LeafBits = 26;
+using ByteTable = const unsigned char *const *;
+
 /// What EBB_EXPLAIN counts.
 enum class Expense : uint8_t { Tape, Lock, ScalarLoop };
 
-/// The bytes [begin, end) that a loop nest reaches through one pointer. Empty if begin >= end.
-struct Hull {
+/// The bytes [begin, end) that a versioned loop reaches through one pointer. Empty if begin >= end.
+struct AccessRange {
   intptr_t begin, end;
 };
 
-/// A hull, and the distance to its copy on the tape. That is zero if there is no copy.
-struct KeptHull {
+/// An access range, and the distance to its copy on the tape. That is zero if there is no copy.
+struct KeptRange {
   intptr_t begin, end, distance;
 };
 
-/// An inspector's memo is an array of words: the values that enter the inspector, those that it
-/// finds, and a KeptHull for each range of indices that it reads.
-struct MemoShape {
+/// An entry of the inspector cache is an array of words: the values that enter the inspector, those
+/// that it finds, and a KeptRange for each range of indices that it reads.
+struct InspectorCacheLayout {
   uint64_t inputs, results, copies;
 
   constexpr uint64_t words() const { return inputs + results + 3 * copies; }

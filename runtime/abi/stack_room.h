@@ -1,7 +1,7 @@
 // What recursive generated code shares with the runtime, so that it can move to a further stack
 // before the thread's own runs out. See stack_segments.h and core/Recursion.h.
-#ifndef EBB_RUNTIME_STACK_ROOM_H
-#define EBB_RUNTIME_STACK_ROOM_H
+#ifndef EBB_RUNTIME_ABI_STACK_ROOM_H
+#define EBB_RUNTIME_ABI_STACK_ROOM_H
 
 #include <cstdint>
 

@@ -1,8 +1,8 @@
 // The wider requests of ebb.h that give derivatives at once: check the arguments, and run the
 // sweeps.
-#include "runtime/arguments.h"
-#include "runtime/error.h"
-#include "runtime/evaluation.h"
+#include "runtime/api/arguments.h"
+#include "runtime/requests/evaluation.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
 // The checks of a request's arguments. Each stops the program with a message if what it checks does
 // not hold. They are inline, since a small kernel's gradient could not afford the calls.
-#ifndef EBB_RUNTIME_ARGUMENTS_H
-#define EBB_RUNTIME_ARGUMENTS_H
+#ifndef EBB_RUNTIME_API_ARGUMENTS_H
+#define EBB_RUNTIME_API_ARGUMENTS_H
 
-#include "runtime/error.h"
-#include "runtime/read_only.h"
-#include "runtime/sweep.h"
-#include "runtime/variables.h"
+#include "runtime/requests/variables.h"
+#include "runtime/support/error.h"
+#include "runtime/support/read_only.h"
+#include "runtime/tape/sweep.h"
 
 namespace ebb::runtime {
 

@@ -5,10 +5,10 @@
 // group, so all of its processes make the same calls.
 #include "ebb/check.h"
 
-#include "runtime/arguments.h"
-#include "runtime/detached.h"
-#include "runtime/short_cuts.h"
-#include "runtime/variables.h"
+#include "runtime/api/arguments.h"
+#include "runtime/api/detached.h"
+#include "runtime/requests/short_cuts.h"
+#include "runtime/requests/variables.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // A number that ebb_count_once detaches is a constant to every derivative. So a check that moves
 // the inputs must keep that number where it was, or it would test another function.
-#ifndef EBB_RUNTIME_DETACHED_H
-#define EBB_RUNTIME_DETACHED_H
+#ifndef EBB_RUNTIME_API_DETACHED_H
+#define EBB_RUNTIME_API_DETACHED_H
 
 #include <cstddef>
 #include <utility>

@@ -1,8 +1,8 @@
 // ebb_gradient. A small kernel only reads memory, and calls nothing. Its tape fits on the stack,
 // and its adjoints go straight to the caller's arrays. It may be asked for a million times, so each
 // instruction on its way counts.
-#include "runtime/arguments.h"
-#include "runtime/evaluation.h"
+#include "runtime/api/arguments.h"
+#include "runtime/requests/evaluation.h"
 
 #include <algorithm>
 
@@ -19,13 +19,14 @@ template <class Real> void collect(ebb_var input, std::span<const abi::Contribut
 }
 
 /// The longest input of doubles gets its adjoints at once.
-abi::Ledger ledgerFor(Variables vars, abi::Contribution *list) {
-  abi::Ledger ledger = {0, 0, 0, list};
+abi::Accumulator accumulatorFor(Variables vars, abi::Contribution *list) {
+  abi::Accumulator accumulator = {0, 0, 0, list};
   for (const ebb_var &var : vars)
-    if (var.role == EBB_INPUT && var.element_size == sizeof(double) && bytesOf(var) > ledger.bytes)
-      ledger = {valuesOf(var).begin, bytesOf(var),
-                reinterpret_cast<intptr_t>(var.derivatives) - valuesOf(var).begin, list};
-  return ledger;
+    if (var.role == EBB_INPUT && var.element_size == sizeof(double) &&
+        bytesOf(var) > accumulator.bytes)
+      accumulator = {valuesOf(var).begin, bytesOf(var),
+                     reinterpret_cast<intptr_t>(var.derivatives) - valuesOf(var).begin, list};
+  return accumulator;
 }
 
 /// The objective's entry if it is a small kernel.
@@ -50,13 +51,13 @@ const abi::Entry *findKernel(Objective objective) {
   double value = entry.kernelForward(given.context, &frame);
   lastTapeSize = __ebb_thread.tapeTop - tape;
   __ebb_thread.tapeTop = __ebb_thread.tapeEnd = nullptr;
-  abi::Ledger ledger = ledgerFor(given.vars, list);
-  entry.kernelReverse(frame, 1, &ledger);
-  if (ledger.listEnd != list)
+  abi::Accumulator accumulator = accumulatorFor(given.vars, list);
+  entry.kernelReverse(frame, 1, &accumulator);
+  if (accumulator.listEnd != list)
     for (const ebb_var &var : given.vars)
       if (var.role == EBB_INPUT)
         (var.element_size == sizeof(double) ? collect<double>
-                                            : collect<float>)(var, {list, ledger.listEnd});
+                                            : collect<float>)(var, {list, accumulator.listEnd});
   return value;
 }
 

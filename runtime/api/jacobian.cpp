@@ -1,7 +1,7 @@
 // A dense Jacobian, as one lane for each column or for each row.
-#include "runtime/arguments.h"
-#include "runtime/error.h"
-#include "runtime/evaluation.h"
+#include "runtime/api/arguments.h"
+#include "runtime/requests/evaluation.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime {
 namespace {

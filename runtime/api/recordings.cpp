@@ -1,8 +1,8 @@
 // Recordings: evaluations that outlive their request. They hold a tape, but no mirror.
-#include "checkpoint/runtime/stacks.h"
-#include "runtime/arguments.h"
-#include "runtime/error.h"
-#include "runtime/evaluation.h"
+#include "runtime/api/arguments.h"
+#include "runtime/requests/evaluation.h"
+#include "runtime/support/error.h"
+#include "runtime/support/stacks.h"
 
 using namespace ebb::runtime;
 
@@ -23,7 +23,7 @@ public:
     inUse[recording] = false;
   }
 
-  void claim(const char *name, ebb_recording *recording) {
+  void borrow(const char *name, ebb_recording *recording) {
     checkOutsideRequest(name);
     checkPointer(name, recording, "the recording", "what ebb_record returned");
     std::lock_guard lock(mutex);
@@ -70,14 +70,14 @@ ebb_recording *ebb_record(Objective f, void *context, const ebb_var *vars, size_
 }
 
 void ebb_pull_back(ebb_recording *recording, double weight) {
-  shelf().claim(__func__, recording);
+  shelf().borrow(__func__, recording);
   callBelow(recording->stackTop, pullBack, recording, weight);
   recording->pause();
   shelf().add(recording);
 }
 
 double ebb_push_forward(ebb_recording *recording) {
-  shelf().claim(__func__, recording);
+  shelf().borrow(__func__, recording);
   double slope = callBelow(recording->stackTop, pushForward, recording);
   shelf().add(recording);
   return slope;
@@ -86,7 +86,7 @@ double ebb_push_forward(ebb_recording *recording) {
 void ebb_release(ebb_recording *recording) {
   if (!recording)
     return;
-  shelf().claim(__func__, recording);
+  shelf().borrow(__func__, recording);
   shelf().remove(recording);
   delete recording;
 }

@@ -1,7 +1,7 @@
-#include "runtime/rounding.h"
-#include "runtime/arguments.h"
+#include "runtime/api/rounding.h"
+#include "runtime/api/arguments.h"
 
-#include "runtime/evaluation.h"
+#include "runtime/requests/evaluation.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,10 +2,10 @@
 // u |z|, with u the unit roundoff, and the result feels that times the adjoint of z. Generated code
 // sums these for its own operations. A runtime call that rounds adds its share in the reverse
 // sweep.
-#ifndef EBB_RUNTIME_ROUNDING_H
-#define EBB_RUNTIME_ROUNDING_H
+#ifndef EBB_RUNTIME_API_ROUNDING_H
+#define EBB_RUNTIME_API_ROUNDING_H
 
-#include "runtime/callback.h"
+#include "runtime/requests/callback.h"
 
 #include <limits>
 

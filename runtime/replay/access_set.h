@@ -1,10 +1,10 @@
 // The bytes that the program touches in some way, found as it runs. The stack frames that are made
 // within a request never count (stacks.h).
-#ifndef EBB_RUNTIME_CHECKPOINT_ACCESS_SET_H
-#define EBB_RUNTIME_CHECKPOINT_ACCESS_SET_H
+#ifndef EBB_RUNTIME_REPLAY_ACCESS_SET_H
+#define EBB_RUNTIME_REPLAY_ACCESS_SET_H
 
-#include "checkpoint/runtime/byte_set.h"
-#include "checkpoint/runtime/stacks.h"
+#include "runtime/replay/byte_set.h"
+#include "runtime/support/stacks.h"
 
 #include <algorithm>
 #include <cstring>

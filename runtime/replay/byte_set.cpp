@@ -1,7 +1,7 @@
-#include "checkpoint/runtime/byte_set.h"
+#include "runtime/replay/byte_set.h"
 
-#include "runtime/error.h"
-#include "runtime/mirror.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <atomic>

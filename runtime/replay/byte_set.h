@@ -1,10 +1,10 @@
 // A set of addresses, as a sparse bitmap (see abi::ByteTable). Any thread may test it, generated
 // code included, while one thread changes it.
-#ifndef EBB_RUNTIME_CHECKPOINT_BYTE_SET_H
-#define EBB_RUNTIME_CHECKPOINT_BYTE_SET_H
+#ifndef EBB_RUNTIME_REPLAY_BYTE_SET_H
+#define EBB_RUNTIME_REPLAY_BYTE_SET_H
 
-#include "checkpoint/runtime/abi.h"
-#include "runtime/mappings.h"
+#include "runtime/abi/abi.h"
+#include "runtime/support/mappings.h"
 
 namespace ebb::runtime {
 

@@ -1,11 +1,10 @@
-#include "checkpoint/runtime/checksum.h"
+#include "runtime/replay/checksum.h"
 
-#include "checkpoint/runtime/access_set.h"
-#include "checkpoint/runtime/interface.h"
-#include "checkpoint/runtime/step_journal.h"
-#include "runtime/derivatives.h"
-#include "runtime/hash.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/access_set.h"
+#include "runtime/replay/replay_log.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/hash.h"
+#include "runtime/tape/sweep.h"
 
 #include <cmath>
 

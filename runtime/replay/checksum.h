@@ -7,10 +7,10 @@
 //
 // Adjoints are known only long after the first run, so its values are kept until then. Of a large
 // state that is a sample.
-#ifndef EBB_RUNTIME_CHECKPOINT_CHECKSUM_H
-#define EBB_RUNTIME_CHECKPOINT_CHECKSUM_H
+#ifndef EBB_RUNTIME_REPLAY_CHECKSUM_H
+#define EBB_RUNTIME_REPLAY_CHECKSUM_H
 
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
 #include <span>
 
@@ -37,5 +37,8 @@ private:
 };
 
 } // namespace ebb::runtime
+
+/// For generated code. The checkpoint handler inserts the calls.
+extern "C" void __ebb_note_unordered_sums();
 
 #endif

@@ -1,10 +1,10 @@
 // The arrays that a request declares with ebb_const. No derivative rests on that promise: see
-// checkpoint/tables.h and checkpoint/kept_reads.h.
-#ifndef EBB_RUNTIME_CONSTANTS_H
-#define EBB_RUNTIME_CONSTANTS_H
+// runtime/replay/tables.h and runtime/replay/kept_reads.h.
+#ifndef EBB_RUNTIME_REPLAY_CONSTANTS_H
+#define EBB_RUNTIME_REPLAY_CONSTANTS_H
 
-#include "runtime/mappings.h"
-#include "runtime/request.h"
+#include "runtime/support/mappings.h"
+#include "runtime/tape/request.h"
 
 namespace ebb::runtime {
 

@@ -1,13 +1,13 @@
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
 
-#include "checkpoint/runtime/rehearsal.h"
-#include "checkpoint/runtime/state.h"
-#include "checkpoint/runtime/step_journal.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/journal.h"
-#include "runtime/mirror.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/rehearsal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/replay/replay_log.h"
+#include "runtime/replay/state.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <bit>
@@ -257,7 +257,7 @@ void *allocateFromPools(size_t bytes, Allocator allocator, State *state) {
   } entry = {nullptr, bytes};
   if (!replaying())
     entry.block = request().extension<Heap>().take(bytes, allocator, state);
-  journal(&entry, sizeof entry);
+  logOrReplay(&entry, sizeof entry);
   if (entry.bytes != bytes)
     failToReplay("it allocates a block of another size");
   return Rehearsal::place(entry.block, bytes, allocator.alignment);
@@ -350,7 +350,7 @@ void *reallocate(void *block, size_t bytes) {
 }
 
 void giveBack(void *block, Allocator allocator) {
-  if (!block || !hasUsableSizes(allocator) || !Lien::deferFree(block, allocator))
+  if (!block || !hasUsableSizes(allocator) || !PinnedMemory::deferFree(block, allocator))
     toLibrary(block, allocator);
 }
 

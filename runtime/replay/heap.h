@@ -7,8 +7,8 @@
 //    parallel region is not handed to another thread.
 //  - A replay gets the addresses of the first run. So once a request has something to replay, freed
 //    blocks go to a pool that lasts as long as the request.
-#ifndef EBB_RUNTIME_HEAP_H
-#define EBB_RUNTIME_HEAP_H
+#ifndef EBB_RUNTIME_REPLAY_HEAP_H
+#define EBB_RUNTIME_REPLAY_HEAP_H
 
 #include <cstddef>
 
@@ -41,7 +41,7 @@ void noteFreed(const void *memory, size_t bytes);
 /// source may then allocate it, and fill it unseen.
 void clearTangentsOnFree();
 
-/// Frees a block in no sweep: now, or once no recording needs it (checkpoint/lien.h).
+/// Frees a block in no sweep: now, or once no recording needs it (runtime/replay/pinned_memory.h).
 void giveBack(void *block, Allocator allocator = {});
 
 /// The outermost parallel region has ended, and its workers are idle: what they freed may be
@@ -61,7 +61,7 @@ extern "C" void __ebb_enter_arena();
 // Each function of heap.def has a twin here, which its handler calls instead.
 extern "C" {
 #define EBB_HEAP_FUNCTION(symbol, name, frees, result, parameters) result __ebb_##name parameters;
-#include "runtime/heap.def"
+#include "runtime/replay/heap.def"
 }
 
 #endif

@@ -1,7 +1,7 @@
 // The functions of heap.def, with the conventions of the C and C++ libraries.
-#include "checkpoint/runtime/lien.h"
-#include "runtime/heap.h"
-#include "runtime/journal.h"
+#include "runtime/replay/heap.h"
+#include "runtime/replay/pinned_memory.h"
+#include "runtime/replay/replay.h"
 
 #include <algorithm>
 #include <bit>
@@ -76,7 +76,7 @@ EBB_DEFINE_DELETE(__ebb_guarded_delete_array, giveBack, Allocator::NewArray)
 void __ebb_guarded_free(void *block) { giveBack(block); }
 
 void *__ebb_guarded_realloc(void *block, size_t bytes) {
-  if (!block || !Lien::anyCovers(block))
+  if (!block || !PinnedMemory::anyCovers(block))
     return std::realloc(block, bytes);
   void *moved = bytes ? std::malloc(bytes) : nullptr;
   if (moved)
@@ -91,7 +91,7 @@ void *__ebb_guarded_reallocarray(void *block, size_t count, size_t size) {
 }
 
 int __ebb_guarded_munmap(void *address, size_t bytes) {
-  Lien::noteUnmapped(rangeOf(address, bytes));
+  PinnedMemory::noteUnmapped(rangeOf(address, bytes));
   return munmap(address, bytes);
 }
 }

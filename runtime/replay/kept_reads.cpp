@@ -1,8 +1,8 @@
-#include "checkpoint/runtime/kept_reads.h"
+#include "runtime/replay/kept_reads.h"
 
-#include "checkpoint/runtime/lien.h"
-#include "runtime/error.h"
-#include "runtime/hash.h"
+#include "runtime/replay/pinned_memory.h"
+#include "runtime/support/error.h"
+#include "runtime/support/hash.h"
 
 #include <string_view>
 
@@ -75,7 +75,7 @@ void KeptReads::swapIn() {
 void KeptReads::swapOut() {
   checkConstants();
   if (fingerprintOf(places) != fingerprint)
-    Lien::failAsShared();
+    PinnedMemory::failAsShared();
   exchange();
 }
 

@@ -4,10 +4,10 @@
 //
 // What is declared with ebb_const is not copied. A fingerprint shows whether it has stayed the
 // same, and another whether some other thread has written to the rest during the replays.
-#ifndef EBB_RUNTIME_CHECKPOINT_KEPT_READS_H
-#define EBB_RUNTIME_CHECKPOINT_KEPT_READS_H
+#ifndef EBB_RUNTIME_REPLAY_KEPT_READS_H
+#define EBB_RUNTIME_REPLAY_KEPT_READS_H
 
-#include "checkpoint/runtime/access_set.h"
+#include "runtime/replay/access_set.h"
 
 #include <memory>
 

@@ -1,4 +1,4 @@
-#include "checkpoint/runtime/peers.h"
+#include "runtime/replay/peers.h"
 
 namespace ebb::runtime {
 namespace {

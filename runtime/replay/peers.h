@@ -6,8 +6,8 @@
 // In the reverse sweep all ranks that agree (see LoopPeers::takeMaxima) replay, tape and reverse
 // the same steps in the same order. A loop in a step of another has a new first run, with peers of
 // its own, each time that step runs; `replaying()` then tells that it has run before.
-#ifndef EBB_RUNTIME_CHECKPOINT_PEERS_H
-#define EBB_RUNTIME_CHECKPOINT_PEERS_H
+#ifndef EBB_RUNTIME_REPLAY_PEERS_H
+#define EBB_RUNTIME_REPLAY_PEERS_H
 
 #include <cstdint>
 #include <memory>
@@ -20,7 +20,8 @@ class LoopPeers {
 public:
   virtual ~LoopPeers() = default;
 
-  /// Bracket each run of a step, in the step's own context: sweep() and the journal are the step's.
+  /// Bracket each run of a step, in the step's own context: sweep() and the replay log are the
+  /// step's.
   virtual void stepBegins(uint64_t /*step*/, bool /*firstRun*/) {}
   virtual void stepEnds(uint64_t /*step*/, bool /*firstRun*/) {}
 

@@ -1,6 +1,6 @@
-#include "checkpoint/runtime/lien.h"
+#include "runtime/replay/pinned_memory.h"
 
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <atomic>
@@ -12,12 +12,12 @@ namespace ebb::runtime {
 namespace {
 
 /// With none alive, a free looks no further.
-std::atomic<size_t> liensAlive;
+std::atomic<size_t> pinsAlive;
 
 /// Recursive, since the program's own operator delete may be what the list calls.
 struct Registry {
   std::recursive_mutex mutex;
-  std::vector<Lien *> liens;
+  std::vector<PinnedMemory *> pins;
 };
 
 /// Never destroyed, since static objects' destructors free memory.
@@ -33,23 +33,23 @@ bool isMapped(Range range) {
 
 } // namespace
 
-Lien::Lien(std::vector<Range> covered) : ranges(std::move(covered)) {
+PinnedMemory::PinnedMemory(std::vector<Range> covered) : ranges(std::move(covered)) {
   std::lock_guard lock(registry().mutex);
-  registry().liens.push_back(this);
-  ++liensAlive;
+  registry().pins.push_back(this);
+  ++pinsAlive;
 }
 
-Lien::~Lien() {
+PinnedMemory::~PinnedMemory() {
   {
     std::lock_guard lock(registry().mutex);
-    std::erase(registry().liens, this);
-    --liensAlive;
+    std::erase(registry().pins, this);
+    --pinsAlive;
   }
   for (auto [block, allocator] : freed)
     giveBack(block, allocator);
 }
 
-void Lien::check() const {
+void PinnedMemory::check() const {
   if (recorder != std::this_thread::get_id())
     fail("a recording that replays is used by another thread than the one that made it, whose "
          "thread-local variables the replays may need. Use it on that thread.");
@@ -58,63 +58,63 @@ void Lien::check() const {
          "until ebb_release.");
 }
 
-void Lien::borrow(std::vector<Range> toWrite) {
-  auto disturbs = [](const Lien &writer, const Lien &other) {
+void PinnedMemory::borrow(std::vector<Range> toWrite) {
+  auto disturbs = [](const PinnedMemory &writer, const PinnedMemory &other) {
     return std::ranges::any_of(*writer.borrowed, [&](Range range) { return other.covers(range); });
   };
   std::lock_guard lock(registry().mutex);
   borrowed = std::move(toWrite);
-  for (const Lien *other : registry().liens)
+  for (const PinnedMemory *other : registry().pins)
     if (other != this && other->borrowed && (disturbs(*this, *other) || disturbs(*other, *this)))
       failAsShared();
 }
 
-void Lien::putBack() {
+void PinnedMemory::putBack() {
   std::lock_guard lock(registry().mutex);
   borrowed.reset();
 }
 
-void Lien::failAsShared() {
+void PinnedMemory::failAsShared() {
   fail("another thread uses memory that a recording is replaying in. Let it wait until "
        "ebb_pull_back or ebb_push_forward has returned, or give it memory of its own.");
 }
 
-bool Lien::covers(Range range) const {
+bool PinnedMemory::covers(Range range) const {
   auto first = std::ranges::upper_bound(ranges, range.begin, {}, &Range::end);
   return first != ranges.end() && first->overlaps(range);
 }
 
-Lien *Lien::covering(void *block) {
+PinnedMemory *PinnedMemory::covering(void *block) {
   Range extent = rangeOf(block, malloc_usable_size(block));
-  for (Lien *lien : registry().liens)
-    if (lien->covers(extent))
-      return lien;
+  for (PinnedMemory *pinned : registry().pins)
+    if (pinned->covers(extent))
+      return pinned;
   return nullptr;
 }
 
-bool Lien::anyCovers(void *block) {
-  if (!liensAlive)
+bool PinnedMemory::anyCovers(void *block) {
+  if (!pinsAlive)
     return false;
   std::lock_guard lock(registry().mutex);
   return covering(block) != nullptr;
 }
 
-bool Lien::deferFree(void *block, Allocator allocator) {
-  if (!liensAlive)
+bool PinnedMemory::deferFree(void *block, Allocator allocator) {
+  if (!pinsAlive)
     return false;
   std::lock_guard lock(registry().mutex);
-  Lien *lien = covering(block);
-  if (lien)
-    lien->freed.emplace_back(block, allocator);
-  return lien != nullptr;
+  PinnedMemory *pinned = covering(block);
+  if (pinned)
+    pinned->freed.emplace_back(block, allocator);
+  return pinned != nullptr;
 }
 
-void Lien::noteUnmapped(Range range) {
-  if (!liensAlive)
+void PinnedMemory::noteUnmapped(Range range) {
+  if (!pinsAlive)
     return;
   std::lock_guard lock(registry().mutex);
-  for (Lien *lien : registry().liens)
-    lien->breached |= lien->covers(range);
+  for (PinnedMemory *pinned : registry().pins)
+    pinned->breached |= pinned->covers(range);
 }
 
 } // namespace ebb::runtime

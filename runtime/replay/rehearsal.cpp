@@ -1,9 +1,9 @@
-#include "checkpoint/runtime/rehearsal.h"
+#include "runtime/replay/rehearsal.h"
 
-#include "checkpoint/runtime/step_journal.h"
-#include "checkpoint/runtime/undo_log.h"
-#include "runtime/error.h"
-#include "runtime/mirror.h"
+#include "runtime/replay/replay_log.h"
+#include "runtime/replay/undo_log.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <malloc.h>
@@ -60,12 +60,12 @@ Rehearsal *Rehearsal::innermost() {
 
 void *Rehearsal::improvise(size_t bytes, size_t alignment) {
   Rehearsal *own = innermost();
-  if (!own || !own->forced() || own->forcedJournal != context().journal ||
-      !own->forcedJournal->finished())
+  if (!own || !own->forced() || own->forcedReplayLog != context().replayLog ||
+      !own->forcedReplayLog->finished())
     return nullptr;
-  if (own->improvised == own->beyondJournal.size())
-    own->beyondJournal.push_back(own->takeSpare(bytes, alignment));
-  void *block = own->beyondJournal[own->improvised++];
+  if (own->improvised == own->beyondReplayLog.size())
+    own->beyondReplayLog.push_back(own->takeSpare(bytes, alignment));
+  void *block = own->beyondReplayLog[own->improvised++];
   if (!fits(block, bytes, alignment))
     failAsTooShort("each allocates other blocks");
   return place(block, bytes, alignment);

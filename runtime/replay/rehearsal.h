@@ -1,13 +1,13 @@
 // A fixed point that ends after very few iterations is *rehearsed*: ebb runs further iterations of
-// its own, in which the loop's tests are overruled. Each is a replay with the journal of a real
+// its own, in which the loop's tests are overruled. Each is a replay with the log of a real
 // iteration, so it has no output.
 //
-// That journal also gives each new block its address, which leaves two gaps. The real iteration may
-// have left halfway, and then the blocks beyond its journal's end are spare ones. And the block
-// that the previous iteration got may still be in use. The new one then takes the place of one that
-// has been freed, as it would have if the loop had gone on.
-#ifndef EBB_RUNTIME_CHECKPOINT_REHEARSAL_H
-#define EBB_RUNTIME_CHECKPOINT_REHEARSAL_H
+// That log also gives each new block its address, which leaves two gaps. The real iteration
+// may have left halfway, and then the blocks beyond the log's end are spare ones. And the
+// block that the previous iteration got may still be in use. The new one then takes the place of
+// one that has been freed, as it would have if the loop had gone on.
+#ifndef EBB_RUNTIME_REPLAY_REHEARSAL_H
+#define EBB_RUNTIME_REPLAY_REHEARSAL_H
 
 #include <cstddef>
 #include <cstdint>
@@ -16,7 +16,7 @@
 
 namespace ebb::runtime {
 
-class Journal;
+class ReplayLog;
 
 /// Follows the heap through the replays of one loop.
 class Rehearsal {
@@ -33,16 +33,16 @@ public:
   /// Whether the step under way, of this loop or of one around it, is one of ebb's own.
   static bool underWay();
 
-  /// A new block if the journal has none left to give, and otherwise null.
+  /// A new block if the replay log has none left to give, and otherwise null.
   static void *improvise(size_t bytes, size_t alignment);
-  /// Returns where a block goes that the journal puts at `block`.
+  /// Returns where a block goes that the replay log puts at `block`.
   static void *place(void *block, size_t bytes, size_t alignment);
   static void vacate(void *block);
 
   /// Bracket a step that must not leave the loop.
-  void beginForced(const Journal &journal) { forcedJournal = &journal, improvised = 0; }
-  void endForced() { forcedJournal = nullptr; }
-  bool forced() const { return forcedJournal != nullptr; }
+  void beginForced(const ReplayLog &replayLog) { forcedReplayLog = &replayLog, improvised = 0; }
+  void endForced() { forcedReplayLog = nullptr; }
+  bool forced() const { return forcedReplayLog != nullptr; }
 
   /// Whether a pointer is into a block that has been freed, or just past one.
   bool dangles(intptr_t pointer) const;
@@ -56,10 +56,10 @@ private:
   void *takeSpare(size_t bytes, size_t alignment);
   void *findSubstitute(size_t bytes, size_t alignment) const;
 
-  const Journal *forcedJournal = nullptr;
-  /// The blocks that forced steps ask for, and in order those beyond the journal's end.
+  const ReplayLog *forcedReplayLog = nullptr;
+  /// The blocks that forced steps ask for, and in order those beyond the replay log's end.
   std::set<void *> requested;
-  std::vector<void *> beyondJournal;
+  std::vector<void *> beyondReplayLog;
   size_t improvised = 0;
   std::vector<void *> spares;
 };

@@ -1,19 +1,26 @@
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
 
-#include "checkpoint/runtime/state.h"
-#include "checkpoint/runtime/step_journal.h"
-#include "checkpoint/runtime/undo_log.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/replay_log.h"
+#include "runtime/replay/state.h"
+#include "runtime/replay/undo_log.h"
+#include "runtime/tape/sweep.h"
 
 namespace ebb::runtime {
 
 constinit std::atomic<int> tracked::requests;
 
-bool tracked::replaying() { return context().journal->replaying(); }
+bool tracked::replaying() { return context().replayLog->replaying(); }
 
-void tracked::journal(void *data, size_t bytes) { context().journal->exchange(data, bytes); }
+void tracked::logOrReplay(void *data, size_t bytes) { context().replayLog->exchange(data, bytes); }
 
-Journal *forkJournal() { return context().journal ? &context().journal->fork() : nullptr; }
+void logFloatModes() {
+  FloatModes modes = FloatModes::current();
+  logOrReplay(&modes, sizeof modes);
+  if (replaying())
+    modes.apply();
+}
+
+ReplayLog *forkReplayLog() { return context().replayLog ? &context().replayLog->fork() : nullptr; }
 
 void tracked::willWrite(const void *memory, size_t bytes) {
   if (bytes)
@@ -28,6 +35,5 @@ void tracked::willRead(const void *memory, size_t bytes) {
 } // namespace ebb::runtime
 
 int __ebb_replaying() { return ebb::runtime::replaying(); }
-void __ebb_journal(void *data, size_t bytes) { ebb::runtime::journal(data, bytes); }
 void __ebb_will_write(const void *memory, size_t bytes) { ebb::runtime::willWrite(memory, bytes); }
 void __ebb_will_read(const void *memory, size_t bytes) { ebb::runtime::willRead(memory, bytes); }

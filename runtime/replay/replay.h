@@ -1,11 +1,10 @@
-// What makes the replay of a checkpointed step repeat its first run: the journal of whatever could
-// differ, and the record of the memory that is used. All of f may be one such step (see
-// checkpoint/rerun.h). In a request that replays nothing, all of this does nothing and costs
-// little.
-#ifndef EBB_RUNTIME_JOURNAL_H
-#define EBB_RUNTIME_JOURNAL_H
+// What makes the replay of a checkpointed step repeat its first run: the replay log of whatever
+// could differ, and the record of the memory that is used. All of f may be one such step (see
+// rerun.h). In a request that replays nothing, all of this does nothing and costs little.
+#ifndef EBB_RUNTIME_REPLAY_REPLAY_H
+#define EBB_RUNTIME_REPLAY_REPLAY_H
 
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
 #include <atomic>
 #include <cstddef>
@@ -14,10 +13,10 @@ namespace ebb::runtime {
 
 /// The parts of the functions below that only requests with replays get to.
 namespace tracked {
-/// How many requests of the process track their memory (see checkpoint/state.h).
+/// How many requests of the process track their memory (see state.h).
 extern constinit std::atomic<int> requests;
 bool replaying();
-void journal(void *data, size_t bytes);
+void logOrReplay(void *data, size_t bytes);
 void willWrite(const void *memory, size_t bytes);
 void willRead(const void *memory, size_t bytes);
 } // namespace tracked
@@ -25,18 +24,21 @@ void willRead(const void *memory, size_t bytes);
 inline bool anyMemoryIsTracked() { return tracked::requests.load(std::memory_order_relaxed) != 0; }
 
 /// Whether this step has run before, so that its output must not be repeated.
-inline bool replaying() { return context().journal && tracked::replaying(); }
+inline bool replaying() { return context().replayLog && tracked::replaying(); }
 
 /// In a step's first run, remembers these bytes. In a replay, overwrites them with what the same
 /// call remembered. A thread must make the same calls in both.
-inline void journal(void *data, size_t bytes) {
-  if (context().journal)
-    tracked::journal(data, bytes);
+inline void logOrReplay(void *data, size_t bytes) {
+  if (context().replayLog)
+    tracked::logOrReplay(data, bytes);
 }
 
-/// A journal for another thread or task, to put in its Context. The same call in a replay gives the
-/// same journal, rewound. It lasts to the end of the step. Null outside a step.
-Journal *forkJournal();
+/// Makes a replay on this thread start in the floating-point modes that the first run started in.
+void logFloatModes();
+
+/// A replay log for another thread or task, to put in its Context. The same call in a replay gives
+/// the same replay log, rewound. It lasts to the end of the step. Null outside a step.
+ReplayLog *forkReplayLog();
 
 /// Must come before the runtime or foreign code writes the program's memory, outside steps too.
 /// What is written becomes part of the snapshots, so apart from stack frames it must be memory that
@@ -58,7 +60,6 @@ inline void willRead(const void *memory, size_t bytes) {
 // The same for generated code and stand-ins. The checkpoint handler has their rules.
 extern "C" {
 int __ebb_replaying();
-void __ebb_journal(void *data, size_t bytes);
 void __ebb_will_write(const void *memory, size_t bytes);
 void __ebb_will_read(const void *memory, size_t bytes);
 }

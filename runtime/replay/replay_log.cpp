@@ -1,9 +1,9 @@
 // An entry is a header and its bytes. The header is the length, doubled, plus one if the entry is
 // nested. It is written seven bits to the byte, lowest first.
-#include "checkpoint/runtime/step_journal.h"
+#include "runtime/replay/replay_log.h"
 
-#include "checkpoint/runtime/rehearsal.h"
-#include "runtime/error.h"
+#include "runtime/replay/rehearsal.h"
+#include "runtime/support/error.h"
 
 #include <cstring>
 
@@ -39,7 +39,7 @@ std::string_view readEntry(std::string_view &record, Kind kind) {
 
 } // namespace
 
-void Journal::exchange(void *data, size_t bytes) {
+void ReplayLog::exchange(void *data, size_t bytes) {
   if (!replay)
     return writeEntry(written, Plain, {static_cast<const char *>(data), bytes});
   std::string_view remembered = readEntry(unread, Plain);
@@ -48,32 +48,32 @@ void Journal::exchange(void *data, size_t bytes) {
   remembered.copy(static_cast<char *>(data), bytes);
 }
 
-Journal &Journal::fork() {
-  auto forked = replay ? std::make_unique<Journal>(readNested()) : std::make_unique<Journal>();
+ReplayLog &ReplayLog::fork() {
+  auto forked = replay ? std::make_unique<ReplayLog>(readNested()) : std::make_unique<ReplayLog>();
   forks.push_back({written.size(), std::move(forked)});
-  return *forks.back().journal;
+  return *forks.back().replayLog;
 }
 
-void Journal::writeNested(std::string_view record) { writeEntry(written, Nested, record); }
-std::string_view Journal::readNested() { return readEntry(unread, Nested); }
+void ReplayLog::writeNested(std::string_view record) { writeEntry(written, Nested, record); }
+std::string_view ReplayLog::readNested() { return readEntry(unread, Nested); }
 
-std::string Journal::flatten() const {
+std::string ReplayLog::flatten() const {
   std::string record;
   size_t done = 0;
   for (const Fork &fork : forks) {
     record.append(written, done, fork.position - done);
-    writeEntry(record, Nested, fork.journal->flatten());
+    writeEntry(record, Nested, fork.replayLog->flatten());
     done = fork.position;
   }
   record.append(written, done);
   return record;
 }
 
-void Journal::checkFinished() const {
+void ReplayLog::checkFinished() const {
   if (!unread.empty())
     failToReplay("it makes fewer calls");
   for (const Fork &fork : forks)
-    fork.journal->checkFinished();
+    fork.replayLog->checkFinished();
 }
 
 void failToReplay(const char *symptom) {

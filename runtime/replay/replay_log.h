@@ -1,8 +1,9 @@
-// The journal of one run of one step, on one thread: a sequence of entries, each either some bytes
-// or a nested journal. Nested journals belong to other threads, or to the steps of an inner loop.
-// A finished journal is flattened into a *record*, a string that a replay reads in place.
-#ifndef EBB_RUNTIME_CHECKPOINT_STEP_JOURNAL_H
-#define EBB_RUNTIME_CHECKPOINT_STEP_JOURNAL_H
+// The replay log of one run of one step, on one thread: a sequence of entries, each either some
+// bytes or a nested replay log. Nested replay logs belong to other threads, or to the steps of an
+// inner loop. A finished replay log is flattened into a *record*, a string that a replay reads in
+// place.
+#ifndef EBB_RUNTIME_REPLAY_REPLAY_LOG_H
+#define EBB_RUNTIME_REPLAY_REPLAY_LOG_H
 
 #include <memory>
 #include <string>
@@ -11,18 +12,18 @@
 
 namespace ebb::runtime {
 
-class Journal {
+class ReplayLog {
 public:
   /// For a first run.
-  Journal() = default;
-  /// For a replay. The record must outlive the journal.
-  explicit Journal(std::string_view record) : replay(true), unread(record) {}
+  ReplayLog() = default;
+  /// For a replay. The record must outlive the replay log.
+  explicit ReplayLog(std::string_view record) : replay(true), unread(record) {}
 
   bool replaying() const { return replay; }
   /// Whether a replay has read all.
   bool finished() const { return unread.empty(); }
   void exchange(void *data, size_t bytes);
-  Journal &fork();
+  ReplayLog &fork();
 
   /// The record of a step of an inner loop, as an entry.
   void writeNested(std::string_view record);
@@ -36,7 +37,7 @@ public:
 private:
   struct Fork {
     size_t position;
-    std::unique_ptr<Journal> journal;
+    std::unique_ptr<ReplayLog> replayLog;
   };
 
   bool replay = false;

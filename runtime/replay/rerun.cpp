@@ -1,24 +1,25 @@
-#include "checkpoint/runtime/rerun.h"
+#include "runtime/replay/rerun.h"
 
-#include "checkpoint/runtime/state.h"
-#include "checkpoint/runtime/steps.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/replay.h"
+#include "runtime/replay/replay_log.h"
+#include "runtime/replay/state.h"
+#include "runtime/tape/sweep.h"
 
 namespace ebb::runtime {
 
-static void runWith(Journal &journal, const std::function<void()> &objective) {
+static void runWith(ReplayLog &replayLog, const std::function<void()> &objective) {
   Context own = context();
-  own.journal = &journal;
+  own.replayLog = &replayLog;
   ContextScope scope(own);
-  journalFloatModes();
+  logFloatModes();
   objective();
 }
 
 void Rerun::runFirst(const std::function<void()> &objective, std::span<const Range> results) {
   State::begin();
-  Journal journal;
-  runWith(journal, objective);
-  record = journal.flatten();
+  ReplayLog replayLog;
+  runWith(replayLog, objective);
+  record = replayLog.flatten();
   // A result may be all rounding error, and nothing here tells its scale.
   if (constexpr size_t Bytes = 64 << 10; !hasUnorderedSums())
     sample.emplace(results, Bytes);
@@ -28,9 +29,9 @@ void Rerun::runAgain(const std::function<void()> &objective) {
   State &state = *State::find();
   FloatEnvironmentScope environment;
   state.rewind();
-  Journal journal(record);
-  runWith(journal, objective);
-  journal.checkFinished();
+  ReplayLog replayLog(record);
+  runWith(replayLog, objective);
+  replayLog.checkFinished();
   if (sample)
     sample->check();
   state.putBack();

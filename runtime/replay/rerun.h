@@ -1,11 +1,11 @@
 // The whole objective as one step, which is replayed for further tangents: those of the lanes
 // beyond the width, or of ebb_push_forward. The first run may be a recording's, and the replays
 // then go through other generated code, which makes the same calls of the runtime.
-#ifndef EBB_RUNTIME_CHECKPOINT_RERUN_H
-#define EBB_RUNTIME_CHECKPOINT_RERUN_H
+#ifndef EBB_RUNTIME_REPLAY_RERUN_H
+#define EBB_RUNTIME_REPLAY_RERUN_H
 
-#include "checkpoint/runtime/checksum.h"
-#include "runtime/request.h"
+#include "runtime/replay/checksum.h"
+#include "runtime/tape/request.h"
 
 #include <functional>
 #include <optional>

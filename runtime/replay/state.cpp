@@ -1,11 +1,11 @@
-#include "checkpoint/runtime/state.h"
+#include "runtime/replay/state.h"
 
-#include "checkpoint/runtime/tables.h"
-#include "checkpoint/runtime/undo_log.h"
-#include "runtime/constants.h"
-#include "runtime/heap.h"
-#include "runtime/journal.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/constants.h"
+#include "runtime/replay/heap.h"
+#include "runtime/replay/replay.h"
+#include "runtime/replay/tables.h"
+#include "runtime/replay/undo_log.h"
+#include "runtime/tape/sweep.h"
 
 namespace ebb::runtime {
 
@@ -47,9 +47,9 @@ State &State::begin() {
   return state;
 }
 
-/// Only what has a journal is replayed.
+/// Only what has a replay log is replayed.
 const ByteSet *State::knownReads() const {
-  return read && context().journal ? &read->known() : nullptr;
+  return read && context().replayLog ? &read->known() : nullptr;
 }
 
 void State::willWrite(Range range) {
@@ -153,12 +153,12 @@ void State::rewind() {
 }
 
 void State::borrow() {
-  if (lien) {
-    lien->check();
+  if (pinned) {
+    pinned->check();
     std::vector<Range> written = kept->changed();
     for (const Layer &layer : layers)
       written.insert(written.end(), layer.ranges.begin(), layer.ranges.end());
-    lien->borrow(std::move(written));
+    pinned->borrow(std::move(written));
     kept->swapIn();
   }
   lentValues = std::make_unique_for_overwrite<char[]>(size());
@@ -170,9 +170,9 @@ void State::putBack() {
     return;
   restore(layers.size(), lentValues.get());
   lentValues.reset();
-  if (lien) {
+  if (pinned) {
     kept->swapOut();
-    lien->putBack();
+    pinned->putBack();
   }
 }
 
@@ -187,7 +187,7 @@ void State::forwardDone() {
     std::vector<Range> used = kept->ranges();
     for (const Layer &layer : layers)
       used.insert(used.end(), layer.ranges.begin(), layer.ranges.end());
-    lien.emplace(AccessSet::sortAndJoin(std::move(used)));
+    pinned.emplace(AccessSet::sortAndJoin(std::move(used)));
   }
   read.reset();
   members.reset();

@@ -12,12 +12,12 @@
 //
 // Replays write nothing new, and are not tracked. They run in the program's own memory, which is
 // *borrowed* from the first restore after the forward sweep until it is put back.
-#ifndef EBB_RUNTIME_CHECKPOINT_STATE_H
-#define EBB_RUNTIME_CHECKPOINT_STATE_H
+#ifndef EBB_RUNTIME_REPLAY_STATE_H
+#define EBB_RUNTIME_REPLAY_STATE_H
 
-#include "checkpoint/runtime/kept_reads.h"
-#include "checkpoint/runtime/lien.h"
-#include "runtime/request.h"
+#include "runtime/replay/kept_reads.h"
+#include "runtime/replay/pinned_memory.h"
+#include "runtime/tape/request.h"
 
 #include <optional>
 #include <utility>
@@ -101,7 +101,7 @@ private:
   // Only in a recording: the first during the forward sweep, and the others after it.
   std::optional<AccessSet> read;
   std::optional<KeptReads> kept;
-  std::optional<Lien> lien;
+  std::optional<PinnedMemory> pinned;
 };
 
 } // namespace ebb::runtime

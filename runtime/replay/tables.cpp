@@ -1,6 +1,6 @@
-#include "checkpoint/runtime/tables.h"
+#include "runtime/replay/tables.h"
 
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
 
 #include <algorithm>
 #include <sys/mman.h>

@@ -2,11 +2,11 @@
 // gather a row of adjoints for each step, so marked loops give those pages back. That would lose
 // derivatives if the promise were broken. So it is not trusted: the forward sweep watches the
 // tables, and one that is written at all keeps its adjoints.
-#ifndef EBB_RUNTIME_CHECKPOINT_TABLES_H
-#define EBB_RUNTIME_CHECKPOINT_TABLES_H
+#ifndef EBB_RUNTIME_REPLAY_TABLES_H
+#define EBB_RUNTIME_REPLAY_TABLES_H
 
-#include "checkpoint/runtime/byte_set.h"
-#include "runtime/request.h"
+#include "runtime/replay/byte_set.h"
+#include "runtime/tape/request.h"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
-#include "checkpoint/runtime/undo_log.h"
+#include "runtime/replay/undo_log.h"
 
-#include "checkpoint/runtime/state.h"
-#include "checkpoint/runtime/tables.h"
-#include "runtime/per_thread.h"
+#include "runtime/replay/state.h"
+#include "runtime/replay/tables.h"
+#include "runtime/support/per_thread.h"
 
 namespace ebb::runtime {
 namespace {

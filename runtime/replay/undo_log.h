@@ -4,11 +4,11 @@
 //
 // The log in a thread's Context hears of that thread's writes first, and passes on those that are
 // new to it.
-#ifndef EBB_RUNTIME_CHECKPOINT_UNDO_LOG_H
-#define EBB_RUNTIME_CHECKPOINT_UNDO_LOG_H
+#ifndef EBB_RUNTIME_REPLAY_UNDO_LOG_H
+#define EBB_RUNTIME_REPLAY_UNDO_LOG_H
 
-#include "checkpoint/runtime/byte_set.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/byte_set.h"
+#include "runtime/tape/sweep.h"
 
 namespace ebb::runtime {
 

@@ -1,7 +1,7 @@
 // Tries addresses that the program itself has not used, for core/shortcuts/Guards.h. The kernel
 // does the trying, since it answers a bad address with an error and not with a signal. A long way
 // may be taken millions of times, so a request remembers the pages that have passed.
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <cerrno>

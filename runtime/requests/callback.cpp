@@ -1,8 +1,8 @@
-#include "runtime/callback.h"
+#include "runtime/requests/callback.h"
 
-#include "runtime/error.h"
-#include "runtime/settings.h"
-#include "runtime/stack_segments.h"
+#include "runtime/shadow/stack_segments.h"
+#include "runtime/support/error.h"
+#include "runtime/support/settings.h"
 
 #include <algorithm>
 #include <deque>
@@ -66,7 +66,8 @@ void callPacked(const abi::Entry &entry, void *pack) {
 using namespace ebb::runtime;
 
 void __ebb_register(const ebb::abi::Program *program) {
-  Settings::fromEnvironment(); // A mistake should not wait for the request that it matters to.
+  if (catalogues().empty())
+    checkSettings();
   Catalogue::add(*program);
 }
 

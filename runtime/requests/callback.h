@@ -1,10 +1,10 @@
 // Calls from the runtime back into the user's code, in whichever variant the sweep needs. The
 // handler's rule names the function as a callback, so that the plugin generates its variants.
-#ifndef EBB_RUNTIME_CALLBACK_H
-#define EBB_RUNTIME_CALLBACK_H
+#ifndef EBB_RUNTIME_REQUESTS_CALLBACK_H
+#define EBB_RUNTIME_REQUESTS_CALLBACK_H
 
-#include "runtime/derivatives.h"
-#include "runtime/sweep.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/tape/sweep.h"
 
 #include <cstring>
 #include <type_traits>

@@ -1,10 +1,10 @@
-#include "runtime/evaluation.h"
+#include "runtime/requests/evaluation.h"
 
-#include "checkpoint/runtime/rerun.h"
-#include "checkpoint/runtime/tables.h"
-#include "runtime/constants.h"
-#include "runtime/error.h"
-#include "runtime/poison.h"
+#include "runtime/replay/constants.h"
+#include "runtime/replay/rerun.h"
+#include "runtime/replay/tables.h"
+#include "runtime/requests/poison.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime {
 

@@ -1,11 +1,11 @@
 // One run of an objective, with its mirrors and its tape. Every request is some order of its
 // sweeps. What goes into a sweep and what is taken from it is the caller's business.
-#ifndef EBB_RUNTIME_EVALUATION_H
-#define EBB_RUNTIME_EVALUATION_H
+#ifndef EBB_RUNTIME_REQUESTS_EVALUATION_H
+#define EBB_RUNTIME_REQUESTS_EVALUATION_H
 
-#include "runtime/callback.h"
-#include "runtime/mirror.h"
-#include "runtime/variables.h"
+#include "runtime/requests/callback.h"
+#include "runtime/requests/variables.h"
+#include "runtime/shadow/mirror.h"
 
 #include <cfenv>
 #include <functional>

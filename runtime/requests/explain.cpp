@@ -1,6 +1,6 @@
 // The run-time side of EBB_EXPLAIN: counts by source line, printed after each reverse sweep.
-#include "runtime/error.h"
-#include "runtime/sweep.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
 // The run-time side of EBB_FIND_NAN. It only reports, since data that no result depends on may well
 // collect an infinite derivative.
-#include "runtime/error.h"
-#include "runtime/sweep.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 #include <set>
 #include <string_view>

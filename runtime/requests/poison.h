@@ -1,11 +1,11 @@
 // Where a derivative cannot be followed, the reverse sweep need only stop if an input depends on
 // it. So it *poisons* the adjoint with a NaN and goes on. A constant takes the poison nowhere.
-#ifndef EBB_RUNTIME_POISON_H
-#define EBB_RUNTIME_POISON_H
+#ifndef EBB_RUNTIME_REQUESTS_POISON_H
+#define EBB_RUNTIME_REQUESTS_POISON_H
 
-#include "runtime/error.h"
-#include "runtime/sweep.h"
-#include "runtime/variables.h"
+#include "runtime/requests/variables.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
-#include "runtime/short_cuts.h"
+#include "runtime/requests/short_cuts.h"
 
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
 #include <set>
 

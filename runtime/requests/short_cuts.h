@@ -1,7 +1,7 @@
 // The short cuts that a derivative has had to follow (see core/shortcuts/ShortCuts.h), for
 // ebb_check to name.
-#ifndef EBB_RUNTIME_SHORT_CUTS_H
-#define EBB_RUNTIME_SHORT_CUTS_H
+#ifndef EBB_RUNTIME_REQUESTS_SHORT_CUTS_H
+#define EBB_RUNTIME_REQUESTS_SHORT_CUTS_H
 
 #include <functional>
 #include <string>

@@ -1,7 +1,7 @@
-#include "runtime/variables.h"
+#include "runtime/requests/variables.h"
 
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
 
 #include <cstring>
 

@@ -1,10 +1,10 @@
 // The list of variables that a request is given.
-#ifndef EBB_RUNTIME_VARIABLES_H
-#define EBB_RUNTIME_VARIABLES_H
+#ifndef EBB_RUNTIME_REQUESTS_VARIABLES_H
+#define EBB_RUNTIME_REQUESTS_VARIABLES_H
 
 #include "ebb/ebb.h"
-#include "runtime/mappings.h"
-#include "runtime/request.h"
+#include "runtime/support/mappings.h"
+#include "runtime/tape/request.h"
 
 namespace ebb::runtime {
 

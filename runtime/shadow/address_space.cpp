@@ -1,8 +1,8 @@
-#include "runtime/address_space.h"
+#include "runtime/shadow/address_space.h"
 
-#include "runtime/abi.h"
-#include "runtime/error.h"
-#include "runtime/wrapping.h"
+#include "runtime/abi/abi.h"
+#include "runtime/support/error.h"
+#include "runtime/support/wrapping.h"
 
 #include <algorithm>
 #include <cerrno>

@@ -10,12 +10,12 @@
 //
 // Ranges of the program's memory are *unwrapped* here: the lowest addresses count as if they
 // followed the highest (see wrapping.h). The caller keeps threads apart.
-#ifndef EBB_RUNTIME_ADDRESS_SPACE_H
-#define EBB_RUNTIME_ADDRESS_SPACE_H
+#ifndef EBB_RUNTIME_SHADOW_ADDRESS_SPACE_H
+#define EBB_RUNTIME_SHADOW_ADDRESS_SPACE_H
 
-#include "runtime/allowance.h"
-#include "runtime/mapping_watch.h"
-#include "runtime/mirror_plane.h"
+#include "runtime/shadow/allowance.h"
+#include "runtime/shadow/mapping_watch.h"
+#include "runtime/shadow/mirror_plane.h"
 
 #include <list>
 #include <map>

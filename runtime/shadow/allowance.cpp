@@ -1,6 +1,6 @@
-#include "runtime/allowance.h"
+#include "runtime/shadow/allowance.h"
 
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 // How much address space the system allows the process. Pages count even if they are never touched.
-#ifndef EBB_RUNTIME_ALLOWANCE_H
-#define EBB_RUNTIME_ALLOWANCE_H
+#ifndef EBB_RUNTIME_SHADOW_ALLOWANCE_H
+#define EBB_RUNTIME_SHADOW_ALLOWANCE_H
 
 #include <cstdint>
 

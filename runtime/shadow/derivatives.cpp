@@ -1,11 +1,11 @@
 // Moving adjoints means adding them, so the adjoint of an untyped copy must know where each real
 // starts. A real starts at a multiple of its size, unless it is listed here: generated code reports
 // the misaligned ones (in packed records and byte buffers) as they get their adjoints.
-#include "runtime/derivatives.h"
+#include "runtime/shadow/derivatives.h"
 
-#include "runtime/mirror.h"
-#include "runtime/shared_updates.h"
-#include "runtime/sweep.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/tape/sweep.h"
+#include "runtime/threads/adjoint_lock.h"
 
 #include <algorithm>
 #include <cstring>

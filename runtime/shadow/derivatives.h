@@ -1,8 +1,8 @@
 // Operations on the derivatives of untyped memory, in every plane in use. All addresses are primal.
-#ifndef EBB_RUNTIME_DERIVATIVES_H
-#define EBB_RUNTIME_DERIVATIVES_H
+#ifndef EBB_RUNTIME_SHADOW_DERIVATIVES_H
+#define EBB_RUNTIME_SHADOW_DERIVATIVES_H
 
-#include "runtime/request.h"
+#include "runtime/tape/request.h"
 
 namespace ebb::runtime {
 

@@ -1,8 +1,8 @@
-#include "runtime/faults.h"
+#include "runtime/shadow/faults.h"
 
-#include "runtime/mirror.h"
-#include "runtime/stack_segments.h"
-#include "runtime/sweep.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/shadow/stack_segments.h"
+#include "runtime/tape/sweep.h"
 
 #include <cerrno>
 #include <csignal>

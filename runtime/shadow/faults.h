@@ -1,8 +1,8 @@
 // The runtime's handler of segmentation faults. It extends the mirror over memory that was mapped
 // behind the runtime's back, and reports a stack that overflows within a request. Any other fault
 // goes to the program's own handler, or ends the process as usual.
-#ifndef EBB_RUNTIME_FAULTS_H
-#define EBB_RUNTIME_FAULTS_H
+#ifndef EBB_RUNTIME_SHADOW_FAULTS_H
+#define EBB_RUNTIME_SHADOW_FAULTS_H
 
 namespace ebb::runtime {
 

@@ -1,6 +1,6 @@
-#include "runtime/mapping_watch.h"
+#include "runtime/shadow/mapping_watch.h"
 
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // Tells when the list of the process's mappings is worth reading again. Reading it takes far longer
 // than a small request, but the kernel gives the mappings' total size at once.
-#ifndef EBB_RUNTIME_MAPPING_WATCH_H
-#define EBB_RUNTIME_MAPPING_WATCH_H
+#ifndef EBB_RUNTIME_SHADOW_MAPPING_WATCH_H
+#define EBB_RUNTIME_SHADOW_MAPPING_WATCH_H
 
 #include <chrono>
 #include <cstdint>

@@ -1,12 +1,12 @@
 // Lends the planes of the address space to threads. A thread that finds no room waits for other
 // requests to end. Those may in turn be waiting for it, in ways that the runtime cannot see, so it
 // gives up with a message once none has ended for a long while.
-#include "runtime/mirror.h"
+#include "runtime/shadow/mirror.h"
 
-#include "runtime/address_space.h"
-#include "runtime/error.h"
-#include "runtime/settings.h"
-#include "runtime/sweep.h"
+#include "runtime/shadow/address_space.h"
+#include "runtime/support/error.h"
+#include "runtime/support/settings.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <atomic>

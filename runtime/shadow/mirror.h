@@ -4,11 +4,11 @@
 //
 // A plane covers all that is mapped when it is leased. It grows when the request announces new
 // memory, or else when the derivatives of that memory are first touched (faults.h).
-#ifndef EBB_RUNTIME_MIRROR_H
-#define EBB_RUNTIME_MIRROR_H
+#ifndef EBB_RUNTIME_SHADOW_MIRROR_H
+#define EBB_RUNTIME_SHADOW_MIRROR_H
 
-#include "runtime/faults.h"
-#include "runtime/mappings.h"
+#include "runtime/shadow/faults.h"
+#include "runtime/support/mappings.h"
 
 #include <chrono>
 #include <cstddef>

@@ -1,4 +1,4 @@
-#include "runtime/mirror_plane.h"
+#include "runtime/shadow/mirror_plane.h"
 
 #include <algorithm>
 #include <cerrno>

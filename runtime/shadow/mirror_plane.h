@@ -1,8 +1,8 @@
 // One plane of the mirror: which addresses it covers, and the care of its pages.
-#ifndef EBB_RUNTIME_MIRROR_PLANE_H
-#define EBB_RUNTIME_MIRROR_PLANE_H
+#ifndef EBB_RUNTIME_SHADOW_MIRROR_PLANE_H
+#define EBB_RUNTIME_SHADOW_MIRROR_PLANE_H
 
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
 #include <chrono>
 #include <optional>

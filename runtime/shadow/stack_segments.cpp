@@ -1,18 +1,17 @@
-#include "runtime/stack_segments.h"
+#include "runtime/shadow/stack_segments.h"
 
-#include "runtime/error.h"
-#include "runtime/headroom.h"
-#include "runtime/mirror.h"
-#include "runtime/per_thread.h"
-#include "runtime/settings.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
+#include "runtime/support/headroom.h"
+#include "runtime/support/per_thread.h"
+#include "runtime/support/settings.h"
+#include "runtime/support/stacks.h"
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
-#include <mutex>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 
 __thread ebb::abi::StackRoom __ebb_stack_room;
 
@@ -50,17 +49,6 @@ namespace {
 constexpr size_t MostSegments = 5;
 /// Valgrind takes a jump of the stack pointer for a change of stacks only if it is this long.
 constexpr intptr_t Guard = HugePage;
-
-struct Registry {
-  std::mutex mutex;
-  std::vector<Range> segments;
-};
-
-/// Never destroyed, since threads may end after the static objects.
-Registry &registry() {
-  static auto *instance = new Registry;
-  return *instance;
-}
 
 /// The stack that this thread runs on, once it has asked for room.
 constinit thread_local Range currentStack = {};
@@ -120,9 +108,8 @@ public:
     __ebb_stack_room = {};
     if (depth > 0) // The program has called `exit` from a segment.
       return;
-    std::lock_guard lock(registry().mutex);
     for (Range segment : segments) {
-      std::erase(registry().segments, segment);
+      removeStackSegment(segment);
       munmap(startOf(segment) - Guard, segment.size() + 2 * Guard);
     }
   }
@@ -178,8 +165,7 @@ private:
       failToGrow(used, "`ulimit -v` or `ulimit -d` allows no more");
     if (static_cast<size_t>(used) > memoryHeadroom())
       failToGrow(used, "there is no memory for more");
-    std::lock_guard lock(registry().mutex);
-    registry().segments.push_back(segments.emplace_back(rangeOf(pages + Guard, bytes)));
+    addStackSegment(segments.emplace_back(rangeOf(pages + Guard, bytes)));
   }
 
   /// The first segment may be entered by each call of a loop, so only it keeps its pages for sure.
@@ -197,28 +183,6 @@ private:
 };
 
 } // namespace
-
-Range findThreadStack() {
-  // An unlimited stack is said to reach down to the next mapping, which may be the growing heap.
-  constexpr size_t DeepestStack = size_t{256} << 30;
-  pthread_attr_t attributes;
-  if (int error = pthread_getattr_np(pthread_self(), &attributes))
-    fail("cannot find this thread's stack (%s). Mount /proc.", std::strerror(error));
-  void *lowest;
-  size_t size;
-  pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
-  intptr_t end = reinterpret_cast<intptr_t>(lowest) + size;
-  return {end - static_cast<intptr_t>(std::min(size, DeepestStack)), end};
-}
-
-std::optional<Range> stackSegmentAt(intptr_t address) {
-  std::lock_guard lock(registry().mutex);
-  for (Range segment : registry().segments)
-    if (segment.contains({address, address + 1}))
-      return segment;
-  return std::nullopt;
-}
 
 void failIfStackOverflowed(intptr_t address, intptr_t stackPointer) {
   // The kernel keeps a gap below the main stack, and a push or a leaf reaches below the pointer.

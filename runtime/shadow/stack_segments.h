@@ -4,13 +4,11 @@
 // room as the thread's whole stack, so no callee finds less than it would in a plain call.
 //
 // A thread keeps its segments until it ends. Like its stack, they serve no other thread.
-#ifndef EBB_RUNTIME_STACK_SEGMENTS_H
-#define EBB_RUNTIME_STACK_SEGMENTS_H
+#ifndef EBB_RUNTIME_SHADOW_STACK_SEGMENTS_H
+#define EBB_RUNTIME_SHADOW_STACK_SEGMENTS_H
 
-#include "runtime/mappings.h"
-#include "runtime/stack_room.h"
-
-#include <optional>
+#include "runtime/abi/stack_room.h"
+#include "runtime/support/mappings.h"
 
 namespace ebb::runtime {
 
@@ -28,12 +26,6 @@ void callWithRoom(void (*function)(Parameters...), Parameters... arguments) {
   auto call = [=] { function(arguments...); };
   __ebb_call_with_room([](void *closure) { (*static_cast<decltype(call) *>(closure))(); }, &call);
 }
-
-/// The stack that this thread was given when it began.
-Range findThreadStack();
-
-/// The segment, of whichever thread, that holds an address.
-std::optional<Range> stackSegmentAt(intptr_t address);
 
 /// Stops the program if a fault at this address means that the thread's stack has overflowed.
 void failIfStackOverflowed(intptr_t address, intptr_t stackPointer);

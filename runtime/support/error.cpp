@@ -1,6 +1,6 @@
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
-#include "runtime/interface.h"
+#include "runtime/abi/interface.h"
 
 #include <cstdarg>
 #include <cstdio>

@@ -1,6 +1,6 @@
 // How the runtime talks to the user.
-#ifndef EBB_RUNTIME_ERROR_H
-#define EBB_RUNTIME_ERROR_H
+#ifndef EBB_RUNTIME_SUPPORT_ERROR_H
+#define EBB_RUNTIME_SUPPORT_ERROR_H
 
 namespace ebb::runtime {
 

@@ -1,6 +1,6 @@
 // Hashes of a few words, which are taken in one at a time.
-#ifndef EBB_RUNTIME_HASH_H
-#define EBB_RUNTIME_HASH_H
+#ifndef EBB_RUNTIME_SUPPORT_HASH_H
+#define EBB_RUNTIME_SUPPORT_HASH_H
 
 #include <cstdint>
 

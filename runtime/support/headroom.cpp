@@ -1,4 +1,4 @@
-#include "runtime/headroom.h"
+#include "runtime/support/headroom.h"
 
 #include <algorithm>
 #include <cstdint>

@@ -1,6 +1,6 @@
 // How much more memory the process can take before the kernel kills it, or another.
-#ifndef EBB_RUNTIME_HEADROOM_H
-#define EBB_RUNTIME_HEADROOM_H
+#ifndef EBB_RUNTIME_SUPPORT_HEADROOM_H
+#define EBB_RUNTIME_SUPPORT_HEADROOM_H
 
 #include <cstddef>
 #include <string>

@@ -1,6 +1,6 @@
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 // The process's address space, as sorted lists of ranges.
-#ifndef EBB_RUNTIME_MAPPINGS_H
-#define EBB_RUNTIME_MAPPINGS_H
+#ifndef EBB_RUNTIME_SUPPORT_MAPPINGS_H
+#define EBB_RUNTIME_SUPPORT_MAPPINGS_H
 
 #include <cstddef>
 #include <cstdint>

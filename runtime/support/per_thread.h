@@ -1,7 +1,7 @@
 // An object for each thread, made on first use and destroyed when the thread ends. Unlike a plain
 // thread_local, it is made afresh if a static object's destructor asks for a derivative after that.
-#ifndef EBB_RUNTIME_PER_THREAD_H
-#define EBB_RUNTIME_PER_THREAD_H
+#ifndef EBB_RUNTIME_SUPPORT_PER_THREAD_H
+#define EBB_RUNTIME_SUPPORT_PER_THREAD_H
 
 #include <utility>
 

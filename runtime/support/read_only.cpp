@@ -1,4 +1,4 @@
-#include "runtime/read_only.h"
+#include "runtime/support/read_only.h"
 
 #include <algorithm>
 #include <elf.h>

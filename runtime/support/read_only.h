@@ -1,9 +1,9 @@
 // Where the constants of the program lie. The compiler may put a constant's value in the place of a
 // read, which then has no derivative, so a constant cannot be an input.
-#ifndef EBB_RUNTIME_READ_ONLY_H
-#define EBB_RUNTIME_READ_ONLY_H
+#ifndef EBB_RUNTIME_SUPPORT_READ_ONLY_H
+#define EBB_RUNTIME_SUPPORT_READ_ONLY_H
 
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
 namespace ebb::runtime {
 

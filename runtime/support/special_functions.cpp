@@ -1,5 +1,5 @@
 // Derivatives of libm's functions that libm itself lacks.
-#include "runtime/interface.h"
+#include "runtime/abi/interface.h"
 
 #include <cmath>
 #include <initializer_list>

@@ -1,9 +1,10 @@
-#include "checkpoint/runtime/stacks.h"
+#include "runtime/support/stacks.h"
 
-#include "runtime/stack_segments.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <mutex>
 #include <pthread.h>
 
@@ -18,6 +19,7 @@ struct Stack {
 struct Registry {
   std::mutex mutex;
   std::vector<const Stack *> stacks;
+  std::vector<Range> segments;
 };
 
 /// Never destroyed, since threads may end after the static objects.
@@ -40,6 +42,30 @@ constinit thread_local Stack own{{0, 0}};
 
 } // namespace
 
+Range findThreadStack() {
+  // An unlimited stack is said to reach down to the next mapping, which may be the growing heap.
+  constexpr size_t DeepestStack = size_t{256} << 30;
+  pthread_attr_t attributes;
+  if (int error = pthread_getattr_np(pthread_self(), &attributes))
+    fail("cannot find this thread's stack (%s). Mount /proc.", std::strerror(error));
+  void *lowest;
+  size_t size;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  intptr_t end = reinterpret_cast<intptr_t>(lowest) + size;
+  return {end - static_cast<intptr_t>(std::min(size, DeepestStack)), end};
+}
+
+void addStackSegment(Range segment) {
+  std::lock_guard lock(registry().mutex);
+  registry().segments.push_back(segment);
+}
+
+void removeStackSegment(Range segment) {
+  std::lock_guard lock(registry().mutex);
+  std::erase(registry().segments, segment);
+}
+
 void setTransientStack(const void *top) {
   if (!own.whole.end) {
     static const pthread_key_t key = makeKey();
@@ -58,7 +84,10 @@ std::optional<Range> transientStackAt(intptr_t address) {
     if (frames.contains({address, address + 1}))
       return frames;
   }
-  return stackSegmentAt(address);
+  for (Range segment : registry().segments)
+    if (segment.contains({address, address + 1}))
+      return segment;
+  return std::nullopt;
 }
 
 size_t stackHeightAbove(intptr_t address) {

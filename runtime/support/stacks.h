@@ -1,15 +1,23 @@
-// Stack frames that are made within a request are no state of a marked loop: those that are live at
-// the loop keep their objects on the heap (objects.cpp), and the others die within a step.
-#ifndef EBB_RUNTIME_CHECKPOINT_STACKS_H
-#define EBB_RUNTIME_CHECKPOINT_STACKS_H
+// Where the stacks of the threads lie. Frames that are made within a request are *transient*, and
+// no part of the state that a replay restores: those that are live at a marked loop keep their
+// objects on the heap, and the others die within a step.
+#ifndef EBB_RUNTIME_SUPPORT_STACKS_H
+#define EBB_RUNTIME_SUPPORT_STACKS_H
 
-#include "runtime/mappings.h"
+#include "runtime/support/mappings.h"
 
 #include <cstddef>
 #include <optional>
 #include <type_traits>
 
 namespace ebb::runtime {
+
+/// The stack that this thread was given when it began.
+Range findThreadStack();
+
+/// Bracket the life of a further stack for deep recursions. All of it is transient.
+void addStackSegment(Range segment);
+void removeStackSegment(Range segment);
 
 /// This thread's frames below `top` belong to a request. Null when it leaves the request.
 void setTransientStack(const void *top);

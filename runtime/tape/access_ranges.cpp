@@ -1,8 +1,8 @@
-// The ranges of memory that a loop nest reaches: the test that lets it run its fast version, and
-// the copies that the reverse sweep reads in place of taped values.
-#include "runtime/mappings.h"
-#include "runtime/sweep.h"
-#include "runtime/wrapping.h"
+// The ranges of memory that a versioned loop accesses: the test that lets it run its fast version,
+// and the copies that the reverse sweep reads in place of taped values.
+#include "runtime/support/mappings.h"
+#include "runtime/support/wrapping.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <bit>
@@ -15,7 +15,7 @@ namespace {
 /// The thread's latest copy of a range. Whether a mesh or a coefficient stays constant is seldom
 /// provable, but it is cheap to see: a range that has changed mostly differs within a few bytes.
 ///
-/// Successive nests read one array with different halos, so a copy has some room to grow.
+/// Successive loops read one array with different halos, so a copy has some room to grow.
 struct Copy {
   uint64_t tape;
   Range held, room;
@@ -105,10 +105,10 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end, intptr_t recalled) {
 
 size_t __ebb_bytes_just_kept() { return ebb::runtime::justKept; }
 
-int __ebb_disjoint(const ebb::abi::Hull *hulls, size_t written, size_t count) {
+int __ebb_disjoint(const ebb::abi::AccessRange *ranges, size_t written, size_t count) {
   for (size_t i = 0; i < written; ++i)
     for (size_t j = i + 1; j < count; ++j)
-      if (hulls[i].begin < hulls[j].end && hulls[j].begin < hulls[i].end)
+      if (ranges[i].begin < ranges[j].end && ranges[j].begin < ranges[i].end)
         return false;
   return true;
 }

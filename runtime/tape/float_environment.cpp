@@ -1,7 +1,6 @@
-#include "checkpoint/runtime/float_environment.h"
+#include "runtime/tape/float_environment.h"
 
-#include "checkpoint/runtime/interface.h"
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
 #include <cfenv>
 #include <fpu_control.h>

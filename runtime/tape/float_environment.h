@@ -1,8 +1,8 @@
 // A thread's floating-point environment, in the vector unit and in the x87 unit. The program may
 // change it at any point, so whatever runs or recomputes an earlier part of the program must first
 // go back to the modes of that part, and must leave the environment as it found it.
-#ifndef EBB_RUNTIME_CHECKPOINT_FLOAT_ENVIRONMENT_H
-#define EBB_RUNTIME_CHECKPOINT_FLOAT_ENVIRONMENT_H
+#ifndef EBB_RUNTIME_TAPE_FLOAT_ENVIRONMENT_H
+#define EBB_RUNTIME_TAPE_FLOAT_ENVIRONMENT_H
 
 #include <cstdint>
 
@@ -36,5 +36,8 @@ private:
 void willChangeFloatModes();
 
 } // namespace ebb::runtime
+
+/// For generated code. The checkpoint handler inserts the calls.
+extern "C" void __ebb_will_change_float_modes();
 
 #endif

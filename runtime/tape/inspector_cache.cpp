@@ -1,7 +1,8 @@
-// What the inspectors of loop nests found before. See core/normalize/Memo.h.
-#include "runtime/hash.h"
-#include "runtime/per_thread.h"
-#include "runtime/sweep.h"
+// The inspector cache: what the inspectors of versioned loops found before. See
+// core/versioning/InspectorCache.h.
+#include "runtime/support/hash.h"
+#include "runtime/support/per_thread.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <cstring>
@@ -9,30 +10,32 @@
 namespace ebb::runtime {
 namespace {
 
-using abi::MemoShape;
+using abi::InspectorCacheLayout;
 
-struct Memo {
+struct CacheEntry {
   /// The copies of the indices last as long as this tape.
   uint64_t tape = 0;
-  const MemoShape *nest = nullptr;
+  const InspectorCacheLayout *layout = nullptr;
   std::vector<intptr_t> words;
 };
 
-Memo &slotFor(const MemoShape *nest, const intptr_t *inputs) {
+CacheEntry &slotFor(const InspectorCacheLayout *layout, const intptr_t *inputs) {
   constexpr int Bits = 10;
-  uint64_t hash = stir(0, reinterpret_cast<uintptr_t>(nest));
-  for (intptr_t input : std::span(inputs, nest->inputs))
+  uint64_t hash = stir(0, reinterpret_cast<uintptr_t>(layout));
+  for (intptr_t input : std::span(inputs, layout->inputs))
     hash = stir(hash, input);
-  return perThread<std::array<Memo, 1 << Bits>>()[hash >> (64 - Bits)];
+  return perThread<std::array<CacheEntry, 1 << Bits>>()[hash >> (64 - Bits)];
 }
 
-std::span<const abi::KeptHull> copiesIn(const MemoShape &nest, const intptr_t *words) {
-  return {reinterpret_cast<const abi::KeptHull *>(words + nest.inputs + nest.results), nest.copies};
+std::span<const abi::KeptRange> copiesIn(const InspectorCacheLayout &layout,
+                                         const intptr_t *words) {
+  return {reinterpret_cast<const abi::KeptRange *>(words + layout.inputs + layout.results),
+          layout.copies};
 }
 
-bool isEmpty(const abi::KeptHull &copy) { return copy.begin >= copy.end; }
+bool isEmpty(const abi::KeptRange &copy) { return copy.begin >= copy.end; }
 
-bool isUnchanged(const abi::KeptHull &copy) {
+bool isUnchanged(const abi::KeptRange &copy) {
   const char *original = reinterpret_cast<const char *>(copy.begin);
   return isEmpty(copy) ||
          std::memcmp(original, original + copy.distance, copy.end - copy.begin) == 0;
@@ -43,23 +46,24 @@ bool isUnchanged(const abi::KeptHull &copy) {
 
 using namespace ebb::runtime;
 
-int __ebb_recall(const MemoShape *nest, intptr_t *words) {
-  const Memo &memo = slotFor(nest, words);
-  bool known = memo.nest == nest && context().tape && memo.tape == context().tape->identity() &&
-               std::equal(words, words + nest->inputs, memo.words.begin()) &&
-               std::ranges::all_of(copiesIn(*nest, memo.words.data()), isUnchanged);
+int __ebb_recall(const InspectorCacheLayout *layout, intptr_t *words) {
+  const CacheEntry &entry = slotFor(layout, words);
+  bool known = entry.layout == layout && context().tape &&
+               entry.tape == context().tape->identity() &&
+               std::equal(words, words + layout->inputs, entry.words.begin()) &&
+               std::ranges::all_of(copiesIn(*layout, entry.words.data()), isUnchanged);
   if (known)
-    std::ranges::copy(memo.words, words);
+    std::ranges::copy(entry.words, words);
   else
-    std::fill(words + nest->inputs, words + nest->words(), 0);
+    std::fill(words + layout->inputs, words + layout->words(), 0);
   return known;
 }
 
-void __ebb_remember(const MemoShape *nest, const intptr_t *words) {
+void __ebb_remember(const InspectorCacheLayout *layout, const intptr_t *words) {
   // Fewer indices are inspected as quickly as they are recalled.
   constexpr intptr_t FewestBytes = 256;
   intptr_t bytes = 0;
-  for (const ebb::abi::KeptHull &copy : copiesIn(*nest, words)) {
+  for (const ebb::abi::KeptRange &copy : copiesIn(*layout, words)) {
     if (isEmpty(copy))
       continue;
     if (copy.distance == 0)
@@ -68,8 +72,8 @@ void __ebb_remember(const MemoShape *nest, const intptr_t *words) {
   }
   if (bytes < FewestBytes)
     return;
-  Memo &memo = slotFor(nest, words);
-  memo.tape = context().tape->identity();
-  memo.nest = nest;
-  memo.words.assign(words, words + nest->words());
+  CacheEntry &entry = slotFor(layout, words);
+  entry.tape = context().tape->identity();
+  entry.layout = layout;
+  entry.words.assign(words, words + layout->words());
 }

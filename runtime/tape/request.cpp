@@ -1,6 +1,6 @@
-#include "runtime/request.h"
+#include "runtime/tape/request.h"
 
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime {
 

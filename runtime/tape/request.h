@@ -1,10 +1,10 @@
 // One call of ebb_gradient or its kin, as the parts of the runtime see it.
-#ifndef EBB_RUNTIME_REQUEST_H
-#define EBB_RUNTIME_REQUEST_H
+#ifndef EBB_RUNTIME_TAPE_REQUEST_H
+#define EBB_RUNTIME_TAPE_REQUEST_H
 
-#include "runtime/abi.h"
-#include "runtime/mappings.h"
-#include "runtime/wrapping.h"
+#include "runtime/abi/abi.h"
+#include "runtime/support/mappings.h"
+#include "runtime/support/wrapping.h"
 
 #include <array>
 #include <atomic>

@@ -1,6 +1,6 @@
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
-#include "checkpoint/runtime/stacks.h"
+#include "runtime/support/stacks.h"
 
 __thread ebb::abi::ThreadState __ebb_thread;
 

@@ -4,19 +4,19 @@
 // A handler swaps a foreign call for one runtime function of the same signature. That function asks
 // sweep() what is wanted of it. When taping, it records actions, which the reverse sweep runs, last
 // first, on reaching the call.
-#ifndef EBB_RUNTIME_SWEEP_H
-#define EBB_RUNTIME_SWEEP_H
+#ifndef EBB_RUNTIME_TAPE_SWEEP_H
+#define EBB_RUNTIME_TAPE_SWEEP_H
 
-#include "checkpoint/runtime/float_environment.h"
-#include "runtime/request.h"
-#include "runtime/tape.h"
+#include "runtime/tape/float_environment.h"
+#include "runtime/tape/request.h"
+#include "runtime/tape/tape.h"
 
 #include <new>
 #include <utility>
 
 namespace ebb::runtime {
 
-class Journal;
+class ReplayLog;
 class UndoLog;
 
 enum class Sweep {
@@ -32,11 +32,11 @@ struct Context {
   Request *request = nullptr;
   Sweep sweep = Sweep::None;
   Tape *tape = nullptr;
-  /// Null outside a checkpointed loop. See journal.h.
-  Journal *journal = nullptr;
+  /// Null outside a checkpointed loop. See runtime/replay/replay.h.
+  ReplayLog *replayLog = nullptr;
   /// Whether other threads run code of the same request just now.
   bool concurrent = false;
-  /// Null outside the loop of a fixed point. See checkpoint/undo_log.h.
+  /// Null outside the loop of a fixed point. See runtime/replay/undo_log.h.
   UndoLog *undoLog = nullptr;
 };
 

@@ -1,10 +1,10 @@
-#include "runtime/tape.h"
+#include "runtime/tape/tape.h"
 
-#include "runtime/error.h"
-#include "runtime/headroom.h"
-#include "runtime/mappings.h"
-#include "runtime/settings.h"
-#include "runtime/sweep.h"
+#include "runtime/support/error.h"
+#include "runtime/support/headroom.h"
+#include "runtime/support/mappings.h"
+#include "runtime/support/settings.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <array>

@@ -1,10 +1,10 @@
 // The tape is an arena. Frames, slabs and actions are bump-allocated and point at each other, so
 // the reverse sweep reads without consuming, from any thread, as often as it likes. Each thread
 // allocates from a block of its own. Memory goes back to a pool, where its pages stay mapped.
-#ifndef EBB_RUNTIME_TAPE_H
-#define EBB_RUNTIME_TAPE_H
+#ifndef EBB_RUNTIME_TAPE_TAPE_H
+#define EBB_RUNTIME_TAPE_TAPE_H
 
-#include "runtime/interface.h"
+#include "runtime/abi/interface.h"
 
 #include <mutex>
 #include <span>

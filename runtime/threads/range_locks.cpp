@@ -1,9 +1,9 @@
-// Each thread publishes its claims in a record of its own, and then reads the records of the
-// others. A thread that takes a lock reads them too. All that is sequentially consistent, so of two
-// threads that want one address at least one sees the other, and steps back.
-#include "runtime/claims.h"
+// Each thread publishes its range locks in a record of its own, and then reads the records of the
+// others. A thread that takes a page lock reads them too. All that is sequentially consistent, so
+// of two threads that want one address at least one sees the other, and steps back.
+#include "runtime/threads/range_locks.h"
 
-#include "runtime/per_thread.h"
+#include "runtime/support/per_thread.h"
 
 #include <atomic>
 #include <mutex>
@@ -37,15 +37,15 @@ SpinLock &lockFor(intptr_t address) {
   return locks[static_cast<uintptr_t>(address) / LockedBytes % LockCount];
 }
 
-/// Lets the updates finish that took their lock before the range was claimed.
-void drainLocks(Range range) {
+/// Lets the updates finish that took their page lock before the range was locked.
+void drainPageLocks(Range range) {
   intptr_t first = range.begin & -LockedBytes;
   intptr_t end = std::min(range.end, first + LockCount * LockedBytes);
   for (intptr_t at = first; at < end; at += LockedBytes)
     lockFor(at).waitUntilFree();
 }
 
-struct Claim {
+struct RangeLock {
   std::atomic<intptr_t> begin, end;
   std::atomic<bool> inTheWay;
   Backoff *backoff;
@@ -54,11 +54,11 @@ struct Claim {
 };
 
 /// One thread's record. Records are never freed: that of a thread which ends serves another.
-class alignas(64) Claimant {
+class alignas(64) Holder {
 public:
-  static Claimant &own() {
+  static Holder &own() {
     struct Tenancy {
-      Claimant &record = enrol();
+      Holder &record = enrol();
       ~Tenancy() { record.taken = false; }
     };
     return perThread<Tenancy>().record;
@@ -67,11 +67,12 @@ public:
   static bool anyIsActive() { return active != 0; }
 
   bool holds(Range range) {
-    return std::ranges::any_of(mine(), [&](Claim &held) { return held.range().contains(range); });
+    return std::ranges::any_of(mine(),
+                               [&](RangeLock &held) { return held.range().contains(range); });
   }
 
   bool tryAdd(Range range, Backoff &backoff) {
-    if (count == MostClaims)
+    if (count == MostRanges)
       return false;
     append(range, &backoff);
     if (publish(count - 1))
@@ -82,8 +83,8 @@ public:
 
   void add(Range range) {
     show(0);
-    if (count == MostClaims) {
-      Range last = claims[--count].range();
+    if (count == MostRanges) {
+      Range last = locks[--count].range();
       range = {std::min(range.begin, last.begin), std::max(range.end, last.end)};
     }
     append(range, nullptr);
@@ -92,32 +93,33 @@ public:
 
   void releaseAll() {
     show(0);
-    for (Claim &held : mine())
+    for (RangeLock &held : mine())
       if (held.backoff)
         held.backoff->learn(held.inTheWay);
     count = 0;
   }
 
-  /// Whether an update under a lock has to wait. Such updates are slow while any claim is out, so
-  /// a nest that makes them is in its own way.
+  /// Whether an update under a page lock has to wait. Such updates are slow while any range lock is
+  /// out, so a loop that makes them is in its own way.
   bool mustWaitFor(Range range) {
     // The other threads keep reading this record, so it is written only if it changes.
-    for (Claim &held : mine())
+    for (RangeLock &held : mine())
       if (!held.inTheWay.load(std::memory_order_relaxed))
         held.inTheWay.store(true, std::memory_order_relaxed);
     return findRival(range).owner;
   }
 
-  /// Waits without this thread's claims, until another's claim on the range may have ended.
+  /// Waits without this thread's range locks, until another's lock on the range may have
+  /// ended.
   void yieldTo(Range range) {
     show(0);
-    if (auto [owner, claim, shown] = findRival(range); owner) {
-      claim->inTheWay = true;
+    if (auto [owner, held, shown] = findRival(range); owner) {
+      held->inTheWay = true;
       owner->shown.wait(shown);
     }
   }
 
-  /// Gets back the claims that this thread gave up.
+  /// Gets back the range locks that this thread gave up.
   void resume() {
     // Two threads that tried at once could step back from each other for ever.
     static std::mutex oneAtATime;
@@ -126,40 +128,40 @@ public:
       return publish(0);
     };
     while (shown != count && !attempt())
-      for (Claim &held : mine())
+      for (RangeLock &held : mine())
         yieldTo(held.range());
   }
 
 private:
-  static constexpr int MostClaims = 32;
+  static constexpr int MostRanges = 32;
 
   struct Rival {
-    Claimant *owner;
-    Claim *claim;
+    Holder *owner;
+    RangeLock *held;
     int shown;
   };
 
-  static Claimant &enrol() {
-    for (Claimant *record = all; record; record = record->next)
+  static Holder &enrol() {
+    for (Holder *record = all; record; record = record->next)
       if (!record->taken.exchange(true))
         return *record;
-    auto *record = new Claimant;
+    auto *record = new Holder;
     while (!all.compare_exchange_weak(record->next, record)) {
     }
     return *record;
   }
 
-  std::span<Claim> mine() { return std::span(claims).first(count); }
+  std::span<RangeLock> mine() { return std::span(locks).first(count); }
 
   void append(Range range, Backoff *backoff) {
-    Claim &fresh = claims[count++];
+    RangeLock &fresh = locks[count++];
     fresh.begin.store(range.begin, std::memory_order_relaxed);
     fresh.end.store(range.end, std::memory_order_relaxed);
     fresh.inTheWay.store(false, std::memory_order_relaxed);
     fresh.backoff = backoff;
   }
 
-  /// Lets the other threads see this many of the claims.
+  /// Lets the other threads see this many of the range locks.
   void show(int number) {
     int before = shown;
     if (before == number)
@@ -171,72 +173,72 @@ private:
       shown.notify_all();
   }
 
-  /// Shows the claims from `first` on, all or none.
+  /// Shows the range locks from `first` on, all or none.
   bool publish(int first) {
     show(count);
-    std::span<Claim> fresh = mine().subspan(first);
-    if (std::ranges::any_of(fresh, [&](Claim &each) { return findRival(each.range()).owner; }))
+    std::span<RangeLock> fresh = mine().subspan(first);
+    if (std::ranges::any_of(fresh, [&](RangeLock &each) { return findRival(each.range()).owner; }))
       return show(first), false;
-    for (Claim &each : fresh)
-      drainLocks(each.range());
+    for (RangeLock &each : fresh)
+      drainPageLocks(each.range());
     return true;
   }
 
   Rival findRival(Range range) const {
-    for (Claimant *other = all; other; other = other->next)
+    for (Holder *other = all; other; other = other->next)
       for (int i = 0, number = other == this ? 0 : other->shown.load(); i < number; ++i)
-        if (other->claims[i].range().overlaps(range))
-          return {other, &other->claims[i], number};
+        if (other->locks[i].range().overlaps(range))
+          return {other, &other->locks[i], number};
     return {};
   }
 
-  static inline std::atomic<Claimant *> all;
-  /// How many threads show a claim.
+  static inline std::atomic<Holder *> all;
+  /// How many threads show a range lock.
   static inline std::atomic<int> active;
 
-  Claimant *next = nullptr;
+  Holder *next = nullptr;
   std::atomic<bool> taken = true;
-  /// How many claims the thread has, and how many of them are in force.
+  /// How many range locks the thread has, and how many of them are in force.
   int count = 0;
   std::atomic<int> shown = 0;
-  Claim claims[MostClaims] = {};
+  RangeLock locks[MostRanges] = {};
 };
 
-/// Spares the usual lock a look at the thread's record.
-constinit thread_local bool hasClaims;
+/// Spares the usual page lock a look at the thread's record.
+constinit thread_local bool holdsRanges;
 
 } // namespace
 
-void lockRange(Range range) {
+void lockPage(Range range) {
   SpinLock &lock = lockFor(range.begin);
-  for (lock.lock(); Claimant::anyIsActive() && Claimant::own().mustWaitFor(range); lock.lock()) {
+  for (lock.lock(); Holder::anyIsActive() && Holder::own().mustWaitFor(range); lock.lock()) {
     lock.unlock();
-    Claimant::own().yieldTo(range);
+    Holder::own().yieldTo(range);
   }
 }
 
-void unlockRange(intptr_t begin) {
+void unlockPage(intptr_t begin) {
   lockFor(begin).unlock();
-  if (hasClaims)
-    Claimant::own().resume();
+  if (holdsRanges)
+    Holder::own().resume();
 }
 
-bool tryClaim(Range range, Backoff &backoff) {
-  Claimant &self = Claimant::own();
+bool tryRangeLock(Range range, Backoff &backoff) {
+  Holder &self = Holder::own();
   bool granted = self.holds(range) || (backoff.allows() && self.tryAdd(range, backoff));
-  hasClaims |= granted;
+  holdsRanges |= granted;
   return granted;
 }
 
-void claim(Range range) {
-  if (!Claimant::own().holds(range))
-    Claimant::own().add(range);
-  hasClaims = true;
+void acquireRangeLock(Range range) {
+  if (!Holder::own().holds(range))
+    Holder::own().add(range);
+  holdsRanges = true;
 }
 
-void releaseClaims() {
-  if (std::exchange(hasClaims, false))
-    Claimant::own().releaseAll();
+void releaseRangeLocks() {
+  if (std::exchange(holdsRanges, false))
+    Holder::own().releaseAll();
 }
 
 } // namespace ebb::runtime

@@ -1,9 +1,9 @@
 // The parts of the runtime that hold what a replay needs.
 #include "checkpoint/runtime/budget.h"
 #include "checkpoint/runtime/loop.h"
-#include "checkpoint/runtime/step_journal.h"
-#include "runtime/heap.h"
-#include "runtime/journal.h"
+#include "runtime/replay/heap.h"
+#include "runtime/replay/replay.h"
+#include "runtime/replay/replay_log.h"
 
 #include <gtest/gtest.h>
 
@@ -146,16 +146,16 @@ TEST(ScratchFile, NoticesDamage) {
   EXPECT_EXIT(file.read(extent, text), ExitedWithCode(1), "ebb:.* is damaged .the file is too");
 }
 
-TEST(Journal, ReplaysNestedEntriesAndNoticesOtherCalls) {
+TEST(ReplayLog, ReplaysNestedEntriesAndNoticesOtherCalls) {
   std::vector<int> many(100), got(100);
   std::iota(many.begin(), many.end(), 0);
-  Journal first;
-  Journal &thread = first.fork();
+  ReplayLog first;
+  ReplayLog &thread = first.fork();
   first.exchange(&many[7], sizeof(int));
   thread.exchange(many.data(), sizeof(int) * many.size());
   std::string record = first.flatten();
 
-  Journal again(record);
+  ReplayLog again(record);
   EXPECT_EXIT(again.exchange(got.data(), 4), ExitedWithCode(1), "ebb:.*makes other calls");
   again.fork().exchange(got.data(), sizeof(int) * got.size());
   EXPECT_EQ(got, many);

@@ -1,12 +1,12 @@
 // The protocols without the compiler: the tests run the sweeps and fill the mirror by hand.
-#include "checkpoint/runtime/peers.h"
 #include "mpi/runtime/image.h"
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/job.h"
 #include "mpi/runtime/session.h"
-#include "runtime/callback.h"
-#include "runtime/derivatives.h"
-#include "runtime/mirror.h"
+#include "runtime/replay/peers.h"
+#include "runtime/requests/callback.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
 
 #include <cstring>
 #include <gmock/gmock.h>

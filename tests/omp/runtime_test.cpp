@@ -3,8 +3,9 @@
 #include "omp/runtime/dependences.h"
 #include "omp/runtime/libomp.h"
 #include "omp/runtime/task.h"
-#include "runtime/callback.h"
-#include "runtime/shared_updates.h"
+#include "runtime/requests/callback.h"
+#include "runtime/shadow/shared_updates.h"
+#include "runtime/threads/adjoint_lock.h"
 
 #include <algorithm>
 #include <functional>
@@ -205,7 +206,7 @@ TEST_P(Mirrored, ChainOfTasks) {
 
 INSTANTIATE_TEST_SUITE_P(Threads, Mirrored, testing::Values(1, 2, 3, 8));
 
-/// Adds 1 to each of some reals, as the reverse of a loop nest does. In this mirror a real is its
+/// Adds 1 to each of some reals, as the reverse of a loop does. In this mirror a real is its
 /// own adjoint. Returns whether that was done in place.
 bool addAsNest(std::span<double> reals, const Work &meanwhile = [] {}) {
   auto begin = reinterpret_cast<intptr_t>(reals.data());
@@ -256,7 +257,7 @@ TEST_F(SharedUpdates, AnOverlapGoesToABuffer) {
 }
 
 TEST_F(SharedUpdates, BeyondTheBudgetAThreadWaitsForTheRange) {
-  // Only the first reals of this range exist, as may be so of a hull.
+  // Only the first reals of this range exist, as may be so of an access range.
   auto begin = reinterpret_cast<intptr_t>(reals.data());
   auto update = [&] {
     for (int round = 0; round < 200; ++round) {

@@ -1,6 +1,6 @@
 // What the runtime learns from its surroundings: the settings, and how much memory is left.
-#include "runtime/headroom.h"
-#include "runtime/settings.h"
+#include "runtime/support/headroom.h"
+#include "runtime/support/settings.h"
 
 #include <gtest/gtest.h>
 
@@ -31,9 +31,33 @@ TEST(Settings, ReadSizes) {
 }
 
 TEST(Settings, ReadSwitches) {
-  EXPECT_EQ(settingsWith("EBB_PROGRESS", "0").progress, false);
-  EXPECT_EQ(settingsWith("EBB_REPRODUCIBLE", "on").reproducible, true);
-  expectRefused("EBB_PROGRESS", "maybe", "ebb:.*EBB_PROGRESS is 'maybe'. Set it to 1 or 0");
+  for (const char *text : {"1", "on", "ON", "true", "Yes"}) {
+    EXPECT_EQ(settingsWith("EBB_PROGRESS", text).progress, true) << text;
+    EXPECT_TRUE(settingsWith("EBB_EXPLAIN", text).explain) << text;
+  }
+  for (const char *text : {"0", "off", "OFF", "False", "no"}) {
+    EXPECT_EQ(settingsWith("EBB_PROGRESS", text).progress, false) << text;
+    EXPECT_FALSE(settingsWith("EBB_ANALYSES", text).analyses) << text;
+  }
+  EXPECT_EQ(settingsWith("EBB_PROGRESS", "").progress, std::nullopt);
+  EXPECT_TRUE(settingsWith("EBB_ANALYSES", "").analyses);
+  expectRefused("EBB_PROGRESS", "maybe", "ebb:.*EBB_PROGRESS is 'maybe'. Set it to 'on' or 'off'");
+}
+
+/// This test was built with the defaults. settings.c is a program that was not.
+TEST(Settings, NoticeThoseOfAnotherBuild) {
+  auto noticeOf = [](const char *name, const char *value) {
+    setenv(name, value, 1);
+    testing::internal::CaptureStderr();
+    checkSettings();
+    unsetenv(name);
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_TRUE(noticeOf("EBB_EXPLAIN", "1").starts_with("ebb: EBB_EXPLAIN=1 has no effect"));
+  EXPECT_TRUE(noticeOf("EBB_ANALYSES", "off").starts_with("ebb: EBB_ANALYSES=off has no effect"));
+  EXPECT_EQ(noticeOf("EBB_EXPLAIN", "off"), "");
+  EXPECT_EQ(noticeOf("EBB_EXPLAIN", ""), "");
+  EXPECT_EQ(noticeOf("EBB_PROGRESS", "on"), "");
 }
 
 TEST(Settings, CatchMistypedNamesOnly) {

@@ -1,8 +1,8 @@
 // The parts of the runtime that every request uses: the mirror, the tape and untyped adjoints.
-#include "runtime/derivatives.h"
-#include "runtime/mirror.h"
-#include "runtime/shared_updates.h"
-#include "runtime/sweep.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/tape/sweep.h"
+#include "runtime/threads/adjoint_lock.h"
 
 #include <gtest/gtest.h>
 
@@ -192,29 +192,29 @@ TEST_F(InRequest, ACopyGrowsByAHalo) {
   EXPECT_EQ(inner[999], 2);
 }
 
-TEST_F(InRequest, AMemoHoldsWhileItsInputsAndIndicesDo) {
-  static const abi::MemoShape Nest = {1, 1, 1}, Other = Nest;
+TEST_F(InRequest, ACacheEntryHoldsWhileItsInputsAndIndicesDo) {
+  static const abi::InspectorCacheLayout Loop = {1, 1, 1}, Other = Loop;
   std::vector<int> indices(100, 1);
   intptr_t begin = addressOf(indices.data()), end = begin + 400;
   const std::vector<intptr_t> found = {7, 42, begin, end, __ebb_keep(begin, end, 0)};
-  auto recall = [&](const abi::MemoShape &nest, intptr_t input) {
+  auto recall = [&](const abi::InspectorCacheLayout &loop, intptr_t input) {
     std::vector<intptr_t> words = {input, -1, -1, -1, -1};
-    bool known = __ebb_recall(&nest, words.data());
+    bool known = __ebb_recall(&loop, words.data());
     EXPECT_EQ(words, known ? found : (std::vector<intptr_t>{input, 0, 0, 0, 0}));
     return known;
   };
-  EXPECT_FALSE(recall(Nest, 7));
-  __ebb_remember(&Nest, found.data());
-  EXPECT_TRUE(recall(Nest, 7));
-  EXPECT_FALSE(recall(Nest, 8));
+  EXPECT_FALSE(recall(Loop, 7));
+  __ebb_remember(&Loop, found.data());
+  EXPECT_TRUE(recall(Loop, 7));
+  EXPECT_FALSE(recall(Loop, 8));
   EXPECT_FALSE(recall(Other, 7));
   indices[99] = 2;
-  EXPECT_FALSE(recall(Nest, 7));
+  EXPECT_FALSE(recall(Loop, 7));
 }
 
-TEST(Hulls, OnlyWrittenOnesMustBeApart) {
-  auto disjoint = [](std::vector<abi::Hull> hulls) {
-    return __ebb_disjoint(hulls.data(), 1, hulls.size());
+TEST(AccessRanges, OnlyWrittenOnesMustBeApart) {
+  auto disjoint = [](std::vector<abi::AccessRange> ranges) {
+    return __ebb_disjoint(ranges.data(), 1, ranges.size());
   };
   EXPECT_TRUE(disjoint({{0, 8}, {8, 24}, {16, 32}}));
   EXPECT_FALSE(disjoint({{0, 9}, {16, 32}, {8, 24}}));

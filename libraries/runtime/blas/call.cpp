@@ -1,9 +1,9 @@
 #include "libraries/runtime/blas/call.h"
 
 #include "libraries/runtime/arguments.h"
-#include "runtime/error.h"
-#include "runtime/journal.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/replay.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
 
 #include <cctype>
 #include <cmath>

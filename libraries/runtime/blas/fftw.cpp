@@ -1,12 +1,12 @@
 #include "libraries/runtime/blas/fftw.h"
 
-#include "checkpoint/runtime/state.h"
 #include "libraries/runtime/blas/fftw_geometry.h"
 #include "libraries/runtime/effects.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/journal.h"
-#include "runtime/rounding.h"
+#include "runtime/api/rounding.h"
+#include "runtime/replay/replay.h"
+#include "runtime/replay/state.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
 
 #include <cmath>
 #include <cstring>
@@ -242,7 +242,7 @@ public:
       if (isMarked(g.out))
         std::memcpy(g.out.data, &firstOut, sizeof Mark);
     }
-    journal(&overwritten, sizeof overwritten);
+    logOrReplay(&overwritten, sizeof overwritten);
     if (overwritten)
       forBothArrays(
           [](const void *run, size_t bytes) { __ebb_after_input(const_cast<void *>(run), bytes); });
@@ -314,7 +314,7 @@ void destroyPlan(const Library &library, void *plan) {
 }
 
 void freeArray(void (*free)(void *), void *array) {
-  if (!array || !hasUsableSizes({}) || !Lien::deferFree(array, {}))
+  if (!array || !hasUsableSizes({}) || !PinnedMemory::deferFree(array, {}))
     free(array);
 }
 

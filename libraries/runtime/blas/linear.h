@@ -12,7 +12,7 @@
 
 #include "libraries/runtime/blas/known.h"
 #include "libraries/runtime/blas/operand.h"
-#include "runtime/rounding.h"
+#include "runtime/api/rounding.h"
 
 #include <cmath>
 

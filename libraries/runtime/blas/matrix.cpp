@@ -4,7 +4,7 @@
 #include "libraries/runtime/blas/matrix.h"
 
 #include "libraries/runtime/blas/routine.h"
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <cstdint>

@@ -3,7 +3,7 @@
 #define EBB_RUNTIME_LIBRARIES_BLAS_OPERAND_H
 
 #include "libraries/runtime/blas/matrix.h"
-#include "runtime/derivatives.h"
+#include "runtime/shadow/derivatives.h"
 
 #include <algorithm>
 

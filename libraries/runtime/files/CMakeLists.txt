@@ -10,6 +10,7 @@ ebb_add_runtime_library(ebb-files-runtime
   mappings.cpp
   marks.cpp
   memory_streams.cpp
+  mmap.cpp
   peers.cpp
   place.cpp
   store.cpp

@@ -1,4 +1,4 @@
-// How the plugin describes a call that moves bytes or text (libraries/pass/files/Transfers.cpp).
+// How the plugin describes a call that moves bytes or text (libraries/pass/Transfers.cpp).
 // The call stays as it is, in a bracket (libraries/runtime/arguments.h) whose routine is a
 // Transfer.
 #ifndef EBB_RUNTIME_LIBRARIES_FILES_ABI_H

@@ -1,7 +1,7 @@
 #include "libraries/runtime/files/adjoints.h"
 
-#include "runtime/derivatives.h"
-#include "runtime/sweep.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <cstring>

@@ -3,7 +3,7 @@
 #include "libraries/runtime/files/losses.h"
 #include "libraries/runtime/files/mappings.h"
 #include "libraries/runtime/files/marks.h"
-#include "runtime/derivatives.h"
+#include "runtime/shadow/derivatives.h"
 
 namespace ebb::runtime::files {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 Numerals keepNumerals(const char *bytes, size_t count, Content content) {
   if (content == Content::Binary)
     return {};
-  return keepOnTape(journaledList(
+  return keepOnTape(loggedList(
       [&] { return mayBePrinted() ? findNumerals({bytes, count}) : std::vector<Numeral>(); }));
 }
 
@@ -67,15 +67,14 @@ uint64_t deposit(Stretch to, uint16_t planes, std::string_view tangents) {
   if (kind == Place::File)
     losses().noteInFile(medium, planes);
   uint64_t position =
-      journaled([&] { return store().deposit(medium, offset, to.bytes, planes, tangents, isEnd); });
+      logged([&] { return store().deposit(medium, offset, to.bytes, planes, tangents, isEnd); });
   if (replaying() && carriesTangents())
     store().redeposit(medium, position, to.bytes, planes, tangents);
   return position;
 }
 
 std::vector<Piece> findPieces(Stretch from) {
-  return journaledList(
-      [&] { return store().find(from.place.medium, from.place.offset, from.bytes); });
+  return loggedList([&] { return store().find(from.place.medium, from.place.offset, from.bytes); });
 }
 
 void depositFrom(Stretch to, const char *from, Content content) {

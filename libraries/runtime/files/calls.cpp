@@ -6,13 +6,13 @@
 #include "libraries/runtime/files/cursor.h"
 #include "libraries/runtime/files/formats.h"
 #include "libraries/runtime/files/mappings.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
 
 #include "libraries/runtime/files/memory_streams.h"
 #include "libraries/runtime/standard.h"
-#include "runtime/mirror.h"
+#include "runtime/shadow/mirror.h"
 
 #include <cerrno>
 #include <cstring>
@@ -179,7 +179,7 @@ void Call::before() {
     locate();
   if (!writes(how.verb))
     return;
-  window = journaledStretch([&] { return Stretch{cursor.start, cursor.room}; });
+  window = loggedStretch([&] { return Stretch{cursor.start, cursor.room}; });
   willWrite(window.place.address(), window.bytes);
 }
 
@@ -195,14 +195,15 @@ size_t Call::bytesMoved() const {
 /// What the call has moved. `bytes` counts in a first run only, and is none if the handle must
 /// tell.
 Stretch Call::moved(std::optional<size_t> bytes) {
-  Stretch stretch = journaledStretch([&] { return bytes ? cursor.moved(*bytes) : cursor.moved(); });
+  Stretch stretch = loggedStretch([&] { return bytes ? cursor.moved(*bytes) : cursor.moved(); });
   if (!window.bytes)
     return stretch;
   // fmemopen ends the text, and a stream buffer that ran over may have changed all of its memory.
   const bool fits = stretch.place.kind == Place::Memory;
   if (fits)
     stretch.bytes = std::min(stretch.bytes, window.bytes);
-  journal(window.place.address(), fits ? std::min(stretch.bytes + 1, window.bytes) : window.bytes);
+  logOrReplay(window.place.address(),
+              fits ? std::min(stretch.bytes + 1, window.bytes) : window.bytes);
   noteOverwritten(window.place.address(), fits ? stretch.bytes : window.bytes);
   return stretch;
 }
@@ -223,7 +224,7 @@ Stretch Call::printed() {
 
 /// For a call that may pad the bytes, or end them with a new line.
 void Call::write(const char *from, size_t bytes) {
-  bytes = journaled([&] { return bytes; });
+  bytes = logged([&] { return bytes; });
   const bool isStream = how.handleKind == Handle::Stream;
   Stretch to = moved(isStream ? std::nullopt
                               : std::optional(bytes + (how.handleKind == Handle::StandardOutput &&
@@ -232,7 +233,7 @@ void Call::write(const char *from, size_t bytes) {
     to.bytes = bytes;
   if (to.bytes > bytes) {
     noteFilled(to);
-    if (journaled([&] { return isStream && !(stream().flags() & std::ios::left); }))
+    if (logged([&] { return isStream && !(stream().flags() & std::ios::left); }))
       to.place.offset += to.bytes - bytes;
   }
   if (bytes)
@@ -243,7 +244,7 @@ void Call::write(const char *from, size_t bytes) {
 void Call::writeBlock() {
   Stretch to = moved(replaying() ? 0 : bytesMoved());
   if (to.place.kind == Place::Elsewhere &&
-      journaled([&] { return cursor.isCustom && !isPlainText({data(), to.bytes}); }))
+      logged([&] { return cursor.isCustom && !isPlainText({data(), to.bytes}); }))
     return noteLost(data(), to.bytes);
   noteWritten(to, data(), content());
 }
@@ -261,7 +262,7 @@ void Call::transferVector() {
 
 /// The derivatives pass through the mirror of a block that holds nothing.
 void Call::copyRest() {
-  Stretch from = journaledStretch([&] { return source.moved(); }), to = moved(std::nullopt);
+  Stretch from = loggedStretch([&] { return source.moved(); }), to = moved(std::nullopt);
   if (from.place.kind == Place::Nowhere)
     return noteFilled(to);
   from.bytes = to.bytes = std::max(from.bytes, to.bytes);
@@ -283,16 +284,16 @@ Stretch endOf(Stretch all, size_t bytes) {
 }
 
 void Call::extract() {
-  size_t bytes = journaled([&]() -> size_t {
+  size_t bytes = logged([&]() -> size_t {
     return stream().fail() ? 0 : how.count == Transfer::Absent ? 1 : std::strlen(data());
   });
   noteRead(endOf(moved(std::nullopt), bytes), data(), line());
 }
 
 void Call::expose() {
-  if (journaled([&] { return cursor.start.kind == Place::Memory; }))
+  if (logged([&] { return cursor.start.kind == Place::Memory; }))
     return;
-  if (context().journal)
+  if (context().replayLog)
     fail("a step that may be replayed reads a stream's buffer in place, as std::copy of an "
          "istreambuf_iterator does. Use the stream's read.");
   const size_t bytes = unreadBytes(*buffer(how.handle));
@@ -306,8 +307,8 @@ void Call::fetch() {
   const size_t length = std::max<ptrdiff_t>(result<ptrdiff_t>(), 0);
   fetchedContent = how.verb == Verb::FetchContents ? content() : line();
   if (how.verb == Verb::FetchContents) {
-    fetched = journaledStretch(
-        [&] { return Stretch{startOfContents(*stringBuffer(how.handle)), length}; });
+    fetched =
+        loggedStretch([&] { return Stretch{startOfContents(*stringBuffer(how.handle)), length}; });
     return;
   }
   fetched = moved(file() ? std::optional(length) : std::nullopt);
@@ -334,7 +335,7 @@ void Call::parse() {
     return parsing.finish(from);
   }
   const char *text = pointer(how.handle);
-  size_t length = journaled([&] {
+  size_t length = logged([&] {
     size_t limit = how.count == Transfer::Absent ? SIZE_MAX : pointer(how.count) - text;
     return scans ? lastScan().length : lengthOfReal(text, limit);
   });
@@ -366,7 +367,7 @@ void Call::noteOpened() {
 void Call::assign() {
   const char *text =
       how.data == Transfer::Absent ? nullptr : pointer<std::string>(how.data)->data();
-  Stretch all = journaledStretch([&] {
+  Stretch all = loggedStretch([&] {
     std::stringbuf *own = stringBuffer(how.handle);
     if (!own)
       return Stretch{};
@@ -388,7 +389,7 @@ void Call::noteCommand() {
 }
 
 void Call::exportVariable() {
-  Stretch copy = journaledStretch([&] {
+  Stretch copy = loggedStretch([&] {
     const char *value = std::getenv(pointer(how.handle));
     bool isCopy = value && std::strcmp(value, data()) == 0;
     return Stretch{Place::inMemory(value), isCopy ? std::strlen(value) : 0};
@@ -432,7 +433,7 @@ void Call::after() {
     break;
   case Verb::ReadLine: {
     bool succeeded = first && (file() ? result<char *>() != nullptr : stream().gcount() > 0);
-    size_t length = journaled([&] { return succeeded ? std::strlen(data()) : 0; });
+    size_t length = logged([&] { return succeeded ? std::strlen(data()) : 0; });
     noteRead({moved(std::nullopt).place, length}, data(), line());
     break;
   }
@@ -441,7 +442,7 @@ void Call::after() {
     bool got = first && (how.data == Transfer::Absent ? result<int>() != EOF : !stream().fail());
     // snextc has moved on first.
     auto next = [&] { return Stretch{Cursor(buffer(how.handle), /*writing=*/false).start, got}; };
-    noteRead(how.verb == Verb::Get ? moved(got) : journaledStretch(next), data(), content());
+    noteRead(how.verb == Verb::Get ? moved(got) : loggedStretch(next), data(), content());
     break;
   }
   case Verb::Extract:

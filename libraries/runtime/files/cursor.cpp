@@ -48,17 +48,17 @@ struct Generation : Extension {
 
 } // namespace
 
-struct Cursor::Memo {
+struct Cursor::LastPlace {
   const void *handle;
   uint64_t generation;
   Fingerprint fingerprint;
   bool writing;
   Place place;
 
-  static Memo &of(const void *handle) {
-    static thread_local std::array<Memo, 8> all;
+  static LastPlace &of(const void *handle) {
+    static thread_local std::array<LastPlace, 8> all;
     static thread_local size_t oldest;
-    auto found = std::ranges::find(all, handle, &Memo::handle);
+    auto found = std::ranges::find(all, handle, &LastPlace::handle);
     return found != all.end() ? *found : all[oldest++ % all.size()];
   }
 };
@@ -78,11 +78,11 @@ std::optional<Cursor::Fingerprint> Cursor::fingerprint() const {
 }
 
 bool Cursor::recall() {
-  const Memo &memo = Memo::of(handle());
-  if (memo.handle != handle() || memo.writing != writing || fingerprint() != memo.fingerprint ||
-      memo.generation != request().extension<Generation>().number)
+  const LastPlace &last = LastPlace::of(handle());
+  if (last.handle != handle() || last.writing != writing || fingerprint() != last.fingerprint ||
+      last.generation != request().extension<Generation>().number)
     return false;
-  start = memo.place;
+  start = last.place;
   return true;
 }
 
@@ -156,8 +156,8 @@ Stretch Cursor::moved(size_t bytes) {
   if (start.kind == Place::Memory || start.kind == Place::Buffer || isCustom || !handle())
     return {start, bytes};
   if (std::optional<Fingerprint> now = fingerprint())
-    Memo::of(handle()) = {handle(), request().extension<Generation>().number, *now, writing,
-                          start.after(bytes)};
+    LastPlace::of(handle()) = {handle(), request().extension<Generation>().number, *now, writing,
+                               start.after(bytes)};
   return {start, bytes};
 }
 

@@ -36,7 +36,7 @@ public:
 private:
   /// Differs if the handle has been used, unless its buffer is empty.
   using Fingerprint = std::array<const void *, 3>;
-  struct Memo;
+  struct LastPlace;
 
   std::optional<Fingerprint> fingerprint() const;
   bool recall();

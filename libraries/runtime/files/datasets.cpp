@@ -4,8 +4,8 @@
 // answer, all arrays count as one.
 #include "libraries/runtime/files/abi.h"
 #include "libraries/runtime/files/place.h"
-#include "runtime/error.h"
-#include "runtime/hash.h"
+#include "runtime/support/error.h"
+#include "runtime/support/hash.h"
 
 #include <climits>
 #include <dlfcn.h>

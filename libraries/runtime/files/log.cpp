@@ -3,7 +3,7 @@
 // keeps appends whole on network file systems.
 #include "libraries/runtime/files/log.h"
 
-#include "runtime/error.h"
+#include "runtime/support/error.h"
 
 #include <cerrno>
 #include <cstdlib>

@@ -1,9 +1,9 @@
 #include "libraries/runtime/files/losses.h"
 
-#include "runtime/derivatives.h"
-#include "runtime/journal.h"
-#include "runtime/poison.h"
-#include "runtime/shared_updates.h"
+#include "runtime/replay/replay.h"
+#include "runtime/requests/poison.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/threads/adjoint_lock.h"
 
 #include <cstring>
 #include <thread>

@@ -1,6 +1,6 @@
 // Where derivatives cannot follow their reals, and how the request stops if that matters: in
 // forward mode when tangents that are not zero may come back, and in reverse mode by poison
-// (runtime/poison.h).
+// (runtime/requests/poison.h).
 //
 // Whatever is *sent* into a pipe, a socket or a stream buffer of unknown kind may come back out of
 // any other. Starting a program sends all files, and a file that changes afterwards counts as such

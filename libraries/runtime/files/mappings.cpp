@@ -1,8 +1,8 @@
 #include "libraries/runtime/files/mappings.h"
 
 #include "libraries/runtime/files/bytes.h"
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/error.h"
 
 #include <cinttypes>
 #include <cstring>
@@ -115,7 +115,7 @@ template <class Select> void writeBack(Select select) {
   auto written = [&](const Mapping &each) {
     return each.writesThrough() ? select(each) : Mapping{};
   };
-  for (const Mapping &part : journaledList([&] { return mappings().parts(written); }))
+  for (const Mapping &part : loggedList([&] { return mappings().parts(written); }))
     depositFrom(part.file, part.address);
 }
 
@@ -143,7 +143,7 @@ void noteMapped(void *address, size_t bytes, int access, int flags, int descript
   if (flags & MAP_ANONYMOUS)
     return;
   struct stat status;
-  Mapping mapping = journaled([&] {
+  Mapping mapping = logged([&] {
     Place place = Place::ofDescriptor(descriptor, /*writing=*/false, status);
     return Mapping{static_cast<char *>(address),
                    {place.after(offset), bytes},

@@ -1,7 +1,7 @@
 #include "libraries/runtime/files/marks.h"
 
 #include "libraries/runtime/files/store.h"
-#include "runtime/shared_updates.h"
+#include "runtime/threads/adjoint_lock.h"
 
 #include <algorithm>
 #include <cstring>

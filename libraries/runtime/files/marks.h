@@ -9,7 +9,7 @@
 #ifndef EBB_RUNTIME_LIBRARIES_FILES_MARKS_H
 #define EBB_RUNTIME_LIBRARIES_FILES_MARKS_H
 
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
 #include <string_view>
 #include <unordered_set>

@@ -1,9 +1,9 @@
 #include "libraries/runtime/files/memory_streams.h"
 
-#include "runtime/derivatives.h"
-#include "runtime/error.h"
-#include "runtime/heap.h"
-#include "runtime/mirror.h"
+#include "runtime/replay/heap.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -83,7 +83,7 @@ template <class T> void assign(T *variable, T value) {
 }
 
 void updateCopy(FILE *file, Content content) {
-  MemoryStream stream = journaled([] { return *flushing; });
+  MemoryStream stream = logged([] { return *flushing; });
   const size_t length = stream.ownLength, from = std::min(stream.changedFrom, length);
   auto *copy = static_cast<char *>(reallocate(stream.copy, length + 1));
   if (!copy)
@@ -94,18 +94,17 @@ void updateCopy(FILE *file, Content content) {
     flushing->copy = copy;
     flushing->changedFrom = length;
   }
-  journal(copy + from, length + 1 - from);
+  logOrReplay(copy + from, length + 1 - from);
   noteOverwritten(copy + from, length + 1 - from);
-  noteRead(
-      journaledStretch([&] { return Stretch{Place::ofBuffer(file).after(from), length - from}; }),
-      copy + from, content);
+  noteRead(loggedStretch([&] { return Stretch{Place::ofBuffer(file).after(from), length - from}; }),
+           copy + from, content);
   assign(stream.text, copy);
   assign(stream.length, length);
 }
 
 /// For a stream that is older than the request.
 void updateInPlace(FILE *file, Content content) {
-  if (anyMemoryIsTracked() && context().journal)
+  if (anyMemoryIsTracked() && context().replayLog)
     fail("a step that may be replayed flushes a stream that open_memstream made before the "
          "request. Open it within the function, or flush it after the loop.");
   ensureMirrored(*flushing->text, *flushing->length);
@@ -134,7 +133,7 @@ void beforeFlush(FILE *file) {
 
 void afterFlush(FILE *file, bool closed, Content content) {
   enum Kind : char { Other, Own, Older };
-  Kind kind = journaled([] {
+  Kind kind = logged([] {
     return !flushing || !flushing->text ? Other : flushing->owner == &request() ? Own : Older;
   });
   if (kind != Other)
@@ -166,10 +165,10 @@ FILE *__ebb_fmemopen(void *memory, size_t bytes, const char *mode) {
     return once([&] { return emptied(open()); });
   noteLent(memory, bytes);
   // Opening may end the text at its start.
-  size_t changed = journaled([&] { return bytes && std::strncmp(mode, "w+", 2) == 0; });
+  size_t changed = logged([&] { return bytes && std::strncmp(mode, "w+", 2) == 0; });
   willWrite(memory, changed);
   FILE *file = once(open);
-  journal(memory, changed);
+  logOrReplay(memory, changed);
   noteOverwritten(memory, changed);
   return file;
 }

@@ -1,11 +1,11 @@
 // Mappings, which have the duties that heap.h lists for blocks. There is no pool for them: where a
 // replay or another thread could still need the addresses, a mapping lasts as long as the request.
-#include "checkpoint/runtime/state.h"
 #include "libraries/runtime/effects.h"
 #include "libraries/runtime/files/mappings.h"
-#include "runtime/derivatives.h"
-#include "runtime/mirror.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/state.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/tape/sweep.h"
 
 #include <sys/mman.h>
 

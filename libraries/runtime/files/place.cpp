@@ -55,19 +55,19 @@ Place Place::ofBuffer(const void *owner) {
   return {Buffer, store().mediumOf(reinterpret_cast<uintptr_t>(owner))};
 }
 
-void journal(Stretch &stretch) {
+void logOrReplay(Stretch &stretch) {
   if (!stretch.bytes)
     stretch.place.kind = Place::Nowhere;
-  journal(&stretch.place.kind, sizeof stretch.place.kind);
+  logOrReplay(&stretch.place.kind, sizeof stretch.place.kind);
   if (stretch.place.kind == Place::Nowhere)
     return void(stretch = {});
-  journal(&stretch, sizeof stretch);
+  logOrReplay(&stretch, sizeof stretch);
   if (stretch.place.kind == Place::Memory)
     stretch.place = Place::inMemory(relocate(stretch.place.address()));
 }
 
 void noteLent(const void *memory, size_t bytes) {
-  auto first = journaled([&] { return reinterpret_cast<uintptr_t>(memory); });
+  auto first = logged([&] { return reinterpret_cast<uintptr_t>(memory); });
   if (!replaying())
     return;
   Loans &loans = request().extension<Loans>();

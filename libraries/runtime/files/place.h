@@ -1,8 +1,8 @@
 // Where a transfer's bytes go or come from. Only a first run can find that out, and a replay takes
-// it from the journal.
+// it from the replay log.
 //
-// A recording may be replayed in another sweep than it was made in. So what is put in the journal
-// never depends on the sweep.
+// A recording may be replayed in another sweep than it was made in. So what is put in the replay
+// log never depends on the sweep.
 #ifndef EBB_RUNTIME_LIBRARIES_FILES_PLACE_H
 #define EBB_RUNTIME_LIBRARIES_FILES_PLACE_H
 
@@ -46,25 +46,25 @@ struct Stretch {
   size_t bytes = 0;
 };
 
-void journal(Stretch &stretch);
-using runtime::journal;
+void logOrReplay(Stretch &stretch);
+using runtime::replayLog;
 
 /// What `find` returned in the first run.
-template <class Find> Stretch journaledStretch(Find find) {
+template <class Find> Stretch loggedStretch(Find find) {
   Stretch stretch = replaying() ? Stretch{} : find();
-  journal(stretch);
+  logOrReplay(stretch);
   return stretch;
 }
 
-template <class Find> auto journaledList(Find find) {
+template <class Find> auto loggedList(Find find) {
   decltype(find()) list;
   if (!replaying())
     list = find();
   auto count = static_cast<uint32_t>(list.size());
-  journal(&count, sizeof count);
+  logOrReplay(&count, sizeof count);
   list.resize(count);
   if (count)
-    journal(list.data(), count * sizeof list[0]);
+    logOrReplay(list.data(), count * sizeof list[0]);
   return list;
 }
 

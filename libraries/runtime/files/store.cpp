@@ -1,9 +1,9 @@
 #include "libraries/runtime/files/store.h"
 
 #include "libraries/runtime/files/peers.h"
-#include "runtime/error.h"
-#include "runtime/hash.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/support/error.h"
+#include "runtime/support/hash.h"
 
 #include <bit>
 #include <chrono>

@@ -9,14 +9,15 @@
 // Between ranks, the reverse of a write waits for the adjoints of all reads of it. That follows the
 // order that the program itself must have set up, and so cannot deadlock.
 //
-// Any thread may call these functions. They keep nothing in the journal: that is up to the caller.
+// Any thread may call these functions. They keep nothing in the replay log: that is up to the
+// caller.
 #ifndef EBB_RUNTIME_LIBRARIES_FILES_STORE_H
 #define EBB_RUNTIME_LIBRARIES_FILES_STORE_H
 
 #include "libraries/runtime/files/adjoints.h"
 #include "libraries/runtime/files/intervals.h"
 #include "libraries/runtime/files/log.h"
-#include "runtime/sweep.h"
+#include "runtime/tape/sweep.h"
 
 #include <deque>
 #include <optional>

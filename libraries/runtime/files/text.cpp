@@ -7,8 +7,8 @@
 namespace ebb::runtime::files {
 namespace {
 
-std::vector<Numeral> journaledNumerals(const char *text, size_t bytes) {
-  return journaledList(
+std::vector<Numeral> loggedNumerals(const char *text, size_t bytes) {
+  return loggedList(
       [&] { return mayBePrinted() ? findNumerals({text, bytes}) : std::vector<Numeral>(); });
 }
 
@@ -46,7 +46,7 @@ void Printing::addReals(const void *reals, size_t bytes, size_t realSize) {
 }
 
 void Printing::addText(const char *text, size_t bytes) {
-  std::vector<Numeral> found = journaledNumerals(text, bytes);
+  std::vector<Numeral> found = loggedNumerals(text, bytes);
   if (found.empty())
     return;
   hasNumerals = true;
@@ -75,7 +75,7 @@ void Printing::finish(Stretch to) {
   } else if (const char *text = to.place.address(); to.place.kind == Place::Memory) {
     if (hasTangents)
       markAsPrinted(text, to.bytes);
-    Numerals numerals = keepOnTape(journaledNumerals(text, to.bytes));
+    Numerals numerals = keepOnTape(loggedNumerals(text, to.bytes));
     judge([=] { return judgeMemory(text, to.bytes, numerals); });
   } else {
     losses().noteSent(hasTangents);
@@ -117,7 +117,7 @@ void Parsing::addReals(const void *reals, size_t bytes) {
 
 void Parsing::addText(const char *text, size_t bytes) {
   texts.emplace_back(text, bytes);
-  Numerals numerals = keepOnTape(journaledNumerals(text, bytes));
+  Numerals numerals = keepOnTape(loggedNumerals(text, bytes));
   if (source)
     onReverse(
         [=, source = source] { source->used |= judgeMemory(text, bytes, numerals) != Loss::None; });
@@ -140,7 +140,7 @@ void Parsing::finish(Stretch from) {
   if (from.place.isStored())
     pieces = findPieces(from);
   else if (from.place.kind == Place::Memory)
-    numerals = journaledNumerals(from.place.address(), from.bytes);
+    numerals = loggedNumerals(from.place.address(), from.bytes);
   else if (from.place.kind == Place::Elsewhere)
     losses().noteReceived();
   if (source) {
