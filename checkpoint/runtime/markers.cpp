@@ -5,6 +5,7 @@
 #include "checkpoint/runtime/interface.h"
 #include "checkpoint/runtime/loop.h"
 #include "runtime/replay/rehearsal.h"
+#include "runtime/replay/replay.h"
 #include "runtime/replay/undo_log.h"
 #include "runtime/requests/callback.h"
 #include "runtime/support/error.h"

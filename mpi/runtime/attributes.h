@@ -34,7 +34,7 @@ template <class Call, class... Results> int callOnce(Call call, Results... resul
   forEach(willWrite);
   unlessReplaying([&] { code = call(); });
   logOrReplay(&code, sizeof code);
-  forEach(replayLog);
+  forEach(logOrReplay);
   return code;
 }
 

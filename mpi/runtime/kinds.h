@@ -127,7 +127,7 @@ template <class... Kinds> struct Signature {
       return onceWithText<Function>(arguments...);
     forEachResult(willWrite, arguments...);
     int code = callOnce([&] { return Function(arguments...); });
-    forEachResult(replayLog, arguments...);
+    forEachResult(logOrReplay, arguments...);
     // A replay in Fortran asks the library for the new object's integer.
     (holdIfMade<Kinds>(arguments), ...);
     return code;
@@ -175,7 +175,7 @@ private:
     std::tuple redirected{redirect(std::type_identity<Kinds>(), arguments)...};
     forEachResult(willWrite, arguments...);
     int code = callOnce([&] { return std::apply(Function, redirected); });
-    forEachResult(replayLog, arguments...);
+    forEachResult(logOrReplay, arguments...);
     size_t length = strnlen(text, sizeof text), bytes = length < sizeof text ? length + 1 : 0;
     logOrReplay(&bytes, sizeof bytes);
     logOrReplay(text, bytes);

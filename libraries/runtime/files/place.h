@@ -47,7 +47,7 @@ struct Stretch {
 };
 
 void logOrReplay(Stretch &stretch);
-using runtime::replayLog;
+using runtime::logOrReplay;
 
 /// What `find` returned in the first run.
 template <class Find> Stretch loggedStretch(Find find) {
