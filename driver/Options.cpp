@@ -5,6 +5,7 @@
 #include "core/Diagnostics.h"
 #include "runtime/abi/settings.h"
 
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 
 #include <cstdlib>
