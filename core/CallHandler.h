@@ -16,7 +16,7 @@
 #ifndef EBB_CORE_CALLHANDLER_H
 #define EBB_CORE_CALLHANDLER_H
 
-#include "runtime/abi.h"
+#include "runtime/abi/abi.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
@@ -51,7 +51,7 @@ struct Mode {
   bool mayReplay() const { return reverses() || Repeats; }
 };
 
-/// A function that a runtime function calls back, through runtime/callback.h.
+/// A function that a runtime function calls back, through runtime/requests/callback.h.
 struct Callback {
   /// The function, if it is known. Otherwise each function of `Type` whose address is taken.
   llvm::Function *Target = nullptr;
@@ -67,7 +67,7 @@ struct Callback {
 struct CallRule {
   /// The runtime function, of the same signature, to call instead. Empty to keep the call.
   std::string Replacement;
-  /// The call records actions for the reverse sweep (runtime/sweep.h).
+  /// The call records actions for the reverse sweep (runtime/tape/sweep.h).
   bool HasReverse = false;
   llvm::SmallVector<Callback, 0> Callbacks;
   /// Why the call cannot be differentiated, and the way out. The engine adds the callee's name and

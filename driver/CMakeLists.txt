@@ -1,4 +1,4 @@
-ebb_add_plugin_module(ebb-driver Handlers.cpp Plugin.cpp Requests.cpp Temporaries.cpp)
+ebb_add_plugin_module(ebb-driver Handlers.cpp Options.cpp Plugin.cpp Requests.cpp Temporaries.cpp)
 set_source_files_properties(Plugin.cpp PROPERTIES COMPILE_DEFINITIONS EBB_VERSION="${PROJECT_VERSION}")
 
 # LLVM's symbols come from the compiler or linker that loads the plugin.

@@ -2,7 +2,7 @@
 
 #include "driver/Options.h"
 
-#include "core/Diagnostics.h"
+#include "core/support/Diagnostics.h"
 #include "runtime/abi/settings.h"
 
 #include "llvm/IR/Constants.h"

@@ -3,7 +3,7 @@
 #ifndef EBB_DRIVER_OPTIONS_H
 #define EBB_DRIVER_OPTIONS_H
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 
 namespace ebb {
 

@@ -18,6 +18,7 @@
 #include "core/tuning/Prefetch.h"
 #include "core/tuning/Tuning.h"
 #include "driver/Handlers.h"
+#include "driver/Options.h"
 #include "driver/Requests.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -66,7 +67,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
   explicit DifferentiatePass(PassBuilder &Builder) : Builder(Builder) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
-    std::optional<Options> Settings = optionsFromEnvironment(M.getContext());
+    std::optional<Options> Settings = readOptions(M);
     if (!Settings)
       return PreservedAnalyses::all();
     DebugSession Debugging(sys::Process::GetEnv("EBB_DEBUG").value_or(""), M.getContext());

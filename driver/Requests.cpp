@@ -1,13 +1,10 @@
-//===- Requests.cpp - What the program and its build ask for --------------===//
+//===- Requests.cpp - What the program asks for ---------------------------===//
 
 #include "driver/Requests.h"
 
 #include "core/support/Diagnostics.h"
 #include "core/support/Runtime.h"
 #include "driver/Temporaries.h"
-
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/Process.h"
 
 #include <map>
 
@@ -89,18 +86,6 @@ Value *argumentOf(const Use &Callee, unsigned Position) {
              : nullptr;
 }
 
-std::optional<bool> readSwitch(StringRef Name, bool Default, LLVMContext &Context) {
-  std::string Text = sys::Process::GetEnv(Name).value_or("");
-  std::optional<bool> Value = StringSwitch<std::optional<bool>>(Text)
-                                  .Case("", Default)
-                                  .Case("on", true)
-                                  .Case("off", false)
-                                  .Default(std::nullopt);
-  if (!Value)
-    reportError(Context, Name + " is '" + Text + "'. Set it to 'on' or 'off'.");
-  return Value;
-}
-
 class RequestHandler : public CallHandler {
   bool protect(Module &M) override {
     refuseTemporaryVariables(M);
@@ -117,20 +102,6 @@ class RequestHandler : public CallHandler {
 };
 
 } // namespace
-
-std::optional<Options> optionsFromEnvironment(LLVMContext &Context) {
-  Options Settings;
-  for (auto [Name, Field] : {std::pair("EBB_ANALYSES", &Options::Analyses),
-                             {"EBB_PRINT_PLANS", &Options::PrintPlans},
-                             {"EBB_FIND_NAN", &Options::FindNaN},
-                             {"EBB_EXPLAIN", &Options::Explain}}) {
-    std::optional<bool> Value = readSwitch(Name, Settings.*Field, Context);
-    if (!Value)
-      return std::nullopt;
-    Settings.*Field = *Value;
-  }
-  return Settings;
-}
 
 SmallVector<Demand, 0> findDemands(Module &M) {
   Callback AnyObjective = {

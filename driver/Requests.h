@@ -1,4 +1,4 @@
-//===- Requests.h - What the program and its build ask for ----------------===//
+//===- Requests.h - What the program asks for -----------------------------===//
 
 #ifndef EBB_DRIVER_REQUESTS_H
 #define EBB_DRIVER_REQUESTS_H
@@ -6,9 +6,6 @@
 #include "core/program/Program.h"
 
 namespace ebb {
-
-/// Reports an error and returns nothing if a setting is mistyped.
-std::optional<Options> optionsFromEnvironment(llvm::LLVMContext &Context);
 
 /// A mode that the program asks for, and the functions that it passes to its requests.
 struct Demand {

@@ -1,11 +1,11 @@
 //===- Accesses.cpp - Announcing reads and writes to the runtime ----------===//
 //
-// The runtime must hear of each byte before its first write (checkpoint/runtime/state.h), and for
+// The runtime must hear of each byte before its first write (runtime/replay/state.h), and for
 // a recording before its first read. It may hear early, and often, but not of bytes beyond the
 // object.
 //
 //  - An access that steps through memory in each iteration of a counted loop is announced once,
-//    before the loop, or before the nest if the rows join up. Such loops vectorise as before.
+//    before the loop, or before the loop nest if the rows join up. Such loops vectorise as before.
 //  - Any other access tests the runtime's bitmap inline, and calls it only for new bytes.
 //    Neighbours in a block share one test. In a replay there is no bitmap.
 //
@@ -16,7 +16,7 @@
 
 #include "checkpoint/pass/Rewrites.h"
 #include "core/CallHandler.h"
-#include "core/LLVMVersions.h"
+#include "core/support/LLVMVersions.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"

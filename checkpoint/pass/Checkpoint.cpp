@@ -43,16 +43,16 @@ StringRef calleeName(const Instruction &I) {
 /// Such code only replays what a recording ran, and must make the same calls of the runtime.
 static bool followsRecording(Mode M) { return M.Shape.purpose == abi::Purpose::PushForward; }
 
-/// The models that may be on the stack while a marked loop runs.
-static SetVector<Function *> findLiveAtLoops(ArrayRef<ModelInfo> Models) {
+/// The clones that may be on the stack while a marked loop runs.
+static SetVector<Function *> findLiveAtLoops(ArrayRef<CloneInfo> Clones) {
   SetVector<Function *> Live;
   DenseMap<Function *, SmallVector<Function *>> Callers;
-  for (const ModelInfo &Model : Models) {
-    for (Function *Callee : Model.Callees)
-      Callers[Callee].push_back(Model.Body);
-    if (any_of(instructions(*Model.Body),
+  for (const CloneInfo &Clone : Clones) {
+    for (Function *Callee : Clone.Callees)
+      Callers[Callee].push_back(Clone.Body);
+    if (any_of(instructions(*Clone.Body),
                [](Instruction &I) { return calleeName(I) == routines::run_loop.Name; }))
-      Live.insert(Model.Body);
+      Live.insert(Clone.Body);
   }
   for (size_t Next = 0; Next != Live.size(); ++Next)
     for (Function *Caller : Callers[Live[Next]])
@@ -108,14 +108,14 @@ public:
     return Rule;
   }
 
-  void lower(ArrayRef<ModelInfo> Models, Mode M) override {
-    SetVector<Function *> Live = findLiveAtLoops(Models);
+  void lower(ArrayRef<CloneInfo> Clones, Mode M) override {
+    SetVector<Function *> Live = findLiveAtLoops(Clones);
     for (Function *F : Live)
       moveToHeap(*F, Objects::All);
-    for (const ModelInfo &Model : Models) {
-      HasFixedPoints |= any_of(instructions(*Model.Body), runsFixedPoint);
+    for (const CloneInfo &Clone : Clones) {
+      HasFixedPoints |= any_of(instructions(*Clone.Body), runsFixedPoint);
       if (M.reverses())
-        announceFloatModes(*Model.Body);
+        announceFloatModes(*Clone.Body);
     }
     TracksWrites = followsRecording(M) ? HasFixedPoints : !Live.empty() || M.Repeats;
     TracksReads = TracksWrites && M.KeepsReads && !followsRecording(M);

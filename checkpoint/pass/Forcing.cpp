@@ -1,7 +1,7 @@
 //===- Forcing.cpp - Iterations that overrule their tests -----------------===//
 //
 // A fixed point that has converged already leaves its loop at once, perhaps before the update. The
-// runtime then needs whole iterations (checkpoint/runtime/rehearsal.h), and sets a flag for them.
+// runtime then needs whole iterations (runtime/replay/rehearsal.h), and sets a flag for them.
 //
 // It is not enough to overrule the branch that leaves. A `break` may first skip the rest of the
 // body, pass through destructors, and only then leave by a flag. So each exit is traced back to the

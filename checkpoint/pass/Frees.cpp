@@ -1,6 +1,6 @@
 //===- Frees.cpp - Freeing what a recording still needs -------------------===//
 //
-// A recording replays in the program's own memory (checkpoint/runtime/lien.h). So in a program
+// A recording replays in the program's own memory (runtime/replay/pinned_memory.h). So in a program
 // that may have such a recording, whatever frees memory asks the runtime first. This is the one
 // change that ebb makes to the user's functions. It comes after the optimiser, which it would
 // hinder.
@@ -46,7 +46,7 @@ bool guardFrees(Module &M) {
 #define EBB_HEAP_FUNCTION(Symbol, Name, Frees, Result, Parameters)                                 \
   if (Frees)                                                                                       \
     guard(M, #Symbol, "__ebb_guarded_" #Name);
-#include "runtime/heap.def"
+#include "runtime/replay/heap.def"
   guard(M, "munmap", "__ebb_guarded_munmap");
   if (M.getPIELevel() != PIELevel::Default || M.getPICLevel() == PICLevel::NotPIC) {
     interpose(M, "free", functionTypeFor(M.getContext(), static_cast<void (*)(void *)>(nullptr)));

@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checkpoint/pass/Rewrites.h"
-#include "core/Diagnostics.h"
+#include "core/support/Diagnostics.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InstIterator.h"

@@ -17,7 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checkpoint/pass/Rewrites.h"
-#include "core/Diagnostics.h"
+#include "core/support/Diagnostics.h"
 
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -274,7 +274,7 @@ private:
   }
 
   /// The optimiser has moved addresses and bounds out of the loop. From the record they would come
-  /// as unrelated numbers, and the step's nests could not tell two fields of a struct, or two rows
+  /// as unrelated numbers, and loop versioning could not tell two fields of a struct, or two rows
   /// of an array. So the step works them out again.
   void repeatIndexArithmetic() {
     DenseMap<Instruction *, Instruction *> Copies;
@@ -413,7 +413,7 @@ bool outlineMarkedLoops(Function &F, Loops Which) {
     Loop *L = findOutermostMarkedLoop(Analyses.Loops, Marks);
     if (!L)
       break;
-    assert(L->isLoopSimplifyForm() && "models have no computed gotos");
+    assert(L->isLoopSimplifyForm() && "clones have no computed gotos");
     Changed = true;
     // The code after a `break` may use an array of the body's, which must outlive the step.
     if (any_of(L->blocks(), growsStack))

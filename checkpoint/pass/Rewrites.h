@@ -4,8 +4,8 @@
 #define EBB_CHECKPOINT_REWRITES_H
 
 #include "checkpoint/runtime/abi.h"
-#include "core/LoopAnalyses.h"
-#include "core/Runtime.h"
+#include "core/support/LoopAnalyses.h"
+#include "core/support/Runtime.h"
 
 namespace ebb::checkpoint {
 

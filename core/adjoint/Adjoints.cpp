@@ -136,7 +136,7 @@ void MemoryAdjoints::addLocked(Instruction &Load, Plane P, Value *Adjoint) {
   });
 }
 
-/// The adjoint of a memcpy has to know of misaligned reals. See runtime/derivatives.cpp.
+/// The adjoint of a memcpy has to know of misaligned reals. See runtime/shadow/derivatives.cpp.
 void MemoryAdjoints::reportIfMisaligned(Instruction &Access, Plane P) {
   uint64_t Size = Access.getDataLayout().getTypeStoreSize(derivativeType(typeOf(Access), P));
   if (alignmentOf(Access) >= realSize(P) || Size < realSize(P) ||

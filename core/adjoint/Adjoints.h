@@ -47,7 +47,7 @@ public:
   MemoryAdjoints(const Plan &ThePlan, const Program &P, llvm::Function &Reverse, Lane Of,
                  Primals &Values, llvm::IRBuilderBase &B);
 
-  /// From now on, this abi::Ledger gets each update in place of the mirror.
+  /// From now on, this abi::Accumulator gets each update in place of the mirror.
   void contributeTo(llvm::Value *To) { Accumulator = To; }
 
   /// mirror(p) += adjoint, for a load or an atomic update.

@@ -4,7 +4,7 @@
 
 #include "core/shadow/AliasScopes.h"
 #include "core/support/Runtime.h"
-#include "runtime/stack_room.h"
+#include "runtime/abi/stack_room.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"

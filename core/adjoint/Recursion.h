@@ -2,7 +2,7 @@
 //
 // The frames of generated code are larger than the primal's. So one function of each cycle of calls
 // begins by testing the stack pointer, and if room is short, has the runtime call it again on a
-// further stack (see runtime/stack_segments.h). Calls through the runtime are tested there.
+// further stack (see runtime/shadow/stack_segments.h). Calls through the runtime are tested there.
 //
 //===----------------------------------------------------------------------===//
 

@@ -3,7 +3,7 @@
 #include "core/adjoint/Registration.h"
 
 #include "core/support/Runtime.h"
-#include "runtime/wrapping.h"
+#include "runtime/support/wrapping.h"
 
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 

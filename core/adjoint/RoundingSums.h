@@ -17,7 +17,7 @@
 namespace ebb {
 
 /// Sums |adjoint| * (bound on the rounding) by source line, in variables of a reverse function. It
-/// does nothing in a mode that bounds no rounding errors. See runtime/rounding.h.
+/// does nothing in a mode that bounds no rounding errors. See runtime/api/rounding.h.
 class RoundingSums {
 public:
   RoundingSums(const Linearization &Terms, Primals &Values, llvm::IRBuilderBase &B)

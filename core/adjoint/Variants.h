@@ -3,7 +3,7 @@
 //   untaped:  (arguments) -> result
 //   forward:  (arguments, where to put its frame) -> result
 //   reverse:  (frame, adjoints of the result) -> (adjoints of the arguments)
-//   direct:   (frame, adjoint of the result, abi::Ledger)
+//   direct:   (frame, adjoint of the result, abi::Accumulator)
 //
 // Only active adjoints are passed, in the order of their lanes, their arguments and their planes.
 // Tangents are part of the clone by then (see tangent/Tangent.h), so forward mode has no variant of

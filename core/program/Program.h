@@ -65,7 +65,7 @@ public:
 
   Clone *cloneWithBody(const llvm::Value *Body) const { return ByBody.lookup(Body); }
   Clone *cloneCalledBy(const llvm::CallBase &Call) const;
-  /// The rule of a handler, or the engine's own for the functions of runtime/abi.def.
+  /// The rule of a handler, or the engine's own for the functions of runtime/abi/abi.def.
   std::optional<CallRule> ruleFor(const llvm::CallBase &Call) const;
 
   /// The planes that the clones compute in.

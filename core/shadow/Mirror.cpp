@@ -4,7 +4,7 @@
 
 #include "core/shadow/AliasScopes.h"
 #include "core/support/Runtime.h"
-#include "runtime/wrapping.h"
+#include "runtime/support/wrapping.h"
 
 using namespace llvm;
 

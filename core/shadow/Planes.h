@@ -9,7 +9,7 @@
 #ifndef EBB_CORE_SHADOW_PLANES_H
 #define EBB_CORE_SHADOW_PLANES_H
 
-#include "runtime/abi.h"
+#include "runtime/abi/abi.h"
 
 #include "llvm/ADT/SmallVector.h"
 

@@ -16,7 +16,7 @@ static FunctionCallee declareFromTable(Module &M, RuntimeFunction Which) {
 #define EBB_FUNCTION(Result, Name, Parameters)                                                     \
   case RuntimeFunction::Name##_:                                                                   \
     return declareRuntimeFunction<Result Parameters>(M, "__ebb_" #Name);
-#include "runtime/abi.def"
+#include "runtime/abi/abi.def"
   }
   llvm_unreachable("not in abi.def");
 }
@@ -40,7 +40,7 @@ CallInst *emitRuntimeCall(IRBuilderBase &B, RuntimeFunction Which, ArrayRef<Valu
 std::optional<RuntimeFunction> runtimeCallee(const CallBase &Call) {
   return StringSwitch<std::optional<RuntimeFunction>>(Call.getCalledOperand()->getName())
 #define EBB_FUNCTION(Result, Name, Parameters) .Case("__ebb_" #Name, RuntimeFunction::Name##_)
-#include "runtime/abi.def"
+#include "runtime/abi/abi.def"
       .Default(std::nullopt);
 }
 
@@ -118,12 +118,12 @@ CallInst *emitContribution(IRBuilderBase &Caller, Value *Accumulator, Value *Pri
       return B.CreateLoad(T, Field(Helper.getArg(0), Offset));
     };
     Value *Address = Helper.getArg(1), *Share = Helper.getArg(2), *Size = Helper.getArg(3);
-    Value *At = B.CreateSub(Address, Read(B.getInt64Ty(), offsetof(abi::Ledger, begin)));
-    Value *Outside = B.CreateICmpUGE(At, Read(B.getInt64Ty(), offsetof(abi::Ledger, bytes)));
-    Value *Distance = Read(B.getInt64Ty(), offsetof(abi::Ledger, distance));
+    Value *At = B.CreateSub(Address, Read(B.getInt64Ty(), offsetof(abi::Accumulator, begin)));
+    Value *Outside = B.CreateICmpUGE(At, Read(B.getInt64Ty(), offsetof(abi::Accumulator, bytes)));
+    Value *Distance = Read(B.getInt64Ty(), offsetof(abi::Accumulator, distance));
     BasicBlock *Inside =
         branchToRareCase(B, B.CreateOr(Outside, B.CreateICmpNE(Size, B.getInt64(sizeof(double)))));
-    LoadInst *End = Read(B.getPtrTy(), offsetof(abi::Ledger, listEnd));
+    LoadInst *End = Read(B.getPtrTy(), offsetof(abi::Accumulator, listEnd));
     B.CreateStore(Address, Field(End, offsetof(abi::Contribution, primal)));
     B.CreateStore(Share, Field(End, offsetof(abi::Contribution, adjoint)));
     B.CreateStore(Size, Field(End, offsetof(abi::Contribution, realSize)));

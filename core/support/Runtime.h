@@ -7,7 +7,7 @@
 #ifndef EBB_CORE_SUPPORT_RUNTIME_H
 #define EBB_CORE_SUPPORT_RUNTIME_H
 
-#include "runtime/abi.h"
+#include "runtime/abi/abi.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -43,10 +43,10 @@ llvm::FunctionCallee declareRuntimeFunction(llvm::Module &M, llvm::StringRef Nam
 /// Declares a runtime function in a module, by its declaration in a header of the runtime.
 #define EBB_DECLARE(M, Name) ::ebb::declareRuntimeFunction<decltype(Name)>(M, #Name)
 
-/// The functions of runtime/abi.def. The underscore keeps `register` legal.
+/// The functions of runtime/abi/abi.def. The underscore keeps `register` legal.
 enum class RuntimeFunction {
 #define EBB_FUNCTION(Result, Name, Parameters) Name##_,
-#include "runtime/abi.def"
+#include "runtime/abi/abi.def"
 };
 
 llvm::FunctionCallee declare(llvm::Module &M, RuntimeFunction Which);
@@ -62,7 +62,7 @@ void emitRuntimeCallIf(llvm::IRBuilderBase &B, llvm::Value *Condition, RuntimeFu
 /// Allocates a multiple of abi::TapeAlignment on the tape.
 llvm::Value *emitTapeAllocation(llvm::IRBuilderBase &B, llvm::Value *Bytes);
 
-/// Enters the adjoint of the real at an address in an abi::Ledger.
+/// Enters the adjoint of the real at an address in an abi::Accumulator.
 llvm::CallInst *emitContribution(llvm::IRBuilderBase &B, llvm::Value *Accumulator,
                                  llvm::Value *Primal, llvm::Value *Adjoint);
 

@@ -130,7 +130,8 @@ std::optional<InspectorCache> InspectorCache::bypass(Loop &Inspector, const Foot
   Cache.Inputs = All.Inputs;
   for (AllocaInst *Variable : Cache.Results)
     Cache.Inputs.push_back(B.CreateLoad(Variable->getAllocatedType(), Variable));
-  abi::MemoShape Counts = {Cache.Inputs.size(), Cache.Results.size(), Cache.Indices.size()};
+  abi::InspectorCacheLayout Counts = {Cache.Inputs.size(), Cache.Results.size(),
+                                      Cache.Indices.size()};
   // The address tells the loops apart, so it must not be shared.
   Constant *Fields = ConstantDataArray::get(
       F.getContext(), ArrayRef<uint64_t>{Counts.inputs, Counts.results, Counts.copies});

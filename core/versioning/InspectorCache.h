@@ -7,7 +7,7 @@
 //   if (!recall(words)) inspector;
 //   if (the test passes) { copies; remember(words); versioned loop }
 //
-// See abi::MemoShape for the words.
+// See abi::InspectorCacheLayout for the words.
 //
 //===----------------------------------------------------------------------===//
 

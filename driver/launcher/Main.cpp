@@ -7,6 +7,7 @@
 #include "driver/launcher/Doctor.h"
 #include "driver/launcher/Mpich.h"
 #include "driver/launcher/Process.h"
+#include "runtime/abi/settings.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -37,12 +38,18 @@ Options:
   --show      print the command instead of running it
   --version   print the versions of ebb and LLVM
   --help      print this text
-
-Environment:
-  EBB_ANALYSES=off   build the same derivatives with every analysis off
-  EBB_EXPLAIN=on     have the program report what it tapes, by source line
-  EBB_FIND_NAN=on    have it name the lines where a derivative stops being finite
 )";
+
+void printHelp() {
+  std::fputs(Help, stdout);
+  for (auto [Stage, When] :
+       {std::pair(ebb::abi::Stage::Build, "linked"), {ebb::abi::Stage::Run, "run"}}) {
+    std::printf("\nEnvironment, when a program is %s:\n", When);
+    for (const ebb::abi::Setting &Row : ebb::abi::AllSettings)
+      if (Row.stage == Stage)
+        std::printf("  %s\n      %s\n", Row.name, Row.help);
+  }
+}
 
 void compile(Arguments Line, bool Show) {
   Toolchain Tools = findToolchain();
@@ -83,7 +90,7 @@ int run(const Arguments &Args) {
   if (First == "settings")
     printSettings();
   else if (First == "--help" || First == "-h")
-    std::fputs(Help, stdout);
+    printHelp();
   else if (First == "--version")
     std::puts("ebb " EBB_VERSION " (LLVM " EBB_LLVM_VERSION ")");
   else if (First.starts_with('-'))

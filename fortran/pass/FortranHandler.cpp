@@ -20,7 +20,7 @@
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/StandIns.h"
 #include "libraries/pass/Transfers.h"
-#include "runtime/journal.h"
+#include "runtime/replay/replay.h"
 
 using namespace llvm;
 

@@ -36,7 +36,7 @@ Value *emitExtent(IRBuilderBase &B, CallBase &Call, const Write &W) {
 Value *emitLogged(IRBuilderBase &B, Value *V) {
   Type *Ty = V->getType();
   if (Ty->isPointerTy())
-    return EBB_EMIT(B, __ebb_journaled_pointer, V);
+    return EBB_EMIT(B, __ebb_logged_pointer, V);
   if (auto *Struct = dyn_cast<StructType>(Ty)) {
     for (unsigned I = 0; I < Struct->getNumElements(); ++I)
       V = B.CreateInsertValue(V, emitLogged(B, B.CreateExtractValue(V, I)), I);
@@ -47,7 +47,7 @@ Value *emitLogged(IRBuilderBase &B, Value *V) {
   Value *Bits = B.CreateBitCast(V, BitsType), *Result = ConstantInt::get(BitsType, 0);
   for (unsigned Shift = 0; Shift < Width; Shift += 64) {
     Value *Word = B.CreateZExtOrTrunc(B.CreateLShr(Bits, Shift), B.getInt64Ty());
-    Word = B.CreateZExtOrTrunc(EBB_EMIT(B, __ebb_journaled_bits, Word), BitsType);
+    Word = B.CreateZExtOrTrunc(EBB_EMIT(B, __ebb_logged_bits, Word), BitsType);
     Result = B.CreateOr(Result, B.CreateShl(Word, Shift));
   }
   return B.CreateBitCast(Result, Ty);
@@ -84,7 +84,7 @@ void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   B.SetCurrentDebugLocation(Call.getDebugLoc());
   B.CreateCondBr(B.CreateIsNotNull(EBB_EMIT(B, __ebb_first_run)), First, After.GetInsertBlock());
   PHINode *Result = Call.use_empty() ? nullptr : After.CreatePHI(Call.getType(), 2);
-  EBB_EMIT(After, __ebb_journal_errno);
+  EBB_EMIT(After, __ebb_log_errno);
   if (!Result)
     return;
   Call.replaceAllUsesWith(emitLoggedResult(After, Call, Result));
@@ -232,8 +232,8 @@ bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
 
 std::optional<CallRule> ruleForEffect(StringRef Name) {
   return StringSwitch<std::optional<CallRule>>(Name)
-      .Cases("__ebb_first_run", "__ebb_journaled_bits", "__ebb_journaled_pointer",
-             "__ebb_journal_errno", "__ebb_before_write", CallRule::passive())
+      .Cases("__ebb_first_run", "__ebb_logged_bits", "__ebb_logged_pointer", "__ebb_log_errno",
+             "__ebb_before_write", CallRule::passive())
       .Cases("__ebb_after_write", "__ebb_after_input", CallRule::swapFor("", /*HasReverse=*/true))
       .Default(std::nullopt);
 }

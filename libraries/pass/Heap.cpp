@@ -1,15 +1,15 @@
 //===- Heap.cpp - The allocation functions of C and C++ -------------------===//
 //
-// Each is swapped for its twin in runtime/heap.h. An allocator that the program defines itself is
-// differentiated like its other code. The forms of new and delete that it leaves to the library
-// call the ones that it defines, as the standard says, so their blocks take the same way.
+// Each is swapped for its twin in runtime/replay/heap.h. An allocator that the program defines
+// itself is differentiated like its other code. The forms of new and delete that it leaves to the
+// library call the ones that it defines, as the standard says, so their blocks take the same way.
 //
 //===----------------------------------------------------------------------===//
 
 #include "libraries/pass/Heap.h"
 
 #include "libraries/pass/Effects.h"
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -83,7 +83,7 @@ public:
     // Stand-ins and other handlers may call the twins by name.
 #define EBB_HEAP_FUNCTION(Symbol, Name, HasReverse, Result, Parameters)                            \
   Rules[#Symbol] = Rules["__ebb_" #Name] = CallRule::swapFor("__ebb_" #Name, HasReverse);
-#include "runtime/heap.def"
+#include "runtime/replay/heap.def"
     Rules["__ebb_enter_arena"] = CallRule::passive();
   }
 

@@ -1,9 +1,9 @@
 //===- Pieces.cpp - A thread's share of a stencil, in pieces --------------===//
 //
 // A versioned loop updates the mirror in place if no other thread is at work on the range that it
-// reads (runtime/shared_updates.h). The shares of a stencil overlap at their edges, so none would
-// qualify. But cut each share into a few pieces, and the pieces that the threads have in hand at
-// one time lie apart. So a worksharing loop that reads its neighbours becomes
+// reads (runtime/shadow/shared_updates.h). The shares of a stencil overlap at their edges, so none
+// would qualify. But cut each share into a few pieces, and the pieces that the threads have in hand
+// at one time lie apart. So a worksharing loop that reads its neighbours becomes
 //
 //   for (left = trips; left != 0; left -= length)
 //     for (length = __ebb_omp_next_piece(trips, left, shortest), k = 0; k != length; ++k)

@@ -1,5 +1,5 @@
 // What recursive generated code shares with the runtime, so that it can move to a further stack
-// before the thread's own runs out. See stack_segments.h and core/Recursion.h.
+// before the thread's own runs out. See stack_segments.h and core/adjoint/Recursion.h.
 #ifndef EBB_RUNTIME_ABI_STACK_ROOM_H
 #define EBB_RUNTIME_ABI_STACK_ROOM_H
 

@@ -1,4 +1,5 @@
-ebb_add_unit_test(protocols-test SOURCES protocols_test.cpp LIBS ebb-mpi-runtime RANKS 6)
+ebb_add_unit_test(protocols-test SOURCES protocols_test.cpp LIBS ebb-mpi-runtime ebb-libraries-runtime
+  RANKS 6)
 
 set(objectives ring.c point_to_point.c collectives.c reductions.c datatypes.c one_sided.c files.c
   queries.c patterns.c checkpointed.c corners.c state.c)
