@@ -147,7 +147,9 @@ SmallVector<Demand, 0> findDemands(Module &M) {
       abi::Shape &Widest = All.Wanted.Shape;
       Widest.tangents = std::max(Widest.tangents, Wanted.Shape.tangents);
       Widest.adjoints = std::max(Widest.adjoints, Wanted.Shape.adjoints);
-      All.Wanted.Repeats |= Wanted.Repeats;
+      // The tangents of a fixed point take further iterations.
+      All.Wanted.Repeats |=
+          Wanted.Repeats || (!Wanted.reverses() && M.getFunction("ebb_fixed_point"));
       All.Wanted.KeepsReads |= Each.Name == "ebb_record";
       All.Roots.push_back(Objective ? Callback{Objective} : AnyObjective);
     }

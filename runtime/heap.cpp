@@ -1,5 +1,6 @@
 #include "runtime/heap.h"
 
+#include "runtime/checkpoint/rehearsal.h"
 #include "runtime/checkpoint/state.h"
 #include "runtime/checkpoint/step_journal.h"
 #include "runtime/derivatives.h"
@@ -188,6 +189,8 @@ bool usesPools(const State *state) {
 }
 
 void *allocateFromPools(size_t bytes, Allocator allocator, State *state) {
+  if (void *block = Rehearsal::improvise(bytes, allocator.alignment))
+    return block;
   struct {
     void *block;
     size_t bytes;
@@ -197,7 +200,7 @@ void *allocateFromPools(size_t bytes, Allocator allocator, State *state) {
   journal(&entry, sizeof entry);
   if (entry.bytes != bytes)
     failToReplay("it allocates a block of another size");
-  return entry.block;
+  return Rehearsal::place(entry.block, bytes, allocator.alignment);
 }
 
 } // namespace
@@ -209,7 +212,7 @@ void *allocate(size_t bytes, Allocator allocator) {
   if (!block || !carriesTangents())
     return block;
   // A snapshot may need the tangents of the block's last life.
-  if (request().secondOrder())
+  if (request().secondOrder() || context().undoLog)
     willWrite(block, malloc_usable_size(block));
   clearDerivatives(block, malloc_usable_size(block));
   return block;
@@ -241,6 +244,8 @@ void deallocate(void *block, Allocator allocator) {
     giveBack(block, allocator);
   else if (!replaying())
     request().extension<Heap>().put(block, allocator, state);
+  else
+    Rehearsal::vacate(block);
 }
 
 void *reallocate(void *block, size_t bytes) {

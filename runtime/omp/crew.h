@@ -18,6 +18,12 @@ public:
   CrewMember(const CrewMember &) = delete;
   ~CrewMember() { current = outer; }
 
+  Company company() const override {
+    const Member &innermost = Member::current();
+    if (&innermost == &member)
+      return Company::Team;
+    return innermost.team.size == 1 ? Company::None : Company::NestedTeam;
+  }
   uint64_t barriersPassed() const override { return member.barriersPassed; }
   void runTogether(const Body &own, const std::function<void(const Body &)> &lead) override;
 
