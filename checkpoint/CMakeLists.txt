@@ -8,4 +8,5 @@ ebb_add_plugin_module(ebb-checkpoint
   Objects.cpp
   Outlining.cpp
   Renewals.cpp
+  Skips.cpp
   Threads.cpp)

@@ -88,8 +88,12 @@ public:
   }
 
   bool prepare(Function &F, Mode M) override {
-    return outlineMarkedLoops(F, M.reverses() || followsRecording(M) ? Loops::All
-                                                                     : Loops::FixedPoints);
+    bool Changed = refuseBypasses(F);
+    Changed |= outlineMarkedLoops(F, M.reverses() || followsRecording(M) ? Loops::All
+                                                                         : Loops::FixedPoints);
+    if (F.getParent()->getFunction("ebb_fixed_point"))
+      Changed |= overruleSmallCorrections(F);
+    return Changed;
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {

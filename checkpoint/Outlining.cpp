@@ -83,6 +83,8 @@ public:
   void run() {
     formLCSSARecursively(L, Analyses.Dominators, &Analyses.Loops, &Analyses.Evolution);
     rotate();
+    if (any_of(L.blocks(), [&](BasicBlock *Block) { return holdsOwnFixedPoint(*Block); }))
+      overruleSkips(L, Analyses);
     Start = L.getLoopPreheader()->getTerminator();
     Place = L.getStartLoc();
     Region.insert(L.block_begin(), L.block_end());
@@ -139,6 +141,12 @@ private:
       LoopRotation(&L, &Analyses.Loops, &AnyTarget, &Analyses.Assumptions, &Analyses.Dominators,
                    &Analyses.Evolution, nullptr, SimplifyQuery(F.getDataLayout()),
                    /*RotationOnly=*/true, LongestTest, /*IsUtilMode=*/false);
+  }
+
+  bool holdsOwnFixedPoint(const BasicBlock &Block) const {
+    return Analyses.Loops.getLoopFor(&Block) == &L && any_of(Block, [](const Instruction &I) {
+             return markerOf(I) == abi::Marker::FixedPoint;
+           });
   }
 
   /// Returns whether one of them is ebb_fixed_point.

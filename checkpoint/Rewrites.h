@@ -44,6 +44,13 @@ bool outlineMarkedLoops(llvm::Function &F, Loops Which);
 /// Makes an iteration run whole, and stay in its loop, whenever `Forced` is true.
 void overruleExits(llvm::Loop &L, const llvm::LoopInfo &Info, llvm::Value *Forced);
 
+/// Lets the runtime overrule the tests of convergence that skip an update: those of a fixed point's
+/// own loop, and those of single unknowns anywhere. The second returns whether there was one.
+void overruleSkips(llvm::Loop &L, LoopAnalyses &Analyses);
+bool overruleSmallCorrections(llvm::Function &F);
+/// Stops the program where a test of convergence goes round a fixed point's loop.
+bool refuseBypasses(llvm::Function &F);
+
 /// Emits whether an iteration gives a phi of its loop's header anything but its old value. Returns
 /// null if each does.
 llvm::Value *maybeEmitIsRenewed(llvm::PHINode &Carried, llvm::Value *Next);

@@ -1,9 +1,11 @@
 #include "runtime/evaluation.h"
 
+#include "runtime/checkpoint/fixed_point.h"
 #include "runtime/checkpoint/rerun.h"
 #include "runtime/checkpoint/tables.h"
 #include "runtime/constants.h"
 #include "runtime/error.h"
+#include "runtime/journal.h"
 
 namespace ebb::runtime {
 
@@ -62,6 +64,8 @@ void Evaluation::forLanes(size_t first, const LaneWork &work) const {
 void Evaluation::runObjective() {
   callPacked(*current.code->find(f), &pack);
   current.notify(&Extension::forwardDone);
+  if (sweep() == Sweep::Tangent && anyMemoryIsTracked())
+    checkForSumsOfIterates(results());
 }
 
 std::vector<Range> Evaluation::results() const {

@@ -15,6 +15,7 @@ target_sources(ebb PRIVATE
   fixed_point.cpp
   float_environment.cpp
   foreign_frees.cpp
+  handles.cpp
   iterates.cpp
   iterations.cpp
   kept_reads.cpp

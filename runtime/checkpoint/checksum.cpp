@@ -44,6 +44,36 @@ Checksum checksumOf(Plane plane, std::span<const Range> ranges, const char *copy
   return checksum;
 }
 
+double toleranceOfChecks() {
+  const bool floats = mirror().planes.size() > mirror().lanes.size();
+  return hasUnorderedSums() ? 1e-3 : floats ? 1e-5 : 1e-9;
+}
+
+template <class T> double sumOf(Range range) {
+  double sum = 0;
+  forEach<T>({&range, 1}, [&](const T *real) { sum += *real; });
+  return sum;
+}
+
+/// A block's sum may have changed in any of its reals, so it counts with the least of their
+/// derivatives. That is zero if the block holds anything dead.
+struct BlockErrors {
+  double harm = 0, scale = 0;
+
+  template <class T> void add(Plane plane, Range range, double first) {
+    double least = HUGE_VAL, size = 0;
+    forEach<T>({&range, 1}, [&](const T *real) {
+      const T derivative = std::abs(*plane.of(real));
+      least = std::min<double>(least, std::isnormal(derivative) ? derivative : 0);
+      if (const double term = std::abs(double{*real} * derivative); std::isfinite(term))
+        size += term;
+    });
+    if (const double error = least * std::abs(sumOf<T>(range) - first); std::isfinite(error))
+      harm += error;
+    scale += size;
+  }
+};
+
 } // namespace
 
 bool hasUnorderedSums() { return request().extension<UnorderedSums>().any; }
@@ -53,7 +83,7 @@ void checkReplay(std::span<const Range> ranges, const char *first, const char *r
     return;
   const Mirror &weights = mirror();
   const size_t planesPerLane = weights.planes.size() / weights.lanes.size();
-  const double tolerance = hasUnorderedSums() ? 1e-3 : planesPerLane > 1 ? 1e-5 : 1e-9;
+  const double tolerance = toleranceOfChecks();
   for (size_t lane = 0; lane < weights.lanes.size(); ++lane) {
     double difference = 0, scale = 0;
     for (Plane plane : std::span(weights.planes).subspan(lane * planesPerLane, planesPerLane)) {
@@ -84,7 +114,33 @@ Sample::Sample(std::span<const Range> ranges, size_t bytes) {
   gather(places, values.data());
 }
 
+void Sample::addBlockSums(std::span<const Range> ranges, size_t bytes) {
+  if (sizeOf(places) == sizeOf(ranges))
+    return;
+  const intptr_t length = Page * (1 + sizeOf(ranges) / Page * sizeof(Block) / bytes);
+  for (Range range : ranges)
+    for (intptr_t at = range.begin; at < range.end && range.size() >= length; at += length) {
+      const Range block = {at, std::min(at + length, range.end)};
+      blocks.push_back({block, sumOf<double>(block), sumOf<float>(block)});
+    }
+}
+
+void Sample::checkBlocks() const {
+  auto isSame = [](const Block &block) { return sumOf<double>(block.range) == block.ofDoubles; };
+  if (std::ranges::all_of(blocks, isSame) || !adjointsArePlain())
+    return;
+  for (Plane plane : mirror().planes) {
+    BlockErrors errors;
+    for (const Block &block : blocks)
+      plane.realSize == sizeof(float) ? errors.add<float>(plane, block.range, block.ofFloats)
+                                      : errors.add<double>(plane, block.range, block.ofDoubles);
+    if (errors.harm > toleranceOfChecks() * errors.scale)
+      failToReplay("the checksum of its numbers differs");
+  }
+}
+
 void Sample::check() const {
+  checkBlocks();
   std::vector<char> now(values.size());
   gather(places, now.data());
   checkReplay(places, values.data(), now.data());

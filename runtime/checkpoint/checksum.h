@@ -6,7 +6,7 @@
 // on, and the difference of two sums estimates the harm done.
 //
 // Adjoints are known only long after the first run, so its values are kept until then. Of a large
-// state that is a sample.
+// state that is a sample, and the sums of its blocks, which show a fault between the samples.
 #ifndef EBB_RUNTIME_CHECKPOINT_CHECKSUM_H
 #define EBB_RUNTIME_CHECKPOINT_CHECKSUM_H
 
@@ -27,11 +27,22 @@ class Sample {
 public:
   /// Copies the ranges, or about so many bytes from all over them.
   Sample(std::span<const Range> ranges, size_t bytes);
+  /// Adds a sum for each block of the same ranges. That reads all of them.
+  void addBlockSums(std::span<const Range> ranges, size_t bytes);
 
   /// Compares it with what memory holds now.
   void check() const;
 
 private:
+  /// A stretch of memory, summed as either kind of real.
+  struct Block {
+    Range range;
+    double ofDoubles, ofFloats;
+  };
+
+  void checkBlocks() const;
+
+  std::vector<Block> blocks;
   std::vector<Range> places;
   std::vector<char> values;
 };

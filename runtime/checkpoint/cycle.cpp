@@ -2,6 +2,7 @@
 
 #include "runtime/checkpoint/access_set.h"
 
+#include <cmath>
 #include <unistd.h>
 
 namespace ebb::runtime {
@@ -149,6 +150,117 @@ private:
   uint64_t mismatch = 0;
 };
 
+template <class T, class Test> bool anyReal(Range range, const char *copy, Test test) {
+  for (intptr_t at = 0; at < range.size() - intptr_t{sizeof(T) - 1}; at += sizeof(T)) {
+    T held, copied;
+    std::memcpy(&held, startOf(range) + at, sizeof held);
+    std::memcpy(&copied, copy + at, sizeof copied);
+    if (test(held, copied))
+      return true;
+  }
+  return false;
+}
+
+/// Shows a test each real in memory, with its copy. Words of eight bytes are taken for doubles,
+/// which also shows the upper one of two floats. Counters and pointers then look subnormal.
+template <class Test> bool anyReal(const Ranges &ranges, const char *copy, Test test) {
+  return std::ranges::any_of(ranges, [&](Range range) {
+    const char *own = std::exchange(copy, copy + range.size());
+    return (range.begin | range.end) % sizeof(double) ? anyReal<float>(range, own, test)
+                                                      : anyReal<double>(range, own, test);
+  });
+}
+
+constexpr auto moves = [](auto a, auto b) {
+  return a != b && (std::isnormal(a) || std::isnormal(b));
+};
+
+constexpr auto hardlyMoves = [](auto before, auto after) {
+  constexpr double Little = 1e-3;
+  return before == 0
+             ? after == 0 || (std::isnormal(after) && std::abs(after) < Little * Little)
+             : std::isnormal(before) && std::abs(after - before) <= Little * std::abs(before);
+};
+
+/// Finds the cycle of a loop whose tests of convergence skip its update, by overruling them.
+class Waker {
+public:
+  explicit Waker(Iterations &iterations)
+      : iterations(iterations), log(iterations.log), begin(iterations.firstWoken = chooseBegin()) {}
+
+  std::optional<Cycle> find() {
+    log.overrulesSkips = iterations.maximum(skipsConvergedUpdate());
+    return log.overrulesSkips ? std::optional(Cycle{begin, begin + findPeriod()}) : std::nullopt;
+  }
+
+private:
+  /// A multiple of the periods that are looked for.
+  static constexpr Step Lead = 6;
+
+  /// If the reals have long stood still, an early start keeps the loop's counter within its bounds.
+  Step chooseBegin() {
+    const Step last = iterations.last();
+    if (last <= Lead)
+      return last;
+    iterations.goTo(last - Lead - 1);
+    const Ranges written = writesOf(last - Lead - 1);
+    std::vector<char> early(sizeOf(written));
+    gather(written, early.data());
+    iterations.runTo(last);
+    return iterations.maximum(anyReal(written, early.data(), moves)) ? last : last - Lead;
+  }
+
+  Pointers pointersNow() const { return findPointers(log.ranges(), *log.rehearsal); }
+
+  Ranges writesOf(Step step) {
+    log.takeWrites();
+    iterations.runTo(step + 1);
+    return log.takeWrites();
+  }
+
+  /// Such an update writes what the iteration otherwise does not, and either hardly changes it or
+  /// lets buffers take turns. The first iteration cannot tell, since it stores all its variables.
+  bool skipsConvergedUpdate() {
+    const Step step = std::max<Step>(begin, 1);
+    iterations.goTo(step);
+    const Iterations::Point start = iterations.here();
+    const Ranges usual = writesOf(step);
+    iterations.returnTo(start);
+    log.overrulesSkips = true;
+    Ranges fresh;
+    for (Range range : writesOf(step))
+      std::ranges::copy(subtract(range, usual), std::back_inserter(fresh));
+    std::vector<char> after(sizeOf(fresh));
+    gather(fresh, after.data());
+    const Pointers pointers = findPointers(fresh, Rehearsal());
+    iterations.returnTo(start);
+    return anyReal(fresh, after.data(), hardlyMoves) ||
+           countMoved(findPointers(fresh, Rehearsal()), pointers) > 0;
+  }
+
+  /// The shortest distance at which an iteration is most like the first.
+  Step findPeriod() {
+    iterations.goTo(begin);
+    const Pointers pointers = pointersNow();
+    const Ranges first = writesOf(begin);
+    Step period = 0;
+    uint64_t mismatch = UINT64_MAX;
+    for (Step distance = 1; distance <= Lead / 2 && mismatch > 0; ++distance) {
+      const uint64_t moved = countMoved(pointers, pointersNow());
+      const Ranges later = writesOf(begin + distance);
+      const uint64_t differences = iterations.maximum(
+          sizeOf(first) + sizeOf(later) - 2 * commonBytes(first, later) + sizeof(void *) * moved);
+      if (differences < mismatch)
+        mismatch = differences, period = distance;
+    }
+    return period;
+  }
+
+  Iterations &iterations;
+  UndoLog &log;
+  const Step begin;
+};
+
 /// Small loops may be very many, and most of them need no search.
 bool oneIterationDoesAll(Iterations &iterations) {
   const Step begin = iterations.last() - 1;
@@ -167,6 +279,9 @@ bool oneIterationDoesAll(Iterations &iterations) {
 } // namespace
 
 Cycle findCycle(Iterations &iterations) {
+  if (iterations.idles())
+    if (std::optional<Cycle> cycle = Waker(iterations).find())
+      return *cycle;
   if (oneIterationDoesAll(iterations))
     return {iterations.last() - 1, iterations.last()};
   return CycleFinder(iterations).find();

@@ -9,7 +9,7 @@
 
 namespace ebb::runtime {
 
-/// One of its ends is the start of the last iteration.
+/// One of its ends is the start of the last iteration, or has the same reals and pointers.
 struct Cycle {
   Step begin, end;
 
@@ -17,6 +17,7 @@ struct Cycle {
 };
 
 /// Replays the latest iterations, and compares what they write and the pointers that they leave.
+/// If tests of convergence have skipped the update in those, it leaves them overruled.
 /// All ranks of the loop find the same cycle.
 Cycle findCycle(Iterations &iterations);
 

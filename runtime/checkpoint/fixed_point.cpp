@@ -85,8 +85,10 @@ public:
       iterations.returnTo(start);
       ofCycle.capture([&] { iterations.runTo(cycle.end, /*taping=*/true); });
     }
-    if (cycle.begin == iterations.last())
+    if (std::exchange(iterations.log.overrulesSkips, false) || cycle.begin == iterations.last()) {
       iterations.returnTo(start);
+      iterations.runTo(iterations.last());
+    }
     if (tangents)
       tangents->impose();
     ofExit.capture([&] { iterations.runLast(/*taping=*/true); });
@@ -158,6 +160,12 @@ void tapeOnlyStep(Iterations &iterations) {
 }
 
 } // namespace
+
+void checkForSumsOfIterates(std::span<const Range> results) {
+  if (TangentIterate::anyUnsettled(results))
+    fail("the result depends on a sum over the iterations of ebb_fixed_point, which is no part of "
+         "the loop's limit. Compute it from the converged state, or use a checkpoint marker.");
+}
 
 Outcome runFixedPoint(const Body &body) {
   Iterations iterations(body);

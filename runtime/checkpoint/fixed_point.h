@@ -12,11 +12,18 @@
 #define EBB_RUNTIME_CHECKPOINT_FIXED_POINT_H
 
 #include "runtime/checkpoint/steps.h"
+#include "runtime/mappings.h"
+
+#include <span>
 
 namespace ebb::runtime {
 
 /// If the first step reaches no ebb_fixed_point, this runs that one alone, as any other code.
 Outcome runFixedPoint(const Body &body);
+
+/// Stops the program if the tangents of these results come from a sum over the iterations of a
+/// fixed point.
+void checkForSumsOfIterates(std::span<const Range> results);
 
 } // namespace ebb::runtime
 

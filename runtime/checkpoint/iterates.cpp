@@ -14,6 +14,10 @@ namespace {
 /// does get this small, and need not be followed further.
 constexpr double Negligible = 1e-50;
 
+/// The tangent of a number that has no limit. Arithmetic passes on the payload of a NaN, to other
+/// ranks too, and conversions keep this part of it.
+constexpr uint64_t Unsettled = 0x7ffd'ebb0'0000'0000, SignBit = uint64_t{1} << 63;
+
 /// Whether a size is a new low since its last peak, or the first of its real.
 bool comesCloser(double size, double &lowest) {
   bool closer = lowest == 0 || size < 0.999 * lowest;
@@ -164,13 +168,28 @@ void TangentIterate::advance(Real &real, T &tangent, double scale, Verdict &verd
 }
 
 /// A sum over the iterations is no part of the limit. It drifts by the same amount in each round,
-/// and keeps the tangent that the program's own iterations gave it.
+/// and gets a tangent that shows in any result that uses it. Where there are adjoints, they find
+/// that out, and it keeps the tangent that the program's own iterations gave it.
 void TangentIterate::impose() const {
+  const bool marks = !request().secondOrder();
   auto next = reals.begin();
   forEachReal([&]<class T>(T &tangent, size_t, size_t) {
     const Real &real = *next++;
-    tangent = static_cast<T>(drifts(real) ? real.first : real.tangent);
+    tangent = static_cast<T>(!drifts(real) ? real.tangent
+                             : marks       ? std::bit_cast<double>(Unsettled)
+                                           : real.first);
   });
+}
+
+bool TangentIterate::anyUnsettled(std::span<const Range> ranges) {
+  bool any = false;
+  for (Plane plane : request().tangents.planes) {
+    auto look = [&](const auto *real) {
+      any |= (std::bit_cast<uint64_t>(double{*plane.of(real)}) & ~SignBit) == Unsettled;
+    };
+    plane.realSize == sizeof(float) ? forEach<float>(ranges, look) : forEach<double>(ranges, look);
+  }
+  return any;
 }
 
 } // namespace ebb::runtime

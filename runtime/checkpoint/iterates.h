@@ -73,6 +73,8 @@ public:
   Verdict advance();
   /// Puts the result in the mirror.
   void impose() const;
+  /// Whether any tangent of these ranges stems from one that never settled.
+  static bool anyUnsettled(std::span<const Range> ranges);
 
 private:
   struct Real {

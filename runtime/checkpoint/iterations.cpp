@@ -40,6 +40,7 @@ Outcome Iterations::runFirst() {
     do {
       beforeStep();
       outcome = runStepFirst(body, *peers, steps++, &records);
+      idleSteps = log.skipped.exchange(false) ? idleSteps + 1 : 0;
     } while (outcome.goesOn && body.header->marker == abi::Marker::FixedPoint);
   }
   if (context().concurrent && (log.synchronized || (mate && mate->barriersPassed() != barriers)))
@@ -49,6 +50,8 @@ Outcome Iterations::runFirst() {
   endsLoop = !outcome.goesOn;
   peers->firstRunEnded(steps);
   dismissPeersIfAlone();
+  // A skip in the last iteration alone leaves enough whole ones, unless the loop is short.
+  idleSteps = static_cast<Step>(maximum(idleSteps > 1 || last() < Fewest ? idleSteps : 0));
   rehearsal.expected = rehearses();
   log.rehearsal = &rehearsal;
   return outcome;
@@ -97,7 +100,7 @@ void Iterations::runTo(Step step, bool taping) {
     if (real == last() && real > 0 && records.at(real - 1).size() > records.at(real).size())
       --real;
     Journal journal(records.at(real));
-    if (position >= last())
+    if (position >= (log.overrulesSkips ? firstWoken : last()))
       rehearsal.beginForced(journal);
     replayStep(body, anyPeers(), real, journal, /*goesOn=*/true);
     rehearsal.forced() ? rehearsal.endForced() : journal.checkFinished();

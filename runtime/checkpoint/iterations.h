@@ -45,7 +45,9 @@ public:
   size_t bytesWrittenBeforeLast() const { return sizes[last() % sizes.size()]; }
   /// Whether it takes no replay to go to an iteration.
   bool remembers(Step step) const { return step > 0 && latest[step % 2].step == step; }
-  bool rehearses() const { return last() < Fewest; }
+  bool rehearses() const { return last() < Fewest || idles(); }
+  /// Whether the loop has ended with iterations in which a test of convergence skipped an update.
+  bool idles() const { return idleSteps > 0; }
 
   /// Goes to the start of an iteration, with the tangents that the first run had there.
   void goTo(Step step);
@@ -61,6 +63,8 @@ public:
   uint64_t maximum(uint64_t number) const;
 
   UndoLog log;
+  /// While skips are overruled, the iterations from this one on are rehearsed.
+  Step firstWoken = 0;
   /// Null once the loop has turned out to talk to no other rank.
   std::unique_ptr<LoopPeers> peers;
 
@@ -84,6 +88,7 @@ private:
   std::array<size_t, Window + 1> sizes{};
   Rehearsal rehearsal;
   bool endsLoop = true;
+  Step idleSteps = 0;
 };
 
 } // namespace ebb::runtime

@@ -8,7 +8,7 @@
 
 namespace ebb::runtime {
 
-static uint64_t fingerprintOf(std::span<const Range> ranges) {
+uint64_t fingerprintOf(std::span<const Range> ranges) {
   uint64_t hash = 0;
   for (Range range : ranges)
     hash = mix(hash, std::hash<std::string_view>()({startOf(range), size_t(range.size())}));

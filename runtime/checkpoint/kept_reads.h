@@ -13,6 +13,8 @@
 
 namespace ebb::runtime {
 
+uint64_t fingerprintOf(std::span<const Range> ranges);
+
 class KeptReads {
 public:
   KeptReads(const AccessSet &read, const ByteSet &written, std::vector<Range> constants);

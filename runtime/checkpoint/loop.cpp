@@ -80,7 +80,11 @@ void Loop::reverse() {
 /// A sample costs little beside the steps that it vouches for.
 void Loop::takeSample(Step step, Step stepsBefore) {
   constexpr Step KiB = 1024;
-  samples.try_emplace(step, state.reachedRanges(), KiB * std::clamp<Step>(4 * stepsBefore, 4, 256));
+  const std::vector<Range> ranges = state.reachedRanges();
+  const size_t bytes = KiB * std::clamp<Step>(4 * stepsBefore, 4, 256);
+  auto [sample, isNew] = samples.try_emplace(step, ranges, bytes);
+  if (constexpr Step StepsToPayForAPass = 32; isNew && stepsBefore >= StepsToPayForAPass)
+    sample->second.addBlockSums(ranges, bytes);
 }
 
 void Loop::store(Step step) {

@@ -33,7 +33,17 @@ void __ebb_lone_fixed_point(double) {
 void __ebb_check_iterations(int64_t count, int mayBeNone) {
   if (sweep() != Sweep::None && count == 0 && !mayBeNone)
     fail("the loop of ebb_fixed_point ended before it reached the marker, so there is no iteration "
-         "to differentiate. Make it run at least once.");
+         "to differentiate. Make it run at least once, and move any test of convergence that "
+         "stands before it into the loop.");
+}
+
+int __ebb_overrules_skip() {
+  UndoLog *log = context().undoLog;
+  if (!log)
+    return false;
+  if (!log->skipped)
+    log->skipped = true;
+  return log->overrulesSkips && log->rehearsal->forced();
 }
 
 static thread_local std::exception_ptr endOfLoop;

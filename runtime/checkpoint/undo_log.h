@@ -45,6 +45,9 @@ public:
   UndoLog *const outer = context().undoLog;
   /// Whether the loop has synchronised with another thread.
   std::atomic<bool> synchronized = false;
+  /// Whether a test of convergence has skipped an update, and whether they are overruled.
+  std::atomic<bool> skipped = false;
+  bool overrulesSkips = false;
   /// Null until the loop's first run has ended.
   Rehearsal *rehearsal = nullptr;
 

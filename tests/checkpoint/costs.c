@@ -3,9 +3,11 @@
 #include "peak_memory.h"
 
 #include <ebb/ebb.h>
+#include <ebb/rules.h>
 
 #include <math.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +103,62 @@ static double drift(void *context) {
   for (int i = 0; i < run.cells; ++i)
     sum += u[i];
   return sum;
+}
+
+/* Replayed steps go wrong in one cell, far from the start of the array. */
+static double glitch(void *context) {
+  const struct run run = *(struct run *)context;
+  for (int i = 0; i < run.cells; ++i)
+    table[i] = x[i % MOST_CELLS];
+  for (int step = 0; step < run.steps; ++step) {
+    ebb_checkpoint_binomial((int)run.argument);
+    table[run.cells / 3] += count_run() > run.steps ? 0.01 : 0;
+    for (int i = 0; i < run.cells; ++i)
+      table[i] += 0.01 * table[i];
+  }
+  double sum = 0;
+  for (int i = 0; i < run.cells; ++i)
+    sum += table[i] * table[i];
+  return sum;
+}
+
+static double test_before_the_loop(void *context) {
+  const struct run run = *(struct run *)context;
+  double y = run.argument;
+  if (fabs(y * y - x[0]) < 1e-12)
+    return y;
+  do {
+    ebb_fixed_point(1e-12);
+    y = 0.5 * (y + x[0] / y);
+  } while (fabs(y * y - x[0]) >= 1e-12);
+  return y;
+}
+
+static void divide(void *context, const double *entries, const double *in, double *out) {
+  (void)entries;
+  *out = *in / *(double *)context;
+}
+
+static double solve_with_context(void *context) {
+  ebb_linear_solve(divide, divide, NULL, context, NULL, 0, x, u, 1);
+  return u[0];
+}
+
+static void changed_context(void) {
+  double pivot = 4, dx = 0, value;
+  ebb_var vars[] = {ebb_wrt(x, &dx, 1), ebb_const(&pivot, 1)};
+  ebb_recording *recording = ebb_record(solve_with_context, &pivot, vars, 2, &value);
+  ebb_pull_back(recording, 1);
+  CHECK(dx == 0.25);
+  pivot = 5;
+  ebb_pull_back(recording, 1);
+}
+
+static double slope_of_settling(bool of_the_sum) {
+  double direction = 1, slope;
+  ebb_var input = ebb_wrt(x, &direction, 1);
+  ebb_directional(settle, &(struct run){NONE, 1, 900, 20, of_the_sum}, &input, 1, &slope);
+  return slope;
 }
 
 /* The promise that the table is constant is broken. */
@@ -252,6 +310,8 @@ static const struct refusal {
     {"sums-its-iterates", settle, {NONE, 1, 50, 20, 1}},
     {"other-numbers", drift, {BINOMIAL, 3, 40, 20, 0}},
     {"other-numbers-in-bulk", drift, {BINOMIAL, 1, 9, MOST_CELLS, 0}},
+    {"other-number-in-one-cell", glitch, {BINOMIAL, 1, 33, 1 << 17, 0}},
+    {"test-before-the-loop", test_before_the_loop, {NONE, 1, 0, 0, 0}},
     {"no-iteration", settle, {NONE, 1, 0, 20, 0}},
     {"removed-loop", settle_once, {NONE, 0, 0, 0, 0}},
     {"small-run", simulate, {WITHIN, MIB, 40, 20, 0}},
@@ -282,6 +342,10 @@ int main(int argc, char **argv) {
     steady();
   else if (!strcmp(argv[1], "cells"))
     cells();
+  else if (!strcmp(argv[1], "changed-context"))
+    changed_context();
+  else if (!strcmp(argv[1], "tangent-of-a-sum"))
+    CHECK(slope_of_settling(false) == 0 && slope_of_settling(true) > 0);
   else if (!strcmp(argv[1], "broken-promise"))
     CHECK(gradient(fill_table, (struct run){NONE, 0, 600, 0, 0})[0] == 1800);
   else

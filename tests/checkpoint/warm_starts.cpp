@@ -171,3 +171,61 @@ OBJECTIVE(warm_in_floats, .single = true, .iterative = true) {
   }
   return y;
 }
+
+/// Warm and cold, the last iterations skip the update and stay in the loop.
+OBJECTIVE(skips_its_update, .iterative = true) {
+  double sum = 0;
+  for (double y : {frozen(std::sqrt(x[0])), 3.0}) {
+    double history[20];
+    for (double &residual : history) {
+      ebb_fixed_point(1e-13);
+      residual = y * y - x[0];
+      if (std::fabs(residual) > 1e-12)
+        y -= residual / (2 * y);
+    }
+    sum += y * x[1] + 1e-30 * frozen(history[19]);
+  }
+  return sum;
+}
+
+OBJECTIVE(skips_a_sweep_and_a_swap, .iterative = true) {
+  return forShortRuns([&](int least) {
+    Vector u = solution(x), next(N), scratch(N);
+    for (int count = 0; count < least * least - least + 1; ++count) {
+      ebb_fixed_point(1e-13);
+      if (relax(scratch.data(), u.data(), x) > 1e-12) {
+        relax(next.data(), u.data(), x);
+        u.swap(next);
+      }
+    }
+    return weigh(u.data(), x);
+  });
+}
+
+OBJECTIVE(skips_single_cells, .iterative = true) {
+  Vector u = solution(x);
+  for (int count = 0; count < 30; ++count) {
+    ebb_fixed_point(1e-13);
+    for (int i = 0; i < N; ++i)
+      if (const double residual = target(u.data(), x, i) - u[i]; std::fabs(residual) > 1e-12)
+        u[i] += 0.9 * residual;
+  }
+  return weigh(u.data(), x);
+}
+
+/// These only look like tests of convergence.
+OBJECTIVE(limited_and_damped, .iterative = true) {
+  double y = 1, damping = 0.5;
+  for (int count = 0; count < 150; ++count) {
+    ebb_fixed_point(1e-13);
+    double step = damping * (x[0] + 0.3 * std::sin(y) - y);
+    if (std::fabs(step) > 0.1)
+      step *= 0.1 / std::fabs(step);
+    y += step;
+    if (std::fabs(y) > 50)
+      y *= 50 / std::fabs(y);
+    if (std::fabs(step) > 10)
+      damping *= 0.5;
+  }
+  return y;
+}
