@@ -114,7 +114,7 @@ static double glitch(void *context) {
     ebb_checkpoint_binomial((int)run.argument);
     table[run.cells / 3] += count_run() > run.steps ? 0.01 : 0;
     for (int i = 0; i < run.cells; ++i)
-      table[i] += 0.01 * table[i];
+      table[i] += 0.01 * sin(table[i]);
   }
   double sum = 0;
   for (int i = 0; i < run.cells; ++i)
@@ -310,7 +310,7 @@ static const struct refusal {
     {"sums-its-iterates", settle, {NONE, 1, 50, 20, 1}},
     {"other-numbers", drift, {BINOMIAL, 3, 40, 20, 0}},
     {"other-numbers-in-bulk", drift, {BINOMIAL, 1, 9, MOST_CELLS, 0}},
-    {"other-number-in-one-cell", glitch, {BINOMIAL, 1, 33, 1 << 17, 0}},
+    {"other-number-in-one-cell", glitch, {BINOMIAL, 1, 40, 1 << 17, 0}},
     {"test-before-the-loop", test_before_the_loop, {NONE, 1, 0, 0, 0}},
     {"no-iteration", settle, {NONE, 1, 0, 20, 0}},
     {"removed-loop", settle_once, {NONE, 0, 0, 0, 0}},
