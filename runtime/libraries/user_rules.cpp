@@ -2,7 +2,7 @@
 // program's arrays, only copies, so they need not care about aliasing, threads or later writes.
 #include "runtime/libraries/user_rules.h"
 
-#include "runtime/constants.h"
+#include "runtime/checkpoint/handles.h"
 #include "runtime/derivatives.h"
 #include "runtime/journal.h"
 #include "runtime/libraries/arguments.h"
@@ -264,11 +264,7 @@ private:
 } // namespace
 
 void requireLasting(const void *handle, const char *what, const char *function) {
-  if (!handle || !request().recorded)
-    return;
-  auto address = reinterpret_cast<intptr_t>(handle);
-  if (std::ranges::none_of(request().extension<Constants>().ranges,
-                           [&](Range range) { return range.contains({address, address + 1}); }))
+  if (handle && request().recorded && !watchHandle(handle))
     fail("a recording cannot copy %s '%s'. Keep that memory as it is until ebb_release, and "
          "promise so by listing it, or its first byte, with ebb_const.",
          what, function);
