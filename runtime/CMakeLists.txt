@@ -37,6 +37,7 @@ ebb_add_runtime_library(ebb
   # belong to the state that is restored, and a replay gets the first run's addresses.
   replay/byte_set.cpp
   replay/checksum.cpp
+  replay/handles.cpp
   replay/heap.cpp
   replay/heap_api.cpp
   replay/kept_reads.cpp

@@ -85,8 +85,10 @@ public:
       iterations.returnTo(start);
       ofCycle.capture([&] { iterations.runTo(cycle.end, /*taping=*/true); });
     }
-    if (cycle.begin == iterations.last())
+    if (std::exchange(iterations.log.overrulesSkips, false) || cycle.begin == iterations.last()) {
       iterations.returnTo(start);
+      iterations.runTo(iterations.last());
+    }
     if (tangents)
       tangents->impose();
     ofExit.capture([&] { iterations.runLast(/*taping=*/true); });

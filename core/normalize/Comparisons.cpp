@@ -5,6 +5,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -154,6 +155,21 @@ Value *behindFence(Value *V) {
   while (isFence(V))
     V = cast<Instruction>(V)->getOperand(0);
   return V;
+}
+
+Value *behindMagnitude(Value *V) {
+  using namespace PatternMatch;
+  V = behindFence(V);
+  if (Value * X; match(V, m_FAbs(m_Value(X))))
+    return behindFence(X);
+  auto *Select = dyn_cast<SelectInst>(V);
+  auto *Test = Select ? dyn_cast<FCmpInst>(Select->getCondition()) : nullptr;
+  if (!Test || Test->getPredicate() != CmpInst::FCMP_OLT ||
+      !match(Test->getOperand(1), m_AnyZeroFP()))
+    return nullptr;
+  Value *Tested = behindFence(Test->getOperand(0));
+  return match(V, m_Select(m_Value(), m_FNeg(m_Specific(Tested)), m_Specific(Tested))) ? Tested
+                                                                                       : nullptr;
 }
 
 } // namespace ebb

@@ -38,6 +38,9 @@ void revealComparisons(llvm::Function &F);
 /// The number behind a fence, or else the value itself.
 llvm::Value *behindFence(llvm::Value *V);
 
+/// The x of which a value is |x|, hidden or not. Otherwise null.
+llvm::Value *behindMagnitude(llvm::Value *V);
+
 } // namespace ebb
 
 #endif

@@ -19,11 +19,10 @@ constexpr unsigned MostDepth = 6;
 
 /// If a number is a sum of magnitudes or of squares, adds the parts that make it zero.
 bool collectPartsOfNorm(Value *V, SmallVectorImpl<Value *> &Parts, unsigned Depth = 0) {
-  Value *X, *Y;
+  Value *X = behindMagnitude(V), *Y;
   V = behindFence(V);
-  if (match(V, m_FAbs(m_Value(X))) || match(V, m_FMul(m_Value(X), m_Deferred(X))) ||
-      match(V, m_Select(m_Value(), m_FNeg(m_Value(X)), m_Deferred(X))))
-    return Parts.push_back(behindFence(X)), true;
+  if (X || match(V, m_FMul(m_Value(X), m_Deferred(X))))
+    return Parts.push_back(X), true;
   if (Depth++ == MostDepth)
     return false;
   if (match(V, m_Intrinsic<Intrinsic::fmuladd>(m_Value(X), m_Deferred(X), m_Value(Y))))

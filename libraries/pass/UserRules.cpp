@@ -58,8 +58,11 @@ std::string sourceName(const Function &F) {
                                                       : displayName(F);
 }
 
-/// A string literal. flang passes a copy of it.
+/// A string literal. flang passes a copy of it, by way of a pair with its length.
 std::optional<StringRef> literalIn(Value *Argument) {
+  if (auto *Part = dyn_cast<ExtractValueInst>(Argument))
+    if (Value *Copy = FindInsertedValue(Part->getAggregateOperand(), Part->getIndices()))
+      Argument = Copy;
   for (User *U : Argument->users())
     if (auto *Copy = dyn_cast<MemTransferInst>(U); Copy && Copy->getDest() == Argument)
       return literalIn(Copy->getSource());

@@ -7,7 +7,7 @@
 #include "libraries/runtime/descriptor.h"
 #include "libraries/runtime/listener.h"
 #include "runtime/api/rounding.h"
-#include "runtime/replay/constants.h"
+#include "runtime/replay/handles.h"
 #include "runtime/replay/peers.h"
 #include "runtime/replay/replay.h"
 #include "runtime/shadow/derivatives.h"
@@ -297,11 +297,7 @@ bool othersMayWait() {
 }
 
 void requireLasting(const void *handle, const char *what, const char *function) {
-  if (!handle || !request().recorded)
-    return;
-  auto address = reinterpret_cast<intptr_t>(handle);
-  if (std::ranges::none_of(request().extension<Constants>().ranges,
-                           [&](Range range) { return range.contains({address, address + 1}); }))
+  if (handle && request().recorded && !watchHandle(handle))
     fail("a recording cannot copy %s '%s'. Keep that memory as it is until ebb_release, and "
          "promise so by listing it, or its first byte, with ebb_const.",
          what, function);

@@ -1,6 +1,7 @@
 #include "runtime/requests/evaluation.h"
 
 #include "runtime/replay/constants.h"
+#include "runtime/replay/replay.h"
 #include "runtime/replay/rerun.h"
 #include "runtime/replay/tables.h"
 #include "runtime/requests/poison.h"
@@ -67,6 +68,8 @@ void Evaluation::forLanes(size_t first, const LaneWork &work) const {
 void Evaluation::runObjective() {
   callPacked(*current.code->find(f), &pack);
   current.notify(&Extension::forwardDone);
+  if (sweep() == Sweep::Tangent && anyMemoryIsTracked())
+    stopIfUnsettled(results());
 }
 
 std::vector<Range> Evaluation::results() const {
