@@ -3,6 +3,7 @@
 #include "libraries/pass/Datasets.h"
 
 #include "libraries/pass/Effects.h"
+#include "libraries/pass/Inactive.h"
 #include "libraries/pass/NameTable.h"
 #include "libraries/runtime/files/abi.h"
 
@@ -42,7 +43,7 @@ constexpr NameTable<Access>::Row Accesses[] = {
 
 void announce(CallBase &Call, Access How) {
   IRBuilder<> B(&Call);
-  StringRef Name = calleeOf(Call)->getName();
+  StringRef Name = foreignCalleeName(Call);
   const bool IsFortran = Name.ends_with("_");
   // Fortran counts variables from one.
   auto Identifier = [&](unsigned Index) -> Value * {
@@ -68,9 +69,8 @@ void watchDatasets(ArrayRef<CloneInfo> Clones) {
   SmallVector<std::pair<CallBase *, Access>> Found;
   for (const CloneInfo &Clone : Clones)
     for (CallBase *Call : callsIn(*Clone.Body))
-      if (const Function *Callee = calleeOf(*Call);
-          Callee && Callee->isDeclaration() && !Callee->isIntrinsic() && Call->arg_size() > 2)
-        if (const Access *How = Table.find(Callee->getName()))
+      if (!isa<IntrinsicInst>(Call) && Call->arg_size() > 2)
+        if (const Access *How = Table.find(foreignCalleeName(*Call)))
           Found.emplace_back(Call, *How);
   if (all_equal(map_range(Found, [](const auto &Each) { return Each.second.Writes; })))
     return;

@@ -17,6 +17,8 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
+constexpr StringLiteral ForeignCallee = "ebb-foreign-callee";
+
 /// A function that makes the call. If it throws and there is a personality, it hands the exception
 /// to the runtime and returns zero.
 Function &outline(CallBase &Call, Function *Personality) {
@@ -27,6 +29,7 @@ Function &outline(CallBase &Call, Function *Personality) {
   // Its frame must lie below the clone's. Vectors are passed as the target's features allow.
   F.addFnAttr(Attribute::NoInline);
   F.addFnAttr(Reporting);
+  F.addFnAttr(ForeignCallee, foreignCalleeName(Call));
   F.setUWTableKind(UWTableKind::Default);
   for (StringRef Kind : {"target-cpu", "target-features", "min-legal-vector-width"})
     if (Call.getFunction()->hasFnAttribute(Kind))
@@ -78,6 +81,14 @@ void superviseInactiveCall(CallBase &Call, StringRef Name, Mode Direction) {
   Call.replaceAllUsesWith(Supervised);
   Call.eraseFromParent();
   spellOut(*Supervised, {/*Once=*/true, {}}, Direction);
+}
+
+StringRef foreignCalleeName(const CallBase &Call) {
+  const Function *Callee = calleeOf(Call);
+  if (!Callee)
+    return "";
+  return Callee->isDeclaration() ? Callee->getName()
+                                 : Callee->getFnAttribute(ForeignCallee).getValueAsString();
 }
 
 bool identifyPassedObjects(Function &Clone) {

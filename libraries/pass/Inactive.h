@@ -11,6 +11,10 @@ namespace ebb {
 /// replays leave out. `Name` is the function's, for messages.
 void superviseInactiveCall(llvm::CallBase &Call, llvm::StringRef Name, Mode Direction);
 
+/// The symbol that a call leads to, whether it has been replaced in that way or not. Both calls
+/// have the same arguments. Empty for a function with source.
+llvm::StringRef foreignCalleeName(const llvm::CallBase &Call);
+
 /// Tells the runtime which objects the arguments of such calls point into, as far as inlining has
 /// shown that. Returns whether it changed the clone.
 bool identifyPassedObjects(llvm::Function &Clone);

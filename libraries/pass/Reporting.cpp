@@ -42,6 +42,7 @@ enum class Foreign {
 
 const NameTable<Foreign>::Row ForeignFunctions[] = {
     {Foreign::Harmless, "__kmpc_* __cxa_* __ebb_* _FortranAio{Begin,Output,Set,End,Enable}*"},
+    {Foreign::Harmless, "pthread_{barrier,cond,mutex,rwlock,spin}_* sem_{post,wait,trywait}"},
     {Foreign::Harmless,
      "{,v}{,f}printf __{,v}{,f}printf_chk {,f}puts {,f}putc putchar fwrite f{open,flush,close} "
      "_ZNSo* _ZSt16__ostream_insert* _ZSt4endl* _ZSt5flush* _ZStls*"},
