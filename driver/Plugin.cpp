@@ -9,13 +9,16 @@
 
 #include "checkpoint/pass/Checkpoint.h"
 #include "core/Engine.h"
-#include "core/Gathers.h"
-#include "core/LLVMVersions.h"
-#include "core/Optimizer.h"
-#include "core/Prefetch.h"
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/Contraction.h"
+#include "core/support/Debugging.h"
+#include "core/support/LLVMVersions.h"
+#include "core/support/Optimizer.h"
+#include "core/tuning/Gathers.h"
+#include "core/tuning/Prefetch.h"
+#include "core/tuning/Tuning.h"
 #include "driver/Handlers.h"
+#include "driver/Options.h"
 #include "driver/Requests.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -23,6 +26,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 
@@ -63,9 +67,10 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
   explicit DifferentiatePass(PassBuilder &Builder) : Builder(Builder) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
-    std::optional<Options> Settings = optionsFromEnvironment(M.getContext());
+    std::optional<Options> Settings = readOptions(M);
     if (!Settings)
       return PreservedAnalyses::all();
+    DebugSession Debugging(sys::Process::GetEnv("EBB_DEBUG").value_or(""), M.getContext());
     Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
     // The plain code too, so that a plain call takes the same branches as a request.
     for (Function &F : M)

@@ -1,14 +1,11 @@
-//===- Requests.h - What the program and its build ask for ----------------===//
+//===- Requests.h - What the program asks for -----------------------------===//
 
 #ifndef EBB_DRIVER_REQUESTS_H
 #define EBB_DRIVER_REQUESTS_H
 
-#include "core/Program.h"
+#include "core/program/Program.h"
 
 namespace ebb {
-
-/// Reports an error and returns nothing if a setting is mistyped.
-std::optional<Options> optionsFromEnvironment(llvm::LLVMContext &Context);
 
 /// A mode that the program asks for, and the functions that it passes to its requests.
 struct Demand {

@@ -17,7 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checkpoint/pass/Rewrites.h"
-#include "core/Diagnostics.h"
+#include "core/support/Diagnostics.h"
 
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -83,6 +83,8 @@ public:
   void run() {
     formLCSSARecursively(L, Analyses.Dominators, &Analyses.Loops, &Analyses.Evolution);
     rotate();
+    if (any_of(L.blocks(), [&](BasicBlock *Block) { return holdsOwnFixedPoint(*Block); }))
+      overruleSkips(L, Analyses);
     Start = L.getLoopPreheader()->getTerminator();
     Place = L.getStartLoc();
     Region.insert(L.block_begin(), L.block_end());
@@ -139,6 +141,12 @@ private:
       LoopRotation(&L, &Analyses.Loops, &AnyTarget, &Analyses.Assumptions, &Analyses.Dominators,
                    &Analyses.Evolution, nullptr, SimplifyQuery(F.getDataLayout()),
                    /*RotationOnly=*/true, LongestTest, /*IsUtilMode=*/false);
+  }
+
+  bool holdsOwnFixedPoint(const BasicBlock &Block) const {
+    return Analyses.Loops.getLoopFor(&Block) == &L && any_of(Block, [](const Instruction &I) {
+             return markerOf(I) == abi::Marker::FixedPoint;
+           });
   }
 
   /// Returns whether one of them is ebb_fixed_point.
@@ -274,7 +282,7 @@ private:
   }
 
   /// The optimiser has moved addresses and bounds out of the loop. From the record they would come
-  /// as unrelated numbers, and the step's nests could not tell two fields of a struct, or two rows
+  /// as unrelated numbers, and loop versioning could not tell two fields of a struct, or two rows
   /// of an array. So the step works them out again.
   void repeatIndexArithmetic() {
     DenseMap<Instruction *, Instruction *> Copies;
@@ -413,7 +421,7 @@ bool outlineMarkedLoops(Function &F, Loops Which) {
     Loop *L = findOutermostMarkedLoop(Analyses.Loops, Marks);
     if (!L)
       break;
-    assert(L->isLoopSimplifyForm() && "models have no computed gotos");
+    assert(L->isLoopSimplifyForm() && "clones have no computed gotos");
     Changed = true;
     // The code after a `break` may use an array of the body's, which must outlive the step.
     if (any_of(L->blocks(), growsStack))

@@ -1,7 +1,8 @@
 #include "checkpoint/runtime/iterates.h"
 
-#include "checkpoint/runtime/access_set.h"
-#include "runtime/sweep.h"
+#include "runtime/replay/access_set.h"
+#include "runtime/requests/poison.h"
+#include "runtime/tape/sweep.h"
 
 #include <bit>
 #include <cmath>
@@ -164,12 +165,16 @@ void TangentIterate::advance(Real &real, T &tangent, double scale, Verdict &verd
 }
 
 /// A sum over the iterations is no part of the limit. It drifts by the same amount in each round,
-/// and keeps the tangent that the program's own iterations gave it.
+/// and gets a tangent that shows in any result that uses it. Where there are adjoints, they find
+/// that out, and it keeps the tangent that the program's own iterations gave it.
 void TangentIterate::impose() const {
+  const bool marks = !request().secondOrder();
   auto next = reals.begin();
   forEachReal([&]<class T>(T &tangent, size_t, size_t) {
     const Real &real = *next++;
-    tangent = static_cast<T>(drifts(real) ? real.first : real.tangent);
+    tangent = static_cast<T>(!drifts(real) ? real.tangent
+                             : marks       ? std::bit_cast<double>(Unsettled)
+                                           : real.first);
   });
 }
 

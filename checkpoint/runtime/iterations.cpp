@@ -1,7 +1,7 @@
 #include "checkpoint/runtime/iterations.h"
 
-#include "checkpoint/runtime/state.h"
-#include "runtime/error.h"
+#include "runtime/replay/state.h"
+#include "runtime/support/error.h"
 
 namespace ebb::runtime {
 
@@ -40,6 +40,7 @@ Outcome Iterations::runFirst() {
     do {
       beforeStep();
       outcome = runStepFirst(body, *peers, steps++, &records);
+      idleSteps = log.skipped.exchange(false) ? idleSteps + 1 : 0;
     } while (outcome.goesOn && body.header->marker == abi::Marker::FixedPoint);
   }
   if (context().concurrent && (log.synchronized || (mate && mate->barriersPassed() != barriers)))
@@ -49,6 +50,8 @@ Outcome Iterations::runFirst() {
   endsLoop = !outcome.goesOn;
   peers->firstRunEnded(steps);
   dismissPeersIfAlone();
+  // A skip in the last iteration alone leaves enough whole ones, unless the loop is short.
+  idleSteps = static_cast<Step>(maximum(idleSteps > 1 || last() < Fewest ? idleSteps : 0));
   rehearsal.expected = rehearses();
   log.rehearsal = &rehearsal;
   return outcome;
@@ -96,19 +99,19 @@ void Iterations::runTo(Step step, bool taping) {
     // A last iteration that has left halfway lacks some of the calls.
     if (real == last() && real > 0 && records.at(real - 1).size() > records.at(real).size())
       --real;
-    Journal journal(records.at(real));
-    if (position >= last())
-      rehearsal.beginForced(journal);
-    replayStep(body, anyPeers(), real, journal, /*goesOn=*/true);
-    rehearsal.forced() ? rehearsal.endForced() : journal.checkFinished();
+    ReplayLog replayLog(records.at(real));
+    if (position >= (log.overrulesSkips ? firstWoken : last()))
+      rehearsal.beginForced(replayLog);
+    replayStep(body, anyPeers(), real, replayLog, /*goesOn=*/true);
+    rehearsal.forced() ? rehearsal.endForced() : replayLog.checkFinished();
   }
 }
 
 void Iterations::runLast(bool taping) {
   ContextScope scope(contextFor(taping));
-  Journal journal(records.at(last()));
-  replayStep(body, anyPeers(), last(), journal, !endsLoop);
-  journal.checkFinished();
+  ReplayLog replayLog(records.at(last()));
+  replayStep(body, anyPeers(), last(), replayLog, !endsLoop);
+  replayLog.checkFinished();
 }
 
 } // namespace ebb::runtime

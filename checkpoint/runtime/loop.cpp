@@ -1,7 +1,7 @@
 #include "checkpoint/runtime/loop.h"
 
-#include "checkpoint/runtime/tables.h"
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
+#include "runtime/replay/tables.h"
 
 #include <algorithm>
 
@@ -80,7 +80,11 @@ void Loop::reverse() {
 /// A sample costs little beside the steps that it vouches for.
 void Loop::takeSample(Step step, Step stepsBefore) {
   constexpr Step KiB = 1024;
-  samples.try_emplace(step, state.reachedRanges(), KiB * std::clamp<Step>(4 * stepsBefore, 4, 256));
+  const std::vector<Range> ranges = state.reachedRanges();
+  const size_t bytes = KiB * std::clamp<Step>(4 * stepsBefore, 4, 256);
+  auto [sample, isNew] = samples.try_emplace(step, ranges, bytes);
+  if (constexpr Step StepsToPayForAPass = 32; isNew && stepsBefore >= StepsToPayForAPass)
+    sample->second.addBlockSums(ranges, bytes);
 }
 
 void Loop::store(Step step) {
@@ -100,9 +104,9 @@ void Loop::replay(Step from, Step to, Sweep sweep) {
   reached = to;
   FloatEnvironmentScope environment;
   for (Step step = from; step < to; ++step, ++replayed) {
-    Journal journal(records.at(step));
-    inSweep(sweep, [&] { replayStep(body, *peers, step, journal, step + 1 < steps); });
-    journal.checkFinished();
+    ReplayLog replayLog(records.at(step));
+    inSweep(sweep, [&] { replayStep(body, *peers, step, replayLog, step + 1 < steps); });
+    replayLog.checkFinished();
     if (progress.tick())
       progress.show(strategy->runsLeft());
   }

@@ -4,10 +4,11 @@
 #include "checkpoint/runtime/fixed_point.h"
 #include "checkpoint/runtime/interface.h"
 #include "checkpoint/runtime/loop.h"
-#include "checkpoint/runtime/rehearsal.h"
-#include "checkpoint/runtime/undo_log.h"
-#include "runtime/callback.h"
-#include "runtime/error.h"
+#include "runtime/replay/rehearsal.h"
+#include "runtime/replay/replay.h"
+#include "runtime/replay/undo_log.h"
+#include "runtime/requests/callback.h"
+#include "runtime/support/error.h"
 
 using namespace ebb::runtime;
 using ebb::abi::LoopHeader;
@@ -33,7 +34,17 @@ void __ebb_lone_fixed_point(double) {
 void __ebb_check_iterations(int64_t count, int mayBeNone) {
   if (sweep() != Sweep::None && count == 0 && !mayBeNone)
     fail("the loop of ebb_fixed_point ended before it reached the marker, so there is no iteration "
-         "to differentiate. Make it run at least once.");
+         "to differentiate. Make it run at least once, and move any test of convergence that "
+         "stands before it into the loop.");
+}
+
+int __ebb_overrules_skip() {
+  UndoLog *log = context().undoLog;
+  if (!log)
+    return false;
+  if (!log->skipped)
+    log->skipped = true;
+  return log->overrulesSkips && log->rehearsal->forced();
 }
 
 static thread_local std::exception_ptr endOfLoop;
@@ -55,7 +66,7 @@ static std::exception_ptr runMarked(const Body &body, LoopKind kind) {
     Loop *loop = siblings.loops.emplace_back(std::make_unique<Loop>(body)).get();
     onReverse([loop] { loop->reverse(); });
     exception = loop->runFirst();
-  } else if (context().journal) {
+  } else if (context().replayLog) {
     exception = advanceLoop(body);
   } else {
     runPlainly(body);
@@ -125,7 +136,7 @@ void __ebb_run_loop(ebb::abi::StepFunction *step, LoopHeader *header, LoopKind k
                  const UndoLog *log = context().undoLog;
                  header->forced =
                      log && log != around && log->rehearsal && log->rehearsal->forced();
-                 journalFloatModes();
+                 logFloatModes();
                  return call(step, header) != 0;
                },
                header};

@@ -32,14 +32,14 @@ Value *emitExtent(IRBuilderBase &B, CallBase &Call, const Write &W) {
   llvm_unreachable("unknown extent");
 }
 
-/// Passes a value through the journal, a word at a time.
-Value *emitJournaled(IRBuilderBase &B, Value *V) {
+/// Passes a value through the replay log, a word at a time.
+Value *emitLogged(IRBuilderBase &B, Value *V) {
   Type *Ty = V->getType();
   if (Ty->isPointerTy())
-    return EBB_EMIT(B, __ebb_journaled_pointer, V);
+    return EBB_EMIT(B, __ebb_logged_pointer, V);
   if (auto *Struct = dyn_cast<StructType>(Ty)) {
     for (unsigned I = 0; I < Struct->getNumElements(); ++I)
-      V = B.CreateInsertValue(V, emitJournaled(B, B.CreateExtractValue(V, I)), I);
+      V = B.CreateInsertValue(V, emitLogged(B, B.CreateExtractValue(V, I)), I);
     return V;
   }
   unsigned Width = Ty->getPrimitiveSizeInBits();
@@ -47,7 +47,7 @@ Value *emitJournaled(IRBuilderBase &B, Value *V) {
   Value *Bits = B.CreateBitCast(V, BitsType), *Result = ConstantInt::get(BitsType, 0);
   for (unsigned Shift = 0; Shift < Width; Shift += 64) {
     Value *Word = B.CreateZExtOrTrunc(B.CreateLShr(Bits, Shift), B.getInt64Ty());
-    Word = B.CreateZExtOrTrunc(EBB_EMIT(B, __ebb_journaled_bits, Word), BitsType);
+    Word = B.CreateZExtOrTrunc(EBB_EMIT(B, __ebb_logged_bits, Word), BitsType);
     Result = B.CreateOr(Result, B.CreateShl(Word, Shift));
   }
   return B.CreateBitCast(Result, Ty);
@@ -55,12 +55,12 @@ Value *emitJournaled(IRBuilderBase &B, Value *V) {
 
 /// A stream's operators and fgets return their first argument. It may be on the stack, and then a
 /// replay has it at another address.
-Value *emitJournaledResult(IRBuilderBase &B, CallBase &Call, Value *Result) {
+Value *emitLoggedResult(IRBuilderBase &B, CallBase &Call, Value *Result) {
   Value *First = Call.arg_empty() ? nullptr : Call.getArgOperand(0);
   if (!First || !First->getType()->isPointerTy() || !Result->getType()->isPointerTy())
-    return emitJournaled(B, Result);
-  Value *IsFirst = emitJournaled(B, B.CreateICmpEQ(Result, First));
-  return B.CreateSelect(IsFirst, First, emitJournaled(B, Result));
+    return emitLogged(B, Result);
+  Value *IsFirst = emitLogged(B, B.CreateICmpEQ(Result, First));
+  return B.CreateSelect(IsFirst, First, emitLogged(B, Result));
 }
 
 /// Makes a block that is entered only when the call has returned.
@@ -84,10 +84,10 @@ void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   B.SetCurrentDebugLocation(Call.getDebugLoc());
   B.CreateCondBr(B.CreateIsNotNull(EBB_EMIT(B, __ebb_first_run)), First, After.GetInsertBlock());
   PHINode *Result = Call.use_empty() ? nullptr : After.CreatePHI(Call.getType(), 2);
-  EBB_EMIT(After, __ebb_journal_errno);
+  EBB_EMIT(After, __ebb_log_errno);
   if (!Result)
     return;
-  Call.replaceAllUsesWith(emitJournaledResult(After, Call, Result));
+  Call.replaceAllUsesWith(emitLoggedResult(After, Call, Result));
   Result->addIncoming(Constant::getNullValue(Call.getType()), Head);
   Result->addIncoming(&Call, First);
 }
@@ -232,8 +232,8 @@ bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
 
 std::optional<CallRule> ruleForEffect(StringRef Name) {
   return StringSwitch<std::optional<CallRule>>(Name)
-      .Cases("__ebb_first_run", "__ebb_journaled_bits", "__ebb_journaled_pointer",
-             "__ebb_journal_errno", "__ebb_before_write", CallRule::passive())
+      .Cases("__ebb_first_run", "__ebb_logged_bits", "__ebb_logged_pointer", "__ebb_log_errno",
+             "__ebb_before_write", CallRule::passive())
       .Cases("__ebb_after_write", "__ebb_after_input", CallRule::swapFor("", /*HasReverse=*/true))
       .Default(std::nullopt);
 }

@@ -1,15 +1,15 @@
 //===- Heap.cpp - The allocation functions of C and C++ -------------------===//
 //
-// Each is swapped for its twin in runtime/heap.h. An allocator that the program defines itself is
-// differentiated like its other code. The forms of new and delete that it leaves to the library
-// call the ones that it defines, as the standard says, so their blocks take the same way.
+// Each is swapped for its twin in runtime/replay/heap.h. An allocator that the program defines
+// itself is differentiated like its other code. The forms of new and delete that it leaves to the
+// library call the ones that it defines, as the standard says, so their blocks take the same way.
 //
 //===----------------------------------------------------------------------===//
 
 #include "libraries/pass/Heap.h"
 
 #include "libraries/pass/Effects.h"
-#include "runtime/heap.h"
+#include "runtime/replay/heap.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -41,7 +41,7 @@ bool forwardToReplacement(CallBase &Call) {
   return false;
 }
 
-/// Whether a function, or the one that it is the model of, replaces a global operator new.
+/// Whether a function, or the one that it is the clone of, replaces a global operator new.
 bool isGlobalAllocator(const Function &F) {
   StringRef Name = F.getName().split('.').first;
   if (F.isDeclaration() || !(Name.consume_front("_Znwm") || Name.consume_front("_Znam")))
@@ -67,12 +67,12 @@ bool keepsBlocks(const Function &Allocator) {
   });
 }
 
-bool guardArena(Function &Model) {
+bool guardArena(Function &Clone) {
   constexpr StringLiteral Guarded = "ebb-arena";
-  if (!isGlobalAllocator(Model) || Model.hasFnAttribute(Guarded) || !keepsBlocks(Model))
+  if (!isGlobalAllocator(Clone) || Clone.hasFnAttribute(Guarded) || !keepsBlocks(Clone))
     return false;
-  Model.addFnAttr(Guarded);
-  IRBuilder<> B(&*Model.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Clone.addFnAttr(Guarded);
+  IRBuilder<> B(&*Clone.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   EBB_EMIT(B, __ebb_enter_arena);
   return true;
 }
@@ -83,7 +83,7 @@ public:
     // Stand-ins and other handlers may call the twins by name.
 #define EBB_HEAP_FUNCTION(Symbol, Name, HasReverse, Result, Parameters)                            \
   Rules[#Symbol] = Rules["__ebb_" #Name] = CallRule::swapFor("__ebb_" #Name, HasReverse);
-#include "runtime/heap.def"
+#include "runtime/replay/heap.def"
     Rules["__ebb_enter_arena"] = CallRule::passive();
   }
 
@@ -97,9 +97,9 @@ public:
     return Changed;
   }
 
-  bool prepare(Function &Model, Mode) override {
-    bool Changed = guardArena(Model);
-    for (CallBase *Call : callsIn(Model))
+  bool prepare(Function &Clone, Mode) override {
+    bool Changed = guardArena(Clone);
+    for (CallBase *Call : callsIn(Clone))
       if (rule(*Call) && Call->getCalledFunction()->getName().starts_with("_Z"))
         Changed |= forwardToReplacement(*Call);
     return Changed;

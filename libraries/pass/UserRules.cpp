@@ -8,7 +8,7 @@
 
 #include "libraries/pass/UserRules.h"
 
-#include "core/Diagnostics.h"
+#include "core/support/Diagnostics.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/Inactive.h"
 #include "libraries/pass/Listening.h"
@@ -58,8 +58,11 @@ std::string sourceName(const Function &F) {
                                                       : displayName(F);
 }
 
-/// A string literal. flang passes a copy of it.
+/// A string literal. flang passes a copy of it, by way of a pair with its length.
 std::optional<StringRef> literalIn(Value *Argument) {
+  if (auto *Part = dyn_cast<ExtractValueInst>(Argument))
+    if (Value *Copy = FindInsertedValue(Part->getAggregateOperand(), Part->getIndices()))
+      Argument = Copy;
   for (User *U : Argument->users())
     if (auto *Copy = dyn_cast<MemTransferInst>(U); Copy && Copy->getDest() == Argument)
       return literalIn(Copy->getSource());
@@ -180,9 +183,9 @@ public:
     return true;
   }
 
-  bool prepare(Function &Model, Mode Direction) override {
+  bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
-    for (CallBase *Call : callsIn(Model)) {
+    for (CallBase *Call : callsIn(Clone)) {
       const Function *Callee = calleeOf(*Call);
       if (!Callee)
         continue;
@@ -191,9 +194,9 @@ public:
       else if (declarations(*Callee).isInactive(*Callee))
         Changed |= surroundInactive(*Call, Direction);
       if (declarations(*Callee).ruleOf(*Callee) || Callee->getName() == "__ebb_solve_values")
-        interposeMPI(*Model.getParent());
+        interposeMPI(*Clone.getParent());
     }
-    return identifyPassedObjects(Model) || Changed;
+    return identifyPassedObjects(Clone) || Changed;
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {

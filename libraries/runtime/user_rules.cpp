@@ -3,14 +3,14 @@
 // A rule may communicate, so under MPI it is called even if this rank has only zeros for it.
 #include "libraries/runtime/user_rules.h"
 
-#include "checkpoint/runtime/peers.h"
 #include "libraries/runtime/arguments.h"
 #include "libraries/runtime/descriptor.h"
 #include "libraries/runtime/listener.h"
-#include "runtime/constants.h"
-#include "runtime/derivatives.h"
-#include "runtime/journal.h"
-#include "runtime/rounding.h"
+#include "runtime/api/rounding.h"
+#include "runtime/replay/handles.h"
+#include "runtime/replay/peers.h"
+#include "runtime/replay/replay.h"
+#include "runtime/shadow/derivatives.h"
 
 #include <algorithm>
 #include <cmath>
@@ -214,7 +214,7 @@ public:
       if (p.isInput())
         keepTangents(p);
     }
-    if (context().journal && Listener::start && othersMayWait())
+    if (context().replayLog && Listener::start && othersMayWait())
       listener = Listener::start();
   }
 
@@ -297,11 +297,7 @@ bool othersMayWait() {
 }
 
 void requireLasting(const void *handle, const char *what, const char *function) {
-  if (!handle || !request().recorded)
-    return;
-  auto address = reinterpret_cast<intptr_t>(handle);
-  if (std::ranges::none_of(request().extension<Constants>().ranges,
-                           [&](Range range) { return range.contains({address, address + 1}); }))
+  if (handle && request().recorded && !watchHandle(handle))
     fail("a recording cannot copy %s '%s'. Keep that memory as it is until ebb_release, and "
          "promise so by listing it, or its first byte, with ebb_const.",
          what, function);

@@ -1,0 +1,99 @@
+//===- Variants.cpp - The functions that are generated from a clone -------===//
+
+#include "core/adjoint/Variants.h"
+
+#include "core/analysis/Activity.h"
+#include "core/program/Calls.h"
+#include "core/shadow/AliasScopes.h"
+
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+using Types = SmallVector<Type *>;
+
+Types parametersOf(const Clone &C) { return Types(C.Body->getFunctionType()->params()); }
+
+Function *declare(const Clone &C, StringRef Kind, Type *Result, const Types &Parameters) {
+  Function &F = *C.Body;
+  StringRef Name = F.getName();
+  Name.consume_back(".clone");
+  Function *Variant = Function::Create(FunctionType::get(Result, Parameters, /*isVarArg=*/false),
+                                       GlobalValue::InternalLinkage, Name + Kind, F.getParent());
+  Variant->addFnAttrs(AttrBuilder(F.getContext(), F.getAttributes().getFnAttrs()));
+  dropEffectAttributes(*Variant);
+  return Variant;
+}
+
+} // namespace
+
+Function *declareUntaped(const Clone &C) {
+  return declare(C, ".untaped", C.Body->getReturnType(), parametersOf(C));
+}
+
+Function *declareDirect(const Clone &C) {
+  Type *Pointer = PointerType::getUnqual(C.Body->getContext());
+  Function *Direct = declare(C, ".direct", Type::getVoidTy(C.Body->getContext()),
+                             {Pointer, C.Body->getReturnType(), Pointer});
+  Direct->addParamAttr(2, Attribute::NoAlias);
+  return Direct;
+}
+
+void declareSweeps(const Clone &C, const Activity &Active, unsigned Lanes, Variants &Declared) {
+  LLVMContext &Context = C.Body->getContext();
+  Type *Pointer = PointerType::getUnqual(Context);
+  Types Parameters = parametersOf(C), Given = {Pointer}, Adjoints;
+  for (unsigned Each = 0; Each != Lanes; ++Each) {
+    for (auto [Parameter, In] : activeParameters(*C.Body, Active))
+      Adjoints.push_back(derivativeType(Parameter->getType(), In));
+    for (Plane In : Active.ofResult(*C.Body).list())
+      Given.push_back(derivativeType(C.Body->getReturnType(), In));
+  }
+  Parameters.push_back(Pointer);
+  Declared.Forward = declare(C, ".forward", C.Body->getReturnType(), Parameters);
+  Type *Result = Adjoints.empty() ? Type::getVoidTy(Context) : StructType::get(Context, Adjoints);
+  Declared.Reverse = declare(C, ".reverse", Result, Given);
+  Declared.Reverse->removeFnAttr(Attribute::NoReturn);
+  Declared.Reverse->setDoesNotThrow();
+}
+
+void copyBody(const Clone &C, Function &Variant, ValueToValueMapTy &VMap) {
+  for (auto [Old, New] : zip(C.Body->args(), Variant.args()))
+    VMap[&Old] = &New;
+  SmallVector<ReturnInst *> Returns;
+  CloneFunctionInto(&Variant, C.Body, VMap, CloneFunctionChangeType::LocalChangesOnly, Returns);
+  Variant.setAttributes(Variant.getAttributes().removeAttributesAtIndex(
+      Variant.getContext(), AttributeList::ReturnIndex));
+  for (Argument &Parameter : Variant.args())
+    for (Attribute::AttrKind Extension : {Attribute::ZExt, Attribute::SExt, Attribute::Nest})
+      Parameter.removeAttr(Extension);
+  dropEffectAttributes(Variant);
+  markProgramAccesses(Variant);
+}
+
+CallBase &callVariant(CallBase &Copy, Function &Variant, ArrayRef<Value *> MoreArguments) {
+  SmallVector<Value *> Arguments(Copy.args());
+  append_range(Arguments, MoreArguments);
+  return createCallLike(Copy, &Variant, Arguments);
+}
+
+void applyRule(CallBase &Copy, const CallRule &Rule) {
+  if (Rule.Replacement.empty())
+    return;
+  LLVMContext &Context = Copy.getContext();
+  Function &Foreign = *Copy.getCalledFunction();
+  bool Throws = !Copy.doesNotThrow();
+  AttributeList Kept = Copy.getAttributes().removeFnAttributes(Context).addRetAttributes(
+      Context, AttrBuilder(Context, Foreign.getAttributes().getRetAttrs()));
+  Copy.setAttributes(Throws ? Kept : Kept.addFnAttribute(Context, Attribute::NoUnwind));
+  Copy.setCallingConv(CallingConv::C);
+  Copy.setCalledFunction(
+      Copy.getModule()->getOrInsertFunction(Rule.Replacement, Copy.getFunctionType()));
+}
+
+} // namespace ebb

@@ -1,0 +1,333 @@
+//===- Clones.cpp - From requests to clones -------------------------------===//
+//
+// Clones are built bottom-up and on demand: each is prepared by the handlers, takes in the
+// clones of its small callees, and is simplified, until nothing changes. Indirect calls and
+// callbacks wait until the clone is known to survive, since a caller that inlines it may see their
+// targets.
+//
+//===----------------------------------------------------------------------===//
+
+#include "core/normalize/Clones.h"
+
+#include "core/normalize/Comparisons.h"
+#include "core/normalize/Contraction.h"
+#include "core/normalize/Expansions.h"
+#include "core/program/Calls.h"
+#include "core/support/Debugging.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Optimizer.h"
+
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+#include <deque>
+
+using namespace llvm;
+
+#define DEBUG_TYPE "clones"
+
+STATISTIC(NumClones, "Functions that are cloned");
+STATISTIC(NumInlined, "Calls that are chosen for inlining");
+
+namespace ebb {
+namespace {
+
+/// Sizes in instructions. A call that stays costs a frame on the tape, and hides its loads from the
+/// loop around it, so a kernel's body is worth far more than a usual inliner would pay.
+constexpr unsigned SmallCallee = 120, LoopBodyCallee = 2500, LargestCaller = 12000;
+constexpr unsigned MostRounds = 8, MostPromotedTargets = 4;
+/// Sizes in bytes. The objects of an inlined callee stay on the stack for as long as the caller
+/// runs, and in a recursion for each level.
+constexpr uint64_t MostInlinedStack = 64 << 10, MostInlinedStackInCycle = 256;
+
+uint64_t stackBytesOf(const Function &F) {
+  uint64_t Bytes = 0;
+  for (const Instruction &I : F.getEntryBlock())
+    if (const auto *Object = dyn_cast<AllocaInst>(&I); Object && Object->isStaticAlloca())
+      Bytes += *Object->getAllocationSize(F.getDataLayout());
+  return Bytes;
+}
+
+SmallVector<CallBase *> trueCallsIn(Function &F) {
+  SmallVector<CallBase *> Calls = callsIn(F);
+  erase_if(Calls, [](CallBase *Call) { return isa<IntrinsicInst>(Call) || Call->isInlineAsm(); });
+  return Calls;
+}
+
+/// Sees through aliases and mismatched prototypes, and takes the default of several versions.
+void resolveCallee(CallBase &Call) {
+  auto *Callee = dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
+  if (auto *Versions =
+          dyn_cast<GlobalIFunc>(Call.getCalledOperand()->stripPointerCastsAndAliases()))
+    for (Instruction &I : instructions(*Versions->getResolverFunction()))
+      for (Value *Operand : I.operands())
+        if (isa<Function>(Operand) && Operand->getName().contains(".default"))
+          Callee = cast<Function>(Operand);
+  if (!Callee || Callee == Call.getCalledFunction())
+    return;
+  Call.setCalledOperand(Callee);
+  if (!Call.getCalledFunction() && isLegalToPromote(Call, Callee))
+    promoteCall(Call, Callee);
+}
+
+class CloneBuilder {
+public:
+  CloneBuilder(Program &P, ArrayRef<Function *> AddressTaken, Optimizer &Opt)
+      : P(P), AddressTaken(AddressTaken), Opt(Opt) {}
+
+  void build(ArrayRef<Callback> Roots) {
+    for (const Callback &Root : Roots)
+      for (Function *Target : targetsOf(Root))
+        Objectives.insert(Target);
+    for (Function *Objective : Objectives)
+      reach(entryOf(*Objective), nullptr);
+    for (; !Unlinked.empty(); Unlinked.pop_front())
+      link(*Unlinked.front());
+    for (Clone &C : P.clones())
+      Opt.forget(*C.Body);
+    P.eraseIf([&](const Clone &C) { return !Reached.contains(&C); });
+    while (!ConcurrentRoots.empty())
+      if (Clone *C = ConcurrentRoots.pop_back_val(); !std::exchange(C->Concurrent, true))
+        append_range(ConcurrentRoots, C->Callees);
+  }
+
+private:
+  SmallVector<Function *> targetsOf(const Callback &Called) const {
+    if (Called.Target)
+      return {Called.Target};
+    return to_vector(make_filter_range(
+        AddressTaken, [&](Function *F) { return F->getFunctionType() == Called.Type; }));
+  }
+
+  Clone &cloneOf(Function &Original) {
+    if (Clone *Known = ByOriginal.lookup(&Original)) {
+      InCycle.insert(find(Unsettled, Known), Unsettled.end());
+      return *Known;
+    }
+    Clone &C = *(ByOriginal[&Original] = &P.add(createClone(Original)));
+    if (Objectives.contains(&Original))
+      C.Objective = &Original;
+    ++NumClones;
+    rememberPlaces(*C.Body);
+    settle(C);
+    return C;
+  }
+
+  Clone &entryOf(Function &Target) {
+    if (Clone *Known = Entries.lookup(&Target))
+      return *Known;
+    Clone &C = *(Entries[&Target] = &P.add(createEntry(Target)));
+    C.EntryOf = &Target;
+    settle(C);
+    return C;
+  }
+
+  void settle(Clone &C) {
+    Function &F = *C.Body;
+    Unsettled.insert(&C);
+    removeUnreachableBlocks(F);
+    Opt.promote(F);
+    for (unsigned Round = 0;; ++Round) {
+      bool Changed = prepare(F);
+      Changed |= bindCalls(F, /*MayInline=*/Round < MostRounds);
+      Changed |= Round > 0 && Round < MostRounds && unrollShortLoops(F);
+      if (Round > 0 && !Changed)
+        break;
+      Opt.simplify(F);
+    }
+    assert(Unsettled.back() == &C && "callees are settled before their callers");
+    Unsettled.pop_back();
+  }
+
+  bool prepare(Function &F) {
+    for (CallBase *Call : trueCallsIn(F))
+      resolveCallee(*Call);
+    bool Changed = false;
+    for (const auto &Handler : P.handlers())
+      Changed |= Handler->prepare(F, P.mode());
+    Changed |= expandMathCalls(F, P);
+    // This is for code that has not been through ebb's compiler, such as the handlers' own.
+    hideComparisons(F);
+    settleRounding(F);
+    return revealConstants(F) || Changed;
+  }
+
+  Function *sourceOf(CallBase &Call) {
+    Function *Callee = Call.getCalledFunction();
+    if (!Callee || P.cloneWithBody(Callee) || P.ruleFor(Call))
+      return nullptr;
+    if (!Callee->isDeclaration())
+      return Callee;
+    auto [Known, IsNew] = StandIns.try_emplace(Callee->getName());
+    for (const auto &Handler : P.handlers())
+      if (IsNew && !Known->second)
+        Known->second = Handler->standIn(*Callee);
+    Function *StandIn = Known->second;
+    return StandIn && StandIn->getFunctionType() == Call.getFunctionType() ? StandIn : nullptr;
+  }
+
+  /// Points calls at clones, and inlines those that are worth it. Returns whether it inlined any.
+  bool bindCalls(Function &F, bool MayInline) {
+    for (CallBase *Call : trueCallsIn(F))
+      if (Function *Source = sourceOf(*Call))
+        callClone(*Call, *cloneOf(*Source).Body);
+    if (!MayInline)
+      return false;
+    Opt.forget(F);
+    const LoopInfo &Loops = Opt.get<LoopAnalysis>(F);
+    unsigned Size = F.getInstructionCount();
+    SmallVector<CallBase *> Chosen;
+    for (CallBase *Call : trueCallsIn(F))
+      if (Clone *Callee = P.cloneCalledBy(*Call);
+          Callee && shouldInline(*Call, *Callee, Size, Loops.getLoopFor(Call->getParent()))) {
+        Size += Callee->Body->getInstructionCount();
+        Chosen.push_back(Call);
+      }
+    NumInlined += Chosen.size();
+    bool Changed = false;
+    for (CallBase *Call : reverse(Chosen)) {
+      InlineFunctionInfo Info;
+      Changed |= InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess();
+    }
+    return Changed;
+  }
+
+  bool shouldInline(CallBase &Call, Clone &Callee, unsigned CallerSize, bool InLoop) {
+    Function &F = *Callee.Body;
+    Function &Caller = *Call.getFunction();
+    bool Recursive = any_of(trueCallsIn(F), [&](CallBase *Inner) {
+      return P.cloneCalledBy(*Inner) == &Callee || Unsettled.contains(P.cloneCalledBy(*Inner));
+    });
+    if (Unsettled.contains(&Callee) || Recursive || !isInlineViable(F).isSuccess() ||
+        Caller.getFnAttribute("target-features") != F.getFnAttribute("target-features"))
+      return false;
+    // An objective stays a function of its own, and takes in all that it can, since it may then be
+    // a small kernel.
+    const Clone &Into = *P.cloneWithBody(&Caller);
+    if (Callee.Objective && Callee.Objective == Into.EntryOf)
+      return false;
+    if (stackBytesOf(F) > (InCycle.contains(&Into) ? MostInlinedStackInCycle : MostInlinedStack))
+      return false;
+    unsigned Size = F.getInstructionCount();
+    if (CallerSize + Size > LargestCaller)
+      return Size <= SmallCallee / 4;
+    return Size <= SmallCallee ||
+           ((InLoop || Into.Objective) && Size <= LoopBodyCallee && hasOnlyShortLoops(F));
+  }
+
+  /// Asks for loops over the corners or components of an element to be unrolled, whatever LLVM's
+  /// limits. Their arrays then become registers, and the loop around them may vectorise.
+  bool unrollShortLoops(Function &F) {
+    constexpr unsigned MostTrips = 27, LargestUnrolled = 2000;
+    constexpr char Request[] = "llvm.loop.unroll.full";
+    Opt.forget(F);
+    bool Changed = false;
+    for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder()) {
+      if (!L->isInnermost() || L->isOutermost() || findOptionMDForLoop(L, Request))
+        continue;
+      unsigned Trips = Opt.get<ScalarEvolutionAnalysis>(F).getSmallConstantTripCount(L), Size = 0;
+      bool Calls = false;
+      for (BasicBlock *Block : L->blocks()) {
+        Size += Block->size();
+        Calls |= any_of(*Block, [](Instruction &I) {
+          return isa<CallBase>(I) && !isa<IntrinsicInst>(I) && I.mayWriteToMemory();
+        });
+      }
+      if (Calls || Trips == 0 || Trips > MostTrips || Trips * Size > LargestUnrolled)
+        continue;
+      LLVMContext &Context = F.getContext();
+      L->setLoopID(makePostTransformationMetadata(
+          Context, nullptr, {}, {MDNode::get(Context, MDString::get(Context, Request))}));
+      Changed = true;
+    }
+    return Changed;
+  }
+
+  bool hasOnlyShortLoops(Function &F) {
+    return all_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), [&](Loop *L) {
+      unsigned Trips = Opt.get<ScalarEvolutionAnalysis>(F).getSmallConstantMaxTripCount(L);
+      return Trips != 0 && Trips <= 32;
+    });
+  }
+
+  void reach(Clone &C, Clone *From) {
+    if (From)
+      From->Callees.insert(&C);
+    if (!Reached.insert(&C).second)
+      return;
+    C.ReachedFrom = From;
+    Unlinked.push_back(&C);
+  }
+
+  static bool isIndirect(const CallBase &Call) { return !isa<Constant>(Call.getCalledOperand()); }
+
+  /// Tests for each target, where they are few. Returns whether there were any such calls.
+  bool promoteIndirectCalls(Function &F) {
+    bool Changed = false;
+    for (CallBase *Call : trueCallsIn(F)) {
+      if (!isIndirect(*Call))
+        continue;
+      SmallVector<Function *> Targets = targetsOf({.Type = Call->getFunctionType()});
+      if (Targets.size() > MostPromotedTargets && !Call->getFunctionType()->isVarArg())
+        continue;
+      for (Function *Target : Targets)
+        promoteCallWithIfThenElse(*Call, Target);
+      callThroughRuntime(*Call); // To say that this target has no derivative.
+      Changed = true;
+    }
+    return Changed;
+  }
+
+  void link(Clone &C) {
+    if (promoteIndirectCalls(*C.Body))
+      settle(C);
+    for (CallBase *Call : trueCallsIn(*C.Body)) {
+      SmallVector<Callback, 0> Callbacks;
+      if (Clone *Callee = P.cloneCalledBy(*Call)) {
+        reach(*Callee, &C);
+      } else if (isIndirect(*Call)) {
+        if (!Call->getFunctionType()->isVarArg())
+          Callbacks.push_back({.Type = Call->getFunctionType()});
+        callThroughRuntime(*Call);
+      } else if (std::optional<CallRule> Rule = P.ruleFor(*Call)) {
+        Callbacks = Rule->Callbacks;
+      }
+      for (const Callback &Called : Callbacks)
+        for (Function *Target : targetsOf(Called)) {
+          Clone &Entry = entryOf(*Target);
+          reach(Entry, &C);
+          P.Replays |= Called.Untaped;
+          if (Called.Concurrent)
+            ConcurrentRoots.push_back(&Entry);
+        }
+    }
+  }
+
+  Program &P;
+  ArrayRef<Function *> AddressTaken;
+  Optimizer &Opt;
+  SetVector<Function *> Objectives;
+  DenseMap<Function *, Clone *> ByOriginal, Entries;
+  StringMap<Function *> StandIns;
+  /// The clones under way, each a callee of the one before.
+  SmallSetVector<const Clone *, 16> Unsettled;
+  SmallPtrSet<const Clone *, 16> InCycle, Reached;
+  std::deque<Clone *> Unlinked;
+  SmallVector<Clone *> ConcurrentRoots;
+};
+
+} // namespace
+
+void buildClones(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> AddressTaken,
+                 Optimizer &Opt) {
+  CloneBuilder(P, AddressTaken, Opt).build(Roots);
+}
+
+} // namespace ebb

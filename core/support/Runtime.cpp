@@ -1,0 +1,170 @@
+//===- Runtime.cpp - Calls into the runtime library -----------------------===//
+
+#include "core/support/Runtime.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace ebb {
+
+static FunctionCallee declareFromTable(Module &M, RuntimeFunction Which) {
+  switch (Which) {
+#define EBB_FUNCTION(Result, Name, Parameters)                                                     \
+  case RuntimeFunction::Name##_:                                                                   \
+    return declareRuntimeFunction<Result Parameters>(M, "__ebb_" #Name);
+#include "runtime/abi/abi.def"
+  }
+  llvm_unreachable("not in abi.def");
+}
+
+FunctionCallee declare(Module &M, RuntimeFunction Which) {
+  FunctionCallee Callee = declareFromTable(M, Which);
+  auto *F = cast<Function>(Callee.getCallee());
+  if (Which != RuntimeFunction::call_)
+    F->setDoesNotThrow();
+  if (Which == RuntimeFunction::stop_ || Which == RuntimeFunction::pieces_collide_)
+    F->setDoesNotReturn();
+  if (Which == RuntimeFunction::stop_ || Which == RuntimeFunction::grow_tape_)
+    F->addFnAttr(Attribute::Cold);
+  return Callee;
+}
+
+CallInst *emitRuntimeCall(IRBuilderBase &B, RuntimeFunction Which, ArrayRef<Value *> Arguments) {
+  return B.CreateCall(declare(*B.GetInsertBlock()->getModule(), Which), Arguments);
+}
+
+std::optional<RuntimeFunction> runtimeCallee(const CallBase &Call) {
+  return StringSwitch<std::optional<RuntimeFunction>>(Call.getCalledOperand()->getName())
+#define EBB_FUNCTION(Result, Name, Parameters) .Case("__ebb_" #Name, RuntimeFunction::Name##_)
+#include "runtime/abi/abi.def"
+      .Default(std::nullopt);
+}
+
+static constexpr StringLiteral HelperPrefix = "ebb.helper.";
+
+/// Calls the helper of this name, which `Define` fills in on first use.
+static Value *emitHelperCall(IRBuilderBase &Caller, StringRef Name, Type *Result,
+                             ArrayRef<Value *> Arguments,
+                             function_ref<void(IRBuilderBase &, Function &)> Define) {
+  Module &M = *Caller.GetInsertBlock()->getModule();
+  std::string FullName = (HelperPrefix + Name).str();
+  Function *Helper = M.getFunction(FullName);
+  if (!Helper) {
+    SmallVector<Type *> Parameters;
+    for (Value *Argument : Arguments)
+      Parameters.push_back(Argument->getType());
+    Helper = Function::Create(FunctionType::get(Result, Parameters, /*isVarArg=*/false),
+                              GlobalValue::InternalLinkage, FullName, M);
+    Helper->setDoesNotThrow();
+    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Helper));
+    Define(B, *Helper);
+  }
+  return Caller.CreateCall(Helper, Arguments);
+}
+
+/// Ends the block with a branch, moves to its rare side, and returns the usual one.
+static BasicBlock *branchToRareCase(IRBuilderBase &B, Value *Condition) {
+  Function *F = B.GetInsertBlock()->getParent();
+  BasicBlock *Rare = BasicBlock::Create(B.getContext(), "", F);
+  BasicBlock *Usual = BasicBlock::Create(B.getContext(), "", F);
+  B.CreateCondBr(Condition, Rare, Usual, MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+  B.SetInsertPoint(Rare);
+  return Usual;
+}
+
+void emitRuntimeCallIf(IRBuilderBase &Caller, Value *Condition, RuntimeFunction Which,
+                       ArrayRef<Value *> Arguments) {
+  FunctionCallee Callee = declare(*Caller.GetInsertBlock()->getModule(), Which);
+  SmallVector<Value *> All = {Condition};
+  append_range(All, Arguments);
+  auto Define = [&](IRBuilderBase &B, Function &Helper) {
+    BasicBlock *Done = branchToRareCase(B, Helper.getArg(0));
+    B.CreateCall(Callee, SmallVector<Value *>(make_pointer_range(drop_begin(Helper.args()))));
+    B.CreateBr(Done);
+    B.SetInsertPoint(Done);
+    B.CreateRetVoid();
+  };
+  emitHelperCall(Caller, Callee.getCallee()->getName(), Caller.getVoidTy(), All, Define);
+}
+
+Value *emitTapeAllocation(IRBuilderBase &Caller, Value *Size) {
+  auto Define = [](IRBuilderBase &B, Function &Helper) {
+    Value *Bytes = Helper.getArg(0);
+    Value *TopField = emitThreadField(B, offsetof(abi::ThreadState, tapeTop));
+    Value *Top = B.CreateLoad(B.getPtrTy(), TopField);
+    Value *End =
+        B.CreateLoad(B.getPtrTy(), emitThreadField(B, offsetof(abi::ThreadState, tapeEnd)));
+    Value *Next = B.CreatePtrAdd(Top, Bytes);
+    BasicBlock *Fits = branchToRareCase(B, B.CreateICmpUGT(Next, End));
+    B.CreateRet(emitRuntimeCall(B, RuntimeFunction::grow_tape_, {Bytes}));
+    B.SetInsertPoint(Fits);
+    B.CreateStore(Next, TopField);
+    B.CreateRet(Top);
+  };
+  return emitHelperCall(Caller, "allocate", Caller.getPtrTy(), {Size}, Define);
+}
+
+CallInst *emitContribution(IRBuilderBase &Caller, Value *Accumulator, Value *Primal,
+                           Value *Adjoint) {
+  auto Define = [](IRBuilderBase &B, Function &Helper) {
+    auto Field = [&](Value *Of, size_t Offset) {
+      return B.CreateInBoundsPtrAdd(Of, B.getInt64(Offset));
+    };
+    auto Read = [&](Type *T, size_t Offset) {
+      return B.CreateLoad(T, Field(Helper.getArg(0), Offset));
+    };
+    Value *Address = Helper.getArg(1), *Share = Helper.getArg(2), *Size = Helper.getArg(3);
+    Value *At = B.CreateSub(Address, Read(B.getInt64Ty(), offsetof(abi::Accumulator, begin)));
+    Value *Outside = B.CreateICmpUGE(At, Read(B.getInt64Ty(), offsetof(abi::Accumulator, bytes)));
+    Value *Distance = Read(B.getInt64Ty(), offsetof(abi::Accumulator, distance));
+    BasicBlock *Inside =
+        branchToRareCase(B, B.CreateOr(Outside, B.CreateICmpNE(Size, B.getInt64(sizeof(double)))));
+    LoadInst *End = Read(B.getPtrTy(), offsetof(abi::Accumulator, listEnd));
+    B.CreateStore(Address, Field(End, offsetof(abi::Contribution, primal)));
+    B.CreateStore(Share, Field(End, offsetof(abi::Contribution, adjoint)));
+    B.CreateStore(Size, Field(End, offsetof(abi::Contribution, realSize)));
+    B.CreateStore(Field(End, sizeof(abi::Contribution)), End->getPointerOperand());
+    B.CreateRetVoid();
+    B.SetInsertPoint(Inside);
+    Value *Sum = B.CreateIntToPtr(B.CreateAdd(Address, Distance), B.getPtrTy());
+    B.CreateStore(B.CreateFAdd(B.CreateLoad(B.getDoubleTy(), Sum), Share), Sum);
+    B.CreateRetVoid();
+  };
+  return cast<CallInst>(emitHelperCall(
+      Caller, "contribute", Caller.getVoidTy(),
+      {Accumulator, Caller.CreatePtrToInt(Primal, Caller.getInt64Ty()),
+       Caller.CreateFPCast(Adjoint, Caller.getDoubleTy()),
+       Caller.getInt64(Adjoint->getType()->isFloatTy() ? sizeof(float) : sizeof(double))},
+      Define));
+}
+
+void inlineRuntimeHelpers(Function &F) {
+  // Inlining splits blocks, and a stack object outside the first one would be dynamic.
+  for (Instruction &I : make_early_inc_range(drop_begin(F.getEntryBlock())))
+    if (isa<AllocaInst>(I) && cast<AllocaInst>(I).isStaticAlloca())
+      I.moveBefore(&F.getEntryBlock().front());
+  SmallVector<CallInst *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      if (Call->getCalledOperand()->getName().starts_with(HelperPrefix))
+        Calls.push_back(Call);
+  // Last first, so that each split of a block moves few instructions.
+  for (CallInst *Call : reverse(Calls)) {
+    InlineFunctionInfo Info;
+    InlineFunction(*Call, Info);
+  }
+}
+
+Value *emitThreadField(IRBuilderBase &B, size_t Offset) {
+  Module &M = *B.GetInsertBlock()->getModule();
+  Type *StateType = ArrayType::get(B.getInt64Ty(), sizeof(abi::ThreadState) / sizeof(int64_t));
+  auto *State = cast<GlobalVariable>(M.getOrInsertGlobal("__ebb_thread", StateType));
+  State->setThreadLocal(true);
+  return B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), B.CreateThreadLocalAddress(State), Offset);
+}
+
+} // namespace ebb

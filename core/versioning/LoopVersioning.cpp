@@ -1,0 +1,306 @@
+//===- LoopVersioning.cpp - Loops that are tested for overlap -------------===//
+
+#include "core/versioning/LoopVersioning.h"
+
+#include "core/normalize/Stack.h"
+#include "core/program/Program.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Debugging.h"
+#include "core/support/Optimizer.h"
+#include "core/support/Runtime.h"
+#include "core/versioning/Inspector.h"
+#include "core/versioning/InspectorCache.h"
+#include "core/versioning/RootLoads.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+#define DEBUG_TYPE "versioning"
+
+STATISTIC(NumVersioned, "Loops that are versioned");
+STATISTIC(NumCached, "Inspectors that have a cache");
+DEBUG_COUNTER(LoopCounter, "ebb-versioning", "Which loops are versioned");
+
+namespace ebb {
+namespace {
+
+constexpr StringLiteral DomainName = "ebb.versioned";
+
+/// A loop of fewer iterations does not repay its test.
+bool isShort(const Loop &L, ScalarEvolution &SE) {
+  constexpr unsigned FewIterations = 32;
+  unsigned Trips = SE.getSmallConstantMaxTripCount(&L);
+  return Trips != 0 && Trips <= FewIterations &&
+         all_of(L, [&](const Loop *Inner) { return isShort(*Inner, SE); });
+}
+
+bool readsReals(const Footprint &Accessed) {
+  return any_of(Accessed.Groups, [](const Footprint::Group &Group) {
+    return any_of(Group.Accesses,
+                  [](const Instruction *I) { return planeOf(I->getType()).has_value(); });
+  });
+}
+
+/// Whether each innermost loop carries a real from one iteration to the next, in a fixed order.
+bool isSequential(const Loop &L) {
+  if (!L.isInnermost())
+    return all_of(L, [](const Loop *Inner) { return isSequential(*Inner); });
+  return any_of(L.getHeader()->phis(), [&](const PHINode &Phi) {
+    const auto *Next = dyn_cast<FPMathOperator>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+    return Next && !Next->hasAllowReassoc();
+  });
+}
+
+void printFootprint(raw_ostream &Out, const Loop &L, const Footprint &Accessed) {
+  Out << "versioning: loop " << L.getName() << " in " << L.getHeader()->getParent()->getName()
+      << " is versioned\n";
+  for (const Footprint::Group &Group : Accessed.Groups) {
+    Out << (Group.Written ? "  writes " : "  reads ");
+    Group.Base->printAsOperand(Out, /*PrintType=*/false);
+    Out << ", accesses: " << Group.Accesses.size() << (Group.Exact ? ", exact\n" : ", estimated\n");
+  }
+}
+
+/// Copies a loop behind a new preheader, which nothing leads to yet.
+BasicBlock *copyLoop(Loop &TheLoop, ValueToValueMapTy &VMap, StringRef Suffix) {
+  Function *F = TheLoop.getHeader()->getParent();
+  BasicBlock *Preheader = BasicBlock::Create(F->getContext(), Suffix.drop_front(), F);
+  VMap[TheLoop.getLoopPreheader()] = Preheader;
+  SmallVector<BasicBlock *> Blocks;
+  for (BasicBlock *Block : TheLoop.blocks())
+    VMap[Block] = Blocks.emplace_back(CloneBasicBlock(Block, VMap, Suffix, F));
+  remapInstructionsInBlocks(Blocks, VMap);
+  BranchInst::Create(Blocks.front(), Preheader);
+  SmallVector<Loop::Edge> Exits;
+  TheLoop.getExitEdges(Exits);
+  for (auto [From, To] : Exits)
+    for (PHINode &Phi : To->phis()) {
+      Value *Incoming = Phi.getIncomingValueForBlock(From);
+      Value *Cloned = VMap.lookup(Incoming);
+      Phi.addIncoming(Cloned ? Cloned : Incoming, cast<BasicBlock>(VMap[From]));
+    }
+  return Preheader;
+}
+
+Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
+  size_t Written = count_if(Groups, [](const AccessGroup *Group) { return Group->Written; });
+  constexpr size_t MostPairsInline = 8;
+  if (Written * (Groups.size() - 1) <= MostPairsInline) {
+    Value *All = B.getTrue();
+    for (size_t I = 0; I != Written; ++I)
+      for (const AccessGroup *Other : Groups.drop_front(I + 1)) {
+        Value *Before = B.CreateICmpSLE(Groups[I]->End, Other->Begin);
+        All = B.CreateAnd(B.CreateOr(Before, B.CreateICmpSLE(Other->End, Groups[I]->Begin)), All);
+      }
+    return All;
+  }
+  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+  Value *Ranges =
+      IRBuilder<>(&Entry.front()).CreateAlloca(ArrayType::get(B.getInt64Ty(), 2 * Groups.size()));
+  for (auto [Index, Group] : enumerate(Groups))
+    for (auto [Field, Bound] : enumerate(std::array{Group->Begin, Group->End}))
+      markTapeAccess(
+          *B.CreateStore(Bound, B.CreateConstGEP1_64(B.getInt64Ty(), Ranges, 2 * Index + Field)));
+  return B.CreateIsNotNull(emitRuntimeCall(
+      B, RuntimeFunction::disjoint_, {Ranges, B.getInt64(Written), B.getInt64(Groups.size())}));
+}
+
+Instruction *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
+  constexpr uint64_t Sparsest = 4, Slack = 4096, LargestEstimate = 256 << 20;
+  Value *Allowed =
+      B.CreateAdd(B.CreateMul(Reached.Traffic, B.getInt64(Sparsest)), B.getInt64(Slack));
+  // An estimate may count a loop that does not run, whose trip count then wraps.
+  if (!Exact)
+    Allowed = B.CreateBinaryIntrinsic(Intrinsic::umin, Allowed, B.getInt64(LargestEstimate));
+  return cast<Instruction>(B.CreateICmpSLE(Reached.End, B.CreateAdd(Reached.Begin, Allowed)));
+}
+
+CallInst *emitCopy(IRBuilderBase &B, Value *Begin, Value *End) {
+  return emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End, B.getInt64(0)});
+}
+
+void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
+  LLVMContext &Context = B.getContext();
+  MDBuilder Builder(Context);
+  MDNode *Domain = Builder.createAnonymousAliasScopeDomain(DomainName);
+  for (AccessGroup *Group : Groups)
+    if (Group->Written) {
+      Group->Scope = MDNode::get(Context, Builder.createAnonymousAliasScope(Domain));
+      B.CreateNoAliasScopeDeclaration(Group->Scope);
+    }
+  for (AccessGroup *Group : Groups) {
+    for (const AccessGroup *Other : Groups)
+      if (Other != Group)
+        Group->ApartFrom = MDNode::concatenate(Group->ApartFrom, Other->Scope);
+    for (Instruction *Access : Group->Accesses)
+      addScopes(*Access, Group->Scope, Group->ApartFrom);
+  }
+}
+
+void version(Loop &TheLoop, const Footprint &Accessed, const FootprintContext &Context,
+             bool Reverses, std::deque<AccessGroup> &All) {
+  assert(TheLoop.getLoopPreheader() && "loops are canonical");
+  assert(is_sorted(Accessed.Groups,
+                   [](const auto &X, const auto &Y) { return X.Written > Y.Written; }) &&
+         "the test takes the written groups to come first");
+  Function &F = *TheLoop.getHeader()->getParent();
+  ValueToValueMapTy VersionedMap, FallbackMap;
+  BasicBlock *Versioned = copyLoop(TheLoop, VersionedMap, ".versioned"),
+             *Fallback = copyLoop(TheLoop, FallbackMap, ".fallback");
+  SmallVector<AccessGroup *> Groups;
+  for (const Footprint::Group &Found : Accessed.Groups) {
+    AccessGroup &Group = All.emplace_back();
+    Group.Header = Versioned->getSingleSuccessor();
+    Group.Written = Found.Written;
+    for (Instruction *Access : Found.Accesses)
+      Group.Accesses.push_back(cast<Instruction>(VersionedMap[Access]));
+    Groups.push_back(&Group);
+  }
+
+  IRBuilder<> Test(BasicBlock::Create(F.getContext(), "test", &F)),
+      Before(Versioned->getTerminator());
+  SmallVector<AllocaInst *> Variables;
+  SmallVector<AccessRange> Ranges =
+      turnIntoInspector(TheLoop, Accessed, Context, *Test.GetInsertBlock(), *Fallback, Variables);
+  Value *Passes = Test.getTrue(), *RowsAreApart = Test.getTrue();
+  for (auto [Group, Found, Reached] : zip(Groups, Accessed.Groups, Ranges)) {
+    Group->Begin = Reached.Begin;
+    Group->End = Reached.End;
+    if (!Reverses)
+      continue;
+    if (Found.Exact)
+      Group->Copy = emitCopy(Before, Reached.Begin, Reached.End);
+    if (Group->Written)
+      RowsAreApart = Test.CreateAnd(Reached.RowsAscend, RowsAreApart);
+    else
+      Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached, Found.Exact), Passes);
+  }
+  if (Reverses)
+    if (auto Cache = InspectorCache::bypass(TheLoop, Accessed, Variables, *Test.GetInsertBlock())) {
+      Cache->remember(Before, Groups);
+      ++NumCached;
+    }
+  for (AccessGroup *Group : Groups)
+    Group->RowsAreApart = RowsAreApart;
+  Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Groups), Passes), Versioned, Fallback,
+                    MDBuilder(F.getContext()).createLikelyBranchWeights());
+  addAliasScopes(Before, Groups);
+
+  EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
+  DominatorTree Dominators(F);
+  PromoteMemToReg(Variables, Dominators);
+}
+
+/// A load that each iteration repeats moves before the loop. Its adjoint is then summed in a
+/// register.
+void hoistInvariantLoads(AccessGroup &Group, const LoopInfo &Loops,
+                         const DominatorTree &Dominators) {
+  for (Instruction *Load : Group.Accesses)
+    for (Loop *L = Loops.getLoopFor(Load->getParent());
+         L && Loops.getLoopFor(Group.Header)->contains(L); L = L->getParentLoop()) {
+      SmallVector<BasicBlock *> Exiting;
+      L->getExitingBlocks(Exiting);
+      bool Changed;
+      if (!all_of(
+              Exiting,
+              [&](BasicBlock *Block) { return Dominators.dominates(Load->getParent(), Block); }) ||
+          !L->makeLoopInvariant(getLoadStorePointerOperand(Load), Changed))
+        break;
+      Load->moveBefore(L->getLoopPreheader()->getTerminator());
+    }
+  erase_if(Group.Accesses,
+           [&](Instruction *Load) { return !Loops.getLoopFor(Group.Header)->contains(Load); });
+}
+
+} // namespace
+
+void withdrawCopy(Instruction &Copy) {
+  Copy.replaceAllUsesWith(Constant::getNullValue(Copy.getType()));
+  Copy.eraseFromParent();
+}
+
+bool isOfWrittenGroup(const Instruction &Access) {
+  const MDNode *Within = Access.getMetadata(LLVMContext::MD_alias_scope);
+  return Within && any_of(Within->operands(), [](const MDOperand &Scope) {
+           const MDNode *Domain = AliasScopeNode(cast<MDNode>(Scope)).getDomain();
+           const auto *Name = dyn_cast<MDString>(Domain->operands().back());
+           return Name && Name->getString() == DomainName;
+         });
+}
+
+void VersionedLoops::addTangentLoad(Instruction &Tangent, const Instruction &Primal,
+                                    Value *Offset) {
+  const AccessGroup *Group = groupOf(&Primal);
+  if (!Group || !Group->Copy)
+    return;
+  AccessGroup *&Twin = Twins[{Group, Offset}];
+  if (!Twin) {
+    IRBuilder<> B(Group->Copy);
+    Value *Begin = B.CreateAdd(Group->Begin, Offset), *End = B.CreateAdd(Group->End, Offset);
+    Twin = &Groups.emplace_back(AccessGroup{
+        Group->Header, Group->Written, {}, Begin, End, emitCopy(B, Begin, End), Group->IsDense});
+  }
+  Twin->Accesses.push_back(&Tangent);
+  ByAccess[&Tangent] = Twin;
+}
+
+VersionedLoops::VersionedLoops(std::deque<AccessGroup> Found) : Groups(std::move(Found)) {
+  for (const AccessGroup &Group : Groups)
+    for (Instruction *Access : Group.Accesses) {
+      assert(!groupOf(Access) && "an access is in one group at most");
+      ByAccess[Access] = &Group;
+    }
+}
+
+VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
+  std::deque<AccessGroup> Groups;
+  if (!P.options().Analyses)
+    return VersionedLoops(Groups);
+  LocalObjects Locals(F, P);
+  hoistRootLoads(F, Opt);
+  SmallVector<BasicBlock *> Headers;
+  for (Loop *L : Opt.get<LoopAnalysis>(F))
+    Headers.push_back(L->getHeader());
+  while (!Headers.empty()) {
+    BlockSet Live = findLiveBlocks(F);
+    FootprintContext Context = {Opt.get<LoopAnalysis>(F),
+                                Opt.get<DominatorTreeAnalysis>(F),
+                                Opt.get<ScalarEvolutionAnalysis>(F),
+                                Opt.get<AAManager>(F),
+                                Locals,
+                                Live};
+    Loop &L = *Context.Loops.getLoopFor(Headers.pop_back_val());
+    auto IsShort = [&](const Loop *Any) { return isShort(*Any, Context.Evolution); };
+    // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
+    // it.
+    if (!Live.contains(L.getHeader()) || IsShort(&L) || (!P.mode().reverses() && isSequential(L)))
+      continue;
+    std::optional<Footprint> Accessed = analyzeFootprint(L, Context);
+    if (!Accessed || (Accessed->Blurred && !all_of(L, IsShort))) {
+      LLVM_DEBUG(dbgs() << "versioning: loop " << L.getName() << " in " << F.getName()
+                        << (Accessed ? " is too coarse\n" : " cannot be inspected\n"));
+      for (Loop *Inner : L)
+        Headers.push_back(Inner->getHeader());
+    } else if (readsReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
+      ++NumVersioned;
+      LLVM_DEBUG(printFootprint(dbgs(), L, *Accessed));
+      version(L, *Accessed, Context, P.mode().reverses(), Groups);
+      Opt.canonicalizeLoops(F);
+    }
+  }
+  for (AccessGroup &Group : Groups)
+    if (!Group.Written)
+      hoistInvariantLoads(Group, Opt.get<LoopAnalysis>(F), Opt.get<DominatorTreeAnalysis>(F));
+  Opt.forget(F);
+  return VersionedLoops(std::move(Groups));
+}
+
+} // namespace ebb
