@@ -91,8 +91,9 @@ public:
     bool Changed = refuseBypasses(F);
     Changed |= outlineMarkedLoops(F, M.reverses() || followsRecording(M) ? Loops::All
                                                                          : Loops::FixedPoints);
+    // This counts as no change, since the optimiser may undo it in each round.
     if (F.getParent()->getFunction("ebb_fixed_point"))
-      Changed |= overruleSmallCorrections(F);
+      overruleSkipsInCallee(F);
     return Changed;
   }
 

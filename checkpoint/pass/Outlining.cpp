@@ -369,6 +369,7 @@ private:
     IRBuilder<> B(Start);
     B.SetCurrentDebugLocation(Place);
     B.CreateMemSet(Record, B.getInt8(0), FirstField, RecordAlignment);
+    Step.addFnAttr(StepAttribute);
     emitCall(B, routines::run_loop, {&Step, Record, B.getInt32(to_underlying(Kind))});
     BasicBlock *Thrown = BasicBlock::Create(Context, "loop.thrown", &F);
     SwitchInst *Switch = B.CreateSwitch(B.CreateLoad(B.getInt64Ty(), field(B, ExitField)), Thrown);

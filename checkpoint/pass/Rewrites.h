@@ -44,10 +44,13 @@ bool outlineMarkedLoops(llvm::Function &F, Loops Which);
 /// Makes an iteration run whole, and stay in its loop, whenever `Forced` is true.
 void overruleExits(llvm::Loop &L, const llvm::LoopInfo &Info, llvm::Value *Forced);
 
+/// Marks the function that the body of a marked loop has become, and its clones.
+constexpr llvm::StringLiteral StepAttribute = "ebb-step";
+
 /// Lets the runtime overrule the tests of convergence that skip an update: those of a fixed point's
-/// own loop, and those of single unknowns anywhere. The second returns whether there was one.
+/// own loop, and those in any function that such a loop may call.
 void overruleSkips(llvm::Loop &L, LoopAnalyses &Analyses);
-bool overruleSmallCorrections(llvm::Function &F);
+void overruleSkipsInCallee(llvm::Function &F);
 /// Stops the program where a test of convergence goes round a fixed point's loop.
 bool refuseBypasses(llvm::Function &F);
 

@@ -14,6 +14,7 @@
 #include "checkpoint/pass/Rewrites.h"
 #include "core/normalize/Comparisons.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/DomTreeUpdater.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -236,6 +237,30 @@ bool skipsCorrection(Instruction &I, bool Outcome, const LoopInfo &Loops) {
          any_of(*Busy, [&](Instruction &Each) { return isCorrection(&Each, Residual); });
 }
 
+/// Whether a branch is that of `if (norm() < tolerance) return; update();` in a function of its
+/// own. Both the norm and the update must take a loop or a call, which a guard on one number does
+/// not.
+bool skipsWholeUpdate(BranchInst &Branch, bool Outcome, LoopAnalyses &Analyses) {
+  BasicBlock *Test = Branch.getParent();
+  std::optional<Smallness> Small = smallnessIf(Branch.getCondition(), Outcome);
+  if (!Small || isa<Constant>(Small->Size) || Analyses.Loops.getLoopFor(Test))
+    return false;
+  auto Sweeps = [&](BasicBlock *Block) {
+    return any_of(*Block, [&](Instruction &I) {
+      return mayUpdateReals(I) &&
+             (Analyses.Loops.getLoopFor(Block) || (isa<CallBase>(I) && !isa<IntrinsicInst>(I)));
+    });
+  };
+  BasicBlock *Idle = Branch.getSuccessor(!Outcome), *Busy = Branch.getSuccessor(Outcome);
+  auto Asks = [](BasicBlock *Block) {
+    return any_of(*Block,
+                  [](Instruction &I) { return calleeName(I) == routines::overrules_skip.Name; });
+  };
+  return none_of(depth_first(Test), Asks) && any_of(inverse_depth_first(Test), Sweeps) &&
+         any_of(depth_first(Busy), Sweeps) && none_of(depth_first(Idle), Sweeps) &&
+         !isAbnormalExit(*Idle);
+}
+
 bool isSameBound(Value *A, Value *B) {
   if (isa<LoadInst>(A) && isa<LoadInst>(B))
     return getLoadStorePointerOperand(A) == getLoadStorePointerOperand(B);
@@ -281,28 +306,27 @@ void overruleSkips(Loop &L, LoopAnalyses &Analyses) {
     Each.emitQuestion(Analyses);
 }
 
-bool overruleSmallCorrections(Function &F) {
-  if (none_of(instructions(F), [](Instruction &I) { return behindMagnitude(&I); }))
-    return false;
+void overruleSkipsInCallee(Function &F) {
+  if (none_of(instructions(F), IsaPred<FCmpInst>))
+    return;
   LoopAnalyses Analyses(F);
   SmallVector<Skip> Skips;
   for (Instruction &I : instructions(F))
-    if (isa<SelectInst>(I) || (isa<BranchInst>(I) && cast<BranchInst>(I).isConditional()))
+    if (auto *Branch = dyn_cast<BranchInst>(&I);
+        Branch ? Branch->isConditional() : isa<SelectInst>(I))
       for (bool Outcome : {false, true})
-        if (skipsCorrection(I, Outcome, Analyses.Loops))
+        if (skipsCorrection(I, Outcome, Analyses.Loops) ||
+            (Branch && !F.hasFnAttribute(StepAttribute) &&
+             skipsWholeUpdate(*Branch, Outcome, Analyses)))
           Skips.push_back({&I.getOperandUse(0), Outcome, false});
   for (const Skip &Each : Skips)
     Each.emitQuestion(Analyses);
-  return !Skips.empty();
 }
 
 bool refuseBypasses(Function &F) {
   auto IsMarker = [](Instruction &I) { return calleeName(I) == "ebb_fixed_point"; };
   // A step has been seen already, as a part of its function.
-  auto RunsStep = [](User *U) {
-    return isa<Instruction>(U) && calleeName(*cast<Instruction>(U)) == routines::run_loop.Name;
-  };
-  if (none_of(instructions(F), IsMarker) || any_of(F.users(), RunsStep))
+  if (none_of(instructions(F), IsMarker) || F.hasFnAttribute(StepAttribute))
     return false;
   LoopAnalyses Analyses(F);
   SmallVector<Skip> Bypasses;

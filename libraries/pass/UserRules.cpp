@@ -66,9 +66,14 @@ std::optional<StringRef> literalIn(Value *Argument) {
   for (User *U : Argument->users())
     if (auto *Copy = dyn_cast<MemTransferInst>(U); Copy && Copy->getDest() == Argument)
       return literalIn(Copy->getSource());
-  StringRef Text;
-  return getConstantStringInfo(Argument, Text) && !Text.empty() ? std::optional(Text)
-                                                                : std::nullopt;
+  // LLVM does not trust the contents of flang's literals, which the linker may merge.
+  auto *Literal = dyn_cast<GlobalVariable>(Argument->stripPointerCasts());
+  auto *Bytes = Literal && Literal->isConstant() && Literal->hasInitializer()
+                    ? dyn_cast<ConstantDataArray>(Literal->getInitializer())
+                    : nullptr;
+  if (!Bytes || !Bytes->isString())
+    return std::nullopt;
+  return Bytes->getAsString().rtrim('\0');
 }
 
 /// Turns the call of a marker into a record. Returns whether its arguments allow that.

@@ -213,6 +213,28 @@ OBJECTIVE(skips_single_cells, .iterative = true) {
   return weigh(u.data(), x);
 }
 
+/// Returns whether the state had converged already.
+[[gnu::noinline]] static bool relaxIfNeeded(Vector &u, const double *x) {
+  Vector scratch(u.size());
+  if (relax(scratch.data(), u.data(), x) < 1e-12)
+    return true;
+  relax(u.data(), u.data(), x);
+  return false;
+}
+
+OBJECTIVE(skips_in_a_callee, .iterative = true) {
+  Vector u = solution(x), v = u;
+  for (bool converged = false; !converged;) {
+    ebb_fixed_point(1e-13);
+    converged = relaxIfNeeded(u, x);
+  }
+  for (int count = 0; count < 30; ++count) {
+    ebb_fixed_point(1e-13);
+    relaxIfNeeded(v, x);
+  }
+  return weigh(u.data(), x) + weigh(v.data(), x);
+}
+
 /// These only look like tests of convergence.
 OBJECTIVE(limited_and_damped, .iterative = true) {
   double y = 1, damping = 0.5;
