@@ -29,7 +29,7 @@ install(CODE "
 install(FILES ${generated}/ebb.pc DESTINATION lib/pkgconfig)
 
 install(FILES docs/ebb.1 DESTINATION share/man/man1)
-install(FILES LICENSE README.md DESTINATION share/doc/ebb)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/ebb)
 install(DIRECTORY docs examples DESTINATION share/doc/ebb PATTERN ebb.1 EXCLUDE)
 
 set(llvm ${LLVM_VERSION_MAJOR})

@@ -1,5 +1,6 @@
 #include "mpi/runtime/scratch.h"
 
+#include "runtime/replay/state.h"
 #include "runtime/shadow/mirror.h"
 #include "runtime/tape/sweep.h"
 
@@ -18,11 +19,14 @@ struct Scratches : Extension {
 
 Scratch Scratch::take(size_t bytes) {
   auto &pool = request().extension<Scratches>();
-  size_t size = std::bit_ceil(bytes + 1);
-  if (auto node = pool.idle.extract(size))
-    return {node.mapped(), size};
-  char *data = pool.all.emplace_back(new char[size]).get();
-  ensureMirrored(data, size);
+  const size_t size = std::bit_ceil(bytes + 1);
+  auto idle = pool.idle.extract(size);
+  char *data = idle ? idle.mapped() : pool.all.emplace_back(new char[size]).get();
+  if (!idle)
+    ensureMirrored(data, size);
+  // Each use fills it anew, so a replay needs nothing of what it has held.
+  if (State *state = State::find())
+    state->exempt(rangeOf(data, size));
   return {data, size};
 }
 

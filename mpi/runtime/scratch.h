@@ -1,5 +1,5 @@
 // Memory in which the runtime computes with the program's numbers. It has a mirror, and lasts as
-// long as the request, as snapshots need.
+// long as the request. Snapshots and recordings leave it out.
 #ifndef EBB_RUNTIME_MPI_SCRATCH_H
 #define EBB_RUNTIME_MPI_SCRATCH_H
 

@@ -22,8 +22,8 @@ ebb_add_run(recordings PROGRAM requests ARGS recordings_travel replays_in_anothe
 ebb_add_run(same-bits PROGRAM requests ARGS same_bits THREADS 2 3 8 ENVIRONMENT EBB_REPRODUCIBLE=1)
 ebb_add_run(reproducible PROGRAM constructs THREADS 3 ENVIRONMENT EBB_REPRODUCIBLE=1)
 
-ebb_add_run(bad-setting PROGRAM requests ARGS same_bits THREADS 2 ENVIRONMENT EBB_REPRODUCIBLE=yes
-  MESSAGE "EBB_REPRODUCIBLE is 'yes'")
+ebb_add_run(bad-setting PROGRAM requests ARGS same_bits THREADS 2 ENVIRONMENT EBB_REPRODUCIBLE=always
+  MESSAGE "EBB_REPRODUCIBLE is 'always'")
 ebb_add_run(reproducible-hybrid PROGRAM hybrid ARGS all_threads_at_once RANKS 2 THREADS 2
   ENVIRONMENT EBB_REPRODUCIBLE=1 MESSAGE "several threads call MPI at once")
 ebb_add_run(across-requests PROGRAM requests ARGS across_requests THREADS 2
