@@ -59,7 +59,7 @@ Terms moveTerms(Instruction &I) {
   const APInt *Amount;
   int Width = I.getType()->getScalarSizeInBits();
   auto ByBytes = [&] { return Amount->ult(Width) && Amount->urem(8) == 0 && !Amount->isZero(); };
-  if (isa<TruncInst, ZExtInst>(I))
+  if (isa<TruncInst, ZExtInst, SExtInst>(I))
     return {Shifted(I.getOperand(0), 0)};
   if (match(&I, m_Shl(m_Value(X), m_APInt(Amount))) && ByBytes())
     return {Shifted(X, Amount->getZExtValue())};

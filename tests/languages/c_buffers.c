@@ -61,3 +61,24 @@ OBJECTIVE(exponents_in_words) {
   memcpy(reals, words, BYTES);
   return reals[0] * reals[5];
 }
+
+__attribute__((noinline)) static void widen(long *to, const int *from, int count) {
+  for (int i = 0; i < count; ++i)
+    to[i] = from[i];
+}
+
+__attribute__((noinline)) static void narrow(int *to, const long *from, int count) {
+  for (int i = 0; i < count; ++i)
+    to[i] = (int)from[i];
+}
+
+OBJECTIVE(halves_with_their_signs_extended) {
+  double real = -x[0] * x[1];
+  int halves[2], back[2];
+  long wide[2];
+  memcpy(halves, &real, sizeof real);
+  widen(wide, halves, backwards + 1);
+  narrow(back, wide, backwards + 1);
+  memcpy(&real, back, sizeof real);
+  return sin(real);
+}
