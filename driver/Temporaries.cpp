@@ -43,7 +43,7 @@ static bool isOnlyFilledAndDescribed(Value *Object) {
 
 static bool passesTemporary(CallInst &Call) {
   // A large one is on the heap, until just after the call.
-  if (auto *Next = dyn_cast<CallInst>(Call.getNextNonDebugInstruction()))
+  if (auto *Next = dyn_cast<CallInst>(Call.getNextNode()))
     if (Next->getCalledOperand()->getName() == "free")
       return true;
   Value *Values = addressIn(Call.getArgOperand(1));

@@ -13,6 +13,7 @@
 
 #include "checkpoint/pass/Rewrites.h"
 #include "core/normalize/Comparisons.h"
+#include "core/support/LLVMVersions.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/DomTreeUpdater.h"
@@ -160,10 +161,9 @@ private:
       if (any_of(Skips, [&](const Skip &Known) { return Known.Condition == &Term; }))
         return;
       if (std::optional<Smallness> Small = smallnessIf(Term, Outcome)) {
-        const SimplifyQuery Query(L.getHeader()->getDataLayout());
         if (!L.isLoopInvariant(Small->Size))
-          Skips.push_back(
-              {&Term, Outcome, Last && cannotBeOrderedLessThanZero(Small->Size, 0, Query)});
+          Skips.push_back({&Term, Outcome,
+                           Last && isNeverNegative(Small->Size, L.getHeader()->getDataLayout())});
       } else if (Last && isCarriedVerdict(Term)) {
         Skips.push_back({&Term, Outcome, true});
       }

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Value.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -21,12 +22,11 @@ DebugSession::DebugSession(StringRef Requests, LLVMContext &Context) {
   SmallVector<const char *> Printed;
   for (StringRef Word : Words) {
     auto [Name, Instances] = Word.split('=');
-    SmallVector<DebugCounter::Chunk> Chunks;
     if (Word == "stats")
       PrintsStatistics = true;
     else if (const auto *Topic = find(Topics, Word); Topic != std::end(Topics))
       Printed.push_back(*Topic);
-    else if (is_contained(Counters, Name) && !DebugCounter::parseChunks(Instances, Chunks))
+    else if (is_contained(Counters, Name) && Regex("^[0-9]+([-:][0-9]+)*$").match(Instances))
       DebugCounter::instance().push_back(("ebb-" + Word).str());
     else
       reportError(Context,

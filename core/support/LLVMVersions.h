@@ -7,6 +7,7 @@
 #ifndef EBB_CORE_SUPPORT_LLVMVERSIONS_H
 #define EBB_CORE_SUPPORT_LLVMVERSIONS_H
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
@@ -37,6 +38,10 @@ inline llvm::Intrinsic::ID intrinsicNamed(llvm::StringRef Name) {
   return llvm::Intrinsic::lookupIntrinsicID(Name);
 }
 
+inline bool isNeverNegative(const llvm::Value *Real, const llvm::DataLayout &DL) {
+  return llvm::cannotBeOrderedLessThanZero(Real, llvm::SimplifyQuery(DL));
+}
+
 /// There is only one format of debug information left.
 inline void adoptDebugFormat(llvm::Function &, const llvm::Module &) {}
 
@@ -55,6 +60,10 @@ inline llvm::SCEVExpander makeExpander(llvm::ScalarEvolution &SE, const char *Na
 
 inline llvm::Intrinsic::ID intrinsicNamed(llvm::StringRef Name) {
   return llvm::Function::lookupIntrinsicID(Name);
+}
+
+inline bool isNeverNegative(const llvm::Value *Real, const llvm::DataLayout &DL) {
+  return llvm::cannotBeOrderedLessThanZero(Real, /*Depth=*/0, llvm::SimplifyQuery(DL));
 }
 
 inline void adoptDebugFormat(llvm::Function &F, const llvm::Module &Of) {

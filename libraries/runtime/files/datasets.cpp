@@ -68,13 +68,13 @@ void __ebb_use_dataset(Dataset kind, int writes, int64_t first, int64_t second,
                     : describeHdf5(kind, first, second);
   if (!array.holdsReals)
     return;
-  static const char anyArray = 0;
+  static const char anyArray = 0, noTangent = 0;
   Place place = Place::ofPath(array.file.c_str(), /*writing=*/true,
                               ebb::runtime::mix(1, std::hash<std::string>()(array.name)));
   if (!place.isStored())
     place = Place::ofBuffer(&anyArray);
   if (writes)
-    store().deposit(place.medium, 0, 1, /*planes=*/1, {"", 1});
+    store().deposit(place.medium, 0, 1, /*planes=*/1, {&noTangent, 1});
   else if (!store().find(place.medium, 0, 1).empty())
     fail("the function reads reals from '%s' that it has written through HDF5 or NetCDF, where, as "
          "in text, their derivatives have no place. Keep them in memory, or use a plain binary "
