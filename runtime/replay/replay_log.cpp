@@ -6,6 +6,7 @@
 #include "runtime/support/error.h"
 
 #include <cstring>
+#include <new>
 
 namespace ebb::runtime {
 namespace {
@@ -13,7 +14,18 @@ namespace {
 enum Kind : size_t { Plain, Nested };
 constexpr unsigned char More = 0x80;
 
+/// A log grows with each call that it holds, however little the program itself allocates.
+void makeRoom(std::string &record, size_t bytes) try {
+  if (record.size() + bytes > record.capacity())
+    record.reserve(2 * record.size() + bytes);
+} catch (const std::bad_alloc &) {
+  fail("no memory for the log of what a replay must be told again, such as input and the time. "
+       "Raise `ulimit -d` or `ulimit -v`, or make fewer such calls in what is replayed.");
+}
+
 void writeEntry(std::string &record, Kind kind, std::string_view bytes) {
+  constexpr size_t LongestHeader = 10;
+  makeRoom(record, LongestHeader + bytes.size());
   size_t header = 2 * bytes.size() + kind;
   for (; header >= More; header /= More)
     record += static_cast<char>(header | More);
@@ -59,6 +71,7 @@ std::string_view ReplayLog::readNested() { return readEntry(unread, Nested); }
 
 std::string ReplayLog::flatten() const {
   std::string record;
+  makeRoom(record, written.size());
   size_t done = 0;
   for (const Fork &fork : forks) {
     record.append(written, done, fork.position - done);

@@ -68,6 +68,11 @@ ebb_add_command_test(large-address-limit NEEDS ${large}
   COMMAND env MALLOC_ARENA_MAX=2 prlimit --as=16000000000 ${large} turns)
 ebb_add_command_test(large-data-limit NEEDS ${large} COMMAND prlimit --data=2000000000 ${large} team)
 
+set(long_log ${CMAKE_CURRENT_BINARY_DIR}/long-log)
+ebb_add_program(long-log SOURCES long_log.c)
+ebb_add_command_test(long-log NEEDS ${long_log} COMMAND prlimit --data=200000000 ${long_log}
+  MESSAGE "no memory for the log")
+
 ebb_add_program(recursion OPENMP SOURCES recursion.cpp)
 ebb_add_run(recursion PROGRAM recursion THREADS 3 ENVIRONMENT OMP_STACKSIZE=1M)
 ebb_add_run(recursion-endless PROGRAM recursion ARGS endless MESSAGE "stack overflow: a recursion")
