@@ -17,6 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checkpoint/pass/Rewrites.h"
+#include "core/program/Calls.h"
 #include "core/support/Diagnostics.h"
 
 #include "llvm/Analysis/InstructionSimplify.h"
@@ -332,9 +333,9 @@ private:
     auto *StepType = FunctionType::get(Type::getInt32Ty(Context), {Record->getType()}, false);
     Function &Step = *Function::Create(StepType, GlobalValue::InternalLinkage,
                                        F.getName() + ".step", F.getParent());
-    for (Attribute Kept : F.getAttributes().getFnAttrs())
-      if (Kept.isStringAttribute() || Kept.hasAttribute(Attribute::UWTable) ||
-          Kept.hasAttribute(Attribute::NoUnwind) || Kept.hasAttribute(Attribute::StrictFP))
+    copyTargetAttributes(F, Step);
+    for (Attribute::AttrKind Kept : {Attribute::NoUnwind, Attribute::StrictFP})
+      if (F.hasFnAttribute(Kept))
         Step.addFnAttr(Kept);
     if (F.hasPersonalityFn())
       Step.setPersonalityFn(F.getPersonalityFn());

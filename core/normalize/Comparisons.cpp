@@ -21,7 +21,7 @@ static bool isFence(const Value *V) {
          Call->hasFnAttr(FenceAttribute);
 }
 
-static bool hasNoDerivative(const Value *V) { return isa<Constant, SIToFPInst, UIToFPInst>(V); }
+bool hasNoDerivative(const Value *V) { return isa<Constant, SIToFPInst, UIToFPInst>(V); }
 
 static Value *hide(IRBuilderBase &B, Value *Real) {
   if (hasNoDerivative(Real) || isFence(Real))

@@ -25,6 +25,9 @@ class Value;
 
 namespace ebb {
 
+/// Whether a real is a constant or a converted integer, and so needs no fence.
+bool hasNoDerivative(const llvm::Value *V);
+
 /// Hides what is not hidden yet, so it may run again whenever the function has changed.
 void hideComparisons(llvm::Function &F);
 

@@ -35,12 +35,11 @@ void collectFromComparison(FCmpInst &Test, bool Truth, SmallVectorImpl<Equality>
   auto Relation =
       CmpInst::getOrderedPredicate(Truth ? Test.getPredicate() : Test.getInversePredicate());
   Value *Variable = behindFence(Test.getOperand(0)), *Special = behindFence(Test.getOperand(1));
-  if (isa<Constant, SIToFPInst, UIToFPInst>(Variable)) {
+  if (hasNoDerivative(Variable)) {
     std::swap(Variable, Special);
     Relation = CmpInst::getSwappedPredicate(Relation);
   }
-  if (isa<Constant, SIToFPInst, UIToFPInst>(Variable) || Variable == Special ||
-      match(Special, m_Inf()))
+  if (hasNoDerivative(Variable) || Variable == Special || match(Special, m_Inf()))
     return;
   SmallVector<Value *> Parts;
   if (match(Special, m_AnyZeroFP()) && collectPartsOfNorm(Variable, Parts) &&
