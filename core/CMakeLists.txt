@@ -15,6 +15,10 @@ ebb_add_plugin_module(ebb-core
   analysis/Infinities.cpp
   analysis/ReverseWork.cpp
   analysis/Transit.cpp
+  memory/Callees.cpp
+  memory/Facts.cpp
+  memory/PointerGraph.cpp
+  memory/PointsTo.cpp
   normalize/Clones.cpp
   normalize/Comparisons.cpp
   normalize/Contraction.cpp

@@ -16,6 +16,7 @@
 #ifndef EBB_CORE_CALLHANDLER_H
 #define EBB_CORE_CALLHANDLER_H
 
+#include "core/support/Summary.h"
 #include "runtime/abi/abi.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -122,6 +123,13 @@ public:
   /// The rule for a direct call. It wins over the callee's source, if there is any. The engine may
   /// ask at any time, so this must not change the IR.
   virtual std::optional<CallRule> rule(const llvm::CallBase &) const { return std::nullopt; }
+
+  /// What a function without source does with the pointers of a call, which may be an indirect
+  /// one. The call is anywhere in the program, or else in a request.
+  virtual std::optional<Summary> summary(const llvm::Function &, const llvm::CallBase &,
+                                         bool /*InRequest*/) const {
+    return std::nullopt;
+  }
 
   /// Rewrites the finished clones with the whole program in view. It may add calls that have rules
   /// without callbacks, but no others.

@@ -8,6 +8,7 @@
 #include "core/analysis/Activity.h"
 #include "core/analysis/Infinities.h"
 #include "core/analysis/ReverseWork.h"
+#include "core/memory/Facts.h"
 #include "core/normalize/Clones.h"
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/ControlFlow.h"
@@ -144,6 +145,7 @@ void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> Ad
   buildClones(P, Roots, AddressTaken, Opt);
   takeLongWays(P, Opt);
   normalize(P, Opt);
+  noteMemoryFacts(P);
 
   // A step that only advances the primal has no use for the tests of versioned loops.
   if (P.Replays && !Wanted.hasTangents())

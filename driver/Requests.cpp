@@ -99,6 +99,21 @@ class RequestHandler : public CallHandler {
       return CallRule::passive();
     return std::nullopt;
   }
+
+  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+    using enum PointerEffect::Kind;
+    StringRef Name = Callee.getName();
+    if (is_contained(OtherFunctions, Name))
+      return Summary();
+    for (const RequestFunction &Each : RequestFunctions)
+      if (Each.Name == Name) {
+        int Objective = static_cast<int>(Each.Objective);
+        bool NeedsRoom = Name != "ebb_jacobian" && !Name.contains("check");
+        return Summary{{NeedsRoom ? Differentiates : DifferentiatesAll, Objective},
+                       {Keeps, Pointers::from(Objective + 4)}};
+      }
+    return std::nullopt;
+  }
 };
 
 } // namespace

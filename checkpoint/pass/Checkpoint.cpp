@@ -113,6 +113,18 @@ public:
     return Rule;
   }
 
+  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+    using enum PointerEffect::Kind;
+    if (Callee.getName() == routines::run_loop.Name)
+      return Summary{{Calls, 0, 1}};
+    if (Callee.getName() == routines::push_object.Name)
+      return Summary{{Allocates, Pointers::Result}};
+    if (Callee.getName() == routines::pop_objects.Name ||
+        Callee.getName().starts_with("__ebb_will_"))
+      return Summary();
+    return std::nullopt;
+  }
+
   void lower(ArrayRef<CloneInfo> Clones, Mode M) override {
     SetVector<Function *> Live = findLiveAtLoops(Clones);
     for (Function *F : Live)

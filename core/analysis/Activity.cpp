@@ -3,12 +3,11 @@
 #include "core/analysis/Activity.h"
 
 #include "core/analysis/Transit.h"
+#include "core/memory/Facts.h"
 #include "core/program/Program.h"
 #include "core/rules/Linearization.h"
 #include "core/support/Debugging.h"
 
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/GlobalVariable.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/ModuleSlotTracker.h"
@@ -45,23 +44,18 @@ const Value *storedValue(const Instruction &Store) {
   return Store.getOperand(isa<StoreInst>(Store) ? 0 : 1);
 }
 
-static const Value *storedAddress(const Instruction &Store) {
-  return Store.getOperand(isa<StoreInst>(Store) ? 1 : 0);
-}
-
-PlaneSet Activity::planesInMemory(const Instruction &Access, const Value *Pointer) const {
+PlaneSet Activity::planesInMemory(const Instruction &Access) const {
   Type *T = isa<StoreInst>(Access) ? storedValue(Access)->getType() : Access.getType();
   PlaneSet Planes = P.planes() & planesCarriedBy(T);
   if (isa<AtomicRMWInst>(Access))
     return planeOf(T) ? *planeOf(T) : PlaneSet();
   if (!isProgramAccess(Access))
     return {};
-  const auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer));
-  return !AllReals && Global && Global->isConstant() ? PlaneSet() : Planes;
+  return readsPassiveMemory(Access) ? PlaneSet() : Planes;
 }
 
 PlaneSet Activity::planesStoredBy(const Instruction &Store) const {
-  PlaneSet Planes = planesInMemory(Store, storedAddress(Store));
+  PlaneSet Planes = planesInMemory(Store);
   return AllReals || !isa<StoreInst>(Store) ? Planes
                                             : Planes & planesInTransit(cast<StoreInst>(Store));
 }
@@ -75,7 +69,7 @@ void Activity::connect(const Instruction &I, const Linearization &Terms) {
   for (const Term &T : Terms.termsOf(I))
     addEdge(T.Source, &I, &T);
   if (isa<LoadInst, AtomicRMWInst>(I))
-    Varied[&I] |= planesInMemory(I, I.getOperand(0));
+    Varied[&I] |= planesInMemory(I);
   if (isa<StoreInst, AtomicRMWInst>(I)) {
     Overwritten[&I] = planesStoredBy(I);
     if (!isa<Constant>(storedValue(I)))

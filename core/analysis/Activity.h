@@ -1,10 +1,10 @@
 //===- Activity.h - Which values have derivatives -------------------------===//
 //
 // A value is active in a plane if it may depend on a real in memory (it is varied) and a real in
-// memory may depend on it (it is useful). Memory itself counts as active unless it is constant. Its
-// declared type proves nothing, since programs copy reals through buffers of any type. A store
-// leaves a plane alone only if its value is seen to be no real of that plane in transit. The
-// analysis spans all clones, with one answer for each parameter and result.
+// memory may depend on it (it is useful). Memory itself counts as active unless it is known to be
+// passive (memory/Facts.h). Its declared type proves nothing, since programs copy reals through
+// buffers of any type. A store leaves a plane alone only if its value is seen to be no real of that
+// plane in transit. The analysis spans all clones, with one answer for each parameter and result.
 //
 //===----------------------------------------------------------------------===//
 
@@ -69,7 +69,7 @@ private:
   void connect(const llvm::Instruction &I, const Linearization &Terms);
   void addEdge(Node From, Node To, const Term *Map = nullptr);
   void propagate(Facts &Known, const Graph &Edges, bool Backwards) const;
-  PlaneSet planesInMemory(const llvm::Instruction &Access, const llvm::Value *Pointer) const;
+  PlaneSet planesInMemory(const llvm::Instruction &Access) const;
   PlaneSet planesStoredBy(const llvm::Instruction &Store) const;
 
   const Program &P;

@@ -10,13 +10,13 @@
 
 #include "core/analysis/Activity.h"
 #include "core/analysis/ReverseWork.h"
+#include "core/memory/Facts.h"
 #include "core/plan/MinCut.h"
 #include "core/plan/Steps.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -108,9 +108,8 @@ private:
 
   /// Notes how a load can be done again, if it can.
   bool offerReload(LoadInst &Load) {
-    const auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Load.getPointerOperand()));
     const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
-    if (Load.isSimple() && Global && Global->isConstant())
+    if (readsConstantMemory(Load))
       return ThePlan.Reloads.insert({&Load, nullptr}), true;
     if (!Group || !Group->Copy)
       return false;

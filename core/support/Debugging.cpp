@@ -12,9 +12,10 @@ using namespace llvm;
 
 namespace ebb {
 
-static constexpr const char *Topics[] = {"clones",   "long-ways",       "versioning", "infinities",
-                                         "activity", "preaccumulation", "plan"};
-static constexpr StringLiteral Counters[] = {"long-ways", "versioning", "preaccumulation"};
+static constexpr const char *Topics[] = {"clones",     "long-ways", "memory",          "versioning",
+                                         "infinities", "activity",  "preaccumulation", "plan"};
+static constexpr StringLiteral Counters[] = {"long-ways", "memory", "versioning",
+                                             "preaccumulation"};
 
 DebugSession::DebugSession(StringRef Requests, LLVMContext &Context) {
   SmallVector<StringRef> Words;

@@ -2,7 +2,9 @@ ebb_add_plugin_module(ebb-fortran
   EntryPoints.cpp
   FortranHandler.cpp
   Subscripts.cpp
+  Summaries.cpp
   Trampolines.cpp)
+target_include_directories(ebb-fortran PRIVATE ${PROJECT_SOURCE_DIR}/include)
 ebb_add_stand_ins(ebb-fortran fortranBitcode
   ../stand_ins/assignment.cpp
   ../stand_ins/objects.cpp

@@ -14,6 +14,7 @@
 #include "core/support/Runtime.h"
 #include "fortran/pass/EntryPoints.h"
 #include "fortran/pass/Subscripts.h"
+#include "fortran/pass/Summaries.h"
 #include "fortran/pass/Trampolines.h"
 #include "fortran/runtime/input.h"
 #include "fortran/runtime/repeated.h"
@@ -131,6 +132,13 @@ public:
     return std::nullopt;
   }
 
+  std::optional<Summary> summary(const Function &Callee, const CallBase &Call,
+                                 bool InRequest) const override {
+    StringRef Name = Callee.getName();
+    Name.consume_front(OriginalPrefix);
+    return Summaries.find(Name, Call, InRequest);
+  }
+
   /// What replays leave out is spelled out last, within the brackets that it may get.
   void lower(ArrayRef<CloneInfo> Clones, Mode Direction) override {
     SmallVector<std::pair<CallInst *, const EntryPoint *>> Found;
@@ -207,6 +215,7 @@ private:
   }
 
   StandIns Source{fortranBitcode(), "fortran"};
+  mutable RuntimeSummaries Summaries;
 };
 
 } // namespace

@@ -10,6 +10,7 @@ ebb_add_plugin_module(ebb-libraries
   StandIns.cpp
   StandardFunctions.cpp
   StandardLibrary.cpp
+  Summaries.cpp
   Transfers.cpp
   UserRules.cpp
   X86Intrinsics.cpp)

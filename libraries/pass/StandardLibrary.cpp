@@ -10,6 +10,7 @@
 #include "libraries/pass/Datasets.h"
 #include "libraries/pass/StandIns.h"
 #include "libraries/pass/StandardFunctions.h"
+#include "libraries/pass/Summaries.h"
 #include "libraries/pass/Transfers.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -126,6 +127,10 @@ public:
     if (Callee->getName() == "__ebb_destroy_dead_exception")
       Rule->Callbacks = exceptionDestructors(*Callee->getParent());
     return Rule;
+  }
+
+  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+    return summarizeStandardFunction(Callee.getName());
   }
 
   void lower(ArrayRef<CloneInfo> Clones, Mode Direction) override {

@@ -1,1 +1,1 @@
-ebb_add_plugin_module(ebb-mpi MPIHandler.cpp)
+ebb_add_plugin_module(ebb-mpi MPIHandler.cpp Summaries.cpp)

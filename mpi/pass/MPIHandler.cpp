@@ -2,6 +2,7 @@
 
 #include "mpi/pass/MPIHandler.h"
 
+#include "mpi/pass/Summaries.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
@@ -205,6 +206,11 @@ public:
       addAttributeCallbacks(*F->getParent(), Rule.Callbacks);
     Rule.HasReverse |= !Rule.Callbacks.empty();
     return Rule;
+  }
+
+  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+    std::optional<Symbol> Name = Symbol::parse(Callee.getName());
+    return summarizeMPIFunction(Name ? "mpi_" + Name->Name : Callee.getName().str());
   }
 
   /// The runtime leaves the program's communicators alone unless a request may use them.

@@ -132,6 +132,20 @@ public:
     return Rule;
   }
 
+  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+    using enum PointerEffect::Kind;
+    StringRef Name = Callee.getName();
+    if (Name == "__kmpc_fork_call")
+      return Summary{{CallsOnThreads, 2, Pointers::from(3)}};
+    if (Name == "__kmpc_fork_call_if")
+      return Summary{{CallsOnThreads, 2, 4}};
+    if (Name == "__ebb_omp_fork")
+      return Summary{{CallsOnThreads, 1, 2}};
+    if (Name.starts_with("__kmpc_for_static_init_") || Name.starts_with("__kmpc_dispatch_next_"))
+      return Summary{{Changes, Pointers::from(1)}};
+    return Name == "__ebb_omp_begin_atomic" ? std::optional(Summary()) : std::nullopt;
+  }
+
   void lower(ArrayRef<CloneInfo> Clones, Mode M) override {
     omp::orderAtomics(Clones, M);
     for (const CloneInfo &Clone : Clones)

@@ -1,0 +1,33 @@
+//===- Facts.h - Memory that is passive, or never overwritten -------------===//
+//
+// Much of what a solver reads is a mesh, a matrix or a coefficient that was set up before the
+// request. Whoever writes an adjoint by hand knows two things about it:
+//
+//  - It is *passive*: no input leads to it, so it needs no derivatives.
+//  - It is *constant*: nothing overwrites or frees it, so the reverse sweep can read it in place.
+//
+// This proves them for the whole program (see PointsTo.h), and notes them on the loads of the
+// clones, where they survive the copying of loops.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_MEMORY_FACTS_H
+#define EBB_CORE_MEMORY_FACTS_H
+
+namespace llvm {
+class Instruction;
+} // namespace llvm
+
+namespace ebb {
+
+class Program;
+
+void noteMemoryFacts(const Program &P);
+
+bool readsPassiveMemory(const llvm::Instruction &Load);
+/// The memory holds the same from the start of a request to the end of its last sweep.
+bool readsConstantMemory(const llvm::Instruction &Load);
+
+} // namespace ebb
+
+#endif

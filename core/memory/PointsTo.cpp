@@ -1,0 +1,321 @@
+//===- PointsTo.cpp - What objects and instructions do with addresses -----===//
+
+#include "core/memory/PointsTo.h"
+
+#include "core/support/Debugging.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/GetElementPtrTypeIterator.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
+
+#include <numeric>
+
+using namespace llvm;
+
+#define DEBUG_TYPE "memory"
+
+namespace ebb {
+
+PointsTo::PointsTo(const Program &P)
+    : P(P), DL(P.module().getDataLayout()), Sink(Graph.writerOf({PointerGraph::Unknown}, 1)),
+      Anything(Graph.readerOf({PointerGraph::Unknown}, 1)), AnyNumber(Graph.addNode()) {
+  Graph.add(Anything, {PointerGraph::Unknown});
+  Graph.mark(Anything, Varied | Changed);
+  Graph.mark(AnyNumber, Varied);
+  Graph.watch(Sink, [this](Place Target) { onEscape(Target.Object); });
+  for (const Clone &C : P.clones())
+    if (C.EntryOf)
+      Entries[C.EntryOf] = C.Body;
+  for (const GlobalValue &Global : P.module().global_values()) {
+    StringRef Name = Global.getName();
+    if (Name == "main" && isa<Function>(Global)) {
+      callFromOutside(instanceOf(cast<Function>(Global), /*InRequest=*/false));
+    } else if (Name == "llvm.global_ctors" || Name == "llvm.global_dtors") {
+      for (const Value *Row : cast<GlobalVariable>(Global).getInitializer()->operands())
+        if (const auto *F = dyn_cast<Function>(cast<User>(Row)->getOperand(1)))
+          callFromOutside(instanceOf(*F, /*InRequest=*/false));
+    } else if (!Global.isDeclarationForLinker() &&
+               (!Global.hasLocalLinkage() || (Global.hasSection() && !isa<Function>(Global)))) {
+      escape(nodeOf(Constants, &Global));
+    }
+  }
+}
+
+PointsTo::Node PointsTo::pointerTo(Place Target) {
+  Node Pointer = Graph.addNode();
+  Graph.add(Pointer, Target);
+  return Pointer;
+}
+
+PointsTo::Node PointsTo::nodeOf(Instance &In, const Value *V) {
+  // Numbers hold nothing, so they share a node.
+  const Value *Key = isa<ConstantData>(V) ? nullptr : V;
+  auto [Known, IsNew] = (isa<Constant>(V) ? Constants : In).Nodes.try_emplace(Key);
+  if (!IsNew)
+    return Known->second;
+  Node New = Known->second = Graph.addNode();
+  if (const auto *Global = dyn_cast<GlobalObject>(V))
+    Graph.add(New, {objectOf(*Global)});
+  else if (const auto *Expression = dyn_cast<ConstantExpr>(V))
+    compute(Constants, *cast<Operator>(Expression), New);
+  else if (isa<Constant>(V) && !isa<BlockAddress>(V))
+    for (const Value *Part : cast<User>(V)->operands())
+      Graph.connect(nodeOf(Constants, Part), New, cargoIn(Constants));
+  return New;
+}
+
+unsigned PointsTo::objectOf(const GlobalObject &Global) {
+  const auto *Variable = dyn_cast<GlobalVariable>(&Global);
+  if (const auto *Versions = dyn_cast<GlobalIFunc>(&Global))
+    escape(nodeOf(Constants, Versions->getResolver()));
+  if (Variable ? !Variable->hasInitializer() : !isa<Function>(Global))
+    return PointerGraph::Unknown;
+  unsigned Object = Graph.addObject();
+  GlobalOf[Object] = &Global;
+  if (Variable)
+    Uninitialized.push_back({{Object}, Variable->getInitializer()});
+  if (Variable && !Variable->hasLocalLinkage())
+    onEscape(Object);
+  return Object;
+}
+
+void PointsTo::initialize(Place At, const Constant &Value) {
+  if (isa<ConstantData>(Value))
+    return;
+  if (!isa<ConstantStruct, ConstantArray>(Value))
+    return Graph.connect(nodeOf(Constants, &Value),
+                         Graph.writerOf(At, DL.getTypeStoreSize(Value.getType())),
+                         cargoIn(Constants));
+  auto *Struct = dyn_cast<StructType>(Value.getType());
+  for (const Use &Part : Value.operands()) {
+    unsigned Index = Part.getOperandNo();
+    uint64_t Offset = Struct ? DL.getStructLayout(Struct)->getElementOffset(Index)
+                             : Index * DL.getTypeAllocSize(Part->getType());
+    initialize(At.moved(static_cast<int64_t>(Offset), 0), *cast<Constant>(Part));
+  }
+}
+
+/// What a request allocates may be gone by the time of its reverse sweep.
+PointsTo::Node PointsTo::allocate(const Instance &In) {
+  Place New = {Graph.addObject()};
+  Origins[New.Object] = In.F;
+  if (In.InRequest)
+    Graph.mark(Graph.writerOf(New.anywhere(), 1), Changed);
+  return pointerTo(New);
+}
+
+/// Leaves some bytes to code without source.
+void PointsTo::forfeit(Place At, int64_t Size) {
+  Graph.connect(Anything, Graph.writerOf(At, Size), PointerGraph::Everything);
+  escape(Graph.readerOf(At, Size));
+}
+
+void PointsTo::onEscape(unsigned Object) {
+  if (Object == PointerGraph::Unknown || !Escaped.insert(Object).second)
+    return;
+  const GlobalObject *Global = GlobalOf.lookup(Object);
+  const auto *Variable = dyn_cast_if_present<GlobalVariable>(Global);
+  if (Variable && Variable->isConstant())
+    return escape(Graph.readerOf(Place{Object}.anywhere(), 1));
+  LLVM_DEBUG(dbgs() << "memory: " << (Global ? "" : "an object of ")
+                    << (Global ? Global : Origins[Object])->getName() << " escapes\n");
+  if (const auto *F = dyn_cast_if_present<Function>(Global)) {
+    callFromOutside(*Unscheduled.emplace_back(&instanceOf(*F, /*InRequest=*/false)));
+    if (const Function *Entry = Entries.lookup(F))
+      callFromOutside(instanceOf(*Entry, /*InRequest=*/true));
+    return;
+  }
+  forfeit(Place{Object}.anywhere(), 1);
+  Graph.mergeIntoUnknown(Object);
+}
+
+/// Outside a request, a copy of an input is just a number.
+PointsTo::Cargo PointsTo::cargoIn(const Instance &In) const {
+  return Addresses | Exposed | (In.InRequest ? Varied : 0);
+}
+
+void PointsTo::load(const Instance &In, Node Pointer, int64_t Size, Node Into) {
+  Graph.watch(Pointer, [=, this, Carried = cargoIn(In)](Place At) {
+    Graph.connect(Graph.readerOf(At, Size), Into, Carried);
+  });
+}
+
+void PointsTo::store(Instance &In, Node Pointer, int64_t Size, Node Value) {
+  In.Writes.push_back({Pointer, Size});
+  Graph.watch(Pointer, [=, this, Carried = cargoIn(In)](Place At) {
+    Graph.connect(Value, Graph.writerOf(At, Size), Carried);
+  });
+}
+
+void PointsTo::copy(Instance &In, Node From, Node To, int64_t Size) {
+  In.Writes.push_back({To, Size});
+  Graph.watch(From, [=, this, Carried = cargoIn(In)](Place Source) {
+    Graph.watch(To, [=, this](Place Target) { Graph.copy(Source, Target, Size, Carried); });
+  });
+}
+
+/// The constant part of an element's offset, and what all the other parts are multiples of.
+static std::pair<int64_t, int64_t> offsetOf(const GEPOperator &Element, const DataLayout &DL) {
+  APInt Offset(64, 0);
+  int64_t Stride = 0;
+  for (auto Step = gep_type_begin(Element); Step != gep_type_end(Element); ++Step) {
+    const auto *Index = dyn_cast<ConstantInt>(Step.getOperand());
+    if (Step.isStruct() && !Index)
+      return {0, 1};
+    if (StructType *Struct = Step.getStructTypeOrNull())
+      Offset += DL.getStructLayout(Struct)->getElementOffset(Index->getZExtValue());
+    else if (Index)
+      Offset += Index->getValue().sextOrTrunc(64) * Step.getSequentialElementStride(DL);
+    else
+      Stride = std::gcd<int64_t, int64_t>(Stride, Step.getSequentialElementStride(DL));
+  }
+  return {Offset.getSExtValue(), Stride};
+}
+
+void PointsTo::compute(Instance &In, const Operator &Op, Node Result) {
+  auto Flow = [&](Cargo Carried, int64_t Stride) {
+    for (const Value *Operand : Op.operands())
+      if (!isa<ConstantData>(Operand))
+        Graph.connect(nodeOf(In, Operand), Result, Carried & cargoIn(In), 0, Stride);
+  };
+  if (const auto *Element = dyn_cast<GEPOperator>(&Op)) {
+    if (isa<ConstantData>(Element->getPointerOperand()))
+      return Graph.add(Result, {PointerGraph::Unknown}), Flow(Addresses, 1);
+    auto [Offset, Stride] = offsetOf(*Element, DL);
+    return Graph.connect(nodeOf(In, Element->getPointerOperand()), Result, Addresses, Offset,
+                         Stride);
+  }
+  if (isa<CmpInst, FPToSIInst, FPToUIInst>(Op))
+    return;
+  if (isa<SIToFPInst, UIToFPInst, FPExtInst, FPTruncInst, UnaryOperator>(Op))
+    return Flow(Varied, 0);
+  if (Op.getOpcode() == Instruction::PtrToInt)
+    Graph.mark(Result, Exposed);
+  if (Op.getOpcode() == Instruction::IntToPtr)
+    Graph.add(Result, {PointerGraph::Unknown});
+  if (!Instruction::isBinaryOp(Op.getOpcode()))
+    return Flow(PointerGraph::Everything, 0);
+  if (Op.getType()->isFPOrFPVectorTy())
+    return Flow(Varied, 0);
+  if (none_of(Op.operands(), IsaPred<ConstantData>))
+    Combined.emplace_back(nodeOf(In, Op.getOperand(0)), nodeOf(In, Op.getOperand(1)));
+  bool IsLength =
+      Op.getOpcode() == Instruction::Sub && all_of(Op.operands(), IsaPred<PtrToIntOperator>);
+  Flow(IsLength ? Varied : PointerGraph::Everything, 1);
+}
+
+void PointsTo::visit(Instance &In, const Instruction &I) {
+  auto Operand = [&](unsigned Index) { return nodeOf(In, I.getOperand(Index)); };
+  auto SizeOf = [&](const Value *V) -> int64_t { return DL.getTypeStoreSize(V->getType()); };
+  if (isa<LoadInst>(I)) {
+    load(In, Operand(0), SizeOf(&I), nodeOf(In, &I));
+  } else if (isa<StoreInst>(I)) {
+    store(In, Operand(1), SizeOf(I.getOperand(0)), Operand(0));
+  } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
+    const Value *Given = I.getOperand(I.getNumOperands() - 1);
+    Node New = Graph.addNode();
+    load(In, Operand(0), SizeOf(Given), nodeOf(In, &I));
+    for (Node Source : {nodeOf(In, &I), nodeOf(In, Given)})
+      Graph.connect(Source, New, cargoIn(In), 0, 1);
+    store(In, Operand(0), SizeOf(Given), New);
+  } else if (isa<AllocaInst>(I)) {
+    Graph.connect(allocate(In), nodeOf(In, &I), Addresses);
+  } else if (const auto *Call = dyn_cast<CallBase>(&I)) {
+    visitCall({In, *Call});
+  } else if (isa<LandingPadInst, VAArgInst>(I)) {
+    Graph.connect(Anything, nodeOf(In, &I), cargoIn(In));
+  } else if (isa<ReturnInst>(I) && I.getNumOperands()) {
+    // The key of the result, since the function's own address is a constant.
+    Graph.connect(Operand(0), nodeOf(In, &In.F->getEntryBlock()), cargoIn(In));
+  } else if (!I.getType()->isVoidTy()) {
+    compute(In, cast<Operator>(I), nodeOf(In, &I));
+  }
+}
+
+/// Old Fortran reaches an array from C by an index into another, made from their two addresses.
+bool PointsTo::escapeDifferences() {
+  auto ObjectsOf = [&](Node N) {
+    std::set<unsigned> Objects;
+    for (Place Each : Graph.placesOf(N))
+      Objects.insert(Graph.isUnknown(Each.Object) ? PointerGraph::Unknown : Each.Object);
+    return Objects;
+  };
+  size_t Before = Combined.size();
+  erase_if(Combined, [&](std::pair<Node, Node> Both) {
+    if (!(Graph.marksOf(Both.first) & Graph.marksOf(Both.second) & Exposed) ||
+        ObjectsOf(Both.first) == ObjectsOf(Both.second))
+      return false;
+    escape(Both.first);
+    escape(Both.second);
+    return true;
+  });
+  return Combined.size() != Before;
+}
+
+/// Marks what may be written while a request runs: by the request, by a function that has escaped,
+/// or by the other threads of a region that makes requests. Returns false if that is everything.
+bool PointsTo::markChanges() {
+  auto Reach = [](ArrayRef<Instance *> Roots) {
+    SetVector<Instance *> Reached(Roots.begin(), Roots.end());
+    for (size_t Next = 0; Next != Reached.size(); ++Next)
+      for (Instance *Callee : Reached[Next]->Callees)
+        Reached.insert(Callee);
+    return Reached;
+  };
+  auto MakesRequest = [&](ArrayRef<Instance *> Roots) {
+    return any_of(Reach(Roots), [](const Instance *Each) { return Each->MakesRequest; });
+  };
+  // That may be a thread of its own, beside which all of `main` runs.
+  if (MakesRequest(Unscheduled))
+    return false;
+  SmallVector<Instance *> Writers = Unscheduled;
+  copy_if(Regions, std::back_inserter(Writers), MakesRequest);
+  for (Instance &Each : Instances)
+    if (Each.InRequest)
+      Writers.push_back(&Each);
+  SmallVector<Write> Writes = Results;
+  for (const Instance *Each : Reach(Writers))
+    append_range(Writes, Each->Writes);
+  for (auto [Pointer, Size] : Writes)
+    for (Place At : std::vector(Graph.placesOf(Pointer)))
+      Graph.mark(Graph.writerOf(At, Size), Changed);
+  return true;
+}
+
+bool PointsTo::solve() {
+  constexpr uint64_t StepsForEachInstruction = 200, LeastSteps = 1 << 22;
+  auto Propagate = [&] { return Graph.solve(LeastSteps + StepsForEachInstruction * Instructions); };
+  do {
+    while (Visited != Instances.size() || !Uninitialized.empty())
+      if (!Uninitialized.empty()) {
+        auto [At, Value] = Uninitialized.pop_back_val();
+        initialize(At, *Value);
+      } else {
+        Instance &Next = Instances[Visited++];
+        for (const Instruction &I : instructions(*Next.F)) {
+          ++Instructions;
+          visit(Next, I);
+        }
+      }
+    if (!Propagate())
+      return false;
+  } while (Visited != Instances.size() || !Uninitialized.empty() || escapeDifferences());
+  AllChanges = !markChanges();
+  return Propagate();
+}
+
+PointsTo::Contents PointsTo::contentsOf(const LoadInst &Load) {
+  Cargo Marks = AllChanges ? Changed : 0;
+  bool Reached = false;
+  for (Instance *Each : ByFunction.lookup(Load.getFunction()))
+    for (Place At : Graph.placesOf(nodeOf(*Each, Load.getPointerOperand()))) {
+      Marks |= Graph.marksOf(Graph.readerOf(At, DL.getTypeStoreSize(Load.getType())));
+      Reached = true;
+    }
+  return {!Reached || (Marks & Varied) != 0, !Reached || (Marks & Changed) != 0};
+}
+
+} // namespace ebb

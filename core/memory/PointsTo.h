@@ -1,0 +1,143 @@
+//===- PointsTo.h - Where each pointer of the program may point -----------===//
+//
+// This follows the whole program, from `main` through its set-up code into the clones. An object is
+// a global, a function, or what one instruction allocates. Addresses are followed through values of
+// every type, and through integer arithmetic. An address that code without source may get
+// *escapes*: its object is then taken to hold anything, and to change at any time.
+//
+// A function has an *instance* inside requests and one outside. One that allocates has an instance
+// for each call, so that a wrapper of malloc does not make one object of all arrays.
+//
+// The analysis assumes what LLVM does: that an index never leads from one object into another,
+// unless it comes from the difference of their addresses.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_MEMORY_POINTSTO_H
+#define EBB_CORE_MEMORY_POINTSTO_H
+
+#include "core/memory/PointerGraph.h"
+#include "core/program/Program.h"
+
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace llvm {
+class LoadInst;
+class Operator;
+} // namespace llvm
+
+namespace ebb {
+
+class PointsTo {
+public:
+  explicit PointsTo(const Program &P);
+
+  /// Returns false if that would take too long.
+  bool solve();
+
+  /// What a load of a clone may find. One that nothing is known of may find anything.
+  struct Contents {
+    bool HasDerivative = false, Changes = false;
+  };
+  Contents contentsOf(const llvm::LoadInst &Load);
+
+private:
+  using Node = PointerGraph::Node;
+  using Cargo = PointerGraph::Cargo;
+  static constexpr Cargo Addresses = PointerGraph::Addresses;
+  /// A value that may have a derivative, and an integer that comes from an address.
+  static constexpr Cargo Varied = PointerGraph::FirstMark, Exposed = 2 * Varied;
+  /// A cell that may be written during a request. This mark stays in memory.
+  static constexpr Cargo Changed = 2 * Exposed;
+
+  struct Write {
+    Node Pointer;
+    int64_t Size;
+  };
+  struct Instance {
+    const llvm::Function *F = nullptr;
+    bool InRequest = false;
+    /// How many calls, each with an instance of its own, lead here.
+    unsigned Depth = 0;
+    llvm::DenseMap<const llvm::Value *, Node> Nodes{};
+    llvm::SmallPtrSet<Instance *, 4> Callees = {};
+    llvm::SmallVector<Write, 0> Writes = {};
+    bool MakesRequest = false;
+  };
+  /// A call under way.
+  struct Site {
+    Instance &Caller;
+    const llvm::CallBase &Call;
+  };
+
+  // PointsTo.cpp: objects and instructions.
+  Node nodeOf(Instance &In, const llvm::Value *V);
+  Node pointerTo(Place Target);
+  unsigned objectOf(const llvm::GlobalObject &Global);
+  void initialize(Place At, const llvm::Constant &Value);
+  Node allocate(const Instance &In);
+  void escape(Node Pointer) { Graph.connect(Pointer, Sink, Addresses); }
+  void onEscape(unsigned Object);
+  void forfeit(Place At, int64_t Size);
+  Cargo cargoIn(const Instance &In) const;
+  void load(const Instance &In, Node Pointer, int64_t Size, Node Into);
+  void store(Instance &In, Node Pointer, int64_t Size, Node Value);
+  void copy(Instance &In, Node From, Node To, int64_t Size);
+  void visit(Instance &In, const llvm::Instruction &I);
+  void compute(Instance &In, const llvm::Operator &Op, Node Result);
+  bool escapeDifferences();
+  bool markChanges();
+
+  // Callees.cpp: calls.
+  Instance &instanceOf(const llvm::Function &F, bool InRequest);
+  Instance &instanceFor(const Site &At, const llvm::Function &F);
+  Instance &addInstance(const llvm::Function &F, bool InRequest, unsigned Depth);
+  bool allocates(const llvm::Function &F);
+  std::optional<Summary> summaryOf(const llvm::Function &Callee, const llvm::CallBase &Call,
+                                   bool InRequest) const;
+  void callFromOutside(Instance &Callee);
+  void forEachTarget(Node Pointer, std::function<void(const llvm::Function *)> Visit);
+  void visitCall(const Site &At);
+  bool visitIntrinsic(const Site &At);
+  void call(const Site &At, const llvm::Function *Callee);
+  llvm::SmallVector<Node> select(const Site &At, Pointers Which);
+  void apply(const Site &At, const PointerEffect &Effect, Node Pointer);
+  void assign(const Site &At, Pointers Which, Node Value);
+  void callBack(const Site &At, Node Function, llvm::ArrayRef<Node> Arguments,
+                PointerEffect::Kind How);
+  void callEntry(Instance &Caller, const llvm::Function &Entry, const llvm::Function &Target,
+                 llvm::ArrayRef<Node> Arguments);
+  void markInputs(Node Pointer);
+  void readVariables(const Site &At, unsigned Argument, bool All);
+
+  const Program &P;
+  const llvm::DataLayout &DL;
+  PointerGraph Graph;
+  /// What goes to the first escapes. The second may be anything, and the third is any number.
+  Node Sink, Anything, AnyNumber;
+
+  std::deque<Instance> Instances;
+  /// Holds the nodes of constants.
+  Instance Constants;
+  size_t Visited = 0, Instructions = 0, Duplicated = 0;
+  llvm::DenseMap<std::pair<const llvm::Function *, unsigned>, Instance *> Shared;
+  llvm::DenseMap<const llvm::Function *, llvm::SmallVector<Instance *, 1>> ByFunction;
+  llvm::DenseMap<const llvm::Function *, const llvm::Function *> Entries;
+  llvm::DenseMap<const llvm::Function *, bool> Allocators;
+  /// The instances that may run at any time, and those that a team of threads runs.
+  llvm::SmallVector<Instance *> Unscheduled, Regions;
+
+  /// For each object, the global that it is, or else the function that allocates it.
+  llvm::DenseMap<unsigned, const llvm::GlobalObject *> GlobalOf, Origins;
+  llvm::SmallVector<std::pair<Place, const llvm::Constant *>> Uninitialized;
+  llvm::DenseSet<unsigned> Escaped;
+  /// The operands of integer arithmetic.
+  llvm::SmallVector<std::pair<Node, Node>, 0> Combined;
+  /// The arrays that requests leave their derivatives in.
+  llvm::SmallVector<Write> Results;
+  bool AllChanges = false;
+};
+
+} // namespace ebb
+
+#endif

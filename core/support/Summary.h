@@ -1,0 +1,79 @@
+//===- Summary.h - What a function without source does with pointers ------===//
+//
+// The points-to analysis (core/memory/) must assume that such a function keeps each pointer that it
+// is given, and may write through it at any time. A summary says that it does less. It lists all
+// that the function does: through any other argument it only reads numbers or text.
+//
+// A missing summary costs speed. A wrong one costs a derivative.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_SUPPORT_SUMMARY_H
+#define EBB_CORE_SUPPORT_SUMMARY_H
+
+#include <vector>
+
+namespace ebb {
+
+/// Some pointers of a call.
+struct Pointers {
+  static constexpr int Result = -1;
+
+  Pointers(int Argument) : First(Argument), Last(Argument) {}
+  /// An argument and all that follow it.
+  static Pointers from(int Argument) {
+    Pointers All(Argument);
+    All.Last = 1 << 20;
+    return All;
+  }
+  /// The address that an argument points at, as it does at the start of an array's descriptor.
+  static Pointers behind(int Argument) {
+    Pointers Held(Argument);
+    Held.Indirect = true;
+    return Held;
+  }
+
+  int First, Last;
+  bool Indirect = false;
+};
+
+struct PointerEffect {
+  enum Kind {
+    Changes,  ///< Frees the object, or writes what has no derivative and is no address.
+    Writes,   ///< Writes numbers, which may have derivatives.
+    Sends,    ///< Hands on the bytes, and any addresses among them.
+    Receives, ///< Writes any bytes.
+    Keeps,    ///< May do anything with the pointer, at any time.
+    Owns,     ///< The same for the first four words alone, which are an object of the library's.
+    IsInput,  ///< Makes the numbers an input of requests.
+    IsResult, ///< Has requests leave their derivatives there.
+
+    Allocates, ///< Sets the pointer to a new object.
+    Aliases,   ///< Sets the pointer to the other one.
+    Advances,  ///< Sets the pointer to somewhere in the other one's object.
+    Copies,    ///< Copies bytes from anywhere in the other pointer's object.
+
+    // The other pointers are the last arguments of the function that is called.
+    Calls,
+    CallsOnThreads,
+    CallsAtExit,
+    /// Calls the function's entry on the other pointer, which is its pack.
+    CallsPacked,
+
+    /// Makes a request. The objective's context follows it, then the variables and their count.
+    Differentiates,
+    /// The same, where an input needs no room for its derivatives.
+    DifferentiatesAll
+  };
+
+  Kind What;
+  Pointers Of;
+  Pointers Other = Pointers::Result;
+};
+
+/// A pointer that is returned is unknown, unless an effect sets it.
+using Summary = std::vector<PointerEffect>;
+
+} // namespace ebb
+
+#endif

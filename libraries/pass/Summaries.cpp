@@ -1,0 +1,62 @@
+//===- Summaries.cpp - What libc and libstdc++ do with pointers -----------===//
+//
+// Only the functions that programs call on their arrays, or on the structs that hold those, are
+// worth a row.
+//
+//===----------------------------------------------------------------------===//
+
+#include "libraries/pass/Summaries.h"
+
+#include "libraries/pass/NameTable.h"
+
+namespace ebb {
+
+std::optional<Summary> summarizeStandardFunction(llvm::StringRef Name) {
+  using enum PointerEffect::Kind;
+  constexpr int Result = Pointers::Result;
+  auto From = Pointers::from;
+  // clang-format off
+  static const NameTable<Summary>::Row Rows[] = {
+      // The heap. Stand-ins call ebb's twins by name.
+      {{{Allocates, Result}}, "{,__ebb_}{malloc,calloc,aligned_alloc,memalign,valloc} _Zn{w,a}m "
+                              "_Zn{w,a}m{RKSt9nothrow_t,St11align_val_t*} strdup strndup"},
+      {{{Allocates, Pointers::behind(0)}}, "posix_memalign"},
+      {{{Allocates, Result}, {Aliases, Result, 0}, {Changes, 0}}, "{,__ebb_}realloc{,array}"},
+      {{{Changes, 0}}, "{,__ebb_}free _Zd{l,a}Pv{,m}{,St11align_val_t}"},
+      {{{Copies, 0, 1}, {Aliases, Result, 0}}, "memcpy memmove __mem{cpy,move}_chk"},
+
+      // Text.
+      {{}, "strlen strnlen strcmp strncmp strcasecmp strncasecmp memcmp bcmp atoi atol atof "
+           "getenv perror __assert_fail"},
+      {{{Advances, Result, 0}}, "strchr strrchr strstr memchr"},
+      {{{Writes, 0}, {Advances, Result, 0}}, "str{,n}{cpy,cat} sprintf snprintf fgets"},
+      {{{Writes, From(2)}}, "{,__isoc99_,__isoc23_}{s,f}scanf"},
+      {{{Owns, 0}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
+                    "{9_M_assign,9_M_append,10_M_replace,9_M_mutate,10_M_dispose,7reserve}*"},
+      {{{Owns, 0}, {Changes, 1}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_create*"},
+
+      // Files, and clocks.
+      {{}, "{,f}printf __{,f}printf_chk {,f}puts fopen{,64} fflush fclose"},
+      {{{Sends, 0}}, "fwrite"},
+      {{{Receives, 0}}, "fread"},
+      {{{Keeps, 0}}, "_ZSt16__ostream_insert* _ZNSo9_M_insertI{b,d,e,l,m,x,y}E* _ZNSols{Ei,Es}"},
+      {{{Writes, From(0)}}, "time gettimeofday clock_gettime getrusage"},
+
+      // Functions of several results, and BLAS.
+      {{{Writes, From(0)}}, "{sincos,modf,frexp}{,f,l} rand_r erand48 cblas_* "
+                            "{s,d}{axpy,copy,scal,gemv,gemm,ger,symv,syrk,trsv,trsm,getrf,getrs,gesv}_"},
+      {{}, "{s,d}{dot,nrm2,asum}_"},
+
+      {{{CallsAtExit, 0, 1}}, "__cxa_atexit"},
+      {{{CallsAtExit, 0, From(1)}}, "atexit"},
+
+      // These go with a call that is summarised itself (Effects.h).
+      {{{Changes, 0}}, "__ebb_{before_write,after_write,after_input}"},
+  };
+  // clang-format on
+  static const NameTable<Summary> Table{Rows};
+  const Summary *Found = Table.find(Name);
+  return Found ? std::optional(*Found) : std::nullopt;
+}
+
+} // namespace ebb
