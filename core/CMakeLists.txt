@@ -15,6 +15,7 @@ ebb_add_plugin_module(ebb-core
   analysis/Infinities.cpp
   analysis/ReverseWork.cpp
   analysis/Transit.cpp
+  analysis/WideIndices.cpp
   memory/Callees.cpp
   memory/Facts.cpp
   memory/PointerGraph.cpp
@@ -26,6 +27,7 @@ ebb_add_plugin_module(ebb-core
   normalize/Expansions.cpp
   normalize/Stack.cpp
   plan/Control.cpp
+  plan/Gates.cpp
   plan/Kernel.cpp
   plan/Loops.cpp
   plan/MinCut.cpp

@@ -2,6 +2,7 @@
 
 #include "core/analysis/Footprint.h"
 
+#include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
 #include "core/rules/Math.h"
 #include "core/support/LLVMVersions.h"
@@ -9,8 +10,10 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -21,6 +24,14 @@ std::pair<BasicBlock *, BasicBlock *> onlyLiveExit(const Loop &L, const BlockSet
   L.getExitEdges(Exits);
   erase_if(Exits, [&](Loop::Edge Exit) { return !Live.contains(Exit.second); });
   return Exits.size() == 1 ? Exits.front() : Loop::Edge();
+}
+
+bool isHarmless(const Instruction &I) {
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
+    return Intrinsic->isAssumeLikeIntrinsic() || Intrinsic->doesNotAccessMemory();
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return isMathCall(*Call);
+  return !I.mayReadOrWriteMemory() && !isa<AllocaInst>(I);
 }
 
 static bool canExpand(const SCEV *S, const BasicBlock *Where, ScalarEvolution &SE) {
@@ -42,8 +53,8 @@ namespace {
 
 class FootprintAnalysis {
 public:
-  FootprintAnalysis(Loop &TheLoop, const FootprintContext &C)
-      : TheLoop(TheLoop), C(C), SE(C.Evolution) {}
+  FootprintAnalysis(Loop &TheLoop, const Assumptions &Assumed, const FootprintContext &C)
+      : TheLoop(TheLoop), Assumed(Assumed), C(C), SE(C.Evolution) {}
 
   std::optional<Footprint> run() {
     if (!onlyLiveExit(TheLoop, C.Live).first || !collectAccesses())
@@ -56,8 +67,17 @@ public:
       return std::nullopt;
     // The written groups come first, as the stores have made them all.
     for (const Access &Load : Loads)
-      if (!addToGroup(Load) && !Unstable.contains(Load.I))
+      if (!addToGroup(Load) && (Assumed.Unwritten.contains(Load.I) ||
+                                !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I))))
         return std::nullopt;
+    Result.Indices.Base = ConstantPointerNull::get(PointerType::getUnqual(SE.getContext()));
+    for (auto [I, Index] : Assumed.Indices) {
+      bool Exact = false;
+      std::optional<Measurement> Found = measure({I, nullptr, Index}, Exact);
+      if (!Found)
+        return std::nullopt;
+      include(Result.Indices, *Found);
+    }
     return std::move(Result);
   }
 
@@ -73,7 +93,8 @@ private:
     for (BasicBlock *Block : TheLoop.blocks())
       for (Instruction &I : *Block) {
         Value *Pointer = isa<MemSetInst>(I) ? I.getOperand(0) : getLoadStorePointerOperand(&I);
-        if (Pointer && C.Locals.objectOf(Pointer))
+        if ((Pointer && C.Locals.objectOf(Pointer)) ||
+            (isInstructionTriviallyDead(&I) && !Assumed.Unwritten.contains(&I)))
           continue;
         if (isa<LoadInst, StoreInst>(I) && !I.isAtomic() && !I.isVolatile())
           (isa<LoadInst>(I) ? Loads : Stores).push_back(describe(I, Pointer));
@@ -81,14 +102,6 @@ private:
           return false;
       }
     return true;
-  }
-
-  static bool isHarmless(const Instruction &I) {
-    if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
-      return Intrinsic->isAssumeLikeIntrinsic() || Intrinsic->doesNotAccessMemory();
-    if (const auto *Call = dyn_cast<CallBase>(&I))
-      return isMathCall(*Call);
-    return !I.mayReadOrWriteMemory() && !isa<AllocaInst>(I);
   }
 
   Access describe(Instruction &I, Value *Pointer) {
@@ -108,7 +121,8 @@ private:
   /// Whether a load that is no update is bound to lie among the stores to the same base.
   bool isNearStore(const Access &Load) {
     constexpr int64_t Near = 1024;
-    return Load.Base && !isUpdate(Load) && any_of(Stores, [&](const Access &Store) {
+    return Load.Base && !isUpdate(Load) && !readsConstantMemory(*Load.I) &&
+           !Assumed.Unwritten.contains(Load.I) && any_of(Stores, [&](const Access &Store) {
              if (Store.Base != Load.Base)
                return false;
              const auto *Distance =
@@ -117,11 +131,18 @@ private:
            });
   }
 
-  bool isWritten(const Access &A) const { return MixedBases.contains(A.Base) || isUpdate(A); }
+  /// A root in a struct that the loop writes to is known to lie apart from those stores.
+  bool isWritten(const Access &A) const {
+    if (Assumed.Unwritten.contains(A.I))
+      return any_of(Stores, [&](const Access &Store) { return Store.Base == A.Base; });
+    return !readsConstantMemory(*A.I) && (MixedBases.contains(A.Base) || isUpdate(A));
+  }
 
   /// The inspector follows the indices that it loads, so they must be good even if the test for
   /// overlap will fail. A store of a real is taken to spoil none.
   bool isTrustworthy(const Access &Load) const {
+    if (readsConstantMemory(*Load.I))
+      return Load.I->getType()->isIntOrPtrTy();
     return Load.Base && !isWritten(Load) && Load.I->getType()->isIntOrPtrTy() &&
            all_of(Stores, [&](const Access &Store) {
              return getLoadStoreType(Store.I)->isFPOrFPVectorTy() ||
@@ -245,14 +266,26 @@ private:
            C.Dominators.dominates(Block, L.getLoopLatch());
   }
 
+  /// The inspector passes over an unsteady block, but it may know the block's addresses before.
+  BasicBlock *nearestSteady(BasicBlock *Block) const {
+    const Loop *L = C.Loops.getLoopFor(Block);
+    while (Unsteady.contains(Block) && Block != L->getHeader()) {
+      BasicBlock *Above = C.Dominators.getNode(Block)->getIDom()->getBlock();
+      if (C.Loops.getLoopFor(Above) != L)
+        break;
+      Block = Above;
+    }
+    return Block;
+  }
+
   /// The outermost measurement that is exact. Where there is none, or none is wanted, the outermost
   /// of all. Sets `Exact` to what the result is.
   std::optional<Measurement> measure(const Access &A, bool &Exact) {
     const SCEV *Size = SE.getStoreSizeOfExpr(A.Offset->getType(), getLoadStoreType(A.I));
     std::optional<Measurement> Best;
     std::optional<Measurement> Next =
-        Measurement{A.I->getParent(), A.Offset, SE.getAddExpr(A.Offset, Size), Size};
-    bool Wanted = Exact, StillExact = true;
+        Measurement{nearestSteady(A.I->getParent()), A.Offset, SE.getAddExpr(A.Offset, Size), Size};
+    bool Wanted = Exact, StillExact = Next->Where == A.I->getParent();
     for (const Loop *L = loopOf(A); Next; L = L->getParentLoop()) {
       if (canMeasure(*Next) && (StillExact || !Wanted || !Best || !Exact)) {
         Best = Next;
@@ -266,24 +299,39 @@ private:
     return Best;
   }
 
+  Footprint::Group &groupFor(Value *Base, bool Written, bool Exact, bool Measured) {
+    auto *Known = find_if(Result.Groups, [&](const Footprint::Group &G) {
+      return G.Base == Base && G.Written == Written && G.Exact == Exact &&
+             G.Measurements.empty() != Measured;
+    });
+    return Known != Result.Groups.end()
+               ? *Known
+               : Result.Groups.emplace_back(Footprint::Group{Base, Written, Exact});
+  }
+
   bool addToGroup(const Access &A) {
+    if (readsConstantMemory(*A.I) && (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
+      Value *Base = getUnderlyingObject(getLoadStorePointerOperand(A.I));
+      groupFor(Base, /*Written=*/false, /*Exact=*/false, /*Measured=*/false)
+          .Accesses.push_back(A.I);
+      return true;
+    }
     bool Written = isWritten(A), Exact = !Written;
     Result.Blurred |= !A.Base;
     std::optional<Measurement> Found = A.Base ? measure(A, Exact) : std::nullopt;
     if (!Found)
       return false;
-    Exact &= !Written;
-    auto *Group = find_if(Result.Groups, [&](const Footprint::Group &G) {
-      return G.Base == A.Base && G.Written == Written && G.Exact == Exact;
-    });
-    if (Group == Result.Groups.end())
-      Group = &Result.Groups.emplace_back(Footprint::Group{A.Base, Written, Exact});
-    Group->Accesses.push_back(A.I);
-    Group->HasRows &= spansRows(*Found, *loopOf(A), *Group);
-    if (none_of(Group->Measurements, [&](Measurement &Known) { return merge(Known, *Found); }))
-      Group->Measurements.push_back(*Found);
-    Group->HasRows &= Group->Measurements.size() == 1;
+    Footprint::Group &Group = groupFor(A.Base, Written, Exact && !Written, /*Measured=*/true);
+    Group.Accesses.push_back(A.I);
+    Group.HasRows &= spansRows(*Found, *loopOf(A), Group);
+    include(Group, *Found);
+    Group.HasRows &= Group.Measurements.size() == 1;
     return true;
+  }
+
+  void include(Footprint::Group &Group, const Measurement &New) {
+    if (none_of(Group.Measurements, [&](Measurement &Known) { return merge(Known, New); }))
+      Group.Measurements.push_back(New);
   }
 
   bool spansRows(const Measurement &M, const Loop &Inner, const Footprint::Group &Group) {
@@ -311,6 +359,7 @@ private:
   }
 
   Loop &TheLoop;
+  const Assumptions &Assumed;
   const FootprintContext &C;
   ScalarEvolution &SE;
   Footprint Result;
@@ -323,8 +372,9 @@ private:
 
 } // namespace
 
-std::optional<Footprint> analyzeFootprint(Loop &TheLoop, const FootprintContext &Context) {
-  return FootprintAnalysis(TheLoop, Context).run();
+std::optional<Footprint> analyzeFootprint(Loop &TheLoop, const Assumptions &Assumed,
+                                          const FootprintContext &Context) {
+  return FootprintAnalysis(TheLoop, Assumed, Context).run();
 }
 
 } // namespace ebb

@@ -14,6 +14,7 @@
 #ifndef EBB_CORE_ANALYSIS_FOOTPRINT_H
 #define EBB_CORE_ANALYSIS_FOOTPRINT_H
 
+#include "core/analysis/Assumptions.h"
 #include "core/normalize/ControlFlow.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -55,6 +56,7 @@ struct Footprint {
     /// The loop reaches both ends of the range, so all of it is memory that can be read.
     bool Exact;
     llvm::SmallVector<llvm::Instruction *> Accesses = {};
+    /// Empty for constant memory whose range nothing needs. No store can overlap that.
     llvm::SmallVector<Measurement> Measurements = {};
     /// One measurement spans whole rows of one loop, so the inspector can tell if they are
     /// disjoint.
@@ -63,6 +65,8 @@ struct Footprint {
 
   /// Written groups come first. All stores are in one, but a load may be in none.
   llvm::SmallVector<Group, 0> Groups;
+  /// The range of what is assumed of wide indices, as if they were addresses.
+  Group Indices = {};
   /// The blocks from which the inspector jumps ahead, since their branch is not stable.
   llvm::MapVector<llvm::BasicBlock *, llvm::BasicBlock *> Shortcuts;
   /// Whether the loops within this one would tell more accesses apart.
@@ -70,15 +74,21 @@ struct Footprint {
 };
 
 struct FootprintContext {
-  const llvm::LoopInfo &Loops;
+  llvm::LoopInfo &Loops;
   const llvm::DominatorTree &Dominators;
   llvm::ScalarEvolution &Evolution;
   llvm::AAResults &Aliases;
   const LocalObjects &Locals;
   const BlockSet &Live;
+  /// The derivatives of constant memory are locked or copied by their range.
+  bool MeasuresDerivatives;
 };
 
-std::optional<Footprint> analyzeFootprint(llvm::Loop &TheLoop, const FootprintContext &Context);
+std::optional<Footprint> analyzeFootprint(llvm::Loop &TheLoop, const Assumptions &Assumed,
+                                          const FootprintContext &Context);
+
+/// Whether an instruction that is no load or store leaves a loop fit to be inspected.
+bool isHarmless(const llvm::Instruction &I);
 
 /// The one edge on which a loop is left for a live block, or nulls.
 std::pair<llvm::BasicBlock *, llvm::BasicBlock *> onlyLiveExit(const llvm::Loop &L,

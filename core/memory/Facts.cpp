@@ -70,4 +70,8 @@ bool readsConstantMemory(const Instruction &Load) {
   return Load.hasMetadata(LLVMContext::MD_invariant_load);
 }
 
+void copyMemoryFacts(const Instruction &From, Instruction &To) {
+  To.copyMetadata(From, {To.getContext().getMDKindID(Passive), LLVMContext::MD_invariant_load});
+}
+
 } // namespace ebb

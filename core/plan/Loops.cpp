@@ -75,6 +75,8 @@ public:
     SmallVector<LoadInst *, 0> Kept, Found;
     for (BasicBlock *Block : L.blocks())
       for (LoadInst *Load : findStreams(*Block)) {
+        if (!isConsecutive(Load))
+          continue;
         auto Is = [&](Gap Kind) {
           return any_of(Kept, [&](LoadInst *Other) { return gapBetween(Other, Load) == Kind; });
         };
@@ -83,39 +85,56 @@ public:
     return Found;
   }
 
-  /// Staging costs a store and a load, so it takes some arithmetic to repay it.
-  SmallVector<LoadInst *, 0> findIndexed() const {
-    constexpr unsigned OperationsPerLoad = 5, OperationsPerDivision = 8;
-    SmallVector<LoadInst *, 0> Staged;
-    unsigned Operations = 0;
+  /// The lists of loads to stage, so that all other updates cover whole vectors. Null if some load
+  /// cannot wait, or if there is too little arithmetic to repay a store and a load for each.
+  std::optional<SmallVector<SmallVector<LoadInst *, 0>, 0>> findScattered() const {
+    constexpr unsigned OperationsPerIndex = 5, OperationsPerField = 1, OperationsPerDivision = 8;
+    SmallVector<SmallVector<LoadInst *, 0>, 0> Lists;
+    unsigned Operations = 0, Price = 0;
     for (BasicBlock *Block : L.blocks())
       Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
     for (Instruction *I : work()) {
-      if (!I->mayReadOrWriteMemory()) {
-        ++Operations;
-      } else if (!ThePlan.Versions.groupOf(I)) {
-        return {};
-      } else if (auto *Load = dyn_cast<LoadInst>(I);
-                 Load && mayWait(*Load) && !isa<SCEVAddRecExpr>(addressOf(I, SE))) {
-        if (!In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
-          return {};
-        Staged.push_back(Load);
-      }
+      Operations += !I->mayReadOrWriteMemory();
+      if (!I->mayReadOrWriteMemory() || isConsecutive(I))
+        continue;
+      bool IsField = isField(I);
+      auto *Load = dyn_cast<LoadInst>(I);
+      if (IsField && ThePlan.Versions.groupOf(I)->Written)
+        continue;
+      if (!Load || !mayWait(*Load) || !In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
+        return std::nullopt;
+      Price += IsField ? OperationsPerField : OperationsPerIndex;
+      auto *List = find_if(Lists, [&](const SmallVector<LoadInst *, 0> &Others) {
+        return IsField ? isField(Others.front()) && areOfOneStruct(Others, Load)
+                       : !isField(Others.front());
+      });
+      (List == Lists.end() ? Lists.emplace_back() : *List).push_back(Load);
     }
-    if (Operations < OperationsPerLoad * Staged.size())
-      Staged.clear();
-    return Staged;
-  }
-
-  bool isConsecutiveBut(ArrayRef<LoadInst *> Staged) const {
-    return all_of(work(), [&](Instruction *I) {
-      return !I->mayReadOrWriteMemory() || is_contained(Staged, I) ||
-             static_cast<uint64_t>(std::abs(strideOf(I, L, SE))) ==
-                 I->getDataLayout().getTypeStoreSize(getLoadStoreType(I));
-    });
+    return Operations < Price ? std::nullopt : std::optional(Lists);
   }
 
 private:
+  static int64_t sizeOf(Instruction *Access) {
+    return Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access));
+  }
+
+  bool isConsecutive(Instruction *Access) const {
+    return std::abs(strideOf(Access, L, SE)) == sizeOf(Access);
+  }
+
+  /// Of a struct in an array, which vector code takes apart by shuffles.
+  bool isField(Instruction *Access) const {
+    constexpr int64_t MostFields = 8;
+    int64_t Stride = std::abs(strideOf(Access, L, SE));
+    return Stride > sizeOf(Access) && Stride <= MostFields * sizeOf(Access);
+  }
+
+  bool areOfOneStruct(ArrayRef<LoadInst *> Fields, LoadInst *Another) const {
+    SmallVector<Instruction *> All(Fields.begin(), Fields.end());
+    All.push_back(Another);
+    return staysWithinStride(All);
+  }
+
   SmallVector<Instruction *> work() const {
     SmallVector<Instruction *> Found;
     for (BasicBlock *Block : L.blocks())
@@ -157,8 +176,7 @@ private:
       if (!At)
         return false;
       Begin = std::min(Begin, *At);
-      End = std::max<int64_t>(
-          End, *At + Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access)));
+      End = std::max(End, *At + sizeOf(Access));
     }
     return End - Begin <= std::abs(strideOf(Accesses.front(), L, SE));
   }
@@ -250,15 +268,15 @@ void planLoops(const Planning &In) {
       continue;
     }
     Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
-    SmallVector<LoadInst *, 0> Staged = Planner.findIndexed();
-    if (!Staged.empty())
-      Counted.Staged.push_back(Staged);
-    Counted.Parallel = Counted.InOrder && Planner.isConsecutiveBut(Staged);
-    if (Counted.Parallel)
-      for (LoadInst *Load : Planner.findNeighbours()) {
+    auto Scattered = Counted.InOrder ? Planner.findScattered() : std::nullopt;
+    SmallVector<LoadInst *> Staged;
+    if ((Counted.Parallel = Scattered.has_value())) {
+      Counted.Staged = *Scattered;
+      for (LoadInst *Load : Planner.findNeighbours())
         Counted.Staged.push_back({Load});
-        Staged.push_back(Load);
-      }
+    }
+    for (ArrayRef<LoadInst *> Together : Counted.Staged)
+      append_range(Staged, Together);
     Counted.Chains = Planner.findChains(Counted.InOrder, Staged);
     // What is set aside should stay in the first-level cache.
     size_t Stages = Staged.size() * In.Context.P.mode().Shape.adjoints;

@@ -65,6 +65,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
     planControl(In);
     planUpdates(In);
     planLoops(In);
+    planGates(In);
     planValues(In);
   }
   withdrawUnusedCandidates(ThePlan);
@@ -98,9 +99,9 @@ StrongZeros Plan::strongZerosAt(const Instruction &I) const {
 SmallVector<Value *, 4> Plan::ingredientsOf(Value *V) const {
   if (isCounter(V))
     return {};
-  if (Value *Form = ClosedForms.lookup(V))
-    return {Form};
   SmallVector<Value *, 4> Ingredients(cast<Instruction>(V)->operands());
+  if (Value *Form = ClosedForms.lookup(V))
+    Ingredients = {Form};
   if (Value *Copy = Reloads.lookup(V))
     Ingredients.push_back(Copy);
   erase_if(Ingredients, IsaPred<Constant>);

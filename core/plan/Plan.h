@@ -104,7 +104,8 @@ struct Plan {
   llvm::MapVector<llvm::BasicBlock *, Route> Routes;
   /// The loops that are reversed.
   llvm::MapVector<const llvm::Loop *, LoopPlan> LoopPlans;
-  /// For each phi that moves in even steps, the same value as a function of its loop's counter.
+  /// Another way to get a value that is no plain arithmetic. For a phi that moves in even steps it
+  /// is a function of its loop's counter, and for one below small branches a selection.
   llvm::DenseMap<const llvm::Value *, llvm::Value *> ClosedForms;
   /// Plain where a load is not listed.
   llvm::MapVector<const llvm::LoadInst *, Update> Updates;

@@ -17,6 +17,7 @@
 #include "core/rules/Math.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -215,6 +216,31 @@ private:
     for (unsigned Node : Graph.solve())
       ThePlan.Taped.insert(Values[Node]);
     dropUnused();
+    packFlags();
+  }
+
+  /// The conditions that one block of a loop tapes share bytes.
+  void packFlags() {
+    MapVector<BasicBlock *, SmallVector<Value *>> ByBlock;
+    for (Value *V : ThePlan.Taped)
+      if (V->getType()->isIntegerTy(1) && ThePlan.scopeOf(V) &&
+          !cast<Instruction>(V)->isTerminator())
+        ByBlock[cast<Instruction>(V)->getParent()].push_back(V);
+    for (auto &[Block, Flags] : ByBlock)
+      for (ArrayRef<Value *> Left = Flags; Left.size() > 1 && isa<BranchInst>(Block->back());) {
+        ArrayRef<Value *> Eight = Left.take_front(8);
+        Left = Left.drop_front(Eight.size());
+        IRBuilder<> B(Block->getTerminator());
+        Value *Byte = B.getInt8(0);
+        for (auto [Bit, Flag] : enumerate(Eight))
+          Byte =
+              B.CreateOr(B.CreateShl(B.CreateZExt(B.CreateFreeze(Flag), B.getInt8Ty()), Bit), Byte);
+        for (auto [Bit, Flag] : enumerate(Eight)) {
+          ThePlan.ClosedForms[Flag] = B.CreateIsNotNull(B.CreateAnd(Byte, 1U << Bit));
+          ThePlan.Taped.remove(Flag);
+        }
+        ThePlan.Taped.insert(Byte);
+      }
   }
 
   void dropUnused() {

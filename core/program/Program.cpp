@@ -38,7 +38,7 @@ std::optional<CallRule> Program::ruleFor(const CallBase &Call) const {
     return std::nullopt;
   // What extends libm is differentiated like it, by a row in rules/Math.cpp.
   if (std::optional<RuntimeFunction> Own = runtimeCallee(Call);
-      Own && Own != RuntimeFunction::digamma_)
+      Own && Own != RuntimeFunction::digamma_ && Own != RuntimeFunction::lower_power_)
     return CallRule::swapFor("", /*HasReverse=*/Own == RuntimeFunction::call_);
   for (const auto &Handler : Handlers)
     if (std::optional<CallRule> Rule = Handler->rule(Call))

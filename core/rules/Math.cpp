@@ -101,9 +101,21 @@ Slope powerSlope(Real Z, Real X, Real Y, Real Usual) {
   return {choose(Falls, Y * Z, Usual), choose(Falls, 1.0 / X, X.constant(1))};
 }
 
+/// x^(y-1). A division gives that from x^y, in all but extreme cases. LLVM does better with the
+/// exponents that need no call.
+Real lowerPower(Site S) {
+  const auto *Known = dyn_cast<ConstantFP>(S.Y.V);
+  auto Is = [&](double Exponent) { return Known->isExactlyValue(Exponent); };
+  if (!S.X.V->getType()->isDoubleTy() || (Known && any_of(std::array{0., 1., 1.5, 2., 3.}, Is)))
+    return fn("pow", S.X, S.Y - 1.0);
+  CallInst *Call = emitRuntimeCall(*S.X.B, RuntimeFunction::lower_power_, {S.X.V, S.Y.V, S.Z.V});
+  makePure(*Call);
+  return S.X.with(Call);
+}
+
 /// x^0 is flat in x, even at 0. The factor y stays in sight, for the derivative by both.
 Slope powSlope(Site S) {
-  Real Lower = fn("pow", S.X, S.Y - 1.0);
+  Real Lower = lowerPower(S);
   Lower = choose(S.Y == 0.0, zeroIf(fn("fabs", Lower) == HUGE_VAL, Lower), Lower);
   return powerSlope(S.Z, S.X, S.Y, S.Y * Lower);
 }
@@ -206,6 +218,7 @@ const Row Table[] = {
     {"yn", "rir", Costly, {nullptr, D(0.5 * (fn("yn", plus(X, -1), Y) - fn("yn", plus(X, 1), Y)))}},
 
     {"pow",   "rrr", Costly, {powSlope, powSlopeByExponent}},
+    {"ebb_lower_power", "rrrr", Costly, {D(powSlope({Z, X, Y - 1.0})), powSlopeByExponent}},
     {"powi",  "rri", Cheap,  {powiSlope}},
     {"atan2", "rrr", Costly, {D(overSquaredRadius(Y, X, Y)), D(overSquaredRadius(-X, X, Y))}},
     {"hypot", "rrr", Costly, {D(zeroIf(Z == 0.0, X / Z)), D(zeroIf(Z == 0.0, Y / Z))}},

@@ -25,7 +25,7 @@ Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
   cantFail(Builder.parsePassPipeline(Promote, "lower-expect,sroa,early-cse"));
   // By its bare name, InstCombine aborts unless one round was enough.
   cantFail(Builder.parsePassPipeline(
-      Vectorize, "loop(loop-rotate),loop-vectorize,instcombine<no-verify-fixpoint>"));
+      Vectorize, "lower-switch,loop(loop-rotate),loop-vectorize,instcombine<no-verify-fixpoint>"));
   cantFail(Builder.parsePassPipeline(Reducible, "lower-switch,fix-irreducible"));
   cantFail(Builder.parsePassPipeline(Loops, "loop-simplify,lcssa"));
   cantFail(Builder.parsePassPipeline(DeadCode, "adce"));

@@ -53,6 +53,8 @@ public:
         Variables(Variables) {}
 
   AccessRange measure(const Footprint::Group &Group) {
+    if (Group.Measurements.empty())
+      return {End.getInt64(0), End.getInt64(0), End.getInt64(0), End.getFalse()};
     // Far enough from the limits for the base to be added.
     constexpr int64_t Far = INT64_MAX / 2;
     AllocaInst *Least = variable(End.getInt64(Far)), *Most = variable(End.getInt64(-Far));
@@ -189,6 +191,7 @@ SmallVector<AccessRange> turnIntoInspector(Loop &TheLoop, const Footprint &Acces
     InspectorBuilder Builder(TheLoop, C, Done, Variables);
     for (const Footprint::Group &Group : Accessed.Groups)
       Ranges.push_back(Builder.measure(Group));
+    Ranges.push_back(Builder.measure(Accessed.Indices));
   }
 
   for (Instruction *I : Effects) {

@@ -25,8 +25,9 @@ struct AccessRange {
 };
 
 /// Turns a loop into its inspector, which goes on to the empty block `Done`, and returns the range
-/// of each group there. Where the loop would abort or throw, the inspector goes to `GiveUp`. It
-/// adds the stack slots that it makes to `Variables`, for the caller to promote.
+/// of each group there, and last that of the wide indices. Where the loop would abort or throw, the
+/// inspector goes to `GiveUp`. It adds the stack slots that it makes to `Variables`, for the caller
+/// to promote.
 llvm::SmallVector<AccessRange>
 turnIntoInspector(llvm::Loop &TheLoop, const Footprint &Accessed, const FootprintContext &Context,
                   llvm::BasicBlock &Done, llvm::BasicBlock &GiveUp,

@@ -2,6 +2,7 @@
 
 #include "core/versioning/InspectorCache.h"
 
+#include "core/memory/Facts.h"
 #include "core/shadow/AliasScopes.h"
 #include "core/support/Runtime.h"
 #include "core/versioning/LoopVersioning.h"
@@ -9,7 +10,6 @@
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -47,12 +47,14 @@ public:
 
   SmallVector<Value *> Inputs;
   SmallSetVector<unsigned, 4> Groups;
+  bool ReadsConstants = false;
 
 private:
   void addGroupOf(LoadInst &Load) {
-    const auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Load.getPointerOperand()));
-    if (Global && Global->isConstant())
+    if (readsConstantMemory(Load)) {
+      ReadsConstants |= !Inspector.hasLoopInvariantOperands(&Load);
       return;
+    }
     for (auto [Index, Group] : enumerate(Accessed.Groups))
       if (is_contained(Group.Accesses, &Load))
         Groups.insert(Index);
@@ -122,7 +124,8 @@ std::optional<InspectorCache> InspectorCache::bypass(Loop &Inspector, const Foot
   Cache.Indices = putInOrder(to_vector(All.Groups), Inspector, Accessed);
   Function &F = *Done.getParent();
   auto FitsWord = [&](Value *V) { return F.getDataLayout().getTypeStoreSize(V->getType()) <= 8; };
-  if (Cache.Indices.empty() || !all_of(All.Inputs, FitsWord))
+  bool Pays = !Cache.Indices.empty() || (All.ReadsConstants && !Cache.Results.empty());
+  if (!Pays || Cache.Indices.size() != All.Groups.size() || !all_of(All.Inputs, FitsWord))
     return std::nullopt;
 
   BasicBlock *Before = Inspector.getLoopPreheader();

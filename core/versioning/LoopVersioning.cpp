@@ -2,6 +2,8 @@
 
 #include "core/versioning/LoopVersioning.h"
 
+#include "core/analysis/Strides.h"
+#include "core/analysis/WideIndices.h"
 #include "core/normalize/Stack.h"
 #include "core/program/Program.h"
 #include "core/shadow/AliasScopes.h"
@@ -65,7 +67,10 @@ void printFootprint(raw_ostream &Out, const Loop &L, const Footprint &Accessed) 
   for (const Footprint::Group &Group : Accessed.Groups) {
     Out << (Group.Written ? "  writes " : "  reads ");
     Group.Base->printAsOperand(Out, /*PrintType=*/false);
-    Out << ", accesses: " << Group.Accesses.size() << (Group.Exact ? ", exact\n" : ", estimated\n");
+    Out << ", accesses: " << Group.Accesses.size()
+        << (Group.Measurements.empty() ? ", constant\n"
+            : Group.Exact              ? ", exact\n"
+                                       : ", estimated\n");
   }
 }
 
@@ -93,7 +98,7 @@ BasicBlock *copyLoop(Loop &TheLoop, ValueToValueMapTy &VMap, StringRef Suffix) {
 Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   size_t Written = count_if(Groups, [](const AccessGroup *Group) { return Group->Written; });
   constexpr size_t MostPairsInline = 8;
-  if (Written * (Groups.size() - 1) <= MostPairsInline) {
+  if (!Written || Written * (Groups.size() - 1) <= MostPairsInline) {
     Value *All = B.getTrue();
     for (size_t I = 0; I != Written; ++I)
       for (const AccessGroup *Other : Groups.drop_front(I + 1)) {
@@ -111,6 +116,33 @@ Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
           *B.CreateStore(Bound, B.CreateConstGEP1_64(B.getInt64Ty(), Ranges, 2 * Index + Field)));
   return B.CreateIsNotNull(emitRuntimeCall(
       B, RuntimeFunction::disjoint_, {Ranges, B.getInt64(Written), B.getInt64(Groups.size())}));
+}
+
+/// LLVM loses the alignment of the fields of a struct that is passed by value, and a real that may
+/// be misaligned is slow in reverse. This gives the versioned loop's accesses their alignment back,
+/// and returns the condition for that.
+Value *emitAlignmentTest(IRBuilderBase &B, const Loop &TheLoop, ScalarEvolution &SE,
+                         ValueToValueMapTy &Versioned) {
+  MapVector<Value *, uint64_t> Masks;
+  for (BasicBlock *Block : TheLoop.blocks())
+    for (Instruction &I : *Block) {
+      if (!isa<LoadInst, StoreInst>(I) || !getLoadStoreType(&I)->isFloatingPointTy())
+        continue;
+      Align Natural = I.getDataLayout().getABITypeAlign(getLoadStoreType(&I));
+      const SCEV *Address = addressOf(&I, SE);
+      const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
+      if (getLoadStoreAlignment(&I) >= Natural || !Base || !SE.isLoopInvariant(Base, &TheLoop) ||
+          SE.getMinTrailingZeros(SE.removePointerBase(Address)) < Log2(Natural))
+        continue;
+      Masks[Base->getValue()] |= Natural.value() - 1;
+      Value *Copy = Versioned[&I];
+      isa<LoadInst>(I) ? cast<LoadInst>(Copy)->setAlignment(Natural)
+                       : cast<StoreInst>(Copy)->setAlignment(Natural);
+    }
+  Value *Excess = B.getInt64(0);
+  for (auto [Base, Mask] : Masks)
+    Excess = B.CreateOr(B.CreateAnd(B.CreatePtrToInt(Base, B.getInt64Ty()), Mask), Excess);
+  return B.CreateIsNull(Excess);
 }
 
 Instruction *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
@@ -145,16 +177,18 @@ void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   }
 }
 
-void version(Loop &TheLoop, const Footprint &Accessed, const FootprintContext &Context,
-             bool Reverses, std::deque<AccessGroup> &All) {
+void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
+             const FootprintContext &Context, bool Reverses, std::deque<AccessGroup> &All) {
   assert(TheLoop.getLoopPreheader() && "loops are canonical");
   assert(is_sorted(Accessed.Groups,
                    [](const auto &X, const auto &Y) { return X.Written > Y.Written; }) &&
          "the test takes the written groups to come first");
   Function &F = *TheLoop.getHeader()->getParent();
   ValueToValueMapTy VersionedMap, FallbackMap;
-  BasicBlock *Versioned = copyLoop(TheLoop, VersionedMap, ".versioned"),
-             *Fallback = copyLoop(TheLoop, FallbackMap, ".fallback");
+  BasicBlock *Versioned = copyLoop(TheLoop, VersionedMap, ".versioned");
+  Assumed.toggle();
+  BasicBlock *Fallback = copyLoop(TheLoop, FallbackMap, ".fallback");
+  Assumed.toggle();
   SmallVector<AccessGroup *> Groups;
   for (const Footprint::Group &Found : Accessed.Groups) {
     AccessGroup &Group = All.emplace_back();
@@ -167,13 +201,21 @@ void version(Loop &TheLoop, const Footprint &Accessed, const FootprintContext &C
 
   IRBuilder<> Test(BasicBlock::Create(F.getContext(), "test", &F)),
       Before(Versioned->getTerminator());
+  Value *Passes = emitAlignmentTest(Test, TheLoop, Context.Evolution, VersionedMap);
   SmallVector<AllocaInst *> Variables;
   SmallVector<AccessRange> Ranges =
       turnIntoInspector(TheLoop, Accessed, Context, *Test.GetInsertBlock(), *Fallback, Variables);
-  Value *Passes = Test.getTrue(), *RowsAreApart = Test.getTrue();
+  Passes = Test.CreateAnd(
+      {Test.CreateIsNotNeg(Ranges.back().Begin),
+       Test.CreateICmpSLE(Ranges.back().End, Test.getInt64(Assumptions::IndexLimit)), Passes});
+  Value *RowsAreApart = Test.getTrue();
+  SmallVector<AccessGroup *> Measured;
   for (auto [Group, Found, Reached] : zip(Groups, Accessed.Groups, Ranges)) {
     Group->Begin = Reached.Begin;
     Group->End = Reached.End;
+    if (Found.Measurements.empty())
+      continue;
+    Measured.push_back(Group);
     if (!Reverses)
       continue;
     if (Found.Exact)
@@ -190,7 +232,7 @@ void version(Loop &TheLoop, const Footprint &Accessed, const FootprintContext &C
     }
   for (AccessGroup *Group : Groups)
     Group->RowsAreApart = RowsAreApart;
-  Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Groups), Passes), Versioned, Fallback,
+  Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Measured), Passes), Versioned, Fallback,
                     MDBuilder(F.getContext()).createLikelyBranchWeights());
   addAliasScopes(Before, Groups);
 
@@ -265,7 +307,9 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
   if (!P.options().Analyses)
     return VersionedLoops(Groups);
   LocalObjects Locals(F, P);
-  hoistRootLoads(F, Opt);
+  bool MeasuresDerivatives =
+      P.mode().reverses() && (P.cloneWithBody(&F)->Concurrent || P.mode().hasTangents());
+  Opt.forget(F);
   SmallVector<BasicBlock *> Headers;
   for (Loop *L : Opt.get<LoopAnalysis>(F))
     Headers.push_back(L->getHeader());
@@ -276,14 +320,18 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
                                 Opt.get<ScalarEvolutionAnalysis>(F),
                                 Opt.get<AAManager>(F),
                                 Locals,
-                                Live};
+                                Live,
+                                MeasuresDerivatives};
     Loop &L = *Context.Loops.getLoopFor(Headers.pop_back_val());
     auto IsShort = [&](const Loop *Any) { return isShort(*Any, Context.Evolution); };
     // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
     // it.
     if (!Live.contains(L.getHeader()) || IsShort(&L) || (!P.mode().reverses() && isSequential(L)))
       continue;
-    std::optional<Footprint> Accessed = analyzeFootprint(L, Context);
+    Assumptions Assumed;
+    assumeRootsStay(L, Context, Assumed);
+    assumeNoWrap(L, Context.Evolution, Assumed);
+    std::optional<Footprint> Accessed = analyzeFootprint(L, Assumed, Context);
     if (!Accessed || (Accessed->Blurred && !all_of(L, IsShort))) {
       LLVM_DEBUG(dbgs() << "versioning: loop " << L.getName() << " in " << F.getName()
                         << (Accessed ? " is too coarse\n" : " cannot be inspected\n"));
@@ -292,9 +340,12 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
     } else if (readsReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
       ++NumVersioned;
       LLVM_DEBUG(printFootprint(dbgs(), L, *Accessed));
-      version(L, *Accessed, Context, P.mode().reverses(), Groups);
+      version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);
       Opt.canonicalizeLoops(F);
+      continue;
     }
+    if (Assumed.toggle())
+      Context.Evolution.forgetAllLoops();
   }
   for (AccessGroup &Group : Groups)
     if (!Group.Written)

@@ -2,84 +2,138 @@
 
 #include "core/versioning/RootLoads.h"
 
-#include "core/support/Optimizer.h"
+#include "core/memory/Facts.h"
+#include "core/normalize/Stack.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
-#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/MustExecute.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+#include <map>
 
 using namespace llvm;
 
 namespace ebb {
 namespace {
 
-/// A load of a field, as its type metadata tells it.
-struct Field {
-  const Value *Base = nullptr;
-  /// Where the struct starts, from `Base`.
-  int64_t Start = 0;
-  const Metadata *Struct = nullptr;
+class RootHoister {
+public:
+  RootHoister(Loop &L, const FootprintContext &C, Assumptions &Assumed)
+      : L(L), C(C), Assumed(Assumed), B(L.getLoopPreheader()->getTerminator()) {}
 
-  bool operator==(const Field &) const = default;
-};
+  void run() {
+    LoopBlocksRPO Order(&L);
+    Order.perform(&C.Loops);
+    SmallVector<LoadInst *> Loads;
+    for (BasicBlock *Block : Order)
+      for (Instruction &I : *Block)
+        if (auto *Store = dyn_cast<StoreInst>(&I))
+          Stores.push_back(Store);
+        else if (isa<LoadInst>(I) && isRoot(cast<LoadInst>(I)))
+          Loads.push_back(cast<LoadInst>(&I));
+        else if (isa<CallBase>(I) && !isHarmless(I) && !isa<MemSetInst>(I))
+          return;
+    Safety.computeLoopSafetyInfo(&L);
+    for (LoadInst *Load : Loads)
+      hoist(*Load);
+  }
 
-std::optional<Field> fieldOf(const Instruction &I) {
-  const MDNode *Tag = isa<LoadInst>(I) ? I.getMetadata(LLVMContext::MD_tbaa) : nullptr;
-  if (!Tag || Tag->getOperand(0) == Tag->getOperand(1))
-    return std::nullopt;
-  Field Found = {.Struct = Tag->getOperand(0)};
-  Found.Base = GetPointerBaseWithConstantOffset(I.getOperand(0), Found.Start, I.getDataLayout());
-  Found.Start -= mdconst::extract<ConstantInt>(Tag->getOperand(2))->getSExtValue();
-  return Found;
-}
+private:
+  bool isRoot(const LoadInst &Load) const {
+    return Load.isSimple() && !C.Locals.objectOf(Load.getPointerOperand()) &&
+           (Load.getType()->isIntOrPtrTy() ||
+            (readsConstantMemory(Load) && readsPassiveMemory(Load)));
+  }
 
-/// Whether another field of the same struct is sure to be read, before the loop or as it starts.
-bool isKnownToExist(const Field &Wanted, const Loop &L, const DominatorTree &Dominators) {
-  for (const DomTreeNode *Node = Dominators.getNode(L.getHeader()); Node; Node = Node->getIDom())
-    for (const Instruction &I : reverse(*Node->getBlock())) {
-      if (isa<CallBase>(I) && !cast<CallBase>(I).hasFnAttr(Attribute::NoFree) &&
-          I.mayWriteToMemory())
-        return false;
-      if (fieldOf(I) == Wanted)
-        return true;
+  /// The same value before the loop, or null.
+  Value *before(Value *V) {
+    auto *I = dyn_cast<Instruction>(V);
+    if (!I || !L.contains(I))
+      return V;
+    if (auto Known = Copies.find(I); Known != Copies.end())
+      return Known->second;
+    if (isa<PHINode>(I) || I->mayReadFromMemory() || !isSafeToSpeculativelyExecute(I) ||
+        !all_of(I->operands(), [&](Value *Operand) { return before(Operand); }))
+      return Copies[I] = nullptr;
+    Instruction *Copy = I->clone();
+    Copy->dropPoisonGeneratingFlags();
+    for (Use &Operand : Copy->operands())
+      Operand = before(Operand);
+    return Copies[I] = B.Insert(Copy);
+  }
+
+  void hoist(LoadInst &Load) {
+    Value *Address = before(Load.getPointerOperand());
+    if (!Address)
+      return;
+    bool Tested = false;
+    for (StoreInst *Store : Stores) {
+      if (readsConstantMemory(Load) ||
+          C.Aliases.isNoAlias(MemoryLocation::get(&Load), MemoryLocation::get(Store)))
+        continue;
+      // The test tells only groups apart. It comes after the inspector, which a store of a real is
+      // taken not to mislead.
+      if (baseOf(*Store) == baseOf(Load) || !getLoadStoreType(Store)->isFPOrFPVectorTy())
+        return;
+      Tested = true;
     }
-  return false;
-}
+    if (Tested)
+      Assumed.Unwritten.insert(&Load);
+    // Two names for one array would make two groups, which overlap.
+    LoadInst *&Early = Hoisted[{C.Evolution.getSCEV(Address), Load.getType()}];
+    if (!Early)
+      Early = emitLoad(Load, Address);
+    C.Evolution.forgetValue(&Load);
+    for (Use &U : make_early_inc_range(Load.uses()))
+      if (L.contains(cast<Instruction>(U.getUser())))
+        Assumed.replace(U, Early);
+  }
 
-bool mayChangeIn(const Loop &L, const LoadInst &Load, AAResults &Aliases) {
-  return any_of(L.blocks(), [&](const BasicBlock *Block) {
-    return any_of(*Block, [&](const Instruction &I) {
-      return I.mayWriteToMemory() &&
-             isModSet(Aliases.getModRefInfo(&I, MemoryLocation::get(&Load)));
-    });
-  });
-}
+  const SCEV *baseOf(Instruction &Access) const {
+    return C.Evolution.getPointerBase(C.Evolution.getSCEV(getLoadStorePointerOperand(&Access)));
+  }
+
+  /// Reads zero in place of memory that is not there. The loop never gets to such a load.
+  LoadInst *emitLoad(LoadInst &Load, Value *Address) {
+    Type *T = Load.getType();
+    const DataLayout &DL = Load.getDataLayout();
+    if (!isDereferenceablePointer(Address, T, DL) &&
+        !Safety.isGuaranteedToExecute(Load, &C.Dominators, &L)) {
+      CallInst *Trial =
+          emitRuntimeCall(B, RuntimeFunction::accessible_,
+                          {Address, Address, B.getInt64(DL.getTypeStoreSize(T)), B.getInt32(0)});
+      Trial->setOnlyReadsMemory();
+      Trial->setDoesNotThrow();
+      Trial->addFnAttr(Attribute::WillReturn);
+      auto *Zero = new GlobalVariable(*Load.getModule(), T, /*isConstant=*/true,
+                                      GlobalValue::PrivateLinkage, Constant::getNullValue(T));
+      Zero->setAlignment(Load.getAlign());
+      Address = B.CreateSelect(B.CreateIsNotNull(Trial), Address, Zero);
+    }
+    LoadInst *Early = B.CreateAlignedLoad(T, Address, Load.getAlign());
+    copyMemoryFacts(Load, *Early);
+    return Early;
+  }
+
+  Loop &L;
+  const FootprintContext &C;
+  Assumptions &Assumed;
+  IRBuilder<> B;
+  SimpleLoopSafetyInfo Safety;
+  SmallVector<StoreInst *> Stores;
+  DenseMap<Instruction *, Value *> Copies;
+  std::map<std::pair<const SCEV *, Type *>, LoadInst *> Hoisted;
+};
 
 } // namespace
 
-void hoistRootLoads(Function &F, Optimizer &Opt) {
-  Opt.forget(F);
-  const LoopInfo &Loops = Opt.get<LoopAnalysis>(F);
-  for (Instruction *I : SmallVector<Instruction *>(make_pointer_range(instructions(F)))) {
-    std::optional<Field> Read = fieldOf(*I);
-    if (!Read || !I->getType()->isIntOrPtrTy() || !cast<LoadInst>(I)->isSimple())
-      continue;
-    for (Loop *L = Loops.getLoopFor(I->getParent()); L; L = L->getParentLoop()) {
-      if (!L->getLoopPreheader() || !L->isLoopInvariant(I->getOperand(0)) ||
-          !isKnownToExist(*Read, *L, Opt.get<DominatorTreeAnalysis>(F)) ||
-          mayChangeIn(*L, *cast<LoadInst>(I), Opt.get<AAManager>(F)))
-        break;
-      I->moveBefore(L->getLoopPreheader()->getTerminator());
-      for (unsigned Promise :
-           {LLVMContext::MD_noundef, LLVMContext::MD_nonnull, LLVMContext::MD_range,
-            LLVMContext::MD_dereferenceable, LLVMContext::MD_align})
-        I->setMetadata(Promise, nullptr);
-    }
-  }
-  Opt.forget(F);
+void assumeRootsStay(Loop &TheLoop, const FootprintContext &Context, Assumptions &Assumed) {
+  RootHoister(TheLoop, Context, Assumed).run();
 }
 
 } // namespace ebb

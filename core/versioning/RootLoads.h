@@ -1,25 +1,21 @@
 //===- RootLoads.h - Loading an array's address before its loop -----------===//
 //
-// Programs keep their arrays in structs, and load the pointers anew in each iteration. This
-// prepares such loops for versioning. It moves a load only where the loop cannot change its value.
+// Programs keep their arrays in structs, and load the pointers and sizes anew in each iteration. A
+// loop can be measured only if the bases of its arrays are fixed. LICM leaves such a load where it
+// is if a store might change it, or if only some iterations get to it.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_VERSIONING_ROOTLOADS_H
 #define EBB_CORE_VERSIONING_ROOTLOADS_H
 
-namespace llvm {
-class Function;
-} // namespace llvm
+#include "core/analysis/Footprint.h"
 
 namespace ebb {
 
-class Optimizer;
-
-/// Moves loads of a struct's pointers and sizes out of the loops that cannot change them, where
-/// LICM would not because only some iterations get to them. A loop can be measured only if the
-/// bases of its arrays are fixed.
-void hoistRootLoads(llvm::Function &F, Optimizer &Opt);
+/// Does those loads before the loop, and has the loop use their results. One that the loop might
+/// not get to tries its address first.
+void assumeRootsStay(llvm::Loop &TheLoop, const FootprintContext &Context, Assumptions &Assumed);
 
 } // namespace ebb
 

@@ -15,6 +15,7 @@
 
 #include "omp/pass/Rewrites.h"
 
+#include "core/analysis/WideIndices.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/LoopAnalyses.h"
 #include "core/support/Runtime.h"
@@ -58,7 +59,7 @@ bool isStencil(const Loop &L, ScalarEvolution &SE) {
     for (Instruction &I : *Block) {
       if (!isa<LoadInst>(I) || !I.getType()->isFloatingPointTy())
         continue;
-      const SCEV *Address = SE.getSCEV(I.getOperand(0));
+      const SCEV *Address = withWideIndices(SE.getSCEV(I.getOperand(0)), SE);
       if (SE.isLoopInvariant(Address, &L))
         continue;
       const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address);

@@ -40,3 +40,7 @@ double __ebb_trigamma(double argument) {
     series = (series + coefficient) / (x * x);
   return static_cast<double>(sum + (1 + 0.5L / x + series) / x);
 }
+
+double __ebb_lower_power(double x, double y, double power) {
+  return std::isnormal(x) && std::isnormal(power) ? power / x : std::pow(x, y - 1);
+}

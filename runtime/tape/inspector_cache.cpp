@@ -13,11 +13,23 @@ namespace {
 using abi::InspectorCacheLayout;
 
 struct CacheEntry {
-  /// The copies of the indices last as long as this tape.
-  uint64_t tape = 0;
+  uint64_t lifetime = 0;
   const InspectorCacheLayout *layout = nullptr;
   std::vector<intptr_t> words;
 };
+
+/// Tells a request from all others, and from all tapes.
+struct RequestIdentity : Extension {
+  uint64_t serial = Tape().identity();
+};
+
+/// Copies of indices last as long as their tape. Constant indices last through the request, and so
+/// through all steps of a checkpointed loop.
+uint64_t lifetimeOf(const InspectorCacheLayout &layout) {
+  if (!layout.copies)
+    return request().extension<RequestIdentity>().serial;
+  return context().tape ? context().tape->identity() : 0;
+}
 
 CacheEntry &slotFor(const InspectorCacheLayout *layout, const intptr_t *inputs) {
   constexpr int Bits = 10;
@@ -48,8 +60,7 @@ using namespace ebb::runtime;
 
 int __ebb_recall(const InspectorCacheLayout *layout, intptr_t *words) {
   const CacheEntry &entry = slotFor(layout, words);
-  bool known = entry.layout == layout && context().tape &&
-               entry.tape == context().tape->identity() &&
+  bool known = entry.layout == layout && entry.lifetime == lifetimeOf(*layout) &&
                std::equal(words, words + layout->inputs, entry.words.begin()) &&
                std::ranges::all_of(copiesIn(*layout, entry.words.data()), isUnchanged);
   if (known)
@@ -70,10 +81,10 @@ void __ebb_remember(const InspectorCacheLayout *layout, const intptr_t *words) {
       return;
     bytes += copy.end - copy.begin;
   }
-  if (bytes < FewestBytes)
+  if (layout->copies && bytes < FewestBytes)
     return;
   CacheEntry &entry = slotFor(layout, words);
-  entry.tape = context().tape->identity();
+  entry.lifetime = lifetimeOf(*layout);
   entry.layout = layout;
   entry.words.assign(words, words + layout->words());
 }

@@ -1,0 +1,54 @@
+//===- Assumptions.h - What a loop's test will make sure of ---------------===//
+//
+// Some rewrites make a loop regular enough to be versioned, but are right only if a condition holds
+// at run time. They are made on trial, and can be taken back. The versioned loop keeps them, the
+// fallback does not, and the test between the two checks the conditions.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_CORE_ANALYSIS_ASSUMPTIONS_H
+#define EBB_CORE_ANALYSIS_ASSUMPTIONS_H
+
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/Instruction.h"
+
+namespace llvm {
+class SCEV;
+} // namespace llvm
+
+namespace ebb {
+
+class Assumptions {
+public:
+  static constexpr int64_t IndexLimit = int64_t{1} << 32;
+  /// Wherever the access runs, the value is in [0, IndexLimit).
+  struct Index {
+    llvm::Instruction *Access;
+    const llvm::SCEV *Value;
+  };
+  llvm::SmallVector<Index> Indices;
+  /// Loads whose memory no store of the loop reaches.
+  llvm::SmallPtrSet<const llvm::Instruction *, 8> Unwritten;
+
+  /// At most once for each operand.
+  void replace(llvm::Use &Operand, llvm::Value *With) {
+    Replaced.emplace_back(&Operand, Operand.get());
+    Operand = With;
+  }
+
+  /// Takes the rewrites back, and the next time makes them again. Returns whether there are any.
+  bool toggle() {
+    for (auto &[Operand, Other] : Replaced) {
+      llvm::Value *Present = *Operand;
+      *Operand = std::exchange(Other, Present);
+    }
+    return !Replaced.empty();
+  }
+
+private:
+  llvm::SmallVector<std::pair<llvm::Use *, llvm::Value *>> Replaced;
+};
+
+} // namespace ebb
+
+#endif

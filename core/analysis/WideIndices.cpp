@@ -1,0 +1,96 @@
+//===- WideIndices.cpp - Indices that are taken not to wrap ---------------===//
+
+#include "core/analysis/WideIndices.h"
+
+#include "core/analysis/Strides.h"
+#include "core/support/LLVMVersions.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+class Widener : public SCEVRewriteVisitor<Widener> {
+public:
+  using SCEVRewriteVisitor::SCEVRewriteVisitor;
+
+  const SCEV *visitSignExtendExpr(const SCEVSignExtendExpr *Extension) {
+    return widen(Extension, Assumptions::IndexLimit / 2);
+  }
+  const SCEV *visitZeroExtendExpr(const SCEVZeroExtendExpr *Extension) {
+    return widen(Extension, 0);
+  }
+
+  SmallVector<const SCEV *> Assumed;
+
+private:
+  const SCEV *widen(const SCEVCastExpr *Extension, int64_t Bias) {
+    const SCEV *Narrow = Extension->getOperand();
+    Type *Wide = Extension->getType();
+    if (!Narrow->getType()->isIntegerTy(32) || !Wide->isIntegerTy(64) ||
+        !isa<SCEVAddExpr, SCEVMulExpr, SCEVAddRecExpr>(Narrow))
+      return Extension;
+    const SCEV *Index = distribute(Narrow, Wide);
+    Assumed.push_back(SE.getAddExpr(Index, SE.getConstant(Wide, Bias)));
+    return Index;
+  }
+
+  const SCEV *distribute(const SCEV *Narrow, Type *Wide) {
+    if (!isa<SCEVAddExpr, SCEVMulExpr, SCEVAddRecExpr>(Narrow))
+      return SE.getSignExtendExpr(Narrow, Wide);
+    SmallVector<const SCEV *> Parts;
+    for (const SCEV *Part : Narrow->operands())
+      Parts.push_back(distribute(Part, Wide));
+    if (const auto *Steps = dyn_cast<SCEVAddRecExpr>(Narrow))
+      return SE.getAddRecExpr(Parts, Steps->getLoop(), SCEV::FlagAnyWrap);
+    return isa<SCEVAddExpr>(Narrow) ? SE.getAddExpr(Parts) : SE.getMulExpr(Parts);
+  }
+};
+
+bool movesInSteps(const SCEV *Address, const Loop &L) {
+  const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address);
+  return Steps && Steps->getLoop() == &L && Steps->isAffine();
+}
+
+/// If one access needs it then all get it, so that the distances between them stay known.
+void widenIndicesIn(Loop &Innermost, ScalarEvolution &SE, Assumptions &Assumed) {
+  SmallVector<Instruction *> Accesses;
+  for (BasicBlock *Block : Innermost.blocks())
+    for (Instruction &I : *Block)
+      if (isa<LoadInst, StoreInst>(I) && getLoadStoreType(&I)->isFPOrFPVectorTy() &&
+          movesInSteps(withWideIndices(addressOf(&I, SE), SE), Innermost))
+        Accesses.push_back(&I);
+  if (all_of(Accesses, [&](Instruction *I) { return movesInSteps(addressOf(I, SE), Innermost); }))
+    return;
+  SCEVExpander Expander = makeExpander(SE, "wide");
+  for (Instruction *Access : Accesses) {
+    Widener Rewriter(SE);
+    const SCEV *Address = Rewriter.visit(addressOf(Access, SE));
+    const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
+    if (Rewriter.Assumed.empty() || !Base || !Expander.isSafeToExpandAt(Address, Access))
+      continue;
+    const SCEV *Offset = SE.removePointerBase(Address);
+    Value *Bytes = Expander.expandCodeFor(Offset, Offset->getType(), Access);
+    Assumed.replace(Access->getOperandUse(isa<StoreInst>(Access)),
+                    IRBuilder<>(Access).CreatePtrAdd(Base->getValue(), Bytes));
+    for (const SCEV *Index : Rewriter.Assumed)
+      Assumed.Indices.push_back({Access, Index});
+  }
+}
+
+} // namespace
+
+void assumeNoWrap(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
+  for (Loop *L : TheLoop.getLoopsInPreorder())
+    if (L->isInnermost())
+      widenIndicesIn(*L, SE, Assumed);
+}
+
+const SCEV *withWideIndices(const SCEV *Address, ScalarEvolution &SE) {
+  return Widener(SE).visit(Address);
+}
+
+} // namespace ebb
