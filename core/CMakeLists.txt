@@ -32,6 +32,7 @@ ebb_add_plugin_module(ebb-core
   plan/Loops.cpp
   plan/MinCut.cpp
   plan/Plan.cpp
+  plan/Skips.cpp
   plan/Updates.cpp
   plan/Values.cpp
   program/Calls.cpp

@@ -5,6 +5,7 @@
 #include "core/rules/Math.h"
 #include "core/shadow/AliasScopes.h"
 #include "core/shadow/Mirror.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -139,8 +140,14 @@ Value *Primals::byDirection(const Loop &L, Value *InOrder, Value *Backwards) {
 void Primals::startLoop(const Loop &L) {
   Value *Last = planOf(&L).Last ? get(planOf(&L).Last) : load({&L, TapeLayout::LastOf});
   B.CreateStore(byDirection(L, B.getInt64(0), Last), States[&L].Iteration);
-  if (Layout.hasFrame(&L))
-    B.CreateStore(load({&L, TapeLayout::FramesOf}), States[&L].Base);
+  if (!Layout.hasFrame(&L))
+    return;
+  Value *Frames = load({&L, TapeLayout::FramesOf});
+  B.CreateStore(Frames, States[&L].Base);
+  // The processor follows the tape by itself where an outer loop reads it forwards.
+  if (planOf(&L).Last && L.isInnermost() &&
+      (L.isOutermost() || !planOf(L.getParentLoop()).InOrderIf))
+    emitTapePrefetch(B, Frames, Layout.emitSize(B, &L, Last));
 }
 
 Value *Primals::isLoopDone(const Loop &L) {

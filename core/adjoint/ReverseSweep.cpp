@@ -106,9 +106,9 @@ private:
     for (size_t I = 0; I != Way.Back.size(); ++I)
       Edges.push_back(createBlock());
     emitBranch(Values.get(Way.Selector), Edges);
-    for (auto [Edge, From] : zip(Edges, Way.Back)) {
+    for (auto [Edge, From, Next] : zip_equal(Edges, Way.Back, Way.Resumed)) {
       startEdge(Edge, L, *From, Phis);
-      endEdge(*From, Block);
+      endEdge(*Next, Block);
     }
   }
 

@@ -60,7 +60,7 @@ static Value *emitCount(IRBuilderBase &B, Value *Last) {
   return B.CreateNUWAdd(Last, B.getInt64(1));
 }
 
-Value *TapeLayout::emitAllocation(IRBuilderBase &B, const Loop *Scope, Value *Last) const {
+Value *TapeLayout::emitSize(IRBuilderBase &B, const Loop *Scope, Value *Last) const {
   const Frame &Each = Frames.at(Scope);
   Value *Bytes = B.getInt64(Each.Size);
   if (Each.Order != Frame::Single)
@@ -68,7 +68,11 @@ Value *TapeLayout::emitAllocation(IRBuilderBase &B, const Loop *Scope, Value *La
   if (Each.Size % abi::TapeAlignment != 0)
     Bytes =
         B.CreateAnd(B.CreateAdd(Bytes, B.getInt64(abi::TapeAlignment - 1)), -abi::TapeAlignment);
-  Value *Memory = emitTapeAllocation(B, Bytes);
+  return Bytes;
+}
+
+Value *TapeLayout::emitAllocation(IRBuilderBase &B, const Loop *Scope, Value *Last) const {
+  Value *Memory = emitTapeAllocation(B, emitSize(B, Scope, Last));
   markTapeAccess(*cast<Instruction>(Memory)); // The inliner hands this on to the helper's accesses.
   return Memory;
 }

@@ -44,7 +44,8 @@ public:
   bool hasFrame(const llvm::Loop *Scope) const { return Frames.contains(Scope); }
   const llvm::Loop *scopeOf(Slot S) const { return placeOf(S).Scope; }
 
-  /// Allocates a frame, or a counted loop's slab.
+  /// The bytes of a frame, or of a counted loop's slab, and their allocation.
+  llvm::Value *emitSize(llvm::IRBuilderBase &B, const llvm::Loop *Scope, llvm::Value *Last) const;
   llvm::Value *emitAllocation(llvm::IRBuilderBase &B, const llvm::Loop *Scope,
                               llvm::Value *Last) const;
   llvm::Value *emitAddress(llvm::IRBuilderBase &B, Slot S, Cursor At) const;

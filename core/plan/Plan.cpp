@@ -16,6 +16,7 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -58,6 +59,11 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
   Opt.forget(F);
   DominatorTree Dominators(F);
   ThePlan.Loops.analyze(Dominators);
+  // A route may then pass over all of an iteration but its phis.
+  for (Loop *L : ThePlan.Loops.getLoopsInPreorder())
+    if (L->getNumBlocks() > 1)
+      SplitBlock(L->getHeader(), L->getHeader()->getFirstInsertionPt(), &Dominators,
+                 &ThePlan.Loops);
   ScalarEvolution Evolution(F, Opt.get<TargetLibraryAnalysis>(F), Opt.get<AssumptionAnalysis>(F),
                             Dominators, ThePlan.Loops);
   Planning In = {ThePlan, Context, Dominators, Evolution};
@@ -65,6 +71,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
     planControl(In);
     planUpdates(In);
     planLoops(In);
+    planSkips(In);
     planGates(In);
     planValues(In);
   }
@@ -141,6 +148,9 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     PrintLine("tape", V);
   for (auto [Load, Copy] : ThePlan.Reloads)
     PrintLine(Copy ? "read from copy" : "reload", Load);
+  for (const auto &[Block, Way] : ThePlan.Routes)
+    if (ThePlan.Loops.getLoopFor(Block) == Scope && Way.Resumed != Way.Back)
+      Out.indent(Indent) << "skip what is left with no adjoints\n";
   for (auto [Load, How] : ThePlan.Updates)
     PrintLine(How == Update::Locked ? "lock to update" : "buffer updates of", Load);
   for (const auto &[L, Counted] : ThePlan.LoopPlans) {

@@ -46,6 +46,9 @@ struct Route {
   llvm::SmallVector<llvm::BasicBlock *, 2> Back;
   /// The index into `Back`, where there is a choice.
   llvm::Value *Selector = nullptr;
+  /// For each of those, the block that is reversed next: itself, or a dominator, if that way leaves
+  /// all adjoints zero until there.
+  llvm::SmallVector<llvm::BasicBlock *, 2> Resumed = {};
 };
 
 /// Loads that read one element in successive iterations, as u[i+1], u[i] and u[i-1] do. Their

@@ -32,6 +32,8 @@ void planControl(const Planning &In);
 void planUpdates(const Planning &In);
 /// The order of iterations, chains and strips.
 void planLoops(const Planning &In);
+/// Where the routes go on, past code that is left with no adjoints.
+void planSkips(const Planning &In);
 /// Closed forms for the phis below small branches.
 void planGates(const Planning &In);
 /// What is to be recorded, and whether it is taped, reloaded or recomputed.

@@ -108,6 +108,31 @@ Value *emitTapeAllocation(IRBuilderBase &Caller, Value *Size) {
   return emitHelperCall(Caller, "allocate", Caller.getPtrTy(), {Size}, Define);
 }
 
+void emitTapePrefetch(IRBuilderBase &Caller, Value *Slab, Value *Size) {
+  constexpr int64_t CacheLine = 64, Ahead = 8192;
+  auto Define = [](IRBuilderBase &B, Function &Helper) {
+    Value *Bytes =
+        B.CreateBinaryIntrinsic(Intrinsic::umin, Helper.getArg(1), B.getInt64(Ahead / 2));
+    BasicBlock *Entry = B.GetInsertBlock(),
+               *Again = BasicBlock::Create(B.getContext(), "", &Helper);
+    BasicBlock *Done = BasicBlock::Create(B.getContext(), "", &Helper);
+    B.CreateBr(Again);
+    B.SetInsertPoint(Again);
+    PHINode *At = B.CreatePHI(B.getInt64Ty(), 2);
+    Value *Line = B.CreatePtrAdd(Helper.getArg(0), B.CreateSub(At, B.getInt64(Ahead)));
+    B.CreateIntrinsic(
+        B.getVoidTy(), Intrinsic::prefetch,
+        {Line, /*Writes=*/B.getInt32(0), /*Locality=*/B.getInt32(2), /*Data=*/B.getInt32(1)});
+    Value *Next = B.CreateAdd(At, B.getInt64(CacheLine));
+    At->addIncoming(B.getInt64(0), Entry);
+    At->addIncoming(Next, Again);
+    B.CreateCondBr(B.CreateICmpULT(Next, Bytes), Again, Done);
+    B.SetInsertPoint(Done);
+    B.CreateRetVoid();
+  };
+  emitHelperCall(Caller, "prefetch", Caller.getVoidTy(), {Slab, Size}, Define);
+}
+
 CallInst *emitContribution(IRBuilderBase &Caller, Value *Accumulator, Value *Primal,
                            Value *Adjoint) {
   auto Define = [](IRBuilderBase &B, Function &Helper) {

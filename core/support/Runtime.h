@@ -62,6 +62,9 @@ void emitRuntimeCallIf(llvm::IRBuilderBase &B, llvm::Value *Condition, RuntimeFu
 /// Allocates a multiple of abi::TapeAlignment on the tape.
 llvm::Value *emitTapeAllocation(llvm::IRBuilderBase &B, llvm::Value *Bytes);
 
+/// Fetches what lies some way before a short slab of the tape, which a reverse sweep reads soon.
+void emitTapePrefetch(llvm::IRBuilderBase &B, llvm::Value *Slab, llvm::Value *Bytes);
+
 /// Enters the adjoint of the real at an address in an abi::Accumulator.
 llvm::CallInst *emitContribution(llvm::IRBuilderBase &B, llvm::Value *Accumulator,
                                  llvm::Value *Primal, llvm::Value *Adjoint);
