@@ -5,9 +5,11 @@ ebb_add_plugin_module(ebb-core
   adjoint/Primals.cpp
   adjoint/Recursion.cpp
   adjoint/Registration.cpp
+  adjoint/Replay.cpp
   adjoint/ReverseSweep.cpp
   adjoint/RoundingSums.cpp
   adjoint/TapeLayout.cpp
+  adjoint/TapeWriter.cpp
   adjoint/Transposer.cpp
   adjoint/Variants.cpp
   analysis/Activity.cpp
@@ -26,12 +28,15 @@ ebb_add_plugin_module(ebb-core
   normalize/ControlFlow.cpp
   normalize/Expansions.cpp
   normalize/Stack.cpp
+  plan/Arms.cpp
   plan/Control.cpp
+  plan/Copies.cpp
   plan/Gates.cpp
   plan/Kernel.cpp
   plan/Loops.cpp
   plan/MinCut.cpp
   plan/Plan.cpp
+  plan/Replays.cpp
   plan/Skips.cpp
   plan/Updates.cpp
   plan/Values.cpp

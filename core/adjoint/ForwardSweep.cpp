@@ -1,6 +1,7 @@
 //===- ForwardSweep.cpp - The variants that run the primal ----------------===//
 
 #include "core/adjoint/Sweeps.h"
+#include "core/adjoint/TapeWriter.h"
 #include "core/normalize/ControlFlow.h"
 #include "core/reports/Explain.h"
 #include "core/shadow/AliasScopes.h"
@@ -39,15 +40,21 @@ public:
   ForwardSweepEmitter(const Plan &ThePlan, const TapeLayout &Layout, const Program &P,
                       const VariantTable &Table)
       : ThePlan(ThePlan), Layout(Layout), P(P), Table(Table), F(*Table.at(&ThePlan.Primal).Forward),
-        B(F.getContext()) {}
+        B(F.getContext()), Writer(ThePlan, Layout, VMap) {}
 
   void emit() {
     copyBody(ThePlan.Primal, F, VMap);
     openFrame();
-    for (const auto &[L, Counted] : ThePlan.LoopPlans)
-      openLoop(*L, Counted);
+    for (const auto &[L, Counted] : ThePlan.LoopPlans) {
+      if (L->isOutermost() && (Layout.hasFrame(L) || !Counted.SparseArms.empty()) &&
+          L->hasDedicatedExits())
+        announce(*L);
+      if (!ThePlan.replayOf(L->getParentLoop()))
+        Writer.open(*L);
+    }
     for (Value *V : ThePlan.Taped)
-      tape(V);
+      if (!ThePlan.isReplayed(V))
+        tape(V);
     for (Instruction *Call : ThePlan.Calls)
       provideSlot(*cast<CallBase>(Call));
     bindCalls(ThePlan.Primal, P, VMap,
@@ -59,23 +66,18 @@ public:
   }
 
 private:
-  using Cursor = TapeLayout::Cursor;
-
-  template <class T> T *mapped(T *Old) { return isa<Constant>(Old) ? Old : cast<T>(VMap[Old]); }
-
   void openFrame() {
-    B.SetInsertPoint(&F.getEntryBlock().front());
-    Opened[nullptr] = &*B.GetInsertPoint();
-    if (!Layout.hasFrame(nullptr))
-      return;
-    Value *Frame = Layout.emitAllocation(B, nullptr, nullptr);
-    markTapeAccess(*B.CreateStore(Frame, F.getArg(F.arg_size() - 1)));
-    Cursors[nullptr] = {Frame};
+    Instruction &Start = F.getEntryBlock().front();
+    B.SetInsertPoint(&Start);
+    Value *Frame = Layout.hasFrame(nullptr) ? Layout.emitAllocation(B, nullptr, nullptr) : nullptr;
+    if (Frame)
+      markTapeAccess(*B.CreateStore(Frame, F.getArg(F.arg_size() - 1)));
+    Writer.open(nullptr, Frame, Start);
   }
 
   /// Tells the runtime which loop to blame if the tape grows too large.
   void announce(const Loop &L) {
-    B.SetInsertPoint(mapped(L.getLoopPreheader())->getTerminator());
+    B.SetInsertPoint(Writer.copyOf(L.getLoopPreheader())->getTerminator());
     auto *Variable =
         cast<GlobalVariable>(F.getParent()->getOrInsertGlobal("__ebb_taped_loop", B.getPtrTy()));
     Variable->setThreadLocal(true);
@@ -91,55 +93,27 @@ private:
     SmallVector<BasicBlock *> Exits;
     L.getUniqueExitBlocks(Exits);
     for (BasicBlock *Exit : Exits) {
-      B.SetInsertPoint(mapped(Exit)->getFirstInsertionPt());
+      B.SetInsertPoint(Writer.copyOf(Exit)->getFirstInsertionPt());
       markTapeAccess(*B.CreateStore(Outer, Field));
     }
   }
 
-  void openLoop(const Loop &L, const LoopPlan &Counted) {
-    if (L.isOutermost() && Layout.hasFrame(&L) && L.hasDedicatedExits())
-      announce(L);
-    Cursor Outer = Cursors.lookup(L.getParentLoop()), &Own = Cursors[&L];
-    Own.Iteration = mapped(Counted.Counter);
-    BasicBlock *Header = mapped(L.getHeader());
-    Opened[&L] = &*Header->getFirstInsertionPt();
-    if (Counted.Last) {
-      if (!Layout.hasFrame(&L))
-        return;
-      B.SetInsertPoint(mapped(L.getLoopPreheader())->getTerminator());
-      Own.Last = mapped(Counted.Last);
-      Own.Base = Layout.emitAllocation(B, &L, Own.Last);
-      Layout.emitStore(B, {&L, TapeLayout::FramesOf}, Outer, Own.Base);
-      return;
-    }
-    B.SetInsertPoint(Opened[&L]);
-    Layout.emitStore(B, {&L, TapeLayout::LastOf}, Outer, Own.Iteration);
-    if (!Layout.hasFrame(&L))
-      return;
-    PHINode *Previous = PHINode::Create(B.getPtrTy(), 2, "previous", Header->begin());
-    Own.Base = Layout.emitAllocation(B, &L, nullptr);
-    Previous->addIncoming(Constant::getNullValue(B.getPtrTy()), mapped(L.getLoopPreheader()));
-    Previous->addIncoming(Own.Base, mapped(L.getLoopLatch()));
-    Layout.emitStore(B, {&L, TapeLayout::LinkOf}, Own, Previous);
-    Layout.emitStore(B, {&L, TapeLayout::FramesOf}, Outer, Own.Base);
-  }
-
+  /// A slot takes its room whether or not the value is computed, so it counts where its frame
+  /// opens.
   void tape(Value *V) {
-    const Loop *Scope = ThePlan.scopeOf(V);
-    auto *I = dyn_cast<Instruction>(V);
-    bool PrecedesFrame = !I || (isa<PHINode>(I) && Scope && I->getParent() == Scope->getHeader());
-    B.SetInsertPoint(PrecedesFrame ? Opened[Scope] : placeAfter(*mapped(I)));
-    Layout.emitStore(B, {V, TapeLayout::ValueOf}, Cursors[Scope], mapped(V));
+    Writer.tape(V);
+    B.SetInsertPoint(Writer.startOf(Layout.scopeOf({V, TapeLayout::ValueOf})));
     explainTaped(B, *V, P);
-    for (const AccessGroup &Group : ThePlan.Versions.groups())
-      if (Group.Copy == V)
-        explainCopy(B, *Group.Accesses.front(), P);
+    if (const Instruction *Load = ThePlan.loadCopiedBy(V)) {
+      B.SetInsertPoint(placeAfter(*cast<Instruction>(Writer.copyOf(V))));
+      explainCopy(B, *Load, P);
+    }
   }
 
   void provideSlot(CallBase &Call) {
-    B.SetInsertPoint(mapped(&Call));
+    B.SetInsertPoint(Writer.copyOf(&Call));
     TapeLayout::Slot Record = {&Call, TapeLayout::RecordOf};
-    Cursor At = Cursors[ThePlan.scopeOf(&Call)];
+    TapeLayout::Cursor At = Writer.cursorFor(Record);
     Value *Slot = Slots[&Call] = Layout.emitAddress(B, Record, At);
     if (P.cloneCalledBy(Call))
       return;
@@ -160,9 +134,7 @@ private:
   Function &F;
   IRBuilder<> B;
   ValueToValueMapTy VMap;
-  DenseMap<const Loop *, Cursor> Cursors;
-  /// For each scope, the first place at which its frame exists.
-  DenseMap<const Loop *, Instruction *> Opened;
+  TapeWriter Writer;
   DenseMap<const CallBase *, Value *> Slots;
   Value *Discarded = nullptr;
 };

@@ -22,12 +22,19 @@ Primals::Primals(const Plan &ThePlan, const TapeLayout &Layout, Function &Revers
     Reverse.setSubprogram(Own);
     B.SetCurrentDebugLocation(DILocation::get(B.getContext(), Own->getLine(), 0, Own));
   }
-  for (const auto &[L, Counted] : ThePlan.LoopPlans)
+  for (const auto &[L, Counted] : ThePlan.LoopPlans) {
     States[L] = {createVariable(B.getInt64Ty()), createVariable(B.getPtrTy()),
                  Counted.SingleExit
                      ? BasicBlock::Create(B.getContext(), L->getName() + ".enter", &Reverse)
                      : nullptr,
                  createVariable(B.getInt64Ty()), createVariable(B.getInt64Ty())};
+    for (const BasicBlock *Arm : Counted.SparseArms)
+      ArmFrames[Arm] = createVariable(B.getPtrTy());
+    if (Counted.Replay)
+      ReplayFrames[L->getHeader()] =
+          IRBuilder<>(&Reverse.getEntryBlock().front())
+              .CreateAlloca(ArrayType::get(B.getInt8Ty(), Layout.frameSize(L->getHeader())));
+  }
 }
 
 AllocaInst *Primals::createVariable(Type *T) {
@@ -86,7 +93,7 @@ Value *Primals::emit(Value *V) {
     Align Alignment = std::min(Load->getAlign(), Align(abi::TapeAlignment));
     LoadInst *Again = B.CreateAlignedLoad(
         Load->getType(), Copy ? shift(Pointer, get(Copy)) : get(Pointer), Alignment);
-    Copy ? markTapeAccess(*Again) : markProgramAccess(*Again);
+    Copy || !isProgramAccess(*Load) ? markTapeAccess(*Again) : markProgramAccess(*Again);
     return Again;
   }
   Instruction *Again = cast<Instruction>(V)->clone();
@@ -101,9 +108,12 @@ Value *Primals::emit(Value *V) {
   return B.Insert(Again);
 }
 
-TapeLayout::Cursor Primals::cursorOf(const Loop *L) {
-  if (!L)
+TapeLayout::Cursor Primals::cursorOf(TapeLayout::Scope Of) {
+  if (!Of)
     return {Reverse.getArg(0)};
+  if (const auto *Block = dyn_cast<const BasicBlock *>(Of))
+    return {ArmFrames.contains(Block) ? read(ArmFrames[Block]) : ReplayFrames[Block]};
+  const auto *L = cast<const Loop *>(Of);
   Value *Last = get(planOf(L).Last);
   return {read(States[L].Base), read(States[L].Iteration), Last};
 }
@@ -140,14 +150,21 @@ Value *Primals::byDirection(const Loop &L, Value *InOrder, Value *Backwards) {
 void Primals::startLoop(const Loop &L) {
   Value *Last = planOf(&L).Last ? get(planOf(&L).Last) : load({&L, TapeLayout::LastOf});
   B.CreateStore(byDirection(L, B.getInt64(0), Last), States[&L].Iteration);
+  for (const BasicBlock *Arm : planOf(&L).SparseArms)
+    B.CreateStore(load({Arm, TapeLayout::FramesOf}), ArmFrames[Arm]);
   if (!Layout.hasFrame(&L))
     return;
   Value *Frames = load({&L, TapeLayout::FramesOf});
   B.CreateStore(Frames, States[&L].Base);
   // The processor follows the tape by itself where an outer loop reads it forwards.
-  if (planOf(&L).Last && L.isInnermost() &&
+  if (planOf(&L).Last && L.isInnermost() && !ThePlan.replayOf(&L) &&
       (L.isOutermost() || !planOf(L.getParentLoop()).InOrderIf))
     emitTapePrefetch(B, Frames, Layout.emitSize(B, &L, Last));
+}
+
+void Primals::leaveBlock(const BasicBlock &Block) {
+  if (AllocaInst *Frame = ArmFrames.lookup(&Block))
+    B.CreateStore(load({&Block, TapeLayout::LinkOf}), Frame);
 }
 
 Value *Primals::isLoopDone(const Loop &L) {

@@ -28,6 +28,7 @@ public:
 
   llvm::Value *get(llvm::Value *V);
   llvm::Value *load(TapeLayout::Slot S);
+  TapeLayout::Cursor cursorOf(TapeLayout::Scope Of);
 
   /// Repeats a pointer's address arithmetic, starting from what `Root` gives for its root.
   llvm::Value *rebase(llvm::Value *Pointer, llvm::function_ref<llvm::Value *(llvm::Value *)> Root);
@@ -39,6 +40,8 @@ public:
   void startLoop(const llvm::Loop &L);
   void advanceLoop(const llvm::Loop &L);
   llvm::Value *isLoopDone(const llvm::Loop &L);
+  /// Moves on to the next frame of a block that is a sparse arm.
+  void leaveBlock(const llvm::BasicBlock &Block);
 
   /// For a loop that runs in strips: begins one at the current iteration, and goes back to its
   /// start.
@@ -58,7 +61,6 @@ private:
   };
 
   const LoopPlan &planOf(const llvm::Loop *L) const { return ThePlan.LoopPlans.find(L)->second; }
-  TapeLayout::Cursor cursorOf(const llvm::Loop *L);
   llvm::Value *read(llvm::AllocaInst *Variable);
   llvm::Value *emit(llvm::Value *V);
   llvm::Value *byDirection(const llvm::Loop &L, llvm::Value *InOrder, llvm::Value *Backwards);
@@ -69,6 +71,8 @@ private:
   llvm::IRBuilderBase &B;
   const llvm::Loop *Scope = nullptr;
   llvm::DenseMap<const llvm::Loop *, LoopState> States;
+  /// The variable that points at a sparse arm's frame, and a replay's frame itself.
+  llvm::DenseMap<const llvm::BasicBlock *, llvm::AllocaInst *> ArmFrames, ReplayFrames;
   llvm::DenseMap<std::pair<llvm::BasicBlock *, llvm::Value *>, llvm::Value *> Known;
   llvm::DenseMap<const llvm::MDNode *, llvm::MDNode *> Locations;
 };

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "core/adjoint/Replay.h"
 #include "core/adjoint/Sweeps.h"
 #include "core/adjoint/Transposer.h"
 
@@ -20,7 +21,7 @@ class ReverseSweepEmitter {
 public:
   ReverseSweepEmitter(Function &F, const Plan &ThePlan, const TapeLayout &Layout,
                       const ReverseContext &Context, const VariantTable &Table)
-      : ThePlan(ThePlan), Active(Context.Active), F(F),
+      : ThePlan(ThePlan), Layout(Layout), Active(Context.Active), F(F),
         B(BasicBlock::Create(F.getContext(), "entry", &F)), Values(ThePlan, Layout, F, B),
         Instructions(F, ThePlan, Context, Table, Values, B), Lanes(Instructions.Lanes) {
     allowReassociation(B);
@@ -84,6 +85,10 @@ private:
   void reverseBlock(BasicBlock &Block, const Route &Way) {
     const Loop *L = ThePlan.Loops.getLoopFor(&Block);
     Values.moveTo(Reversed[&Block], L);
+    if (L && ThePlan.replayOf(L) == L && &Block == L->getLoopLatch()) {
+      Marks.try_emplace(L, Values, B);
+      emitReplay(*L, ThePlan, Layout, Values, B);
+    }
     Instructions.transposeBlock(Block);
     PhiAdjoints Phis;
     for (LaneAdjoints &Each : Lanes) {
@@ -93,6 +98,7 @@ private:
       Each.OfMemory.endBlock(Block);
       Each.OfValues.endBlock();
     }
+    Values.leaveBlock(Block);
     if (MDNode *Group = AccessGroups.lookup(L))
       for (Instruction &I : *Reversed[&Block])
         if (I.mayReadOrWriteMemory())
@@ -142,6 +148,8 @@ private:
 
   void leaveHeader(const Loop &L, const PhiAdjoints &Phis) {
     BasicBlock *Done = createBlock(), *Again = createBlock();
+    if (ThePlan.replayOf(&L) == &L)
+      Marks.at(&L).emitRelease(B);
     if (BasicBlock *Strip = Strips.lookup(&L)) {
       BasicBlock *StripDone = createBlock(), *NextStrip = createBlock();
       B.CreateCondBr(Values.isStripDone(L), StripDone, Again);
@@ -208,6 +216,7 @@ private:
   }
 
   const Plan &ThePlan;
+  const TapeLayout &Layout;
   const Activity &Active;
   Function &F;
   IRBuilder<> B;
@@ -218,6 +227,7 @@ private:
   /// The block that starts each strip, for the loops that run in strips.
   DenseMap<const Loop *, BasicBlock *> Strips;
   DenseMap<const Loop *, MDNode *> AccessGroups;
+  DenseMap<const Loop *, TapeMark> Marks;
 };
 
 } // namespace

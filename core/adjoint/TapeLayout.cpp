@@ -12,26 +12,45 @@ namespace ebb {
 /// The vectoriser takes no access of a single bit.
 static Type *storedType(Type *T) { return T->isIntOrIntVectorTy(1) ? T->getWithNewBitWidth(8) : T; }
 
-void TapeLayout::add(Slot S, const Loop *Scope, Type *Held) {
-  Places.insert({{S.Owner, S.Kind}, {Scope, Held}});
-  Frames.try_emplace(Scope);
+void TapeLayout::add(Slot S, Scope Home, Type *Held) {
+  Places.insert({{S.Owner, S.Kind}, {Home, Held}});
+  Frames.try_emplace(Home);
 }
 
-TapeLayout::TapeLayout(const Plan &ThePlan) : DL(ThePlan.Primal.Body->getDataLayout()) {
+void TapeLayout::addSlots(const Plan &ThePlan) {
   LLVMContext &Context = ThePlan.Primal.Body->getContext();
   Type *Pointer = PointerType::getUnqual(Context);
-  for (const Value *V : ThePlan.Taped)
-    add({V, ValueOf}, ThePlan.scopeOf(V), V->getType());
+  auto HomeOf = [&](const BasicBlock *Block, bool Replayed) -> Scope {
+    const Loop *L = ThePlan.Loops.getLoopFor(Block);
+    if (Replayed && ThePlan.replayOf(L) == L)
+      return L->getHeader();
+    if (const BasicBlock *Arm = ThePlan.Arms.lookup(Block))
+      return Arm;
+    return L;
+  };
+  for (const Value *V : ThePlan.Taped) {
+    const auto *I = dyn_cast<Instruction>(V);
+    add({V, ValueOf}, I ? HomeOf(I->getParent(), ThePlan.isReplayed(V)) : nullptr, V->getType());
+  }
   for (const Instruction *Call : ThePlan.Calls)
-    add({Call, RecordOf}, ThePlan.scopeOf(Call), Pointer);
+    add({Call, RecordOf}, HomeOf(Call->getParent(), /*Replayed=*/false), Pointer);
   for (const auto &[L, Counted] : reverse(ThePlan.LoopPlans)) {
+    Scope Outer = HomeOf(L->getLoopPreheader(), ThePlan.replayOf(L->getParentLoop()));
+    for (const BasicBlock *Arm : Counted.SparseArms) {
+      add({Arm, LinkOf}, Arm, Pointer);
+      add({Arm, FramesOf}, Outer, Pointer);
+    }
     if (!Counted.Last)
-      add({L, LastOf}, L->getParentLoop(), Type::getInt64Ty(Context));
+      add({L, LastOf}, Outer, Type::getInt64Ty(Context));
     if (!Counted.Last && hasFrame(L))
       add({L, LinkOf}, L, Pointer);
     if (hasFrame(L))
-      add({L, FramesOf}, L->getParentLoop(), Pointer);
+      add({L, FramesOf}, Outer, Pointer);
   }
+}
+
+TapeLayout::TapeLayout(const Plan &ThePlan) : DL(ThePlan.Primal.Body->getDataLayout()) {
+  addSlots(ThePlan);
 
   // The largest slots come first, which aligns them all.
   auto SizeOf = [&](const Place *P) {
@@ -41,15 +60,15 @@ TapeLayout::TapeLayout(const Plan &ThePlan) : DL(ThePlan.Primal.Body->getDataLay
   sort(BySize,
        [&](Place *X, Place *Y) { return std::pair(SizeOf(Y), X) < std::pair(SizeOf(X), Y); });
   for (Place *Each : BySize)
-    Each->Offset = std::exchange(Frames[Each->Scope].Size, Frames[Each->Scope].Size + SizeOf(Each));
+    Each->Offset = std::exchange(Frames[Each->Home].Size, Frames[Each->Home].Size + SizeOf(Each));
 
   // More streams than this would outrun the prefetcher.
   constexpr uint64_t WidestColumns = 128;
-  for (auto &[Scope, Each] : Frames) {
-    bool Counted = Scope && ThePlan.LoopPlans.find(Scope)->second.Last;
-    bool Flat =
-        Counted && Scope->isInnermost() && Each.Size <= WidestColumns &&
-        none_of(ThePlan.Calls, [&, Scope = Scope](Instruction *I) { return Scope->contains(I); });
+  for (auto &[Home, Each] : Frames) {
+    const auto *L = dyn_cast_if_present<const Loop *>(Home);
+    bool Counted = L && ThePlan.LoopPlans.find(L)->second.Last;
+    bool Flat = Counted && L->isInnermost() && Each.Size <= WidestColumns &&
+                none_of(ThePlan.Calls, [&](Instruction *I) { return L->contains(I); });
     Each.Order = Flat ? Frame::Columns : Counted ? Frame::Rows : Frame::Single;
     if (!Flat)
       Each.Size = alignTo(Each.Size, abi::TapeAlignment);
@@ -60,8 +79,8 @@ static Value *emitCount(IRBuilderBase &B, Value *Last) {
   return B.CreateNUWAdd(Last, B.getInt64(1));
 }
 
-Value *TapeLayout::emitSize(IRBuilderBase &B, const Loop *Scope, Value *Last) const {
-  const Frame &Each = Frames.at(Scope);
+Value *TapeLayout::emitSize(IRBuilderBase &B, Scope Of, Value *Last) const {
+  const Frame &Each = Frames.at(Of);
   Value *Bytes = B.getInt64(Each.Size);
   if (Each.Order != Frame::Single)
     Bytes = B.CreateMul(Bytes, emitCount(B, Last));
@@ -71,15 +90,15 @@ Value *TapeLayout::emitSize(IRBuilderBase &B, const Loop *Scope, Value *Last) co
   return Bytes;
 }
 
-Value *TapeLayout::emitAllocation(IRBuilderBase &B, const Loop *Scope, Value *Last) const {
-  Value *Memory = emitTapeAllocation(B, emitSize(B, Scope, Last));
+Value *TapeLayout::emitAllocation(IRBuilderBase &B, Scope Of, Value *Last) const {
+  Value *Memory = emitTapeAllocation(B, emitSize(B, Of, Last));
   markTapeAccess(*cast<Instruction>(Memory)); // The inliner hands this on to the helper's accesses.
   return Memory;
 }
 
 Value *TapeLayout::emitAddress(IRBuilderBase &B, Slot S, Cursor At) const {
   const Place &Where = placeOf(S);
-  const Frame &Each = Frames.at(Where.Scope);
+  const Frame &Each = Frames.at(Where.Home);
   Value *Offset = B.getInt64(Where.Offset), *Base = At.Base;
   if (Each.Order == Frame::Columns) {
     Value *Column = B.CreateInBoundsPtrAdd(Base, B.CreateMul(Offset, emitCount(B, At.Last)));

@@ -6,7 +6,8 @@
 //
 // A counted loop takes one slab for all its frames and indexes it by iteration. The slab has a
 // column for each slot if the loop may vectorise, and otherwise a row for each iteration. Any other
-// loop allocates frame by frame, and links each to the one before.
+// loop allocates frame by frame, and links each to the one before. So does a sparse arm, for the
+// iterations that take it. What a replay computes has a frame on the reverse sweep's stack.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,40 +22,44 @@ namespace ebb {
 
 class TapeLayout {
 public:
+  /// What has a frame each time that it runs: a loop's iteration, a sparse arm, or the function,
+  /// which is null. The header of a loop stands for the loop's replay.
+  using Scope = llvm::PointerUnion<const llvm::Loop *, const llvm::BasicBlock *>;
+
   enum SlotKind : unsigned {
     ValueOf,  ///< A taped value.
     RecordOf, ///< A call's frame or actions.
-    FramesOf, ///< A loop's slab, or its latest frame.
+    FramesOf, ///< A loop's slab. For linked frames, the one that is reversed first.
     LastOf,   ///< The last iteration of a loop that is not counted.
-    LinkOf    ///< In a frame of such a loop, the one before.
+    LinkOf    ///< In a linked frame, the one that is reversed next.
   };
   struct Slot {
     const void *Owner;
     SlotKind Kind;
   };
 
-  /// Where generated code stands in a scope: a loop, or null for the function. A counted loop's
-  /// `Base` is its slab. Only it needs the other two.
+  /// Where generated code stands in a scope. A counted loop's `Base` is its slab. Only it needs the
+  /// other two.
   struct Cursor {
     llvm::Value *Base = nullptr, *Iteration = nullptr, *Last = nullptr;
   };
 
   explicit TapeLayout(const Plan &ThePlan);
 
-  bool hasFrame(const llvm::Loop *Scope) const { return Frames.contains(Scope); }
-  const llvm::Loop *scopeOf(Slot S) const { return placeOf(S).Scope; }
+  bool hasFrame(Scope Of) const { return Frames.contains(Of); }
+  uint64_t frameSize(Scope Of) const { return Frames.lookup(Of).Size; }
+  Scope scopeOf(Slot S) const { return placeOf(S).Home; }
 
   /// The bytes of a frame, or of a counted loop's slab, and their allocation.
-  llvm::Value *emitSize(llvm::IRBuilderBase &B, const llvm::Loop *Scope, llvm::Value *Last) const;
-  llvm::Value *emitAllocation(llvm::IRBuilderBase &B, const llvm::Loop *Scope,
-                              llvm::Value *Last) const;
+  llvm::Value *emitSize(llvm::IRBuilderBase &B, Scope Of, llvm::Value *Last) const;
+  llvm::Value *emitAllocation(llvm::IRBuilderBase &B, Scope Of, llvm::Value *Last) const;
   llvm::Value *emitAddress(llvm::IRBuilderBase &B, Slot S, Cursor At) const;
   void emitStore(llvm::IRBuilderBase &B, Slot S, Cursor At, llvm::Value *V) const;
   llvm::Value *emitLoad(llvm::IRBuilderBase &B, Slot S, Cursor At) const;
 
 private:
   struct Place {
-    const llvm::Loop *Scope;
+    Scope Home;
     llvm::Type *Held;
     uint64_t Offset = 0;
   };
@@ -68,11 +73,12 @@ private:
     assert(Found != Places.end() && "the plan has no such slot");
     return Found->second;
   }
-  void add(Slot S, const llvm::Loop *Scope, llvm::Type *Held);
+  void addSlots(const Plan &ThePlan);
+  void add(Slot S, Scope Home, llvm::Type *Held);
 
   const llvm::DataLayout &DL;
   llvm::MapVector<std::pair<const void *, unsigned>, Place> Places;
-  llvm::DenseMap<const llvm::Loop *, Frame> Frames;
+  llvm::DenseMap<Scope, Frame> Frames;
 };
 
 } // namespace ebb

@@ -299,10 +299,19 @@ private:
     return Best;
   }
 
-  Footprint::Group &groupFor(Value *Base, bool Written, bool Exact, bool Measured) {
+  /// Whether two ranges of one array move apart in the loops around this one, as those of two cells
+  /// do. One copy of both would hold all that lies between them.
+  bool driftApart(const Measurement &X, const Measurement &Y) const {
+    const Loop *Outer = TheLoop.getParentLoop();
+    return Outer && !TheLoop.contains(X.Where) && !TheLoop.contains(Y.Where) &&
+           !SE.isLoopInvariant(SE.getMinusSCEV(X.Begin, Y.Begin), Outer);
+  }
+
+  Footprint::Group &groupFor(Value *Base, bool Written, bool Exact, const Measurement *Measured) {
     auto *Known = find_if(Result.Groups, [&](const Footprint::Group &G) {
       return G.Base == Base && G.Written == Written && G.Exact == Exact &&
-             G.Measurements.empty() != Measured;
+             G.Measurements.empty() == !Measured &&
+             !(Exact && driftApart(G.Measurements.front(), *Measured));
     });
     return Known != Result.Groups.end()
                ? *Known
@@ -312,8 +321,7 @@ private:
   bool addToGroup(const Access &A) {
     if (readsConstantMemory(*A.I) && (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
       Value *Base = getUnderlyingObject(getLoadStorePointerOperand(A.I));
-      groupFor(Base, /*Written=*/false, /*Exact=*/false, /*Measured=*/false)
-          .Accesses.push_back(A.I);
+      groupFor(Base, /*Written=*/false, /*Exact=*/false, nullptr).Accesses.push_back(A.I);
       return true;
     }
     bool Written = isWritten(A), Exact = !Written;
@@ -321,7 +329,7 @@ private:
     std::optional<Measurement> Found = A.Base ? measure(A, Exact) : std::nullopt;
     if (!Found)
       return false;
-    Footprint::Group &Group = groupFor(A.Base, Written, Exact && !Written, /*Measured=*/true);
+    Footprint::Group &Group = groupFor(A.Base, Written, Exact && !Written, &*Found);
     Group.Accesses.push_back(A.I);
     Group.HasRows &= spansRows(*Found, *loopOf(A), Group);
     include(Group, *Found);

@@ -70,6 +70,10 @@ bool readsConstantMemory(const Instruction &Load) {
   return Load.hasMetadata(LLVMContext::MD_invariant_load);
 }
 
+void markConstant(Instruction &Load) {
+  Load.setMetadata(LLVMContext::MD_invariant_load, MDNode::get(Load.getContext(), {}));
+}
+
 void copyMemoryFacts(const Instruction &From, Instruction &To) {
   To.copyMetadata(From, {To.getContext().getMDKindID(Passive), LLVMContext::MD_invariant_load});
 }

@@ -27,6 +27,7 @@ void noteMemoryFacts(const Program &P);
 bool readsPassiveMemory(const llvm::Instruction &Load);
 /// The memory holds the same from the start of a request to the end of its last sweep.
 bool readsConstantMemory(const llvm::Instruction &Load);
+void markConstant(llvm::Instruction &Load);
 void copyMemoryFacts(const llvm::Instruction &From, llvm::Instruction &To);
 
 } // namespace ebb

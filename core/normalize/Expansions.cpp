@@ -2,6 +2,7 @@
 
 #include "core/normalize/Expansions.h"
 
+#include "core/normalize/Stack.h"
 #include "core/program/Program.h"
 #include "core/rules/Math.h"
 #include "core/support/Optimizer.h"
@@ -194,6 +195,8 @@ static void expandIntrinsic(IntrinsicInst &I) {
     return replace(I, I.getArgOperand(0));
   // Without lifetime markers, two stack objects of one frame never share an address.
   case Intrinsic::lifetime_start:
+    markLifetimeStart(I, *I.getArgOperand(I.arg_size() - 1));
+    [[fallthrough]];
   case Intrinsic::lifetime_end:
   case Intrinsic::var_annotation:
     return replace(I, nullptr);

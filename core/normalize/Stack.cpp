@@ -40,6 +40,17 @@ const AllocaInst *LocalObjects::objectOf(const Value *Pointer) const {
   return Objects.contains(Object) ? Object : nullptr;
 }
 
+static constexpr StringLiteral LifetimeStart = "ebb.lifetime_start";
+
+void markLifetimeStart(Instruction &Before, Value &Object) {
+  IRBuilder<> B(&Before);
+  if (isa<AllocaInst>(Object))
+    B.CreateLoad(B.getInt8Ty(), &Object)
+        ->setMetadata(LifetimeStart, MDNode::get(B.getContext(), {}));
+}
+
+bool startsLifetime(const Instruction &I) { return I.hasMetadata(LifetimeStart); }
+
 bool isStackClear(const CallBase &Call) { return runtimeCallee(Call) == RuntimeFunction::clear_; }
 
 Value *emitSizeOf(IRBuilderBase &B, AllocaInst &Object) {

@@ -17,6 +17,7 @@ namespace llvm {
 class AllocaInst;
 class CallBase;
 class Function;
+class Instruction;
 class IRBuilderBase;
 class Value;
 } // namespace llvm
@@ -35,6 +36,10 @@ public:
 private:
   llvm::SmallPtrSet<const llvm::AllocaInst *, 8> Objects;
 };
+
+/// Notes that an object holds nothing yet at this place. The note is a load that nothing uses.
+void markLifetimeStart(llvm::Instruction &Before, llvm::Value &Object);
+bool startsLifetime(const llvm::Instruction &I);
 
 /// The stack objects whose derivatives are in the mirror.
 llvm::SmallVector<llvm::AllocaInst *> findMirroredObjects(llvm::Function &F, const Program &P);

@@ -26,7 +26,7 @@ namespace {
 class ControlPlanner {
 public:
   explicit ControlPlanner(const Planning &In)
-      : In(In), ThePlan(In.ThePlan), F(*ThePlan.Primal.Body), Live(findLiveBlocks(F)),
+      : In(In), ThePlan(In.ThePlan), F(*ThePlan.Primal.Body),
         Analyses(In.Context.P.options().Analyses) {
     for (BasicBlock &Block : F)
       if (!Analyses || any_of(Block, [&](Instruction &I) { return In.Context.Work.includes(I); }))
@@ -123,10 +123,10 @@ private:
     Counted.Counter->addIncoming(B.getInt64(0), L.getLoopPreheader());
     Counted.Counter->addIncoming(B.CreateAdd(Counted.Counter, B.getInt64(1), "", true, true),
                                  L.getLoopLatch());
-    Counted.SingleExit = onlyLiveExit(L, Live).first;
+    Counted.SingleExit = onlyLiveExit(L, In.Live).first;
     if (!Analyses)
       return;
-    if (const SCEV *Last = lastIteration(L, Live, In.Evolution))
+    if (const SCEV *Last = lastIteration(L, In.Live, In.Evolution))
       Counted.Last = expandAfresh(Expander, Last, Before);
     Counted.MostTrips = In.Evolution.getSmallConstantMaxTripCount(&L);
     for (PHINode *Phi : Phis) {
@@ -159,7 +159,7 @@ private:
   const Planning &In;
   Plan &ThePlan;
   Function &F;
-  BlockSet Live, Busy;
+  BlockSet Busy;
   bool Analyses;
 };
 

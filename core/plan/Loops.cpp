@@ -258,9 +258,8 @@ private:
 
 void planLoops(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
-  BlockSet Live = findLiveBlocks(*ThePlan.Primal.Body);
   for (auto &[L, Counted] : ThePlan.LoopPlans) {
-    if (!Counted.Last || onlyLiveExit(*L, Live).first != L->getLoopLatch())
+    if (!Counted.Last || onlyLiveExit(*L, In.Live).first != L->getLoopLatch())
       continue;
     LoopPlanner Planner(In, *L);
     if (!L->isInnermost()) {

@@ -51,6 +51,9 @@ static void withdrawUnusedCandidates(const Plan &ThePlan) {
     if (Group.Copy && !ThePlan.Taped.contains(Group.Copy))
       withdrawCopy(*Group.Copy);
   }
+  for (Instruction *Gather : make_first_range(ThePlan.Gathers))
+    if (!ThePlan.Taped.contains(Gather))
+      withdrawCopy(*Gather);
 }
 
 void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
@@ -66,14 +69,16 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
                  &ThePlan.Loops);
   ScalarEvolution Evolution(F, Opt.get<TargetLibraryAnalysis>(F), Opt.get<AssumptionAnalysis>(F),
                             Dominators, ThePlan.Loops);
-  Planning In = {ThePlan, Context, Dominators, Evolution};
+  Planning In = {ThePlan, Context, Dominators, Evolution, findLiveBlocks(F)};
   if (Context.Work.includes(ThePlan.Primal)) {
     planControl(In);
     planUpdates(In);
     planLoops(In);
-    planSkips(In);
+    planGathers(In);
     planGates(In);
     planValues(In);
+    planArms(In);
+    planSkips(In);
   }
   withdrawUnusedCandidates(ThePlan);
   NumTaped += ThePlan.Taped.size();
@@ -90,6 +95,24 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
 const Loop *Plan::scopeOf(const Value *V) const {
   const auto *I = dyn_cast<Instruction>(V);
   return I ? Loops.getLoopFor(I->getParent()) : nullptr;
+}
+
+const Loop *Plan::replayOf(const Loop *L) const {
+  for (; L; L = L->getParentLoop())
+    if (const auto *Found = LoopPlans.find(L); Found != LoopPlans.end() && Found->second.Replay)
+      break;
+  return L;
+}
+
+bool Plan::isReplayed(const Value *V) const {
+  const Loop *L = replayOf(scopeOf(V));
+  return L && LoopPlans.find(L)->second.Replay->Repeated.contains(V);
+}
+
+const Instruction *Plan::loadCopiedBy(Value *V) const {
+  if (const AccessGroup *Group = Versions.groupCopiedBy(V))
+    return Group->Accesses.empty() ? Group->Copy : Group->Accesses.front();
+  return Gathers.lookup(dyn_cast<Instruction>(V));
 }
 
 bool Plan::isCounter(const Value *V) const {
@@ -145,7 +168,7 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
       Out.indent(Indent) << Verb << ' ' << describeValue(*V, Names) << '\n';
   };
   for (const Value *V : ThePlan.Taped)
-    PrintLine("tape", V);
+    PrintLine(ThePlan.isReplayed(V) ? "replay" : "tape", V);
   for (auto [Load, Copy] : ThePlan.Reloads)
     PrintLine(Copy ? "read from copy" : "reload", Load);
   for (const auto &[Block, Way] : ThePlan.Routes)
@@ -162,6 +185,9 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     Out << (Counted.InOrder ? ", in order" : "");
     Out << (Counted.InOrderIf ? ", in order if its rows are apart" : "");
     Out << (Counted.Parallel ? ", parallel" : "");
+    Out << (Counted.Replay ? ", replayed" : "");
+    if (!Counted.SparseArms.empty())
+      Out << ", sparse arms: " << Counted.SparseArms.size();
     for (ArrayRef<LoadInst *> Together : Counted.Staged)
       Out << ", " << Together.size() << " staged";
     for (const Chain &Each : Counted.Chains)

@@ -61,6 +61,17 @@ struct Chain {
   int64_t Stride;
 };
 
+/// How the reverse sweep runs an iteration again, just before it reverses it. The values that it
+/// repeats then need no room on the tape.
+struct ReplayPlan {
+  /// The instructions of the loop that are run. Their stores go to replicas of local objects.
+  llvm::SmallPtrSet<const llvm::Value *, 32> Repeated;
+  /// The other values that those use, which are to be recorded.
+  llvm::SetVector<llvm::Value *> Inputs;
+  /// The loads among them that read from a copy, and the call that made it.
+  llvm::DenseMap<const llvm::Value *, llvm::Value *> Reloads;
+};
+
 struct LoopPlan {
   /// Counts the iterations from zero.
   llvm::PHINode *Counter = nullptr;
@@ -85,6 +96,9 @@ struct LoopPlan {
   bool Parallel = false;
   /// For a versioned loop: the groups whose adjoints are summed in a private buffer.
   llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
+  std::optional<ReplayPlan> Replay;
+  /// Blocks that a branch leads to, which tape only in the iterations that get there.
+  llvm::SmallVector<llvm::BasicBlock *, 0> SparseArms;
 };
 
 /// How the reverse of a load adds to the mirror.
@@ -120,11 +134,20 @@ struct Plan {
   /// The loads that are done again: from the copy that this call made, or else, if that is null,
   /// from memory that nothing overwrites.
   llvm::MapVector<const llvm::Value *, llvm::Value *> Reloads;
+  /// Calls that copy just the elements of a column, and the load that each is for.
+  llvm::MapVector<llvm::Instruction *, const llvm::Instruction *> Gathers;
+  /// For a block in a sparse arm of its own loop, the innermost such arm.
+  llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> Arms;
   /// The calls that leave a record.
   llvm::SmallVector<llvm::Instruction *> Calls;
 
   /// The innermost loop around a value's definition, or null.
   const llvm::Loop *scopeOf(const llvm::Value *V) const;
+  /// The loop, or the one around it, that is replayed. Null if there is none.
+  const llvm::Loop *replayOf(const llvm::Loop *L) const;
+  bool isReplayed(const llvm::Value *V) const;
+  /// For a call that copies memory, one of the loads that it serves. Otherwise null.
+  const llvm::Instruction *loadCopiedBy(llvm::Value *V) const;
   bool isCounter(const llvm::Value *V) const;
   StrongZeros strongZerosAt(const llvm::Instruction &I) const;
 

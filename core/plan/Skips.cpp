@@ -62,7 +62,9 @@ static BasicBlock *findResumption(const Planning &In, const Contributors &All, B
       for (BasicBlock *Earlier : predecessors(Between[Next]))
         if (Earlier != Above && Passed.insert(Earlier).second)
           Between.push_back(Earlier);
-    if (!all_of(Between, [&](const BasicBlock *Block) { return all_of(*Block, StaysZero); }))
+    if (!all_of(Between, [&](const BasicBlock *Block) {
+          return !In.ThePlan.Arms.contains(Block) && all_of(*Block, StaysZero);
+        }))
       return Lowest;
     Lowest = Above;
   }
@@ -78,7 +80,7 @@ void planSkips(const Planning &In) {
       continue;
     // A chain and a stage need each iteration's share, even if it is zero.
     const LoopPlan &Counted = ThePlan.LoopPlans.find(L)->second;
-    if (Counted.Parallel || !Counted.Chains.empty())
+    if (!Counted.Staged.empty() || !Counted.Chains.empty() || Counted.Parallel)
       continue;
     for (BasicBlock *&Fork : Way.Resumed) {
       auto *Branch = dyn_cast<BranchInst>(Fork->getTerminator());

@@ -9,6 +9,7 @@
 #ifndef EBB_CORE_PLAN_STEPS_H
 #define EBB_CORE_PLAN_STEPS_H
 
+#include "core/normalize/ControlFlow.h"
 #include "core/plan/Plan.h"
 
 namespace llvm {
@@ -24,6 +25,7 @@ struct Planning {
   const ReverseContext &Context;
   const llvm::DominatorTree &Dominators;
   llvm::ScalarEvolution &Evolution;
+  BlockSet Live;
 };
 
 /// Routes, and for each loop on them its counter, its trip count and its closed forms.
@@ -32,12 +34,27 @@ void planControl(const Planning &In);
 void planUpdates(const Planning &In);
 /// The order of iterations, chains and strips.
 void planLoops(const Planning &In);
-/// Where the routes go on, past code that is left with no adjoints.
-void planSkips(const Planning &In);
+/// Closed forms for the loads that read one column again and again.
+void planGathers(const Planning &In);
 /// Closed forms for the phis below small branches.
 void planGates(const Planning &In);
 /// What is to be recorded, and whether it is taped, reloaded or recomputed.
 void planValues(const Planning &In);
+/// The arms that have frames of their own.
+void planArms(const Planning &In);
+/// Where the routes go on, past code that is left with no adjoints.
+void planSkips(const Planning &In);
+
+/// A part of planValues, once the cut is chosen: the loops to replay. Returns what the replays
+/// read.
+llvm::SmallVector<llvm::Value *> planReplays(const Planning &In);
+
+/// Where a load can be done again: in the copy that this call makes, or, if that is null, in place.
+std::optional<llvm::Value *> findCopyFor(const Planning &In, llvm::LoadInst &Load);
+/// An estimate of how often the body of a loop runs in a call.
+double frequencyOf(const Planning &In, const llvm::Loop *Scope);
+/// An estimate of the bytes that a value, or the copy that it stands for, takes in a call.
+double costOfTaping(const Planning &In, llvm::Value *V);
 
 /// Whether a load covers whole, aligned reals in each of these planes.
 bool isAlignedFor(const llvm::LoadInst &Load, PlaneSet Planes);

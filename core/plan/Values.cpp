@@ -10,13 +10,11 @@
 
 #include "core/analysis/Activity.h"
 #include "core/analysis/ReverseWork.h"
-#include "core/memory/Facts.h"
 #include "core/plan/MinCut.h"
 #include "core/plan/Steps.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
 
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -44,7 +42,7 @@ namespace {
 class ValuePlanner {
 public:
   explicit ValuePlanner(const Planning &In)
-      : In(In), ThePlan(In.ThePlan), Active(In.Context.Active), SE(In.Evolution) {}
+      : In(In), ThePlan(In.ThePlan), Active(In.Context.Active) {}
 
   void run() {
     for (const auto &[Block, Way] : ThePlan.Routes) {
@@ -61,10 +59,16 @@ public:
         need(Group->End);
       }
     }
-    if (In.Context.P.options().Analyses)
-      chooseCut();
-    else
+    if (!In.Context.P.options().Analyses) {
       ThePlan.Taped = ThePlan.ToBeRecorded;
+      return;
+    }
+    chooseCut(ThePlan.ToBeRecorded.getArrayRef());
+    size_t Known = ThePlan.ToBeRecorded.size();
+    for (Value *Input : planReplays(In))
+      needAddress(Input);
+    chooseCut(ThePlan.ToBeRecorded.getArrayRef().drop_front(Known));
+    packFlags();
   }
 
 private:
@@ -109,13 +113,10 @@ private:
 
   /// Notes how a load can be done again, if it can.
   bool offerReload(LoadInst &Load) {
-    const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
-    if (readsConstantMemory(Load))
-      return ThePlan.Reloads.insert({&Load, nullptr}), true;
-    if (!Group || !Group->Copy)
-      return false;
-    CopiedGroups[Group->Copy] = Group;
-    return ThePlan.Reloads.insert({&Load, Group->Copy}), true;
+    std::optional<Value *> Copy = findCopyFor(In, Load);
+    if (Copy)
+      ThePlan.Reloads.insert({&Load, *Copy});
+    return Copy.has_value();
   }
 
   bool canRedo(Value *V) {
@@ -131,53 +132,6 @@ private:
     return isa<Instruction>(V) && isRecomputable(*cast<Instruction>(V), ThePlan.Inexact);
   }
 
-  double tripsOf(const Loop *L) const {
-    constexpr unsigned Many = 64;
-    unsigned Most = SE.getSmallConstantMaxTripCount(L);
-    return Most ? std::min(Most, Many) : Many;
-  }
-
-  double frequencyOf(const Loop *Scope) const {
-    return Scope ? tripsOf(Scope) * frequencyOf(Scope->getParentLoop()) : 1;
-  }
-
-  /// The bytes by which one load makes its group's access range grow in a run of its loop.
-  double growthBy(LoadInst &Load, const Loop *TheLoop) const {
-    const SCEV *Address = SE.getSCEV(Load.getPointerOperand());
-    double Bytes = Load.getDataLayout().getTypeStoreSize(Load.getType());
-    for (const Loop *L = ThePlan.scopeOf(&Load); L != TheLoop->getParentLoop();
-         L = L->getParentLoop()) {
-      const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address);
-      if (Steps && Steps->getLoop() == L) {
-        Address = Steps->getStart();
-        if (const auto *Step = dyn_cast<SCEVConstant>(Steps->getOperand(1));
-            Step && L->isInnermost())
-          Bytes = std::max(Bytes, Step->getAPInt().abs().roundToDouble());
-      } else if (SE.isLoopInvariant(Address, L) || tripsOf(L) < 32) {
-        continue;
-      }
-      Bytes *= tripsOf(L);
-    }
-    return Bytes;
-  }
-
-  /// A copy is made only when the range has changed, so it wins a tie.
-  double costOfCopy(const AccessGroup &Group) const {
-    constexpr double Discount = 0.75, Overhead = 64;
-    double Bytes = 0;
-    for (Instruction *Load : Group.Accesses)
-      Bytes =
-          std::max(Bytes, growthBy(*cast<LoadInst>(Load), ThePlan.Loops.getLoopFor(Group.Header)));
-    return (Discount * Bytes + Overhead) * frequencyOf(ThePlan.scopeOf(Group.Copy));
-  }
-
-  double costOf(Value *V) const {
-    if (const AccessGroup *Group = CopiedGroups.lookup(V))
-      return costOfCopy(*Group);
-    return ThePlan.Primal.Body->getDataLayout().getTypeStoreSize(V->getType()).getFixedValue() *
-           frequencyOf(ThePlan.scopeOf(V));
-  }
-
   /// In the bytes that pass to the tape and back in the same time. Index arithmetic mostly folds
   /// into addresses. Iterations that depend on each other will not share vector instructions.
   double costOfRedoing(Value *V) const {
@@ -188,24 +142,25 @@ private:
     // An objective's own frame stays in the cache, and a small kernel waits for each long latency.
     if (!Scope)
       return ThePlan.Primal.Objective && isDivisionOrRoot(*cast<Instruction>(V)) ? Awaited : 0;
-    return (ThePlan.LoopPlans.lookup(Scope).InOrder ? InVectors : Alone) * frequencyOf(Scope);
+    return (ThePlan.LoopPlans.lookup(Scope).InOrder ? InVectors : Alone) * frequencyOf(In, Scope);
   }
 
-  void chooseCut() {
+  /// What is taped already costs nothing.
+  void chooseCut(ArrayRef<Value *> Sinks) {
     NodeCut Graph;
     SmallVector<Value *> Values;
     DenseMap<Value *, unsigned> Nodes;
     auto NodeOf = [&](Value *V) {
       if (Nodes.try_emplace(V, Values.size()).second) {
-        Graph.addNode(costOf(V));
+        Graph.addNode(ThePlan.Taped.contains(V) ? 0 : costOfTaping(In, V));
         Values.push_back(V);
       }
       return Nodes[V];
     };
-    for (Value *V : ThePlan.ToBeRecorded)
+    for (Value *V : Sinks)
       Graph.markSink(NodeOf(V));
     for (unsigned Node = 0; Node != Values.size(); ++Node) {
-      if (!canRedo(Values[Node])) {
+      if (ThePlan.Taped.contains(Values[Node]) || !canRedo(Values[Node])) {
         Graph.markSource(Node);
         continue;
       }
@@ -216,7 +171,6 @@ private:
     for (unsigned Node : Graph.solve())
       ThePlan.Taped.insert(Values[Node]);
     dropUnused();
-    packFlags();
   }
 
   /// The conditions that one block of a loop tapes share bytes.
@@ -224,7 +178,7 @@ private:
     MapVector<BasicBlock *, SmallVector<Value *>> ByBlock;
     for (Value *V : ThePlan.Taped)
       if (V->getType()->isIntegerTy(1) && ThePlan.scopeOf(V) &&
-          !cast<Instruction>(V)->isTerminator())
+          !ThePlan.replayOf(ThePlan.scopeOf(V)) && !cast<Instruction>(V)->isTerminator())
         ByBlock[cast<Instruction>(V)->getParent()].push_back(V);
     for (auto &[Block, Flags] : ByBlock)
       for (ArrayRef<Value *> Left = Flags; Left.size() > 1 && isa<BranchInst>(Block->back());) {
@@ -259,8 +213,6 @@ private:
   const Planning &In;
   Plan &ThePlan;
   const Activity &Active;
-  ScalarEvolution &SE;
-  DenseMap<const Value *, const AccessGroup *> CopiedGroups;
 };
 
 } // namespace

@@ -305,6 +305,11 @@ bool isCheapMathCall(const CallBase &Call) {
   return Found && Found->Form != Costly;
 }
 
+bool isCostlyCall(const Instruction &I) {
+  const Row *Found = isa<CallBase>(I) ? rowOf(cast<CallBase>(I)) : nullptr;
+  return Found && Found->Form == Costly;
+}
+
 bool isDivisionOrRoot(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   return Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv;

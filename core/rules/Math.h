@@ -31,6 +31,9 @@ bool isMathCall(const llvm::CallBase &Call);
 /// Whether a math call takes about as long as a division, so that it is better redone than taped.
 bool isCheapMathCall(const llvm::CallBase &Call);
 
+/// Whether an instruction is a math call that is not cheap.
+bool isCostlyCall(const llvm::Instruction &I);
+
 bool isDivisionOrRoot(const llvm::Instruction &I);
 
 /// The terms of a math call. Their partial derivatives are emitted with the builder.

@@ -14,8 +14,8 @@ namespace ebb {
 
 static constexpr const char *Topics[] = {"clones",     "long-ways", "memory",          "versioning",
                                          "infinities", "activity",  "preaccumulation", "plan"};
-static constexpr StringLiteral Counters[] = {"long-ways", "memory", "versioning",
-                                             "preaccumulation"};
+static constexpr StringLiteral Counters[] = {"long-ways", "memory", "versioning", "preaccumulation",
+                                             "replays"};
 
 DebugSession::DebugSession(StringRef Requests, LLVMContext &Context) {
   SmallVector<StringRef> Words;

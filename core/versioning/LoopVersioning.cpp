@@ -289,17 +289,21 @@ void VersionedLoops::addTangentLoad(Instruction &Tangent, const Instruction &Pri
     Value *Begin = B.CreateAdd(Group->Begin, Offset), *End = B.CreateAdd(Group->End, Offset);
     Twin = &Groups.emplace_back(AccessGroup{
         Group->Header, Group->Written, {}, Begin, End, emitCopy(B, Begin, End), Group->IsDense});
+    ByCopy[Twin->Copy] = Twin;
   }
   Twin->Accesses.push_back(&Tangent);
   ByAccess[&Tangent] = Twin;
 }
 
 VersionedLoops::VersionedLoops(std::deque<AccessGroup> Found) : Groups(std::move(Found)) {
-  for (const AccessGroup &Group : Groups)
+  for (const AccessGroup &Group : Groups) {
+    if (Group.Copy)
+      ByCopy[Group.Copy] = &Group;
     for (Instruction *Access : Group.Accesses) {
       assert(!groupOf(Access) && "an access is in one group at most");
       ByAccess[Access] = &Group;
     }
+  }
 }
 
 VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {

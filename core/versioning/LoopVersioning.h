@@ -67,6 +67,7 @@ public:
 
   const std::deque<AccessGroup> &groups() const { return Groups; }
   const AccessGroup *groupOf(const llvm::Value *Access) const { return ByAccess.lookup(Access); }
+  const AccessGroup *groupCopiedBy(const llvm::Value *Call) const { return ByCopy.lookup(Call); }
 
   /// Notes a load of the tangent of another, at an offset from it. The loads of one group's
   /// tangents in one plane are a group too, so that they may be read from a copy.
@@ -75,7 +76,7 @@ public:
 
 private:
   std::deque<AccessGroup> Groups;
-  llvm::DenseMap<const llvm::Value *, const AccessGroup *> ByAccess;
+  llvm::DenseMap<const llvm::Value *, const AccessGroup *> ByAccess, ByCopy;
   llvm::DenseMap<std::pair<const AccessGroup *, llvm::Value *>, AccessGroup *> Twins;
 };
 

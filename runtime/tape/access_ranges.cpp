@@ -103,6 +103,14 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end, intptr_t recalled) {
   return distance;
 }
 
+void *__ebb_gather(const char *first, intptr_t stride, size_t count, size_t size) {
+  using namespace ebb::runtime;
+  auto *copy = static_cast<char *>(allocateOnTape(justKept = count * size));
+  for (char *to = copy; to != copy + justKept; to += size, first += stride)
+    std::memcpy(to, first, size);
+  return copy;
+}
+
 size_t __ebb_bytes_just_kept() { return ebb::runtime::justKept; }
 
 int __ebb_disjoint(const ebb::abi::AccessRange *ranges, size_t written, size_t count) {
