@@ -8,8 +8,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "core/plan/Steps.h"
+#include "core/rules/Math.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Dominators.h"
@@ -96,10 +98,37 @@ private:
   DenseMap<Instruction *, Value *> Copies;
 };
 
+/// Vector code runs both arms of a branch anyway. Once their arithmetic stands before the branch,
+/// its taped values need no masked stores.
+void emptyArms(const Planning &In, Loop &L) {
+  LoopBlocksRPO Order(&L);
+  Order.perform(&In.ThePlan.Loops);
+  if (any_of(Order, [](const BasicBlock *Block) { return any_of(*Block, isCostlyCall); }))
+    return;
+  BasicBlock *Always = nullptr;
+  for (BasicBlock *Block : Order) {
+    if (In.Dominators.dominates(Block, L.getLoopLatch())) {
+      Always = Block;
+      continue;
+    }
+    for (Instruction &I : make_early_inc_range(*Block))
+      if (In.Dominators.dominates(Always, Block) && isRecomputable(I, In.ThePlan.Inexact) &&
+          isSafeToSpeculativelyExecute(&I) && all_of(I.operands(), [&](const Value *V) {
+            return In.Dominators.dominates(V, Always->getTerminator());
+          })) {
+        I.dropUBImplyingAttrsAndMetadata();
+        I.moveBefore(Always->getTerminator());
+      }
+  }
+}
+
 } // namespace
 
 void planGates(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
+  for (const auto &[L, Counted] : ThePlan.LoopPlans)
+    if (Counted.Parallel)
+      emptyArms(In, *ThePlan.Loops.getLoopFor(L->getHeader()));
   // Outside loops a phi is cheap to tape.
   for (BasicBlock *Block : ReversePostOrderTraversal(ThePlan.Primal.Body)) {
     if (!In.Context.P.options().Analyses || !ThePlan.Routes.contains(Block) ||

@@ -15,6 +15,7 @@
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
 
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -173,13 +174,18 @@ private:
     dropUnused();
   }
 
-  /// The conditions that one block of a loop tapes share bytes.
+  /// The conditions that a loop tapes in each iteration share bytes, and so do those of one block.
   void packFlags() {
     MapVector<BasicBlock *, SmallVector<Value *>> ByBlock;
-    for (Value *V : ThePlan.Taped)
-      if (V->getType()->isIntegerTy(1) && ThePlan.scopeOf(V) &&
-          !ThePlan.replayOf(ThePlan.scopeOf(V)) && !cast<Instruction>(V)->isTerminator())
-        ByBlock[cast<Instruction>(V)->getParent()].push_back(V);
+    for (Value *V : ThePlan.Taped) {
+      const Loop *L = ThePlan.scopeOf(V);
+      if (!V->getType()->isIntegerTy(1) || !L || ThePlan.replayOf(L) ||
+          cast<Instruction>(V)->isTerminator())
+        continue;
+      BasicBlock *Block = cast<Instruction>(V)->getParent(), *Latch = L->getLoopLatch();
+      bool Always = L->getExitingBlock() == Latch && In.Dominators.dominates(Block, Latch);
+      ByBlock[Always ? Latch : Block].push_back(V);
+    }
     for (auto &[Block, Flags] : ByBlock)
       for (ArrayRef<Value *> Left = Flags; Left.size() > 1 && isa<BranchInst>(Block->back());) {
         ArrayRef<Value *> Eight = Left.take_front(8);

@@ -84,9 +84,13 @@ void explainLock(IRBuilderBase &B, const Instruction &Load, const Program &P) {
 void explainScalarLoops(Function &Reverse, const Program &P, Optimizer &Opt) {
   if (!isWanted(P))
     return;
+  auto IsPrefetch = [](const Instruction &I) {
+    return isa<CallBase>(I) && cast<CallBase>(I).getIntrinsicID() == Intrinsic::prefetch;
+  };
   Opt.forget(Reverse);
   for (Loop *L : Opt.get<LoopAnalysis>(Reverse).getLoopsInPreorder())
-    if (L->isInnermost() && !getBooleanLoopAttribute(L, "llvm.loop.isvectorized")) {
+    if (L->isInnermost() && !getBooleanLoopAttribute(L, "llvm.loop.isvectorized") &&
+        none_of(*L->getHeader(), IsPrefetch)) {
       IRBuilder<> B(L->getHeader()->getTerminator());
       explain(
           B, abi::Expense::ScalarLoop, *L->getHeader()->getFirstNonPHI(),

@@ -18,6 +18,17 @@ static constexpr StringLiteral LanesAttribute = "ebb-lanes";
 
 unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
 
+/// LLVM keeps to half of AVX-512's width on all of Intel's processors, since the first ones slowed
+/// their clocks for it. A derivative has enough arithmetic to gain from the whole on the later
+/// ones.
+static void preferWideVectors(Function &F) {
+  constexpr StringLiteral Width = "prefer-vector-width";
+  StringRef Processor = F.getFnAttribute("target-cpu").getValueAsString();
+  if (!F.hasFnAttribute(Width) &&
+      (Processor.starts_with("icelake") || Processor.contains("rapids")))
+    F.addFnAttr(Width, "512");
+}
+
 void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt) {
   for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped, Generated.Direct}) {
     if (!F)
@@ -26,6 +37,7 @@ void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt) {
     verifyOrFail(*F);
     bool RunsPrimal = F == Generated.Forward || F == Generated.Untaped;
     avoidGathers(*F);
+    preferWideVectors(*F);
     if (RunsPrimal) {
       Opt.removeDeadCode(*F);
       for (const auto &Handler : P.handlers())
