@@ -11,6 +11,7 @@ ebb_add_plugin_module(ebb-core
   adjoint/TapeLayout.cpp
   adjoint/TapeWriter.cpp
   adjoint/Transposer.cpp
+  adjoint/UpdateCache.cpp
   adjoint/Variants.cpp
   analysis/Activity.cpp
   analysis/Footprint.cpp

@@ -2,7 +2,9 @@
 
 #include "core/adjoint/Adjoints.h"
 
+#include "core/adjoint/UpdateCache.h"
 #include "core/analysis/Activity.h"
+#include "core/plan/Steps.h"
 #include "core/reports/Explain.h"
 #include "core/shadow/AliasScopes.h"
 #include "core/support/Runtime.h"
@@ -181,8 +183,11 @@ void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
     B.CreateStore(Adjoint, stageOf(Load));
     return;
   }
-  if (isa<AtomicRMWInst>(Load) || ThePlan.Updates.lookup(cast<LoadInst>(&Load)) == Update::Locked)
+  Update How = isa<LoadInst>(Load) ? ThePlan.Updates.lookup(cast<LoadInst>(&Load)) : Update::Locked;
+  if (How == Update::Locked)
     addLocked(Load, P, Adjoint);
+  else if (How == Update::Cached)
+    emitCachedAdd(B, placeOf(Load, P), Values.get(pointerOf(Load)), TheMirror.isShared(), Adjoint);
   else
     addAt(placeOf(Load, P), Load.getType(), Adjoint);
   reportIfMisaligned(Load, P);
@@ -192,9 +197,19 @@ Value *MemoryAdjoints::read(Instruction &Store, Plane P) {
   return placeOf(Store, P).load(B, typeOf(Store));
 }
 
-void MemoryAdjoints::clear(StoreInst &Store, Plane P) {
-  placeOf(Store, P).store(B, typeOf(Store), nullptr);
+Value *MemoryAdjoints::take(StoreInst &Store, Plane P) {
+  MirrorPlace Place = placeOf(Store, P);
+  Value *Cached = nullptr;
+  if (ThePlan.usesCache(ThePlan.scopeOf(&Store)) && !ThePlan.Locals.objectOf(pointerOf(Store))) {
+    if (isOneReal(Store, P))
+      Cached = B.CreateBitCast(emitCachedTake(B, Place), derivativeType(typeOf(Store), P));
+    else
+      emitCacheFlush(B);
+  }
+  Value *Adjoint = emitSum(B, Place.load(B, typeOf(Store)), Cached, P);
+  Place.store(B, typeOf(Store), nullptr);
   reportIfMisaligned(Store, P);
+  return Adjoint;
 }
 
 void MemoryAdjoints::clearLocal(Value *Pointer, Value *Bytes) {
@@ -213,6 +228,8 @@ std::pair<Value *, Value *> MemoryAdjoints::boundsOf(const AccessGroup &Group, P
 }
 
 void MemoryAdjoints::openLoop(const Loop &L) {
+  if (ThePlan.usesCache(L.getParentLoop()) && !ThePlan.usesCache(&L))
+    emitCacheFlush(B);
   for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
     auto [Begin, End] = boundsOf(*Group, Plane(P));
     BufferOffsets[{Group, P}] = emitRuntimeCall(B, RuntimeFunction::open_updates_,

@@ -53,7 +53,8 @@ public:
   /// mirror(p) += adjoint, for a load or an atomic update.
   void add(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   llvm::Value *read(llvm::Instruction &Store, Plane P);
-  void clear(llvm::StoreInst &Store, Plane P);
+  /// The same, but it leaves zero behind.
+  llvm::Value *take(llvm::StoreInst &Store, Plane P);
   void clearLocal(llvm::Value *Pointer, llvm::Value *Bytes);
 
   /// Just before a loop's reverse, at the end of each reversed block of it, and just after it.

@@ -56,6 +56,8 @@ private:
   }
 
   void emitReturn() {
+    if (ThePlan.Primal.EntryOf)
+      Instructions.flushUpdates();
     Value *Results = F.getReturnType()->isVoidTy() ? nullptr : PoisonValue::get(F.getReturnType());
     unsigned Next = 0;
     for (LaneAdjoints &Each : Lanes)

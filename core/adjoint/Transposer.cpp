@@ -2,6 +2,7 @@
 
 #include "core/adjoint/Transposer.h"
 
+#include "core/adjoint/UpdateCache.h"
 #include "core/analysis/ReverseWork.h"
 #include "core/reports/Finiteness.h"
 #include "core/rules/Linearization.h"
@@ -92,15 +93,18 @@ void Transposer::transposeTerm(const Term &T, Instruction &I, Plane P, Guarded A
 
 void Transposer::visitStoreInst(StoreInst &I) {
   auto &[Adjoints, Memory] = *Current;
-  for (Plane P : Active.overwrittenBy(I).list()) {
-    if (Active.of(I.getValueOperand()).contains(P))
-      Adjoints.add(I.getValueOperand(), P, {Memory.read(I, P)});
-    Memory.clear(I, P);
-  }
+  for (Plane P : Active.overwrittenBy(I).list())
+    Adjoints.add(I.getValueOperand(), P, {Memory.take(I, P)});
+}
+
+void Transposer::flushUpdates() {
+  if (ThePlan.usesCache(nullptr))
+    emitCacheFlush(B);
 }
 
 /// Only additions and subtractions of reals get here.
 void Transposer::visitAtomicRMWInst(AtomicRMWInst &I) {
+  flushUpdates();
   for (Plane P : Active.overwrittenBy(I).list()) {
     Value *Adjoint = Current->OfMemory.read(I, P);
     Rounding.add(I, {Adjoint});
@@ -111,6 +115,7 @@ void Transposer::visitAtomicRMWInst(AtomicRMWInst &I) {
 }
 
 void Transposer::visitMemTransferInst(MemTransferInst &I) {
+  flushUpdates();
   Value *Bytes = B.CreateZExtOrTrunc(Values.get(I.getLength()), B.getInt64Ty());
   emitRuntimeCall(B, RuntimeFunction::reverse_move_,
                   {Values.get(I.getRawDest()), Values.get(I.getRawSource()), Bytes});
@@ -124,6 +129,7 @@ void Transposer::visitCallBase(CallBase &I) {
   SmallVector<Value *> Arguments = {Values.load({&I, TapeLayout::RecordOf})};
   const Clone *Callee = Context.P.cloneCalledBy(I);
   if (!Callee) {
+    flushUpdates();
     if (Context.P.mode().Shape.purpose == abi::Purpose::Rounding)
       emitRuntimeCall(B, RuntimeFunction::set_place_of_call_,
                       {B.CreateGlobalString(describePlace(I))});
@@ -147,12 +153,14 @@ void Transposer::returnToMemory(Instruction &Load) {
 }
 
 void Transposer::clear(Value *Pointer, Value *Bytes) {
-  if (ThePlan.Locals.objectOf(Pointer))
+  if (ThePlan.Locals.objectOf(Pointer)) {
     for (LaneAdjoints &Each : Lanes)
       Each.OfMemory.clearLocal(Pointer, Bytes);
-  else
-    emitRuntimeCall(B, RuntimeFunction::clear_,
-                    {Values.get(Pointer), B.CreateZExtOrTrunc(Values.get(Bytes), B.getInt64Ty())});
+    return;
+  }
+  flushUpdates();
+  emitRuntimeCall(B, RuntimeFunction::clear_,
+                  {Values.get(Pointer), B.CreateZExtOrTrunc(Values.get(Bytes), B.getInt64Ty())});
 }
 
 } // namespace ebb

@@ -28,6 +28,8 @@ public:
 
   /// Emits the transposes of a block's instructions but its phis, last first.
   void transposeBlock(llvm::BasicBlock &Block);
+  /// Empties the thread's update cache, before the runtime gets to see the mirror.
+  void flushUpdates();
 
   std::deque<LaneAdjoints> Lanes;
   RoundingSums Rounding;

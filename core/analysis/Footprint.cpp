@@ -15,6 +15,8 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Local.h"
 
+#include <numeric>
+
 using namespace llvm;
 
 namespace ebb {
@@ -50,6 +52,33 @@ const SCEV *lastIteration(const Loop &L, const BlockSet &Live, ScalarEvolution &
 }
 
 namespace {
+
+/// An offset is Residue plus a multiple of Modulus, which may be zero.
+struct Congruence {
+  int64_t Residue = 0, Modulus = 1;
+};
+
+Congruence congruenceOf(const SCEV *S) {
+  constexpr unsigned MostBits = 24;
+  if (const auto *Number = dyn_cast<SCEVConstant>(S))
+    return Number->getAPInt().isSignedIntN(MostBits)
+               ? Congruence{Number->getAPInt().getSExtValue(), 0}
+               : Congruence();
+  if (isa<SCEVMulExpr>(S) && isa<SCEVConstant>(S->operands().front())) {
+    Congruence Factor = congruenceOf(S->operands().front());
+    return {0, std::gcd(Factor.Residue, Factor.Modulus)};
+  }
+  if (!isa<SCEVAddExpr, SCEVAddRecExpr>(S))
+    return {};
+  Congruence Sum = {0, 0};
+  for (auto [Index, Part] : enumerate(S->operands())) {
+    auto [Residue, Modulus] = congruenceOf(Part);
+    bool IsStep = Index && isa<SCEVAddRecExpr>(S);
+    Sum = {Sum.Residue + (IsStep ? 0 : Residue),
+           std::gcd(std::gcd(Sum.Modulus, Modulus), IsStep ? Residue : 0)};
+  }
+  return Sum;
+}
 
 class FootprintAnalysis {
 public:
@@ -118,11 +147,27 @@ private:
                   [&](const Access &S) { return S.Base == Load.Base && S.Offset == Load.Offset; });
   }
 
+  /// Whether the loop writes to a load's array of structs, but only to other fields.
+  bool readsOtherField(const Access &Load) const {
+    auto SizeOf = [](const Access &A) -> int64_t {
+      return A.I->getDataLayout().getTypeStoreSize(getLoadStoreType(A.I));
+    };
+    auto Same = make_filter_range(Stores, [&](const Access &S) { return S.Base == Load.Base; });
+    Congruence Read = congruenceOf(Load.Offset);
+    return !Same.empty() && all_of(Same, [&](const Access &Store) {
+      Congruence Written = congruenceOf(Store.Offset);
+      int64_t Period = std::gcd(Read.Modulus, Written.Modulus);
+      int64_t Ahead = Period ? ((Written.Residue - Read.Residue) % Period + Period) % Period : 0;
+      return Ahead >= SizeOf(Load) && Period - Ahead >= SizeOf(Store);
+    });
+  }
+
   /// Whether a load that is no update is bound to lie among the stores to the same base.
   bool isNearStore(const Access &Load) {
     constexpr int64_t Near = 1024;
     return Load.Base && !isUpdate(Load) && !readsConstantMemory(*Load.I) &&
-           !Assumed.Unwritten.contains(Load.I) && any_of(Stores, [&](const Access &Store) {
+           !Assumed.Unwritten.contains(Load.I) && !readsOtherField(Load) &&
+           any_of(Stores, [&](const Access &Store) {
              if (Store.Base != Load.Base)
                return false;
              const auto *Distance =
@@ -307,21 +352,20 @@ private:
            !SE.isLoopInvariant(SE.getMinusSCEV(X.Begin, Y.Begin), Outer);
   }
 
-  Footprint::Group &groupFor(Value *Base, bool Written, bool Exact, const Measurement *Measured) {
+  /// The group of the same kind as an empty one.
+  Footprint::Group &groupFor(const Footprint::Group &Kind, const Measurement *Measured) {
     auto *Known = find_if(Result.Groups, [&](const Footprint::Group &G) {
-      return G.Base == Base && G.Written == Written && G.Exact == Exact &&
-             G.Measurements.empty() == !Measured &&
-             !(Exact && driftApart(G.Measurements.front(), *Measured));
+      return G.Base == Kind.Base && G.Written == Kind.Written && G.Exact == Kind.Exact &&
+             G.Interleaved == Kind.Interleaved && G.Measurements.empty() == !Measured &&
+             !(G.Exact && driftApart(G.Measurements.front(), *Measured));
     });
-    return Known != Result.Groups.end()
-               ? *Known
-               : Result.Groups.emplace_back(Footprint::Group{Base, Written, Exact});
+    return Known != Result.Groups.end() ? *Known : Result.Groups.emplace_back(Kind);
   }
 
   bool addToGroup(const Access &A) {
     if (readsConstantMemory(*A.I) && (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
       Value *Base = getUnderlyingObject(getLoadStorePointerOperand(A.I));
-      groupFor(Base, /*Written=*/false, /*Exact=*/false, nullptr).Accesses.push_back(A.I);
+      groupFor({Base, /*Written=*/false, /*Exact=*/false}, nullptr).Accesses.push_back(A.I);
       return true;
     }
     bool Written = isWritten(A), Exact = !Written;
@@ -329,7 +373,8 @@ private:
     std::optional<Measurement> Found = A.Base ? measure(A, Exact) : std::nullopt;
     if (!Found)
       return false;
-    Footprint::Group &Group = groupFor(A.Base, Written, Exact && !Written, &*Found);
+    Footprint::Group &Group =
+        groupFor({A.Base, Written, Exact && !Written, !Written && readsOtherField(A)}, &*Found);
     Group.Accesses.push_back(A.I);
     Group.HasRows &= spansRows(*Found, *loopOf(A), Group);
     include(Group, *Found);

@@ -55,6 +55,8 @@ struct Footprint {
     bool Written;
     /// The loop reaches both ends of the range, so all of it is memory that can be read.
     bool Exact;
+    /// It is of fields that lie between those of the written group with the same base.
+    bool Interleaved = false;
     llvm::SmallVector<llvm::Instruction *> Accesses = {};
     /// Empty for constant memory whose range nothing needs. No store can overlap that.
     llvm::SmallVector<Measurement> Measurements = {};

@@ -34,7 +34,7 @@ Plan::Plan(const Clone &Primal, const Program &P, const VersionedLoops &Versions
                      [](const Instruction &I) {
                        return isa<FPMathOperator>(I) && I.getFastMathFlags().any();
                      })),
-      MayClamp(P.options().Analyses && !P.options().FindNaN) {}
+      MayClamp(P.options().Analyses && !P.options().FindNaN), MayCache(P.options().Analyses) {}
 
 /// Copies and density tests are not dead code, so they have to be taken out.
 static void withdrawUnusedCandidates(const Plan &ThePlan) {
@@ -72,8 +72,8 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
   Planning In = {ThePlan, Context, Dominators, Evolution, findLiveBlocks(F)};
   if (Context.Work.includes(ThePlan.Primal)) {
     planControl(In);
-    planUpdates(In);
     planLoops(In);
+    planUpdates(In);
     planGathers(In);
     planGates(In);
     planValues(In);
@@ -113,6 +113,10 @@ const Instruction *Plan::loadCopiedBy(Value *V) const {
   if (const AccessGroup *Group = Versions.groupCopiedBy(V))
     return Group->Accesses.empty() ? Group->Copy : Group->Accesses.front();
   return Gathers.lookup(dyn_cast<Instruction>(V));
+}
+
+bool Plan::usesCache(const Loop *Scope) const {
+  return Primal.Concurrent && MayCache && !(Scope && LoopPlans.find(Scope)->second.Uncached);
 }
 
 bool Plan::isCounter(const Value *V) const {
@@ -175,7 +179,10 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     if (ThePlan.Loops.getLoopFor(Block) == Scope && Way.Resumed != Way.Back)
       Out.indent(Indent) << "skip what is left with no adjoints\n";
   for (auto [Load, How] : ThePlan.Updates)
-    PrintLine(How == Update::Locked ? "lock to update" : "buffer updates of", Load);
+    PrintLine(How == Update::Locked   ? "lock to update"
+              : How == Update::Cached ? "cache updates of"
+                                      : "buffer updates of",
+              Load);
   for (const auto &[L, Counted] : ThePlan.LoopPlans) {
     if (L->getParentLoop() != Scope)
       continue;

@@ -96,13 +96,15 @@ struct LoopPlan {
   bool Parallel = false;
   /// For a versioned loop: the groups whose adjoints are summed in a private buffer.
   llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
+  /// The thread's update cache is flushed before the loop and stays empty, so its stores ignore it.
+  bool Uncached = false;
   std::optional<ReplayPlan> Replay;
   /// Blocks that a branch leads to, which tape only in the iterations that get there.
   llvm::SmallVector<llvm::BasicBlock *, 0> SparseArms;
 };
 
 /// How the reverse of a load adds to the mirror.
-enum class Update { Plain, Buffered, Locked };
+enum class Update { Plain, Buffered, Cached, Locked };
 
 struct Plan {
   /// The clone must not have its tangents yet.
@@ -115,6 +117,7 @@ struct Plan {
   bool Inexact;
   /// Whether a factor that is not finite may be made so, outside parallel loops.
   bool MayClamp;
+  bool MayCache;
   llvm::LoopInfo Loops;
 
   /// The blocks that are reversed, starting with that of the return.
@@ -148,6 +151,8 @@ struct Plan {
   bool isReplayed(const llvm::Value *V) const;
   /// For a call that copies memory, one of the loads that it serves. Otherwise null.
   const llvm::Instruction *loadCopiedBy(llvm::Value *V) const;
+  /// Whether the thread's update cache may hold something in a loop, or outside all loops.
+  bool usesCache(const llvm::Loop *Scope) const;
   bool isCounter(const llvm::Value *V) const;
   StrongZeros strongZerosAt(const llvm::Instruction &I) const;
 

@@ -30,10 +30,10 @@ struct Planning {
 
 /// Routes, and for each loop on them its counter, its trip count and its closed forms.
 void planControl(const Planning &In);
-/// Locks and buffers, for the updates that threads share.
-void planUpdates(const Planning &In);
 /// The order of iterations, chains and strips.
 void planLoops(const Planning &In);
+/// Buffers, caches and locks, for the updates that threads share.
+void planUpdates(const Planning &In);
 /// Closed forms for the loads that read one column again and again.
 void planGathers(const Planning &In);
 /// Closed forms for the phis below small branches.
@@ -58,6 +58,9 @@ double costOfTaping(const Planning &In, llvm::Value *V);
 
 /// Whether a load covers whole, aligned reals in each of these planes.
 bool isAlignedFor(const llvm::LoadInst &Load, PlaneSet Planes);
+
+/// Whether a load or a store covers just one aligned real in each of these planes.
+bool isOneReal(const llvm::Instruction &Access, PlaneSet Planes);
 
 /// Whether an instruction can be executed again on the same operands, with the same result and at
 /// small cost. With `Inexact`, the function's arithmetic may round differently the second time.

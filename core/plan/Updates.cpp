@@ -2,7 +2,7 @@
 //
 // Where threads may read one address, each takes the first of these that is legal: a plain update,
 // if the object is local or the thread also writes the address; a lock on the range or a private
-// buffer, in a versioned loop; a lock for each update.
+// buffer, in a versioned loop; the thread's update cache, for one aligned real; a lock.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,6 +22,15 @@ bool isAlignedFor(const LoadInst &Load, PlaneSet Planes) {
   return all_of(Planes.list(), [&](Plane P) {
     return Load.getAlign() >= realSize(P) &&
            Load.getDataLayout().getTypeStoreSize(Load.getType()) % realSize(P) == 0;
+  });
+}
+
+bool isOneReal(const Instruction &Access, PlaneSet Planes) {
+  Type *T = isa<StoreInst>(Access) ? Access.getOperand(0)->getType() : Access.getType();
+  Align Alignment = isa<StoreInst>(Access) ? cast<StoreInst>(Access).getAlign()
+                                           : cast<LoadInst>(Access).getAlign();
+  return !T->isAggregateType() && all_of(Planes.list(), [&](Plane P) {
+    return Alignment >= realSize(P) && Access.getDataLayout().getTypeStoreSize(T) == realSize(P);
   });
 }
 
@@ -65,7 +74,8 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
   if (Group && Group->Written && isExclusive(In, Load, *Group))
     return;
   bool Buffered = Group && !Group->Written && isAlignedFor(Load, Planes);
-  ThePlan.Updates[&Load] = Buffered ? Update::Buffered : Update::Locked;
+  bool Cached = ThePlan.usesCache(ThePlan.scopeOf(&Load)) && isOneReal(Load, Planes);
+  ThePlan.Updates[&Load] = Buffered ? Update::Buffered : Cached ? Update::Cached : Update::Locked;
   if (Buffered)
     for (Plane P : Planes.list())
       ThePlan.LoopPlans[ThePlan.Loops.getLoopFor(Group->Header)].Buffers.insert({Group, P});
@@ -75,11 +85,24 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
 
 void planUpdates(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
-  if (ThePlan.Primal.Concurrent)
-    for (BasicBlock *Block : make_first_range(ThePlan.Routes))
-      for (Instruction &I : *Block)
-        if (auto *Load = dyn_cast<LoadInst>(&I))
-          planSharedUpdate(In, *Load);
+  if (!ThePlan.Primal.Concurrent)
+    return;
+  for (LoopPlan &Counted : make_second_range(ThePlan.LoopPlans))
+    Counted.Uncached = Counted.Parallel;
+  for (BasicBlock *Block : make_first_range(ThePlan.Routes))
+    for (Instruction &I : *Block)
+      if (auto *Load = dyn_cast<LoadInst>(&I))
+        planSharedUpdate(In, *Load);
+  // A versioned loop that has no use for the cache should not pay for it with each store.
+  for (const AccessGroup &Group : ThePlan.Versions.groups()) {
+    const Loop *Nest = ThePlan.Loops.getLoopFor(Group.Header);
+    if (Group.Written && none_of(ThePlan.Updates, [&](const auto &Each) {
+          return Each.second == Update::Cached && Nest->contains(Each.first);
+        }))
+      for (const Loop *L : Nest->getLoopsInPreorder())
+        if (auto *Counted = ThePlan.LoopPlans.find(L); Counted != ThePlan.LoopPlans.end())
+          Counted->second.Uncached = true;
+  }
 }
 
 } // namespace ebb

@@ -46,10 +46,9 @@ std::optional<RuntimeFunction> runtimeCallee(const CallBase &Call) {
 
 static constexpr StringLiteral HelperPrefix = "ebb.helper.";
 
-/// Calls the helper of this name, which `Define` fills in on first use.
-static Value *emitHelperCall(IRBuilderBase &Caller, StringRef Name, Type *Result,
-                             ArrayRef<Value *> Arguments,
-                             function_ref<void(IRBuilderBase &, Function &)> Define) {
+Value *emitHelperCall(IRBuilderBase &Caller, StringRef Name, Type *Result,
+                      ArrayRef<Value *> Arguments,
+                      function_ref<void(IRBuilderBase &, Function &)> Define) {
   Module &M = *Caller.GetInsertBlock()->getModule();
   std::string FullName = (HelperPrefix + Name).str();
   Function *Helper = M.getFunction(FullName);

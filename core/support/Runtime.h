@@ -54,6 +54,12 @@ llvm::FunctionCallee declare(llvm::Module &M, RuntimeFunction Which);
 llvm::CallInst *emitRuntimeCall(llvm::IRBuilderBase &B, RuntimeFunction Which,
                                 llvm::ArrayRef<llvm::Value *> Arguments);
 
+/// Calls the helper of this name, which `Define` fills in on first use.
+llvm::Value *
+emitHelperCall(llvm::IRBuilderBase &Caller, llvm::StringRef Name, llvm::Type *Result,
+               llvm::ArrayRef<llvm::Value *> Arguments,
+               llvm::function_ref<void(llvm::IRBuilderBase &, llvm::Function &)> Define);
+
 /// Makes the call only if the condition holds. Like emitTapeAllocation, this leaves the block in
 /// one piece: it calls a helper, which inlineRuntimeHelpers expands.
 void emitRuntimeCallIf(llvm::IRBuilderBase &B, llvm::Value *Condition, RuntimeFunction Which,

@@ -95,16 +95,19 @@ BasicBlock *copyLoop(Loop &TheLoop, ValueToValueMapTy &VMap, StringRef Suffix) {
   return Preheader;
 }
 
+Value *emitAreApart(IRBuilderBase &B, const AccessGroup &X, const AccessGroup &Y) {
+  Value *Before = B.CreateICmpSLE(X.End, Y.Begin);
+  return B.CreateOr(Before, B.CreateICmpSLE(Y.End, X.Begin));
+}
+
 Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   size_t Written = count_if(Groups, [](const AccessGroup *Group) { return Group->Written; });
   constexpr size_t MostPairsInline = 8;
   if (!Written || Written * (Groups.size() - 1) <= MostPairsInline) {
     Value *All = B.getTrue();
     for (size_t I = 0; I != Written; ++I)
-      for (const AccessGroup *Other : Groups.drop_front(I + 1)) {
-        Value *Before = B.CreateICmpSLE(Groups[I]->End, Other->Begin);
-        All = B.CreateAnd(B.CreateOr(Before, B.CreateICmpSLE(Other->End, Groups[I]->Begin)), All);
-      }
+      for (const AccessGroup *Other : Groups.drop_front(I + 1))
+        All = B.CreateAnd(emitAreApart(B, *Groups[I], *Other), All);
     return All;
   }
   BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
@@ -215,7 +218,11 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
     Group->End = Reached.End;
     if (Found.Measurements.empty())
       continue;
-    Measured.push_back(Group);
+    if (!Found.Interleaved)
+      Measured.push_back(Group);
+    for (auto [Other, Its] : zip(Groups, Accessed.Groups))
+      if (Found.Interleaved && Its.Written && Its.Base != Found.Base)
+        Passes = Test.CreateAnd(emitAreApart(Test, *Group, *Other), Passes);
     if (!Reverses)
       continue;
     if (Found.Exact)

@@ -34,7 +34,8 @@ namespace ebb {
 class Optimizer;
 class Program;
 
-/// The accesses of a versioned loop through one base pointer. No written group overlaps any other.
+/// The accesses of a versioned loop through one base pointer. No written group shares a byte with
+/// any other.
 struct AccessGroup {
   /// The header of the versioned loop.
   llvm::BasicBlock *Header;

@@ -1,0 +1,80 @@
+// Shared adjoints that a loop reaches with no known range. A lock for each update would cost more
+// than the update, so a thread sums its updates in a small cache of its own, and takes one lock for
+// each line that it writes back.
+//
+// Generated code finds the lines itself (core/adjoint/UpdateCache.h). It writes all of them back
+// before it calls into the runtime or returns to it. So the cache is empty wherever threads meet.
+#include "runtime/abi/update_cache.h"
+
+#include "runtime/shadow/derivatives.h"
+#include "runtime/support/per_thread.h"
+#include "runtime/tape/sweep.h"
+#include "runtime/threads/adjoint_lock.h"
+
+#include <cstring>
+
+__thread ebb::abi::UpdateCache __ebb_updates;
+
+namespace ebb::runtime {
+namespace {
+
+using abi::UpdateCache;
+
+class Lines {
+public:
+  /// The place of a real's sum, in a line that it may have to take from another.
+  char *claim(const char *primal, int channel) {
+    const auto mirror = reinterpret_cast<uint64_t>(planeAt(channel).of(primal));
+    const uint64_t within = mirror % UpdateCache::LineBytes, tag = mirror - within;
+    const uint64_t slot = UpdateCache::slotOf(tag);
+    if (!tags[slot])
+      inUse[__ebb_updates.used++] = slot;
+    else if (tags[slot] != tag)
+      writeBack(slot);
+    tags[slot] = tag;
+    origins[slot] = {primal - within, channel};
+    __ebb_updates.tags = tags;
+    __ebb_updates.lines = lines[0];
+    return lines[slot] + within;
+  }
+
+  void flush() {
+    for (uint16_t slot : std::span(inUse, std::exchange(__ebb_updates.used, 0))) {
+      writeBack(slot);
+      tags[slot] = 0;
+    }
+  }
+
+private:
+  static constexpr size_t Slots = size_t{1} << UpdateCache::SlotBits;
+
+  void writeBack(size_t slot) {
+    const auto [primal, channel] = origins[slot];
+    addAdjoints(planeAt(channel), primal, lines[slot], UpdateCache::LineBytes);
+    std::memset(lines[slot], 0, UpdateCache::LineBytes);
+  }
+
+  alignas(64) char lines[Slots][UpdateCache::LineBytes] = {};
+  uint64_t tags[Slots] = {};
+  std::pair<const char *, int> origins[Slots];
+  uint16_t inUse[Slots] = {};
+};
+
+} // namespace
+} // namespace ebb::runtime
+
+using namespace ebb::runtime;
+
+void __ebb_add_missed(const char *primal, int channel, double adjoint) {
+  const Plane plane = planeAt(channel);
+  const auto single = static_cast<float>(adjoint);
+  const void *real =
+      plane.realSize == sizeof single ? static_cast<const void *>(&single) : &adjoint;
+  // Which sums a line holds when it is evicted depends on addresses, and those vary between runs.
+  if (reproducible())
+    addAdjoints(plane, primal, real, plane.realSize);
+  else
+    std::memcpy(perThread<Lines>().claim(primal, channel), real, plane.realSize);
+}
+
+void __ebb_flush_updates() { perThread<Lines>().flush(); }
