@@ -232,8 +232,9 @@ void MemoryAdjoints::openLoop(const Loop &L) {
     emitCacheFlush(B);
   for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
     auto [Begin, End] = boundsOf(*Group, Plane(P));
-    BufferOffsets[{Group, P}] = emitRuntimeCall(B, RuntimeFunction::open_updates_,
-                                                {Begin, End, B.getInt32(Of.channel(Plane(P)))});
+    BufferOffsets[{Group, P}] = emitRuntimeCall(
+        B, Group->Written ? RuntimeFunction::lock_updates_ : RuntimeFunction::open_updates_,
+        {Begin, End, B.getInt32(Of.channel(Plane(P)))});
   }
   for (const Chain &Each : chainsOf(&L))
     for (AllocaInst *Carried : Chains[&Each].Carried)

@@ -29,6 +29,11 @@ public:
   llvm::SmallVector<Index> Indices;
   /// Loads whose memory no store of the loop reaches.
   llvm::SmallPtrSet<const llvm::Instruction *, 8> Unwritten;
+  /// Blocks that no iteration enters, if `AreAvoided` holds before the loop, and all that only they
+  /// lead to.
+  llvm::SmallVector<llvm::BasicBlock *> Avoided;
+  llvm::SmallPtrSet<const llvm::BasicBlock *, 8> Unreached;
+  llvm::Value *AreAvoided = nullptr;
 
   /// At most once for each operand.
   void replace(llvm::Use &Operand, llvm::Value *With) {

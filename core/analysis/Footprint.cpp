@@ -5,6 +5,7 @@
 #include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
 #include "core/rules/Math.h"
+#include "core/support/Debugging.h"
 #include "core/support/LLVMVersions.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -18,6 +19,8 @@
 #include <numeric>
 
 using namespace llvm;
+
+#define DEBUG_TYPE "footprint"
 
 namespace ebb {
 
@@ -118,17 +121,22 @@ private:
     const SCEV *Offset;
   };
 
+  static bool reject(StringRef Why, const Instruction &I) {
+    LLVM_DEBUG(dbgs() << "footprint: " << Why << ':' << I << '\n');
+    return false;
+  }
+
   bool collectAccesses() {
     for (BasicBlock *Block : TheLoop.blocks())
       for (Instruction &I : *Block) {
         Value *Pointer = isa<MemSetInst>(I) ? I.getOperand(0) : getLoadStorePointerOperand(&I);
-        if ((Pointer && C.Locals.objectOf(Pointer)) ||
+        if (Assumed.Unreached.contains(Block) || (Pointer && C.Locals.objectOf(Pointer)) ||
             (isInstructionTriviallyDead(&I) && !Assumed.Unwritten.contains(&I)))
           continue;
         if (isa<LoadInst, StoreInst>(I) && !I.isAtomic() && !I.isVolatile())
           (isa<LoadInst>(I) ? Loads : Stores).push_back(describe(I, Pointer));
         else if (!isHarmless(I))
-          return false;
+          return reject("this may do anything", I);
       }
     return true;
   }
@@ -211,7 +219,7 @@ private:
     while (!Pending.empty()) {
       Instruction *I = Pending.pop_back_val();
       if (I->isTerminator() && !skipBranch(I->getParent()))
-        return false;
+        return reject("this may end the loop", *I);
       for (User *U : I->users())
         markUnstable(*cast<Instruction>(U));
     }
@@ -372,7 +380,7 @@ private:
     Result.Blurred |= !A.Base;
     std::optional<Measurement> Found = A.Base ? measure(A, Exact) : std::nullopt;
     if (!Found)
-      return false;
+      return reject("this has no range", *A.I);
     Footprint::Group &Group =
         groupFor({A.Base, Written, Exact && !Written, !Written && readsOtherField(A)}, &*Found);
     Group.Accesses.push_back(A.I);

@@ -230,7 +230,10 @@ void PointsTo::callBack(const Site &At, Node Function, ArrayRef<Node> Arguments,
       Instance &Callee = instanceOf(*Entry, /*InRequest=*/true);
       return Graph.connect(Given.front(), nodeOf(Callee, Entry->getArg(0)), Addresses);
     }
-    if (!F || F->isDeclaration() || How == CallsPacked || F->arg_size() < Given.size()) {
+    // The program stops at a target that has no entry.
+    if (How == CallsPacked && F && !F->isDeclaration())
+      return;
+    if (!F || F->isDeclaration() || F->arg_size() < Given.size()) {
       escape(Function);
       return (void)for_each(Given, [&](Node Each) { escape(Each); });
     }

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "core/analysis/Activity.h"
+#include "core/analysis/Strides.h"
 #include "core/plan/Steps.h"
 
 #include "llvm/Analysis/ScalarEvolution.h"
@@ -64,6 +65,22 @@ bool isExclusive(const Planning &In, LoadInst &Load, const AccessGroup &Group) {
   });
 }
 
+/// Whether each load of a written group keeps a fixed distance from a store, as in a Gauss-Seidel
+/// sweep. The threads' ranges then overlap only at their edges, so they seldom wait for a lock.
+bool isStencilInPlace(const Planning &In, const AccessGroup &Group) {
+  ScalarEvolution &SE = In.Evolution;
+  const Loop *Nest = In.ThePlan.Loops.getLoopFor(Group.Header);
+  return all_of(Group.Accesses, [&](Instruction *Access) {
+    const SCEV *Address = addressOf(Access, SE);
+    return isa<SCEVAddRecExpr>(Address) && any_of(Group.Accesses, [&](Instruction *Store) {
+             if (!isa<StoreInst>(Store))
+               return false;
+             const SCEV *Distance = SE.getMinusSCEV(Address, addressOf(Store, SE));
+             return !isa<SCEVCouldNotCompute>(Distance) && SE.isLoopInvariant(Distance, Nest);
+           });
+  });
+}
+
 void planSharedUpdate(const Planning &In, LoadInst &Load) {
   Plan &ThePlan = In.ThePlan;
   PlaneSet Planes = In.Context.Active.of(&Load);
@@ -73,7 +90,8 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
   const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
   if (Group && Group->Written && isExclusive(In, Load, *Group))
     return;
-  bool Buffered = Group && !Group->Written && isAlignedFor(Load, Planes);
+  bool Buffered =
+      Group && (!Group->Written || isStencilInPlace(In, *Group)) && isAlignedFor(Load, Planes);
   bool Cached = ThePlan.usesCache(ThePlan.scopeOf(&Load)) && isOneReal(Load, Planes);
   ThePlan.Updates[&Load] = Buffered ? Update::Buffered : Cached ? Update::Cached : Update::Locked;
   if (Buffered)

@@ -183,7 +183,7 @@ SmallVector<AccessRange> turnIntoInspector(Loop &TheLoop, const Footprint &Acces
   SmallVector<Instruction *> Effects;
   for (BasicBlock *Block : TheLoop.blocks())
     for (Instruction &I : *Block)
-      if (I.mayHaveSideEffects())
+      if (I.mayHaveSideEffects() && !I.isTerminator())
         Effects.push_back(&I);
 
   SmallVector<AccessRange> Ranges;

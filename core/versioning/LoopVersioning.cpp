@@ -95,6 +95,17 @@ BasicBlock *copyLoop(Loop &TheLoop, ValueToValueMapTy &VMap, StringRef Suffix) {
   return Preheader;
 }
 
+/// Takes the way to a block out of the branch above it. An inspector may have lost that branch.
+void cutOff(BasicBlock &Block) {
+  BasicBlock *Fork = Block.getSinglePredecessor();
+  if (!Fork || Fork->getSingleSuccessor())
+    return;
+  Instruction *Branch = Fork->getTerminator();
+  BasicBlock *Other = Branch->getSuccessor(Branch->getSuccessor(0) == &Block);
+  Block.removePredecessor(Branch->getParent());
+  ReplaceInstWithInst(Branch, BranchInst::Create(Other));
+}
+
 Value *emitAreApart(IRBuilderBase &B, const AccessGroup &X, const AccessGroup &Y) {
   Value *Before = B.CreateICmpSLE(X.End, Y.Begin);
   return B.CreateOr(Before, B.CreateICmpSLE(Y.End, X.Begin));
@@ -187,11 +198,14 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
                    [](const auto &X, const auto &Y) { return X.Written > Y.Written; }) &&
          "the test takes the written groups to come first");
   Function &F = *TheLoop.getHeader()->getParent();
+  Instruction *LastAssumption = TheLoop.getLoopPreheader()->getTerminator()->getPrevNode();
   ValueToValueMapTy VersionedMap, FallbackMap;
   BasicBlock *Versioned = copyLoop(TheLoop, VersionedMap, ".versioned");
   Assumed.toggle();
   BasicBlock *Fallback = copyLoop(TheLoop, FallbackMap, ".fallback");
   Assumed.toggle();
+  for (BasicBlock *Avoided : Assumed.Avoided)
+    cutOff(*cast<BasicBlock>(VersionedMap[Avoided]));
   SmallVector<AccessGroup *> Groups;
   for (const Footprint::Group &Found : Accessed.Groups) {
     AccessGroup &Group = All.emplace_back();
@@ -211,6 +225,8 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
   Passes = Test.CreateAnd(
       {Test.CreateIsNotNeg(Ranges.back().Begin),
        Test.CreateICmpSLE(Ranges.back().End, Test.getInt64(Assumptions::IndexLimit)), Passes});
+  for (BasicBlock *Avoided : Assumed.Avoided)
+    cutOff(*Avoided);
   Value *RowsAreApart = Test.getTrue();
   SmallVector<AccessGroup *> Measured;
   for (auto [Group, Found, Reached] : zip(Groups, Accessed.Groups, Ranges)) {
@@ -229,8 +245,7 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
       Group->Copy = emitCopy(Before, Reached.Begin, Reached.End);
     if (Group->Written)
       RowsAreApart = Test.CreateAnd(Reached.RowsAscend, RowsAreApart);
-    else
-      Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached, Found.Exact), Passes);
+    Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached, Found.Exact), Passes);
   }
   if (Reverses)
     if (auto Cache = InspectorCache::bypass(TheLoop, Accessed, Variables, *Test.GetInsertBlock())) {
@@ -242,6 +257,13 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
   Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Measured), Passes), Versioned, Fallback,
                     MDBuilder(F.getContext()).createLikelyBranchWeights());
   addAliasScopes(Before, Groups);
+  // Without the calls that it leaves out, the inspector itself might go astray.
+  if (Assumed.AreAvoided) {
+    BasicBlock *Start = LastAssumption->getParent();
+    BasicBlock *Inspect = SplitBlock(Start, LastAssumption->getNextNode());
+    ReplaceInstWithInst(Start->getTerminator(),
+                        BranchInst::Create(Inspect, Fallback, Assumed.AreAvoided));
+  }
 
   EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
   DominatorTree Dominators(F);

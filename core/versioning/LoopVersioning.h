@@ -45,8 +45,8 @@ struct AccessGroup {
   llvm::Value *Begin, *End;
   /// A call of __ebb_keep before the loop, or null. It stays only if the plan tapes its result.
   llvm::CallInst *Copy = nullptr;
-  /// The part of the test that says that the range is not far larger than what is read of it. It
-  /// stays only if the plan handles the range as a whole. Null for a written group.
+  /// The part of the test that says that the range is not far larger than what is used of it. It
+  /// stays only if the plan handles the range as a whole.
   llvm::Instruction *IsDense = nullptr;
   /// Whether no two runs of an innermost loop write the same address, in any group of the loop.
   llvm::Value *RowsAreApart = nullptr;

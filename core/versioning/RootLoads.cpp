@@ -6,12 +6,15 @@
 #include "core/normalize/Stack.h"
 #include "core/support/Runtime.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/MustExecute.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 #include <map>
@@ -37,10 +40,17 @@ public:
         else if (isa<LoadInst>(I) && isRoot(cast<LoadInst>(I)))
           Loads.push_back(cast<LoadInst>(&I));
         else if (isa<CallBase>(I) && !isHarmless(I) && !isa<MemSetInst>(I))
-          return;
+          Calling.insert(Block);
+    if (any_of(Calling,
+               [&](BasicBlock *Block) { return C.Dominators.dominates(Block, L.getLoopLatch()); }))
+      return;
+    erase_if(Stores, [&](StoreInst *Store) { return Calling.contains(Store->getParent()); });
     Safety.computeLoopSafetyInfo(&L);
     for (LoadInst *Load : Loads)
       hoist(*Load);
+    for (BasicBlock *Block : Calling)
+      if (!Assumed.Unreached.contains(Block))
+        avoid(Block);
   }
 
 private:
@@ -94,6 +104,52 @@ private:
         Assumed.replace(U, Early);
   }
 
+  /// The condition on which the branch above a block leads to it, if that is known before the loop.
+  Value *conditionFor(BasicBlock *Block) {
+    BasicBlock *Fork = Block->getSinglePredecessor();
+    auto *Branch = Fork ? dyn_cast<BranchInst>(Fork->getTerminator()) : nullptr;
+    Value *Condition = Branch && Branch->isConditional() ? before(Branch->getCondition()) : nullptr;
+    if (!Condition)
+      return nullptr;
+    Condition = B.CreateFreeze(Condition);
+    return Branch->getSuccessor(0) == Block ? Condition : B.CreateNot(Condition);
+  }
+
+  static bool testsForTarget(const BasicBlock &Fork) {
+    const auto *Test = dyn_cast<ICmpInst>(Fork.getTerminator()->getOperand(0));
+    return Test && any_of(Test->operands(), IsaPred<Function>);
+  }
+
+  /// A call that a fixed condition leads to is taken to be for a rare case, such as a trace. If
+  /// that is wrong, inner loops would lose versions of their own. So a nest counts on it only where
+  /// an indirect call has none of its known targets.
+  void avoid(BasicBlock *Block) {
+    Value *Reached = conditionFor(Block);
+    while (!Reached && L.isInnermost() && Block != L.getHeader())
+      Reached = conditionFor(Block = C.Dominators.getNode(Block)->getIDom()->getBlock());
+    if (!Reached || !(L.isInnermost() || testsForTarget(*Block->getSinglePredecessor())))
+      return;
+    df_iterator_default_set<BasicBlock *> Left;
+    Left.insert(Assumed.Avoided.begin(), Assumed.Avoided.end());
+    Left.insert(Block);
+    SmallPtrSet<BasicBlock *, 16> Kept;
+    for (auto Next = df_ext_begin(L.getHeader(), Left); Next != df_ext_end(L.getHeader(), Left);)
+      L.contains(*Next) ? (Kept.insert(*Next), ++Next) : Next.skipChildren();
+    auto IsKept = [&](BasicBlock *Any) { return Kept.contains(Any); };
+    if (!IsKept(L.getLoopLatch()) || !IsKept(onlyLiveExit(L, C.Live).first) ||
+        none_of(successors(Block->getSinglePredecessor()), IsKept))
+      return;
+    for (BasicBlock *Above = Block->getSinglePredecessor(); Value *Further = conditionFor(Above);
+         Above = Above->getSinglePredecessor())
+      Reached = B.CreateAnd(Reached, Further);
+    Value *Avoided = B.CreateNot(Reached);
+    Assumed.AreAvoided = Assumed.AreAvoided ? B.CreateAnd(Assumed.AreAvoided, Avoided) : Avoided;
+    Assumed.Avoided.push_back(Block);
+    for (BasicBlock *Any : L.blocks())
+      if (!IsKept(Any))
+        Assumed.Unreached.insert(Any);
+  }
+
   const SCEV *baseOf(Instruction &Access) const {
     return C.Evolution.getPointerBase(C.Evolution.getSCEV(getLoadStorePointerOperand(&Access)));
   }
@@ -103,7 +159,7 @@ private:
     Type *T = Load.getType();
     const DataLayout &DL = Load.getDataLayout();
     if (!isDereferenceablePointer(Address, T, DL) &&
-        !Safety.isGuaranteedToExecute(Load, &C.Dominators, &L)) {
+        !(Calling.empty() && Safety.isGuaranteedToExecute(Load, &C.Dominators, &L))) {
       CallInst *Trial =
           emitRuntimeCall(B, RuntimeFunction::accessible_,
                           {Address, Address, B.getInt64(DL.getTypeStoreSize(T)), B.getInt32(0)});
@@ -126,6 +182,7 @@ private:
   IRBuilder<> B;
   SimpleLoopSafetyInfo Safety;
   SmallVector<StoreInst *> Stores;
+  SmallSetVector<BasicBlock *, 4> Calling;
   DenseMap<Instruction *, Value *> Copies;
   std::map<std::pair<const SCEV *, Type *>, LoadInst *> Hoisted;
 };

@@ -14,7 +14,7 @@
 namespace ebb {
 
 /// Does those loads before the loop, and has the loop use their results. One that the loop might
-/// not get to tries its address first.
+/// not get to tries its address first. Calls that might change them are assumed not to be reached.
 void assumeRootsStay(llvm::Loop &TheLoop, const FootprintContext &Context, Assumptions &Assumed);
 
 } // namespace ebb

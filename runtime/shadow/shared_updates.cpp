@@ -54,15 +54,21 @@ bool locksAtOnce(Range range, const void *loop) {
 
 using namespace ebb::runtime;
 
-intptr_t __ebb_open_updates(intptr_t begin, intptr_t end, int channel) {
-  Range range = {begin, end};
-  if (context().concurrent && begin < end && !locksAtOnce(range, __builtin_return_address(0))) {
-    if (char *buffer = perThread<Buffers>().open(range))
-      return reinterpret_cast<intptr_t>(buffer) - begin;
+intptr_t __ebb_lock_updates(intptr_t begin, intptr_t end, int channel) {
+  if (context().concurrent && begin < end) {
     awaitTurn();
-    acquireRangeLock(range);
+    acquireRangeLock({begin, end});
   }
   return planeAt(channel).offset;
+}
+
+intptr_t __ebb_open_updates(intptr_t begin, intptr_t end, int channel) {
+  Range range = {begin, end};
+  if (!context().concurrent || begin >= end || locksAtOnce(range, __builtin_return_address(0)))
+    return planeAt(channel).offset;
+  char *buffer = perThread<Buffers>().open(range);
+  return buffer ? reinterpret_cast<intptr_t>(buffer) - begin
+                : __ebb_lock_updates(begin, end, channel);
 }
 
 void __ebb_close_updates(intptr_t begin, intptr_t end, int channel, intptr_t offset) {

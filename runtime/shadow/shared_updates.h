@@ -5,7 +5,8 @@
 //  2. a private buffer, within a budget, which it then adds to the mirror under page locks;
 //  3. a range lock for which it has to wait.
 //
-// Other updates take page locks one by one. Nothing here is atomic, so all loops can vectorise.
+// A stencil that works in place always takes the third. Other updates go through update_cache.cpp.
+// Nothing here is atomic, so all loops can vectorise.
 #ifndef EBB_RUNTIME_SHADOW_SHARED_UPDATES_H
 #define EBB_RUNTIME_SHADOW_SHARED_UPDATES_H
 
