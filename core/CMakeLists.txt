@@ -75,5 +75,6 @@ ebb_add_plugin_module(ebb-core
   tuning/Vectorize.cpp
   versioning/Inspector.cpp
   versioning/InspectorCache.cpp
+  versioning/LoopTest.cpp
   versioning/LoopVersioning.cpp
   versioning/RootLoads.cpp)

@@ -102,6 +102,7 @@ public:
       if (!addToGroup(Load) && (Assumed.Unwritten.contains(Load.I) ||
                                 !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I))))
         return std::nullopt;
+    findHosts();
     Result.Indices.Base = ConstantPointerNull::get(PointerType::getUnqual(SE.getContext()));
     for (auto [I, Index] : Assumed.Indices) {
       bool Exact = false;
@@ -364,10 +365,46 @@ private:
   Footprint::Group &groupFor(const Footprint::Group &Kind, const Measurement *Measured) {
     auto *Known = find_if(Result.Groups, [&](const Footprint::Group &G) {
       return G.Base == Kind.Base && G.Written == Kind.Written && G.Exact == Kind.Exact &&
-             G.Interleaved == Kind.Interleaved && G.Measurements.empty() == !Measured &&
+             G.Interleaved == Kind.Interleaved && G.Guessed == Kind.Guessed &&
+             G.Measurements.empty() == !Measured &&
              !(G.Exact && driftApart(G.Measurements.front(), *Measured));
     });
     return Known != Result.Groups.end() ? *Known : Result.Groups.emplace_back(Kind);
+  }
+
+  /// What an offset may be, where a branch on reals chooses an index, as in an upwind scheme.
+  SmallVector<const SCEV *> choicesOf(const SCEV *Offset) const {
+    constexpr unsigned MostChoices = 4;
+    Instruction *Choice = nullptr;
+    SCEVExprContains(Offset, [&](const SCEV *Part) {
+      const auto *Leaf = dyn_cast<SCEVUnknown>(Part);
+      if (Leaf && Unstable.contains(Leaf->getValue()))
+        Choice = cast<Instruction>(Leaf->getValue());
+      return Choice != nullptr;
+    });
+    if (!isa_and_present<SelectInst, PHINode>(Choice) || Choice->getNumOperands() > MostChoices)
+      return {Offset};
+    // The phis at a loop's header and at its exits take values of other iterations.
+    if (auto *Phi = dyn_cast<PHINode>(Choice); Phi && any_of(Phi->blocks(), [&](BasicBlock *From) {
+                                                 return C.Loops.getLoopFor(From) !=
+                                                        C.Loops.getLoopFor(Phi->getParent());
+                                               }))
+      return {Offset};
+    SmallVector<const SCEV *> Offsets;
+    for (Value *Arm : drop_begin(Choice->operands(), isa<SelectInst>(Choice))) {
+      ValueToSCEVMapTy Chosen = {{Choice, SE.getSCEV(Arm)}};
+      Offsets.push_back(SCEVParameterRewriter::rewrite(Offset, SE, Chosen));
+    }
+    return Offsets;
+  }
+
+  void findHosts() {
+    for (Footprint::Group &Guess : Result.Groups)
+      for (auto [Index, Group] : enumerate(Result.Groups))
+        if (Guess.Guessed && Group.Exact && Group.Base == Guess.Base &&
+            Group.Interleaved == Guess.Interleaved &&
+            !driftApart(Group.Measurements.front(), Guess.Measurements.front()))
+          Guess.Host = Index;
   }
 
   bool addToGroup(const Access &A) {
@@ -378,14 +415,25 @@ private:
     }
     bool Written = isWritten(A), Exact = !Written;
     Result.Blurred |= !A.Base;
-    std::optional<Measurement> Found = A.Base ? measure(A, Exact) : std::nullopt;
-    if (!Found)
+    SmallVector<const SCEV *> Offsets = Written ? SmallVector{A.Offset} : choicesOf(A.Offset);
+    bool Guessed = !Written && !Unsteady.contains(loopOf(A)->getHeader()) &&
+                   (Offsets.size() > 1 || Unsteady.contains(A.I->getParent()));
+    Exact &= !Guessed;
+    SmallVector<Measurement> Found;
+    for (const SCEV *Offset : Offsets)
+      if (std::optional<Measurement> One =
+              A.Base ? measure({A.I, A.Base, Offset}, Exact) : std::nullopt)
+        Found.push_back(*One);
+    if (Found.size() != Offsets.size())
       return reject("this has no range", *A.I);
     Footprint::Group &Group =
-        groupFor({A.Base, Written, Exact && !Written, !Written && readsOtherField(A)}, &*Found);
+        groupFor({A.Base, Written, Exact && !Written && Offsets.size() == 1 && !Guessed,
+                  !Written && readsOtherField(A), Guessed},
+                 &Found.front());
     Group.Accesses.push_back(A.I);
-    Group.HasRows &= spansRows(*Found, *loopOf(A), Group);
-    include(Group, *Found);
+    Group.HasRows &= spansRows(Found.front(), *loopOf(A), Group);
+    for (const Measurement &Each : Found)
+      include(Group, Each);
     Group.HasRows &= Group.Measurements.size() == 1;
     return true;
   }

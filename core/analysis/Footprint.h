@@ -57,6 +57,10 @@ struct Footprint {
     bool Exact;
     /// It is of fields that lie between those of the written group with the same base.
     bool Interleaved = false;
+    /// Its loads are under branches on reals, or have indices that those choose. It is then copied
+    /// as part of an exact group of the same array, if there is one.
+    bool Guessed = false;
+    std::optional<size_t> Host = {};
     llvm::SmallVector<llvm::Instruction *> Accesses = {};
     /// Empty for constant memory whose range nothing needs. No store can overlap that.
     llvm::SmallVector<Measurement> Measurements = {};

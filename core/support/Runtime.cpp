@@ -44,6 +44,12 @@ std::optional<RuntimeFunction> runtimeCallee(const CallBase &Call) {
       .Default(std::nullopt);
 }
 
+void markRemovable(CallInst &Call) {
+  Call.setOnlyReadsMemory();
+  Call.setDoesNotThrow();
+  Call.addFnAttr(Attribute::WillReturn);
+}
+
 static constexpr StringLiteral HelperPrefix = "ebb.helper.";
 
 Value *emitHelperCall(IRBuilderBase &Caller, StringRef Name, Type *Result,

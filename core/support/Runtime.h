@@ -54,6 +54,9 @@ llvm::FunctionCallee declare(llvm::Module &M, RuntimeFunction Which);
 llvm::CallInst *emitRuntimeCall(llvm::IRBuilderBase &B, RuntimeFunction Which,
                                 llvm::ArrayRef<llvm::Value *> Arguments);
 
+/// Lets a call that only asks a question be removed if nothing uses the answer.
+void markRemovable(llvm::CallInst &Call);
+
 /// Calls the helper of this name, which `Define` fills in on first use.
 llvm::Value *
 emitHelperCall(llvm::IRBuilderBase &Caller, llvm::StringRef Name, llvm::Type *Result,

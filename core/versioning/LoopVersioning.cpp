@@ -2,7 +2,6 @@
 
 #include "core/versioning/LoopVersioning.h"
 
-#include "core/analysis/Strides.h"
 #include "core/analysis/WideIndices.h"
 #include "core/normalize/Stack.h"
 #include "core/program/Program.h"
@@ -10,8 +9,8 @@
 #include "core/support/Debugging.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
-#include "core/versioning/Inspector.h"
 #include "core/versioning/InspectorCache.h"
+#include "core/versioning/LoopTest.h"
 #include "core/versioning/RootLoads.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -106,69 +105,6 @@ void cutOff(BasicBlock &Block) {
   ReplaceInstWithInst(Branch, BranchInst::Create(Other));
 }
 
-Value *emitAreApart(IRBuilderBase &B, const AccessGroup &X, const AccessGroup &Y) {
-  Value *Before = B.CreateICmpSLE(X.End, Y.Begin);
-  return B.CreateOr(Before, B.CreateICmpSLE(Y.End, X.Begin));
-}
-
-Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
-  size_t Written = count_if(Groups, [](const AccessGroup *Group) { return Group->Written; });
-  constexpr size_t MostPairsInline = 8;
-  if (!Written || Written * (Groups.size() - 1) <= MostPairsInline) {
-    Value *All = B.getTrue();
-    for (size_t I = 0; I != Written; ++I)
-      for (const AccessGroup *Other : Groups.drop_front(I + 1))
-        All = B.CreateAnd(emitAreApart(B, *Groups[I], *Other), All);
-    return All;
-  }
-  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
-  Value *Ranges =
-      IRBuilder<>(&Entry.front()).CreateAlloca(ArrayType::get(B.getInt64Ty(), 2 * Groups.size()));
-  for (auto [Index, Group] : enumerate(Groups))
-    for (auto [Field, Bound] : enumerate(std::array{Group->Begin, Group->End}))
-      markTapeAccess(
-          *B.CreateStore(Bound, B.CreateConstGEP1_64(B.getInt64Ty(), Ranges, 2 * Index + Field)));
-  return B.CreateIsNotNull(emitRuntimeCall(
-      B, RuntimeFunction::disjoint_, {Ranges, B.getInt64(Written), B.getInt64(Groups.size())}));
-}
-
-/// LLVM loses the alignment of the fields of a struct that is passed by value, and a real that may
-/// be misaligned is slow in reverse. This gives the versioned loop's accesses their alignment back,
-/// and returns the condition for that.
-Value *emitAlignmentTest(IRBuilderBase &B, const Loop &TheLoop, ScalarEvolution &SE,
-                         ValueToValueMapTy &Versioned) {
-  MapVector<Value *, uint64_t> Masks;
-  for (BasicBlock *Block : TheLoop.blocks())
-    for (Instruction &I : *Block) {
-      if (!isa<LoadInst, StoreInst>(I) || !getLoadStoreType(&I)->isFloatingPointTy())
-        continue;
-      Align Natural = I.getDataLayout().getABITypeAlign(getLoadStoreType(&I));
-      const SCEV *Address = addressOf(&I, SE);
-      const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
-      if (getLoadStoreAlignment(&I) >= Natural || !Base || !SE.isLoopInvariant(Base, &TheLoop) ||
-          SE.getMinTrailingZeros(SE.removePointerBase(Address)) < Log2(Natural))
-        continue;
-      Masks[Base->getValue()] |= Natural.value() - 1;
-      Value *Copy = Versioned[&I];
-      isa<LoadInst>(I) ? cast<LoadInst>(Copy)->setAlignment(Natural)
-                       : cast<StoreInst>(Copy)->setAlignment(Natural);
-    }
-  Value *Excess = B.getInt64(0);
-  for (auto [Base, Mask] : Masks)
-    Excess = B.CreateOr(B.CreateAnd(B.CreatePtrToInt(Base, B.getInt64Ty()), Mask), Excess);
-  return B.CreateIsNull(Excess);
-}
-
-Instruction *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
-  constexpr uint64_t Sparsest = 4, Slack = 4096, LargestEstimate = 256 << 20;
-  Value *Allowed =
-      B.CreateAdd(B.CreateMul(Reached.Traffic, B.getInt64(Sparsest)), B.getInt64(Slack));
-  // An estimate may count a loop that does not run, whose trip count then wraps.
-  if (!Exact)
-    Allowed = B.CreateBinaryIntrinsic(Intrinsic::umin, Allowed, B.getInt64(LargestEstimate));
-  return cast<Instruction>(B.CreateICmpSLE(Reached.End, B.CreateAdd(Reached.Begin, Allowed)));
-}
-
 CallInst *emitCopy(IRBuilderBase &B, Value *Begin, Value *End) {
   return emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End, B.getInt64(0)});
 }
@@ -222,40 +158,19 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
   SmallVector<AllocaInst *> Variables;
   SmallVector<AccessRange> Ranges =
       turnIntoInspector(TheLoop, Accessed, Context, *Test.GetInsertBlock(), *Fallback, Variables);
-  Passes = Test.CreateAnd(
-      {Test.CreateIsNotNeg(Ranges.back().Begin),
-       Test.CreateICmpSLE(Ranges.back().End, Test.getInt64(Assumptions::IndexLimit)), Passes});
   for (BasicBlock *Avoided : Assumed.Avoided)
     cutOff(*Avoided);
-  Value *RowsAreApart = Test.getTrue();
-  SmallVector<AccessGroup *> Measured;
-  for (auto [Group, Found, Reached] : zip(Groups, Accessed.Groups, Ranges)) {
-    Group->Begin = Reached.Begin;
-    Group->End = Reached.End;
-    if (Found.Measurements.empty())
-      continue;
-    if (!Found.Interleaved)
-      Measured.push_back(Group);
-    for (auto [Other, Its] : zip(Groups, Accessed.Groups))
-      if (Found.Interleaved && Its.Written && Its.Base != Found.Base)
-        Passes = Test.CreateAnd(emitAreApart(Test, *Group, *Other), Passes);
-    if (!Reverses)
-      continue;
-    if (Found.Exact)
-      Group->Copy = emitCopy(Before, Reached.Begin, Reached.End);
-    if (Group->Written)
-      RowsAreApart = Test.CreateAnd(Reached.RowsAscend, RowsAreApart);
-    Passes = Test.CreateAnd(Group->IsDense = emitDensity(Test, Reached, Found.Exact), Passes);
-  }
+  Passes = Test.CreateAnd(emitRangeTest(Test, Accessed, Groups, Ranges, Reverses), Passes);
+  Test.CreateCondBr(Passes, Versioned, Fallback,
+                    MDBuilder(F.getContext()).createLikelyBranchWeights());
+  for (auto [Group, Found] : zip(Groups, Accessed.Groups))
+    if (Reverses && Found.Exact)
+      Group->Copy = emitCopy(Before, Group->Begin, Group->End);
   if (Reverses)
     if (auto Cache = InspectorCache::bypass(TheLoop, Accessed, Variables, *Test.GetInsertBlock())) {
       Cache->remember(Before, Groups);
       ++NumCached;
     }
-  for (AccessGroup *Group : Groups)
-    Group->RowsAreApart = RowsAreApart;
-  Test.CreateCondBr(Test.CreateAnd(emitDisjointness(Test, Measured), Passes), Versioned, Fallback,
-                    MDBuilder(F.getContext()).createLikelyBranchWeights());
   addAliasScopes(Before, Groups);
   // Without the calls that it leaves out, the inspector itself might go astray.
   if (Assumed.AreAvoided) {

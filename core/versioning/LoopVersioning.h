@@ -41,12 +41,12 @@ struct AccessGroup {
   llvm::BasicBlock *Header;
   bool Written;
   llvm::SmallVector<llvm::Instruction *> Accesses;
-  /// The addresses reached, as i64.
-  llvm::Value *Begin, *End;
+  /// The addresses reached, as i64. Null for constant memory whose range nothing needs.
+  llvm::Value *Begin = nullptr, *End = nullptr;
   /// A call of __ebb_keep before the loop, or null. It stays only if the plan tapes its result.
   llvm::CallInst *Copy = nullptr;
-  /// The part of the test that says that the range is not far larger than what is used of it. It
-  /// stays only if the plan handles the range as a whole.
+  /// The part of the test that says that the range is not far larger than what is used of it, and
+  /// can be read. It stays only if the plan handles the range as a whole.
   llvm::Instruction *IsDense = nullptr;
   /// Whether no two runs of an innermost loop write the same address, in any group of the loop.
   llvm::Value *RowsAreApart = nullptr;

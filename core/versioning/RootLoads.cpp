@@ -163,9 +163,7 @@ private:
       CallInst *Trial =
           emitRuntimeCall(B, RuntimeFunction::accessible_,
                           {Address, Address, B.getInt64(DL.getTypeStoreSize(T)), B.getInt32(0)});
-      Trial->setOnlyReadsMemory();
-      Trial->setDoesNotThrow();
-      Trial->addFnAttr(Attribute::WillReturn);
+      markRemovable(*Trial);
       auto *Zero = new GlobalVariable(*Load.getModule(), T, /*isConstant=*/true,
                                       GlobalValue::PrivateLinkage, Constant::getNullValue(T));
       Zero->setAlignment(Load.getAlign());

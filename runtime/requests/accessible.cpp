@@ -1,6 +1,7 @@
-// Tries addresses that the program itself has not used, for core/shortcuts/Guards.h. The kernel
-// does the trying, since it answers a bad address with an error and not with a signal. A long way
-// may be taken millions of times, so a request remembers the pages that have passed.
+// Tries addresses that the program itself has not used, for core/shortcuts/Guards.h and for the
+// tests of versioned loops. The kernel does the trying, since it answers a bad address with an
+// error and not with a signal. A long way may be taken millions of times, so a request remembers
+// the pages that have passed.
 #include "runtime/tape/sweep.h"
 
 #include <algorithm>
@@ -58,4 +59,14 @@ int __ebb_accessible(const void *one, const void *other, size_t bytes, int write
     if (!passed.allows(page, writes))
       return false;
   return true;
+}
+
+int __ebb_can_widen(intptr_t knownBegin, intptr_t knownEnd, intptr_t begin, intptr_t end) {
+  auto canRead = [](intptr_t from, intptr_t to) {
+    constexpr intptr_t LongestRim = 1 << 20;
+    const auto *first = reinterpret_cast<const void *>(from);
+    return from >= to || (to - from <= LongestRim && __ebb_accessible(first, first, to - from, 0));
+  };
+  return knownBegin < knownEnd ? canRead(begin, knownBegin) && canRead(knownEnd, end)
+                               : canRead(begin, end);
 }

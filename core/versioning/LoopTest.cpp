@@ -1,0 +1,129 @@
+//===- LoopTest.cpp - Whether a versioned loop may run --------------------===//
+
+#include "core/versioning/LoopTest.h"
+
+#include "core/analysis/Strides.h"
+#include "core/shadow/AliasScopes.h"
+#include "core/support/Runtime.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+
+using namespace llvm;
+
+namespace ebb {
+namespace {
+
+Value *emitAreApart(IRBuilderBase &B, const AccessGroup &X, const AccessGroup &Y) {
+  Value *Before = B.CreateICmpSLE(X.End, Y.Begin);
+  return B.CreateOr(Before, B.CreateICmpSLE(Y.End, X.Begin));
+}
+
+Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
+  size_t Written = count_if(Groups, [](const AccessGroup *Group) { return Group->Written; });
+  constexpr size_t MostPairsInline = 8;
+  if (!Written || Written * (Groups.size() - 1) <= MostPairsInline) {
+    Value *All = B.getTrue();
+    for (size_t I = 0; I != Written; ++I)
+      for (const AccessGroup *Other : Groups.drop_front(I + 1))
+        All = B.CreateAnd(emitAreApart(B, *Groups[I], *Other), All);
+    return All;
+  }
+  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+  Value *Ranges =
+      IRBuilder<>(&Entry.front()).CreateAlloca(ArrayType::get(B.getInt64Ty(), 2 * Groups.size()));
+  for (auto [Index, Group] : enumerate(Groups))
+    for (auto [Field, Bound] : enumerate(std::array{Group->Begin, Group->End}))
+      markTapeAccess(
+          *B.CreateStore(Bound, B.CreateConstGEP1_64(B.getInt64Ty(), Ranges, 2 * Index + Field)));
+  return B.CreateIsNotNull(emitRuntimeCall(
+      B, RuntimeFunction::disjoint_, {Ranges, B.getInt64(Written), B.getInt64(Groups.size())}));
+}
+
+Value *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
+  constexpr uint64_t Sparsest = 4, Slack = 4096, LargestEstimate = 256 << 20;
+  Value *Allowed =
+      B.CreateAdd(B.CreateMul(Reached.Traffic, B.getInt64(Sparsest)), B.getInt64(Slack));
+  // An estimate may count a loop that does not run, whose trip count then wraps.
+  if (!Exact)
+    Allowed = B.CreateBinaryIntrinsic(Intrinsic::umin, Allowed, B.getInt64(LargestEstimate));
+  return B.CreateICmpSLE(Reached.End, B.CreateAdd(Reached.Begin, Allowed));
+}
+
+/// Moves the loads of the groups that lean on one into it. Returns whether what they add to its
+/// range can be read, since the loop may never get there.
+Value *adoptGuesses(IRBuilderBase &B, size_t Host, const Footprint &Accessed,
+                    ArrayRef<AccessGroup *> Groups, MutableArrayRef<AccessRange> Ranges) {
+  AccessRange Known = Ranges[Host], &All = Ranges[Host];
+  for (auto [Found, Guess, Reached] : zip(Accessed.Groups, Groups, Ranges))
+    if (Found.Host == Host) {
+      append_range(Groups[Host]->Accesses, std::exchange(Guess->Accesses, {}));
+      All.Begin = B.CreateBinaryIntrinsic(Intrinsic::smin, All.Begin, Reached.Begin);
+      All.End = B.CreateBinaryIntrinsic(Intrinsic::smax, All.End, Reached.End);
+      All.Traffic = B.CreateAdd(All.Traffic, Reached.Traffic);
+    }
+  if (All.Begin == Known.Begin)
+    return B.getTrue();
+  CallInst *Trial =
+      emitRuntimeCall(B, RuntimeFunction::can_widen_, {Known.Begin, Known.End, All.Begin, All.End});
+  markRemovable(*Trial);
+  return B.CreateIsNotNull(Trial);
+}
+
+} // namespace
+
+Value *emitAlignmentTest(IRBuilderBase &B, const Loop &TheLoop, ScalarEvolution &SE,
+                         ValueToValueMapTy &Versioned) {
+  MapVector<Value *, uint64_t> Masks;
+  for (BasicBlock *Block : TheLoop.blocks())
+    for (Instruction &I : *Block) {
+      if (!isa<LoadInst, StoreInst>(I) || !getLoadStoreType(&I)->isFloatingPointTy())
+        continue;
+      Align Natural = I.getDataLayout().getABITypeAlign(getLoadStoreType(&I));
+      const SCEV *Address = addressOf(&I, SE);
+      const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
+      if (getLoadStoreAlignment(&I) >= Natural || !Base || !SE.isLoopInvariant(Base, &TheLoop) ||
+          SE.getMinTrailingZeros(SE.removePointerBase(Address)) < Log2(Natural))
+        continue;
+      Masks[Base->getValue()] |= Natural.value() - 1;
+      Value *Copy = Versioned[&I];
+      isa<LoadInst>(I) ? cast<LoadInst>(Copy)->setAlignment(Natural)
+                       : cast<StoreInst>(Copy)->setAlignment(Natural);
+    }
+  Value *Excess = B.getInt64(0);
+  for (auto [Base, Mask] : Masks)
+    Excess = B.CreateOr(B.CreateAnd(B.CreatePtrToInt(Base, B.getInt64Ty()), Mask), Excess);
+  return B.CreateIsNull(Excess);
+}
+
+Value *emitRangeTest(IRBuilderBase &B, const Footprint &Accessed, ArrayRef<AccessGroup *> Groups,
+                     ArrayRef<AccessRange> Measured, bool Reverses) {
+  SmallVector<AccessRange> Ranges(Measured);
+  AccessRange Indices = Ranges.pop_back_val();
+  Value *Passes = B.CreateIsNotNeg(Indices.Begin), *RowsAreApart = B.getTrue();
+  Passes = B.CreateAnd(B.CreateICmpSLE(Indices.End, B.getInt64(Assumptions::IndexLimit)), Passes);
+  SmallVector<AccessGroup *> Apart;
+  for (auto [Index, Found, Group] : enumerate(Accessed.Groups, Groups)) {
+    if (Found.Measurements.empty() || Found.Host)
+      continue;
+    Value *Readable = adoptGuesses(B, Index, Accessed, Groups, Ranges);
+    Group->Begin = Ranges[Index].Begin;
+    Group->End = Ranges[Index].End;
+    if (!Found.Interleaved)
+      Apart.push_back(Group);
+    for (auto [Other, Its] : zip(Groups, Accessed.Groups))
+      if (Found.Interleaved && Its.Written && Its.Base != Found.Base)
+        Passes = B.CreateAnd(emitAreApart(B, *Group, *Other), Passes);
+    if (!Reverses)
+      continue;
+    if (Group->Written)
+      RowsAreApart = B.CreateAnd(Ranges[Index].RowsAscend, RowsAreApart);
+    Group->IsDense =
+        cast<Instruction>(B.CreateAnd(emitDensity(B, Ranges[Index], Found.Exact), Readable));
+    Passes = B.CreateAnd(Group->IsDense, Passes);
+  }
+  for (AccessGroup *Group : Groups)
+    Group->RowsAreApart = RowsAreApart;
+  return B.CreateAnd(emitDisjointness(B, Apart), Passes);
+}
+
+} // namespace ebb
