@@ -1,4 +1,4 @@
-add_library(ebb-command STATIC Command.cpp Gnu.cpp Invocation.cpp)
+add_library(ebb-command STATIC Command.cpp Gnu.cpp GnuOptions.cpp Invocation.cpp)
 target_include_directories(ebb-command PUBLIC ${PROJECT_SOURCE_DIR})
 
 add_executable(ebb-launcher Doctor.cpp Main.cpp Mpich.cpp Process.cpp Toolchain.cpp)
@@ -17,9 +17,30 @@ add_dependencies(ebb-toolchain ebb-launcher)
 target_compile_options(ebb-command PRIVATE -O0)
 target_compile_options(ebb-launcher PRIVATE -O0)
 
+if(EBB_FLANG)
+  add_library(ebb-zero-locals MODULE ZeroLocals.cpp)
+  target_link_libraries(ebb-zero-locals PRIVATE ebb-plugin-options)
+  target_precompile_headers(ebb-zero-locals REUSE_FROM ebb-precompiled)
+  set_target_properties(ebb-zero-locals PROPERTIES
+    PREFIX "" DEFINE_SYMBOL "" LIBRARY_OUTPUT_DIRECTORY ${EBB_LIB_DIR})
+  add_dependencies(ebb-toolchain ebb-zero-locals)
+
+  # gfortran finds this header by itself, and flang does not.
+  file(CREATE_LINK ${LLVM_TOOLS_BINARY_DIR}/../include/flang/omp_lib.h ${EBB_INCLUDE_DIR}/omp_lib.h
+    SYMBOLIC)
+  install(FILES ${EBB_INCLUDE_DIR}/omp_lib.h DESTINATION lib/ebb/include)
+endif()
+
+# One-word compilers. The launcher reads the compiler from the name that it is called by.
+file(MAKE_DIRECTORY ${EBB_BIN_DIR})
+foreach(compiler cc gcc clang c++ g++ clang++ fc f77 f95 gfortran flang
+                 mpicc mpicxx mpic++ mpifort mpif77 mpif90)
+  file(CREATE_LINK ebb ${EBB_BIN_DIR}/ebb-${compiler} SYMBOLIC)
+  install(FILES ${EBB_BIN_DIR}/ebb-${compiler} DESTINATION bin)
+endforeach()
+
 # With CC="ebb mpicc", CMake looks for these beside the launcher, and then on the PATH, where those
 # of an older LLVM would fail on our objects.
-file(MAKE_DIRECTORY ${EBB_BIN_DIR})
 foreach(tool llvm-ar llvm-ranlib)
   file(CREATE_LINK ${LLVM_TOOLS_BINARY_DIR}/${tool} ${EBB_BIN_DIR}/${tool} SYMBOLIC)
   # In a prefix that is shared with the system, or that has them, the names are not ours to take.

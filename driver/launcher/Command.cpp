@@ -32,6 +32,17 @@ std::string compilerPath(Language Lang, const Toolchain &Tools) {
   return Tools.LLVMBinDir + "/" + frontEnd(Lang).Program;
 }
 
+/// Each of GCC's compilers takes all languages, whereas clang and flang take only their own.
+Language languageFor(const Invocation &Steps, Language Named) {
+  bool IsFortran = Named == Language::Fortran;
+  if (!(IsFortran ? Steps.NamesCFile : Steps.NamesFortranFile))
+    return Named;
+  if (Steps.Links || (Steps.NamesCFile && Steps.NamesFortranFile))
+    throw UsageError(std::string("this line needs both clang and flang; compile its ") +
+                     (IsFortran ? "C and C++" : "Fortran") + " files first, with -c");
+  return IsFortran ? Language::C : Language::Fortran;
+}
+
 void append(Arguments &To, const Arguments &More) { To.insert(To.end(), More.begin(), More.end()); }
 
 /// Points the wrappers of either MPI at a compiler.
@@ -113,23 +124,26 @@ Command rewrite(const std::string &CompilerName, const Arguments &Args, const To
   Compiler Kind = identifyCompiler(CompilerName);
   Arguments Expanded = expandResponseFiles(Args);
   Invocation Steps = classify(Expanded);
+  Language Lang = languageFor(Steps, Kind.Lang);
+  Translation Translated = translateFromGnu(Expanded, Lang, Tools);
 
   Command Result;
-  Result.ReadsFortran = Kind.Lang == Language::Fortran && Steps.ReadsSources;
+  Result.Warnings = Translated.Warnings;
+  Result.ReadsFortran = Lang == Language::Fortran && Steps.ReadsSources;
   if (!Tools.Cache.empty()) {
     Result.Words.push_back(Tools.Cache);
     // An object depends on the passes, of which the command names only the loader.
     Result.Environment.emplace_back("CCACHE_EXTRAFILES", Tools.CacheKeyFiles);
   }
-  Result.Words.push_back(compilerPath(Kind.Lang, Tools));
+  Result.Words.push_back(compilerPath(Lang, Tools));
   if (Kind.IsMpiWrapper) {
     redirectWrapper(Result, Kind.Lang, join(Result.Words));
     Result.Words = {CompilerName};
   }
+  append(Result.Words, gnuLeniency(Lang, Steps));
   append(Result.Words, defaults(Steps, Tools));
   // Response files stay as they are where they can, since the line may be too long without them.
-  Arguments Translated = translateFromGnu(Expanded, Kind.Lang);
-  append(Result.Words, Translated == Expanded ? Args : Translated);
+  append(Result.Words, Translated.Words == Expanded ? Args : Translated.Words);
   append(Result.Words, overrides(Steps, Tools));
   return Result;
 }

@@ -19,6 +19,8 @@ struct Command {
   std::vector<std::pair<std::string, std::string>> Environment = {};
   Arguments Words;
   bool ReadsFortran = false;
+  /// For the user, before the command runs.
+  Arguments Warnings = {};
 
   /// The command as one would type it into a shell.
   std::string str() const;

@@ -35,29 +35,22 @@ const Names TakeNextArgument = {
     "-o", "-x", "-I", "-D", "-U", "-L", "-J", "-B", "-T", "-u", "-z", "-e", "-MF", "-MT", "-MQ",
     "-MJ", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot",
     "-module-dir", "-target", "--param", "-mllvm", "-Xclang", "-Xflang", "-Xlinker", "-Xassembler",
-    "-Xpreprocessor"};
+    "-Xpreprocessor", "-fintrinsic-modules-path"};
+const Names FortranExtensions = {".f", ".for", ".ftn", ".f90", ".f95", ".f03", ".f08",
+                                 ".F", ".FOR", ".FTN", ".F90", ".F95", ".F03", ".F08"};
 // clang-format on
-
-struct Refusal {
-  Names Options;
-  const char *Reason;
-};
-
-const Refusal Refusals[] = {
-    {{"-no-pie", "-nopie", "-fno-pie", "-fno-PIE", "-fno-pic", "-fno-PIC", "-static"},
-     "derivatives live in a mirror of the address space, which needs a position-independent, "
-     "dynamically linked program; remove the option"},
-    {{"-r"},
-     "derivatives are made at the final link, from the whole program; collect the objects with "
-     "`ar` instead"},
-};
+const Names CExtensions = {".c", ".cc", ".cpp", ".cxx", ".C"};
 
 bool isOneOf(std::string_view Name, Names Set) { return std::ranges::find(Set, Name) != Set.end(); }
 
 enum class Input { Source, IR, Machine };
 
+std::string_view extensionOf(std::string_view Path) {
+  return Path.substr(std::min(Path.rfind('.'), Path.size()));
+}
+
 Input kindOf(std::string_view Path) {
-  std::string_view Extension = Path.substr(std::min(Path.rfind('.'), Path.size()));
+  std::string_view Extension = extensionOf(Path);
   if (isOneOf(Extension, {".ll", ".bc"}))
     return Input::IR;
   if (isOneOf(Extension, {".o", ".a", ".so", ".s"}) || Path.find(".so.") != std::string_view::npos)
@@ -99,12 +92,6 @@ void expandInto(Arguments &Expanded, const Arguments &Args, int Depth) {
   }
 }
 
-void refuseIfUnsupported(const std::string &Option) {
-  for (const Refusal &R : Refusals)
-    if (isOneOf(Option, R.Options))
-      throw UsageError("cannot build with '" + Option + "': " + R.Reason);
-}
-
 } // namespace
 
 std::string programName(const std::string &Path) {
@@ -116,6 +103,8 @@ std::string programName(const std::string &Path) {
   size_t Last = Name.find_last_not_of("0123456789");
   return Last != std::string::npos && Name[Last] == '-' ? Name.substr(0, Last) : Name;
 }
+
+bool takesNextArgument(const std::string &Option) { return isOneOf(Option, TakeNextArgument); }
 
 Arguments expandResponseFiles(const Arguments &Args) {
   Arguments Expanded;
@@ -135,10 +124,11 @@ Compiler identifyCompiler(const std::string &Name) {
 Invocation classify(const Arguments &Args) {
   Invocation Result;
   bool HasInputs = false, HasCode = false, MayCompile = true, MayLink = true;
+  bool NamesLanguage = false;
   for (size_t I = 0; I < Args.size(); ++I) {
     const std::string &Arg = Args[I];
-    refuseIfUnsupported(Arg);
-    if (isOneOf(Arg, TakeNextArgument)) {
+    NamesLanguage |= Arg.starts_with("-x");
+    if (takesNextArgument(Arg)) {
       if (++I == Args.size())
         throw UsageError("'" + Arg + "' needs an argument");
       continue;
@@ -149,6 +139,10 @@ Invocation classify(const Arguments &Args) {
     MayLink &= !isOneOf(Arg, StopBeforeLinking);
     HasCode |= IsFile && kindOf(Arg) != Input::Machine;
     Result.ReadsSources |= IsFile && kindOf(Arg) == Input::Source;
+    if (IsFile && !NamesLanguage) {
+      Result.NamesFortranFile |= isOneOf(extensionOf(Arg), FortranExtensions);
+      Result.NamesCFile |= isOneOf(extensionOf(Arg), CExtensions);
+    }
     Result.MakesSharedLibrary |= Arg == "-shared";
     Result.HasOptimisationLevel |= Arg.starts_with("-O");
   }

@@ -36,6 +36,9 @@ Compiler identifyCompiler(const std::string &Name);
 /// and flavour.
 std::string programName(const std::string &Path);
 
+/// Whether the next word is this option's value, as it is for -o.
+bool takesNextArgument(const std::string &Option);
+
 /// The arguments, with the words of each response file in its place.
 Arguments expandResponseFiles(const Arguments &Args);
 
@@ -46,6 +49,8 @@ struct Invocation {
   bool Links = false;
   bool MakesSharedLibrary = false;
   bool HasOptimisationLevel = false;
+  /// What the inputs' extensions say, where no -x says otherwise. C stands for C++ too.
+  bool NamesFortranFile = false, NamesCFile = false;
 };
 
 /// Reads the expanded arguments that follow the compiler's name.

@@ -30,6 +30,8 @@ Compilers:
                            are other names for them
   mpicc, mpicxx, mpifort   your MPI's wrappers, calling those compilers
 
+Where a build needs one word, write ebb-cc, ebb-mpicc, ebb-mpifort and so on.
+
 Commands:
   doctor      build and run small gradients, and say what is left to install
   settings    print the variables with which plain mpicc needs no launcher
@@ -51,6 +53,15 @@ void printHelp() {
   }
 }
 
+/// For a one-word compiler such as "bin/ebb-mpicc", the compiler that it puts the launcher before.
+std::optional<std::string> compilerWithin(const std::string &Path) {
+  constexpr std::string_view Prefix = "ebb-";
+  std::string Name = Path.substr(Path.rfind('/') + 1);
+  if (!Name.starts_with(Prefix) || programName(Name) == "ebb")
+    return std::nullopt;
+  return Name.substr(Prefix.size());
+}
+
 void compile(Arguments Line, bool Show) {
   Toolchain Tools = findToolchain();
   // A build may put further launchers before the compiler, this one among them.
@@ -63,9 +74,12 @@ void compile(Arguments Line, bool Show) {
   if (Line.empty())
     throw UsageError("no compiler named; try `ebb cc file.c`, or see `ebb --help`");
 
+  std::string CompilerName = compilerWithin(Line.front()).value_or(Line.front());
   Arguments Args(Line.begin() + 1, Line.end());
-  adaptToMpich(Tools, Line.front(), Args);
-  Command Cmd = rewrite(Line.front(), Args, Tools);
+  adaptToMpich(Tools, CompilerName, Args);
+  Command Cmd = rewrite(CompilerName, Args, Tools);
+  for (const std::string &Warning : Cmd.Warnings)
+    std::fprintf(stderr, "ebb: warning: %s\n", Warning.c_str());
   if (Show)
     std::puts(Cmd.str().c_str());
   else
@@ -105,7 +119,7 @@ int run(const Arguments &Args) {
 
 int main(int Argc, char **Argv) {
   try {
-    return run(Arguments(Argv + 1, Argv + Argc));
+    return run(Arguments(compilerWithin(Argv[0]) ? Argv : Argv + 1, Argv + Argc));
   } catch (const std::exception &Error) {
     std::fprintf(stderr, "ebb: error: %s\n", Error.what());
     return EXIT_FAILURE;

@@ -22,6 +22,12 @@ Toolchain findToolchain() {
       Tools.RuntimeArchives.push_back(File);
   std::ranges::sort(Tools.RuntimeArchives);
 
+  Tools.ZeroLocalsPlugin = LibDir / "ebb-zero-locals.so";
+  for (const char *Name : {"libFortranRuntime.a", "libFortranDecimal.a"})
+    if (fs::path Archive = fs::path(EBB_LLVM_BIN_DIR).parent_path() / "lib" / Name;
+        fs::exists(Archive))
+      Tools.FlangRuntime.push_back(Archive);
+
   Tools.CacheKeyFiles = LibDir / "libebb-passes.so";
   if (const char *Others = std::getenv("CCACHE_EXTRAFILES"); Others && *Others)
     Tools.CacheKeyFiles += std::string(":") + Others;

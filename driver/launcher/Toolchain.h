@@ -20,6 +20,9 @@ struct Toolchain {
   Arguments RuntimeArchives;
   /// The ccache that goes before the compiler, if any, and the files that it must hash.
   std::string Cache = {}, CacheKeyFiles = {};
+  /// What stands in for parts of gfortran. The archives are none where flang is not installed.
+  std::string ZeroLocalsPlugin = {};
+  Arguments FlangRuntime = {};
 };
 
 Toolchain findToolchain();

@@ -1,14 +1,18 @@
 #include "driver/launcher/Command.h"
+#include "driver/launcher/Gnu.h"
 
 #include <fstream>
 #include <gmock/gmock.h>
+#include <iterator>
+#include <sstream>
 
 using namespace ebb::launcher;
 using namespace testing;
 
 namespace {
 
-const Toolchain Tools{"/llvm", "/inc", "/lib/p.so", {"/lib/libebb.a", "/lib/libebb-mpi.a"}};
+const Toolchain Tools{"/llvm", "/inc", "/lib/p.so",    {"/lib/libebb.a", "/lib/libebb-mpi.a"},
+                      "",      "",     "/lib/zero.so", {"/llvm/rt.a"}};
 const std::string CompileFlags = "-flto=full -fpass-plugin=/lib/p.so";
 const std::string LoadPlugin = "-Wl,--load-pass-plugin=/lib/p.so";
 
@@ -16,8 +20,30 @@ Arguments words(const std::string &Compiler, const Arguments &Args) {
   return rewrite(Compiler, Args, Tools).Words;
 }
 
+/// The command, without the options that only quieten clang.
 std::string line(const std::string &Compiler, const Arguments &Args) {
-  return rewrite(Compiler, Args, Tools).str();
+  Command Cmd = rewrite(Compiler, Args, Tools);
+  std::erase_if(Cmd.Words, [](const std::string &Word) {
+    return Word.starts_with("-Wno-") || Word == "-Qunused-arguments";
+  });
+  return Cmd.str();
+}
+
+Arguments split(const std::string &Line) {
+  std::istringstream In(Line);
+  return {std::istream_iterator<std::string>(In), {}};
+}
+
+Translation forFlang(const std::string &Line) {
+  return translateFromGnu(split(Line), Language::Fortran, Tools);
+}
+
+Translation forClang(const std::string &Line) {
+  return translateFromGnu(split(Line), Language::C, Tools);
+}
+
+auto becomes(const std::string &Line) {
+  return FieldsAre(ElementsAreArray(split(Line)), IsEmpty());
 }
 
 auto isRefusedWith(const std::string &Text) { return ThrowsMessage<UsageError>(HasSubstr(Text)); }
@@ -66,7 +92,7 @@ TEST(Launcher, LeavesQuestionsToTheCompilerAlone) {
 
 TEST(Launcher, OverridesOtherKindsOfLinkTimeOptimisation) {
   EXPECT_THAT(line("cc", {"-flto=thin", "-fuse-ld=gold", "a.o"}),
-              HasSubstr("-flto=thin -fuse-ld=gold a.o -flto=full -fuse-ld=lld"));
+              HasSubstr("clang -fuse-ld=gold a.o -flto=full -fuse-ld=lld"));
 }
 
 TEST(Launcher, CompilesASharedLibraryAsOne) {
@@ -90,10 +116,64 @@ TEST(Launcher, PointsMpiWrappersAtLLVM) {
   EXPECT_EQ(line("mpif90", {}), "OMPI_FC=/llvm/flang-new MPICH_FC=/llvm/flang-new mpif90");
 }
 
-TEST(Launcher, SparesFlangTheOptionsThatOnlyGfortranNeeds) {
-  EXPECT_EQ(line("gfortran", {"-ffree-line-length-none", "-std=f2008", "-fcheck=all"}),
-            "/llvm/flang-new -fcheck=all");
-  EXPECT_EQ(line("gcc", {"-std=c11", "-funroll-loops"}), "/llvm/clang -std=c11 -funroll-loops");
+TEST(Launcher, DropsWhatACorrectProgramDoesNotNeed) {
+  EXPECT_THAT(forFlang("-ffree-line-length-none -std=f2008 -Wall -Werror -g -fno-inline "
+                       "-ffile-prefix-map=/a=. -fstack-protector-strong -MF a.d"),
+              becomes("-g"));
+  EXPECT_THAT(forClang("-std=c11 -ftree-vectorizer-verbose=2 --param a=1 -fno-ipa-sra -Wall "
+                       "-no-pie -fno-pie -ffat-lto-objects -funroll-loops"),
+              becomes("-std=c11 -Wall -funroll-loops"));
+}
+
+TEST(Launcher, KeepsWhatChangesTheMeaning) {
+  std::string Fortran = "-fdefault-real-8 -fno-automatic -fconvert=swap -fno-underscoring "
+                        "-ffixed-line-length-132 -fbackslash -fopenmp -Wl,-z,now";
+  EXPECT_THAT(forFlang(Fortran), becomes(Fortran));
+  std::string C = "-fwrapv -fno-strict-aliasing -fcommon -funsigned-char -fpack-struct "
+                  "-Xclang -fdump-record-layouts";
+  EXPECT_THAT(forClang(C), becomes(C));
+}
+
+TEST(Launcher, TranslatesWhatLLVMSpellsOtherwise) {
+  EXPECT_THAT(forClang("-O5 -mcpu=native"), becomes("-O3 -mtune=native"));
+  EXPECT_THAT(forClang("a.o -lgfortran"), becomes("a.o /llvm/rt.a -lgfortran"));
+  EXPECT_THAT(forFlang("-Og -ggdb3 -isystem inc -Wp,-DA=1 -s -Xlinker -Map=m -z now"),
+              becomes("-O1 -g -Iinc -DA=1 -Wl,-s -Wl,-Map=m -Wl,-z,now"));
+  EXPECT_THAT(
+      forFlang("-mavx2 -mno-fma"),
+      becomes("-Xflang -target-feature -Xflang +avx2 -Xflang -target-feature -Xflang -fma"));
+  EXPECT_THAT(forFlang("-finit-real=zero -finit-integer=0"), becomes("-fpass-plugin=/lib/zero.so"));
+  EXPECT_THAT(forClang("-Wl,--hash-size=9,-z,now -Wl,--add-needed -Xlinker --add-needed"),
+              becomes("-Wl,-z,now"));
+}
+
+TEST(Launcher, ActsOnTheOptionsThatGccWould) {
+  EXPECT_THAT(forFlang("-fopenmp -fno-openmp -fno-sign-zero -fsign-zero"), becomes(""));
+  EXPECT_THAT(forFlang("-fno-automatic -fautomatic -fno-openmp -fopenmp"), becomes("-fopenmp"));
+  EXPECT_THAT(forClang("-Ofast -O2"), becomes("-O2"));
+  EXPECT_THAT(forClang("-fno-finite-math-only -O2 -Ofast"),
+              becomes("-O3 -ffast-math -fno-finite-math-only"));
+}
+
+TEST(Launcher, WarnsOfEachLostCheck) {
+  EXPECT_THAT(forFlang("-fcheck=all -g -ffpe-trap=zero"),
+              FieldsAre(ElementsAre("-g"), ElementsAre(HasSubstr("without '-fcheck=all'"),
+                                                       HasSubstr("without '-ffpe-trap=zero'"))));
+}
+
+TEST(Launcher, RefusesAMeaningThatLLVMLacks) {
+  for (std::string Option : {"-freal-4-real-8", "-finit-integer=1", "-frecord-marker=8", "-ff2c",
+                             "-fno-align-commons", "-fno-sign-zero", "-fd-lines-as-code", "-m32"})
+    EXPECT_THAT([&] { forFlang(Option); }, isRefusedWith("cannot build with '" + Option + "'"));
+  EXPECT_THAT([] { forClang("-funsigned-bitfields"); }, isRefusedWith("declare those fields"));
+}
+
+TEST(Launcher, CompilesEachFileInItsOwnLanguage) {
+  EXPECT_EQ(words("gfortran", {"-c", "timer.c"})[0], "/llvm/clang");
+  EXPECT_EQ(words("gcc", {"-c", "a.F90"})[0], "/llvm/flang-new");
+  EXPECT_EQ(words("gcc", {"-E", "-x", "c", "a.F90"})[0], "/llvm/clang");
+  EXPECT_THAT(line("mpif90", {"-c", "timer.c"}), StartsWith("OMPI_FC=/llvm/clang "));
+  EXPECT_THAT([] { words("gfortran", {"a.f", "b.c"}); }, isRefusedWith("C and C++ files first"));
 }
 
 TEST(Launcher, TranslatesWithinResponseFiles) {
@@ -140,7 +220,6 @@ TEST(Launcher, ShowsCommandsThatAShellReadsBack) {
 TEST(Launcher, RefusesWhatCannotWork) {
   EXPECT_THAT([] { words("nvcc", {}); }, isRefusedWith("'nvcc' is not a compiler that ebb knows"));
   EXPECT_THAT([] { words("cc", {"a.c", "-o"}); }, isRefusedWith("'-o' needs an argument"));
-  EXPECT_THAT([] { words("cc", {"-no-pie", "a.o"}); }, isRefusedWith("position-independent"));
   EXPECT_THAT([] { words("cc", {"-static", "a.o"}); }, isRefusedWith("dynamically linked"));
   EXPECT_THAT([] { words("cc", {"-r", "a.o"}); }, isRefusedWith("collect the objects with `ar`"));
   EXPECT_THAT([] { words("cc", {"@missing.rsp"}); }, isRefusedWith("cannot read the response"));
