@@ -4,6 +4,7 @@
 
 #include "core/analysis/Activity.h"
 #include "core/program/Program.h"
+#include "core/reports/MissingFunctions.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
 #include "core/support/Diagnostics.h"
@@ -101,8 +102,14 @@ std::string describeOpaque(const Instruction &I) {
       .str();
 }
 
+bool isMissing(const Program &P, const CallBase &Call) {
+  return Call.getCalledFunction() && !isa<IntrinsicInst>(Call) && !P.cloneCalledBy(Call) &&
+         !P.ruleFor(Call) && !isMathCall(Call);
+}
+
 /// Empty for a call that the engine can take.
-std::string reasonToRefuse(const Program &P, const CallBase &Call) {
+std::string reasonToRefuse(const Program &P, const CallBase &Call,
+                           const MissingFunctions &Missing) {
   if (P.cloneCalledBy(Call))
     return "";
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
@@ -116,15 +123,19 @@ std::string reasonToRefuse(const Program &P, const CallBase &Call) {
     return hidesAccesses(Call) ? describeOpaque(Call) : "";
   if (!Callee)
     return "cannot differentiate a call of a fixed address. Call a function by its name.";
-  std::string Name = displayName(*Callee);
   if (!Call.getCalledFunction())
-    return "the call of '" + Name + "' does not match its definition. Declare it as it is defined.";
-  return (Twine("cannot differentiate '") + Name +
-          "', which has neither source nor a rule. Compile it with ebb, and link its object or "
-          "a static archive, not a shared library; or, if no derivative passes through it, declare "
-          "it with EBB_INACTIVE(" +
-          StringRef(Name).split('(').first + "); from <ebb/rules.h>; or " + WriteARule + ".")
-      .str();
+    return "the call of '" + displayName(*Callee) +
+           "' does not match its definition. Declare it as it is defined.";
+  return Missing.explain(Call);
+}
+
+MissingFunctions findMissingFunctions(Program &P) {
+  SmallVector<CallBase *> Calls;
+  for (Clone &C : P.clones())
+    for (Instruction &I : instructions(*C.Body))
+      if (auto *Call = dyn_cast<CallBase>(&I); Call && isMissing(P, *Call))
+        Calls.push_back(Call);
+  return MissingFunctions(Calls);
 }
 
 bool mapsRealsToReals(const CallBase &Call) {
@@ -137,11 +148,13 @@ bool mapsRealsToReals(const CallBase &Call) {
 } // namespace
 
 void refuseUnknownCalls(Program &P, Optimizer &Opt) {
+  MissingFunctions Missing = findMissingFunctions(P);
+  Missing.list();
   SmallVector<WeakVH> Refused;
   for (Clone &C : P.clones())
     for (Instruction &I : instructions(*C.Body))
       if (auto *Call = dyn_cast<CallBase>(&I))
-        if (std::string Why = reasonToRefuse(P, *Call); !Why.empty()) {
+        if (std::string Why = reasonToRefuse(P, *Call, Missing); !Why.empty()) {
           refuse(P, I, Why, mapsRealsToReals(*Call), Opt);
           Refused.push_back(&I);
         }

@@ -16,7 +16,8 @@ class Linearization;
 class Optimizer;
 class Program;
 
-/// Stops before each call that has no source and no rule, or whose rule refuses it.
+/// Stops before each call that has no source and no rule, or whose rule refuses it. Lists the
+/// functions of the first kind.
 void refuseUnknownCalls(Program &P, Optimizer &Opt);
 
 /// Stops before each opaque instruction that a derivative would have to pass through.

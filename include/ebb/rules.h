@@ -7,8 +7,10 @@
 
 #include <stddef.h>
 
-/* The result of f and all that it writes are constants. A replay does not call it again. */
-#define EBB_INACTIVE(f) EBB_DECLARATION(ebb_inactive((ebb_function *)(f)))
+/* The result of f and all that it writes are constants. A replay does not call it again.
+ * f is a function, or its symbol as a string. The symbol can name a constructor too, and needs no
+ * declaration of f. */
+#define EBB_INACTIVE(f) EBB_DECLARATION(ebb_inactive(__extension__(ebb_function *)(f)))
 
 /* The same for each function whose name starts with this string. */
 #define EBB_INPUT_OUTPUT(prefix) EBB_DECLARATION(ebb_input_output(prefix))

@@ -63,9 +63,10 @@ std::optional<StringRef> literalIn(Value *Argument) {
   if (auto *Part = dyn_cast<ExtractValueInst>(Argument))
     if (Value *Copy = FindInsertedValue(Part->getAggregateOperand(), Part->getIndices()))
       Argument = Copy;
-  for (User *U : Argument->users())
-    if (auto *Copy = dyn_cast<MemTransferInst>(U); Copy && Copy->getDest() == Argument)
-      return literalIn(Copy->getSource());
+  if (!isa<Constant>(Argument))
+    for (User *U : Argument->users())
+      if (auto *Copy = dyn_cast<MemTransferInst>(U); Copy && Copy->getDest() == Argument)
+        return literalIn(Copy->getSource());
   // LLVM does not trust the contents of flang's literals, which the linker may merge.
   auto *Literal = dyn_cast<GlobalVariable>(Argument->stripPointerCasts());
   auto *Bytes = Literal && Literal->isConstant() && Literal->hasInitializer()
@@ -76,26 +77,38 @@ std::optional<StringRef> literalIn(Value *Argument) {
   return Bytes->getAsString().rtrim('\0');
 }
 
-/// Turns the call of a marker into a record. Returns whether its arguments allow that.
-bool record(CallBase &Marker, unsigned Functions) {
+/// Fills in a record from a marker's arguments. Returns whether they allow that.
+bool readMarker(CallBase &Marker, unsigned Functions, MutableArrayRef<Constant *> Fields) {
   Module &M = *Marker.getModule();
   if (Marker.arg_size() < std::max(Functions, 1U))
     return false;
-  SmallVector<Constant *> Fields(FieldCount,
-                                 ConstantPointerNull::get(PointerType::getUnqual(M.getContext())));
+  if (std::optional<StringRef> Text = literalIn(Marker.getArgOperand(0)); Text && Functions <= 1) {
+    // A prefix has no function. A symbol stands in the place of its own.
+    Fields[NameField] = describe(M, *Text);
+    if (Functions)
+      Fields[FunctionField] = Fields[NameField];
+    return true;
+  }
   for (unsigned I = 0; I < Functions; ++I) {
     Value *Argument = Marker.getArgOperand(I)->stripPointerCastsAndAliases();
     if (!isa<Function>(Argument) && !(I && isa<ConstantPointerNull>(Argument)))
       return false;
     Fields[FunctionField + I] = cast<Constant>(Argument);
   }
-  if (Functions > 1 && Fields[ForwardField]->isNullValue() && Fields[ReverseField]->isNullValue())
+  if (!Functions ||
+      (Functions > 1 && Fields[ForwardField]->isNullValue() && Fields[ReverseField]->isNullValue()))
     return false;
-  std::optional<StringRef> Prefix = Functions ? std::nullopt : literalIn(Marker.getArgOperand(0));
-  if (!Functions && !Prefix)
+  Fields[NameField] = describe(M, StringRef(sourceName(*cast<Function>(Fields[FunctionField]))));
+  return true;
+}
+
+/// Turns the call of a marker into a record. Returns whether its arguments allow that.
+bool record(CallBase &Marker, unsigned Functions) {
+  Module &M = *Marker.getModule();
+  SmallVector<Constant *> Fields(FieldCount,
+                                 ConstantPointerNull::get(PointerType::getUnqual(M.getContext())));
+  if (!readMarker(Marker, Functions, Fields))
     return false;
-  Fields[NameField] =
-      describe(M, Prefix ? *Prefix : StringRef(sourceName(*cast<Function>(Fields[FunctionField]))));
   Constant *Contents = ConstantStruct::getAnon(Fields);
   appendToCompilerUsed(M, new GlobalVariable(M, Contents->getType(), /*isConstant=*/true,
                                              GlobalValue::InternalLinkage, Contents, RecordName));
@@ -110,10 +123,17 @@ public:
       if (!Record.getName().starts_with(RecordName))
         continue;
       auto Get = [&](Field Which) { return Record.getInitializer()->getAggregateElement(Which); };
-      auto *F = dyn_cast<Function>(Get(FunctionField)->stripPointerCastsAndAliases());
-      if (!F)
+      if (Get(FunctionField)->isNullValue()) {
         Prefixes.push_back(*literalIn(Get(NameField)));
-      else if (Get(ForwardField)->isNullValue() && Get(ReverseField)->isNullValue())
+        continue;
+      }
+      Value *Named = Get(FunctionField);
+      if (std::optional<StringRef> Symbol = literalIn(Named))
+        Named = M.getNamedValue(*Symbol);
+      auto *F = Named ? dyn_cast<Function>(Named->stripPointerCastsAndAliases()) : nullptr;
+      if (!F)
+        continue;
+      if (Get(ForwardField)->isNullValue() && Get(ReverseField)->isNullValue())
         Inactive[F] = true;
       else
         Rules[F] = const_cast<GlobalVariable *>(&Record);
