@@ -32,6 +32,7 @@ ebb_add_plugin_module(ebb-core
   program/Program.cpp
   reports/Explain.cpp
   reports/Finiteness.cpp
+  reports/MissingFunctions.cpp
   reports/Refusals.cpp
   rules/Bits.cpp
   rules/Linearization.cpp

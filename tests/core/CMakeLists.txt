@@ -92,7 +92,7 @@ ebb_add_program_test(explain SOURCES reports.c FLAGS -g LIBS -lm THREADS 2 ENVIR
 
 ebb_add_program(unknown-function SOURCES refused.c FLAGS -g
   MESSAGE "in 'opaque' at .*refused.c:11" "'vendor_kernel', which has neither source nor a rule"
-          "EBB_INACTIVE")
+          "give it a rule")
 ebb_add_program(assembly SOURCES refused.c FLAGS -g -DASSEMBLY
   MESSAGE "in 'opaque' at .*refused.c:8" "cannot differentiate inline assembly")
 ebb_add_program(mistyped-switch SOURCES plans.c LIBS -lm ENVIRONMENT EBB_ANALYSES=of
