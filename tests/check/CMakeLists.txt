@@ -1,10 +1,7 @@
 # Each case asserts what the check returns, and its test what it prints.
 function(expect case verdict)
-  ebb_add_run(${case} PROGRAM verdicts ARGS ${case} ${ARGN})
-  get_property(tests DIRECTORY PROPERTY TESTS)
-  list(FILTER tests INCLUDE REGEX "/${case}(\\.|$)")
-  set_tests_properties(${tests} PROPERTIES
-    PASS_REGULAR_EXPRESSION "^ebb: Taylor test[^:]*: dot-product test: [^:]*: verdict: ${verdict}[^:]*as expected\n$")
+  ebb_add_run(${case} PROGRAM verdicts ARGS ${case} ${ARGN}
+    PRINTS "^ebb: Taylor test[^:]*: dot-product test: [^:]*: verdict: ${verdict}[^:]*as expected\n$")
 endfunction()
 
 ebb_add_program(verdicts MPI SOURCES verdicts.cpp)

@@ -16,8 +16,8 @@ ebb_add_run(counted-by-all-threads PROGRAM parallel ARGS counted_by_all_threads 
   MESSAGE "on its own, but meets other threads")
 
 # The rows of a step form one nest, which copies each array once.
-ebb_add_program_test(rows SOURCES rows.c ENVIRONMENT EBB_PRINT_PLANS=on)
-set_tests_properties(checkpoint/rows.build PROPERTIES PASS_REGULAR_EXPRESSION "its rows are apart")
+ebb_add_program_test(rows SOURCES rows.c ENVIRONMENT EBB_PRINT_PLANS=on
+  BUILD_PRINTS "its rows are apart")
 
 ebb_add_program(outside-a-loop SOURCES outside_a_loop.c FLAGS -g
   MESSAGE "ebb_checkpoint_binomial stands outside a loop" "outside_a_loop.c:3")
@@ -38,9 +38,8 @@ foreach(scenario replays budget table disk steady cells broken-promise)
   ebb_add_run(${scenario} PROGRAM costs ARGS ${scenario})
 endforeach()
 
-ebb_add_run(summary PROGRAM costs ARGS small-run ENVIRONMENT EBB_PROGRESS=1)
-set_tests_properties(checkpoint/summary PROPERTIES PASS_REGULAR_EXPRESSION
-  "ebb: marked loop: 40 steps, 0 replays, 1 snapshots? of [0-9]+ B, peak memory [0-9.]+ KiB")
+ebb_add_run(summary PROGRAM costs ARGS small-run ENVIRONMENT EBB_PROGRESS=1
+  PRINTS "ebb: marked loop: 40 steps, 0 replays, 1 snapshots? of [0-9]+ B, peak memory [0-9.]+ KiB")
 
 function(expect_refusal scenario)
   ebb_add_run(${scenario} PROGRAM costs ARGS ${scenario} MESSAGE ${ARGN})

@@ -14,6 +14,6 @@ target_link_libraries(faults PRIVATE ebb-harness-serial)
 ebb_add_command_test(no-fault COMMAND $<TARGET_FILE:faults> ENVIRONMENT FAULT=none)
 foreach(fault value memory one-mode both-modes overwrites second-run flat
     recording reverse-lane forward-lane curvature asymmetry)
-  ebb_add_command_test(${fault} COMMAND $<TARGET_FILE:faults> ENVIRONMENT FAULT=${fault})
-  set_tests_properties(harness/${fault} PROPERTIES PASS_REGULAR_EXPRESSION "WRONG +square")
+  ebb_add_command_test(${fault} COMMAND $<TARGET_FILE:faults> ENVIRONMENT FAULT=${fault}
+    FAILS_WITH "WRONG +square")
 endforeach()

@@ -12,10 +12,12 @@ set(EBB_TEST_ENVIRONMENT
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1
   OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
 
-# Registers <folder>/<name>. With MESSAGE, the command must fail with that message. With
-# PRINTS, it must succeed, and its output must match that extended regular expression.
+# Registers <folder>/<name>. With MESSAGE, the command must fail with that `ebb:` message, and with
+# FAILS_WITH with that output of anything else. With PRINTS, it must succeed with that output. All
+# are extended regular expressions.
 function(ebb_add_command_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS;SETS_UP;NEEDS;PRINTS" "COMMAND;MESSAGE;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS;SETS_UP;NEEDS;PRINTS"
+    "COMMAND;MESSAGE;FAILS_WITH;ENVIRONMENT")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   if(arg_RANKS)
     list(PREPEND arg_COMMAND ${EBB_MPIRUN} ${arg_RANKS})
@@ -23,7 +25,9 @@ function(ebb_add_command_test name)
     list(APPEND arg_ENVIRONMENT OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/mpirun/${name})
   endif()
   if(arg_MESSAGE)
-    list(PREPEND arg_COMMAND ${EBB_HARNESS_DIR}/expect-failure ${arg_MESSAGE} --)
+    list(PREPEND arg_COMMAND ${EBB_HARNESS_DIR}/expect-failure ebb: ${arg_MESSAGE} --)
+  elseif(arg_FAILS_WITH)
+    list(PREPEND arg_COMMAND ${EBB_HARNESS_DIR}/expect-failure ${arg_FAILS_WITH} --)
   elseif(arg_PRINTS)
     list(PREPEND arg_COMMAND ${EBB_HARNESS_DIR}/expect-output "${arg_PRINTS}")
   endif()
