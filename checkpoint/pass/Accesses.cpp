@@ -17,6 +17,7 @@
 #include "checkpoint/pass/Rewrites.h"
 #include "core/CallHandler.h"
 #include "core/support/LLVMVersions.h"
+#include "runtime/replay/replay.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -24,7 +25,6 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -33,14 +33,7 @@ using namespace llvm;
 namespace ebb::checkpoint {
 namespace {
 
-/// How the runtime hears of one kind of access.
-struct Kind {
-  const Routine &Single, &Pieces, &Table;
-};
-
-constexpr Kind Writes = {routines::will_write, routines::will_write_pieces,
-                         routines::announced_writes};
-constexpr Kind Reads = {routines::will_read, routines::will_read_pieces, routines::announced_reads};
+enum Kind { Writes, Reads };
 
 /// Bytes that are accessed whenever the program gets to an instruction.
 struct Access {
@@ -58,7 +51,7 @@ struct Pieces {
 
 /// All announcements of one kind in a function.
 struct Announcements {
-  const Kind *Of;
+  Kind Of;
   SmallVector<Access> Single = {};
   SmallVector<Pieces> Hoisted = {};
 };
@@ -72,8 +65,8 @@ Value *sizeOf(const Instruction &I, const Value *Accessed) {
 }
 
 /// The address and the number of bytes, or nulls. An atomic update counts as a write alone.
-std::pair<Value *, Value *> extentOf(Instruction &I, const Kind &Wanted) {
-  if (&Wanted == &Reads) {
+std::pair<Value *, Value *> extentOf(Instruction &I, Kind Wanted) {
+  if (Wanted == Reads) {
     if (auto *Load = dyn_cast<LoadInst>(&I))
       return {Load->getPointerOperand(), sizeOf(I, Load)};
     if (auto *Copy = dyn_cast<MemTransferInst>(&I))
@@ -109,13 +102,13 @@ Instruction *aheadOfTangents(Instruction &I, const Value *Base, const Value *Byt
   return First;
 }
 
-std::optional<Access> accessOf(Instruction &I, const Kind &Wanted) {
+std::optional<Access> accessOf(Instruction &I, Kind Wanted) {
   auto [Address, Bytes] = extentOf(I, Wanted);
   if (!Address || !isProgramAccess(I) || !mayChange(getUnderlyingObject(Address, 0)))
     return std::nullopt;
   int64_t Offset = 0;
   Value *Base = GetPointerBaseWithConstantOffset(Address, Offset, I.getDataLayout());
-  return Access{&Wanted == &Writes ? aheadOfTangents(I, Base, Bytes) : &I, Base, Offset, Bytes};
+  return Access{Wanted == Writes ? aheadOfTangents(I, Base, Bytes) : &I, Base, Offset, Bytes};
 }
 
 /// Sorts accesses from one base, and joins those that touch. All move to the first of them.
@@ -148,8 +141,8 @@ public:
       }
   }
 
-  Announcements plan(const Kind &Wanted) {
-    Announcements Found = {&Wanted};
+  Announcements plan(Kind Wanted) {
+    Announcements Found = {Wanted};
     for (BasicBlock &Block : F)
       for (const Access &A : accessesIn(Block, Wanted))
         if (std::optional<Pieces> All = hoist(A))
@@ -163,14 +156,14 @@ public:
   void emit(ArrayRef<Announcements> Plans) {
     for (const Announcements &Plan : Plans)
       for (const Pieces &All : Plan.Hoisted)
-        announce(All, *Plan.Of);
+        announce(All, Plan.Of);
     Expander.clear();
     SmallVector<AllocaInst *, 2> Tables;
     for (const Announcements &Plan : Plans)
-      Tables.push_back(keepTable(*Plan.Of));
+      Tables.push_back(keepTable(Plan.Of));
     for (auto [Plan, Table] : zip(Plans, Tables))
       for (const Access &A : Plan.Single)
-        announce(A, *Plan.Of, *Table);
+        announce(A, Plan.Of, *Table);
     DominatorTree Dominators(F);
     PromoteMemToReg(Tables, Dominators);
   }
@@ -189,7 +182,7 @@ private:
                          Callee->getName());
   }
 
-  SmallVector<Access> accessesIn(BasicBlock &Block, const Kind &Wanted) const {
+  SmallVector<Access> accessesIn(BasicBlock &Block, Kind Wanted) const {
     SmallVector<Access> Found;
     MapVector<Value *, SmallVector<Access, 4>> ByBase;
     for (Instruction &I : Block) {
@@ -252,24 +245,25 @@ private:
   }
 
   /// An announcement reads the bytes, and changes nothing that the program sees.
-  static void emitAnnouncement(IRBuilderBase &B, const Routine &Which,
-                               ArrayRef<Value *> Arguments) {
-    CallInst *Call = emitCall(B, Which, Arguments);
+  static void markAsAnnouncement(CallInst *Call) {
     Call->setMemoryEffects(MemoryEffects::argMemOnly(ModRefInfo::Ref) |
                            MemoryEffects::inaccessibleMemOnly());
     Call->addFnAttr(Attribute::WillReturn);
   }
 
-  void announce(const Pieces &All, const Kind &Of) {
+  void announce(const Pieces &All, Kind Of) {
     SmallVector<Value *, 4> Arguments;
     for (const SCEV *Part : {All.Lowest, All.Width, All.Stride, All.Count})
       Arguments.push_back(Expander.expandCodeFor(Part, Part->getType(), All.At));
     IRBuilder<> B(All.At);
-    emitAnnouncement(B, Of.Pieces, Arguments);
+    markAsAnnouncement(emitEffect(B,
+                                  Of == Writes ? EBB_DECLARE(M, __ebb_will_write_pieces)
+                                               : EBB_DECLARE(M, __ebb_will_read_pieces),
+                                  Arguments));
   }
 
   /// A variable that always holds the runtime's current bitmap. Unused fetches are optimised away.
-  AllocaInst *keepTable(const Kind &Of) {
+  AllocaInst *keepTable(Kind Of) {
     IRBuilder<> B(&F.front().front());
     AllocaInst *Table = B.CreateAlloca(B.getPtrTy());
     SetVector<Instruction *> Places;
@@ -282,7 +276,8 @@ private:
           Places.insert(&*Next->getFirstInsertionPt());
     for (Instruction *Place : Places) {
       B.SetInsertPoint(Place);
-      CallInst *Fetch = emitCall(B, Of.Table);
+      CallInst *Fetch =
+          Of == Writes ? EBB_EMIT(B, __ebb_announced_writes) : EBB_EMIT(B, __ebb_announced_reads);
       Fetch->setMemoryEffects(MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
       Fetch->addFnAttr(Attribute::WillReturn);
       B.CreateStore(Fetch, Table);
@@ -297,7 +292,6 @@ private:
 
   /// A leaf that is missing reads as zeros.
   Value *emitIsNew(IRBuilderBase &B, Value *Table, Value *Pointer, uint64_t Bytes) {
-    Module &M = *F.getParent();
     Constant *Zeros = M.getOrInsertGlobal("ebb.no_leaf", Int64, [&] {
       return new GlobalVariable(M, Int64, true, GlobalValue::PrivateLinkage, B.getInt64(0),
                                 "ebb.no_leaf");
@@ -311,7 +305,7 @@ private:
     return B.CreateIsNotNull(B.CreateAnd(B.CreateNot(Bits), maskTrailingOnes<uint64_t>(Bytes)));
   }
 
-  void announce(const Access &A, const Kind &Of, AllocaInst &Variable) {
+  void announce(const Access &A, Kind Of, AllocaInst &Variable) {
     IRBuilder<> B(A.At);
     Value *Table = B.CreateLoad(B.getPtrTy(), &Variable);
     enterIf(B, B.CreateIsNotNull(Table));
@@ -320,10 +314,13 @@ private:
     if (Bytes && !Bytes->isZero() && Bytes->getZExtValue() <= WidestInline)
       enterIf(B, emitIsNew(B, Table, Pointer, Bytes->getZExtValue()),
               MDBuilder(F.getContext()).createUnlikelyBranchWeights());
-    emitAnnouncement(B, Of.Single, {Pointer, B.CreateZExt(A.Bytes, Int64)});
+    Value *Length = B.CreateZExt(A.Bytes, Int64);
+    markAsAnnouncement(Of == Writes ? EBB_EMIT(B, __ebb_will_write, Pointer, Length)
+                                    : EBB_EMIT(B, __ebb_will_read, Pointer, Length));
   }
 
   Function &F;
+  Module &M = *F.getParent();
   LoopAnalyses Analyses;
   ScalarEvolution &SE;
   SCEVExpander Expander = makeExpander(SE, "accessed", /*PreserveLCSSA=*/false);

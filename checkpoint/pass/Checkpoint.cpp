@@ -16,6 +16,8 @@
 #include "checkpoint/pass/Checkpoint.h"
 
 #include "checkpoint/pass/Rewrites.h"
+#include "libraries/pass/NameTable.h"
+#include "runtime/tape/float_environment.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -23,17 +25,6 @@
 using namespace llvm;
 
 namespace ebb::checkpoint {
-
-FunctionCallee declare(Module &M, const Routine &Which) {
-  FunctionCallee Callee = Which.Declare(M, Which.Name);
-  auto *F = cast<Function>(Callee.getCallee());
-  &Which == &routines::rethrow_from_loop ? F->setDoesNotReturn() : F->setDoesNotThrow();
-  return Callee;
-}
-
-CallInst *emitCall(IRBuilderBase &B, const Routine &Which, ArrayRef<Value *> Arguments) {
-  return B.CreateCall(declare(*B.GetInsertBlock()->getModule(), Which), Arguments);
-}
 
 StringRef calleeName(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
@@ -50,8 +41,7 @@ static SetVector<Function *> findLiveAtLoops(ArrayRef<CloneInfo> Clones) {
   for (const CloneInfo &Clone : Clones) {
     for (Function *Callee : Clone.Callees)
       Callers[Callee].push_back(Clone.Body);
-    if (any_of(instructions(*Clone.Body),
-               [](Instruction &I) { return calleeName(I) == routines::run_loop.Name; }))
+    if (any_of(instructions(*Clone.Body), [](Instruction &I) { return calleeName(I) == RunLoop; }))
       Live.insert(Clone.Body);
   }
   for (size_t Next = 0; Next != Live.size(); ++Next)
@@ -61,8 +51,7 @@ static SetVector<Function *> findLiveAtLoops(ArrayRef<CloneInfo> Clones) {
 }
 
 static bool runsFixedPoint(const Instruction &I) {
-  return calleeName(I) == routines::run_loop.Name &&
-         !cast<Constant>(I.getOperand(2))->isNullValue();
+  return calleeName(I) == RunLoop && !cast<Constant>(I.getOperand(2))->isNullValue();
 }
 
 static void announceFloatModes(Function &F) {
@@ -72,11 +61,20 @@ static void announceFloatModes(Function &F) {
   for (Instruction &I : instructions(F))
     if (any_of(Setters, [&](StringRef Name) { return calleeName(I).starts_with(Name); })) {
       IRBuilder<> B(&I);
-      emitCall(B, routines::will_change_float_modes);
+      EBB_EMIT(B, __ebb_will_change_float_modes);
     }
 }
 
 namespace {
+
+/// The runtime functions that this handler inserts or that stand-ins call, by whether they have a
+/// reverse.
+constexpr NameTable<bool>::Row Routines[] = {
+    {true, "__ebb_{run_loop,will_change_float_modes,pop_objects}"},
+    {false,
+     "__ebb_{rethrow_from_loop,check_iterations,overrules_skip,lone_fixed_point,push_object} "
+     "__ebb_{will_synchronize,note_unordered_sums,replaying} __ebb_announced_{writes,reads} "
+     "__ebb_will_write{,_pieces} __ebb_will_read{,_pieces,_text,_type,_tree}"}};
 
 class CheckpointHandler final : public CallHandler {
 public:
@@ -99,17 +97,17 @@ public:
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
     if (markerOf(Call) == abi::Marker::FixedPoint)
-      return CallRule::swapFor(routines::lone_fixed_point.Name, /*HasReverse=*/false);
+      return CallRule::swapFor("__ebb_lone_fixed_point", /*HasReverse=*/false);
     if (markerOf(Call) != abi::Marker::None)
       return CallRule::passive();
+    static const NameTable<bool> Table{Routines};
     StringRef Name = calleeName(Call);
-    std::optional<CallRule> Rule;
-#define EBB_CHECKPOINT_FUNCTION(Result, Routine, Parameters, HasReverse)                           \
-  if (Name == "__ebb_" #Routine)                                                                   \
-    Rule = CallRule::swapFor("", HasReverse);
-#include "checkpoint/runtime/abi.def"
-    if (Name == routines::run_loop.Name)
-      Rule->Callbacks.push_back({.Target = cast<Function>(Call.getArgOperand(0)), .Untaped = true});
+    const bool *HasReverse = Table.find(Name);
+    if (!HasReverse)
+      return std::nullopt;
+    CallRule Rule = CallRule::swapFor("", *HasReverse);
+    if (Name == RunLoop)
+      Rule.Callbacks.push_back({.Target = cast<Function>(Call.getArgOperand(0)), .Untaped = true});
     return Rule;
   }
 

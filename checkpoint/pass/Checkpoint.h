@@ -1,7 +1,7 @@
 //===- Checkpoint.h - Marked loops ----------------------------------------===//
 
-#ifndef EBB_CHECKPOINT_CHECKPOINT_H
-#define EBB_CHECKPOINT_CHECKPOINT_H
+#ifndef EBB_CHECKPOINT_PASS_CHECKPOINT_H
+#define EBB_CHECKPOINT_PASS_CHECKPOINT_H
 
 #include "core/CallHandler.h"
 

@@ -6,60 +6,53 @@
 //===----------------------------------------------------------------------===//
 
 #include "checkpoint/pass/Rewrites.h"
-
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/InstIterator.h"
+#include "libraries/pass/NameTable.h"
+#include "runtime/replay/replay.h"
 
 using namespace llvm;
 
 namespace ebb::checkpoint {
 namespace {
 
-/// Functions that read through their first parameters.
-struct Readers {
-  const Routine &Announcement;
+/// What a function reads through each of its first parameters.
+struct Reader {
+  enum Kind { Bytes, Text, Type, Tree } What;
   unsigned Pointers;
   /// The parameter that gives the most bytes. Zero if none does.
   unsigned Limit;
-  StringLiteral Names;
 };
 
-// clang-format off
-constexpr Readers Table[] = {
-    {routines::will_read,      1, 1, "_ZSt11_Hash_bytesPKvmm _ZSt15_Fnv_hash_bytesPKvmm"},
-    {routines::will_read,      1, 2, "memchr memrchr"},
-    {routines::will_read,      2, 2, "memcmp bcmp"},
-    {routines::will_read_text, 1, 0, "strlen strchr strrchr strchrnul atoi atol atoll atof strtod "
-                                     "strtof strtold strtol strtoll strtoul strtoull"},
-    {routines::will_read_text, 1, 1, "strnlen"},
-    {routines::will_read_text, 2, 0, "strcmp strcasecmp strcoll strstr strcasestr strspn strcspn "
-                                     "strpbrk"},
-    {routines::will_read_text, 2, 2, "strncmp strncasecmp"},
-    {routines::will_read_type, 1, 0, "__dynamic_cast"},
-    {routines::will_read_tree, 1, 0, "_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base "
-                                     "_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base "
-                                     "_ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base "
-                                     "_ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base"}};
-// clang-format on
+constexpr NameTable<Reader>::Row Readers[] = {
+    {{Reader::Bytes, 1, 1}, "_ZSt11_Hash_bytesPKvmm _ZSt15_Fnv_hash_bytesPKvmm"},
+    {{Reader::Bytes, 1, 2}, "memrchr"},
+    {{Reader::Bytes, 2, 2}, "memcmp bcmp"},
+    {{Reader::Text, 1, 0},
+     "strlen strchr strrchr strchrnul ato{i,l,ll,f} strto{d,f,ld,l,ll,ul,ull}"},
+    {{Reader::Text, 1, 1}, "strnlen"},
+    {{Reader::Text, 2, 0}, "strcmp strcasecmp strcoll strstr strcasestr strspn strcspn strpbrk"},
+    {{Reader::Text, 2, 2}, "strncmp strncasecmp"},
+    {{Reader::Type, 1, 0}, "__dynamic_cast"},
+    {{Reader::Tree, 1, 0}, "_ZSt18_Rb_tree_{in,de}crementP{,K}St18_Rb_tree_node_base"}};
 
-void announce(CallBase &Call, const Readers &Row) {
+void announce(CallBase &Call, const Reader &Row) {
   IRBuilder<> B(&Call);
-  FunctionCallee Callee = declare(*Call.getModule(), Row.Announcement);
   Value *Limit = Row.Limit ? Call.getArgOperand(Row.Limit) : B.getInt64(INT64_MAX);
-  for (unsigned I = 0; I != Row.Pointers; ++I)
-    B.CreateCall(Callee, ArrayRef<Value *>({Call.getArgOperand(I), Limit})
-                             .take_front(Callee.getFunctionType()->getNumParams()));
+  for (Value *Pointer : make_range(Call.arg_begin(), Call.arg_begin() + Row.Pointers))
+    Row.What == Reader::Bytes  ? EBB_EMIT(B, __ebb_will_read, Pointer, Limit)
+    : Row.What == Reader::Text ? EBB_EMIT(B, __ebb_will_read_text, Pointer, Limit)
+    : Row.What == Reader::Type ? EBB_EMIT(B, __ebb_will_read_type, Pointer)
+                               : EBB_EMIT(B, __ebb_will_read_tree, Pointer);
 }
 
 } // namespace
 
 void announceForeignReads(Function &F) {
-  for (Instruction &I : instructions(F)) {
-    StringRef Name = calleeName(I);
+  static const NameTable<Reader> Table{Readers};
+  for (CallBase *Call : callsIn(F)) {
+    StringRef Name = calleeName(*Call);
     Name.consume_front("__isoc23_");
-    for (const Readers &Row : Table)
-      if (!Name.empty() && is_contained(split(Row.Names, ' '), Name))
-        announce(cast<CallBase>(I), Row);
+    if (const Reader *Row = Table.find(Name))
+      announce(*Call, *Row);
   }
 }
 

@@ -40,8 +40,7 @@ static void interpose(Module &M, StringRef Symbol, FunctionType *Signature) {
 
 bool guardFrees(Module &M) {
   auto Uses = [&](StringRef Name) { return M.getFunction(Name) != nullptr; };
-  if (!Uses("ebb_record") ||
-      (!Uses(checkpoint::routines::run_loop.Name) && !Uses("ebb_push_forward")))
+  if (!Uses("ebb_record") || (!Uses(checkpoint::RunLoop) && !Uses("ebb_push_forward")))
     return false;
 #define EBB_HEAP_FUNCTION(Symbol, Name, Frees, Result, Parameters)                                 \
   if (Frees)                                                                                       \

@@ -25,7 +25,7 @@ abi::Marker markerOf(const Instruction &I) {
       .Case("ebb_checkpoint_periodic", abi::Marker::Periodic)
       .Case("ebb_checkpoint_within", abi::Marker::Within)
       .Case("ebb_fixed_point", abi::Marker::FixedPoint)
-      .Case(routines::fixed_point_ahead.Name, abi::Marker::FixedPoint)
+      .Case(FixedPointAhead, abi::Marker::FixedPoint)
       .Default(abi::Marker::None);
 }
 
@@ -70,7 +70,7 @@ static void countIterations(CallInst &Marker, Loop &L, const DominatorTree &Domi
       continue;
     B.SetInsertPoint(Exit, Exit->getFirstInsertionPt());
     B.SetCurrentDebugLocation(Marker.getDebugLoc());
-    CallInst *Check = emitCall(B, routines::check_iterations, {Counted(), B.getInt32(Conditional)});
+    CallInst *Check = EBB_EMIT(B, __ebb_check_iterations, Counted(), B.getInt32(Conditional));
     makeUnobtrusive(*Check->getCalledFunction());
   }
 }
@@ -97,7 +97,7 @@ static void guardAgainstNoIteration(CallInst &Marker, Loop &L, const DominatorTr
     return countIterations(Marker, L, Dominators);
   IRBuilder<> B(L.getHeader(), L.getHeader()->getFirstInsertionPt());
   B.SetCurrentDebugLocation(Marker.getDebugLoc());
-  protect(*emitCall(B, routines::fixed_point_ahead, ConstantFP::getZero(B.getDoubleTy())));
+  protect(*EBB_EMIT(B, __ebb_fixed_point_ahead, ConstantFP::getZero(B.getDoubleTy())));
 }
 
 bool protectMarkers(Function &F) {

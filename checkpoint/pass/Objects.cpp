@@ -24,9 +24,8 @@ static void replace(Instruction &Old, Value *New) {
 static Value *emitObjectLike(IRBuilderBase &B, AllocaInst &Object, Value *Newest) {
   uint64_t Element = Object.getDataLayout().getTypeAllocSize(Object.getAllocatedType());
   Value *Count = B.CreateZExtOrTrunc(Object.getArraySize(), B.getInt64Ty());
-  CallInst *Pushed = emitCall(
-      B, routines::push_object,
-      {Newest, B.CreateMul(Count, B.getInt64(Element)), B.getInt64(Object.getAlign().value())});
+  CallInst *Pushed = EBB_EMIT(B, __ebb_push_object, Newest, B.CreateMul(Count, B.getInt64(Element)),
+                              B.getInt64(Object.getAlign().value()));
   Pushed->addRetAttr(Attribute::NoAlias);
   Pushed->addRetAttr(Attribute::getWithAlignment(B.getContext(), Object.getAlign()));
   Pushed->takeName(&Object);
@@ -56,11 +55,11 @@ void moveToHeap(Function &F, Objects Which) {
     } else if (ID == Intrinsic::stacksave) {
       replace(*I, Newest());
     } else if (ID == Intrinsic::stackrestore) {
-      emitCall(B, routines::pop_objects, {Newest(), I->getOperand(0)});
+      EBB_EMIT(B, __ebb_pop_objects, Newest(), I->getOperand(0));
       B.CreateStore(I->getOperand(0), Head);
       I->eraseFromParent();
     } else if (isa<ReturnInst, ResumeInst>(I)) {
-      emitCall(B, routines::pop_objects, {Newest(), None});
+      EBB_EMIT(B, __ebb_pop_objects, Newest(), None);
     } else if (Which == Objects::All && I->isLifetimeStartOrEnd()) {
       I->eraseFromParent();
     }

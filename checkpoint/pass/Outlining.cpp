@@ -17,7 +17,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "checkpoint/pass/Rewrites.h"
-#include "core/program/Calls.h"
 #include "core/support/Diagnostics.h"
 
 #include "llvm/Analysis/InstructionSimplify.h"
@@ -134,6 +133,12 @@ private:
     return B.CreateLoad(Like.getType(), field(B, Offset), Like.getName());
   }
 
+  FunctionCallee declareRethrow() const {
+    FunctionCallee Rethrow = EBB_DECLARE(*F.getParent(), __ebb_rethrow_from_loop);
+    cast<Function>(Rethrow.getCallee())->setDoesNotReturn();
+    return Rethrow;
+  }
+
   /// Moves a test at the top to the bottom, so that there is no last step that only tests.
   void rotate() {
     constexpr unsigned LongestTest = 100;
@@ -161,7 +166,7 @@ private:
         Value *Argument = I.getOperand(0);
         store(B.getInt64(int64_t(markerOf(I))), offsetof(abi::LoopHeader, marker), &I);
         if (markerOf(I) == abi::Marker::FixedPoint) {
-          if (calleeName(I) != routines::fixed_point_ahead.Name)
+          if (calleeName(I) != FixedPointAhead)
             store(Argument, offsetof(abi::LoopHeader, tolerance), &I);
           AnyFixedPoint = true;
         } else {
@@ -226,7 +231,7 @@ private:
     BasicBlock *Never = BasicBlock::Create(Context, "", &F);
     BasicBlock *Rethrow = BasicBlock::Create(Context, "loop.rethrow", &F, &Rest);
     B.SetInsertPoint(Rethrow);
-    B.CreateInvoke(declare(*F.getParent(), routines::rethrow_from_loop), Never, &Rest);
+    B.CreateInvoke(declareRethrow(), Never, &Rest);
     B.SetInsertPoint(Never);
     B.CreateUnreachable();
     return *Rethrow;
@@ -371,7 +376,7 @@ private:
     B.SetCurrentDebugLocation(Place);
     B.CreateMemSet(Record, B.getInt8(0), FirstField, RecordAlignment);
     Step.addFnAttr(StepAttribute);
-    emitCall(B, routines::run_loop, {&Step, Record, B.getInt32(to_underlying(Kind))});
+    EBB_EMIT(B, __ebb_run_loop, &Step, Record, B.getInt32(to_underlying(Kind)));
     BasicBlock *Thrown = BasicBlock::Create(Context, "loop.thrown", &F);
     SwitchInst *Switch = B.CreateSwitch(B.CreateLoad(B.getInt64Ty(), field(B, ExitField)), Thrown);
     for (auto [Index, Continuation] : enumerate(Continuations))
@@ -379,7 +384,7 @@ private:
     Start->eraseFromParent();
     B.SetInsertPoint(Thrown);
     if (!F.doesNotThrow())
-      emitCall(B, routines::rethrow_from_loop);
+      B.CreateCall(declareRethrow());
     B.CreateUnreachable();
   }
 

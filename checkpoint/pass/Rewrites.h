@@ -1,29 +1,16 @@
 //===- Rewrites.h - The parts of the checkpoint handler -------------------===//
 
-#ifndef EBB_CHECKPOINT_REWRITES_H
-#define EBB_CHECKPOINT_REWRITES_H
+#ifndef EBB_CHECKPOINT_PASS_REWRITES_H
+#define EBB_CHECKPOINT_PASS_REWRITES_H
 
 #include "checkpoint/runtime/abi.h"
+#include "core/program/Calls.h"
 #include "core/support/LoopAnalyses.h"
-#include "core/support/Runtime.h"
 
 namespace ebb::checkpoint {
 
-/// A function of checkpoint/runtime/abi.def.
-struct Routine {
-  llvm::StringLiteral Name;
-  llvm::FunctionCallee (*Declare)(llvm::Module &, llvm::StringRef Name);
-};
-
-namespace routines {
-#define EBB_CHECKPOINT_FUNCTION(Result, Name, Parameters, HasReverse)                              \
-  inline constexpr Routine Name = {"__ebb_" #Name, declareRuntimeFunction<Result Parameters>};
-#include "checkpoint/runtime/abi.def"
-} // namespace routines
-
-llvm::FunctionCallee declare(llvm::Module &M, const Routine &Which);
-llvm::CallInst *emitCall(llvm::IRBuilderBase &B, const Routine &Which,
-                         llvm::ArrayRef<llvm::Value *> Arguments = {});
+constexpr llvm::StringLiteral RunLoop = "__ebb_run_loop",
+                              FixedPointAhead = "__ebb_fixed_point_ahead";
 
 /// Empty unless the instruction is a direct call.
 llvm::StringRef calleeName(const llvm::Instruction &I);

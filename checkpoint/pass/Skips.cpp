@@ -83,7 +83,7 @@ struct Skip {
     DomTreeUpdater Updater(Analyses.Dominators, DomTreeUpdater::UpdateStrategy::Eager);
     B.SetInsertPoint(
         SplitBlockAndInsertIfThen(Asks, Before, false, nullptr, &Updater, &Analyses.Loops));
-    CallInst *Question = emitCall(B, routines::overrules_skip);
+    CallInst *Question = EBB_EMIT(B, __ebb_overrules_skip);
     Question->setOnlyAccessesInaccessibleMemory();
     Question->addFnAttr(Attribute::WillReturn);
     Value *Answer = Outcome ? B.CreateIsNull(Question) : B.CreateIsNotNull(Question);
@@ -253,8 +253,7 @@ bool skipsWholeUpdate(BranchInst &Branch, bool Outcome, LoopAnalyses &Analyses) 
   };
   BasicBlock *Idle = Branch.getSuccessor(!Outcome), *Busy = Branch.getSuccessor(Outcome);
   auto Asks = [](BasicBlock *Block) {
-    return any_of(*Block,
-                  [](Instruction &I) { return calleeName(I) == routines::overrules_skip.Name; });
+    return any_of(*Block, [](Instruction &I) { return calleeName(I) == "__ebb_overrules_skip"; });
   };
   return none_of(depth_first(Test), Asks) && any_of(inverse_depth_first(Test), Sweeps) &&
          any_of(depth_first(Busy), Sweeps) && none_of(depth_first(Idle), Sweeps) &&
@@ -337,7 +336,7 @@ bool refuseBypasses(Function &F) {
   for (const Skip &Bypass : Bypasses) {
     IRBuilder<> B(cast<Instruction>(Bypass.Condition->getUser()));
     Value *Enters = B.CreateICmpNE(*Bypass.Condition, B.getInt1(Bypass.Outcome));
-    emitCall(B, routines::check_iterations, {B.CreateZExt(Enters, B.getInt64Ty()), B.getInt32(0)});
+    EBB_EMIT(B, __ebb_check_iterations, B.CreateZExt(Enters, B.getInt64Ty()), B.getInt32(0));
   }
   return !Bypasses.empty();
 }

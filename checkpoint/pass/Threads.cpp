@@ -8,6 +8,7 @@
 
 #include "checkpoint/pass/Rewrites.h"
 #include "core/CallHandler.h"
+#include "runtime/replay/checksum.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
@@ -49,7 +50,7 @@ private:
     auto Perhaps = [&](Function &F) {
       return std::min(kindOf(&F), LoopKind::FixedPointPerhapsWithBarrier);
     };
-    if (calleeName(Call) == routines::run_loop.Name)
+    if (calleeName(Call) == RunLoop)
       return Perhaps(*cast<Function>(Call.getArgOperand(0)));
     if (Function *Callee = Call.getCalledFunction())
       return kindOf(Callee);
@@ -94,9 +95,9 @@ bool addsInAnyOrder(const Instruction &I) {
   return Name.contains_insensitive("mpi_") && mentions(Name, "ccumulate etch_and_op");
 }
 
-void emitNote(Instruction &Before, const Routine &Which) {
+void emitNote(Instruction &Before, FunctionCallee Note) {
   IRBuilder<> B(&Before);
-  CallInst *Call = emitCall(B, Which);
+  CallInst *Call = emitEffect(B, Note, {});
   Call->setOnlyAccessesInaccessibleMemory();
   Call->addFnAttr(Attribute::WillReturn);
 }
@@ -115,12 +116,13 @@ LoopKind classifyFixedPoint(const Loop &L, const DominatorTree &Dominators) {
 void announceSynchronization(Function &F) {
   for (Instruction &I : instructions(F))
     if (synchronizes(I))
-      emitNote(I, routines::will_synchronize);
+      emitNote(I, EBB_DECLARE(*F.getParent(), __ebb_will_synchronize));
 }
 
 void announceUnorderedSums(Function &F) {
   if (any_of(instructions(F), addsInAnyOrder))
-    emitNote(*F.front().getFirstNonPHIOrDbgOrAlloca(), routines::note_unordered_sums);
+    emitNote(*F.front().getFirstNonPHIOrDbgOrAlloca(),
+             EBB_DECLARE(*F.getParent(), __ebb_note_unordered_sums));
 }
 
 } // namespace ebb::checkpoint

@@ -1,5 +1,5 @@
-// The announcements that only generated code makes. See abi.def.
-#include "checkpoint/runtime/interface.h"
+// The announcements that only generated code makes. See abi.h.
+#include "checkpoint/runtime/abi.h"
 #include "runtime/replay/replay.h"
 #include "runtime/replay/state.h"
 #include "runtime/replay/tables.h"

@@ -1,7 +1,7 @@
 // A marked loop as the program wrote it, and how a team of threads runs one. This file knows no
 // OpenMP: the library that makes the team provides the Teammates.
-#ifndef EBB_RUNTIME_CHECKPOINT_BODY_H
-#define EBB_RUNTIME_CHECKPOINT_BODY_H
+#ifndef EBB_CHECKPOINT_RUNTIME_BODY_H
+#define EBB_CHECKPOINT_RUNTIME_BODY_H
 
 #include "checkpoint/runtime/abi.h"
 

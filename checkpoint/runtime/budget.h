@@ -1,6 +1,6 @@
 // The schedule that fits a budget of bytes, from what a loop has been measured to need.
-#ifndef EBB_RUNTIME_CHECKPOINT_BUDGET_H
-#define EBB_RUNTIME_CHECKPOINT_BUDGET_H
+#ifndef EBB_CHECKPOINT_RUNTIME_BUDGET_H
+#define EBB_CHECKPOINT_RUNTIME_BUDGET_H
 
 #include "checkpoint/runtime/schedule.h"
 

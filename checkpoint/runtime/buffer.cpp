@@ -1,6 +1,7 @@
 #include "checkpoint/runtime/buffer.h"
 
 #include "runtime/support/error.h"
+#include "runtime/support/lasting.h"
 #include "runtime/support/mappings.h"
 #include "runtime/support/settings.h"
 
@@ -70,11 +71,7 @@ private:
   size_t idleBytes = 0;
 };
 
-/// Never destroyed, since a static object's destructor may ask for a gradient.
-BufferPool &pool() {
-  static auto *instance = new BufferPool;
-  return *instance;
-}
+BufferPool &pool() { return lasting<BufferPool>(); }
 
 } // namespace
 

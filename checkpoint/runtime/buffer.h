@@ -1,7 +1,7 @@
 // Memory for snapshots. Like the tape's it is reused, by later requests too, because a page fault
 // costs more than copying the page. The pool never holds more than was in use at one time.
-#ifndef EBB_RUNTIME_CHECKPOINT_BUFFER_H
-#define EBB_RUNTIME_CHECKPOINT_BUFFER_H
+#ifndef EBB_CHECKPOINT_RUNTIME_BUFFER_H
+#define EBB_CHECKPOINT_RUNTIME_BUFFER_H
 
 #include <memory>
 #include <span>

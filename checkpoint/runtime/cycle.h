@@ -2,8 +2,8 @@
 // buffers may take turns, and some work may be done only every so often. A *cycle* is a stretch of
 // whole iterations that does all the work, and at both of whose ends each address means what it
 // means at the start of the last iteration. Derivatives can then go round it again and again.
-#ifndef EBB_RUNTIME_CHECKPOINT_CYCLE_H
-#define EBB_RUNTIME_CHECKPOINT_CYCLE_H
+#ifndef EBB_CHECKPOINT_RUNTIME_CYCLE_H
+#define EBB_CHECKPOINT_RUNTIME_CYCLE_H
 
 #include "checkpoint/runtime/iterations.h"
 

@@ -8,8 +8,8 @@
 //
 // The last iteration then leads from the limit out of the loop. Nothing but its tape and that of
 // the cycle outlives the loop, and memory is left as the first run left it.
-#ifndef EBB_RUNTIME_CHECKPOINT_FIXED_POINT_H
-#define EBB_RUNTIME_CHECKPOINT_FIXED_POINT_H
+#ifndef EBB_CHECKPOINT_RUNTIME_FIXED_POINT_H
+#define EBB_CHECKPOINT_RUNTIME_FIXED_POINT_H
 
 #include "checkpoint/runtime/steps.h"
 

@@ -1,8 +1,8 @@
 // The derivatives of a fixed point's state as they go round its cycle, and how far they have come.
 // The reals of a state may be in any units, so each is measured against its own largest derivative.
 // Other reals only serve to tell what is too small to matter.
-#ifndef EBB_RUNTIME_CHECKPOINT_ITERATES_H
-#define EBB_RUNTIME_CHECKPOINT_ITERATES_H
+#ifndef EBB_CHECKPOINT_RUNTIME_ITERATES_H
+#define EBB_CHECKPOINT_RUNTIME_ITERATES_H
 
 #include "runtime/replay/peers.h"
 #include "runtime/tape/request.h"

@@ -4,8 +4,8 @@
 // The last iteration leaves the loop, perhaps halfway. All before it are *whole*: they lead from
 // one iterate to the next. If there are too few of those, further whole iterations are rehearsed
 // (rehearsal.h). They are numbered from `last` on, since they stand in its place.
-#ifndef EBB_RUNTIME_CHECKPOINT_ITERATIONS_H
-#define EBB_RUNTIME_CHECKPOINT_ITERATIONS_H
+#ifndef EBB_CHECKPOINT_RUNTIME_ITERATIONS_H
+#define EBB_CHECKPOINT_RUNTIME_ITERATIONS_H
 
 #include "checkpoint/runtime/steps.h"
 #include "runtime/replay/rehearsal.h"

@@ -1,8 +1,8 @@
 // The markers of ebb.h, and the call that takes the place of their loop.
 #include "ebb/ebb.h"
 
+#include "checkpoint/runtime/abi.h"
 #include "checkpoint/runtime/fixed_point.h"
-#include "checkpoint/runtime/interface.h"
 #include "checkpoint/runtime/loop.h"
 #include "runtime/replay/rehearsal.h"
 #include "runtime/replay/replay.h"

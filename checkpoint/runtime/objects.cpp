@@ -1,7 +1,7 @@
 // The stack objects of the functions that are live at a marked loop. A replay runs long after those
 // functions have returned, and must find their objects where the first run did, so these go on the
 // heap. Each is preceded by a link to the function's previous one.
-#include "checkpoint/runtime/interface.h"
+#include "checkpoint/runtime/abi.h"
 #include "runtime/replay/heap.h"
 #include "runtime/replay/replay.h"
 #include "runtime/support/error.h"

@@ -1,7 +1,7 @@
 // Tells the user how far a marked loop has got, and at last what it took. Unasked, it speaks only
 // on a terminal, and only of a loop that is slow.
-#ifndef EBB_RUNTIME_CHECKPOINT_PROGRESS_H
-#define EBB_RUNTIME_CHECKPOINT_PROGRESS_H
+#ifndef EBB_CHECKPOINT_RUNTIME_PROGRESS_H
+#define EBB_CHECKPOINT_RUNTIME_PROGRESS_H
 
 #include <chrono>
 #include <optional>

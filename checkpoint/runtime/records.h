@@ -1,7 +1,7 @@
 // The replay logs' records of consecutive steps. Most steps repeat one of the last few records, and
 // then take next to no memory.
-#ifndef EBB_RUNTIME_CHECKPOINT_RECORDS_H
-#define EBB_RUNTIME_CHECKPOINT_RECORDS_H
+#ifndef EBB_CHECKPOINT_RUNTIME_RECORDS_H
+#define EBB_CHECKPOINT_RUNTIME_RECORDS_H
 
 #include "checkpoint/runtime/schedule.h"
 

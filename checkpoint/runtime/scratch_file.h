@@ -1,7 +1,7 @@
 // A file for snapshots. It has no name, so it goes with the process however that ends, and ranks
 // that share a directory cannot meet.
-#ifndef EBB_RUNTIME_CHECKPOINT_SCRATCH_FILE_H
-#define EBB_RUNTIME_CHECKPOINT_SCRATCH_FILE_H
+#ifndef EBB_CHECKPOINT_RUNTIME_SCRATCH_FILE_H
+#define EBB_CHECKPOINT_RUNTIME_SCRATCH_FILE_H
 
 #include <cstdint>
 #include <map>

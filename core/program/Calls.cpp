@@ -4,7 +4,6 @@
 
 #include "core/support/Diagnostics.h"
 #include "core/support/LLVMVersions.h"
-#include "core/support/Runtime.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -24,7 +23,30 @@ SmallVector<CallBase *> callsIn(Function &F) {
   return Calls;
 }
 
-static AllocaInst *createStackSlot(Function &F, Type *T, MaybeAlign Least = {}) {
+SmallVector<CallBase *> callsOf(const Module &M, const Twine &Name) {
+  SmallVector<CallBase *> Calls;
+  if (Function *F = M.getFunction(Name.str()))
+    for (Use &U : F->uses())
+      if (auto *Call = dyn_cast<CallBase>(U.getUser()); Call && Call->isCallee(&U))
+        Calls.push_back(Call);
+  return Calls;
+}
+
+Function *calleeOf(const CallBase &Call) {
+  return dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
+StringRef declaredName(const CallBase &Call) {
+  const Function *Callee = calleeOf(Call);
+  return Callee && Callee->isDeclaration() ? Callee->getName() : "";
+}
+
+CallInst *emitEffect(IRBuilderBase &B, FunctionCallee Callee, ArrayRef<Value *> Arguments) {
+  cast<Function>(Callee.getCallee())->setDoesNotThrow();
+  return B.CreateCall(Callee, Arguments);
+}
+
+AllocaInst *createStackSlot(Function &F, Type *T, MaybeAlign Least) {
   AllocaInst *Slot = IRBuilder<>(&*F.getEntryBlock().begin()).CreateAlloca(T);
   Slot->setAlignment(std::max(Slot->getAlign(), Least.valueOrOne()));
   return Slot;
@@ -146,6 +168,14 @@ CallBase &createCallLike(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *>
   return *New;
 }
 
+CallBase &replaceCall(CallBase &Old, FunctionCallee Callee, ArrayRef<Value *> Arguments) {
+  CallBase &New = createCallLike(Old, Callee, Arguments);
+  if (!Old.use_empty())
+    Old.replaceAllUsesWith(&New);
+  Old.eraseFromParent();
+  return New;
+}
+
 /// Stores a call's variadic arguments as they would lie on the stack.
 static Value *spillVariadicArguments(CallBase &Call) {
   const DataLayout &DL = Call.getDataLayout();
@@ -173,10 +203,7 @@ CallBase &callClone(CallBase &Call, Function &Clone) {
                                  Call.arg_begin() + Call.getFunctionType()->getNumParams());
   if (Call.getFunctionType()->isVarArg())
     Arguments.push_back(spillVariadicArguments(Call));
-  CallBase &New = createCallLike(Call, &Clone, Arguments);
-  Call.replaceAllUsesWith(&New);
-  Call.eraseFromParent();
-  return New;
+  return replaceCall(Call, &Clone, Arguments);
 }
 
 static StructType *packTypeOf(FunctionType *Signature) {

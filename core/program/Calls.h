@@ -4,25 +4,35 @@
 // so their derivatives would stay behind. Clones do both in plain IR. An indirect call goes through
 // the runtime, with its arguments in a pack (see abi::Entry).
 //
+// LLVM's ExpandVariadics would do the same for variadic calls, but it knows no x86-64 va_list, and
+// leaves a module for that target as it is.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_PROGRAM_CALLS_H
 #define EBB_CORE_PROGRAM_CALLS_H
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/SmallVector.h"
+#include "core/support/Runtime.h"
 
-namespace llvm {
-class CallBase;
-class Function;
-class FunctionCallee;
-class Value;
-} // namespace llvm
+/// Emits the call of a runtime function that does not throw, by its C++ declaration.
+#define EBB_EMIT(Builder, Name, ...)                                                               \
+  emitEffect(Builder, EBB_DECLARE(*(Builder).GetInsertBlock()->getModule(), Name), {__VA_ARGS__})
 
 namespace ebb {
 
 /// The calls of a function, as a list that stays valid while the function changes.
 llvm::SmallVector<llvm::CallBase *> callsIn(llvm::Function &F);
+/// The same for the calls of the function with this name.
+llvm::SmallVector<llvm::CallBase *> callsOf(const llvm::Module &M, const llvm::Twine &Name);
+
+/// The function that a call names, even if it calls it by another type. Null if it is indirect.
+llvm::Function *calleeOf(const llvm::CallBase &Call);
+/// The name of that function if it has no source, and otherwise empty.
+llvm::StringRef declaredName(const llvm::CallBase &Call);
+
+llvm::CallInst *emitEffect(llvm::IRBuilderBase &B, llvm::FunctionCallee Callee,
+                           llvm::ArrayRef<llvm::Value *> Arguments);
+llvm::AllocaInst *createStackSlot(llvm::Function &F, llvm::Type *T, llvm::MaybeAlign Least = {});
 
 /// The body of a clone: an internal function that copies its by-value arguments itself, and that
 /// takes a pointer to its variadic arguments as a last parameter.
@@ -43,6 +53,9 @@ llvm::CallBase &callThroughRuntime(llvm::CallBase &Call);
 /// Inserts a call or an invoke like `Old`, before it, with no attributes but its place.
 llvm::CallBase &createCallLike(llvm::CallBase &Old, llvm::FunctionCallee Callee,
                                llvm::ArrayRef<llvm::Value *> Arguments);
+/// The same, and erases `Old`.
+llvm::CallBase &replaceCall(llvm::CallBase &Old, llvm::FunctionCallee Callee,
+                            llvm::ArrayRef<llvm::Value *> Arguments);
 
 /// Forgets what a function's attributes say about its effects, which its variants do not share.
 void dropEffectAttributes(llvm::Function &F);

@@ -13,7 +13,8 @@ namespace fs = std::filesystem;
 namespace ebb::launcher {
 namespace {
 
-/// MPICH's wrappers are scripts that let a variable such as MPICH_CC name the compiler.
+/// MPICH's wrappers are scripts that let a variable such as MPICH_CC name the compiler. Nothing
+/// else tells them from Open MPI's: both go by the same names, and `-show` may print just -lmpi.
 bool isMpichWrapper(const std::string &Name) {
   std::ifstream Script(findProgram(Name));
   for (std::string Line; std::getline(Script, Line);)

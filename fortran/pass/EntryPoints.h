@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_FORTRAN_ENTRYPOINTS_H
-#define EBB_FORTRAN_ENTRYPOINTS_H
+#ifndef EBB_FORTRAN_PASS_ENTRYPOINTS_H
+#define EBB_FORTRAN_PASS_ENTRYPOINTS_H
 
 #include "llvm/ADT/StringRef.h"
 

@@ -10,11 +10,7 @@
 
 #include "fortran/pass/FortranHandler.h"
 
-#include "core/support/Diagnostics.h"
-#include "core/support/Runtime.h"
 #include "fortran/pass/EntryPoints.h"
-#include "fortran/pass/Subscripts.h"
-#include "fortran/pass/Trampolines.h"
 #include "fortran/runtime/input.h"
 #include "fortran/runtime/repeated.h"
 #include "libraries/pass/Effects.h"
@@ -33,28 +29,21 @@ void emitExpectation(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
   if (Each.Kind == Operand::None)
     return;
   Value *Target = Call.getArgOperand(Each.Argument);
-  switch (Each.Kind) {
-  case Operand::Bytes:
-    EBB_EMIT(B, __ebb_fortran_expect_bytes, Target, B.getInt64(Each.Size));
-    return;
-  case Operand::Counted:
-    EBB_EMIT(B, __ebb_fortran_expect_bytes, Target,
-             B.CreateZExt(Call.getArgOperand(Each.Argument + 1), B.getInt64Ty()));
-    return;
-  case Operand::Real:
-  case Operand::Complex:
-    EBB_EMIT(B, __ebb_fortran_expect_reals, Target, B.getInt64(Each.Kind == Operand::Real ? 1 : 2),
-             B.getInt64(Each.Size));
-    return;
-  case Operand::Array:
+  auto Expect = [&](Value *Bytes, unsigned RealBytes) {
+    EBB_EMIT(B, __ebb_fortran_expect, Target, Bytes, B.getInt64(RealBytes));
+  };
+  if (Each.Kind == Operand::Bytes)
+    Expect(B.getInt64(Each.Size), 0);
+  else if (Each.Kind == Operand::Counted)
+    Expect(B.CreateZExt(Call.getArgOperand(Each.Argument + 1), B.getInt64Ty()), 0);
+  else if (Each.Kind == Operand::Real || Each.Kind == Operand::Complex)
+    Expect(B.getInt64(Each.Kind == Operand::Real ? Each.Size : 2 * Each.Size), Each.Size);
+  else if (Each.Kind == Operand::Array)
     EBB_EMIT(B, __ebb_fortran_expect_array, Target);
-    return;
-  case Operand::Namelist:
+  else if (Each.Kind == Operand::Namelist)
     EBB_EMIT(B, __ebb_fortran_expect_namelist, Target);
-    return;
-  default:
+  else
     EBB_EMIT(B, __ebb_fortran_expect_no_defined_input, Target);
-  }
 }
 
 void announceRead(IRBuilderBase &B, CallBase &Call, const Operand &Each) {
@@ -93,12 +82,6 @@ void spellOutInput(CallInst &Call, const EntryPoint &Row, Mode Direction) {
   spellOut(Call, {.Once = true, .Writes = {}}, Direction);
 }
 
-/// flang declares a function that returns nothing as returning an empty struct.
-bool canStandIn(const Function &StandIn, const CallInst &Call) {
-  return StandIn.getFunctionType()->params() == Call.getFunctionType()->params() &&
-         (StandIn.getReturnType() == Call.getType() || Call.use_empty());
-}
-
 class FortranHandler final : public CallHandler {
 public:
   bool protect(Module &M) override {
@@ -119,13 +102,12 @@ public:
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
-    Function *Callee = calleeOf(Call);
-    StringRef Name = Callee ? Callee->getName() : "";
+    StringRef Name = declaredName(Call);
     if (Name.consume_front(OriginalPrefix))
       return CallRule::swapFor(Name, /*HasReverse=*/false);
     if (Name.starts_with("__ebb_fortran_"))
       return CallRule::swapFor("", /*HasReverse=*/Name == "__ebb_fortran_close_input");
-    if (Name.starts_with(RuntimePrefix) && Callee->isDeclaration())
+    if (Name.starts_with(RuntimePrefix))
       return CallRule::refuse("this part of Fortran's runtime library is not supported. Write the "
                               "intrinsic as a loop, or use reals of kind 4 or 8.");
     return std::nullopt;
@@ -136,8 +118,7 @@ public:
     SmallVector<std::pair<CallInst *, const EntryPoint *>> Found;
     for (const CloneInfo &Clone : Clones)
       for (CallBase *Call : callsIn(*Clone.Body))
-        if (StringRef Name = calleeOf(*Call) ? calleeOf(*Call)->getName() : "";
-            Name.consume_front(OriginalPrefix))
+        if (StringRef Name = declaredName(*Call); Name.consume_front(OriginalPrefix))
           if (const EntryPoint *Row = findEntryPoint(Name); Row && !Row->isRepeated())
             Found.emplace_back(cast<CallInst>(Call), Row);
     if (!Found.empty())
@@ -168,15 +149,12 @@ private:
     return StandIn && redirect(Call, *StandIn);
   }
 
+  /// flang declares a function that returns nothing as returning an empty struct.
   static bool redirect(CallInst &Call, Function &StandIn) {
-    if (!canStandIn(StandIn, Call))
+    if (StandIn.getFunctionType()->params() != Call.getFunctionType()->params() ||
+        (StandIn.getReturnType() != Call.getType() && !Call.use_empty()))
       return false;
-    CallInst *Replacement =
-        IRBuilder<>(&Call).CreateCall(&StandIn, SmallVector<Value *>(Call.args()));
-    copyPlace(Call, *Replacement);
-    if (!Call.use_empty())
-      Call.replaceAllUsesWith(Replacement);
-    Call.eraseFromParent();
+    replaceCall(Call, &StandIn, SmallVector<Value *>(Call.args()));
     return true;
   }
 
@@ -197,9 +175,8 @@ private:
   /// The descriptor may be part of a checkpointed loop's state, so ebb has to see it being written.
   void updateACopy(CallInst &Call) {
     Function *CopyDescriptor = Source.import(*Call.getModule(), "ebb_fortran_copy_descriptor");
-    IRBuilder<> Entry(&*Call.getFunction()->getEntryBlock().getFirstInsertionPt());
-    Value *Copy =
-        Entry.CreateAlloca(ArrayType::get(Entry.getInt64Ty(), sizeof(LocalDescriptor) / 8));
+    Type *Room = ArrayType::get(Type::getInt64Ty(Call.getContext()), sizeof(LocalDescriptor) / 8);
+    Value *Copy = createStackSlot(*Call.getFunction(), Room);
     Value *Original = Call.getArgOperand(0);
     IRBuilder<>(&Call).CreateCall(CopyDescriptor, {Copy, Original});
     Call.setArgOperand(0, Copy);

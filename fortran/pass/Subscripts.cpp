@@ -1,6 +1,12 @@
 //===- Subscripts.cpp - Subscripts do not overflow ------------------------===//
+//
+// flang 19 lets the `i + 1` of `u(i + 1)` wrap, so LLVM cannot tell that it is the neighbour of
+// `u(i)`. This marks the arithmetic of subscripts as the standard has it, in a module as flang
+// emits it. All other integer arithmetic still wraps.
+//
+//===----------------------------------------------------------------------===//
 
-#include "fortran/pass/Subscripts.h"
+#include "fortran/pass/FortranHandler.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"

@@ -1,8 +1,14 @@
 //===- Trampolines.cpp - Internal procedures as arguments -----------------===//
+//
+// The address of such a procedure is that of a trampoline (fortran/runtime/trampoline.h), which is
+// made at run time and so is in no table of derivatives. An indirect call therefore looks at its
+// target first, and calls the procedure behind a trampoline directly.
+//
+//===----------------------------------------------------------------------===//
 
-#include "fortran/pass/Trampolines.h"
+#include "fortran/pass/FortranHandler.h"
 
-#include "core/support/Runtime.h"
+#include "core/program/Calls.h"
 #include "fortran/runtime/trampoline.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -15,14 +21,6 @@ namespace {
 
 constexpr StringLiteral Guarded = "ebb-no-trampoline";
 
-SmallVector<CallInst *> callsOf(Module &M, Intrinsic::ID ID) {
-  SmallVector<CallInst *> Calls;
-  if (Function *F = M.getFunction(Intrinsic::getName(ID)))
-    for (User *U : F->users())
-      Calls.push_back(cast<CallInst>(U));
-  return Calls;
-}
-
 /// flang passes the host's variables as the last argument.
 bool fits(const Function &Procedure, const CallBase &Call) {
   return Procedure.getReturnType() == Call.getType() &&
@@ -31,7 +29,7 @@ bool fits(const Function &Procedure, const CallBase &Call) {
 
 SmallSetVector<Function *, 4> proceduresFor(CallBase &Call) {
   SmallSetVector<Function *, 4> Procedures;
-  for (CallInst *Init : callsOf(*Call.getModule(), Intrinsic::init_trampoline)) {
+  for (CallBase *Init : callsOf(*Call.getModule(), "llvm.init.trampoline")) {
     auto *Procedure = dyn_cast<Function>(Init->getArgOperand(1));
     if (Procedure && !Procedure->arg_empty() && fits(*Procedure, Call))
       Procedures.insert(Procedure);
@@ -54,23 +52,15 @@ void guard(CallBase &Call, Function &Procedure) {
 
   SmallVector<Value *> Arguments(Call.args());
   Arguments.push_back(Host);
-  B.SetInsertPoint(&Copy);
-  CallBase *Direct;
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Copy))
-    Direct =
-        B.CreateInvoke(&Procedure, Invoke->getNormalDest(), Invoke->getUnwindDest(), Arguments);
-  else
-    Direct = B.CreateCall(&Procedure, Arguments);
-  Direct->setAttributes(Procedure.getAttributes().removeFnAttributes(Call.getContext()));
-  Copy.replaceAllUsesWith(Direct);
-  Copy.eraseFromParent();
+  AttributeList Attributes = Procedure.getAttributes().removeFnAttributes(Call.getContext());
+  replaceCall(Copy, &Procedure, Arguments).setAttributes(Attributes);
 }
 
 } // namespace
 
 bool allowTrampolines(Module &M) {
-  SmallVector<CallInst *> Addresses = callsOf(M, Intrinsic::adjust_trampoline);
-  for (CallInst *Address : Addresses) {
+  SmallVector<CallBase *> Addresses = callsOf(M, "llvm.adjust.trampoline");
+  for (CallBase *Address : Addresses) {
     IRBuilder<> B(Address->getNextNode());
     B.CreateCall(EBB_DECLARE(M, __ebb_fortran_allow_trampoline), Address);
   }

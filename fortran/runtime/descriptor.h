@@ -3,8 +3,8 @@
 //
 // A descriptor is only as long as its rank needs, and the description of its type, if it has one,
 // follows the last dimension. So a Descriptor is only ever a reference: a LocalDescriptor has room.
-#ifndef EBB_RUNTIME_FORTRAN_DESCRIPTOR_H
-#define EBB_RUNTIME_FORTRAN_DESCRIPTOR_H
+#ifndef EBB_FORTRAN_RUNTIME_DESCRIPTOR_H
+#define EBB_FORTRAN_RUNTIME_DESCRIPTOR_H
 
 #include <cstddef>
 #include <cstdint>

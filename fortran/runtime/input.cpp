@@ -60,10 +60,8 @@ void settleReals(Run run, const char *saved) {
 
 void __ebb_fortran_open_input() { openLists.emplace_back(); }
 
-void __ebb_fortran_expect_bytes(char *memory, size_t bytes) { expect({memory, bytes, 0}); }
-
-void __ebb_fortran_expect_reals(char *memory, size_t count, size_t realBytes) {
-  expect({memory, count * realBytes, realBytes});
+void __ebb_fortran_expect(char *memory, size_t bytes, size_t realBytes) {
+  expect({memory, bytes, realBytes});
 }
 
 void __ebb_fortran_expect_array(const Descriptor *array) {

@@ -4,8 +4,8 @@
 // them: what was written no longer has a derivative, and in a replay it comes from the replay log.
 // A read may leave a real alone, at a null value, an error or the end of a file, and that real
 // keeps its derivative. Lists nest, as I/O statements do.
-#ifndef EBB_RUNTIME_FORTRAN_INPUT_H
-#define EBB_RUNTIME_FORTRAN_INPUT_H
+#ifndef EBB_FORTRAN_RUNTIME_INPUT_H
+#define EBB_FORTRAN_RUNTIME_INPUT_H
 
 #include "fortran/runtime/descriptor.h"
 
@@ -32,8 +32,8 @@ struct Namelist {
 // A null address is an absent argument.
 extern "C" {
 void __ebb_fortran_open_input();
-void __ebb_fortran_expect_bytes(char *memory, size_t bytes);
-void __ebb_fortran_expect_reals(char *memory, size_t count, size_t realBytes);
+/// `realBytes` is zero for memory that holds no reals.
+void __ebb_fortran_expect(char *memory, size_t bytes, size_t realBytes);
 void __ebb_fortran_expect_array(const ebb::fortran::Descriptor *array);
 void __ebb_fortran_expect_namelist(const ebb::fortran::Namelist *group);
 void __ebb_fortran_expect_no_defined_input(const ebb::fortran::DefinedIoTable *table);

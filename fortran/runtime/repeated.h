@@ -1,7 +1,7 @@
 // The calls of flang's runtime that a replay makes again. A recording must keep what they read, and
 // nothing that they allocate.
-#ifndef EBB_RUNTIME_FORTRAN_REPEATED_H
-#define EBB_RUNTIME_FORTRAN_REPEATED_H
+#ifndef EBB_FORTRAN_RUNTIME_REPEATED_H
+#define EBB_FORTRAN_RUNTIME_REPEATED_H
 
 #include "fortran/runtime/descriptor.h"
 

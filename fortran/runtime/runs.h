@@ -1,6 +1,6 @@
 // The storage of a variable, in the order in which an I/O statement transfers it.
-#ifndef EBB_RUNTIME_FORTRAN_RUNS_H
-#define EBB_RUNTIME_FORTRAN_RUNS_H
+#ifndef EBB_FORTRAN_RUNTIME_RUNS_H
+#define EBB_FORTRAN_RUNTIME_RUNS_H
 
 #include "fortran/runtime/descriptor.h"
 

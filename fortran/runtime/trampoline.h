@@ -1,7 +1,7 @@
 // An internal procedure that is passed as an argument is a few instructions in its host's frame.
 // They load the address of the host's variables and jump to the procedure.
-#ifndef EBB_RUNTIME_FORTRAN_TRAMPOLINE_H
-#define EBB_RUNTIME_FORTRAN_TRAMPOLINE_H
+#ifndef EBB_FORTRAN_RUNTIME_TRAMPOLINE_H
+#define EBB_FORTRAN_RUNTIME_TRAMPOLINE_H
 
 #include <cstdint>
 

@@ -43,19 +43,106 @@ Turn awaitTurn(int unit) {
   return Turn(own);
 }
 
+[[noreturn]] void refuseDefinedOutput() {
+  fail("an unformatted WRITE may call a user-defined output procedure, whose reals ebb cannot "
+       "follow into the file. Write the components one by one.");
+}
+
 class Statement {
 public:
-  Statement(const Call &begin, const Connection &before, Turn turn);
+  Statement(const Call &begin, const Connection &before, Turn turn)
+      : cookie(*static_cast<void **>(begin.result)), writing(begin.how->verb == Verb::BeginWrite),
+        formatted(begin.how->handleKind != Handle::UnformattedUnit),
+        recordLength(before.recordLength), turn(std::move(turn)) {
+    constexpr size_t RecordHeader = 4;
+    if (formatted && !writing)
+      parsing.emplace();
+    if (begin.how->handleKind == Handle::Memory) {
+      text = {Place::inMemory(begin.pointer(0)), static_cast<size_t>(begin.integer(1))};
+    } else if (begin.how->handleKind == Handle::InternalArray) {
+      const Descriptor &lines = *begin.pointer<Descriptor>(0);
+      char *first = lines.base, *last = lines.element(std::max<Index>(lines.size(), 1) - 1);
+      text = {Place::inMemory(std::min(first, last)),
+              static_cast<size_t>(lines.size() ? std::abs(last - first) + lines.elementBytes : 0)};
+    } else {
+      unit = begin.integer(begin.how->handle);
+      if (!replaying())
+        text.place =
+            before.place(*unit, writing)
+                .after(before.position + (!formatted && before.isSequential) * RecordHeader);
+    }
+  }
 
-  void add(const Call &item);
-  void moveTo(const Call &call);
-  void end();
+  void add(const Call &item) {
+    const Transfer &how = *item.how;
+    if (!formatted) {
+      const bool succeeded = *static_cast<bool *>(item.result);
+      text.place = loggedStretch([&] { return Stretch{text.place, succeeded}; }).place;
+    }
+    if (how.datum == Datum::Array) {
+      const auto *table = how.count == Transfer::Absent ? nullptr : item.pointer<DefinedIoTable>(2);
+      if (!formatted && table && table->count)
+        refuseDefinedOutput();
+      addArray(item.pointer<Descriptor>(how.data));
+    } else if (how.datum == Datum::Namelist) {
+      const auto &group = *item.pointer<Namelist>(how.data);
+      for (const Namelist::Item &each : std::span(group.items, group.count))
+        addArray(each.variable);
+    } else if (how.datum == Datum::Bytes) {
+      addRun({item.pointer(how.data), static_cast<size_t>(item.integer(how.count)), 0, true});
+    } else {
+      auto [real, all] = sizesOf(how.datum);
+      addRun({item.pointer(how.data), all, real});
+      // The imaginary part, which is passed on its own.
+      if (how.count != Transfer::Absent)
+        addRun({item.pointer(how.count), all, real});
+    }
+  }
+
+  void moveTo(const Call &call) {
+    text.place.offset =
+        (call.integer(1) - 1) * (call.how->verb == Verb::SetRecord ? recordLength : 1);
+  }
+
+  void end() {
+    if (!formatted)
+      return;
+    if (unit)
+      text = loggedStretch([&] {
+        if (!text.place.isStored())
+          return Stretch{text.place, 1};
+        uint64_t now = Connection::of(*unit).position;
+        return Stretch{text.place, now - std::min(now, text.place.offset)};
+      });
+    writing ? printing.finish(text) : parsing->finish(text);
+  }
 
   const void *const cookie;
 
 private:
-  void addRun(Run run);
-  void addArray(const Descriptor *array);
+  void addRun(Run run) {
+    if (!run.bytes)
+      return;
+    if (!formatted) {
+      (writing ? noteWritten : noteRead)({text.place, run.bytes}, run.memory, Content::Binary);
+      text.place.offset += run.bytes;
+    } else if (run.realBytes) {
+      writing ? printing.addReals(run.memory, run.bytes, run.realBytes)
+              : parsing->addReals(run.memory, run.bytes);
+    } else if (run.isText) {
+      writing ? printing.addText(run.memory, run.bytes) : parsing->addText(run.memory, run.bytes);
+    }
+  }
+
+  void addArray(const Descriptor *array) {
+    __ebb_fortran_will_read_descriptor(array);
+    forEachRun(
+        array, [&](Run run) { addRun(run); },
+        [&](const DerivedType &type) {
+          if (writing && !formatted && type.special(SpecialBinding::WriteUnformatted))
+            refuseDefinedOutput();
+        });
+  }
 
   const bool writing, formatted;
   std::optional<int> unit;
@@ -72,102 +159,6 @@ thread_local Connection connectionBefore;
 thread_local Turn turnBefore;
 /// They nest if an item calls a function that does I/O itself.
 thread_local std::vector<Statement> statements;
-
-Statement::Statement(const Call &begin, const Connection &before, Turn turn)
-    : cookie(*static_cast<void **>(begin.result)), writing(begin.how->verb == Verb::BeginWrite),
-      formatted(begin.how->handleKind != Handle::UnformattedUnit),
-      recordLength(before.recordLength), turn(std::move(turn)) {
-  constexpr size_t RecordHeader = 4;
-  if (formatted && !writing)
-    parsing.emplace();
-  if (begin.how->handleKind == Handle::Memory) {
-    text = {Place::inMemory(begin.pointer(0)), static_cast<size_t>(begin.integer(1))};
-  } else if (begin.how->handleKind == Handle::InternalArray) {
-    const Descriptor &lines = *begin.pointer<Descriptor>(0);
-    char *first = lines.base, *last = lines.element(std::max<Index>(lines.size(), 1) - 1);
-    text = {Place::inMemory(std::min(first, last)),
-            static_cast<size_t>(lines.size() ? std::abs(last - first) + lines.elementBytes : 0)};
-  } else {
-    unit = begin.integer(begin.how->handle);
-    if (!replaying())
-      text.place = before.place(*unit, writing)
-                       .after(before.position + (!formatted && before.isSequential) * RecordHeader);
-  }
-}
-
-void Statement::moveTo(const Call &call) {
-  text.place.offset =
-      (call.integer(1) - 1) * (call.how->verb == Verb::SetRecord ? recordLength : 1);
-}
-
-void Statement::addRun(Run run) {
-  if (!run.bytes)
-    return;
-  if (!formatted) {
-    (writing ? noteWritten : noteRead)({text.place, run.bytes}, run.memory, Content::Binary);
-    text.place.offset += run.bytes;
-  } else if (run.realBytes) {
-    writing ? printing.addReals(run.memory, run.bytes, run.realBytes)
-            : parsing->addReals(run.memory, run.bytes);
-  } else if (run.isText) {
-    writing ? printing.addText(run.memory, run.bytes) : parsing->addText(run.memory, run.bytes);
-  }
-}
-
-[[noreturn]] void refuseDefinedOutput() {
-  fail("an unformatted WRITE may call a user-defined output procedure, whose reals ebb cannot "
-       "follow "
-       "into the file. Write the components one by one.");
-}
-
-void Statement::addArray(const Descriptor *array) {
-  __ebb_fortran_will_read_descriptor(array);
-  forEachRun(
-      array, [&](Run run) { addRun(run); },
-      [&](const DerivedType &type) {
-        if (writing && !formatted && type.special(SpecialBinding::WriteUnformatted))
-          refuseDefinedOutput();
-      });
-}
-
-void Statement::add(const Call &item) {
-  const Transfer &how = *item.how;
-  if (!formatted) {
-    const bool succeeded = *static_cast<bool *>(item.result);
-    text.place = loggedStretch([&] { return Stretch{text.place, succeeded}; }).place;
-  }
-  if (how.datum == Datum::Array) {
-    const auto *table = how.count == Transfer::Absent ? nullptr : item.pointer<DefinedIoTable>(2);
-    if (!formatted && table && table->count)
-      refuseDefinedOutput();
-    addArray(item.pointer<Descriptor>(how.data));
-  } else if (how.datum == Datum::Namelist) {
-    const auto &group = *item.pointer<Namelist>(how.data);
-    for (const Namelist::Item &each : std::span(group.items, group.count))
-      addArray(each.variable);
-  } else if (how.datum == Datum::Bytes) {
-    addRun({item.pointer(how.data), static_cast<size_t>(item.integer(how.count)), 0, true});
-  } else {
-    auto [real, all] = sizesOf(how.datum);
-    addRun({item.pointer(how.data), all, real});
-    // The imaginary part, which is passed on its own.
-    if (how.count != Transfer::Absent)
-      addRun({item.pointer(how.count), all, real});
-  }
-}
-
-void Statement::end() {
-  if (!formatted)
-    return;
-  if (unit)
-    text = loggedStretch([&] {
-      if (!text.place.isStored())
-        return Stretch{text.place, 1};
-      uint64_t now = Connection::of(*unit).position;
-      return Stretch{text.place, now - std::min(now, text.place.offset)};
-    });
-  writing ? printing.finish(text) : parsing->finish(text);
-}
 
 /// What an intrinsic has just made a copy of.
 thread_local const Descriptor *rearranged;

@@ -1,7 +1,7 @@
 // What an external unit is connected to, and where it stands. The answers come from INQUIRE
 // statements, so no other statement may be under way on the unit.
-#ifndef EBB_RUNTIME_FORTRAN_UNITS_H
-#define EBB_RUNTIME_FORTRAN_UNITS_H
+#ifndef EBB_FORTRAN_RUNTIME_UNITS_H
+#define EBB_FORTRAN_RUNTIME_UNITS_H
 
 #include "libraries/runtime/files/place.h"
 

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "libraries/pass/Assembly.h"
+#include "libraries/pass/Handlers.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,6 +1,11 @@
 //===- Datasets.cpp - Arrays that pass through HDF5 and NetCDF ------------===//
+//
+// These libraries are inactive, so what they read is a constant. That is wrong for an array of
+// reals that the request has written itself (libraries/runtime/files/datasets.cpp).
+//
+//===----------------------------------------------------------------------===//
 
-#include "libraries/pass/Datasets.h"
+#include "libraries/pass/Transfers.h"
 
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/Inactive.h"

@@ -5,8 +5,7 @@
 #include "libraries/runtime/arguments.h"
 #include "libraries/runtime/effects.h"
 
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -63,19 +62,6 @@ Value *emitLoggedResult(IRBuilderBase &B, CallBase &Call, Value *Result) {
   return B.CreateSelect(IsFirst, First, emitLogged(B, Result));
 }
 
-/// Makes a block that is entered only when the call has returned.
-BasicBlock *splitAfter(CallBase &Call) {
-  auto *Invoke = dyn_cast<InvokeInst>(&Call);
-  if (!Invoke)
-    return Call.getParent()->splitBasicBlock(Call.getNextNode());
-  BasicBlock *Next = Invoke->getNormalDest();
-  auto *Returned = BasicBlock::Create(Call.getContext(), "", Call.getFunction(), Next);
-  BranchInst::Create(Next, Returned);
-  Next->replacePhiUsesWith(Call.getParent(), Returned);
-  Invoke->setNormalDest(Returned);
-  return Returned;
-}
-
 /// Lets replays jump over the call. The builder stands at the start of the block after it.
 void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   BasicBlock *Head = Call.getParent(), *First = Head->splitBasicBlock(&Call);
@@ -111,10 +97,6 @@ std::optional<runtime::ArgumentKind> kindOf(const Type *T) {
   }
 }
 
-Value *createSlot(Function &F, Type *T) {
-  return IRBuilder<>(&F.getEntryBlock().front()).CreateAlloca(T);
-}
-
 /// The extension of a sign is arithmetic, and would drop the derivative.
 Value *emitLowestByte(IRBuilderBase &B, Value *Integer) {
   while (auto *Extension = dyn_cast<SExtInst>(Integer))
@@ -127,7 +109,7 @@ Value *emitWord(IRBuilderBase &B, Value *Argument, bool IsUnsigned) {
     return Argument;
   if (Argument->getType()->isIntegerTy())
     Argument = B.CreateIntCast(Argument, B.getInt64Ty(), !IsUnsigned);
-  Value *Copy = createSlot(*B.GetInsertBlock()->getParent(), Argument->getType());
+  Value *Copy = createStackSlot(*B.GetInsertBlock()->getParent(), Argument->getType());
   B.CreateStore(Argument, Copy);
   return Copy;
 }
@@ -135,14 +117,12 @@ Value *emitWord(IRBuilderBase &B, Value *Argument, bool IsUnsigned) {
 } // namespace
 
 void moveAfter(IRBuilderBase &B, CallBase &Call) {
-  BasicBlock *Returned = splitAfter(Call);
+  auto *Invoke = dyn_cast<InvokeInst>(&Call);
+  BasicBlock *Returned =
+      Invoke ? SplitBlockPredecessors(Invoke->getNormalDest(), {Call.getParent()}, "")
+             : Call.getParent()->splitBasicBlock(Call.getNextNode());
   B.SetInsertPoint(Returned, Returned->begin());
   B.SetCurrentDebugLocation(Call.getDebugLoc());
-}
-
-CallInst *emitEffect(IRBuilderBase &B, FunctionCallee Callee, ArrayRef<Value *> Arguments) {
-  cast<Function>(Callee.getCallee())->setDoesNotThrow();
-  return B.CreateCall(Callee, Arguments);
 }
 
 bool isSurrounded(const CallBase &Call) {
@@ -165,7 +145,7 @@ bool bracket(CallBase &Call, const Twine &Stem, Constant *Routine, std::optional
   Function &F = *Call.getFunction();
   IRBuilder<> B(&Call);
   std::string Kinds;
-  Value *Words = createSlot(F, ArrayType::get(B.getPtrTy(), Call.arg_size() + 1));
+  Value *Words = createStackSlot(F, ArrayType::get(B.getPtrTy(), Call.arg_size() + 1));
   auto Append = [&](Value *Word, Type *Passed) {
     B.CreateStore(Word, B.CreateConstInBoundsGEP1_64(B.getPtrTy(), Words, Kinds.size()));
     Kinds += kindOf(Passed).value_or(runtime::NoResult);
@@ -177,7 +157,7 @@ bool bracket(CallBase &Call, const Twine &Stem, Constant *Routine, std::optional
   Constant *Null = ConstantPointerNull::get(B.getPtrTy());
   Type *ResultType = Call.getType();
   Value *Result =
-      ResultType->isVoidTy() || !kindOf(ResultType) ? nullptr : createSlot(F, ResultType);
+      ResultType->isVoidTy() || !kindOf(ResultType) ? nullptr : createStackSlot(F, ResultType);
   Append(Result ? Result : Null, ResultType);
   Value *State = B.CreateCall(
       declareRuntimeFunction<runtime::BeforeCall>(*F.getParent(), (Stem + "_before").str()),
@@ -228,18 +208,6 @@ bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
     Once ? EBB_EMIT(B, __ebb_after_input, Memory, Bytes)
          : EBB_EMIT(B, __ebb_after_write, Memory, Bytes);
   return true;
-}
-
-std::optional<CallRule> ruleForEffect(StringRef Name) {
-  return StringSwitch<std::optional<CallRule>>(Name)
-      .Cases("__ebb_first_run", "__ebb_logged_bits", "__ebb_logged_pointer", "__ebb_log_errno",
-             "__ebb_before_write", CallRule::passive())
-      .Cases("__ebb_after_write", "__ebb_after_input", CallRule::swapFor("", /*HasReverse=*/true))
-      .Default(std::nullopt);
-}
-
-Function *calleeOf(const CallBase &Call) {
-  return dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
 }
 
 } // namespace ebb

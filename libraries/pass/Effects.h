@@ -3,20 +3,15 @@
 // Such a call matters to ebb in two ways. What it writes no longer depends on any input, and must
 // be in a checkpoint's snapshot. And if it talks to the world, the replay of a step must not make
 // it again, but take its results from the replay log. Both are spelled out around the call, which
-// is then passive.
+// is then passive. StandardFunctions.cpp has the rules of the runtime functions that this inserts.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_LIBRARIES_EFFECTS_H
-#define EBB_LIBRARIES_EFFECTS_H
+#ifndef EBB_LIBRARIES_PASS_EFFECTS_H
+#define EBB_LIBRARIES_PASS_EFFECTS_H
 
 #include "core/CallHandler.h"
 #include "core/program/Calls.h"
-#include "core/support/Runtime.h"
-
-/// Emits the call of a runtime function that does not throw, by its C++ declaration.
-#define EBB_EMIT(Builder, Name, ...)                                                               \
-  emitEffect(Builder, EBB_DECLARE(*(Builder).GetInsertBlock()->getModule(), Name), {__VA_ARGS__})
 
 namespace ebb {
 
@@ -67,17 +62,8 @@ template <class T> llvm::Constant *describe(llvm::Module &M, const T &Struct) {
 /// The rules of the functions that `bracket` inserts.
 std::optional<CallRule> ruleForBracket(llvm::StringRef Name, llvm::StringRef Stem);
 
-/// The rules of the runtime functions that spellOut inserts.
-std::optional<CallRule> ruleForEffect(llvm::StringRef Name);
-
-llvm::CallInst *emitEffect(llvm::IRBuilderBase &B, llvm::FunctionCallee Callee,
-                           llvm::ArrayRef<llvm::Value *> Arguments);
-
 /// Moves a builder to a place that is reached just when the call has returned.
 void moveAfter(llvm::IRBuilderBase &B, llvm::CallBase &Call);
-
-/// The function that a call names, even if it calls it by another type. Null if it is indirect.
-llvm::Function *calleeOf(const llvm::CallBase &Call);
 
 } // namespace ebb
 

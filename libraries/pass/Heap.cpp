@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "libraries/pass/Heap.h"
+#include "libraries/pass/Handlers.h"
 
-#include "libraries/pass/Effects.h"
+#include "core/program/Calls.h"
 #include "runtime/replay/heap.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -34,8 +34,7 @@ bool forwardToReplacement(CallBase &Call) {
     SmallVector<Value *, 2> Arguments = {Call.getArgOperand(0)};
     if (Aligned)
       Arguments.push_back(Call.getArgOperand(Name[Own.size()] == 'm' ? 2 : 1));
-    Call.replaceAllUsesWith(&createCallLike(Call, Target, Arguments));
-    Call.eraseFromParent();
+    replaceCall(Call, Target, Arguments);
     return true;
   }
   return false;

@@ -1,7 +1,7 @@
 //===- Listening.h - Hearing the MPI calls of black boxes -----------------===//
 
-#ifndef EBB_LIBRARIES_LISTENING_H
-#define EBB_LIBRARIES_LISTENING_H
+#ifndef EBB_LIBRARIES_PASS_LISTENING_H
+#define EBB_LIBRARIES_PASS_LISTENING_H
 
 namespace llvm {
 class Module;

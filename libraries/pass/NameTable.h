@@ -1,7 +1,7 @@
 //===- NameTable.h - Tables of foreign functions --------------------------===//
 
-#ifndef EBB_LIBRARIES_NAMETABLE_H
-#define EBB_LIBRARIES_NAMETABLE_H
+#ifndef EBB_LIBRARIES_PASS_NAMETABLE_H
+#define EBB_LIBRARIES_PASS_NAMETABLE_H
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

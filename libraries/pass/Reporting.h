@@ -1,7 +1,7 @@
 //===- Reporting.h - Code that reports its writes -------------------------===//
 
-#ifndef EBB_LIBRARIES_REPORTING_H
-#define EBB_LIBRARIES_REPORTING_H
+#ifndef EBB_LIBRARIES_PASS_REPORTING_H
+#define EBB_LIBRARIES_PASS_REPORTING_H
 
 #include "llvm/IR/IRBuilder.h"
 

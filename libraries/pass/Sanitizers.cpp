@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "libraries/pass/Sanitizers.h"
+#include "libraries/pass/Handlers.h"
 
-#include "libraries/pass/Effects.h"
+#include "core/program/Calls.h"
 #include "libraries/pass/NameTable.h"
 #include "libraries/runtime/standard.h"
 

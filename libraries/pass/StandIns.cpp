@@ -5,7 +5,6 @@
 #include "core/support/LLVMVersions.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -94,17 +93,12 @@ private:
 
 } // namespace
 
-StandIns::StandIns(StringRef Bitcode, StringRef Tag) : Bitcode(Bitcode), Tag(Tag) {}
-StandIns::~StandIns() = default;
-
-Function *StandIns::find(Module &Program, StringRef Name) const {
+Function *StandIns::find(Module &Program, StringRef Name) {
   if (!Source)
     Source = cantFail(getLazyBitcodeModule(MemoryBufferRef(Bitcode, Tag), Program.getContext()));
   Function *F = Source->getFunction(Name);
   return F && !F->isDeclarationForLinker() && !F->hasLocalLinkage() ? F : nullptr;
 }
-
-bool StandIns::defines(Module &Program, StringRef Name) const { return find(Program, Name); }
 
 Function *StandIns::import(Module &Program, StringRef Name) {
   Function *F = find(Program, Name);

@@ -8,19 +8,16 @@
 // What a stand-in calls and the set does not define is the program's function of that name, and
 // needs source or a rule like any other.
 //
+// LLVM's IRMover does not serve here. It consumes its source and never links to an internal copy,
+// so two imports would not share a helper or a static variable. It also walks the whole program,
+// and replaces declarations that the engine holds.
+//
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_LIBRARIES_STANDINS_H
-#define EBB_LIBRARIES_STANDINS_H
+#ifndef EBB_LIBRARIES_PASS_STANDINS_H
+#define EBB_LIBRARIES_PASS_STANDINS_H
 
-#include "llvm/ADT/StringRef.h"
-
-#include <memory>
-
-namespace llvm {
-class Function;
-class Module;
-} // namespace llvm
+#include "llvm/IR/Module.h"
 
 namespace ebb {
 
@@ -28,11 +25,7 @@ namespace ebb {
 class StandIns {
 public:
   /// The tag keeps the names of the copies apart from those of other sets.
-  StandIns(llvm::StringRef Bitcode, llvm::StringRef Tag);
-  ~StandIns();
-
-  /// Whether the set has a function of this name.
-  bool defines(llvm::Module &Program, llvm::StringRef Name) const;
+  StandIns(llvm::StringRef Bitcode, llvm::StringRef Tag) : Bitcode(Bitcode), Tag(Tag) {}
 
   /// The program's copy of the function of this name, or null if the set has none.
   llvm::Function *import(llvm::Module &Program, llvm::StringRef Name);
@@ -41,11 +34,11 @@ public:
   llvm::Function *standInFor(llvm::Function &Declaration);
 
 private:
-  llvm::Function *find(llvm::Module &Program, llvm::StringRef Name) const;
+  llvm::Function *find(llvm::Module &Program, llvm::StringRef Name);
 
   llvm::StringRef Bitcode, Tag;
   /// Read on first use, and each body only when it is imported.
-  mutable std::unique_ptr<llvm::Module> Source;
+  std::unique_ptr<llvm::Module> Source;
 };
 
 } // namespace ebb

@@ -47,8 +47,9 @@ Write referent(unsigned Pointer) { return {Pointer, Write::Referent}; }
 const Row Libc[] = {
     // Text and numbers.
     {repeatable(), "strlen strnlen strcmp strncmp strcasecmp strncasecmp strcoll strchr strrchr "
-                   "strchrnul strstr strcasestr strspn strcspn strpbrk memcmp bcmp memchr memrchr "
+                   "strchrnul strstr strcasestr strspn strcspn strpbrk memcmp bcmp memrchr "
                    "strerror gai_strerror"},
+    {reader("__ebb_memchr"), "memchr"},
     {reader("__ebb_rawmemchr"), "rawmemchr"},
     {reader("__ebb_memmem"), "memmem"},
     {reader("__ebb_wcslen"), "wcslen"},
@@ -170,8 +171,9 @@ const Row Libstdcxx[] = {
     {once(), "_ZNSt6chrono3_V212{system,steady}_clock3nowEv _ZN{,K}St13random_device* "
              "_ZNSt6thread20hardware_concurrencyEv"},
 
-    // What the stand-ins and the handlers of files call.
-    {repeatable(), "__ebb_use_dataset"},
+    // What the stand-ins call, and what Effects.h and Transfers.h insert.
+    {repeatable(), "__ebb_{first_run,logged_bits,logged_pointer,log_errno,before_write,use_dataset}"},
+    {runtime(""), "__ebb_after_{write,input} __ebb_{transfer,statement}_{before,after}"},
     {runtime(""), "__ebb_{end_catch,release_exception,destroy_dead_exception,require_one_thread} "
                   "__ebb_{fetch_line,fetch_word,fetch_contents,fetch_file_line,take_text}"},
 };

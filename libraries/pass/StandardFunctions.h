@@ -1,7 +1,7 @@
 //===- StandardFunctions.h - What each function of libc and libstdc++ does ===//
 
-#ifndef EBB_LIBRARIES_STANDARDFUNCTIONS_H
-#define EBB_LIBRARIES_STANDARDFUNCTIONS_H
+#ifndef EBB_LIBRARIES_PASS_STANDARDFUNCTIONS_H
+#define EBB_LIBRARIES_PASS_STANDARDFUNCTIONS_H
 
 #include "libraries/pass/Effects.h"
 
@@ -11,6 +11,8 @@ struct Treatment {
   /// None if the function has a stand-in.
   std::optional<CallRule> Rule;
   Effects Around;
+
+  bool hasEffects() const { return Around.Once || !Around.Writes.empty(); }
 };
 
 /// Null if the table has no row for the function.

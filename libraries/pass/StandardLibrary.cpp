@@ -5,9 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "libraries/pass/StandardLibrary.h"
+#include "libraries/pass/Handlers.h"
 
-#include "libraries/pass/Datasets.h"
 #include "libraries/pass/StandIns.h"
 #include "libraries/pass/StandardFunctions.h"
 #include "libraries/pass/Transfers.h"
@@ -24,21 +23,14 @@ namespace {
 SmallVector<Callback, 0> exceptionDestructors(const Module &M) {
   constexpr unsigned DestructorArgument = 2;
   SmallVector<Callback, 0> Destructors;
-  for (StringRef Name : {"__cxa_throw", "__cxa_init_primary_exception"}) {
-    const Function *Thrower = M.getFunction(Name);
-    if (!Thrower)
-      continue;
-    for (const User *U : Thrower->users()) {
-      const auto *Call = dyn_cast<CallBase>(U);
-      if (!Call || calleeOf(*Call) != Thrower)
-        continue;
+  for (StringRef Name : {"__cxa_throw", "__cxa_init_primary_exception"})
+    for (const CallBase *Call : callsOf(M, Name)) {
       auto *F = dyn_cast<Function>(
           Call->getArgOperand(DestructorArgument)->stripPointerCastsAndAliases());
       if (F && !F->isDeclaration() &&
           none_of(Destructors, [&](const Callback &Known) { return Known.Target == F; }))
         Destructors.push_back({F, F->getFunctionType()});
     }
-  }
   return Destructors;
 }
 
@@ -110,7 +102,8 @@ public:
   bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
     for (CallBase *Call : callsIn(Clone))
-      if (const Treatment *How = treatmentOf(*Call); How && !isTransfer(calleeOf(*Call)->getName()))
+      if (const Treatment *How = treatmentOf(*Call);
+          How && How->hasEffects() && !isTransfer(declaredName(*Call)))
         Changed |= spellOut(*Call, How->Around, Direction);
     return Changed;
   }
@@ -118,13 +111,10 @@ public:
   Function *standIn(Function &Declaration) override { return Sources.standInFor(Declaration); }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
-    const Function *Callee = calleeOf(Call);
     const Treatment *How = treatmentOf(Call);
-    if (!How)
-      return Callee ? ruleForHelper(Callee->getName()) : std::nullopt;
-    std::optional<CallRule> Rule = How->Rule;
-    if (Callee->getName() == "__ebb_destroy_dead_exception")
-      Rule->Callbacks = exceptionDestructors(*Callee->getParent());
+    std::optional<CallRule> Rule = How ? How->Rule : std::nullopt;
+    if (declaredName(Call) == "__ebb_destroy_dead_exception")
+      Rule->Callbacks = exceptionDestructors(*Call.getModule());
     return Rule;
   }
 
@@ -138,18 +128,10 @@ public:
   }
 
 private:
-  static std::optional<CallRule> ruleForHelper(StringRef Name) {
-    std::optional<CallRule> Rule = ruleForEffect(Name);
-    return Rule ? Rule : ruleForTransfer(Name);
-  }
-
   const Treatment *treatmentOf(const CallBase &Call) const {
-    const Function *Callee = calleeOf(Call);
-    if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
-      return nullptr;
-    auto [Entry, IsNew] = Known.try_emplace(Callee->getName());
+    auto [Entry, IsNew] = Known.try_emplace(declaredName(Call));
     if (IsNew)
-      Entry->second = findStandardFunction(Callee->getName());
+      Entry->second = findStandardFunction(Entry->first());
     return Entry->second;
   }
 

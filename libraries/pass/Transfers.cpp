@@ -297,10 +297,4 @@ void followTransfers(ArrayRef<CloneInfo> Clones) {
   }
 }
 
-std::optional<CallRule> ruleForTransfer(StringRef Name) {
-  if (std::optional<CallRule> Rule = ruleForBracket(Name, LibraryStem))
-    return Rule;
-  return ruleForBracket(Name, FortranStem);
-}
-
 } // namespace ebb

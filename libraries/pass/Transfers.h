@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_LIBRARIES_TRANSFERS_H
-#define EBB_LIBRARIES_TRANSFERS_H
+#ifndef EBB_LIBRARIES_PASS_TRANSFERS_H
+#define EBB_LIBRARIES_PASS_TRANSFERS_H
 
 #include "core/CallHandler.h"
 
@@ -21,8 +21,8 @@ bool isTransfer(llvm::StringRef Name);
 /// Inserts the brackets. Doing so again changes nothing.
 void followTransfers(llvm::ArrayRef<CloneInfo> Clones);
 
-/// The rules of the functions that it inserts.
-std::optional<CallRule> ruleForTransfer(llvm::StringRef Name);
+/// Where the clones both write and read arrays through HDF5 or NetCDF, tells the runtime of each.
+void watchDatasets(llvm::ArrayRef<CloneInfo> Clones);
 
 } // namespace ebb
 

@@ -6,9 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "libraries/pass/X86Intrinsics.h"
+#include "libraries/pass/Handlers.h"
 
-#include "libraries/pass/Assembly.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/NameTable.h"
 
@@ -20,7 +19,6 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-constexpr StringLiteral Prefix = "llvm.x86.";
 /// Marks a call whose value a rewrite needs without its derivative.
 constexpr StringLiteral ValueOnly = "ebb-value-only";
 
@@ -364,11 +362,9 @@ public:
 
 private:
   static const Rewrite *find(const CallBase &Call) {
-    const Function *Callee = calleeOf(Call);
-    if (!Callee || !Callee->getName().starts_with(Prefix))
-      return nullptr;
     static const NameTable<Rewrite> Table{Intrinsics};
-    return Table.find(Callee->getName().drop_front(Prefix.size()));
+    StringRef Name = declaredName(Call);
+    return Name.consume_front("llvm.x86.") ? Table.find(Name) : nullptr;
   }
 };
 

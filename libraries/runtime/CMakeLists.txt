@@ -6,10 +6,8 @@ ebb_add_runtime_library(ebb-libraries-runtime
   inactive_writes.cpp
   linear_solve.cpp
   reads.cpp
-  sanitizers.cpp
   stdio.cpp
   streams.cpp
-  threads.cpp
   user_rules.cpp)
 target_link_libraries(ebb-libraries-runtime PUBLIC ebb ebb-files-runtime)
 

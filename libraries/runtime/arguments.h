@@ -1,7 +1,7 @@
 // A call that stays as the program made it, between two calls of the runtime that look at its
 // arguments. See `bracket` in libraries/pass/Effects.h.
-#ifndef EBB_RUNTIME_LIBRARIES_ARGUMENTS_H
-#define EBB_RUNTIME_LIBRARIES_ARGUMENTS_H
+#ifndef EBB_LIBRARIES_RUNTIME_ARGUMENTS_H
+#define EBB_LIBRARIES_RUNTIME_ARGUMENTS_H
 
 namespace ebb::runtime {
 

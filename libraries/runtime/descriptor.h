@@ -1,7 +1,7 @@
 // What the module ebb_rules passes for a variable of any type and rank: the start of the standard's
 // C descriptor, as flang lays it out.
-#ifndef EBB_RUNTIME_LIBRARIES_DESCRIPTOR_H
-#define EBB_RUNTIME_LIBRARIES_DESCRIPTOR_H
+#ifndef EBB_LIBRARIES_RUNTIME_DESCRIPTOR_H
+#define EBB_LIBRARIES_RUNTIME_DESCRIPTOR_H
 
 #include "runtime/support/error.h"
 

@@ -1,8 +1,8 @@
 // The effects of foreign calls that have no derivative. The plugin spells them out with the
 // functions that have C linkage (libraries/pass/Effects.h), and the runtime's own wrappers with the
 // rest.
-#ifndef EBB_RUNTIME_LIBRARIES_EFFECTS_H
-#define EBB_RUNTIME_LIBRARIES_EFFECTS_H
+#ifndef EBB_LIBRARIES_RUNTIME_EFFECTS_H
+#define EBB_LIBRARIES_RUNTIME_EFFECTS_H
 
 #include "runtime/replay/replay.h"
 
@@ -27,15 +27,6 @@ void __ebb_after_input(void *memory, size_t bytes);
 
 namespace ebb::runtime {
 
-/// What a question returned in the first run. A replay does not ask it.
-template <class Call> auto logged(Call call) {
-  decltype(call()) result{};
-  if (!replaying())
-    result = call();
-  logOrReplay(&result, sizeof result);
-  return result;
-}
-
 /// Hides the runtime's own system calls from the program.
 class KeepErrno {
 public:
@@ -52,9 +43,7 @@ inline void logErrno() {
   if (!context().replayLog)
     return;
   // All of Linux's codes fit.
-  auto code = static_cast<unsigned char>(errno);
-  logOrReplay(&code, sizeof code);
-  errno = code;
+  errno = loggedValue(static_cast<unsigned char>(errno));
 }
 
 /// The result and the errno of a call that replays leave out.

@@ -1,6 +1,6 @@
 // What the rest of the runtime needs of exceptions.cpp.
-#ifndef EBB_RUNTIME_LIBRARIES_EXCEPTIONS_H
-#define EBB_RUNTIME_LIBRARIES_EXCEPTIONS_H
+#ifndef EBB_LIBRARIES_RUNTIME_EXCEPTIONS_H
+#define EBB_LIBRARIES_RUNTIME_EXCEPTIONS_H
 
 #include <exception>
 

@@ -1,6 +1,6 @@
 // The call of an inactive function, as generated code reports it. See inactive.cpp.
-#ifndef EBB_RUNTIME_LIBRARIES_INACTIVE_H
-#define EBB_RUNTIME_LIBRARIES_INACTIVE_H
+#ifndef EBB_LIBRARIES_RUNTIME_INACTIVE_H
+#define EBB_LIBRARIES_RUNTIME_INACTIVE_H
 
 #include "runtime/replay/heap.h"
 

@@ -5,8 +5,8 @@
 // start of what those point to. All of a large array at each call that gets one of its elements
 // would take quadratic time, so wide windows come ever more rarely, and the others fit what the
 // calls at that place have written so far.
-#ifndef EBB_RUNTIME_LIBRARIES_INACTIVE_WATCH_H
-#define EBB_RUNTIME_LIBRARIES_INACTIVE_WATCH_H
+#ifndef EBB_LIBRARIES_RUNTIME_INACTIVE_WATCH_H
+#define EBB_LIBRARIES_RUNTIME_INACTIVE_WATCH_H
 
 #include "runtime/support/mappings.h"
 

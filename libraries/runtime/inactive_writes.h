@@ -7,8 +7,8 @@
 // *lasting*: variables, what the snapshots cover already, and new blocks with reals in them. So are
 // the targets of other stores, unless they may be the characters of a string, or an unknown library
 // may have handed them out.
-#ifndef EBB_RUNTIME_LIBRARIES_INACTIVE_WRITES_H
-#define EBB_RUNTIME_LIBRARIES_INACTIVE_WRITES_H
+#ifndef EBB_LIBRARIES_RUNTIME_INACTIVE_WRITES_H
+#define EBB_LIBRARIES_RUNTIME_INACTIVE_WRITES_H
 
 #include "libraries/runtime/inactive.h"
 #include "libraries/runtime/inactive_watch.h"

@@ -1,7 +1,7 @@
 // Finds out which ranks a black box talks to: a solver, or a function with a rule. This file knows
 // no MPI. mpi/runtime/listening.cpp does the work, in programs that have both MPI and such a call.
-#ifndef EBB_RUNTIME_LIBRARIES_LISTENER_H
-#define EBB_RUNTIME_LIBRARIES_LISTENER_H
+#ifndef EBB_LIBRARIES_RUNTIME_LISTENER_H
+#define EBB_LIBRARIES_RUNTIME_LISTENER_H
 
 #include <memory>
 

@@ -15,6 +15,13 @@ void willReadWide(const wchar_t *text, size_t length) { willRead(text, length * 
 
 extern "C" {
 
+/// The limit may lie beyond the object, if the byte is sure to come first.
+const void *__ebb_memchr(const char *memory, int byte, size_t limit) {
+  const auto *found = static_cast<const char *>(std::memchr(memory, byte, limit));
+  willRead(memory, found ? found + 1 - memory : limit);
+  return found;
+}
+
 const void *__ebb_rawmemchr(const void *memory, int byte) {
   const auto *found = static_cast<const char *>(rawmemchr(memory, byte));
   willRead(memory, found + 1 - static_cast<const char *>(memory));

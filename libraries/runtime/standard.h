@@ -1,6 +1,6 @@
 // The runtime functions that the stand-ins for libc and libstdc++ call.
-#ifndef EBB_RUNTIME_LIBRARIES_STANDARD_H
-#define EBB_RUNTIME_LIBRARIES_STANDARD_H
+#ifndef EBB_LIBRARIES_RUNTIME_STANDARD_H
+#define EBB_LIBRARIES_RUNTIME_STANDARD_H
 
 #include <cstddef>
 #include <cstdint>

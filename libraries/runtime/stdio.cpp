@@ -2,7 +2,6 @@
 // leaves the rest of a buffer, and its derivatives, alone.
 #include "libraries/runtime/effects.h"
 #include "libraries/runtime/standard.h"
-#include "runtime/shadow/derivatives.h"
 #include "runtime/support/error.h"
 
 #include <algorithm>

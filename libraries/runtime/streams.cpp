@@ -2,7 +2,6 @@
 // value and its derivative.
 #include "libraries/runtime/effects.h"
 #include "libraries/runtime/standard.h"
-#include "runtime/shadow/derivatives.h"
 
 #include <charconv>
 #include <complex>

@@ -7,7 +7,7 @@
 #include "libraries/runtime/descriptor.h"
 #include "libraries/runtime/listener.h"
 #include "runtime/api/rounding.h"
-#include "runtime/replay/handles.h"
+#include "runtime/replay/constants.h"
 #include "runtime/replay/peers.h"
 #include "runtime/replay/replay.h"
 #include "runtime/shadow/derivatives.h"

@@ -1,6 +1,6 @@
 // The runtime's side of <ebb/rules.h>.
-#ifndef EBB_RUNTIME_LIBRARIES_USER_RULES_H
-#define EBB_RUNTIME_LIBRARIES_USER_RULES_H
+#ifndef EBB_LIBRARIES_RUNTIME_USER_RULES_H
+#define EBB_LIBRARIES_RUNTIME_USER_RULES_H
 
 #include "ebb/rules.h"
 

@@ -2,11 +2,10 @@
 
 #include "mpi/pass/MPIHandler.h"
 
-#include "llvm/ADT/StringMap.h"
-#include "llvm/IR/Constants.h"
+#include "core/program/Calls.h"
+#include "libraries/pass/NameTable.h"
+
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/InstrTypes.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -71,40 +70,32 @@ struct Symbol {
   std::string runtimeName() const {
     return ((Fortran ? FortranPrefix : CPrefix) + row()->Name).str();
   }
-
-  bool matchesAny(std::initializer_list<StringRef> Patterns) const {
-    return any_of(Patterns, [&](StringRef Pattern) {
-      auto [Head, Tail] = Pattern.split('*');
-      StringRef Rest = Name;
-      return Rest.consume_front_insensitive(Head) &&
-             (Pattern.contains('*') ? Rest.ends_with_insensitive(Tail) : Rest.empty());
-    });
-  }
 };
 
-CallRule ruleByPattern(const Symbol &Callee) {
-#define EBB_REFUSED(WayOut, ...)                                                                   \
-  if (Callee.matchesAny({__VA_ARGS__}))                                                            \
-    return CallRule::refuse("this MPI function is not supported in a derivative. " WayOut);
-#define EBB_PASSIVE(...)                                                                           \
-  if (Callee.matchesAny({__VA_ARGS__}))                                                            \
-    return CallRule::passive();
-#include "mpi/runtime/functions.def"
-  return CallRule::refuse("this MPI function is not supported in a derivative. Call it outside the "
-                          "differentiated function, or use one that docs/guide/mpi.md lists.");
+CallRule refused(StringRef WayOut) {
+  return CallRule::refuse("this MPI function is not supported in a derivative. " + WayOut);
 }
 
+/// The functions without a row. A passive one is called as it is, also in a replay.
+const NameTable<CallRule>::Row Others[] = {
+    {CallRule::passive(), "abort wtick pcontrol aint_* *_c2f *_f2c f_sync_reg"},
+    // What MPI-3 has removed, and old programs still call.
+    {CallRule::passive(), "address type_{extent,lb,ub,hvector,hindexed,struct}"},
+    {refused("Call the handler's function yourself."), "*_call_errhandler"},
+    {refused("Use MPI_Pack and MPI_Unpack."), "pack_external unpack_external"},
+    {refused("Start and connect processes before asking for the derivative."),
+     "comm_spawn* comm_{accept,connect,join,disconnect} *_port"},
+    {refused(
+         "Call it outside the differentiated function, or use one that docs/guide/mpi.md lists."),
+     "*"}};
+
 /// Adds the functions that the program passes to a runtime function as one of its arguments.
-void addCallbacks(const Function *Receiver, unsigned Argument, ArrayRef<FunctionType *> Signatures,
-                  SmallVectorImpl<Callback> &Callbacks) {
-  if (!Receiver)
-    return;
-  for (const User *U : Receiver->users()) {
-    const auto *Call = dyn_cast<CallBase>(U);
-    Value *Given =
-        Call && Call->getCalledOperand() == Receiver ? Call->getArgOperand(Argument) : nullptr;
-    auto *Target = dyn_cast_if_present<Function>(Given);
-    if (isa_and_present<ConstantPointerNull>(Given) || (Target && Target->isDeclaration()))
+void addCallbacks(const Module &M, const Twine &Receiver, unsigned Argument,
+                  ArrayRef<FunctionType *> Signatures, SmallVectorImpl<Callback> &Callbacks) {
+  for (const CallBase *Call : callsOf(M, Receiver)) {
+    Value *Given = Call->getArgOperand(Argument);
+    auto *Target = dyn_cast<Function>(Given);
+    if (isa<ConstantPointerNull>(Given) || (Target && Target->isDeclaration()))
       continue;
     for (FunctionType *Signature : Target ? Signatures.take_front() : Signatures)
       if (none_of(Callbacks, [&](const Callback &Known) {
@@ -123,8 +114,7 @@ FunctionType *subroutineType(LLVMContext &Context, unsigned Arguments) {
 /// The functions that the program makes operators of.
 void addOperators(const Module &M, SmallVectorImpl<Callback> &Callbacks) {
   for (StringRef Prefix : {CPrefix, FortranPrefix})
-    addCallbacks(M.getFunction((Prefix + "Op_create").str()), 0, subroutineType(M.getContext(), 4),
-                 Callbacks);
+    addCallbacks(M, Prefix + "Op_create", 0, subroutineType(M.getContext(), 4), Callbacks);
 }
 
 /// The functions that copy and delete the program's attributes.
@@ -140,22 +130,16 @@ void addAttributeCallbacks(const Module &M, SmallVectorImpl<Callback> &Callbacks
   };
   for (StringRef Name :
        {"Comm_create_keyval", "Type_create_keyval", "Win_create_keyval", "Keyval_create"}) {
-    if (const Function *Create = M.getFunction((CPrefix + Name).str())) {
-      addCallbacks(Create, 0, InC(4), Callbacks);
-      addCallbacks(Create, 1, InC(2), Callbacks);
-    }
-    if (const Function *Create = M.getFunction((FortranPrefix + Name).str())) {
-      addCallbacks(Create, 0, subroutineType(M.getContext(), 7), Callbacks);
-      addCallbacks(Create, 1, subroutineType(M.getContext(), 5), Callbacks);
-    }
+    addCallbacks(M, CPrefix + Name, 0, InC(4), Callbacks);
+    addCallbacks(M, CPrefix + Name, 1, InC(2), Callbacks);
+    addCallbacks(M, FortranPrefix + Name, 0, subroutineType(M.getContext(), 7), Callbacks);
+    addCallbacks(M, FortranPrefix + Name, 1, subroutineType(M.getContext(), 5), Callbacks);
   }
 }
 
 bool mayTalk(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  const auto *F = Call ? dyn_cast<Function>(Call->getCalledOperand()) : nullptr;
-  std::optional<Symbol> Callee =
-      F && F->isDeclaration() ? Symbol::parse(F->getName()) : std::nullopt;
+  std::optional<Symbol> Callee = Call ? Symbol::parse(declaredName(*Call)) : std::nullopt;
   return Callee && Callee->row() && Callee->row()->mayTalk();
 }
 
@@ -184,25 +168,25 @@ public:
 
   /// What the program defines itself under such a name is differentiated like its other code.
   std::optional<CallRule> rule(const CallBase &Call) const override {
-    const auto *F = dyn_cast<Function>(Call.getCalledOperand());
-    if (!F || !F->isDeclaration())
-      return std::nullopt;
-    if (F->getName() == "__ebb_mpi_detach")
-      return CallRule::swapFor(F->getName(), /*HasReverse=*/true);
-    std::optional<Symbol> Callee = Symbol::parse(F->getName());
+    static const NameTable<CallRule> WithoutRow{Others};
+    if (declaredName(Call) == "__ebb_mpi_detach")
+      return CallRule::swapFor(declaredName(Call), /*HasReverse=*/true);
+    std::optional<Symbol> Callee = Symbol::parse(declaredName(Call));
     if (!Callee)
       return std::nullopt;
     const Row *Known = Callee->row();
     if (!Known)
-      return ruleByPattern(*Callee);
+      return *WithoutRow.find(Callee->Name);
+    StringRef Name = Known->Name;
     CallRule Rule = CallRule::swapFor(Callee->runtimeName(), Known->How == Row::Protocol);
     // A non-blocking reduction calls its operator as it completes.
-    if (Known->takesOperator() || Callee->matchesAny({"Wait*", "Test*", "Request_get_status"}))
-      addOperators(*F->getParent(), Rule.Callbacks);
+    if (Known->takesOperator() || Name.starts_with("Wait") || Name.starts_with("Test") ||
+        Name == "Request_get_status")
+      addOperators(*Call.getModule(), Rule.Callbacks);
     // The library may copy and free objects for its own ends too, as in opening a file.
-    if (Known->How == Row::Once ||
-        Callee->matchesAny({"*_set_attr", "Attr_put", "Comm_idup", "Win_free"}))
-      addAttributeCallbacks(*F->getParent(), Rule.Callbacks);
+    if (Known->How == Row::Once || Name.ends_with("_set_attr") ||
+        is_contained({"Attr_put", "Comm_idup", "Win_free"}, Name))
+      addAttributeCallbacks(*Call.getModule(), Rule.Callbacks);
     Rule.HasReverse |= !Rule.Callbacks.empty();
     return Rule;
   }

@@ -1,13 +1,13 @@
 //===- MPIHandler.h - The handler for MPI ---------------------------------===//
 //
 // Each function of mpi/runtime/functions.def is swapped for the runtime's function of the same
-// signature, is passive, or is refused. Any other MPI function is refused. A function has up to
-// four symbols: MPI_Isend and PMPI_Isend in C, mpi_isend_ and pmpi_isend_ in Fortran.
+// signature. A few others are passive, and the rest are refused. A function has up to four symbols:
+// MPI_Isend and PMPI_Isend in C, mpi_isend_ and pmpi_isend_ in Fortran.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_MPI_MPIHANDLER_H
-#define EBB_MPI_MPIHANDLER_H
+#ifndef EBB_MPI_PASS_MPIHANDLER_H
+#define EBB_MPI_PASS_MPIHANDLER_H
 
 #include "core/CallHandler.h"
 

@@ -1,8 +1,8 @@
 // A *consistency token* says where a rank stands: a point that the ranks pass together, and a
 // detail. Ranks that talk must have the same tokens, and two that differ tell the user what the
 // mistake is.
-#ifndef EBB_RUNTIME_MPI_AGREEMENT_H
-#define EBB_RUNTIME_MPI_AGREEMENT_H
+#ifndef EBB_MPI_RUNTIME_AGREEMENT_H
+#define EBB_MPI_RUNTIME_AGREEMENT_H
 
 #include <cstdint>
 #include <string>

@@ -18,17 +18,7 @@ struct Keys {
   std::map<int, Owner> live;
 };
 
-Keys &keys() {
-  static auto *instance = new Keys;
-  return *instance;
-}
-
-/// The values that differ in the current replay, by those of the first run.
-struct Relocations : Extension {
-  void replayBegins() override { values.clear(); }
-  void reverseBegins() override { values.clear(); }
-  std::unordered_map<intptr_t, intptr_t> values;
-};
+Keys &keys() { return lasting<Keys>(); }
 
 /// Whether this thread is in unlessReplaying, whose callers have rules that name the callbacks.
 constinit thread_local bool expectsCallbacks = false;
@@ -86,12 +76,6 @@ struct Invocation {
     return result;
   }
 };
-
-/// Each callback in the replay log follows a yes, and the list ends with a no.
-bool logWhether(bool answer) {
-  logOrReplay(&answer, sizeof answer);
-  return answer;
-}
 
 int copyForC(MPI_Comm object, int key, void *extra, void *value, void *copy, int *keep) {
   auto result = AttributeEvent{AttributeEvent::Copy, key, Handle(object).bits, Handle(extra).bits,
@@ -156,38 +140,17 @@ int getAttribute(int (*get)(Object, int, void *, int *), Object object, int key,
 
 } // namespace
 
+/// Each callback in the replay log follows a yes, and the list ends with a no.
 void unlessReplaying(const std::function<void()> &call) {
   if (replaying()) {
-    while (logWhether(false))
+    while (loggedValue(false))
       Invocation{}.runInSweep();
     return;
   }
   bool outer = std::exchange(expectsCallbacks, sweep() != Sweep::None && sweep() != Sweep::Reverse);
   call();
   expectsCallbacks = outer;
-  logWhether(false);
-}
-
-void noteKept(intptr_t value) {
-  intptr_t first = value;
-  logOrReplay(&first, sizeof first);
-  if (!replaying())
-    return;
-  Guard guard;
-  auto &values = request().extension<Relocations>().values;
-  if (first == value)
-    values.erase(first);
-  else
-    values[first] = value;
-}
-
-intptr_t relocate(intptr_t value) {
-  if (!replaying())
-    return value;
-  Guard guard;
-  const auto &values = request().extension<Relocations>().values;
-  auto found = values.find(value);
-  return found == values.end() ? value : found->second;
+  loggedValue(false);
 }
 
 void deleteAttributes(Owner owner, intptr_t object) {
@@ -230,7 +193,7 @@ AttributeEvent::Result AttributeEvent::pass() const {
   Invocation invocation = {*this, kind == Copy ? keyval.copy : keyval.erase, keyval.fortran};
   if (!expectsCallbacks || !findEntry(invocation.function))
     return invocation.runPlain();
-  logWhether(true);
+  loggedValue(true);
   return invocation.runInSweep();
 }
 
@@ -238,35 +201,22 @@ AttributeEvent::Result AttributeEvent::pass() const {
 
 using namespace ebb::runtime::mpi;
 
-#define EBB_ATTRIBUTES(Name, Object)                                                               \
-  int __ebb_MPI_##Name##_create_keyval(MPI_##Name##_copy_attr_function *copy,                      \
-                                       MPI_##Name##_delete_attr_function *erase, int *key,         \
-                                       void *extra) {                                              \
+/// Defines four functions by those of today's MPI for the same kind of object.
+#define EBB_ATTRIBUTES(Name, Object, Create, Free, Set, Get)                                       \
+  int __ebb_MPI_##Create(MPI_##Name##_copy_attr_function *copy,                                    \
+                         MPI_##Name##_delete_attr_function *erase, int *key, void *extra) {        \
     return createKey(Owner::Name, MPI_##Name##_create_keyval, copy, erase, key, extra);            \
   }                                                                                                \
-  int __ebb_MPI_##Name##_free_keyval(int *key) { return freeKey(MPI_##Name##_free_keyval, key); }  \
-  int __ebb_MPI_##Name##_set_attr(Object object, int key, void *value) {                           \
+  int __ebb_MPI_##Free(int *key) { return freeKey(MPI_##Name##_free_keyval, key); }                \
+  int __ebb_MPI_##Set(Object object, int key, void *value) {                                       \
     return setAttribute(MPI_##Name##_set_attr, object, key, value);                                \
   }                                                                                                \
-  int __ebb_MPI_##Name##_get_attr(Object object, int key, void *value, int *found) {               \
+  int __ebb_MPI_##Get(Object object, int key, void *value, int *found) {                           \
     return getAttribute(MPI_##Name##_get_attr, object, key, value, found);                         \
   }
-EBB_ATTRIBUTES(Comm, MPI_Comm)
-EBB_ATTRIBUTES(Type, MPI_Datatype)
-EBB_ATTRIBUTES(Win, MPI_Win)
 
-// In C, the names of MPI-1 mean the same as today's.
-int __ebb_MPI_Keyval_create(MPI_Copy_function *copy, MPI_Delete_function *erase, int *key,
-                            void *extra) {
-  return __ebb_MPI_Comm_create_keyval(copy, erase, key, extra);
-}
-
-int __ebb_MPI_Keyval_free(int *key) { return __ebb_MPI_Comm_free_keyval(key); }
-
-int __ebb_MPI_Attr_put(MPI_Comm comm, int key, void *value) {
-  return __ebb_MPI_Comm_set_attr(comm, key, value);
-}
-
-int __ebb_MPI_Attr_get(MPI_Comm comm, int key, void *value, int *found) {
-  return __ebb_MPI_Comm_get_attr(comm, key, value, found);
-}
+EBB_ATTRIBUTES(Comm, MPI_Comm, Comm_create_keyval, Comm_free_keyval, Comm_set_attr, Comm_get_attr)
+EBB_ATTRIBUTES(Comm, MPI_Comm, Keyval_create, Keyval_free, Attr_put, Attr_get)
+EBB_ATTRIBUTES(Type, MPI_Datatype, Type_create_keyval, Type_free_keyval, Type_set_attr,
+               Type_get_attr)
+EBB_ATTRIBUTES(Win, MPI_Win, Win_create_keyval, Win_free_keyval, Win_set_attr, Win_get_attr)

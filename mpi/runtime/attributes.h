@@ -6,9 +6,10 @@
 //  - Their callbacks are the program's code. The library gets stand-ins for them, which run them
 //    with their derivatives, and list each call in the replay log.
 //  - A value may be the address of a local variable, which a replay may have elsewhere.
-#ifndef EBB_RUNTIME_MPI_ATTRIBUTES_H
-#define EBB_RUNTIME_MPI_ATTRIBUTES_H
+#ifndef EBB_MPI_RUNTIME_ATTRIBUTES_H
+#define EBB_MPI_RUNTIME_ATTRIBUTES_H
 
+#include "libraries/runtime/files/place.h"
 #include "mpi/runtime/library.h"
 
 #include <functional>
@@ -33,15 +34,17 @@ template <class Call, class... Results> int callOnce(Call call, Results... resul
   int code = MPI_SUCCESS;
   forEach(willWrite);
   unlessReplaying([&] { code = call(); });
-  logOrReplay(&code, sizeof code);
+  code = loggedValue(code);
   forEach(logOrReplay);
   return code;
 }
 
 /// Notes a value that the library keeps. It is another in a replay if it points into the stack.
-void noteKept(intptr_t value);
+inline void noteKept(intptr_t value) { files::noteLent(reinterpret_cast<void *>(value), 1); }
 /// What this run of the program has for a value that the library got in the first run.
-intptr_t relocate(intptr_t value);
+inline intptr_t relocate(intptr_t value) {
+  return reinterpret_cast<intptr_t>(files::relocate(reinterpret_cast<void *>(value)));
+}
 
 enum class Owner { Comm, Type, Win };
 

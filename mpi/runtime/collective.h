@@ -5,8 +5,8 @@
 // begin adjoints in one order, but they may wait in any. So a completion also takes over the
 // beginning of each earlier collective that is still pending: adjoints then begin in exactly the
 // reverse order of the starts.
-#ifndef EBB_RUNTIME_MPI_COLLECTIVE_H
-#define EBB_RUNTIME_MPI_COLLECTIVE_H
+#ifndef EBB_MPI_RUNTIME_COLLECTIVE_H
+#define EBB_MPI_RUNTIME_COLLECTIVE_H
 
 #include "mpi/runtime/session.h"
 
@@ -99,15 +99,6 @@ private:
   MPI_Request *proxy;
   std::unique_ptr<Collective> collective;
 };
-
-#define EBB_UNWRAP(...) __VA_ARGS__
-
-/// Heads the body of a collective's two entry points. It has `parameters`, `comm` and `request`.
-#define EBB_COLLECTIVE(Blocking, Immediate, parameters, arguments)                                 \
-  int __ebb_MPI_##Blocking(EBB_UNWRAP parameters, MPI_Comm comm) {                                 \
-    return __ebb_MPI_##Immediate(EBB_UNWRAP arguments, comm, nullptr);                             \
-  }                                                                                                \
-  int __ebb_MPI_##Immediate(EBB_UNWRAP parameters, MPI_Comm comm, MPI_Request *request)
 
 } // namespace ebb::runtime::mpi
 

@@ -4,7 +4,6 @@
 //
 // What the program wants done in the background, or in two halves, is done at once.
 #include "libraries/runtime/files/bytes.h"
-#include "libraries/runtime/files/peers.h"
 #include "mpi/runtime/image.h"
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/kinds.h"
@@ -19,41 +18,8 @@ using namespace ebb::runtime::mpi;
 
 namespace {
 
-class OtherRanks final : public files::Peers {
-  bool join() override {
-    if (!ask<int>(MPI_Initialized) || ask<int>(MPI_Finalized))
-      return false;
-    session();
-    return ask<int>(MPI_Comm_size, MPI_COMM_WORLD) > 1;
-  }
-
-  void await(const std::function<bool()> &done) override {
-    Guard guard;
-    const bool mayCall =
-        ask<int>(MPI_Is_thread_main) || ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE;
-    for (Pause pause; !done();) {
-      int found;
-      if (mayCall) {
-        check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE));
-        serveWindows();
-      }
-      if (pause() && pause.becameSuspect())
-        inform("waiting for the derivatives of a file that another rank has used. All ranks that "
-               "share reals through files must ask for the same derivative.");
-    }
-  }
-};
-
-[[gnu::constructor]] void installOtherRanks() {
-  static constinit OtherRanks ranks;
-  files::setPeers(ranks);
-}
-
 /// MPI does not tell the name of an open file.
-std::map<MPI_File, std::filesystem::path> &namesOfFiles() {
-  static auto *instance = new std::map<MPI_File, std::filesystem::path>;
-  return *instance;
-}
+auto &namesOfFiles() { return lasting<std::map<MPI_File, std::filesystem::path>>(); }
 
 std::filesystem::path nameOfFile(MPI_File file) {
   Guard guard;
@@ -70,12 +36,9 @@ public:
     check(MPI_File_get_view(file, &displacement, &types[0], &types[1], representation));
     unit = ask<int>(MPI_Type_size, types[0]);
     tile = Layout::of(types[1]);
-    for (MPI_Datatype &type : types) {
-      int integers, addresses, parts, combiner;
-      check(MPI_Type_get_envelope(type, &integers, &addresses, &parts, &combiner));
-      if (combiner != MPI_COMBINER_NAMED)
+    for (MPI_Datatype &type : types)
+      if (!isBasic(type))
         check(MPI_Type_free(&type));
-    }
   }
 
   /// The parts of the file that hold so many bytes from a position on.
@@ -210,13 +173,6 @@ MPI_Status *statusOfSplit(MPI_File file) {
   return &request().extension<SplitTransfers>().statuses[file];
 }
 
-template <class Transfer> int beginSplit(MPI_File file, Transfer transfer) {
-  MPI_Status status;
-  int code = transfer(&status);
-  *statusOfSplit(file) = status;
-  return code;
-}
-
 } // namespace
 
 int __ebb_MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *file) {
@@ -239,52 +195,55 @@ int __ebb_MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info
   return code;
 }
 
-#define EBB_LIST(...) __VA_ARGS__
-#define EBB_BUFFER(Buffer) Buffer buffer, int count, MPI_Datatype type
+// `Place` is EBB_FILE or EBB_OFFSET, which put the parameters or the arguments before the data.
+#define EBB_FILE(File, Offset) File file
+#define EBB_OFFSET(File, Offset) File file, Offset offset
+#define EBB_TRANSFER(Place, Buffer)                                                                \
+  Place(MPI_File, MPI_Offset), Buffer buffer, int count, MPI_Datatype type
 
-/// The blocking call of a name. `At` are the parameters before the data, and `at` their names.
-#define EBB_BLOCKING(Name, Buffer, writing, pointer, At, at, offset)                               \
-  int __ebb_MPI_File_##Name(EBB_LIST At, EBB_BUFFER(Buffer), MPI_Status *place) {                  \
-    return FileAccess(file, FileAccess::pointer, offset, writing)                                  \
-        .run(buffer, count, type, place, [&](MPI_Status *status) {                                 \
-          return MPI_File_##Name(EBB_LIST at, buffer, count, type, status);                        \
-        });                                                                                        \
-  }
-#define EBB_IMMEDIATE(Name, Blocking, Buffer, At, at)                                              \
-  int __ebb_MPI_File_##Name(EBB_LIST At, EBB_BUFFER(Buffer), MPI_Request *request) {               \
-    return completeNow(request, [&](MPI_Status *status) {                                          \
-      return __ebb_MPI_File_##Blocking(EBB_LIST at, buffer, count, type, status);                  \
+#define EBB_AT_ONCE(Name, Buffer, Place, ...)                                                      \
+  int __ebb_MPI_File_##Name(EBB_TRANSFER(Place, Buffer), MPI_Status *place) {                      \
+    return FileAccess(file, __VA_ARGS__).run(buffer, count, type, place, [&](MPI_Status *status) { \
+      return MPI_File_##Name(Place(, ), buffer, count, type, status);                              \
     });                                                                                            \
   }
-#define EBB_SPLIT(Name, Blocking, Buffer, At, at)                                                  \
-  int __ebb_MPI_File_##Name##_begin(EBB_LIST At, EBB_BUFFER(Buffer)) {                             \
-    return beginSplit(file, [&](MPI_Status *status) {                                              \
-      return __ebb_MPI_File_##Blocking(EBB_LIST at, buffer, count, type, status);                  \
-    });                                                                                            \
+
+#define EBB_IMMEDIATE(Name, Blocking, Buffer, Place)                                               \
+  int __ebb_MPI_File_##Name(EBB_TRANSFER(Place, Buffer), MPI_Request *request) {                   \
+    MPI_Status status = {};                                                                        \
+    int code = __ebb_MPI_File_##Blocking(Place(, ), buffer, count, type, &status);                 \
+    Guard guard;                                                                                   \
+    session().requests.hand(std::make_unique<Finished>(status), request);                          \
+    return code;                                                                                   \
+  }
+
+#define EBB_SPLIT(Name, Buffer, Place)                                                             \
+  int __ebb_MPI_File_##Name##_begin(EBB_TRANSFER(Place, Buffer)) {                                 \
+    MPI_Status status;                                                                             \
+    int code = __ebb_MPI_File_##Name(Place(, ), buffer, count, type, &status);                     \
+    *statusOfSplit(file) = status;                                                                 \
+    return code;                                                                                   \
   }                                                                                                \
   int __ebb_MPI_File_##Name##_end(MPI_File file, Buffer, MPI_Status *place) {                      \
     deliverStatus(place, *statusOfSplit(file));                                                    \
     return MPI_SUCCESS;                                                                            \
   }
 
-#define EBB_FILE (MPI_File file), (file)
-#define EBB_OFFSET (MPI_File file, MPI_Offset offset), (file, offset)
-#define EBB_WITH(Macro, ...) Macro(__VA_ARGS__)
 #define EBB_DIRECTION(verb, Buffer, writing)                                                       \
-  EBB_WITH(EBB_BLOCKING, verb, Buffer, writing, Individual, EBB_FILE, 0)                           \
-  EBB_WITH(EBB_BLOCKING, verb##_all, Buffer, writing, Individual, EBB_FILE, 0)                     \
-  EBB_WITH(EBB_BLOCKING, verb##_shared, Buffer, writing, Shared, EBB_FILE, 0)                      \
-  EBB_WITH(EBB_BLOCKING, verb##_ordered, Buffer, writing, Ordered, EBB_FILE, 0)                    \
-  EBB_WITH(EBB_BLOCKING, verb##_at, Buffer, writing, Explicit, EBB_OFFSET, offset)                 \
-  EBB_WITH(EBB_BLOCKING, verb##_at_all, Buffer, writing, Explicit, EBB_OFFSET, offset)             \
-  EBB_WITH(EBB_IMMEDIATE, i##verb, verb, Buffer, EBB_FILE)                                         \
-  EBB_WITH(EBB_IMMEDIATE, i##verb##_all, verb, Buffer, EBB_FILE)                                   \
-  EBB_WITH(EBB_IMMEDIATE, i##verb##_shared, verb##_shared, Buffer, EBB_FILE)                       \
-  EBB_WITH(EBB_IMMEDIATE, i##verb##_at, verb##_at, Buffer, EBB_OFFSET)                             \
-  EBB_WITH(EBB_IMMEDIATE, i##verb##_at_all, verb##_at, Buffer, EBB_OFFSET)                         \
-  EBB_WITH(EBB_SPLIT, verb##_all, verb##_all, Buffer, EBB_FILE)                                    \
-  EBB_WITH(EBB_SPLIT, verb##_ordered, verb##_ordered, Buffer, EBB_FILE)                            \
-  EBB_WITH(EBB_SPLIT, verb##_at_all, verb##_at_all, Buffer, EBB_OFFSET)
+  EBB_AT_ONCE(verb, Buffer, EBB_FILE, FileAccess::Individual, 0, writing)                          \
+  EBB_AT_ONCE(verb##_all, Buffer, EBB_FILE, FileAccess::Individual, 0, writing)                    \
+  EBB_AT_ONCE(verb##_shared, Buffer, EBB_FILE, FileAccess::Shared, 0, writing)                     \
+  EBB_AT_ONCE(verb##_ordered, Buffer, EBB_FILE, FileAccess::Ordered, 0, writing)                   \
+  EBB_AT_ONCE(verb##_at, Buffer, EBB_OFFSET, FileAccess::Explicit, offset, writing)                \
+  EBB_AT_ONCE(verb##_at_all, Buffer, EBB_OFFSET, FileAccess::Explicit, offset, writing)            \
+  EBB_IMMEDIATE(i##verb, verb, Buffer, EBB_FILE)                                                   \
+  EBB_IMMEDIATE(i##verb##_all, verb, Buffer, EBB_FILE)                                             \
+  EBB_IMMEDIATE(i##verb##_shared, verb##_shared, Buffer, EBB_FILE)                                 \
+  EBB_IMMEDIATE(i##verb##_at, verb##_at, Buffer, EBB_OFFSET)                                       \
+  EBB_IMMEDIATE(i##verb##_at_all, verb##_at, Buffer, EBB_OFFSET)                                   \
+  EBB_SPLIT(verb##_all, Buffer, EBB_FILE)                                                          \
+  EBB_SPLIT(verb##_ordered, Buffer, EBB_FILE)                                                      \
+  EBB_SPLIT(verb##_at_all, Buffer, EBB_OFFSET)
 
 EBB_DIRECTION(read, void *, false)
 EBB_DIRECTION(write, const void *, true)

@@ -3,7 +3,7 @@
 // link this file.
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/kinds.h"
-#include "mpi/runtime/operators.h"
+#include "mpi/runtime/numbers.h"
 
 // Fortran's special arguments are variables in common blocks, and are known by their addresses.
 extern "C" {
@@ -67,6 +67,10 @@ template <> struct From<Buf> {
     value = value == Special.bottom ? MPI_BOTTOM : value == Special.inPlace ? MPI_IN_PLACE : value;
   }
   void *value;
+};
+
+template <> struct From<ConstBuf> : From<Buf> {
+  using From<Buf>::From;
 };
 
 template <> struct From<Status> {

@@ -1,6 +1,5 @@
 #include "mpi/runtime/holds.h"
 
-#include "mpi/runtime/library.h"
 #include "runtime/support/error.h"
 
 namespace ebb::runtime::mpi {
@@ -19,11 +18,6 @@ struct Holds::Hold {
   std::function<int()> free;
   bool gone = false;
 };
-
-std::unordered_map<intptr_t, std::weak_ptr<Holds::Hold>> &Holds::all() {
-  static auto *table = new std::unordered_map<intptr_t, std::weak_ptr<Hold>>;
-  return *table;
-}
 
 void Holds::add(Handle object) {
   std::shared_ptr<Hold> &mine = held[object.bits];

@@ -1,15 +1,12 @@
 // A recording that replays repeats the program's MPI calls long after f has returned, with the
 // handles of the first run. So it *holds* the objects that those calls use. If the program frees
 // one meanwhile, it is only really freed along with the last recording that holds it.
-#ifndef EBB_RUNTIME_MPI_HOLDS_H
-#define EBB_RUNTIME_MPI_HOLDS_H
+#ifndef EBB_MPI_RUNTIME_HOLDS_H
+#define EBB_MPI_RUNTIME_HOLDS_H
 
-#include <atomic>
-#include <bit>
-#include <cstdint>
+#include "mpi/runtime/library.h"
+
 #include <functional>
-#include <memory>
-#include <mpi.h>
 #include <unordered_map>
 
 namespace ebb::runtime::mpi {
@@ -34,7 +31,7 @@ public:
 
 private:
   struct Hold;
-  static std::unordered_map<intptr_t, std::weak_ptr<Hold>> &all();
+  static auto &all() { return lasting<std::unordered_map<intptr_t, std::weak_ptr<Hold>>>(); }
   std::unordered_map<intptr_t, std::shared_ptr<Hold>> held;
 };
 

@@ -1,11 +1,11 @@
 #include "mpi/runtime/image.h"
 
+#include "libraries/runtime/files/adjoints.h"
 #include "runtime/support/error.h"
 #include "runtime/tape/sweep.h"
 
 #include <bit>
 #include <cstring>
-#include <functional>
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -13,13 +13,7 @@ namespace {
 constexpr size_t wordsFor(size_t bytes) { return (bytes + 7) / 8; }
 constexpr size_t markWordsFor(size_t bytes) { return (bytes + 63) / 64; }
 
-bool isZero(const char *memory, size_t bytes) {
-  uint64_t first = 0;
-  if (bytes < sizeof first)
-    return std::all_of(memory, memory + bytes, std::logical_not());
-  std::memcpy(&first, memory, sizeof first);
-  return !first && std::memcmp(memory, memory + sizeof first, bytes - sizeof first) == 0;
-}
+using files::addReals, files::isZero;
 
 uint64_t nonzeroPlanes(const Region &region) {
   uint64_t found = 0, bit = 1;
@@ -48,12 +42,6 @@ void moveOut(char *to, char *from, size_t bytes) {
     std::memcpy(to + at, from + at, std::min(Piece, bytes - at));
     std::memset(from + at, 0, std::min(Piece, bytes - at));
   }
-}
-
-template <class Real> void addReals(char *to, const char *from, size_t bytes) {
-  using Unaligned [[gnu::aligned(1), gnu::may_alias]] = Real;
-  for (size_t i = 0; i < bytes / sizeof(Real); ++i)
-    reinterpret_cast<Unaligned *>(to)[i] += reinterpret_cast<const Unaligned *>(from)[i];
 }
 
 /// The start of a region that is a few whole words in a row, or null. For these, as for most halos,

@@ -5,8 +5,8 @@
 // bytes in the message's order. Tangents are only copied. Adjoints are added, which needs to know
 // where each real starts: at the multiples of its size, unless the plane is followed by *marks*,
 // one bit per byte.
-#ifndef EBB_RUNTIME_MPI_IMAGE_H
-#define EBB_RUNTIME_MPI_IMAGE_H
+#ifndef EBB_MPI_RUNTIME_IMAGE_H
+#define EBB_MPI_RUNTIME_IMAGE_H
 
 #include "mpi/runtime/layout.h"
 #include "runtime/shadow/derivatives.h"

@@ -1,7 +1,7 @@
 // Declares the runtime's stand-in for each function of the table, with the type that MPI gives the
 // original, so that the compiler checks the definitions against mpi.h.
-#ifndef EBB_RUNTIME_MPI_INTERFACE_H
-#define EBB_RUNTIME_MPI_INTERFACE_H
+#ifndef EBB_MPI_RUNTIME_INTERFACE_H
+#define EBB_MPI_RUNTIME_INTERFACE_H
 
 #include <mpi.h>
 

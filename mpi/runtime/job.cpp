@@ -62,8 +62,11 @@ Programs programsOfHydra(int ranks) {
   return programs;
 }
 
-/// The first and the last rank that are known to run this program.
+/// The first and the last rank that are known to run this program. None if its requests never
+/// communicate.
 std::pair<int, int> findOwnRanks() {
+  if (!requestsMayTalk && Settings::fromEnvironment().coupled != false)
+    return {0, -1};
   int rank = ask<int>(MPI_Comm_rank, MPI_COMM_WORLD),
       size = ask<int>(MPI_Comm_size, MPI_COMM_WORLD);
   Programs programs = programsOfOpenMpi();
@@ -80,34 +83,15 @@ std::pair<int, int> findOwnRanks() {
   return {first, first + *own - 1};
 }
 
-/// Empty if this program's requests never communicate.
-MPI_Group makeOwnGroup() {
-  if (!requestsMayTalk && Settings::fromEnvironment().coupled != false)
-    return MPI_GROUP_EMPTY;
-  auto [first, last] = findOwnRanks();
-  int range[1][3] = {{first, last, 1}};
-  auto world = ask<MPI_Group>(MPI_Comm_group, MPI_COMM_WORLD);
-  auto own = ask<MPI_Group>(MPI_Group_range_incl, world, 1, range);
-  MPI_Group_free(&world);
-  return own;
-}
-
-/// Frees the first group.
-bool liesWithin(MPI_Group group, MPI_Group other) {
-  std::vector<int> ranks(ask<int>(MPI_Group_size, group)), there(ranks.size());
-  std::iota(ranks.begin(), ranks.end(), 0);
-  check(MPI_Group_translate_ranks(group, narrow(ranks.size()), ranks.data(), other, there.data()));
-  MPI_Group_free(&group);
-  return !std::ranges::count(there, MPI_UNDEFINED);
-}
-
 } // namespace
 
 bool allExpectRequests(MPI_Comm comm) {
-  static const auto own = makeOwnGroup();
-  return own != MPI_GROUP_EMPTY && liesWithin(ask<MPI_Group>(MPI_Comm_group, comm), own) &&
-         (!ask<int>(MPI_Comm_test_inter, comm) ||
-          liesWithin(ask<MPI_Group>(MPI_Comm_remote_group, comm), own));
+  static const auto [first, last] = findOwnRanks();
+  auto areOwn = [&](bool remote) {
+    return std::ranges::all_of(ranksOf(comm, remote),
+                               [](int rank) { return first <= rank && rank <= last; });
+  };
+  return first <= last && areOwn(false) && (!ask<int>(MPI_Comm_test_inter, comm) || areOwn(true));
 }
 
 } // namespace ebb::runtime::mpi

@@ -2,8 +2,8 @@
 //
 // A job may run several programs, of which some were built without ebb. MPI has no way to ask a
 // rank about itself that such a program would not see, so the answer comes from the launcher.
-#ifndef EBB_RUNTIME_MPI_JOB_H
-#define EBB_RUNTIME_MPI_JOB_H
+#ifndef EBB_MPI_RUNTIME_JOB_H
+#define EBB_MPI_RUNTIME_JOB_H
 
 #include <mpi.h>
 

@@ -1,8 +1,8 @@
 // The kinds of parameter in functions.def. Each gives its C type and, if MPI writes through it, how
 // many bytes. The wrappers that are generated from the table call MPI in the manner of
 // their rows.
-#ifndef EBB_RUNTIME_MPI_KINDS_H
-#define EBB_RUNTIME_MPI_KINDS_H
+#ifndef EBB_MPI_RUNTIME_KINDS_H
+#define EBB_MPI_RUNTIME_KINDS_H
 
 #include "mpi/runtime/attributes.h"
 #include "mpi/runtime/session.h"
@@ -29,11 +29,12 @@ using Aint = Value<MPI_Aint>;
 using Offset = Value<MPI_Offset>;
 using Count = Value<MPI_Count>;
 
-using Ints = Read<int *>;
-using Aints = Read<MPI_Aint *>;
+using Ints = Read<const int *>;
+using Aints = Read<const MPI_Aint *>;
 using Ranges = Read<int (*)[3]>;
 using InStatus = Read<MPI_Status *>;
 struct Buf : Read<void *> {};
+struct ConstBuf : Read<const void *> {};
 struct Weights : Read<int *> {};
 struct Text : Read<const char *> {};
 /// Its length is only known after the call.
@@ -104,8 +105,8 @@ template <class Handle> struct InOut : Written<typename Handle::C> {
 struct TypeArray : Read<MPI_Datatype *> {};
 struct RequestArray : Read<MPI_Request *> {};
 /// The types of a `w` collective, for the buffer at a position.
-template <size_t Buffer> struct PeerTypes : Read<MPI_Datatype *> {};
-template <size_t Buffer> struct NeighbourTypes : Read<MPI_Datatype *> {};
+template <size_t Buffer> struct PeerTypes : Read<const MPI_Datatype *> {};
+template <size_t Buffer> struct NeighbourTypes : Read<const MPI_Datatype *> {};
 /// Positions in an array of requests, which Fortran counts from one.
 struct Index : Written<int> {};
 template <size_t Length> struct Indices : Read<int *> {};
@@ -176,8 +177,8 @@ private:
     forEachResult(willWrite, arguments...);
     int code = callOnce([&] { return std::apply(Function, redirected); });
     forEachResult(logOrReplay, arguments...);
-    size_t length = strnlen(text, sizeof text), bytes = length < sizeof text ? length + 1 : 0;
-    logOrReplay(&bytes, sizeof bytes);
+    size_t length = strnlen(text, sizeof text);
+    size_t bytes = loggedValue(length < sizeof text ? length + 1 : 0);
     logOrReplay(text, bytes);
     willWrite(place, bytes);
     std::copy_n(text, bytes, place);
@@ -197,9 +198,7 @@ private:
           digest = mix(digest, displacement);
     };
     (add(std::type_identity<Kinds>(), arguments, std::get<0>(std::tuple(arguments...))), ...);
-    uint64_t first = digest;
-    logOrReplay(&first, sizeof first);
-    if (first != digest)
+    if (loggedValue(digest) != digest)
       fail("a datatype is made from the addresses of local variables, which lie elsewhere in a "
            "replay. Make those variables static, allocate them, or put them in one structure.");
   }

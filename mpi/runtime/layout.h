@@ -1,7 +1,7 @@
 // Which bytes a datatype covers, in the order in which they travel. A layout does not say what the
 // bytes mean: any of them may be part of a real, whatever type the program gave MPI.
-#ifndef EBB_RUNTIME_MPI_LAYOUT_H
-#define EBB_RUNTIME_MPI_LAYOUT_H
+#ifndef EBB_MPI_RUNTIME_LAYOUT_H
+#define EBB_MPI_RUNTIME_LAYOUT_H
 
 #include "mpi/runtime/library.h"
 

@@ -5,6 +5,7 @@
 
 #include <climits>
 #include <cstdlib>
+#include <numeric>
 #include <sys/mman.h>
 #include <thread>
 
@@ -32,7 +33,6 @@ void leave() {
 constinit char *idleBuffers[64] = {};
 
 char *allocateBuffer(size_t size) {
-  constexpr size_t HugePage = size_t{2} << 20;
   void *memory = std::aligned_alloc(size < HugePage ? Buffer::CacheLine : HugePage, size);
   if (!memory)
     fail("out of memory: the derivatives of an MPI call need %zu MiB. Send less at a time.",
@@ -58,6 +58,24 @@ int narrow(size_t count) {
          "data over several calls.",
          count);
   return static_cast<int>(count);
+}
+
+std::vector<int> ranksIn(MPI_Comm comm, MPI_Group group) {
+  std::vector<int> members(ask<int>(MPI_Group_size, group)), ranks(members.size());
+  std::iota(members.begin(), members.end(), 0);
+  auto all = ask<MPI_Group>(MPI_Comm_group, comm);
+  if (!members.empty())
+    check(
+        MPI_Group_translate_ranks(group, narrow(ranks.size()), members.data(), all, ranks.data()));
+  MPI_Group_free(&all);
+  return ranks;
+}
+
+std::vector<int> ranksOf(MPI_Comm other, bool remote, MPI_Comm in) {
+  auto group = ask<MPI_Group>(remote ? MPI_Comm_remote_group : MPI_Comm_group, other);
+  std::vector<int> ranks = ranksIn(in, group);
+  MPI_Group_free(&group);
+  return ranks;
 }
 
 void noteThreadLevel() { anyThreadMayCall = ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE; }

@@ -2,11 +2,12 @@
 //
 // One lock guards all state in this folder. Entry points and reverse actions take it, and it is let
 // go wherever a thread blocks. Where no other thread may call MPI, nobody really takes it.
-#ifndef EBB_RUNTIME_MPI_LIBRARY_H
-#define EBB_RUNTIME_MPI_LIBRARY_H
+#ifndef EBB_MPI_RUNTIME_LIBRARY_H
+#define EBB_MPI_RUNTIME_LIBRARY_H
 
 #include "runtime/replay/replay.h"
 #include "runtime/support/hash.h"
+#include "runtime/support/lasting.h"
 
 #include <algorithm>
 #include <bit>
@@ -37,6 +38,11 @@ T ask(Function function, Arguments... arguments) {
 
 /// A count as MPI takes it.
 int narrow(size_t count);
+
+/// The numbers that the ranks of a group have in a communicator, or MPI_UNDEFINED.
+std::vector<int> ranksIn(MPI_Comm comm, MPI_Group group);
+/// The same for the ranks of another communicator, or for its remote group.
+std::vector<int> ranksOf(MPI_Comm other, bool remote, MPI_Comm in = MPI_COMM_WORLD);
 
 /// Reads an argument from the program's memory.
 template <class T> std::span<const T> consult(const T *array, size_t count) {

@@ -10,7 +10,6 @@
 
 #include <cstring>
 #include <dlfcn.h>
-#include <numeric>
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -24,19 +23,6 @@ template <class T> T as(Word word) {
   T value;
   std::memcpy(&value, &word, sizeof(T)); // NOLINT(bugprone-sizeof-expression)
   return value;
-}
-
-/// The ranks that a communicator's messages can name.
-std::vector<int> worldRanksOf(MPI_Comm comm) {
-  bool inter = ask<int>(MPI_Comm_test_inter, comm);
-  auto group = ask<MPI_Group>(inter ? MPI_Comm_remote_group : MPI_Comm_group, comm);
-  auto world = ask<MPI_Group>(MPI_Comm_group, MPI_COMM_WORLD);
-  std::vector<int> ranks(ask<int>(MPI_Group_size, group)), inWorld(ranks.size());
-  std::iota(ranks.begin(), ranks.end(), 0);
-  check(MPI_Group_translate_ranks(group, narrow(ranks.size()), ranks.data(), world, &inWorld[0]));
-  MPI_Group_free(&group);
-  MPI_Group_free(&world);
-  return inWorld;
 }
 
 class Traffic final : public Listener {
@@ -104,9 +90,11 @@ public:
   }
 
 private:
+  /// The ranks that a communicator's messages can name.
   const std::vector<int> &ranksOf(MPI_Comm comm) {
     auto [known, isNew] = ranks.try_emplace(comm);
-    return isNew ? known->second = worldRanksOf(comm) : known->second;
+    return isNew ? known->second = mpi::ranksOf(comm, ask<int>(MPI_Comm_test_inter, comm))
+                 : known->second;
   }
 
   const int self = ask<int>(MPI_Comm_rank, MPI_COMM_WORLD);

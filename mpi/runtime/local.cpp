@@ -40,11 +40,7 @@ int __ebb_MPI_Finalize() {
   return MPI_Finalize();
 }
 
-double __ebb_MPI_Wtime() {
-  double now = MPI_Wtime();
-  logOrReplay(&now, sizeof now);
-  return now;
-}
+double __ebb_MPI_Wtime() { return loggedValue(MPI_Wtime()); }
 
 #define EBB_ERROR_HANDLER(Name)                                                                    \
   int __ebb_MPI_##Name##_create_errhandler(MPI_##Name##_errhandler_function *function,             \

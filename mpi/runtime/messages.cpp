@@ -201,8 +201,7 @@ std::unique_ptr<Operation> Receive::repeatable(Transfer transfer) {
   if (!context().replayLog)
     return std::make_unique<Receive>(transfer);
   Requests &requests = session().requests;
-  uint64_t number = ++requests.lastReceive;
-  logOrReplay(&number, sizeof number);
+  uint64_t number = loggedValue(++requests.lastReceive);
   if (auto found = requests.outcomes.find(number); found != requests.outcomes.end()) {
     auto &[status, carried] = found->second;
     if (ask<int>(MPI_Test_cancelled, &status) || (carried && !session().scope->firstRun))

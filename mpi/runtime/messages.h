@@ -8,8 +8,8 @@
 //   its Wait                          posts the receive for them
 //   Irecv
 //   its Wait receives the tangents    sends the adjoints, and clears them
-#ifndef EBB_RUNTIME_MPI_MESSAGES_H
-#define EBB_RUNTIME_MPI_MESSAGES_H
+#ifndef EBB_MPI_RUNTIME_MESSAGES_H
+#define EBB_MPI_RUNTIME_MESSAGES_H
 
 #include "mpi/runtime/layout.h"
 #include "mpi/runtime/requests.h"

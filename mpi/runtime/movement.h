@@ -8,8 +8,8 @@
 //   Neighbor_*            Neighbor_alltoall on the transposed topology
 //
 // In a call that works in place, a block is both outgoing and incoming.
-#ifndef EBB_RUNTIME_MPI_MOVEMENT_H
-#define EBB_RUNTIME_MPI_MOVEMENT_H
+#ifndef EBB_MPI_RUNTIME_MOVEMENT_H
+#define EBB_MPI_RUNTIME_MOVEMENT_H
 
 #include "mpi/runtime/collective.h"
 

@@ -8,7 +8,7 @@ using namespace ebb::runtime::mpi;
 
 namespace {
 
-template <class Block> Blocks blocksOf(Collective &call, size_t peers, Block block) {
+template <class Block> Blocks listBlocks(Collective &call, size_t peers, Block block) {
   Blocks blocks = call.array<Region>(peers);
   for (size_t i = 0; i < peers; ++i)
     blocks[i] = block(i);
@@ -16,8 +16,8 @@ template <class Block> Blocks blocksOf(Collective &call, size_t peers, Block blo
 }
 
 /// `peers` blocks of `count` elements each, one after the other.
-Blocks equalBlocks(Collective &call, size_t peers, const void *buffer, size_t count,
-                   MPI_Datatype type) {
+Blocks findBlocks(Collective &call, size_t peers, const void *buffer, size_t count,
+                  MPI_Datatype type) {
   Blocks blocks = call.array<Region>(peers);
   if (!peers)
     return blocks;
@@ -29,16 +29,12 @@ Blocks equalBlocks(Collective &call, size_t peers, const void *buffer, size_t co
   return blocks;
 }
 
-Blocks oneBlock(Collective &call, bool present, const void *buffer, int count, MPI_Datatype type) {
-  return equalBlocks(call, present, buffer, count, type);
-}
-
 /// The blocks of a `v` form, whose offsets count elements.
-Blocks varyingBlocks(Collective &call, size_t peers, const void *buffer, const int *counts,
-                     const int *offsets, MPI_Datatype type) {
+Blocks findBlocks(Collective &call, size_t peers, const void *buffer, const int *counts,
+                  const int *offsets, MPI_Datatype type) {
   consult(counts, peers);
   consult(offsets, peers);
-  return blocksOf(call, peers, [&](size_t i) {
+  return listBlocks(call, peers, [&](size_t i) {
     Region block = session().region(buffer, counts[i], type);
     block.base += counts[i] ? offsets[i] * block.layout->extent : 0;
     return block;
@@ -48,30 +44,39 @@ Blocks varyingBlocks(Collective &call, size_t peers, const void *buffer, const i
 /// The blocks of a `w` form, whose offsets count bytes. The types are replaced by a lasting copy,
 /// which a recording remembers, since those that come from Fortran do not last.
 template <class Offset>
-Blocks typedBlocks(Collective &call, size_t peers, const void *buffer, const int *counts,
-                   const Offset *offsets, const MPI_Datatype *&types) {
+Blocks findBlocks(Collective &call, size_t peers, const void *buffer, const int *counts,
+                  const Offset *offsets, const MPI_Datatype *&types) {
   MPI_Datatype *copy = call.array<MPI_Datatype>(peers + 1).data();
   types = std::copy_n(types, peers, copy) - peers;
   if (request().recorded)
     logOrReplay(copy, peers * sizeof *copy);
   consult(counts, peers);
   consult(offsets, peers);
-  return blocksOf(call, peers, [&](size_t i) {
+  return listBlocks(call, peers, [&](size_t i) {
     Region block = session().region(buffer, counts[i], types[i]);
     block.base += offsets[i];
     return block;
   });
 }
 
-/// The block that a rank has for itself among `all`, if it works in place, or else in its buffer.
-Blocks ownBlock(Collective &call, bool present, Blocks all, const void *buffer, int count,
-                MPI_Datatype type) {
-  if (present && buffer == MPI_IN_PLACE)
-    return all.subspan(call.shadow().rank, 1);
-  return oneBlock(call, present, buffer, count, type);
+// A *side* is a tuple of references to the arguments that describe one buffer, in any of these
+// ways.
+
+Blocks blocksOf(Collective &call, size_t peers, auto side) {
+  return std::apply([&](auto &...each) { return findBlocks(call, peers, each...); }, side);
 }
 
-size_t peersOfRoot(Collective &call, Role role) { return role.isRoot ? call.shadow().peers : 0; }
+bool isInPlace(auto side) { return std::get<0>(side) == MPI_IN_PLACE; }
+
+template <class Side> Movement::Sizes sizesOf(Side) {
+  return std::tuple_size_v<Side> == 3 ? Movement::Equal : Movement::Varying;
+}
+
+/// The block that a rank has for itself among `all`, if it works in place, or else in its buffer.
+Blocks ownBlock(Collective &call, bool present, Blocks all, auto side) {
+  return present && isInPlace(side) ? all.subspan(call.shadow().rank, 1)
+                                    : blocksOf(call, present, side);
+}
 
 Movement &move(Collective &call, Movement::Pattern pattern, Movement::Sizes sizes, Blocks out,
                Blocks in, int root = 0) {
@@ -80,22 +85,55 @@ Movement &move(Collective &call, Movement::Pattern pattern, Movement::Sizes size
   return call.make<Movement>(call.shadow(), pattern, sizes, out, in, root);
 }
 
-Movement &moveToNeighbours(Collective &call, Movement::Sizes sizes, Blocks out, Blocks in) {
+Movement &gather(Collective &call, auto out, auto in, int root) {
+  Role role(call.shadow(), root);
+  Blocks to = blocksOf(call, role.isRoot ? call.shadow().peers : 0, in);
+  Blocks from = ownBlock(call, role.isMember, to, out);
+  return move(call, Movement::Gather, sizesOf(in), from, to, root);
+}
+
+Movement &scatter(Collective &call, auto out, auto in, int root) {
+  Role role(call.shadow(), root);
+  Blocks from = blocksOf(call, role.isRoot ? call.shadow().peers : 0, out);
+  Blocks to = ownBlock(call, role.isMember, from, in);
+  return move(call, Movement::Scatter, sizesOf(out), from, to, root);
+}
+
+Movement &allgather(Collective &call, auto out, auto in) {
+  Blocks to = blocksOf(call, call.shadow().peers, in);
+  return move(call, Movement::Allgather, sizesOf(in), ownBlock(call, true, to, out), to);
+}
+
+Movement &alltoall(Collective &call, auto out, auto in) {
+  Blocks to = blocksOf(call, call.shadow().peers, in);
+  Blocks from = isInPlace(out) ? to : blocksOf(call, to.size(), out);
+  return move(call, Movement::Alltoall, sizesOf(in), from, to);
+}
+
+Movement &toNeighbours(Collective &call, Movement::Sizes sizes, Blocks from, auto in) {
+  Blocks to = blocksOf(call, call.shadow().sources.size(), in);
   auto dropWalls = [](Blocks blocks, const std::vector<int> &ranks) {
     for (size_t i = 0; i < ranks.size(); ++i)
       if (ranks[i] == MPI_PROC_NULL)
         blocks[i].layout = nullptr;
   };
-  dropWalls(out, call.shadow().destinations);
-  dropWalls(in, call.shadow().sources);
-  return move(call, Movement::Neighbours, sizes, out, in);
+  dropWalls(from, call.shadow().destinations);
+  dropWalls(to, call.shadow().sources);
+  return move(call, Movement::Neighbours, sizes, from, to);
 }
 
-/// Such blocks need not be as large as those that arrive, and it is no matter which edge each
-/// takes. So their derivatives travel as Varying.
-Blocks sameForAllNeighbours(Collective &call, const void *buffer, int count, MPI_Datatype type) {
-  return blocksOf(call, call.shadow().destinations.size(),
-                  [&](size_t) { return session().region(buffer, count, type); });
+/// The blocks that leave need not be as large as those that arrive, and it is no matter which edge
+/// each takes. So their derivatives travel as Varying.
+Movement &neighbourAllgather(Collective &call, auto out, auto in) {
+  Blocks from = listBlocks(call, call.shadow().destinations.size(), [&](size_t) {
+    return session().region(std::get<0>(out), std::get<1>(out), std::get<2>(out));
+  });
+  return toNeighbours(call, Movement::Varying, from, in);
+}
+
+Movement &neighbourAlltoall(Collective &call, auto out, auto in) {
+  return toNeighbours(call, sizesOf(in), blocksOf(call, call.shadow().destinations.size(), out),
+                      in);
 }
 
 class NoData final : public Protocol {
@@ -104,17 +142,6 @@ class NoData final : public Protocol {
 
 } // namespace
 
-// The ways in which a collective names the data on either side.
-#define EBB_EQUAL(x) int x##Count, MPI_Datatype x##Type
-#define EBB_VARYING(x) const int x##Counts[], const int x##Offsets[], MPI_Datatype x##Type
-#define EBB_TYPED(x, Offset)                                                                       \
-  const int x##Counts[], const Offset x##Offsets[], const MPI_Datatype x##Types[]
-#define EBB_EQUALS(x) x, x##Count, x##Type
-#define EBB_VARYINGS(x) x, x##Counts, x##Offsets, x##Type
-#define EBB_TYPEDS(x) x, x##Counts, x##Offsets, x##Types
-
-int __ebb_MPI_Barrier(MPI_Comm comm) { return __ebb_MPI_Ibarrier(comm, nullptr); }
-
 /// It has no adjoint: each rank's memory is only ever touched by that rank.
 int __ebb_MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
   CollectiveCall call(comm, request);
@@ -122,153 +149,51 @@ int __ebb_MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
   return call.run(call->make<NoData>(), MPI_Barrier, MPI_Ibarrier);
 }
 
-EBB_COLLECTIVE(Bcast, Ibcast, (void *data, EBB_EQUAL(data), int root), (EBB_EQUALS(data), root)) {
+int __ebb_MPI_Ibcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm comm,
+                     MPI_Request *request) {
   CollectiveCall call(comm, request);
   Role role(call->shadow(), root);
-  Blocks from = oneBlock(*call, role.isRoot, EBB_EQUALS(data));
-  Blocks to = oneBlock(*call, role.isMember && !role.isRoot, EBB_EQUALS(data));
+  Blocks from = findBlocks(*call, role.isRoot, data, count, type);
+  Blocks to = findBlocks(*call, role.isMember && !role.isRoot, data, count, type);
   return call.run(move(*call, Movement::Broadcast, Movement::Equal, from, to, root), MPI_Bcast,
-                  MPI_Ibcast, EBB_EQUALS(data), root);
+                  MPI_Ibcast, data, count, type, root);
 }
 
-EBB_COLLECTIVE(Gather, Igather,
-               (const void *out, EBB_EQUAL(out), void *in, EBB_EQUAL(in), int root),
-               (EBB_EQUALS(out), EBB_EQUALS(in), root)) {
-  CollectiveCall call(comm, request);
-  Role role(call->shadow(), root);
-  Blocks to = equalBlocks(*call, peersOfRoot(*call, role), EBB_EQUALS(in));
-  Blocks from = ownBlock(*call, role.isMember, to, EBB_EQUALS(out));
-  return call.run(move(*call, Movement::Gather, Movement::Equal, from, to, root), MPI_Gather,
-                  MPI_Igather, EBB_EQUALS(out), EBB_EQUALS(in), root);
-}
+// The parameters of a side, each passed through P(type, name).
+#define EBB_EQUAL(P, x) P(int, x##Count), P(MPI_Datatype, x##Type)
+#define EBB_VARYING(P, x)                                                                          \
+  P(const int *, x##Counts), P(const int *, x##Offsets), P(MPI_Datatype, x##Type)
+#define EBB_TYPED(P, x)                                                                            \
+  P(const int *, x##Counts), P(const int *, x##Offsets), P(const MPI_Datatype *, x##Types)
+#define EBB_TYPED_WIDE(P, x)                                                                       \
+  P(const int *, x##Counts), P(const MPI_Aint *, x##Offsets), P(const MPI_Datatype *, x##Types)
+#define EBB_DECLARED(Type, name) Type name
+#define EBB_PASSED(Type, name) name
 
-EBB_COLLECTIVE(Gatherv, Igatherv,
-               (const void *out, EBB_EQUAL(out), void *in, EBB_VARYING(in), int root),
-               (EBB_EQUALS(out), EBB_VARYINGS(in), root)) {
-  CollectiveCall call(comm, request);
-  Role role(call->shadow(), root);
-  Blocks to = varyingBlocks(*call, peersOfRoot(*call, role), EBB_VARYINGS(in));
-  Blocks from = ownBlock(*call, role.isMember, to, EBB_EQUALS(out));
-  return call.run(move(*call, Movement::Gather, Movement::Varying, from, to, root), MPI_Gatherv,
-                  MPI_Igatherv, EBB_EQUALS(out), EBB_VARYINGS(in), root);
-}
+/// Defines a collective with two sides. A last argument names its root.
+#define EBB_MOVES(Blocking, Immediate, how, Out, In, ...)                                          \
+  int __ebb_MPI_##Immediate(const void *out, Out(EBB_DECLARED, out), void *in,                     \
+                            In(EBB_DECLARED, in), __VA_OPT__(int __VA_ARGS__, ) MPI_Comm comm,     \
+                            MPI_Request *request) {                                                \
+    CollectiveCall call(comm, request);                                                            \
+    Movement &way = how(*call, std::tie(out, Out(EBB_PASSED, out)),                                \
+                        std::tie(in, In(EBB_PASSED, in)) __VA_OPT__(, __VA_ARGS__));               \
+    return call.run(way, MPI_##Blocking, MPI_##Immediate, out, Out(EBB_PASSED, out), in,           \
+                    In(EBB_PASSED, in) __VA_OPT__(, __VA_ARGS__));                                 \
+  }
 
-EBB_COLLECTIVE(Scatter, Iscatter,
-               (const void *out, EBB_EQUAL(out), void *in, EBB_EQUAL(in), int root),
-               (EBB_EQUALS(out), EBB_EQUALS(in), root)) {
-  CollectiveCall call(comm, request);
-  Role role(call->shadow(), root);
-  Blocks from = equalBlocks(*call, peersOfRoot(*call, role), EBB_EQUALS(out));
-  Blocks to = ownBlock(*call, role.isMember, from, EBB_EQUALS(in));
-  return call.run(move(*call, Movement::Scatter, Movement::Equal, from, to, root), MPI_Scatter,
-                  MPI_Iscatter, EBB_EQUALS(out), EBB_EQUALS(in), root);
-}
-
-EBB_COLLECTIVE(Scatterv, Iscatterv,
-               (const void *out, EBB_VARYING(out), void *in, EBB_EQUAL(in), int root),
-               (EBB_VARYINGS(out), EBB_EQUALS(in), root)) {
-  CollectiveCall call(comm, request);
-  Role role(call->shadow(), root);
-  Blocks from = varyingBlocks(*call, peersOfRoot(*call, role), EBB_VARYINGS(out));
-  Blocks to = ownBlock(*call, role.isMember, from, EBB_EQUALS(in));
-  return call.run(move(*call, Movement::Scatter, Movement::Varying, from, to, root), MPI_Scatterv,
-                  MPI_Iscatterv, EBB_VARYINGS(out), EBB_EQUALS(in), root);
-}
-
-EBB_COLLECTIVE(Allgather, Iallgather, (const void *out, EBB_EQUAL(out), void *in, EBB_EQUAL(in)),
-               (EBB_EQUALS(out), EBB_EQUALS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks to = equalBlocks(*call, call->shadow().peers, EBB_EQUALS(in));
-  Blocks from = ownBlock(*call, true, to, EBB_EQUALS(out));
-  return call.run(move(*call, Movement::Allgather, Movement::Equal, from, to), MPI_Allgather,
-                  MPI_Iallgather, EBB_EQUALS(out), EBB_EQUALS(in));
-}
-
-EBB_COLLECTIVE(Allgatherv, Iallgatherv,
-               (const void *out, EBB_EQUAL(out), void *in, EBB_VARYING(in)),
-               (EBB_EQUALS(out), EBB_VARYINGS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks to = varyingBlocks(*call, call->shadow().peers, EBB_VARYINGS(in));
-  Blocks from = ownBlock(*call, true, to, EBB_EQUALS(out));
-  return call.run(move(*call, Movement::Allgather, Movement::Varying, from, to), MPI_Allgatherv,
-                  MPI_Iallgatherv, EBB_EQUALS(out), EBB_VARYINGS(in));
-}
-
-EBB_COLLECTIVE(Alltoall, Ialltoall, (const void *out, EBB_EQUAL(out), void *in, EBB_EQUAL(in)),
-               (EBB_EQUALS(out), EBB_EQUALS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks to = equalBlocks(*call, call->shadow().peers, EBB_EQUALS(in));
-  Blocks from = out == MPI_IN_PLACE ? to : equalBlocks(*call, to.size(), EBB_EQUALS(out));
-  return call.run(move(*call, Movement::Alltoall, Movement::Equal, from, to), MPI_Alltoall,
-                  MPI_Ialltoall, EBB_EQUALS(out), EBB_EQUALS(in));
-}
-
-EBB_COLLECTIVE(Alltoallv, Ialltoallv,
-               (const void *out, EBB_VARYING(out), void *in, EBB_VARYING(in)),
-               (EBB_VARYINGS(out), EBB_VARYINGS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks to = varyingBlocks(*call, call->shadow().peers, EBB_VARYINGS(in));
-  Blocks from = out == MPI_IN_PLACE ? to : varyingBlocks(*call, to.size(), EBB_VARYINGS(out));
-  return call.run(move(*call, Movement::Alltoall, Movement::Varying, from, to), MPI_Alltoallv,
-                  MPI_Ialltoallv, EBB_VARYINGS(out), EBB_VARYINGS(in));
-}
-
-EBB_COLLECTIVE(Alltoallw, Ialltoallw,
-               (const void *out, EBB_TYPED(out, int), void *in, EBB_TYPED(in, int)),
-               (EBB_TYPEDS(out), EBB_TYPEDS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks to = typedBlocks(*call, call->shadow().peers, EBB_TYPEDS(in));
-  Blocks from = out == MPI_IN_PLACE ? to : typedBlocks(*call, to.size(), EBB_TYPEDS(out));
-  return call.run(move(*call, Movement::Alltoall, Movement::Varying, from, to), MPI_Alltoallw,
-                  MPI_Ialltoallw, EBB_TYPEDS(out), EBB_TYPEDS(in));
-}
-
-EBB_COLLECTIVE(Neighbor_allgather, Ineighbor_allgather,
-               (const void *out, EBB_EQUAL(out), void *in, EBB_EQUAL(in)),
-               (EBB_EQUALS(out), EBB_EQUALS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks from = sameForAllNeighbours(*call, EBB_EQUALS(out));
-  Blocks to = equalBlocks(*call, call->shadow().sources.size(), EBB_EQUALS(in));
-  return call.run(moveToNeighbours(*call, Movement::Varying, from, to), MPI_Neighbor_allgather,
-                  MPI_Ineighbor_allgather, EBB_EQUALS(out), EBB_EQUALS(in));
-}
-
-EBB_COLLECTIVE(Neighbor_allgatherv, Ineighbor_allgatherv,
-               (const void *out, EBB_EQUAL(out), void *in, EBB_VARYING(in)),
-               (EBB_EQUALS(out), EBB_VARYINGS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks from = sameForAllNeighbours(*call, EBB_EQUALS(out));
-  Blocks to = varyingBlocks(*call, call->shadow().sources.size(), EBB_VARYINGS(in));
-  return call.run(moveToNeighbours(*call, Movement::Varying, from, to), MPI_Neighbor_allgatherv,
-                  MPI_Ineighbor_allgatherv, EBB_EQUALS(out), EBB_VARYINGS(in));
-}
-
-EBB_COLLECTIVE(Neighbor_alltoall, Ineighbor_alltoall,
-               (const void *out, EBB_EQUAL(out), void *in, EBB_EQUAL(in)),
-               (EBB_EQUALS(out), EBB_EQUALS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks from = equalBlocks(*call, call->shadow().destinations.size(), EBB_EQUALS(out));
-  Blocks to = equalBlocks(*call, call->shadow().sources.size(), EBB_EQUALS(in));
-  return call.run(moveToNeighbours(*call, Movement::Equal, from, to), MPI_Neighbor_alltoall,
-                  MPI_Ineighbor_alltoall, EBB_EQUALS(out), EBB_EQUALS(in));
-}
-
-EBB_COLLECTIVE(Neighbor_alltoallv, Ineighbor_alltoallv,
-               (const void *out, EBB_VARYING(out), void *in, EBB_VARYING(in)),
-               (EBB_VARYINGS(out), EBB_VARYINGS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks from = varyingBlocks(*call, call->shadow().destinations.size(), EBB_VARYINGS(out));
-  Blocks to = varyingBlocks(*call, call->shadow().sources.size(), EBB_VARYINGS(in));
-  return call.run(moveToNeighbours(*call, Movement::Varying, from, to), MPI_Neighbor_alltoallv,
-                  MPI_Ineighbor_alltoallv, EBB_VARYINGS(out), EBB_VARYINGS(in));
-}
-
-EBB_COLLECTIVE(Neighbor_alltoallw, Ineighbor_alltoallw,
-               (const void *out, EBB_TYPED(out, MPI_Aint), void *in, EBB_TYPED(in, MPI_Aint)),
-               (EBB_TYPEDS(out), EBB_TYPEDS(in))) {
-  CollectiveCall call(comm, request);
-  Blocks from = typedBlocks(*call, call->shadow().destinations.size(), EBB_TYPEDS(out));
-  Blocks to = typedBlocks(*call, call->shadow().sources.size(), EBB_TYPEDS(in));
-  return call.run(moveToNeighbours(*call, Movement::Varying, from, to), MPI_Neighbor_alltoallw,
-                  MPI_Ineighbor_alltoallw, EBB_TYPEDS(out), EBB_TYPEDS(in));
-}
+EBB_MOVES(Gather, Igather, gather, EBB_EQUAL, EBB_EQUAL, root)
+EBB_MOVES(Gatherv, Igatherv, gather, EBB_EQUAL, EBB_VARYING, root)
+EBB_MOVES(Scatter, Iscatter, scatter, EBB_EQUAL, EBB_EQUAL, root)
+EBB_MOVES(Scatterv, Iscatterv, scatter, EBB_VARYING, EBB_EQUAL, root)
+EBB_MOVES(Allgather, Iallgather, allgather, EBB_EQUAL, EBB_EQUAL)
+EBB_MOVES(Allgatherv, Iallgatherv, allgather, EBB_EQUAL, EBB_VARYING)
+EBB_MOVES(Alltoall, Ialltoall, alltoall, EBB_EQUAL, EBB_EQUAL)
+EBB_MOVES(Alltoallv, Ialltoallv, alltoall, EBB_VARYING, EBB_VARYING)
+EBB_MOVES(Alltoallw, Ialltoallw, alltoall, EBB_TYPED, EBB_TYPED)
+EBB_MOVES(Neighbor_allgather, Ineighbor_allgather, neighbourAllgather, EBB_EQUAL, EBB_EQUAL)
+EBB_MOVES(Neighbor_allgatherv, Ineighbor_allgatherv, neighbourAllgather, EBB_EQUAL, EBB_VARYING)
+EBB_MOVES(Neighbor_alltoall, Ineighbor_alltoall, neighbourAlltoall, EBB_EQUAL, EBB_EQUAL)
+EBB_MOVES(Neighbor_alltoallv, Ineighbor_alltoallv, neighbourAlltoall, EBB_VARYING, EBB_VARYING)
+EBB_MOVES(Neighbor_alltoallw, Ineighbor_alltoallw, neighbourAlltoall, EBB_TYPED_WIDE,
+          EBB_TYPED_WIDE)

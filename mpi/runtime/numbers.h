@@ -1,6 +1,6 @@
-// The elements of MPI's predefined types of reals, and their derivatives.
-#ifndef EBB_RUNTIME_MPI_NUMBERS_H
-#define EBB_RUNTIME_MPI_NUMBERS_H
+// The elements of MPI's predefined types of reals, the operators on them, and their derivatives.
+#ifndef EBB_MPI_RUNTIME_NUMBERS_H
+#define EBB_MPI_RUNTIME_NUMBERS_H
 
 #include "mpi/runtime/library.h"
 #include "runtime/tape/request.h"
@@ -52,6 +52,18 @@ bool tapesRounding();
 
 /// The predefined type that a type is built of, taking the first if there are several.
 MPI_Datatype elementOf(MPI_Datatype type);
+
+bool isPredefined(MPI_Op op);
+/// MIN, MAX, MINLOC and MAXLOC: 1 if the least wins, -1 if the greatest. Otherwise 0.
+int selectionSign(MPI_Op op);
+
+/// Makes an operator with a function like MPI_Op_create, and notes what it calls. A Fortran
+/// function takes a Fortran handle.
+int createOperator(MPI_User_function *function, int commutes, MPI_Op *op, bool fortran,
+                   int (*create)(MPI_User_function *, int, MPI_Op *));
+
+/// MPI_Reduce_local in the current sweep.
+void combine(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op op);
 
 } // namespace ebb::runtime::mpi
 

@@ -1,4 +1,4 @@
-#include "mpi/runtime/operators.h"
+// Reduction operators, applied on one rank with their derivatives.
 
 #include "mpi/runtime/image.h"
 #include "mpi/runtime/interface.h"
@@ -15,10 +15,7 @@ struct UserOperator {
   bool fortran;
 };
 
-std::unordered_map<MPI_Op, UserOperator> &userOperators() {
-  static auto *table = new std::unordered_map<MPI_Op, UserOperator>;
-  return *table;
-}
+auto &userOperators() { return lasting<std::unordered_map<MPI_Op, UserOperator>>(); }
 
 void callUserOperator(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op op) {
   hold(op);
@@ -54,81 +51,76 @@ struct Combination {
   size_t count;
 
   size_t bytes() const { return count * number.extent(); }
-  Partials partialsAt(size_t at) const;
-  void pushForward(const Lane &lane) const;
-  void tape() const;
-  void pullBack(size_t at, Partials partials, const Partials *theirTangents) const;
-  void noteRounding() const;
-};
 
-Partials Combination::partialsAt(size_t at) const {
-  if (op == MPI_PROD)
-    return {number.value(inOut + at), number.value(in + at)};
-  auto key = [&](const char *element) {
-    auto [real, index] = number.key(element);
-    return std::pair(selectionSign(op) * real, index);
-  };
-  return key(in + at) <= key(inOut + at) ? Partials{1, 0} : Partials{0, 1};
-}
-
-void Combination::pushForward(const Lane &lane) const {
-  if (Plane plane = lane.plane(number.derivativeSize()); op == MPI_SUM)
-    return addAdjoints(plane, inOut, plane.of(in), bytes());
-  for (size_t at = 0; at < bytes(); at += number.extent()) {
-    auto [ofIn, ofInOut] = partialsAt(at);
-    number.setTangent(lane, inOut + at,
-                      times(ofIn, number.derivative(lane, in + at)) +
-                          times(ofInOut, number.derivative(lane, inOut + at)));
+  Partials partialsAt(size_t at) const {
+    if (op == MPI_PROD)
+      return {number.value(inOut + at), number.value(in + at)};
+    auto key = [&](const char *element) {
+      auto [real, index] = number.key(element);
+      return std::pair(selectionSign(op) * real, index);
+    };
+    return key(in + at) <= key(inOut + at) ? Partials{1, 0} : Partials{0, 1};
   }
-}
 
-void Combination::tape() const {
-  if (op == MPI_SUM)
-    return onReverse([*this] {
-      for (const Lane &lane : mirror().lanes) {
-        Plane plane = lane.plane(number.derivativeSize());
-        addAdjoints(plane, in, plane.of(inOut), bytes());
-      }
+  void pushForward(const Lane &lane) const {
+    if (Plane plane = lane.plane(number.derivativeSize()); op == MPI_SUM)
+      return addAdjoints(plane, inOut, plane.of(in), bytes());
+    for (size_t at = 0; at < bytes(); at += number.extent()) {
+      auto [ofIn, ofInOut] = partialsAt(at);
+      number.setTangent(lane, inOut + at,
+                        times(ofIn, number.derivative(lane, in + at)) +
+                            times(ofInOut, number.derivative(lane, inOut + at)));
+    }
+  }
+
+  void tape() const {
+    if (op == MPI_SUM)
+      return onReverse([*this] {
+        for (const Lane &lane : mirror().lanes) {
+          Plane plane = lane.plane(number.derivativeSize());
+          addAdjoints(plane, in, plane.of(inOut), bytes());
+        }
+      });
+    bool curved = op == MPI_PROD && request().secondOrder();
+    std::span<Partials> partials = allocateArrayOnTape<Partials>(count),
+                        tangents = allocateArrayOnTape<Partials>(curved ? count : 0);
+    for (size_t i = 0, at = 0; i < count; ++i, at += number.extent()) {
+      partials[i] = partialsAt(at);
+      if (const Lane &lane = mirror().lanes[0]; curved)
+        tangents[i] = {number.derivative(lane, inOut + at), number.derivative(lane, in + at)};
+    }
+    onReverse([=, *this] {
+      for (size_t i = 0; i < count; ++i)
+        pullBack(i * number.extent(), partials[i], curved ? &tangents[i] : nullptr);
     });
-  bool curved = op == MPI_PROD && request().secondOrder();
-  std::span<Partials> partials = allocateArrayOnTape<Partials>(count),
-                      tangents = allocateArrayOnTape<Partials>(curved ? count : 0);
-  for (size_t i = 0, at = 0; i < count; ++i, at += number.extent()) {
-    partials[i] = partialsAt(at);
-    if (const Lane &lane = mirror().lanes[0]; curved)
-      tangents[i] = {number.derivative(lane, inOut + at), number.derivative(lane, in + at)};
   }
-  onReverse([=, *this] {
-    for (size_t i = 0; i < count; ++i)
-      pullBack(i * number.extent(), partials[i], curved ? &tangents[i] : nullptr);
-  });
-}
 
-void Combination::pullBack(size_t at, Partials partials, const Partials *theirTangents) const {
-  const std::vector<Lane> &lanes = mirror().lanes;
-  std::array<Complex, abi::MostLanes> adjoints;
-  for (size_t i = 0; i < lanes.size(); ++i)
-    adjoints[i] = number.derivative(lanes[i], inOut + at);
-  clearDerivatives(inOut + at, number.reals() * number.realSize);
-  auto share = [&](const Lane &lane, Partials by, Complex adjoint) {
-    number.addAdjoint(lane, in + at, times(std::conj(by.ofIn), adjoint));
-    number.addAdjoint(lane, inOut + at, times(std::conj(by.ofInOut), adjoint));
-  };
-  for (size_t i = 0; i < lanes.size(); ++i)
-    share(lanes[i], partials, adjoints[i]);
-  if (theirTangents)
-    share(lanes[1], *theirTangents, adjoints[0]);
-}
+  void pullBack(size_t at, Partials partials, const Partials *theirTangents) const {
+    const std::vector<Lane> &lanes = mirror().lanes;
+    std::array<Complex, abi::MostLanes> adjoints;
+    for (size_t i = 0; i < lanes.size(); ++i)
+      adjoints[i] = number.derivative(lanes[i], inOut + at);
+    clearDerivatives(inOut + at, number.reals() * number.realSize);
+    auto share = [&](const Lane &lane, Partials by, Complex adjoint) {
+      number.addAdjoint(lane, in + at, times(std::conj(by.ofIn), adjoint));
+      number.addAdjoint(lane, inOut + at, times(std::conj(by.ofInOut), adjoint));
+    };
+    for (size_t i = 0; i < lanes.size(); ++i)
+      share(lanes[i], partials, adjoints[i]);
+    if (theirTangents)
+      share(lanes[1], *theirTangents, adjoints[0]);
+  }
 
-/// A complex product is off by at most the root of five unit roundoffs.
-void Combination::noteRounding() const {
-  if (op != MPI_SUM && op != MPI_PROD)
-    return;
-  double roundoffs = op == MPI_PROD && number.reals() == 2 ? std::sqrt(5.0) : 1;
-  number.noteRounded(inOut, count, [&](size_t i) {
-    return roundoffs * std::abs(number.value(inOut + i * number.extent()));
-  });
-}
+  /// A complex product is off by at most the root of five unit roundoffs.
+  void noteRounding() const {
+    if (op != MPI_SUM && op != MPI_PROD)
+      return;
+    double roundoffs = op == MPI_PROD && number.reals() == 2 ? std::sqrt(5.0) : 1;
+    number.noteRounded(inOut, count, [&](size_t i) {
+      return roundoffs * std::abs(number.value(inOut + i * number.extent()));
+    });
+  }
+};
 
 } // namespace
 
@@ -151,8 +143,7 @@ int createOperator(MPI_User_function *function, int commutes, MPI_Op *op, bool f
     Guard guard;
     userOperators()[made] = {function, fortran};
   }
-  logOrReplay(&made, sizeof made);
-  deliver(op, made);
+  deliver(op, loggedValue(made));
   return MPI_SUCCESS;
 }
 

@@ -49,7 +49,7 @@ bool testAll(int count, const MPI_Request *requests, int *flag) {
   return done;
 }
 
-int send(const Transfer &transfer, Send::Mode mode, MPI_Request *request = nullptr) {
+int send(const Transfer &transfer, Send::Mode mode, MPI_Request *request) {
   Guard guard;
   if (request)
     session().requests.hand(std::make_unique<Send>(transfer, mode), request);
@@ -212,11 +212,7 @@ std::unique_ptr<Operation> receiveTaken(void *buffer, int count, MPI_Datatype ty
 
 } // namespace
 
-#define EBB_SENDS(Blocking, Immediate, Persistent, mode)                                           \
-  int __ebb_MPI_##Blocking(const void *buffer, int count, MPI_Datatype type, int to, int tag,      \
-                           MPI_Comm comm) {                                                        \
-    return send(outgoing(buffer, count, type, to, tag, comm), mode);                               \
-  }                                                                                                \
+#define EBB_SENDS(Immediate, Persistent, mode)                                                     \
   int __ebb_MPI_##Immediate(const void *buffer, int count, MPI_Datatype type, int to, int tag,     \
                             MPI_Comm comm, MPI_Request *request) {                                 \
     return send(outgoing(buffer, count, type, to, tag, comm), mode, request);                      \
@@ -226,10 +222,10 @@ std::unique_ptr<Operation> receiveTaken(void *buffer, int count, MPI_Datatype ty
     return persistSend(MPI_##Persistent, outgoing(buffer, count, type, to, tag, comm), mode,       \
                        request);                                                                   \
   }
-EBB_SENDS(Send, Isend, Send_init, Send::Standard)
-EBB_SENDS(Rsend, Irsend, Rsend_init, Send::Standard)
-EBB_SENDS(Ssend, Issend, Ssend_init, Send::Synchronous)
-EBB_SENDS(Bsend, Ibsend, Bsend_init, Send::Buffered)
+EBB_SENDS(Isend, Send_init, Send::Standard)
+EBB_SENDS(Irsend, Rsend_init, Send::Standard)
+EBB_SENDS(Issend, Ssend_init, Send::Synchronous)
+EBB_SENDS(Ibsend, Bsend_init, Send::Buffered)
 
 int __ebb_MPI_Recv(void *buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
                    MPI_Status *status) {

@@ -1,7 +1,7 @@
 // Whose inputs go into which results of a reduction, and the collectives that carry derivatives
 // along that way and against it.
-#ifndef EBB_RUNTIME_MPI_REDUCTION_PATTERN_H
-#define EBB_RUNTIME_MPI_REDUCTION_PATTERN_H
+#ifndef EBB_MPI_RUNTIME_REDUCTION_PATTERN_H
+#define EBB_MPI_RUNTIME_REDUCTION_PATTERN_H
 
 #include "mpi/runtime/collective.h"
 

@@ -10,9 +10,8 @@
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/movement.h"
 #include "mpi/runtime/numbers.h"
-#include "mpi/runtime/operators.h"
 #include "mpi/runtime/reduction_pattern.h"
-#include "mpi/runtime/scratch.h"
+#include "mpi/runtime/session.h"
 #include "runtime/shadow/derivatives.h"
 
 #include <cstring>
@@ -384,32 +383,22 @@ Protocol &chooseProtocol(Collective &call, const ReductionPattern &pattern, cons
 
 } // namespace
 
-#define EBB_REDUCTION(Blocking, Immediate, Count, pattern)                                         \
-  EBB_COLLECTIVE(Blocking, Immediate,                                                              \
-                 (const void *input, void *result, Count count, MPI_Datatype type, MPI_Op op),     \
-                 (input, result, count, type, op)) {                                               \
+#define EBB_REDUCTION(Blocking, Immediate, Count, pattern, ...)                                    \
+  int __ebb_MPI_##Immediate(const void *input, void *result, Count count, MPI_Datatype type,       \
+                            MPI_Op op, __VA_OPT__(int __VA_ARGS__, ) MPI_Comm comm,                \
+                            MPI_Request *request) {                                                \
     CollectiveCall call(comm, request);                                                            \
-    return call.run(chooseProtocol(*call, pattern, input, result, type, op), MPI_##Blocking,       \
-                    MPI_##Immediate, input, result, count, type, op);                              \
+    return call.run(chooseProtocol(*call, ReductionPattern::pattern, input, result, type, op),     \
+                    MPI_##Blocking, MPI_##Immediate, input, result, count, type,                   \
+                    op __VA_OPT__(, __VA_ARGS__));                                                 \
   }
-EBB_REDUCTION(Allreduce, Iallreduce, int,
-              ReductionPattern::sameForAll(*call, ReductionPattern::Allreduce, count))
-EBB_REDUCTION(Scan, Iscan, int, ReductionPattern::sameForAll(*call, ReductionPattern::Scan, count))
-EBB_REDUCTION(Exscan, Iexscan, int,
-              ReductionPattern::sameForAll(*call, ReductionPattern::Exscan, count))
-EBB_REDUCTION(Reduce_scatter, Ireduce_scatter, const int *,
-              ReductionPattern::scattered(*call, count, 0))
-EBB_REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, int,
-              ReductionPattern::scattered(*call, nullptr, count))
 
-EBB_COLLECTIVE(Reduce, Ireduce,
-               (const void *input, void *result, int count, MPI_Datatype type, MPI_Op op, int root),
-               (input, result, count, type, op, root)) {
-  CollectiveCall call(comm, request);
-  ReductionPattern pattern = ReductionPattern::rooted(*call, count, root);
-  return call.run(chooseProtocol(*call, pattern, input, result, type, op), MPI_Reduce, MPI_Ireduce,
-                  input, result, count, type, op, root);
-}
+EBB_REDUCTION(Reduce, Ireduce, int, rooted(*call, count, root), root)
+EBB_REDUCTION(Allreduce, Iallreduce, int, sameForAll(*call, ReductionPattern::Allreduce, count))
+EBB_REDUCTION(Scan, Iscan, int, sameForAll(*call, ReductionPattern::Scan, count))
+EBB_REDUCTION(Exscan, Iexscan, int, sameForAll(*call, ReductionPattern::Exscan, count))
+EBB_REDUCTION(Reduce_scatter, Ireduce_scatter, const int *, scattered(*call, count, 0))
+EBB_REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, int, scattered(*call, nullptr, count))
 
 int __ebb_MPI_Reduce_local(const void *in, void *inOut, int count, MPI_Datatype type, MPI_Op op) {
   Guard guard;

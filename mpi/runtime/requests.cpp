@@ -14,10 +14,7 @@ MPI_Status emptyStatus() {
   return empty;
 }
 
-std::vector<MPI_Request> &idleProxies() {
-  static auto *proxies = new std::vector<MPI_Request>;
-  return *proxies;
-}
+auto &idleProxies() { return lasting<std::vector<MPI_Request>>(); }
 
 /// MPI only sees a proxy that the program waits for after the derivative, and then frees it.
 MPI_Request takeProxy() {
@@ -38,11 +35,6 @@ MPI_Request takeProxy() {
 }
 
 } // namespace
-
-std::unordered_map<MPI_Request, Persistent> &persistentRequests() {
-  static auto *table = new std::unordered_map<MPI_Request, Persistent>;
-  return *table;
-}
 
 Operation::Operation() : status(emptyStatus()), started(session().scope->moment) {}
 
@@ -78,8 +70,7 @@ void Requests::insert(std::unique_ptr<Operation> operation, MPI_Request handle, 
 }
 
 void Requests::hand(std::unique_ptr<Operation> operation, MPI_Request *proxy) {
-  MPI_Request handle = replaying() ? MPI_REQUEST_NULL : takeProxy();
-  logOrReplay(&handle, sizeof handle);
+  MPI_Request handle = logged(takeProxy);
   insert(std::move(operation), handle, /*isProxy=*/true);
   deliver(proxy, handle);
 }

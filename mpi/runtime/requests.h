@@ -7,8 +7,8 @@
 //
 // In a marked loop an operation may be *carried* from one step into another. A replayed step
 // finishes its sends as it ends, and a receive is replayed by the step that completes it.
-#ifndef EBB_RUNTIME_MPI_REQUESTS_H
-#define EBB_RUNTIME_MPI_REQUESTS_H
+#ifndef EBB_MPI_RUNTIME_REQUESTS_H
+#define EBB_MPI_RUNTIME_REQUESTS_H
 
 #include "mpi/runtime/scope.h"
 
@@ -140,7 +140,7 @@ struct Persistent {
 };
 
 /// Those of the whole process.
-std::unordered_map<MPI_Request, Persistent> &persistentRequests();
+inline auto &persistentRequests() { return lasting<std::unordered_map<MPI_Request, Persistent>>(); }
 
 } // namespace ebb::runtime::mpi
 

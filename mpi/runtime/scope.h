@@ -5,8 +5,8 @@
 // they first talk in a request, and compare their books as each scope ends. So a reverse sweep only
 // begins once every adjoint that it will wait for is sure to be sent. A later sweep of a
 // recording begins with the check that all of those ranks have taken up the same recording.
-#ifndef EBB_RUNTIME_MPI_SCOPE_H
-#define EBB_RUNTIME_MPI_SCOPE_H
+#ifndef EBB_MPI_RUNTIME_SCOPE_H
+#define EBB_MPI_RUNTIME_SCOPE_H
 
 #include "mpi/runtime/shadow.h"
 #include "mpi/runtime/table.h"

@@ -1,4 +1,5 @@
-#include "mpi/runtime/scratch.h"
+// The pool behind Scratch.
+#include "mpi/runtime/session.h"
 
 #include "runtime/replay/state.h"
 #include "runtime/shadow/mirror.h"

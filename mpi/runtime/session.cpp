@@ -59,15 +59,33 @@ public:
     return std::make_unique<Loop>();
   }
 
-  int rank() override {
-    bool running = ask<int>(MPI_Initialized) && !ask<int>(MPI_Finalized);
-    return running ? ask<int>(MPI_Comm_rank, MPI_COMM_WORLD) : 0;
+  int rank() override { return isRunning() ? ask<int>(MPI_Comm_rank, MPI_COMM_WORLD) : 0; }
+  bool isAlone() override { return !isRunning() || ask<int>(MPI_Comm_size, MPI_COMM_WORLD) == 1; }
+
+  bool joinForFiles() override {
+    if (isRunning())
+      session();
+    return !isAlone();
   }
 
-  bool isAlone() override {
-    bool running = ask<int>(MPI_Initialized) && !ask<int>(MPI_Finalized);
-    return !running || ask<int>(MPI_Comm_size, MPI_COMM_WORLD) == 1;
+  void await(const std::function<bool()> &done) override {
+    Guard guard;
+    const bool mayCall =
+        ask<int>(MPI_Is_thread_main) || ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE;
+    for (Pause pause; !done();) {
+      int found;
+      if (mayCall) {
+        check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE));
+        serveWindows();
+      }
+      if (pause() && pause.becameSuspect())
+        inform("waiting for the derivatives of a file that another rank has used. All ranks that "
+               "share reals through files must ask for the same derivative.");
+    }
   }
+
+private:
+  static bool isRunning() { return ask<int>(MPI_Initialized) && !ask<int>(MPI_Finalized); }
 };
 
 [[gnu::constructor]] void installNetwork() {

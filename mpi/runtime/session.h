@@ -1,6 +1,6 @@
 // What the MPI protocols keep for the length of a request.
-#ifndef EBB_RUNTIME_MPI_SESSION_H
-#define EBB_RUNTIME_MPI_SESSION_H
+#ifndef EBB_MPI_RUNTIME_SESSION_H
+#define EBB_MPI_RUNTIME_SESSION_H
 
 #include "mpi/runtime/holds.h"
 #include "mpi/runtime/layout.h"
@@ -141,6 +141,17 @@ template <class T, class Free> int retire(T *place, std::type_identity_t<T> null
   return code;
 }
 
+/// Memory in which the runtime computes with the program's numbers. It has a mirror, and lasts as
+/// long as the request. Snapshots and recordings leave it out. Its adjoints must be zero again
+/// where the reverse sweep gets back to `take`.
+struct Scratch {
+  char *data = nullptr;
+  size_t size = 0;
+
+  static Scratch take(size_t bytes);
+  void release();
+};
+
 /// Keeps this rank from serving its windows, where that could not be recorded or must not nest.
 class NotServing {
 public:
@@ -152,15 +163,6 @@ private:
   bool before;
 };
 
-/// Does at once what the program wants done in the background.
-template <class Call> int completeNow(MPI_Request *request, Call call) {
-  MPI_Status status = {};
-  int code = call(&status);
-  Guard guard;
-  session().requests.hand(std::make_unique<Finished>(status), request);
-  return code;
-}
-
 constexpr int NothingYet = INT32_MIN;
 
 /// Polls once, or until there is an answer. A replay gets the first run's answer.
@@ -169,8 +171,7 @@ template <class Poll> int decide(bool block, Poll poll) {
   serveWindows();
   if (!replaying())
     session().await([&] { return (answer = poll()) != NothingYet || !block; });
-  logOrReplay(&answer, sizeof answer);
-  return answer;
+  return loggedValue(answer);
 }
 
 template <class Condition> bool decideWhether(bool block, Condition condition) {

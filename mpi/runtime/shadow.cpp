@@ -278,11 +278,7 @@ MPI_Request Shadow::startPooling(const Notice &mine, Notice &all) const {
 }
 
 std::string Shadow::describe(int peer) const {
-  auto group = ask<MPI_Group>(inter ? MPI_Comm_remote_group : MPI_Comm_group, comm);
-  auto world = ask<MPI_Group>(MPI_Comm_group, MPI_COMM_WORLD);
-  int number = ask<int>(MPI_Group_translate_ranks, group, 1, &peer, world);
-  MPI_Group_free(&group);
-  MPI_Group_free(&world);
+  int number = ranksOf(comm, inter).at(peer);
   return number == MPI_UNDEFINED ? "a rank of another job" : "rank " + std::to_string(number);
 }
 

@@ -5,8 +5,8 @@
 // Making the twin is collective, but a request may involve only some of the ranks. So where all of
 // them expect requests (job.h), it is made along with the communicator. Any other communicator is
 // left alone until a derivative first uses it, and then all of its ranks must.
-#ifndef EBB_RUNTIME_MPI_SHADOW_H
-#define EBB_RUNTIME_MPI_SHADOW_H
+#ifndef EBB_MPI_RUNTIME_SHADOW_H
+#define EBB_MPI_RUNTIME_SHADOW_H
 
 #include "mpi/runtime/library.h"
 #include "mpi/runtime/topology.h"

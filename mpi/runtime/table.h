@@ -1,6 +1,6 @@
 // A map for what each message looks up. The few keys that a loop uses are found in one step.
-#ifndef EBB_RUNTIME_MPI_TABLE_H
-#define EBB_RUNTIME_MPI_TABLE_H
+#ifndef EBB_MPI_RUNTIME_TABLE_H
+#define EBB_MPI_RUNTIME_TABLE_H
 
 #include "mpi/runtime/holds.h"
 #include "runtime/support/hash.h"

@@ -1,7 +1,7 @@
 // Copies of a communicator that the program cannot notice. MPI_Comm_dup would run the callbacks of
 // its attributes, and would pass on hints that ebb's messages do not keep to.
-#ifndef EBB_RUNTIME_MPI_TOPOLOGY_H
-#define EBB_RUNTIME_MPI_TOPOLOGY_H
+#ifndef EBB_MPI_RUNTIME_TOPOLOGY_H
+#define EBB_MPI_RUNTIME_TOPOLOGY_H
 
 #include <mpi.h>
 #include <vector>

@@ -2,13 +2,10 @@
 
 #include "mpi/runtime/image.h"
 #include "mpi/runtime/numbers.h"
-#include "mpi/runtime/operators.h"
-#include "mpi/runtime/scratch.h"
 #include "mpi/runtime/session.h"
 #include "runtime/support/error.h"
 
 #include <cstring>
-#include <numeric>
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -212,20 +209,9 @@ void Window::fence() {
     finishTransfers(target);
 }
 
-std::vector<int> Window::ranksOf(MPI_Group group) const {
-  hold(group);
-  std::vector<int> members(ask<int>(MPI_Group_size, group)), ranks(members.size());
-  std::iota(members.begin(), members.end(), 0);
-  auto all = ask<MPI_Group>(MPI_Comm_group, comm);
-  if (!members.empty())
-    check(MPI_Group_translate_ranks(group, narrow(members.size()), members.data(), all,
-                                    ranks.data()));
-  MPI_Group_free(&all);
-  return ranks;
-}
-
 void Window::post(MPI_Group group) {
-  exposedTo = ranksOf(group);
+  hold(group);
+  exposedTo = ranksIn(comm, group);
   exposedIn = session().scope->moment.run;
 }
 
@@ -237,7 +223,8 @@ bool Window::isExposed() const {
 }
 
 void Window::start(MPI_Group group) {
-  accessed = ranksOf(group);
+  hold(group);
+  accessed = ranksIn(comm, group);
   accessedIn = session().scope->moment.run;
 }
 

@@ -1,6 +1,6 @@
-// A window, as origin and as target. See windows.h for the model.
-#ifndef EBB_RUNTIME_MPI_WINDOW_H
-#define EBB_RUNTIME_MPI_WINDOW_H
+// A window, as origin and as target. See windows.cpp for the model.
+#ifndef EBB_MPI_RUNTIME_WINDOW_H
+#define EBB_MPI_RUNTIME_WINDOW_H
 
 #include "mpi/runtime/messages.h"
 
@@ -72,7 +72,6 @@ private:
     Words words;
   };
 
-  std::vector<int> ranksOf(MPI_Group group) const;
   void send(int rank, Target &target, Tag tag);
   static void finishTransfers(Target &target);
   std::optional<Visit> receive(int origin, Tag tag) const;

@@ -22,20 +22,48 @@ namespace {
 
 struct Registry final : Windows {
   Registry() { all = this; }
-  void serve() override;
-  bool span(Channel &channel) override;
-  void refuseShared() override;
-  void checkQuiet() override;
+
+  void serve() override {
+    if (windows.empty() || sweep() == Sweep::Reverse || !session().serving)
+      return;
+    NotServing notServing;
+    for (auto &[handle, window] : windows)
+      window->serve();
+  }
+
+  bool span(Channel &channel) override {
+    auto &[known, shares] = channel.inWindow;
+    if (known == generation || channel.shadow->inter)
+      return shares;
+    known = generation;
+    shares = std::ranges::any_of(windows, [&](const auto &entry) {
+      return !std::ranges::count(
+          ranksOf(channel.shadow->comm, /*remote=*/false, entry.second->comm), MPI_UNDEFINED);
+    });
+    return shares;
+  }
+
+  void refuseShared() override {
+    if (!shared.empty())
+      fail("a window from MPI_Win_allocate_shared exists, and each rank would have derivatives of "
+           "its own for that memory. Use MPI_Win_allocate with MPI_Get and MPI_Put, or free the "
+           "window before asking for a derivative.");
+  }
+
+  void checkQuiet() override {
+    for (auto &[handle, window] : windows)
+      if (!window->isQuiet())
+        fail(
+            "a one-sided access or its epoch is still open as the differentiated function returns. "
+            "Close it within the function.");
+  }
 
   std::map<MPI_Win, std::unique_ptr<Window>> windows;
   std::set<MPI_Win> shared, allocated;
   uint64_t generation = 0;
 };
 
-Registry &registry() {
-  static auto *instance = new Registry;
-  return *instance;
-}
+Registry &registry() { return lasting<Registry>(); }
 
 Window &windowOf(MPI_Win handle) {
   registry().refuseShared();
@@ -128,47 +156,6 @@ int flush(MPI_Win handle, int target) {
   });
 }
 
-void Registry::serve() {
-  if (windows.empty() || sweep() == Sweep::Reverse || !session().serving)
-    return;
-  NotServing notServing;
-  for (auto &[handle, window] : windows)
-    window->serve();
-}
-
-bool Registry::span(Channel &channel) {
-  auto &[known, shares] = channel.inWindow;
-  if (known == generation || channel.shadow->inter)
-    return shares;
-  known = generation;
-  auto ranks = ask<MPI_Group>(MPI_Comm_group, channel.shadow->comm);
-  shares = std::ranges::any_of(windows, [&](const auto &entry) {
-    auto owners = ask<MPI_Group>(MPI_Comm_group, entry.second->comm);
-    auto outsiders = ask<MPI_Group>(MPI_Group_difference, ranks, owners);
-    bool none = ask<int>(MPI_Group_size, outsiders) == 0;
-    MPI_Group_free(&owners);
-    if (!none)
-      MPI_Group_free(&outsiders);
-    return none;
-  });
-  MPI_Group_free(&ranks);
-  return shares;
-}
-
-void Registry::refuseShared() {
-  if (!shared.empty())
-    fail("a window from MPI_Win_allocate_shared exists, and each rank would have derivatives of "
-         "its own for that memory. Use MPI_Win_allocate with MPI_Get and MPI_Put, or free the "
-         "window before asking for a derivative.");
-}
-
-void Registry::checkQuiet() {
-  for (auto &[handle, window] : windows)
-    if (!window->isQuiet())
-      fail("a one-sided access or its epoch is still open as the differentiated function returns. "
-           "Close it within the function.");
-}
-
 } // namespace
 } // namespace ebb::runtime::mpi
 
@@ -231,32 +218,16 @@ int __ebb_MPI_Rput(const void *out, int outCount, MPI_Datatype outType, int targ
                                request);
 }
 
-int __ebb_MPI_Put(const void *out, int outCount, MPI_Datatype outType, int target, MPI_Aint at,
-                  int count, MPI_Datatype type, MPI_Win window) {
-  return __ebb_MPI_Rput(out, outCount, outType, target, at, count, type, window, nullptr);
-}
-
 int __ebb_MPI_Rget(void *in, int inCount, MPI_Datatype inType, int target, MPI_Aint at, int count,
                    MPI_Datatype type, MPI_Win window, MPI_Request *request) {
   return access(window, {target, at, count, type, MPI_NO_OP, {}, data(in, inCount, inType)},
                 request);
 }
 
-int __ebb_MPI_Get(void *in, int inCount, MPI_Datatype inType, int target, MPI_Aint at, int count,
-                  MPI_Datatype type, MPI_Win window) {
-  return __ebb_MPI_Rget(in, inCount, inType, target, at, count, type, window, nullptr);
-}
-
 int __ebb_MPI_Raccumulate(const void *out, int outCount, MPI_Datatype outType, int target,
                           MPI_Aint at, int count, MPI_Datatype type, MPI_Op op, MPI_Win window,
                           MPI_Request *request) {
   return access(window, {target, at, count, type, op, data(out, outCount, outType), {}}, request);
-}
-
-int __ebb_MPI_Accumulate(const void *out, int outCount, MPI_Datatype outType, int target,
-                         MPI_Aint at, int count, MPI_Datatype type, MPI_Op op, MPI_Win window) {
-  return __ebb_MPI_Raccumulate(out, outCount, outType, target, at, count, type, op, window,
-                               nullptr);
 }
 
 int __ebb_MPI_Rget_accumulate(const void *out, int outCount, MPI_Datatype outType, void *in,
@@ -266,13 +237,6 @@ int __ebb_MPI_Rget_accumulate(const void *out, int outCount, MPI_Datatype outTyp
       window,
       {target, at, count, type, op, data(out, outCount, outType), data(in, inCount, inType)},
       request);
-}
-
-int __ebb_MPI_Get_accumulate(const void *out, int outCount, MPI_Datatype outType, void *in,
-                             int inCount, MPI_Datatype inType, int target, MPI_Aint at, int count,
-                             MPI_Datatype type, MPI_Op op, MPI_Win window) {
-  return __ebb_MPI_Rget_accumulate(out, outCount, outType, in, inCount, inType, target, at, count,
-                                   type, op, window, nullptr);
 }
 
 int __ebb_MPI_Fetch_and_op(const void *out, void *in, MPI_Datatype type, int target, MPI_Aint at,

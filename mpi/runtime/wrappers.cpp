@@ -1,4 +1,5 @@
 // The C entry points that are generated from the table.
+#include "mpi/runtime/interface.h"
 #include "mpi/runtime/kinds.h"
 
 using namespace ebb::runtime::mpi::kinds;
@@ -9,6 +10,10 @@ using namespace ebb::runtime::mpi::kinds;
     return Signature<__VA_ARGS__>::manner<MPI_##Name>(EBB_EACH(EBB_NAME, x, __VA_ARGS__));         \
   }
 
+#define EBB_BLOCKING(Name, Immediate, ...)                                                         \
+  int __ebb_MPI_##Name(EBB_EACH(EBB_PARAMETER, x, __VA_ARGS__)) {                                  \
+    return __ebb_MPI_##Immediate(EBB_EACH(EBB_NAME, x, __VA_ARGS__), nullptr);                     \
+  }
 #define EBB_QUERY(...) EBB_WRAP(query, __VA_ARGS__)
 #define EBB_ONCE(...) EBB_WRAP(once, __VA_ARGS__)
 #define EBB_NEW_COMM(...) EBB_WRAP(newComm, __VA_ARGS__)

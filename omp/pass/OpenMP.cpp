@@ -1,36 +1,21 @@
-//===- OpenMP.cpp - The rules of Functions.def ----------------------------===//
+//===- OpenMP.cpp - What OpenMP and threading calls mean ------------------===//
+//
+// Regions and reductions have no rows in the table, because `prepare` rewrites them.
+//
+//===----------------------------------------------------------------------===//
 
 #include "omp/pass/OpenMP.h"
 
+#include "core/program/Calls.h"
+#include "libraries/pass/NameTable.h"
 #include "omp/pass/Rewrites.h"
 
-#include "llvm/ADT/StringMap.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 
 namespace ebb {
 namespace {
-
-constexpr StringLiteral Teams =
-    "`omp teams` cannot be differentiated. Use `omp parallel`, nested if need be.";
-constexpr StringLiteral Offload =
-    "offloaded `omp target` regions cannot be differentiated. Build without -fopenmp-targets and "
-    "--offload-arch, so that they run on the host.";
-constexpr StringLiteral Detach = "a task with a `detach` clause cannot be differentiated. Finish "
-                                 "its work inside the task.";
-constexpr StringLiteral Allocators =
-    "OpenMP's allocators cannot be differentiated. Use malloc, or allocate before the request.";
-constexpr StringLiteral OwnThreads =
-    "threads started by pthread_create, std::thread or std::async cannot be differentiated. Use an "
-    "OpenMP parallel region or task.";
-constexpr StringLiteral OwnSignals =
-    "waiting on a condition variable, semaphore or POSIX barrier cannot be differentiated. Use an "
-    "OpenMP barrier, lock or task dependence.";
-
-using Callbacks = decltype(CallRule::Callbacks);
 
 /// Builds the callbacks of a call. All of them may run on any thread of a team.
 class CallbackList {
@@ -54,7 +39,7 @@ public:
     addStored(Void, {Ptr});
   }
 
-  Callbacks Found;
+  SmallVector<Callback, 0> Found;
 
 private:
   void addArgument(unsigned Index, Type *Result, ArrayRef<Type *> Parameters) {
@@ -85,46 +70,120 @@ private:
   Type *Void, *Int, *Ptr;
 };
 
-struct Row {
-  CallRule Rule;
-  void (CallbackList::*FindCallbacks)() = nullptr;
+enum Manner {
+  Passive,  ///< Runs as it is.
+  Logged,   ///< Is swapped so that a checkpoint's replay repeats it. It has no reverse.
+  Ordering, ///< Is swapped for a function that takes part in the reverse sweep.
+  Inserted, ///< Is such a function of the runtime, which the handler itself inserts.
 };
 
-CallRule swapped(StringRef Name, bool HasReverse) {
-  return CallRule::swapFor("__ebb_" + Name.ltrim('_'), HasReverse);
-}
+struct Treatment {
+  Manner How;
+  /// Lists the user's functions that the call brings in.
+  void (CallbackList::*FindCallbacks)() = nullptr;
+  StringRef Refusal = {};
+
+  /// A replacement's name is `__ebb_` and the function's, without leading underscores.
+  CallRule ruleFor(StringRef Name) const {
+    if (How == Passive)
+      return Refusal.empty() ? CallRule::passive() : CallRule::refuse(Refusal);
+    return CallRule::swapFor(How == Inserted ? Twine() : "__ebb_" + Name.ltrim('_'), How != Logged);
+  }
+};
+
+constexpr Treatment refused(StringRef Why) { return {Passive, nullptr, Why}; }
+
+// clang-format off
+constexpr NameTable<Treatment>::Row Functions[] = {
+    // Regions.
+    {{Inserted, &CallbackList::regionBody}, "__ebb_omp_fork"},
+    {{Passive}, "__kmpc_{global_thread_num,push_num_threads,push_proc_bind,error,cancellationpoint}"},
+    {{Logged}, "__kmpc_{,end_}serialized_parallel __kmpc_cancel"},
+    {{Ordering}, "__kmpc_barrier __kmpc_cancel_barrier"},
+
+    // Worksharing.
+    {{Passive}, "__kmpc_for_static_fini __ebb_omp_next_piece"},
+    {{Logged}, "__kmpc_for_static_init_{4,8}{,u} __kmpc_dispatch_{init,next,fini}_{4,8}{,u} "
+               "__kmpc_dispatch_deinit __kmpc_{,end_}{single,master,masked}"},
+
+    // Data.
+    {{Inserted, &CallbackList::combiner}, "__ebb_omp_reduce"},
+    {{Ordering, &CallbackList::copyFunction}, "__kmpc_copyprivate"},
+    {{Logged}, "__kmpc_threadprivate_cached"},
+    {{Ordering}, "__kmpc_alloc __kmpc_aligned_alloc __kmpc_free"},
+
+    // Mutual exclusion.
+    {{Ordering}, "__kmpc_{,end_}{critical,ordered} __kmpc_critical_with_hint"},
+    {{Logged}, "__kmpc_doacross_{init,fini}"},
+    {{Ordering}, "__kmpc_doacross_{wait,post}"},
+    {{Logged}, "omp_init_{,nest_}lock{,_with_hint} omp_destroy_{,nest_}lock"},
+    {{Ordering}, "omp_{set,test,unset}_{,nest_}lock"},
+    {{Ordering}, "pthread_{mutex,spin}_{,try,un}lock pthread_rwlock_{rd,wr,tryrd,trywr,un}lock"},
+    {{Passive}, "pthread_{mutex,mutexattr,rwlock,spin}_{init,destroy} pthread_mutexattr_settype"},
+
+    // Atomics and flushes.
+    {{Inserted}, "__ebb_omp_{begin_atomic,end_atomic,fence,note_poll}"},
+    {{Ordering}, "__kmpc_flush __atomic_{load,store,exchange,compare_exchange}"},
+
+    // Tasks. A task's routine runs inside whichever ordering call its thread waits in.
+    {{Ordering, &CallbackList::taskRoutines}, "__kmpc_omp_task_alloc"},
+    {{Ordering, &CallbackList::taskInitializer}, "__kmpc_taskloop"},
+    {{Ordering, &CallbackList::taskReducers}, "__kmpc_taskred_{,modifier_}init"},
+    {{Ordering}, "__kmpc_omp_task{,_with_deps,_begin_if0,_complete_if0} __kmpc_{,end_}taskgroup "
+                 "__kmpc_omp_{taskwait,wait_deps,taskwait_deps_51,taskyield} "
+                 "__kmpc_task_reduction_{modifier_fini,get_th_data}"},
+    {{Passive}, "__kmpc_omp_reg_task_with_affinity"},
+    {{Logged}, "omp_in_final omp_in_explicit_task"},
+
+    // Queries and settings.
+    {{Logged}, "omp_{get,set}_{num_threads,dynamic,nested,max_active_levels,schedule} omp_in_parallel "
+               "omp_get_{wtime,max_threads,thread_num,level,active_level,ancestor_thread_num,team_size}"},
+    {{Passive}, "omp_get_{num_procs,thread_limit,wtick,team_num,num_teams,supported_active_levels} "
+                "omp_get_{cancellation,max_task_priority,proc_bind,num_places} "
+                "omp_get_place_{num,num_procs,proc_ids} omp_get_partition_{num_places,place_nums} "
+                "omp_get_{num_devices,default_device,initial_device,device_num} omp_is_initial_device "
+                "kmp_{get,set}_blocktime"},
+
+    {refused("`omp teams` cannot be differentiated. Use `omp parallel`, nested if need be."),
+     "__kmpc_fork_teams __kmpc_push_num_teams{,_51}"},
+    {refused("offloaded `omp target` regions cannot be differentiated. Build without "
+             "-fopenmp-targets and --offload-arch, so that they run on the host."),
+     "__kmpc_omp_target_task_alloc __tgt_target_kernel __tgt_target_data_{begin,update,end}_mapper"},
+    {refused("a task with a `detach` clause cannot be differentiated. Finish its work inside the task."),
+     "__kmpc_task_allow_completion_event omp_fulfill_event"},
+    {refused("OpenMP's allocators cannot be differentiated. Use malloc, or allocate before the request."),
+     "omp_{,aligned_}{alloc,calloc} omp_realloc omp_free"},
+    // The last is behind std::thread, std::jthread and std::async.
+    {refused("threads started by pthread_create, std::thread or std::async cannot be differentiated. "
+             "Use an OpenMP parallel region or task."),
+     "pthread_create thrd_create "
+     "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE"},
+    {refused("waiting on a condition variable, semaphore or POSIX barrier cannot be differentiated. "
+             "Use an OpenMP barrier, lock or task dependence."),
+     "pthread_barrier_wait pthread_cond_{,timed,clock}wait sem_wait "
+     "_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE"},
+};
+// clang-format on
 
 class OpenMPHandler final : public CallHandler {
 public:
-  OpenMPHandler() {
-#define OMP_PASSIVE(Name) Rows[#Name] = {CallRule::passive()};
-#define OMP_LOGGED(Name) Rows[#Name] = {swapped(#Name, false)};
-#define OMP_ORDERING(Name) Rows[#Name] = {swapped(#Name, true)};
-#define OMP_CALLING(Name, Finder) Rows[#Name] = {swapped(#Name, true), &CallbackList::Finder};
-#define OMP_INSERTED(Name) Rows[#Name] = {CallRule::swapFor("", true)};
-#define OMP_REFUSED(Name, Why) Rows[#Name] = {CallRule::refuse(Why)};
-#include "omp/pass/Functions.def"
-    Rows["__ebb_omp_fork"].FindCallbacks = &CallbackList::regionBody;
-    Rows["__ebb_omp_reduce"].FindCallbacks = &CallbackList::combiner;
-  }
-
   bool prepare(Function &Clone, Mode) override {
     bool Changed = omp::prepareRegions(Clone);
     return omp::markSpins(Clone) || Changed;
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
-    const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
+    static const NameTable<Treatment> Table{Functions};
     // A program built without OpenMP may define stubs of these names.
-    if (!Callee || !Callee->isDeclaration())
+    StringRef Name = declaredName(Call);
+    bool IsFortran = Name.starts_with("omp_") && Name.consume_back("_");
+    const Treatment *Row = Name.empty() ? nullptr : Table.find(Name);
+    if (!Row)
       return std::nullopt;
-    if (Callee->getName().starts_with("omp_") && Callee->getName().ends_with("_"))
-      return fortranRule(Callee->getName().drop_back(), Call);
-    auto Found = Rows.find(Callee->getName());
-    if (Found == Rows.end())
-      return std::nullopt;
-    CallRule Rule = Found->second.Rule;
-    if (auto Find = Found->second.FindCallbacks) {
+    CallRule Rule = Row->ruleFor(Name);
+    if (IsFortran)
+      return fortranRule(Name, Call, Rule);
+    if (auto Find = Row->FindCallbacks) {
       CallbackList List(Call);
       (List.*Find)();
       Rule.Callbacks = std::move(List.Found);
@@ -142,21 +201,14 @@ public:
 private:
   /// Fortran's external names take their arguments by reference. That is the same as in C for a
   /// lone lock and for the results of omp_get_schedule. Each setter has a twin of its own.
-  std::optional<CallRule> fortranRule(StringRef Name, const CallBase &Call) const {
-    auto Found = Rows.find(Name);
-    if (Found == Rows.end())
-      return std::nullopt;
-    bool SameAsC = Call.arg_empty() || Name.ends_with("_lock") || Name == "omp_get_schedule";
-    if (SameAsC)
-      return Found->second.Rule;
+  static std::optional<CallRule> fortranRule(StringRef Name, const CallBase &Call,
+                                             const CallRule &InC) {
+    if (Call.arg_empty() || Name.ends_with("_lock") || Name == "omp_get_schedule")
+      return InC;
     if (Name.starts_with("omp_set_"))
       return CallRule::swapFor("__ebb_" + Name + "_", /*HasReverse=*/false);
-    if (!Found->second.Rule.HasReverse)
-      return CallRule::passive();
-    return std::nullopt;
+    return InC.HasReverse ? std::nullopt : std::optional(CallRule::passive());
   }
-
-  StringMap<Row> Rows;
 };
 
 } // namespace

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_OMP_OPENMP_H
-#define EBB_OMP_OPENMP_H
+#ifndef EBB_OMP_PASS_OPENMP_H
+#define EBB_OMP_PASS_OPENMP_H
 
 #include "core/CallHandler.h"
 

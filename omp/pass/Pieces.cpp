@@ -15,9 +15,9 @@
 
 #include "omp/pass/Rewrites.h"
 
+#include "core/program/Calls.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/LoopAnalyses.h"
-#include "core/support/Runtime.h"
 #include "omp/runtime/interface.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -111,10 +111,8 @@ void cut(Loop &L, Value *Trips) {
   }
   Header->replacePhiUsesWith(Preheader, Begin);
   PHINode *Left = Carry(Trips, Preheader);
-  CallInst *Length =
-      B.CreateCall(EBB_DECLARE(*F.getParent(), __ebb_omp_next_piece),
-                   {Trips, Left, B.getInt64(L.isInnermost() ? FewestElements : FewestRows)});
-  Length->setDoesNotThrow();
+  Value *Length = EBB_EMIT(B, __ebb_omp_next_piece, Trips, Left,
+                           B.getInt64(L.isInnermost() ? FewestElements : FewestRows));
   B.CreateBr(Header);
 
   B.SetInsertPoint(Header, Header->begin());

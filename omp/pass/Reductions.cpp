@@ -10,7 +10,7 @@
 
 #include "omp/pass/Rewrites.h"
 
-#include "core/support/Runtime.h"
+#include "core/program/Calls.h"
 #include "omp/runtime/interface.h"
 
 using namespace llvm;
@@ -65,10 +65,8 @@ bool rewriteReduction(CallInst &Call) {
   StringRef Name = calleeName(Call);
   bool Waits = !Name.consume_back("_nowait");
   if (Name == "__kmpc_reduce") {
-    CallInst *Reduce =
-        B.CreateCall(EBB_DECLARE(M, __ebb_omp_reduce),
-                     {Call.getArgOperand(List), Call.getArgOperand(Combiner), B.getInt32(Waits)});
-    Reduce->setDoesNotThrow();
+    CallInst *Reduce = EBB_EMIT(B, __ebb_omp_reduce, Call.getArgOperand(List),
+                                Call.getArgOperand(Combiner), B.getInt32(Waits));
     // This shows the optimiser that the branch with atomics is dead.
     Call.replaceAllUsesWith(B.CreateAnd(Reduce, 1));
     lendStandIns(*Reduce);

@@ -11,8 +11,8 @@
 
 #include "omp/pass/Rewrites.h"
 
+#include "core/program/Calls.h"
 #include "core/support/LLVMVersions.h"
-#include "core/support/Runtime.h"
 #include "omp/runtime/interface.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -173,10 +173,8 @@ void rewriteFork(Fork Region, ArrayRef<Capture> Plan) {
                   B.CreateStructGEP(Layout, Captures, Field++));
   Value *Parallel = Region.hasCondition() ? Region.Call->getArgOperand(3) : B.getInt32(1);
   bool HasTasks = M.getFunction("__kmpc_omp_task_alloc");
-  B.CreateCall(EBB_DECLARE(M, __ebb_omp_fork),
-               {Region.Call->getArgOperand(0), createBody(Caller, Plan, Layout), Captures, Parallel,
-                B.getInt32(HasTasks)})
-      ->setDoesNotThrow();
+  EBB_EMIT(B, __ebb_omp_fork, Region.Call->getArgOperand(0), createBody(Caller, Plan, Layout),
+           Captures, Parallel, B.getInt32(HasTasks));
   B.CreateLifetimeEnd(Captures);
   Region.Call->eraseFromParent();
 }

@@ -1,7 +1,7 @@
 //===- Rewrites.h - The OpenMP handler's changes to clones ----------------===//
 
-#ifndef EBB_OMP_REWRITES_H
-#define EBB_OMP_REWRITES_H
+#ifndef EBB_OMP_PASS_REWRITES_H
+#define EBB_OMP_PASS_REWRITES_H
 
 #include "core/CallHandler.h"
 

@@ -12,8 +12,8 @@
 
 #include "omp/pass/Rewrites.h"
 
+#include "core/program/Calls.h"
 #include "core/support/Diagnostics.h"
-#include "core/support/Runtime.h"
 #include "omp/runtime/interface.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -112,10 +112,8 @@ bool markSpins(Function &Clone) {
     // The call takes a pointer, so a marked loop is a spin no longer.
     for (BasicBlock *Poll : pollsOf(*L)) {
       IRBuilder<> B(Poll->getTerminator());
-      B.CreateCall(EBB_DECLARE(M, __ebb_omp_note_poll),
-                   {B.CreateGlobalString(describePlace(*Poll->getTerminator())),
-                    B.getInt32(Kind == Spin::Flushing)})
-          ->setDoesNotThrow();
+      EBB_EMIT(B, __ebb_omp_note_poll, B.CreateGlobalString(describePlace(*Poll->getTerminator())),
+               B.getInt32(Kind == Spin::Flushing));
       Changed = true;
     }
   }

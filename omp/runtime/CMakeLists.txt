@@ -4,7 +4,6 @@ ebb_add_runtime_library(ebb-omp-runtime
   atomics.cpp
   checkpoint_driver.cpp
   dependences.cpp
-  descriptor.cpp
   events.cpp
   locks.cpp
   memory.cpp

@@ -2,8 +2,8 @@
 // if it were serial, and the other threads wait to be given their share of each step, in the
 // reverse sweep too. So each run of a step is like a region of its own, but on the very threads
 // whose numbers and private data it uses.
-#ifndef EBB_RUNTIME_OMP_CHECKPOINT_DRIVER_H
-#define EBB_RUNTIME_OMP_CHECKPOINT_DRIVER_H
+#ifndef EBB_OMP_RUNTIME_CHECKPOINT_DRIVER_H
+#define EBB_OMP_RUNTIME_CHECKPOINT_DRIVER_H
 
 #include "checkpoint/runtime/body.h"
 #include "omp/runtime/team.h"

@@ -1,6 +1,6 @@
 // Which earlier siblings a task must wait for, by its `depend` clauses.
-#ifndef EBB_RUNTIME_OMP_DEPENDENCES_H
-#define EBB_RUNTIME_OMP_DEPENDENCES_H
+#ifndef EBB_OMP_RUNTIME_DEPENDENCES_H
+#define EBB_OMP_RUNTIME_DEPENDENCES_H
 
 #include <cstdint>
 #include <map>

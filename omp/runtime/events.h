@@ -6,8 +6,8 @@
 // Every edge agrees with the order in which things really happened, so the reverse sweep cannot
 // deadlock, and a needless edge costs only time. Edges stay within one outermost region. They are
 // left as they were found, so they can be reversed again.
-#ifndef EBB_RUNTIME_OMP_EVENTS_H
-#define EBB_RUNTIME_OMP_EVENTS_H
+#ifndef EBB_OMP_RUNTIME_EVENTS_H
+#define EBB_OMP_RUNTIME_EVENTS_H
 
 #include <atomic>
 

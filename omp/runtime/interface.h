@@ -1,8 +1,8 @@
 // The runtime functions that the OpenMP handler inserts. The plugin takes their types from here.
 // The functions that it swaps in have the types of those that they replace
-// (omp/pass/Functions.def).
-#ifndef EBB_RUNTIME_OMP_INTERFACE_H
-#define EBB_RUNTIME_OMP_INTERFACE_H
+// (omp/pass/OpenMP.cpp).
+#ifndef EBB_OMP_RUNTIME_INTERFACE_H
+#define EBB_OMP_RUNTIME_INTERFACE_H
 
 #include <cstdint>
 

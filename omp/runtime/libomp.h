@@ -1,7 +1,7 @@
 // The functions of libomp that the runtime calls. It installs no header for the compiler's entry
 // points. Every `int32_t thread` is libomp's global number of the calling thread.
-#ifndef EBB_RUNTIME_OMP_LIBOMP_H
-#define EBB_RUNTIME_OMP_LIBOMP_H
+#ifndef EBB_OMP_RUNTIME_LIBOMP_H
+#define EBB_OMP_RUNTIME_LIBOMP_H
 
 #include "omp/runtime/interface.h"
 
@@ -24,20 +24,15 @@ void __kmpc_end_serialized_parallel(Location *, int32_t thread);
 void *__kmpc_threadprivate_cached(Location *, int32_t thread, void *, size_t, void ***cache);
 
 int32_t __kmpc_single(Location *, int32_t thread);
-void __kmpc_end_single(Location *, int32_t thread);
 int32_t __kmpc_masked(Location *, int32_t thread, int32_t filter);
-void __kmpc_end_masked(Location *, int32_t thread);
-void __kmpc_dispatch_deinit(Location *, int32_t thread);
 
 void __kmpc_critical(Location *, int32_t thread, void *name);
 void __kmpc_critical_with_hint(Location *, int32_t thread, void *name, uint32_t hint);
 void __kmpc_end_critical(Location *, int32_t thread, void *name);
 void __kmpc_ordered(Location *, int32_t thread);
 void __kmpc_end_ordered(Location *, int32_t thread);
-void __kmpc_doacross_init(Location *, int32_t thread, int32_t depth, const void *dimensions);
 void __kmpc_doacross_wait(Location *, int32_t thread, const int64_t *iteration);
 void __kmpc_doacross_post(Location *, int32_t thread, const int64_t *iteration);
-void __kmpc_doacross_fini(Location *, int32_t thread);
 
 int omp_get_thread_num();
 int omp_get_num_threads();
@@ -59,6 +54,18 @@ void omp_set_max_active_levels(int);
 int omp_get_cancellation();
 double omp_get_wtime();
 }
+
+/// Declares a function of libomp, and defines its twin, which a replay leaves out.
+#define EBB_FIRST_RUN_ONLY(twin, function, parameters, arguments)                                  \
+  void function parameters;                                                                        \
+  void twin parameters {                                                                           \
+    if (!replaying())                                                                              \
+      function arguments;                                                                          \
+  }
+/// The same for an entry point that takes just a place and a thread.
+#define EBB_ENDING(name)                                                                           \
+  EBB_FIRST_RUN_ONLY(__ebb_kmpc_##name, __kmpc_##name, (Location * location, int32_t thread),      \
+                     (location, thread))
 
 } // namespace ebb::runtime::omp
 

@@ -31,11 +31,10 @@ void __ebb_kmpc_end_ordered(Location *location, int32_t thread) {
   release(orderedKey(), [&] { __kmpc_end_ordered(location, thread); });
 }
 
-void __ebb_kmpc_doacross_init(Location *location, int32_t thread, int32_t depth,
-                              const void *dimensions) {
-  if (!replaying())
-    __kmpc_doacross_init(location, thread, depth, dimensions);
-}
+EBB_FIRST_RUN_ONLY(__ebb_kmpc_doacross_init, __kmpc_doacross_init,
+                   (Location * location, int32_t thread, int32_t depth, const void *dimensions),
+                   (location, thread, depth, dimensions))
+EBB_ENDING(doacross_fini)
 
 void __ebb_kmpc_doacross_wait(Location *location, int32_t thread, const int64_t *iteration) {
   acquire(orderedKey(), [&] { __kmpc_doacross_wait(location, thread, iteration); });
@@ -45,31 +44,15 @@ void __ebb_kmpc_doacross_post(Location *location, int32_t thread, const int64_t 
   release(orderedKey(), [&] { __kmpc_doacross_post(location, thread, iteration); });
 }
 
-void __ebb_kmpc_doacross_fini(Location *location, int32_t thread) {
-  if (!replaying())
-    __kmpc_doacross_fini(location, thread);
-}
-
 #define EBB_LOCK(kind)                                                                             \
-  void omp_init_##kind(void *);                                                                    \
-  void omp_init_##kind##_with_hint(void *, int);                                                   \
-  void omp_destroy_##kind(void *);                                                                 \
   void omp_set_##kind(void *);                                                                     \
   void omp_unset_##kind(void *);                                                                   \
   int omp_test_##kind(void *);                                                                     \
                                                                                                    \
-  void __ebb_omp_init_##kind(void *lock) {                                                         \
-    if (!replaying())                                                                              \
-      omp_init_##kind(lock);                                                                       \
-  }                                                                                                \
-  void __ebb_omp_init_##kind##_with_hint(void *lock, int hint) {                                   \
-    if (!replaying())                                                                              \
-      omp_init_##kind##_with_hint(lock, hint);                                                     \
-  }                                                                                                \
-  void __ebb_omp_destroy_##kind(void *lock) {                                                      \
-    if (!replaying())                                                                              \
-      omp_destroy_##kind(lock);                                                                    \
-  }                                                                                                \
+  EBB_FIRST_RUN_ONLY(__ebb_omp_init_##kind, omp_init_##kind, (void *lock), (lock))                 \
+  EBB_FIRST_RUN_ONLY(__ebb_omp_init_##kind##_with_hint, omp_init_##kind##_with_hint,               \
+                     (void *lock, int hint), (lock, hint))                                         \
+  EBB_FIRST_RUN_ONLY(__ebb_omp_destroy_##kind, omp_destroy_##kind, (void *lock), (lock))           \
   void __ebb_omp_set_##kind(void *lock) {                                                          \
     acquire(lock, [&] { omp_set_##kind(lock); });                                                  \
   }                                                                                                \

@@ -17,33 +17,17 @@ template <class Lock> static int giveUp(int (*function)(Lock *), Lock *lock) {
   return error;
 }
 
-extern "C" {
+#define EBB_TWIN(how, name, Lock)                                                                  \
+  extern "C" int __ebb_pthread_##name(Lock *lock) { return how(pthread_##name, lock); }
 
-int __ebb_pthread_mutex_lock(pthread_mutex_t *lock) { return take(pthread_mutex_lock, lock); }
-int __ebb_pthread_mutex_trylock(pthread_mutex_t *lock) { return take(pthread_mutex_trylock, lock); }
-int __ebb_pthread_mutex_unlock(pthread_mutex_t *lock) { return giveUp(pthread_mutex_unlock, lock); }
-
-int __ebb_pthread_rwlock_rdlock(pthread_rwlock_t *lock) {
-  return take(pthread_rwlock_rdlock, lock);
-}
-int __ebb_pthread_rwlock_wrlock(pthread_rwlock_t *lock) {
-  return take(pthread_rwlock_wrlock, lock);
-}
-int __ebb_pthread_rwlock_tryrdlock(pthread_rwlock_t *lock) {
-  return take(pthread_rwlock_tryrdlock, lock);
-}
-int __ebb_pthread_rwlock_trywrlock(pthread_rwlock_t *lock) {
-  return take(pthread_rwlock_trywrlock, lock);
-}
-int __ebb_pthread_rwlock_unlock(pthread_rwlock_t *lock) {
-  return giveUp(pthread_rwlock_unlock, lock);
-}
-
-int __ebb_pthread_spin_lock(pthread_spinlock_t *lock) { return take(pthread_spin_lock, lock); }
-int __ebb_pthread_spin_trylock(pthread_spinlock_t *lock) {
-  return take(pthread_spin_trylock, lock);
-}
-int __ebb_pthread_spin_unlock(pthread_spinlock_t *lock) {
-  return giveUp(pthread_spin_unlock, lock);
-}
-}
+EBB_TWIN(take, mutex_lock, pthread_mutex_t)
+EBB_TWIN(take, mutex_trylock, pthread_mutex_t)
+EBB_TWIN(giveUp, mutex_unlock, pthread_mutex_t)
+EBB_TWIN(take, rwlock_rdlock, pthread_rwlock_t)
+EBB_TWIN(take, rwlock_wrlock, pthread_rwlock_t)
+EBB_TWIN(take, rwlock_tryrdlock, pthread_rwlock_t)
+EBB_TWIN(take, rwlock_trywrlock, pthread_rwlock_t)
+EBB_TWIN(giveUp, rwlock_unlock, pthread_rwlock_t)
+EBB_TWIN(take, spin_lock, pthread_spinlock_t)
+EBB_TWIN(take, spin_trylock, pthread_spinlock_t)
+EBB_TWIN(giveUp, spin_unlock, pthread_spinlock_t)

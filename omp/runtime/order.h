@@ -6,8 +6,8 @@
 // never touches the program's locks, which may have been destroyed since.
 //
 // Nothing here needs libomp: serial programs use mutexes and atomics too.
-#ifndef EBB_RUNTIME_OMP_ORDER_H
-#define EBB_RUNTIME_OMP_ORDER_H
+#ifndef EBB_OMP_RUNTIME_ORDER_H
+#define EBB_OMP_RUNTIME_ORDER_H
 
 #include "runtime/replay/replay.h"
 
@@ -56,8 +56,7 @@ template <class Take> void acquire(const void *lock, Take take) {
 
 /// For an attempt that may fail. Returns what `take` does, which `succeeded` interprets.
 template <class Take, class Test> int tryAcquire(const void *lock, Take take, Test succeeded) {
-  int result = replaying() ? 0 : take();
-  logOrReplay(&result, sizeof result);
+  int result = logged(take);
   if (succeeded(result))
     noteAcquired(lock);
   return result;

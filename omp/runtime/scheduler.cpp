@@ -62,12 +62,6 @@ TaskPointer Worker::createChild(Descriptor *descriptor) {
   return task;
 }
 
-bool Worker::shouldRunAtOnce() {
-  bool backlog = scheduler.queues[number].length >= LongestQueue;
-  logOrReplay(&backlog, sizeof backlog);
-  return backlog;
-}
-
 void Worker::submit(Descriptor *descriptor, std::span<const Dependence> items, bool deferrable) {
   if (descriptor == currentTask()->descriptor) {
     running->hasNextPart = true;
@@ -76,7 +70,7 @@ void Worker::submit(Descriptor *descriptor, std::span<const Dependence> items, b
   TaskPointer task = createChild(descriptor);
   // Where every sibling runs as it is made, their dependences hold by themselves.
   if (!deferrable || !scheduler.defers() || running->isFinal ||
-      (items.empty() && shouldRunAtOnce()))
+      (items.empty() && loggedValue(scheduler.queues[number].length >= LongestQueue)))
     return run(std::move(task));
   task->created = mark();
   bool ready = linkBehind(task, running->dependences.predecessors(items));
@@ -120,8 +114,7 @@ template <class Choose> bool Worker::runChosen(Choose choose) {
   if (!scheduler.defers())
     return false;
   TaskPointer task = replaying() ? nullptr : choose();
-  uint64_t id = task ? task->id : 0;
-  logOrReplay(&id, sizeof id);
+  uint64_t id = loggedValue<uint64_t>(task ? task->id : 0);
   if (id == 0)
     return false;
   if (replaying())

@@ -4,8 +4,8 @@
 //
 // A waiting task lets only its descendants run on top of it, as OpenMP asks of tied tasks. The
 // replay log notes each task that a thread takes, and a replay takes the same.
-#ifndef EBB_RUNTIME_OMP_SCHEDULER_H
-#define EBB_RUNTIME_OMP_SCHEDULER_H
+#ifndef EBB_OMP_RUNTIME_SCHEDULER_H
+#define EBB_OMP_RUNTIME_SCHEDULER_H
 
 #include "omp/runtime/task.h"
 
@@ -69,7 +69,6 @@ public:
 
 private:
   TaskPointer createChild(Descriptor *descriptor);
-  bool shouldRunAtOnce();
   void enqueue(TaskPointer task);
   template <class Filter> TaskPointer take(Filter accepts);
   template <class Choose> bool runChosen(Choose choose);

@@ -1,17 +1,27 @@
 // A task, implicit or explicit, as the scheduler sees it.
-#ifndef EBB_RUNTIME_OMP_TASK_H
-#define EBB_RUNTIME_OMP_TASK_H
+#ifndef EBB_OMP_RUNTIME_TASK_H
+#define EBB_OMP_RUNTIME_TASK_H
 
 #include "omp/runtime/dependences.h"
-#include "omp/runtime/descriptor.h"
 #include "omp/runtime/events.h"
+#include "omp/runtime/memory.h"
 #include "omp/runtime/task_reduction.h"
-#include "omp/runtime/task_settings.h"
 
 #include <mutex>
 #include <optional>
 
 namespace ebb::runtime::omp {
+
+/// OpenMP's settings that belong to a task. A task starts with those that its parent had when it
+/// made it, and its changes end with it. libomp sees none of ebb's tasks, so it has one set for
+/// each thread, and the scheduler swaps that. A program that changes no setting pays nothing.
+struct TaskSettings {
+  int threads, dynamic, activeLevels, schedule, chunk;
+
+  /// Those that libomp has for this thread.
+  static TaskSettings current();
+  void install() const;
+};
 
 struct TaskGroup {
   TaskGroup *outer;

@@ -1,7 +1,7 @@
 // One variable of a `task_reduction` clause. Each thread that runs a task of the group gets a copy.
 // The thread that ends the group combines them, in the order of the threads' numbers.
-#ifndef EBB_RUNTIME_OMP_TASK_REDUCTION_H
-#define EBB_RUNTIME_OMP_TASK_REDUCTION_H
+#ifndef EBB_OMP_RUNTIME_TASK_REDUCTION_H
+#define EBB_OMP_RUNTIME_TASK_REDUCTION_H
 
 #include <atomic>
 #include <cstddef>

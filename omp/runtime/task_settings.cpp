@@ -1,5 +1,4 @@
 // A replay changes no setting, and sees each as the first run did.
-#include "omp/runtime/task_settings.h"
 
 #include "omp/runtime/libomp.h"
 #include "omp/runtime/team.h"
@@ -33,11 +32,7 @@ extern "C" {
 
 // The names that end in an underscore are Fortran's.
 #define EBB_SETTING(getter, setter)                                                                \
-  int __ebb_##getter() {                                                                           \
-    int value = getter();                                                                          \
-    logOrReplay(&value, sizeof value);                                                             \
-    return value;                                                                                  \
-  }                                                                                                \
+  int __ebb_##getter() { return loggedValue(getter()); }                                           \
   void __ebb_##setter(int value) { change(setter, value); }                                        \
   void __ebb_##setter##_(const int *value) { change(setter, *value); }
 

@@ -1,8 +1,8 @@
 // A team in a sweep that runs the primal. libomp supplies its threads and shares out its loops.
 // Barriers, reductions and tasks are ebb's own, since the reverse sweep must know every edge that
 // they make, and a replay must repeat them.
-#ifndef EBB_RUNTIME_OMP_TEAM_H
-#define EBB_RUNTIME_OMP_TEAM_H
+#ifndef EBB_OMP_RUNTIME_TEAM_H
+#define EBB_OMP_RUNTIME_TEAM_H
 
 #include "omp/runtime/events.h"
 #include "omp/runtime/interface.h"

@@ -5,8 +5,8 @@
 //
 // Until a thread needs the token it runs freely, so loops that sum into private buffers stay
 // parallel.
-#ifndef EBB_RUNTIME_OMP_TOKEN_RING_H
-#define EBB_RUNTIME_OMP_TOKEN_RING_H
+#ifndef EBB_OMP_RUNTIME_TOKEN_RING_H
+#define EBB_OMP_RUNTIME_TOKEN_RING_H
 
 #include "omp/runtime/wait.h"
 

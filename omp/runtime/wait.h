@@ -1,8 +1,8 @@
 // Waiting for another thread: spin for some microseconds, then sleep, so that a team with more
 // threads than cores still moves. Waiters and wakers meet at a key, an address that is never read.
 // The state behind a condition must be sequentially consistent, or guarded by a mutex.
-#ifndef EBB_RUNTIME_OMP_WAIT_H
-#define EBB_RUNTIME_OMP_WAIT_H
+#ifndef EBB_OMP_RUNTIME_WAIT_H
+#define EBB_OMP_RUNTIME_WAIT_H
 
 #include <atomic>
 #include <cstdint>

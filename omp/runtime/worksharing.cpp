@@ -3,7 +3,6 @@
 // takes it from there, and leaves libomp out.
 #include "omp/runtime/libomp.h"
 #include "runtime/replay/replay.h"
-#include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <type_traits>
@@ -11,18 +10,10 @@
 namespace ebb::runtime::omp {
 namespace {
 
-template <class Ask> auto logged(Ask ask) {
-  auto answer = replaying() ? decltype(ask()){} : ask();
-  logOrReplay(&answer, sizeof answer);
-  return answer;
-}
-
 /// A recording may be replayed within other regions of the program than it was made in. So it keeps
 /// what libomp has said about those.
 template <class T> T remembered(T answer) {
-  if (context().replayLog && request().recorded)
-    logOrReplay(&answer, sizeof answer);
-  return answer;
+  return context().replayLog && request().recorded ? loggedValue(answer) : answer;
 }
 
 /// The same for answers about the innermost team. The request's own teams are formed again alike.
@@ -66,24 +57,14 @@ extern "C" {
     *stride = rememberedOfTeam(*stride);                                                           \
   }
 
-EBB_STATIC(4, int32_t)
-EBB_STATIC(4u, uint32_t)
-EBB_STATIC(8, int64_t)
-EBB_STATIC(8u, uint64_t)
-
 #define EBB_DISPATCH(suffix, Index)                                                                \
-  void __kmpc_dispatch_init_##suffix(Location *, int32_t, int32_t, Index, Index, Stride<Index>,    \
-                                     Stride<Index>);                                               \
   int32_t __kmpc_dispatch_next_##suffix(Location *, int32_t, int32_t *, Index *, Index *,          \
                                         Stride<Index> *);                                          \
-  void __kmpc_dispatch_fini_##suffix(Location *, int32_t);                                         \
                                                                                                    \
-  void __ebb_kmpc_dispatch_init_##suffix(Location *location, int32_t thread, int32_t schedule,     \
-                                         Index lower, Index upper, Stride<Index> stride,           \
-                                         Stride<Index> chunk) {                                    \
-    if (!replaying())                                                                              \
-      __kmpc_dispatch_init_##suffix(location, thread, schedule, lower, upper, stride, chunk);      \
-  }                                                                                                \
+  EBB_FIRST_RUN_ONLY(__ebb_kmpc_dispatch_init_##suffix, __kmpc_dispatch_init_##suffix,             \
+                     (Location * location, int32_t thread, int32_t schedule, Index lower,          \
+                      Index upper, Stride<Index> stride, Stride<Index> chunk),                     \
+                     (location, thread, schedule, lower, upper, stride, chunk))                    \
   int32_t __ebb_kmpc_dispatch_next_##suffix(Location *location, int32_t thread, int32_t *isLast,   \
                                             Index *lower, Index *upper, Stride<Index> *stride) {   \
     auto next = [&] {                                                                              \
@@ -91,20 +72,14 @@ EBB_STATIC(8u, uint64_t)
     };                                                                                             \
     return nextChunk(next, isLast, lower, upper, stride);                                          \
   }                                                                                                \
-  void __ebb_kmpc_dispatch_fini_##suffix(Location *location, int32_t thread) {                     \
-    if (!replaying())                                                                              \
-      __kmpc_dispatch_fini_##suffix(location, thread);                                             \
-  }
+  EBB_ENDING(dispatch_fini_##suffix)
 
-EBB_DISPATCH(4, int32_t)
-EBB_DISPATCH(4u, uint32_t)
-EBB_DISPATCH(8, int64_t)
-EBB_DISPATCH(8u, uint64_t)
-
-void __ebb_kmpc_dispatch_deinit(Location *location, int32_t thread) {
-  if (!replaying())
-    __kmpc_dispatch_deinit(location, thread);
-}
+#define EBB_LOOP(suffix, Index) EBB_STATIC(suffix, Index) EBB_DISPATCH(suffix, Index)
+EBB_LOOP(4, int32_t)
+EBB_LOOP(4u, uint32_t)
+EBB_LOOP(8, int64_t)
+EBB_LOOP(8u, uint64_t)
+EBB_ENDING(dispatch_deinit)
 
 /// With two pieces, neighbours would meet at an edge whenever one was a little ahead of the other.
 uint64_t __ebb_omp_next_piece(uint64_t share, uint64_t left, uint64_t shortest) {
@@ -116,19 +91,13 @@ int32_t __ebb_kmpc_single(Location *location, int32_t thread) {
   return logged([&] { return __kmpc_single(location, thread) != 0; });
 }
 
-void __ebb_kmpc_end_single(Location *location, int32_t thread) {
-  if (!replaying())
-    __kmpc_end_single(location, thread);
-}
+EBB_ENDING(end_single)
 
 int32_t __ebb_kmpc_masked(Location *location, int32_t thread, int32_t filter) {
   return logged([&] { return __kmpc_masked(location, thread, filter) != 0; });
 }
 
-void __ebb_kmpc_end_masked(Location *location, int32_t thread) {
-  if (!replaying())
-    __kmpc_end_masked(location, thread);
-}
+EBB_ENDING(end_masked)
 
 int32_t __ebb_kmpc_master(Location *location, int32_t thread) {
   return __ebb_kmpc_masked(location, thread, 0);

@@ -12,6 +12,10 @@ struct Constants : Extension {
   std::vector<Range> ranges;
 };
 
+/// Watches the ebb_const array that the handle of a user's rule points into (see handles.cpp).
+/// Returns whether there is one.
+bool watchHandle(const void *handle);
+
 } // namespace ebb::runtime
 
 #endif

@@ -1,5 +1,6 @@
-#include "runtime/replay/handles.h"
-
+// The memory behind a handle that a user's rule is given, such as the context of ebb_linear_solve.
+// A recording cannot copy it, and the rule reads it in each later sweep. The rule itself may write
+// there, so it is only between the sweeps that it must not change.
 #include "runtime/replay/constants.h"
 #include "runtime/replay/kept_reads.h"
 #include "runtime/support/error.h"

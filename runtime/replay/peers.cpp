@@ -1,18 +1,9 @@
 #include "runtime/replay/peers.h"
 
 namespace ebb::runtime {
-namespace {
 
-class NoNetwork final : public Network {
-public:
-  std::unique_ptr<LoopPeers> watchLoop() override { return std::make_unique<LoopPeers>(); }
-  int rank() override { return 0; }
-};
-
-constinit NoNetwork noNetwork;
-constinit Network *installed = &noNetwork;
-
-} // namespace
+static constinit Network none;
+static constinit Network *installed = &none;
 
 void setNetwork(Network &network) { installed = &network; }
 Network &network() { return *installed; }

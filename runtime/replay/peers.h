@@ -1,5 +1,5 @@
-// What a marked loop needs from the other ranks. This file knows no MPI: the library that does the
-// talking installs a Network, and without one each process is alone.
+// What marked loops and files need from the other ranks. This file knows no MPI: the library that
+// does the talking installs a Network, and without one each process is alone.
 //
 // A loop's *first run* goes through its steps once, in order. Some of them are taped, but their
 // tapes may be dropped unread, and until the first run ends ranks need not tape the same steps.
@@ -10,6 +10,7 @@
 #define EBB_RUNTIME_REPLAY_PEERS_H
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -35,18 +36,22 @@ public:
   virtual void takeMaxima(std::span<uint64_t> /*numbers*/) {}
 };
 
+/// As it stands, that of a process without MPI.
 class Network {
 public:
   /// Called as a marked loop begins, in the context around it. The result lives at most as long as
   /// the request.
-  virtual std::unique_ptr<LoopPeers> watchLoop() = 0;
+  virtual std::unique_ptr<LoopPeers> watchLoop() { return std::make_unique<LoopPeers>(); }
   /// This process's rank among all, or 0. Only rank 0 shows progress.
-  virtual int rank() = 0;
+  virtual int rank() { return 0; }
   /// Whether this process is known to be the only one.
   virtual bool isAlone() { return false; }
 
-protected:
-  ~Network() = default;
+  /// Whether other ranks may read what this one writes. If so, an Extension that is made after this
+  /// call has its forwardDone called once the ranks that the request talked to have returned too.
+  virtual bool joinForFiles() { return false; }
+  /// Polls until `done`, and keeps this rank's messages moving meanwhile.
+  virtual void await(const std::function<bool()> & /*done*/) {}
 };
 
 /// Installs the process's network, which must never be destroyed. Call it from a constructor.

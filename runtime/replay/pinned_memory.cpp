@@ -1,6 +1,7 @@
 #include "runtime/replay/pinned_memory.h"
 
 #include "runtime/support/error.h"
+#include "runtime/support/lasting.h"
 
 #include <algorithm>
 #include <atomic>
@@ -20,11 +21,7 @@ struct Registry {
   std::vector<PinnedMemory *> pins;
 };
 
-/// Never destroyed, since static objects' destructors free memory.
-Registry &registry() {
-  static auto *instance = new Registry;
-  return *instance;
-}
+Registry &registry() { return lasting<Registry>(); }
 
 bool isMapped(Range range) {
   range.begin &= -Page;

@@ -6,9 +6,6 @@
 
 #include "runtime/tape/sweep.h"
 
-#include <atomic>
-#include <cstddef>
-
 namespace ebb::runtime {
 
 /// The parts of the functions below that only requests with replays get to.
@@ -31,6 +28,21 @@ inline bool replaying() { return context().replayLog && tracked::replaying(); }
 inline void logOrReplay(void *data, size_t bytes) {
   if (context().replayLog)
     tracked::logOrReplay(data, bytes);
+}
+
+/// Returns a scalar, or in a replay the one that the first run had here.
+template <class T> T loggedValue(T value) {
+  logOrReplay(&value, sizeof value);
+  return value;
+}
+
+/// What a question returned in the first run. A replay does not ask it.
+template <class Call> auto logged(Call call) {
+  decltype(call()) result{};
+  if (!replaying())
+    result = call();
+  logOrReplay(&result, sizeof result);
+  return result;
 }
 
 /// Makes a replay on this thread start in the floating-point modes that the first run started in.

@@ -5,7 +5,6 @@
 #include "runtime/replay/rehearsal.h"
 #include "runtime/support/error.h"
 
-#include <cstring>
 #include <new>
 
 namespace ebb::runtime {

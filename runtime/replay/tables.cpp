@@ -2,7 +2,6 @@
 
 #include "runtime/replay/replay.h"
 
-#include <algorithm>
 #include <sys/mman.h>
 
 namespace ebb::runtime {

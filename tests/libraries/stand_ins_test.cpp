@@ -1,6 +1,6 @@
 // Importing stand-ins into a program.
+#include "libraries/pass/Handlers.h"
 #include "libraries/pass/StandIns.h"
-#include "libraries/pass/StandardLibrary.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"

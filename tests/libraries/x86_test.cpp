@@ -1,5 +1,5 @@
 // The rewrites of AVX-512, which the machine may lack, folded on constants.
-#include "libraries/pass/X86Intrinsics.h"
+#include "libraries/pass/Handlers.h"
 
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/Constants.h"

@@ -35,7 +35,13 @@ double write_and_read(const double *x) {
   MPI_Wait(&request, IGNORE);
   MPI_File_seek(file, at, MPI_SEEK_SET);
   MPI_File_read_all(file, a + 5, 2, MPI_DOUBLE, IGNORE);
+  int mode, atomic;
+  MPI_Aint extent;
+  MPI_File_get_amode(file, &mode);
+  MPI_File_get_atomicity(file, &atomic);
+  MPI_File_get_type_extent(file, MPI_DOUBLE, &extent);
   MPI_File_close(&file);
+  EXPECT(mode & MPI_MODE_RDWR && !atomic && extent == sizeof(double));
   EXPECT(a[1] == forcing[1] && a[3] == forcing[0] && a[6] == forcing[1]);
   return score(a, 8);
 }

@@ -6,15 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "libraries/pass/blas/Blas.h"
+#include "libraries/pass/Handlers.h"
 
-#include "core/program/Calls.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/NameTable.h"
 #include "libraries/pass/StandIns.h"
 #include "libraries/runtime/blas/routine.h"
 
-#include "llvm/IR/InstrTypes.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -35,8 +33,7 @@ const NameTable<Passive>::Row PassiveRoutines[] = {
 
 const Passive *passiveRoutineOf(const CallBase &Call) {
   static const NameTable<Passive> Table{PassiveRoutines};
-  const Function *Callee = calleeOf(Call);
-  return Callee && Callee->isDeclaration() ? Table.find(Callee->getName()) : nullptr;
+  return Table.find(declaredName(Call));
 }
 
 class Blas final : public CallHandler {
@@ -64,12 +61,8 @@ public:
   Function *standIn(Function &Declaration) override { return Sources.standInFor(Declaration); }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
-    const Function *Callee = calleeOf(Call);
-    if (!Callee || !Callee->isDeclaration())
-      return std::nullopt;
-    if (routineOf(Call) || passiveRoutineOf(Call))
-      return CallRule::passive();
-    return ruleForBracket(Callee->getName(), Stem);
+    return routineOf(Call) || passiveRoutineOf(Call) ? CallRule::passive()
+                                                     : ruleForBracket(declaredName(Call), Stem);
   }
 
 private:
@@ -92,10 +85,8 @@ private:
   /// Fortran passes the length of each option after the other arguments, and C may or may not. The
   /// stand-ins take none, and their integers have 32 bits.
   bool fitToStandIn(CallBase &Call) {
-    Function *Callee = calleeOf(Call);
-    if (!Callee || !Callee->isDeclaration())
-      return false;
-    Function *StandIn = Sources.import(*Call.getModule(), Callee->getName());
+    StringRef Name = declaredName(Call);
+    Function *StandIn = Name.empty() ? nullptr : Sources.import(*Call.getModule(), Name);
     if (!StandIn ||
         (Call.getCalledFunction() && Call.getFunctionType() == StandIn->getFunctionType()))
       return false;
@@ -128,10 +119,7 @@ private:
   }
 
   const Routine *routineOf(const CallBase &Call) const {
-    const Function *Callee = calleeOf(Call);
-    if (!Callee || !Callee->isDeclaration())
-      return nullptr;
-    auto Found = Routines.find(Callee->getName());
+    auto Found = Routines.find(declaredName(Call));
     return Found != Routines.end() && hasPlainSignature(Call) ? &Found->second : nullptr;
   }
 

@@ -5,15 +5,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "libraries/pass/blas/Blas.h"
+#include "libraries/pass/Handlers.h"
 
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/NameTable.h"
 #include "libraries/runtime/blas/fftw.h"
 
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/IR/InstrTypes.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using ebb::runtime::fftw::Planner;
@@ -43,10 +41,7 @@ struct FftwCall {
 };
 
 std::optional<FftwCall> recognize(const CallBase &Call) {
-  const Function *Callee = calleeOf(Call);
-  if (!Callee || !Callee->isDeclaration())
-    return std::nullopt;
-  auto [Prefix, Name] = Callee->getName().split('_');
+  auto [Prefix, Name] = declaredName(Call).split('_');
   if (Prefix != "fftw" && Prefix != "fftwf")
     return std::nullopt;
   static const NameTable<Role> Table{Functions};

@@ -4,8 +4,8 @@
 // Libraries differ in what they do with a call that the standard forbids, or that has nothing to
 // solve for. Some carry it out, and some return at once. Such a call counts only if it changes
 // something.
-#ifndef EBB_RUNTIME_LIBRARIES_BLAS_CALL_H
-#define EBB_RUNTIME_LIBRARIES_BLAS_CALL_H
+#ifndef EBB_LIBRARIES_RUNTIME_BLAS_CALL_H
+#define EBB_LIBRARIES_RUNTIME_BLAS_CALL_H
 
 #include "libraries/runtime/blas/linear.h"
 #include "libraries/runtime/blas/routine.h"

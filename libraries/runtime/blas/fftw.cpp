@@ -7,6 +7,7 @@
 #include "runtime/replay/state.h"
 #include "runtime/shadow/derivatives.h"
 #include "runtime/support/error.h"
+#include "runtime/support/lasting.h"
 
 #include <cmath>
 #include <cstring>
@@ -49,10 +50,7 @@ struct Plan {
 
 using PlansByHandle = std::map<void *, std::shared_ptr<Plan>>;
 
-PlansByHandle &registry() {
-  static auto *instance = new PlansByHandle;
-  return *instance;
-}
+auto &registry() { return lasting<PlansByHandle>(); }
 
 class RequestPlans : public Extension {
 public:
@@ -242,8 +240,7 @@ public:
       if (isMarked(g.out))
         std::memcpy(g.out.data, &firstOut, sizeof Mark);
     }
-    logOrReplay(&overwritten, sizeof overwritten);
-    if (overwritten)
+    if (loggedValue(overwritten))
       forBothArrays(
           [](const void *run, size_t bytes) { __ebb_after_input(const_cast<void *>(run), bytes); });
   }

@@ -4,8 +4,8 @@
 // makes. A transform is linear: its tangent is itself, and its adjoint is the inverse kind between
 // two diagonal weightings. Both run on a packed copy of the derivatives, with plans of the
 // request's own.
-#ifndef EBB_RUNTIME_LIBRARIES_BLAS_FFTW_H
-#define EBB_RUNTIME_LIBRARIES_BLAS_FFTW_H
+#ifndef EBB_LIBRARIES_RUNTIME_BLAS_FFTW_H
+#define EBB_LIBRARIES_RUNTIME_BLAS_FFTW_H
 
 #include "libraries/runtime/arguments.h"
 

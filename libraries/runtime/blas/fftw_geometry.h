@@ -1,6 +1,6 @@
 // What a plan of FFTW's does, as the arguments of its planner tell.
-#ifndef EBB_RUNTIME_LIBRARIES_BLAS_FFTW_GEOMETRY_H
-#define EBB_RUNTIME_LIBRARIES_BLAS_FFTW_GEOMETRY_H
+#ifndef EBB_LIBRARIES_RUNTIME_BLAS_FFTW_GEOMETRY_H
+#define EBB_LIBRARIES_RUNTIME_BLAS_FFTW_GEOMETRY_H
 
 #include "libraries/runtime/blas/fftw.h"
 

@@ -7,10 +7,10 @@
 //
 // Rounding is counted backwards. An operand whose way to the result holds n roundings acts as if it
 // were off by n units in its last place.
-#ifndef EBB_RUNTIME_LIBRARIES_BLAS_LINEAR_H
-#define EBB_RUNTIME_LIBRARIES_BLAS_LINEAR_H
+#ifndef EBB_LIBRARIES_RUNTIME_BLAS_LINEAR_H
+#define EBB_LIBRARIES_RUNTIME_BLAS_LINEAR_H
 
-#include "libraries/runtime/blas/known.h"
+#include "libraries/runtime/blas/matrix.h"
 #include "libraries/runtime/blas/operand.h"
 #include "runtime/api/rounding.h"
 

@@ -1,6 +1,6 @@
 // A matrix in the program's memory, of which a routine may touch only a triangle.
-#ifndef EBB_RUNTIME_LIBRARIES_BLAS_OPERAND_H
-#define EBB_RUNTIME_LIBRARIES_BLAS_OPERAND_H
+#ifndef EBB_LIBRARIES_RUNTIME_BLAS_OPERAND_H
+#define EBB_LIBRARIES_RUNTIME_BLAS_OPERAND_H
 
 #include "libraries/runtime/blas/matrix.h"
 #include "runtime/shadow/derivatives.h"

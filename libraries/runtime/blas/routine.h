@@ -1,6 +1,6 @@
 // What the plugin tells the runtime about a call of BLAS or LAPACK.
-#ifndef EBB_RUNTIME_LIBRARIES_BLAS_ROUTINE_H
-#define EBB_RUNTIME_LIBRARIES_BLAS_ROUTINE_H
+#ifndef EBB_LIBRARIES_RUNTIME_BLAS_ROUTINE_H
+#define EBB_LIBRARIES_RUNTIME_BLAS_ROUTINE_H
 
 namespace ebb::runtime::blas {
 

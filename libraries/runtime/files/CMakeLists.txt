@@ -11,7 +11,6 @@ ebb_add_runtime_library(ebb-files-runtime
   marks.cpp
   memory_streams.cpp
   mmap.cpp
-  peers.cpp
   place.cpp
   store.cpp
   text.cpp)

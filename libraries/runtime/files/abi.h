@@ -1,8 +1,8 @@
 // How the plugin describes a call that moves bytes or text (libraries/pass/Transfers.cpp).
 // The call stays as it is, in a bracket (libraries/runtime/arguments.h) whose routine is a
 // Transfer.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_ABI_H
-#define EBB_RUNTIME_LIBRARIES_FILES_ABI_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_ABI_H
+#define EBB_LIBRARIES_RUNTIME_FILES_ABI_H
 
 #include "libraries/runtime/arguments.h"
 

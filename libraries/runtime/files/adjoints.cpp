@@ -3,26 +3,7 @@
 #include "runtime/shadow/derivatives.h"
 #include "runtime/tape/sweep.h"
 
-#include <algorithm>
-#include <cstring>
-
 namespace ebb::runtime::files {
-namespace {
-
-template <class Real> void addReal(char *to, const char *from) {
-  Real sum, term;
-  std::memcpy(&sum, to, sizeof sum);
-  std::memcpy(&term, from, sizeof term);
-  sum += term;
-  std::memcpy(to, &sum, sizeof sum);
-}
-
-} // namespace
-
-bool isZero(const void *bytes, size_t count) {
-  const auto *first = static_cast<const char *>(bytes);
-  return !count || (!*first && std::memcmp(first, first + 1, count - 1) == 0);
-}
 
 bool hasNoDerivatives(const void *memory, size_t bytes) {
   return std::ranges::all_of(mirror().planes,
@@ -93,7 +74,7 @@ void Parcel::add(const Parcel &other) {
       if (theirRoles[at] != Piece)
         roles[at] = theirRoles[at];
       if (bothReals && at + size <= length) {
-        (size == sizeof(double) ? addReal<double> : addReal<float>)(sums + at, terms + at);
+        (size == sizeof(double) ? addReals<double> : addReals<float>)(sums + at, terms + at, size);
         at += size - 1;
       } else if (terms[at] && std::exchange(sums[at], terms[at])) {
         __ebb_pieces_collide();

@@ -2,12 +2,13 @@
 //
 // Adding adjoints needs to know where each real starts, and a file may hold reals at any offset. So
 // each byte travels with its role.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_ADJOINTS_H
-#define EBB_RUNTIME_LIBRARIES_FILES_ADJOINTS_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_ADJOINTS_H
+#define EBB_LIBRARIES_RUNTIME_FILES_ADJOINTS_H
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 
 namespace ebb::runtime::files {
@@ -66,7 +67,22 @@ private:
   std::unordered_map<uint64_t, Parcel> pages;
 };
 
-bool isZero(const void *bytes, size_t count);
+// These two work at any alignment, and serve MPI's messages too.
+
+inline bool isZero(const void *memory, size_t bytes) {
+  const auto *begin = static_cast<const char *>(memory);
+  uint64_t first = 0;
+  if (bytes < sizeof first)
+    return std::all_of(begin, begin + bytes, [](char each) { return !each; });
+  std::memcpy(&first, begin, sizeof first);
+  return !first && std::memcmp(begin, begin + sizeof first, bytes - sizeof first) == 0;
+}
+
+template <class Real> void addReals(char *to, const char *from, size_t bytes) {
+  using Unaligned [[gnu::aligned(1), gnu::may_alias]] = Real;
+  for (size_t i = 0; i < bytes / sizeof(Real); ++i)
+    reinterpret_cast<Unaligned *>(to)[i] += reinterpret_cast<const Unaligned *>(from)[i];
+}
 
 /// Whether the current sweep's mirror of some memory is all zero.
 bool hasNoDerivatives(const void *memory, size_t bytes);

@@ -1,7 +1,6 @@
 #include "libraries/runtime/files/bytes.h"
 
 #include "libraries/runtime/files/losses.h"
-#include "libraries/runtime/files/mappings.h"
 #include "libraries/runtime/files/marks.h"
 #include "runtime/shadow/derivatives.h"
 
@@ -9,10 +8,7 @@ namespace ebb::runtime::files {
 namespace {
 
 Numerals keepNumerals(const char *bytes, size_t count, Content content) {
-  if (content == Content::Binary)
-    return {};
-  return keepOnTape(loggedList(
-      [&] { return mayBePrinted() ? findNumerals({bytes, count}) : std::vector<Numeral>(); }));
+  return content == Content::Binary ? Numerals() : keepOnTape(loggedNumerals(bytes, count));
 }
 
 void reverseWrite(Stretch to, uint64_t position, const char *from, Numerals numerals) {

@@ -2,8 +2,6 @@
 // afford. So each thread remembers where its last few handles were left.
 #include "libraries/runtime/files/cursor.h"
 
-#include "libraries/runtime/files/memory_streams.h"
-
 #include <ext/stdio_sync_filebuf.h>
 #include <fcntl.h>
 #include <fstream>

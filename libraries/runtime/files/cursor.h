@@ -1,9 +1,9 @@
 // Where a descriptor, a FILE or a stream buffer stands, and how far a call moves it. For first runs
 // only.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_CURSOR_H
-#define EBB_RUNTIME_LIBRARIES_FILES_CURSOR_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_CURSOR_H
+#define EBB_LIBRARIES_RUNTIME_FILES_CURSOR_H
 
-#include "libraries/runtime/files/place.h"
+#include "libraries/runtime/files/bytes.h"
 
 #include <cstdio>
 #include <iosfwd>
@@ -55,6 +55,15 @@ private:
 /// The first of the bytes that a string stream holds.
 Place startOfContents(std::stringbuf &buffer);
 size_t unreadBytes(std::streambuf &buffer);
+
+// The FILEs of memory_streams.cpp.
+
+/// Where a FILE without a descriptor stands, and the room from there on (see Cursor).
+std::pair<Place, size_t> locateInMemory(FILE *file, bool writing);
+
+/// Around fflush and fclose of any FILE.
+void beforeFlush(FILE *file);
+void afterFlush(FILE *file, bool closed, Content content);
 
 } // namespace ebb::runtime::files
 

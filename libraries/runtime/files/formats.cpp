@@ -1,4 +1,5 @@
-#include "libraries/runtime/files/formats.h"
+// The arguments of printf and its kin that can bring a real into the text.
+#include "libraries/runtime/files/text.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -110,22 +111,22 @@ static_assert(sizeof(List) == sizeof(va_list));
 
 } // namespace
 
-void addArguments(Printing &printing, const char *format, void *const *words, size_t count) {
+void Printing::addArguments(const char *format, void *const *words, size_t count) {
   Format parsed(format);
   for (size_t i = 0; i < std::min(count, parsed.arguments.size()); ++i) {
     Argument &each = parsed.arguments[i];
     each.address = each.type == Argument::String ? &words[i] : words[i];
   }
-  parsed.addTo(printing);
+  parsed.addTo(*this);
 }
 
-void addArguments(Printing &printing, const char *format, va_list list) {
+void Printing::addArguments(const char *format, va_list list) {
   Format parsed(format);
   List copy;
   std::memcpy(&copy, list, sizeof copy);
   for (Argument &each : parsed.arguments)
     each.address = copy.take(each.type);
-  parsed.addTo(printing);
+  parsed.addTo(*this);
 }
 
 } // namespace ebb::runtime::files

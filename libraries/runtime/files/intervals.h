@@ -1,6 +1,6 @@
 // A map from ranges of byte positions to values, in which a later range covers earlier ones.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_INTERVALS_H
-#define EBB_RUNTIME_LIBRARIES_FILES_INTERVALS_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_INTERVALS_H
+#define EBB_LIBRARIES_RUNTIME_FILES_INTERVALS_H
 
 #include <algorithm>
 #include <cstdint>
@@ -18,6 +18,8 @@ public:
   }
 
   void erase(uint64_t begin, uint64_t end) {
+    if (begin >= end)
+      return;
     splitAt(begin);
     splitAt(end);
     ranges.erase(ranges.lower_bound(begin), ranges.lower_bound(end));

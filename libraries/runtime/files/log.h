@@ -4,8 +4,8 @@
 //
 // A private log spills into a scratch file with no name. The ranks of a job share one log for each
 // directory that they write in, a hidden file there that the last of them removes as f returns.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_LOG_H
-#define EBB_RUNTIME_LIBRARIES_FILES_LOG_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_LOG_H
+#define EBB_LIBRARIES_RUNTIME_FILES_LOG_H
 
 #include <cstdint>
 #include <functional>

@@ -5,7 +5,6 @@
 #include "runtime/shadow/derivatives.h"
 #include "runtime/threads/adjoint_lock.h"
 
-#include <cstring>
 #include <thread>
 
 namespace ebb::runtime::files {

@@ -5,8 +5,8 @@
 // Whatever is *sent* into a pipe, a socket or a stream buffer of unknown kind may come back out of
 // any other. Starting a program sends all files, and a file that changes afterwards counts as such
 // a way back.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_LOSSES_H
-#define EBB_RUNTIME_LIBRARIES_FILES_LOSSES_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_LOSSES_H
+#define EBB_LIBRARIES_RUNTIME_FILES_LOSSES_H
 
 #include "libraries/runtime/files/store.h"
 

@@ -1,4 +1,3 @@
-#include "libraries/runtime/files/mappings.h"
 
 #include "libraries/runtime/files/bytes.h"
 #include "runtime/shadow/derivatives.h"

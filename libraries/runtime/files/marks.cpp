@@ -1,6 +1,6 @@
 #include "libraries/runtime/files/marks.h"
 
-#include "libraries/runtime/files/store.h"
+#include "libraries/runtime/files/place.h"
 #include "runtime/threads/adjoint_lock.h"
 
 #include <algorithm>
@@ -14,7 +14,7 @@ static bool looksLikeText(std::string_view bytes) {
                               [](unsigned char each) { return each < '\t'; });
 }
 
-std::vector<Numeral> findNumerals(std::string_view text) {
+static std::vector<Numeral> findNumerals(std::string_view text) {
   std::vector<Numeral> numerals;
   if (!looksLikeText(text))
     return numerals;
@@ -31,6 +31,11 @@ std::vector<Numeral> findNumerals(std::string_view text) {
                           static_cast<uint32_t>(std::hash<std::string_view>()(run))});
   }
   return numerals;
+}
+
+std::vector<Numeral> loggedNumerals(const char *text, size_t bytes) {
+  return loggedList(
+      [&] { return mayBePrinted() ? findNumerals({text, bytes}) : std::vector<Numeral>(); });
 }
 
 void markAsPrinted(const char *text, size_t bytes) {

@@ -6,12 +6,11 @@
 // parsed, only the first numeral of each spelling is marked, until that mark has been absorbed by
 // the read that brought the text. Every place that makes text with the spelling of an unmarked
 // numeral counts as parsed.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_MARKS_H
-#define EBB_RUNTIME_LIBRARIES_FILES_MARKS_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_MARKS_H
+#define EBB_LIBRARIES_RUNTIME_FILES_MARKS_H
 
 #include "runtime/tape/sweep.h"
 
-#include <string_view>
 #include <unordered_set>
 
 namespace ebb::runtime::files {
@@ -25,8 +24,8 @@ struct Numeral {
 };
 using Numerals = std::span<const Numeral>;
 
-/// None if the bytes do not look like text.
-std::vector<Numeral> findNumerals(std::string_view text);
+/// Those that the first run found. None if the bytes do not look like text, or cannot be printed.
+std::vector<Numeral> loggedNumerals(const char *text, size_t bytes);
 
 /// In the first plane of tangents.
 void markAsPrinted(const char *text, size_t bytes);

@@ -1,9 +1,16 @@
-#include "libraries/runtime/files/memory_streams.h"
+// The FILEs of fmemopen and open_memstream, which write the program's memory. Code compiled with
+// ebb opens them here, outside requests too.
+//
+// Within a request the first kind is flushed after each write, so that one call changes one known
+// stretch. The second kind grows in a block of the library's, and the program gets a copy from
+// heap.h at each flush. A replay makes the same copy, and touches no FILE.
+#include "libraries/runtime/files/cursor.h"
 
 #include "runtime/replay/heap.h"
 #include "runtime/shadow/derivatives.h"
 #include "runtime/shadow/mirror.h"
 #include "runtime/support/error.h"
+#include "runtime/support/lasting.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -51,10 +58,7 @@ private:
   std::unordered_map<FILE *, std::unique_ptr<MemoryStream>> streams;
 };
 
-Registry &registry() {
-  static auto *instance = new Registry;
-  return *instance;
-}
+Registry &registry() { return lasting<Registry>(); }
 
 struct GrowingStreams : Extension {
   std::atomic<size_t> open = 0;

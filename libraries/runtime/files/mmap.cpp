@@ -1,7 +1,7 @@
 // Mappings, which have the duties that heap.h lists for blocks. There is no pool for them: where a
 // replay or another thread could still need the addresses, a mapping lasts as long as the request.
 #include "libraries/runtime/effects.h"
-#include "libraries/runtime/files/mappings.h"
+#include "libraries/runtime/files/bytes.h"
 #include "runtime/replay/state.h"
 #include "runtime/shadow/derivatives.h"
 #include "runtime/shadow/mirror.h"

@@ -1,7 +1,7 @@
 #include "libraries/runtime/files/place.h"
 
+#include "libraries/runtime/files/bytes.h"
 #include "libraries/runtime/files/losses.h"
-#include "libraries/runtime/files/mappings.h"
 
 #include <filesystem>
 #include <sys/stat.h>
@@ -15,6 +15,9 @@ struct Loans : Extension {
     char *address;
     Moved after(uint64_t bytes) const { return {address + bytes}; }
   };
+  void replayBegins() override { moved = {}; }
+  void reverseBegins() override { moved = {}; }
+
   std::mutex mutex;
   /// By the first run's addresses.
   Intervals<Moved> moved;
@@ -67,7 +70,7 @@ void logOrReplay(Stretch &stretch) {
 }
 
 void noteLent(const void *memory, size_t bytes) {
-  auto first = logged([&] { return reinterpret_cast<uintptr_t>(memory); });
+  auto first = loggedValue(reinterpret_cast<uintptr_t>(memory));
   if (!replaying())
     return;
   Loans &loans = request().extension<Loans>();

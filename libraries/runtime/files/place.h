@@ -3,8 +3,8 @@
 //
 // A recording may be replayed in another sweep than it was made in. So what is put in the replay
 // log never depends on the sweep.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_PLACE_H
-#define EBB_RUNTIME_LIBRARIES_FILES_PLACE_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_PLACE_H
+#define EBB_LIBRARIES_RUNTIME_FILES_PLACE_H
 
 #include "libraries/runtime/effects.h"
 #include "libraries/runtime/files/store.h"
@@ -60,11 +60,9 @@ template <class Find> auto loggedList(Find find) {
   decltype(find()) list;
   if (!replaying())
     list = find();
-  auto count = static_cast<uint32_t>(list.size());
-  logOrReplay(&count, sizeof count);
-  list.resize(count);
-  if (count)
-    logOrReplay(list.data(), count * sizeof list[0]);
+  list.resize(loggedValue<uint32_t>(list.size()));
+  if (!list.empty())
+    logOrReplay(list.data(), list.size() * sizeof list[0]);
   return list;
 }
 
@@ -77,9 +75,9 @@ template <class T> std::span<const T> keepOnTape(const std::vector<T> &list) {
   return copy;
 }
 
-/// A stream keeps the address of the memory that it was lent. If that is on the stack, a replay has
-/// it elsewhere. So each run tells of the loan, and then `relocate` translates the first run's
-/// addresses.
+/// A stream, like MPI, keeps the address of the memory that it was lent. If that is on the stack, a
+/// replay has it elsewhere. So each run tells of the loan, and then `relocate` translates the first
+/// run's addresses.
 void noteLent(const void *memory, size_t bytes);
 char *relocate(const void *address);
 

@@ -1,6 +1,6 @@
 #include "libraries/runtime/files/store.h"
 
-#include "libraries/runtime/files/peers.h"
+#include "runtime/replay/peers.h"
 #include "runtime/replay/replay.h"
 #include "runtime/support/error.h"
 #include "runtime/support/hash.h"
@@ -24,7 +24,7 @@ bool isFinal() { return !anyMemoryIsTracked(); }
 
 } // namespace
 
-Store::Store() : hasPeers(peers().join()), self(makeAuthor()) {}
+Store::Store() : hasPeers(network().joinForFiles()), self(makeAuthor()) {}
 Store::~Store() { forwardDone(); }
 
 MediumId Store::mediumIn(Log &log, uint64_t identity, uint64_t file) {
@@ -203,7 +203,7 @@ void Store::await(std::unique_lock<std::mutex> &lock, Medium &medium,
   if (done())
     return;
   lock.unlock();
-  peers().await([&] {
+  network().await([&] {
     std::lock_guard again(mutex);
     catchUp(medium);
     return done();

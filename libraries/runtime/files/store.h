@@ -11,8 +11,8 @@
 //
 // Any thread may call these functions. They keep nothing in the replay log: that is up to the
 // caller.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_STORE_H
-#define EBB_RUNTIME_LIBRARIES_FILES_STORE_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_STORE_H
+#define EBB_LIBRARIES_RUNTIME_FILES_STORE_H
 
 #include "libraries/runtime/files/adjoints.h"
 #include "libraries/runtime/files/intervals.h"

@@ -1,16 +1,10 @@
 #include "libraries/runtime/files/text.h"
 
 #include "libraries/runtime/files/bytes.h"
-#include "libraries/runtime/files/mappings.h"
 #include "libraries/runtime/files/marks.h"
 
 namespace ebb::runtime::files {
 namespace {
-
-std::vector<Numeral> loggedNumerals(const char *text, size_t bytes) {
-  return loggedList(
-      [&] { return mayBePrinted() ? findNumerals({text, bytes}) : std::vector<Numeral>(); });
-}
 
 Loss judgeMemory(const char *text, size_t bytes, Numerals numerals) {
   bool isParsed = !hasNoDerivatives(text, bytes) || std::ranges::any_of(numerals, [](Numeral each) {

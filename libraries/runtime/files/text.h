@@ -4,11 +4,13 @@
 //
 // Both classes are used in replays too, and their functions record actions in the order of their
 // calls.
-#ifndef EBB_RUNTIME_LIBRARIES_FILES_TEXT_H
-#define EBB_RUNTIME_LIBRARIES_FILES_TEXT_H
+#ifndef EBB_LIBRARIES_RUNTIME_FILES_TEXT_H
+#define EBB_LIBRARIES_RUNTIME_FILES_TEXT_H
 
 #include "libraries/runtime/files/losses.h"
 #include "libraries/runtime/files/place.h"
+
+#include <cstdarg>
 
 namespace ebb::runtime::files {
 
@@ -17,6 +19,11 @@ public:
   /// What goes into the text, while it is still in place.
   void addReals(const void *reals, size_t bytes, size_t realSize);
   void addText(const char *text, size_t bytes);
+  /// The same for the arguments of printf and its kin: the words of a bracket from the one after
+  /// the format on, or a list, which is left as it is.
+  void addArguments(const char *format, void *const *words, size_t count);
+  void addArguments(const char *format, va_list list);
+
   /// Text in memory must have been noted as overwritten just before.
   void finish(Stretch to);
 

@@ -45,18 +45,23 @@ struct Form {
   template <class T> Compact<T> packed(T *a, int n) const { return band(a, n, n, 0); }
 };
 
-Form fortranForm(const char *triangle, const char *transpose = "N", const char *diagonal = "N") {
+Form formOf(const char *triangle, const char *transpose = "N", const char *diagonal = "N") {
   auto is = [](const char *option, char letter) { return (*option | ' ') == letter; };
   return {false, is(triangle, 'l'), !is(transpose, 'n'), is(diagonal, 'u')};
 }
 
 enum Cblas { RowMajor = 101, NoTranspose = 111, Lower = 122, Unit = 132 };
 
-Form cblasForm(int layout, int triangle, int transpose = NoTranspose, int diagonal = 0) {
+Form formOf(int layout, int triangle, int transpose = NoTranspose, int diagonal = 0) {
   bool byRows = layout == RowMajor;
   return {byRows, (triangle == Lower) != byRows, (transpose != NoTranspose) != byRows,
           diagonal == Unit};
 }
+
+// An argument, whether it is passed by value or by address.
+template <class T> T get(T value) { return value; }
+template <class T> T get(T *real) { return *real; }
+int get(int *address) { return integer(address); }
 
 /// Calls `work` with a function that reads the entries of the arrays that a scalar multiplies.
 /// Where it is zero, they need not be set. If they are, the slope by the scalar needs them.
@@ -142,77 +147,59 @@ double wideDot(int n, float *xs, int xStep, float *ys, int yStep) {
 
 } // namespace
 
-// The parameters have the names that BLAS gives them.
-
-#define TRIANGULAR(p, T, operation, solve)                                                         \
-  void p##tb##operation##_(char *uplo, char *trans, char *diag, int *n, int *k, T *a, int *lda,    \
-                           T *x, int *incx) {                                                      \
-    Form form = fortranForm(uplo, trans, diag);                                                    \
-    triangular(form, form.band(a, integer(n), integer(k), integer(lda)), solve, x, integer(incx)); \
+// The parameters have the names that BLAS gives them. CBLAS has one more, `layout`, which comes as
+// the last argument of these macros.
+#define TRIANGULAR(NAME, T, Option, Int, operation, solve, ...)                                    \
+  void NAME(tb##operation)(__VA_OPT__(int layout, ) Option uplo, Option trans, Option diag, Int n, \
+                           Int k, T * a, Int lda, T * x, Int incx) {                               \
+    Form form = formOf(__VA_OPT__(layout, ) uplo, trans, diag);                                    \
+    triangular(form, form.band(a, get(n), get(k), get(lda)), solve, x, get(incx));                 \
   }                                                                                                \
-  void cblas_##p##tb##operation(int layout, int uplo, int trans, int diag, int n, int k, T *a,     \
-                                int lda, T *x, int incx) {                                         \
-    Form form = cblasForm(layout, uplo, trans, diag);                                              \
-    triangular(form, form.band(a, n, k, lda), solve, x, incx);                                     \
-  }                                                                                                \
-  void p##tp##operation##_(char *uplo, char *trans, char *diag, int *n, T *a, T *x, int *incx) {   \
-    Form form = fortranForm(uplo, trans, diag);                                                    \
-    triangular(form, form.packed(a, integer(n)), solve, x, integer(incx));                         \
-  }                                                                                                \
-  void cblas_##p##tp##operation(int layout, int uplo, int trans, int diag, int n, T *a, T *x,      \
-                                int incx) {                                                        \
-    Form form = cblasForm(layout, uplo, trans, diag);                                              \
-    triangular(form, form.packed(a, n), solve, x, incx);                                           \
+  void NAME(tp##operation)(__VA_OPT__(int layout, ) Option uplo, Option trans, Option diag, Int n, \
+                           T * a, T * x, Int incx) {                                               \
+    Form form = formOf(__VA_OPT__(layout, ) uplo, trans, diag);                                    \
+    triangular(form, form.packed(a, get(n)), solve, x, get(incx));                                 \
   }
 
-#define PRECISION(p, T)                                                                            \
-  TRIANGULAR(p, T, mv, false)                                                                      \
-  TRIANGULAR(p, T, sv, true)                                                                       \
-  void p##gbmv_(char *trans, int *m, int *n, int *kl, int *ku, T *alpha, T *a, int *lda, T *x,     \
-                int *incx, T *beta, T *y, int *incy) {                                             \
-    gbmv(fortranForm("U", trans), integer(m), integer(n), integer(kl), integer(ku), *alpha, a,     \
-         integer(lda), x, integer(incx), *beta, y, integer(incy));                                 \
+#define ROUTINES(NAME, T, Real, Option, Int, anyTriangle, ...)                                     \
+  TRIANGULAR(NAME, T, Option, Int, mv, false, __VA_ARGS__)                                         \
+  TRIANGULAR(NAME, T, Option, Int, sv, true, __VA_ARGS__)                                          \
+  void NAME(gbmv)(__VA_OPT__(int layout, ) Option trans, Int m, Int n, Int kl, Int ku, Real alpha, \
+                  T * a, Int lda, T * x, Int incx, Real beta, T * y, Int incy) {                   \
+    gbmv(formOf(__VA_OPT__(layout, ) anyTriangle, trans), get(m), get(n), get(kl), get(ku),        \
+         get(alpha), a, get(lda), x, get(incx), get(beta), y, get(incy));                          \
   }                                                                                                \
-  void cblas_##p##gbmv(int layout, int trans, int m, int n, int kl, int ku, T alpha, T *a,         \
-                       int lda, T *x, int incx, T beta, T *y, int incy) {                          \
-    gbmv(cblasForm(layout, Lower, trans), m, n, kl, ku, alpha, a, lda, x, incx, beta, y, incy);    \
+  void NAME(sbmv)(__VA_OPT__(int layout, ) Option uplo, Int n, Int k, Real alpha, T * a, Int lda,  \
+                  T * x, Int incx, Real beta, T * y, Int incy) {                                   \
+    multiply(formOf(__VA_OPT__(layout, ) uplo).band(a, get(n), get(k), get(lda)), false, true,     \
+             get(alpha), x, get(incx), get(beta), y, get(incy));                                   \
   }                                                                                                \
-  void p##sbmv_(char *uplo, int *n, int *k, T *alpha, T *a, int *lda, T *x, int *incx, T *beta,    \
-                T *y, int *incy) {                                                                 \
-    multiply(fortranForm(uplo).band(a, integer(n), integer(k), integer(lda)), false, true, *alpha, \
-             x, integer(incx), *beta, y, integer(incy));                                           \
+  void NAME(spmv)(__VA_OPT__(int layout, ) Option uplo, Int n, Real alpha, T * a, T * x, Int incx, \
+                  Real beta, T * y, Int incy) {                                                    \
+    multiply(formOf(__VA_OPT__(layout, ) uplo).packed(a, get(n)), false, true, get(alpha), x,      \
+             get(incx), get(beta), y, get(incy));                                                  \
   }                                                                                                \
-  void cblas_##p##sbmv(int layout, int uplo, int n, int k, T alpha, T *a, int lda, T *x, int incx, \
-                       T beta, T *y, int incy) {                                                   \
-    multiply(cblasForm(layout, uplo).band(a, n, k, lda), false, true, alpha, x, incx, beta, y,     \
-             incy);                                                                                \
+  void NAME(spr)(__VA_OPT__(int layout, ) Option uplo, Int n, Real alpha, T * x, Int incx,         \
+                 T * a) {                                                                          \
+    update(formOf(__VA_OPT__(layout, ) uplo).packed(a, get(n)), get(alpha) / 2, x, get(incx), x,   \
+           get(incx));                                                                             \
   }                                                                                                \
-  void p##spmv_(char *uplo, int *n, T *alpha, T *a, T *x, int *incx, T *beta, T *y, int *incy) {   \
-    multiply(fortranForm(uplo).packed(a, integer(n)), false, true, *alpha, x, integer(incx),       \
-             *beta, y, integer(incy));                                                             \
-  }                                                                                                \
-  void cblas_##p##spmv(int layout, int uplo, int n, T alpha, T *a, T *x, int incx, T beta, T *y,   \
-                       int incy) {                                                                 \
-    multiply(cblasForm(layout, uplo).packed(a, n), false, true, alpha, x, incx, beta, y, incy);    \
-  }                                                                                                \
-  void p##spr_(char *uplo, int *n, T *alpha, T *x, int *incx, T *a) {                              \
-    update(fortranForm(uplo).packed(a, integer(n)), *alpha / 2, x, integer(incx), x,               \
-           integer(incx));                                                                         \
-  }                                                                                                \
-  void cblas_##p##spr(int layout, int uplo, int n, T alpha, T *x, int incx, T *a) {                \
-    update(cblasForm(layout, uplo).packed(a, n), alpha / 2, x, incx, x, incx);                     \
-  }                                                                                                \
-  void p##spr2_(char *uplo, int *n, T *alpha, T *x, int *incx, T *y, int *incy, T *a) {            \
-    update(fortranForm(uplo).packed(a, integer(n)), *alpha, x, integer(incx), y, integer(incy));   \
-  }                                                                                                \
-  void cblas_##p##spr2(int layout, int uplo, int n, T alpha, T *x, int incx, T *y, int incy,       \
-                       T *a) {                                                                     \
-    update(cblasForm(layout, uplo).packed(a, n), alpha, x, incx, y, incy);                         \
+  void NAME(spr2)(__VA_OPT__(int layout, ) Option uplo, Int n, Real alpha, T * x, Int incx, T * y, \
+                  Int incy, T * a) {                                                               \
+    update(formOf(__VA_OPT__(layout, ) uplo).packed(a, get(n)), get(alpha), x, get(incx), y,       \
+           get(incy));                                                                             \
   }
+
+#define FORTRAN_SINGLE(name) s##name##_
+#define FORTRAN_DOUBLE(name) d##name##_
+#define C_SINGLE(name) cblas_s##name
+#define C_DOUBLE(name) cblas_d##name
 
 extern "C" {
-PRECISION(s, float)
-PRECISION(d, double)
+ROUTINES(FORTRAN_SINGLE, float, float *, char *, int *, "U")
+ROUTINES(FORTRAN_DOUBLE, double, double *, char *, int *, "U")
+ROUTINES(C_SINGLE, float, float, int, int, Lower, layout)
+ROUTINES(C_DOUBLE, double, double, int, int, Lower, layout)
 
 double cblas_dsdot(int n, float *x, int incx, float *y, int incy) {
   return wideDot(n, x, incx, y, incy);

@@ -1,6 +1,6 @@
 // The stand-ins count in 32 bits, whatever the program's BLAS does.
-#ifndef EBB_LIBRARIES_BLAS_INTEGER_H
-#define EBB_LIBRARIES_BLAS_INTEGER_H
+#ifndef EBB_LIBRARIES_STAND_INS_BLAS_INTEGER_H
+#define EBB_LIBRARIES_STAND_INS_BLAS_INTEGER_H
 
 #include "libraries/runtime/blas/routine.h"
 
