@@ -5,12 +5,8 @@
 #include "checkpoint/pass/Checkpoint.h"
 #include "driver/Requests.h"
 #include "fortran/pass/FortranHandler.h"
-#include "libraries/pass/Heap.h"
-#include "libraries/pass/Sanitizers.h"
-#include "libraries/pass/StandardLibrary.h"
+#include "libraries/pass/Handlers.h"
 #include "libraries/pass/UserRules.h"
-#include "libraries/pass/X86Intrinsics.h"
-#include "libraries/pass/blas/Blas.h"
 #include "mpi/pass/MPIHandler.h"
 #include "omp/pass/OpenMP.h"
 

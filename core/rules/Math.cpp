@@ -221,6 +221,8 @@ const Row Table[] = {
     {"scalbln", "rri", Costly, {scaling}},
     {"nextafter",  "rrr", Costly, {D(X.constant(1))}},
     {"nexttoward", "rrr", Costly, {D(X.constant(1))}},
+    {"nextup",     "rr",  Costly, {D(X.constant(1))}},
+    {"nextdown",   "rr",  Costly, {D(X.constant(1))}},
     {"arithmetic",   "rr", Cheap, {D(X.constant(1))}}, // llvm.arithmetic.fence
 
     {"fma", "rrrr", MultiplyAdd}, {"fmuladd", "rrrr", MultiplyAdd},

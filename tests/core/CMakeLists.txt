@@ -26,14 +26,14 @@ ebb_add_program_test(ordered-reductions-fused SOURCES ordered_reductions.c LIBS 
   FLAGS -march=native -ffp-contract=on)
 
 # Only vector loops prefetch, and this one is vectorised only if each lane may have its own checks.
+set(in_code_18 prefetcht2)
 foreach(streams 4 18)
   ebb_add_program_test(streams-${streams} SOURCES streams.c FLAGS -DSTREAMS=${streams})
   set(program ${CMAKE_CURRENT_BINARY_DIR}/streams-${streams})
-  ebb_add_command_test(streams-${streams}.code NEEDS ${program} COMMAND ${CMAKE_OBJDUMP} -d ${program})
+  ebb_add_command_test(streams-${streams}.code NEEDS ${program} COMMAND ${CMAKE_OBJDUMP} -d ${program}
+    PRINTS "${in_code_${streams}}")
 endforeach()
 set_tests_properties(core/streams-4.code PROPERTIES FAIL_REGULAR_EXPRESSION prefetcht2)
-set_tests_properties(core/streams-18.code PROPERTIES PASS_REGULAR_EXPRESSION prefetcht2)
-
 # A loop's plan lists first what it tapes. The stencil and the pairs of particles tape nothing.
 set(copy " +read from copy [^\n]*\n")
 ebb_add_program_test(plans SOURCES plans.c FLAGS -fno-math-errno LIBS -lm

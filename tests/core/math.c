@@ -34,6 +34,7 @@
   UNARY(ROW, lgamma, -1.25) UNARY(ROW, gamma, 2.75)   UNARY(ROW, tgamma, -1.25)                    \
   UNARY(ROW, j0, 0.75)      UNARY(ROW, j1, 0.75)      UNARY(ROW, y0, 0.75)                         \
   UNARY(ROW, y1, 0.75)      UNARY(ROW, fabs, -0.75)                                                \
+  UNARY(ROW, nextup, 0.75)  UNARY(ROW, nextdown, 0.75)                                             \
   BINARY(ROW, atan2)     BINARY(ROW, hypot)      BINARY(ROW, fmod) BINARY(ROW, remainder)          \
   BINARY(ROW, drem)      BINARY(ROW, copysign)   BINARY(ROW, fmin) BINARY(ROW, fmax)               \
   BINARY(ROW, nextafter) BINARY(ROW, nexttoward)                                                   \

@@ -42,9 +42,8 @@ ebb_add_program_test(sanitized SOURCES hardships.cpp FLAGS -std=c++20
 ebb_add_run(sanitized-exception PROGRAM sanitized ARGS exception
   ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 ebb_add_command_test(sanitized-overflow NEEDS ${CMAKE_CURRENT_BINARY_DIR}/sanitized
-  COMMAND ${CMAKE_CURRENT_BINARY_DIR}/sanitized overflow)
-set_tests_properties(faults/sanitized-overflow PROPERTIES
-  PASS_REGULAR_EXPRESSION "AddressSanitizer: heap-buffer-overflow")
+  COMMAND ${CMAKE_CURRENT_BINARY_DIR}/sanitized overflow
+  FAILS_WITH "AddressSanitizer: heap-buffer-overflow")
 
 # Debian's python3 is no PIE.
 set(library ${CMAKE_CURRENT_BINARY_DIR}/library.so)
