@@ -1,7 +1,7 @@
 /* Lines that EBB_EXPLAIN and EBB_FIND_NAN must name. The test's patterns hold their numbers. */
 #include <ebb/ebb.h>
 #include <math.h>
-
+long double wide; /* The update cache holds none, so its adjoint takes a lock. */
 enum { N = 1000 };
 int n = N, zero_at = 7;
 double pool[2 * N], *u = pool, *v = pool + N, gradient[2 * N], shared_sum;
@@ -11,10 +11,10 @@ static double objective(void *unused) {
   for (int i = 0; i < n; ++i)
     v[i] = u[i] * u[i] * u[i];
   for (int i = 0; i < n; ++i)
-    state = sin(state + v[i]);
+    wide = state = sin(state + v[i]);
 #pragma omp parallel
 #pragma omp critical
-  shared_sum = shared_sum * 0.5 + v[1];
+  shared_sum = shared_sum * 0.5 + (double)wide;
   double singular = sqrt(u[zero_at]);
   return (void)unused, state + shared_sum + 3 * singular;
 }
