@@ -113,7 +113,7 @@ public:
 
   std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
     using enum PointerEffect::Kind;
-    if (Callee.getName() == "__ebb_run_loop")
+    if (Callee.getName() == RunLoop)
       return Summary{{Calls, 0, 1}};
     if (Callee.getName() == "__ebb_push_object")
       return Summary{{Allocates, Pointers::Result}};

@@ -85,32 +85,39 @@ public:
     return Found;
   }
 
-  /// The lists of loads to stage, so that all other updates cover whole vectors. Null if some load
-  /// cannot wait, or if there is too little arithmetic to repay a store and a load for each.
-  std::optional<SmallVector<SmallVector<LoadInst *, 0>, 0>> findScattered() const {
+  /// Stages the loads that keep the loop from running in vectors, if there is enough arithmetic to
+  /// repay a store and a load for each. Returns whether all other updates then cover whole vectors.
+  /// Otherwise the vectoriser may still find that out for itself.
+  bool stageScattered(LoopPlan &Counted) const {
     constexpr unsigned OperationsPerIndex = 5, OperationsPerField = 1, OperationsPerDivision = 8;
-    SmallVector<SmallVector<LoadInst *, 0>, 0> Lists;
+    decltype(Counted.Staged) Lists;
     unsigned Operations = 0, Price = 0;
+    bool Whole = true;
     for (BasicBlock *Block : L.blocks())
       Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
     for (Instruction *I : work()) {
       Operations += !I->mayReadOrWriteMemory();
-      if (!I->mayReadOrWriteMemory() || isConsecutive(I))
+      const AccessGroup *Group = ThePlan.Versions.groupOf(I);
+      if (!I->mayReadOrWriteMemory() || (Group && isConsecutive(I)) || (Group && Group->Written && isField(I)))
         continue;
-      bool IsField = isField(I);
+      if (!Group || !In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
+        return false;
       auto *Load = dyn_cast<LoadInst>(I);
-      if (IsField && ThePlan.Versions.groupOf(I)->Written)
+      bool IsField = isField(I);
+      if (!Load || !mayWait(*Load) || (IsField && !Counted.InOrder)) {
+        Whole = false;
         continue;
-      if (!Load || !mayWait(*Load) || !In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
-        return std::nullopt;
+      }
       Price += IsField ? OperationsPerField : OperationsPerIndex;
-      auto *List = find_if(Lists, [&](const SmallVector<LoadInst *, 0> &Others) {
-        return IsField ? isField(Others.front()) && areOfOneStruct(Others, Load)
-                       : !isField(Others.front());
+      auto *List = find_if(Lists, [&](ArrayRef<LoadInst *> Others) {
+        return IsField == isField(Others.front()) && (!IsField || areOfOneStruct(Others, Load));
       });
       (List == Lists.end() ? Lists.emplace_back() : *List).push_back(Load);
     }
-    return Operations < Price ? std::nullopt : std::optional(Lists);
+    if (Operations < Price)
+      return false;
+    Counted.Staged = Lists;
+    return Whole;
   }
 
 private:
@@ -267,13 +274,11 @@ void planLoops(const Planning &In) {
       continue;
     }
     Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
-    auto Scattered = Counted.InOrder ? Planner.findScattered() : std::nullopt;
-    SmallVector<LoadInst *> Staged;
-    if ((Counted.Parallel = Scattered.has_value())) {
-      Counted.Staged = *Scattered;
+    Counted.Parallel = Planner.stageScattered(Counted) && Counted.InOrder;
+    if (Counted.Parallel)
       for (LoadInst *Load : Planner.findNeighbours())
         Counted.Staged.push_back({Load});
-    }
+    SmallVector<LoadInst *> Staged;
     for (ArrayRef<LoadInst *> Together : Counted.Staged)
       append_range(Staged, Together);
     Counted.Chains = Planner.findChains(Counted.InOrder, Staged);
