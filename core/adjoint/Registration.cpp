@@ -18,12 +18,8 @@ void registerEntries(const Program &P, const VariantTable &Table) {
   for (const Clone &Each : P.clones()) {
     if (!Each.EntryOf)
       continue;
-    Variants V = Table.at(&Each),
-             Kernel = Each.Callees.size() == 1 ? Table.at(Each.Callees[0]) : Variants();
-    if (!Kernel.Direct || Each.Callees[0]->Objective != Each.EntryOf)
-      Kernel = {};
-    for (Constant *F :
-         {Each.EntryOf, V.Forward, V.Reverse, V.Untaped, Kernel.Forward, Kernel.Direct})
+    const Variants &V = Table.at(&Each);
+    for (Constant *F : {Each.EntryOf, V.Forward, V.Reverse, V.Untaped})
       Fields.push_back(F ? F : Constant::getNullValue(B.getPtrTy()));
   }
   auto Define = [&](Constant *Contents, StringRef Name) {

@@ -36,14 +36,6 @@ Function *declareUntaped(const Clone &C) {
   return declare(C, ".untaped", C.Body->getReturnType(), parametersOf(C));
 }
 
-Function *declareDirect(const Clone &C) {
-  Type *Pointer = PointerType::getUnqual(C.Body->getContext());
-  Function *Direct = declare(C, ".direct", Type::getVoidTy(C.Body->getContext()),
-                             {Pointer, C.Body->getReturnType(), Pointer});
-  Direct->addParamAttr(2, Attribute::NoAlias);
-  return Direct;
-}
-
 void declareSweeps(const Clone &C, const Activity &Active, unsigned Lanes, Variants &Declared) {
   LLVMContext &Context = C.Body->getContext();
   Type *Pointer = PointerType::getUnqual(Context);

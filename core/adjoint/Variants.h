@@ -3,7 +3,6 @@
 //   untaped:  (arguments) -> result
 //   forward:  (arguments, where to put its frame) -> result
 //   reverse:  (frame, adjoints of the result) -> (adjoints of the arguments)
-//   direct:   (frame, adjoint of the result, abi::Accumulator)
 //
 // Only active adjoints are passed, in the order of their lanes, their arguments and their planes.
 // Tangents are part of the clone by then (see tangent/Tangent.h), so forward mode has no variant of
@@ -24,13 +23,10 @@ class Activity;
 
 struct Variants {
   llvm::Function *Forward = nullptr, *Reverse = nullptr, *Untaped = nullptr;
-  /// The reverse of a small kernel, which accumulates directly (see plan/Kernel.h).
-  llvm::Function *Direct = nullptr;
 };
 using VariantTable = llvm::DenseMap<const Clone *, Variants>;
 
 llvm::Function *declareUntaped(const Clone &C);
-llvm::Function *declareDirect(const Clone &C);
 /// Sets `Forward` and `Reverse`.
 void declareSweeps(const Clone &C, const Activity &Active, unsigned Lanes, Variants &Declared);
 

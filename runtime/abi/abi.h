@@ -48,26 +48,9 @@ struct ThreadState {
   void **slot;
   /// Nonzero while other threads run code of the same request.
   intptr_t concurrent;
+  /// Nonzero while the thread's touch log is open: how many more accesses may be announced.
+  intptr_t touchesLeft;
 };
-
-/// What the reverse of a small kernel would have added to the mirror of one real.
-struct Contribution {
-  const void *primal;
-  double adjoint;
-  size_t realSize;
-};
-
-/// Direct accumulation: where a small kernel's contributions go. Those to the doubles in
-/// [begin, begin + bytes) are added at a distance from them. The others are listed.
-struct Accumulator {
-  intptr_t begin;
-  size_t bytes;
-  intptr_t distance;
-  Contribution *listEnd;
-};
-
-/// The most that a small kernel takes of each.
-inline constexpr size_t KernelTapeBytes = 8192, KernelContributions = 512;
 
 /// A function that is called through a pointer or by the runtime. Each variant takes a *pack*: a
 /// struct of the arguments, followed by the result if there is one. The derivatives of both travel
@@ -78,9 +61,6 @@ struct Entry {
   void (*reverse)(void *frame);
   /// Runs the primal, and the tangents if there are any.
   void (*untaped)(void *pack);
-  /// For an objective that is a small kernel: sweeps that use neither a pack nor the mirror.
-  double (*kernelForward)(void *context, void **frame);
-  void (*kernelReverse)(void *frame, double weight, Accumulator *accumulator);
 };
 
 /// What the plugin generated for one mode of one executable or shared library.

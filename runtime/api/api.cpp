@@ -1,4 +1,4 @@
-// The wider requests of ebb.h that give derivatives at once: check the arguments, and run the
+// The requests of ebb.h that give derivatives at once: check the arguments, and run the
 // sweeps.
 #include "runtime/api/arguments.h"
 #include "runtime/requests/evaluation.h"
@@ -48,6 +48,13 @@ std::vector<ebb_var> matchProducts(const Arguments &given, const ebb_var *produc
 
 using namespace ebb::runtime;
 using ebb::abi::Purpose;
+
+double ebb_gradient(Objective f, void *context, const ebb_var *vars, size_t count) {
+  Evaluation evaluation(checkArguments(__func__, f, context, vars, count), Purpose::Gradient);
+  const double value = evaluation.runForward(), weight = 1;
+  evaluation.pullBack(&weight);
+  return value;
+}
 
 double ebb_gradients(int lanes, Objective f, void *context, const ebb_var *vars, size_t count,
                      const double *weights) {

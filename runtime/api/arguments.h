@@ -1,5 +1,5 @@
 // The checks of a request's arguments. Each stops the program with a message if what it checks does
-// not hold. They are inline, since a small kernel's gradient could not afford the calls.
+// not hold.
 #ifndef EBB_RUNTIME_API_ARGUMENTS_H
 #define EBB_RUNTIME_API_ARGUMENTS_H
 
@@ -52,9 +52,8 @@ inline void checkOutsideRequest(const char *name) {
 }
 
 /// Each dx and dy must hold `lanes` arrays. With no lanes they are not looked at.
-[[gnu::always_inline]] inline Arguments checkArguments(const char *name, Objective f, void *context,
-                                                       const ebb_var *vars, size_t count,
-                                                       size_t lanes = 1) {
+inline Arguments checkArguments(const char *name, Objective f, void *context, const ebb_var *vars,
+                                size_t count, size_t lanes = 1) {
   checkOutsideRequest(name);
   if (!f)
     fail("%s: the function is a null pointer.", name);

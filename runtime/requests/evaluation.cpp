@@ -23,37 +23,49 @@ Evaluation::Evaluation(const Arguments &arguments, abi::Purpose purpose, size_t 
   for (const ebb_var &var : vars)
     withFloats |= var.role != EBB_CONSTANT && var.element_size == sizeof(float);
   current.lanes = lanes;
-  {
-    LeasingTurn turn;
-    current.tangents = lease(current.code->shape.tangents, tangentPlanes);
-    current.adjoints = lease(current.code->shape.adjoints, adjointPlanes);
-  }
-  ensureMirrored(this, sizeof *this);
+  lease();
+  provideMirror(this, sizeof *this);
   for (const ebb_var &var : vars) {
-    ensureMirrored(var.values, bytesOf(var));
+    provideMirror(var.values, bytesOf(var));
     if (var.role != EBB_CONSTANT)
       continue;
     current.extension<Constants>().ranges.push_back(valuesOf(var));
-    if (!adjointPlanes.empty())
+    if (current.code->shape.adjoints)
       Tables::watch(current, valuesOf(var));
   }
 }
 
-Mirror Evaluation::lease(size_t count, Leases &into) const {
-  LeasingTurn turn;
-  std::vector<Lane> lanes(count);
-  for (Lane &lane : lanes) {
-    lane.offsets[abi::DoublePlane] = into.emplace_back().offset();
-    if (withFloats)
-      lane.offsets[abi::FloatPlane] = into.emplace_back().offset();
-  }
-  return {std::move(lanes), withFloats};
+/// Gives the request fresh planes for the shape of its code.
+void Evaluation::lease() {
+  const abi::Shape &shape = current.code->shape;
+  planes.emplace((shape.tangents + shape.adjoints) * (withFloats ? 2 : 1));
+  size_t next = 0;
+  auto mirrorWith = [&](size_t count) {
+    std::vector<Lane> lanes(count);
+    for (Lane &lane : lanes) {
+      lane.offsets[abi::DoublePlane] = planes->offset(next++);
+      if (withFloats)
+        lane.offsets[abi::FloatPlane] = planes->offset(next++);
+    }
+    return Mirror(std::move(lanes), withFloats);
+  };
+  current.tangents = mirrorWith(shape.tangents);
+  current.adjoints = mirrorWith(shape.adjoints);
+}
+
+/// Planes that the thread has kept from earlier requests may lack room that others would have.
+void Evaluation::provideMirror(const void *memory, size_t bytes) {
+  if (tryToMirror(memory, bytes))
+    return;
+  planes->closeTouchLog();
+  lease();
+  ensureMirrored(memory, bytes);
 }
 
 void Evaluation::pause() {
   // No address is that far from another, so a stale use of a plane cannot pass unseen.
   constexpr intptr_t Nowhere = intptr_t{1} << 60;
-  adjointPlanes.clear();
+  planes.reset();
   current.adjoints = {std::vector(current.adjoints.lanes.size(), Lane{{Nowhere, Nowhere}}),
                       withFloats};
 }
@@ -82,7 +94,10 @@ std::vector<Range> Evaluation::results() const {
 
 double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
   TrapsOff trapsOff;
-  FaultWatch faults; // A recording holds no lease.
+  // A recording holds no lease, and a tape copies ranges of tangents unannounced.
+  std::optional<FaultWatch> faults;
+  if (!planes || current.secondOrder())
+    faults.emplace();
   Sweep kind = current.adjoints.lanes.empty() ? Sweep::Tangent : Sweep::Taping;
   size_t width = kind == Sweep::Tangent ? current.tangents.lanes.size() : current.lanes;
   if (current.recorded)
@@ -105,8 +120,7 @@ double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
 }
 
 void Evaluation::replay(size_t first, const LaneWork &before, const LaneWork &after) {
-  tangentPlanes.clear();
-  current.tangents = lease(current.code->shape.tangents, tangentPlanes);
+  lease();
   ContextScope scope({.request = &current, .sweep = Sweep::Tangent, .tape = &tape});
   forLanes(first, before);
   current.notify(&Extension::replayBegins);
@@ -118,10 +132,8 @@ void Evaluation::runReverse(const LaneWork &before, const LaneWork &after) {
   TrapsOff trapsOff;
   size_t width = current.adjoints.lanes.size();
   for (size_t first = 0; first < current.lanes; first += width) {
-    if (first)
-      pause();
-    if (adjointPlanes.empty())
-      current.adjoints = lease(width, adjointPlanes);
+    if (first || !planes)
+      lease();
     ContextScope scope({.request = &current, .sweep = Sweep::Reverse, .tape = &tape});
     forLanes(first, before);
     current.notify(&Extension::reverseBegins);
@@ -157,7 +169,7 @@ double Evaluation::pushForwardAgain() {
   Mirror adjoints = std::exchange(current.adjoints, {});
   double slope;
   replay(0, seedTangents(), readTangents(&slope));
-  tangentPlanes.clear();
+  planes.reset();
   current.tangents = {};
   current.adjoints = std::move(adjoints);
   current.code = code;

@@ -9,7 +9,7 @@
 
 #include <cfenv>
 #include <functional>
-#include <list>
+#include <optional>
 #include <xmmintrin.h>
 
 namespace ebb::runtime {
@@ -61,12 +61,13 @@ public:
 
   Variables variables() const { return vars; }
   Request &request() { return current; }
-  double &derivativeOfValue(const Lane &lane) const { return *lane.of(&pack.result); }
+  double &derivativeOfValue(const Lane &lane) const {
+    return *lane.plane(sizeof(double)).of(&pack.result, sizeof(double));
+  }
 
 private:
-  using Leases = std::list<PlaneLease>;
-
-  Mirror lease(size_t lanes, Leases &into) const;
+  void lease();
+  void provideMirror(const void *memory, size_t bytes);
   void forLanes(size_t first, const LaneWork &work) const;
   void runObjective();
   std::vector<Range> results() const;
@@ -85,7 +86,7 @@ private:
     double result;
   } pack;
   // Extensions may point into the tape and the mirror, so the request ends first.
-  Leases tangentPlanes, adjointPlanes;
+  std::optional<PlaneLease> planes;
   Tape tape;
   Request current;
   Recording recording;

@@ -37,7 +37,7 @@ std::vector<std::string> shortCutsTakenBy(const std::function<void()> &direction
 
 void __ebb_note_short_cut(const char *place, const double *gap) {
   using namespace ebb::runtime;
-  if (*mirror().lanes[0].of(gap) == 0)
+  if (*mirror().lanes[0].plane(sizeof *gap).of(gap, sizeof *gap) == 0)
     return;
   auto &taken = request().extension<TakenShortCuts>();
   std::lock_guard lock(taken.mutex);

@@ -29,8 +29,7 @@ void copyOutputs(Variables vars, size_t index, const Lane &lane) {
 void addToInputs(Variables vars, size_t index, const Lane &lane) {
   for (const ebb_var &var : vars)
     if (var.role == EBB_INPUT)
-      addAdjoints({0, static_cast<size_t>(var.element_size)}, derivativesOf(var, index),
-                  mirrorOf(var, lane), bytesOf(var));
+      addReals(var.element_size, derivativesOf(var, index), mirrorOf(var, lane), bytesOf(var));
 }
 
 } // namespace ebb::runtime

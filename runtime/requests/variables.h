@@ -24,7 +24,7 @@ inline size_t bytesOf(const ebb_var &var) { return var.count * var.element_size;
 inline Range valuesOf(const ebb_var &var) { return rangeOf(var.values, bytesOf(var)); }
 
 inline char *mirrorOf(const ebb_var &var, const Lane &lane) {
-  return lane.plane(var.element_size).of(static_cast<const char *>(var.values));
+  return lane.plane(var.element_size).of(static_cast<const char *>(var.values), bytesOf(var));
 }
 
 /// Copies the `index`th derivatives of the variables of a role to a lane, and back.

@@ -269,10 +269,31 @@ bool AddressSpace::open(intptr_t address) {
   return true;
 }
 
-void AddressSpace::endLease(MirrorPlane &plane) {
-  plane.holder.reset();
-  if (plane.patched)
-    drop(std::ranges::find(planes, plane.offset, &MirrorPlane::offset));
+void AddressSpace::lend(MirrorPlane &plane, Tenancy &tenancy) {
+  if (tenancy.planes.empty())
+    tenancies.push_back(&tenancy);
+  tenancy.planes.push_back(&plane);
+  plane.holder = std::this_thread::get_id();
+  ++lent;
+}
+
+void AddressSpace::takeBack(Tenancy &tenancy) {
+  for (MirrorPlane *plane : tenancy.planes) {
+    plane->holder.reset();
+    if (plane->patched)
+      drop(std::ranges::find(planes, plane->offset, &MirrorPlane::offset));
+  }
+  lent -= tenancy.planes.size();
+  tenancy.planes.clear();
+  std::erase(tenancies, &tenancy);
+}
+
+bool AddressSpace::reclaimParkedPlanes() {
+  const size_t before = lent;
+  for (Tenancy *tenancy : std::vector(tenancies))
+    if (tenancy->parked.exchange(false))
+      takeBack(*tenancy);
+  return lent < before;
 }
 
 bool AddressSpace::bringUpToDate(MirrorPlane &plane) {
@@ -293,12 +314,15 @@ AddressSpace::Place AddressSpace::drop(Place plane) {
 
 bool AddressSpace::dropIdlePlanes() {
   size_t count = planes.size();
+  reclaimParkedPlanes();
   for (Place plane = planes.begin(); plane != planes.end();)
     plane = plane->holder ? std::next(plane) : drop(plane);
   return planes.size() < count;
 }
 
 MirrorPlane *AddressSpace::findPlane(bool modest) {
+  if (lent == planes.size())
+    reclaimParkedPlanes();
   auto idle = std::ranges::find_if(planes, [](const MirrorPlane &plane) { return !plane.holder; });
   if (idle != planes.end() && bringUpToDate(*idle))
     return &*idle;

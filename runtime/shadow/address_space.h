@@ -17,6 +17,7 @@
 #include "runtime/shadow/mapping_watch.h"
 #include "runtime/shadow/mirror_plane.h"
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <span>
@@ -25,6 +26,13 @@ namespace ebb::runtime {
 
 /// Memory below this has a mirror only by wrapping.
 inline constexpr intptr_t LowEnd = 1024 * GiB;
+
+/// The planes that one request holds. Its thread may *park* them for its next request. They then
+/// belong to whoever first resets the flag: that thread, or another that is short of room.
+struct Tenancy {
+  std::vector<MirrorPlane *> planes;
+  std::atomic<bool> parked = false;
+};
 
 class AddressSpace {
 public:
@@ -41,12 +49,20 @@ public:
   /// Extends the planes over a range. Returns a range around it that they and all planes that are
   /// found later cover, or nothing if there is no room.
   std::optional<Range> cover(std::span<MirrorPlane *const> some, Range range);
+  /// Extends a plane over all known memory. Returns whether there was room.
+  bool bringUpToDate(MirrorPlane &plane);
   /// Maps the pages at an address for the rest of a plane's lease, whichever plane's they are.
   bool patch(MirrorPlane &plane, intptr_t address);
   /// Opens pages at an address that a leased plane has only reserved, if it is such a one.
   bool open(intptr_t address);
-  void endLease(MirrorPlane &plane);
-  /// Returns whether there were any.
+
+  /// Hands a plane that has been found to this thread.
+  void lend(MirrorPlane &plane, Tenancy &tenancy);
+  /// Takes back all planes of a tenancy, which must be clean.
+  void takeBack(Tenancy &tenancy);
+  size_t planesLent() const { return lent; }
+  /// Each returns whether there were any. Parked planes count as idle.
+  bool reclaimParkedPlanes();
   bool dropIdlePlanes();
 
   /// The parts of a plane that mirror today's mappings.
@@ -79,7 +95,6 @@ private:
   bool isVacant(Range pages) const;
   bool reserve(MirrorPlane &plane, Range range);
   bool extend(MirrorPlane &plane, Range range);
-  bool bringUpToDate(MirrorPlane &plane);
   bool addPlaneAt(intptr_t offset, intptr_t margin, std::span<const Range> ranges);
   MirrorPlane *addPlane();
   Place drop(Place plane);
@@ -99,6 +114,9 @@ private:
     int halvings = 0;
     intptr_t offset = -AddressLimit;
   } cursor;
+
+  std::vector<Tenancy *> tenancies;
+  size_t lent = 0;
 
   MappingWatch watch;
   /// The program's mappings at the last look, and those of them that cleaning scans.

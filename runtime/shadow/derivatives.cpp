@@ -58,8 +58,8 @@ template <class Real> [[gnu::always_inline]] inline void add(char *to, const cha
     reinterpret_cast<Unaligned *>(to)[i] += reinterpret_cast<const Unaligned *>(from)[i];
 }
 
-[[gnu::target_clones("avx2", "default")]] void addReals(size_t realSize, char *to, const char *from,
-                                                        size_t bytes) {
+[[gnu::target_clones("avx2", "default")]] void addDensely(size_t realSize, char *to,
+                                                          const char *from, size_t bytes) {
   realSize == sizeof(double) ? add<double>(to, from, bytes) : add<float>(to, from, bytes);
 }
 
@@ -103,7 +103,7 @@ void addMoved(Plane plane, const char *to, const char *from, const char *adjoint
 
 void reverseMove(Plane plane, const char *to, const char *from, size_t bytes,
                  const std::vector<MisalignedReals::Real> &misaligned) {
-  char *adjoints = plane.of(to);
+  char *adjoints = plane.of(to, bytes);
   std::vector<char> copy;
   if (static_cast<size_t>(std::abs(to - from)) < bytes) {
     copy.assign(adjoints, adjoints + bytes);
@@ -134,7 +134,7 @@ void movePieces(Plane plane, const char *primal, const char *adjoints, size_t by
     if (!adjoints[i])
       continue;
     AdjointLock lock(primal + i);
-    if (std::exchange(*plane.of(primal + i), adjoints[i]))
+    if (std::exchange(*plane.of(primal + i, 1), adjoints[i]))
       __ebb_pieces_collide();
   }
 }
@@ -146,22 +146,27 @@ Plane planeAt(int channel) {
 
 void clearDerivatives(const void *memory, size_t bytes) {
   for (Plane plane : mirror().planes)
-    zeroMirror(plane.of(memory), bytes);
+    zeroMirror(plane.of(memory, bytes), bytes);
   takeMisaligned(memory, bytes);
 }
 
 bool adjointsArePlain() { return !MisalignedReals::anyInProcess() && !context().concurrent; }
 
+void addReals(size_t realSize, char *to, const char *from, size_t bytes) {
+  addDensely(realSize, to, from, bytes);
+}
+
 void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t bytes) {
   bool aligned = addressOf(primal) % plane.realSize == 0;
-  auto adder = aligned && adjointsArePlain() ? addReals : addSparsely;
+  auto adder = aligned && adjointsArePlain() ? addDensely : addSparsely;
   for (size_t done = 0; done < bytes;) {
     // A real belongs to the lock of its first byte.
     const char *at = static_cast<const char *>(primal) + done;
     size_t underLock = LockedBytes - addressOf(at) % LockedBytes;
     size_t stretch = std::min(bytes - done, (underLock + plane.realSize - 1) & -plane.realSize);
     AdjointLock lock(at, std::min(stretch, underLock));
-    adder(plane.realSize, plane.of(at), static_cast<const char *>(adjoints) + done, stretch);
+    adder(plane.realSize, plane.of(at, stretch), static_cast<const char *>(adjoints) + done,
+          stretch);
     done += stretch;
   }
   if (!aligned)
@@ -178,8 +183,8 @@ void noteOverwritten(const void *memory, size_t bytes) {
 void noteMoved(const void *to, const void *from, size_t bytes) {
   if (carriesTangents())
     for (Plane plane : mirror().planes)
-      std::memmove(plane.of(static_cast<const char *>(to)),
-                   plane.of(static_cast<const char *>(from)), bytes);
+      std::memmove(plane.of(static_cast<const char *>(to), bytes),
+                   plane.of(static_cast<const char *>(from), bytes), bytes);
   if (sweep() == Sweep::Taping && bytes)
     onReverse([=] { __ebb_reverse_move(to, from, bytes); });
 }

@@ -11,6 +11,9 @@ Plane planeAt(int channel);
 
 void clearDerivatives(const void *memory, size_t bytes);
 
+/// Adds one array of reals to another. Neither need be aligned.
+void addReals(size_t realSize, char *to, const char *from, size_t bytes);
+
 /// Adds adjoints from a buffer to the plane's mirror of `primal`, safely even if other threads add
 /// to it too. The reals of the buffer start at its first byte.
 void addAdjoints(Plane plane, const void *primal, const void *adjoints, size_t bytes);

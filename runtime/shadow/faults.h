@@ -7,7 +7,7 @@
 namespace ebb::runtime {
 
 /// The handler is in place while any of these lives. So between requests the program finds its own,
-/// and may change it.
+/// and may change it. A request needs none while its touch log is open.
 class FaultWatch {
 public:
   FaultWatch();

@@ -4,12 +4,15 @@
 #include "runtime/shadow/mirror.h"
 
 #include "runtime/shadow/address_space.h"
+#include "runtime/shadow/touch_log.h"
 #include "runtime/support/error.h"
+#include "runtime/support/per_thread.h"
 #include "runtime/support/settings.h"
 #include "runtime/tape/sweep.h"
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <condition_variable>
 #include <cstring>
 #include <memory>
@@ -21,6 +24,7 @@ namespace ebb::runtime {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
 /// The offset of some plane of the request that this thread is running code of, or zero.
 intptr_t currentOffset() {
@@ -39,51 +43,58 @@ bool isMapped(intptr_t address) {
 
 class Lender {
 public:
-  void beginTurn() {
-    turn.lock();
-    if (turnDepth++ > 0)
-      return;
-    std::lock_guard lock(mutex);
+  /// A request takes all its planes in one turn, so that no two requests each hold some and wait
+  /// for more. Returns the pages in them that cannot fault.
+  std::vector<Range> lease(Tenancy &tenancy, size_t count) {
+    std::lock_guard ownTurn(turn);
+    Lock lock(mutex);
     // The planes of a crowd that has gone would be in the way of growth.
-    if (leased == 0 && space.planes.size() > Few && Clock::now() - lastCrowd > 1s)
+    if (space.planesLent() == 0 && space.planes.size() > Few && Clock::now() - lastCrowd > 1s)
       space.dropIdlePlanes();
     space.refresh();
+    while (tenancy.planes.size() < count)
+      space.lend(awaitPlane(lock), tenancy);
+    std::vector<Range> pages;
+    for (const MirrorPlane *plane : tenancy.planes)
+      for (Range range : plane->covered)
+        if (plane->allOpen)
+          pages.push_back(plane->pagesOf(range));
+    return pages;
   }
 
-  void endTurn() {
-    --turnDepth;
-    turn.unlock();
-  }
-
-  MirrorPlane &lease() {
+  /// Planes that have been kept are `stale`: the program may have mapped memory since their lease.
+  void expectManyTouches(std::span<MirrorPlane *const> planes, bool stale) {
     Lock lock(mutex);
-    const std::thread::id self = std::this_thread::get_id();
-    MirrorPlane *plane = space.findPlane(modest && othersHoldPlanes(self));
-    while (!plane) {
-      bool hopeful = othersHoldPlanes(self) && awaitReturn(lock);
-      modest &= hopeful;
+    if (stale)
       space.refresh();
-      plane = space.findPlane(modest && othersHoldPlanes(self));
-      if (!plane && !hopeful)
-        failToLease(othersHoldPlanes(self));
+    for (MirrorPlane *plane : planes) {
+      space.bringUpToDate(*plane);
+      plane->expectManyTouches();
     }
-    plane->holder = self;
-    ++leased;
-    return *plane;
   }
 
-  void giveBack(MirrorPlane &plane, Clock::duration timeInUse) {
+  void clean(MirrorPlane &plane) {
     Lock lock(mutex);
-    std::vector<Range> all = plane.covered, likely = space.likelyUsed(plane);
+    const std::vector<Range> all = plane.covered, likely = space.likelyUsed(plane);
     lock.unlock();
-    plane.clean(all, std::move(likely), timeInUse);
-    lock.lock();
-    space.endLease(plane);
+    plane.clean(all, likely);
+  }
+
+  void giveBack(Tenancy &tenancy, Clock::duration timeInUse = {}) {
+    Lock lock(mutex);
     longestLease = std::max(longestLease, timeInUse);
-    if (leased-- > Few)
+    if (space.planesLent() > Few)
       lastCrowd = Clock::now();
+    space.takeBack(tenancy);
     if (waiting)
       returned.notify_all();
+  }
+
+  /// Either this sees a thread that begins to wait, or that thread sees the flag.
+  void park(Tenancy &tenancy) {
+    tenancy.parked = true;
+    if (waiting && tenancy.parked.exchange(false))
+      giveBack(tenancy);
   }
 
   /// Returns a mirrored range that holds this one. Only if it may not wait can there be none.
@@ -129,6 +140,20 @@ public:
 private:
   static constexpr size_t Few = abi::MostLanes * abi::PlaneCount;
 
+  MirrorPlane &awaitPlane(Lock &lock) {
+    const std::thread::id self = std::this_thread::get_id();
+    MirrorPlane *plane = space.findPlane(modest && othersHoldPlanes(self));
+    while (!plane) {
+      bool hopeful = othersHoldPlanes(self) && awaitReturn(lock);
+      modest &= hopeful;
+      space.refresh();
+      plane = space.findPlane(modest && othersHoldPlanes(self));
+      if (!plane && !hopeful)
+        failToLease(othersHoldPlanes(self));
+    }
+    return *plane;
+  }
+
   [[noreturn]] void failToLease(bool crowded) const {
     fail("no room in the address space for %s. Each lane takes %s like the process itself, or "
          "twice that with floats. %s, or raise `ulimit -v` and vm.max_map_count. A limit on the "
@@ -154,7 +179,8 @@ private:
   }
 
   bool othersHoldPlanes(std::thread::id self) const {
-    return leased > Few || std::ranges::any_of(space.planes, [&](const MirrorPlane &plane) {
+    return space.planesLent() > Few ||
+           std::ranges::any_of(space.planes, [&](const MirrorPlane &plane) {
              return plane.holder && plane.holder != self;
            });
   }
@@ -162,15 +188,16 @@ private:
   /// Returns whether a plane came back before the patience ran out.
   bool awaitReturn(Lock &lock) {
     ++waiting;
-    auto outcome = returned.wait_for(lock, std::max<Clock::duration>(20s, 4 * longestLease));
+    const bool any = space.reclaimParkedPlanes() ||
+                     returned.wait_for(lock, std::max<Clock::duration>(20s, 4 * longestLease)) ==
+                         std::cv_status::no_timeout;
     --waiting;
-    return outcome == std::cv_status::no_timeout;
+    return any;
   }
 
   std::optional<Range> tryToCover(std::thread::id holder, Range range) {
-    std::vector<MirrorPlane *> held = planesOf(holder);
-    std::optional<Range> around = space.cover(held, range);
-    return !around && space.dropIdlePlanes() ? space.cover(held, range) : around;
+    std::optional<Range> around = space.cover(planesOf(holder), range);
+    return !around && space.dropIdlePlanes() ? space.cover(planesOf(holder), range) : around;
   }
 
   Range coverOrFail(Lock &lock, std::thread::id holder, Range range) {
@@ -184,10 +211,9 @@ private:
          reinterpret_cast<void *>(range.begin & (AddressSpan - 1)));
   }
 
-  std::recursive_mutex turn;
-  int turnDepth = 0;
+  std::mutex turn;
   std::condition_variable_any returned;
-  size_t leased = 0, waiting = 0;
+  std::atomic<size_t> waiting = 0;
   /// Whether requests take turns before they have used up what the system allows the process.
   bool modest = true;
   Clock::duration longestLease{};
@@ -204,51 +230,124 @@ constinit thread_local KnownRanges known;
 
 std::atomic<bool> wrappingForbidden;
 
+/// The lease of this thread whose touch log is open, if any.
+constinit thread_local PlaneLease *logging;
+
 } // namespace
 
 // Each shared library has a runtime of its own, and none must take another's mirror for memory
 // that needs one. The dynamic linker keeps one copy of a unique symbol, even between libraries that
 // are loaded apart. The name must change with the layout of Lender.
 asm(".pushsection .bss\n"
-    ".globl __ebb_address_space_2\n"
-    ".type __ebb_address_space_2, @gnu_unique_object\n"
-    ".size __ebb_address_space_2, 8\n"
+    ".globl __ebb_address_space_3\n"
+    ".type __ebb_address_space_3, @gnu_unique_object\n"
+    ".size __ebb_address_space_3, 8\n"
     ".balign 8\n"
-    "__ebb_address_space_2: .zero 8\n"
+    "__ebb_address_space_3: .zero 8\n"
     ".popsection");
-extern "C" std::atomic<void *> __ebb_address_space_2;
+extern "C" std::atomic<void *> __ebb_address_space_3;
 
 static Lender &lender() {
-  void *shared = __ebb_address_space_2.load();
+  void *shared = __ebb_address_space_3.load();
   if (!shared) {
     auto own = std::make_unique<Lender>();
-    if (__ebb_address_space_2.compare_exchange_strong(shared, own.get()))
+    if (__ebb_address_space_3.compare_exchange_strong(shared, own.get()))
       shared = own.release();
   }
   return *static_cast<Lender *>(shared);
 }
 
-LeasingTurn::LeasingTurn() {
-  static const bool executableIsLow = getauxval(AT_PHDR) < LowEnd;
-  if (executableIsLow && wrappingForbidden && lender().space.wraps)
-    failToWrap();
-  lender().beginTurn();
+struct PlaneLease::Holding : Tenancy {
+  TouchLog log;
+};
+
+/// What a thread's last lease has left for its next.
+struct PlaneLease::Kept {
+  Kept() = default;
+  Kept(const Kept &) = delete;
+  ~Kept() {
+    if (held)
+      lender().giveBack(*held);
+  }
+
+  std::unique_ptr<Holding> held;
+  size_t smallInARow = 0;
+};
+
+PlaneLease::PlaneLease(size_t count) : held(std::move(perThread<Kept>().held)), count(count) {
+  __ebb_close_touch_log();
+  if (!held)
+    held = std::make_unique<Holding>();
+  if (const bool kept = held->parked.exchange(false); !kept || held->planes.size() < count) {
+    static const bool executableIsLow = getauxval(AT_PHDR) < LowEnd;
+    if (executableIsLow && wrappingForbidden && lender().space.wraps)
+      failToWrap();
+    if (kept)
+      lender().giveBack(*held);
+    held->log.pages = lender().lease(*held, count);
+    watchFaults();
+  }
+  logging = this;
+  __ebb_thread.touchesLeft = TouchLog::MostTouches;
 }
 
-LeasingTurn::~LeasingTurn() { lender().endTurn(); }
+PlaneLease::~PlaneLease() {
+  // Kept planes do not move out of the way of new memory, so an odd small request keeps none.
+  constexpr size_t Habit = 8;
+  Kept &kept = perThread<Kept>();
+  held->log.clean();
+  if (logging == this) {
+    logging = nullptr;
+    __ebb_thread.touchesLeft = 0;
+    ++kept.smallInARow;
+  } else {
+    for (MirrorPlane *plane : std::span(held->planes).first(count))
+      lender().clean(*plane);
+    kept.smallInARow = 0;
+  }
+  if (kept.smallInARow >= Habit && !kept.held)
+    lender().park(*held);
+  else
+    lender().giveBack(*held, faults ? Clock::now() - start : Clock::duration());
+  if (!kept.held)
+    kept.held = std::move(held);
+}
 
-PlaneLease::PlaneLease() {
-  LeasingTurn turn;
-  plane = &lender().lease();
+intptr_t PlaneLease::offset(size_t plane) const { return held->planes[plane]->offset; }
+
+void PlaneLease::watchFaults() {
+  faults.emplace();
   start = Clock::now();
 }
 
-PlaneLease::~PlaneLease() { lender().giveBack(*plane, Clock::now() - start); }
+void PlaneLease::willTouch(uintptr_t one, uintptr_t other, size_t bytes) {
+  if (--__ebb_thread.touchesLeft == 0)
+    closeTouchLog();
+  else if (one != other || !held->log.holds(one, bytes))
+    addToLog(std::min(one, other), std::max(one, other), bytes);
+}
 
-intptr_t PlaneLease::offset() const { return plane->offset; }
+/// A range that was worked out for code that does not run may be anything.
+void PlaneLease::addToLog(uintptr_t low, uintptr_t high, size_t bytes) {
+  if (bytes && (std::max(high, bytes) >= AddressLimit ||
+                !held->log.add({static_cast<intptr_t>(low), static_cast<intptr_t>(high + bytes)})))
+    closeTouchLog();
+}
+
+void PlaneLease::closeTouchLog() {
+  if (logging != this)
+    return;
+  logging = nullptr;
+  __ebb_thread.touchesLeft = 0;
+  const int error = errno;
+  lender().expectManyTouches(std::span(held->planes).first(count), /*stale=*/!faults);
+  if (!faults)
+    watchFaults();
+  errno = error;
+}
 
 void zeroMirror(void *derivatives, size_t bytes) {
-  if (bytes < MiB) {
+  if (bytes < MiB / 4) {
     std::memset(derivatives, 0, bytes);
     return;
   }
@@ -257,7 +356,7 @@ void zeroMirror(void *derivatives, size_t bytes) {
   std::memset(derivatives, 0, std::max<intptr_t>(pages.begin - all.begin, 1));
   Range tail = {std::min(pages.end, all.end - 1), all.end};
   std::memset(startOf(tail), 0, tail.size());
-  zeroKeepingPages(pages);
+  zeroPages(pages);
 }
 
 [[gnu::noinline]] static bool extendMirror(Range range, bool mayWait) {
@@ -310,7 +409,7 @@ void *exchangeBlock(void *block, size_t bytes, const std::function<void *()> &al
 }
 
 bool repairMirror(intptr_t address, bool unmapped) {
-  return __ebb_address_space_2.load() && lender().repair(address, unmapped);
+  return __ebb_address_space_3.load() && lender().repair(address, unmapped);
 }
 
 void *mapTable(size_t bytes) {
@@ -325,4 +424,16 @@ void unmapTable(void *table, size_t bytes) {
 
 } // namespace ebb::runtime
 
-void __ebb_forbid_wrapping() { ebb::runtime::wrappingForbidden = true; }
+using namespace ebb::runtime;
+
+void __ebb_forbid_wrapping() { wrappingForbidden = true; }
+
+void __ebb_will_touch(const void *one, const void *other, size_t bytes) {
+  if (logging)
+    logging->willTouch(reinterpret_cast<uintptr_t>(one), reinterpret_cast<uintptr_t>(other), bytes);
+}
+
+void __ebb_close_touch_log() {
+  if (logging)
+    logging->closeTouchLog();
+}

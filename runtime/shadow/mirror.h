@@ -4,6 +4,9 @@
 //
 // A plane covers all that is mapped when it is leased. It grows when the request announces new
 // memory, or else when the derivatives of that memory are first touched (faults.h).
+//
+// A request is *small* if it ends with its touch log open (touch_log.h). A thread that has made
+// some of those in a row keeps its planes, and needs no lock and no system call for the next.
 #ifndef EBB_RUNTIME_SHADOW_MIRROR_H
 #define EBB_RUNTIME_SHADOW_MIRROR_H
 
@@ -13,33 +16,36 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
+#include <memory>
+#include <optional>
 
 namespace ebb::runtime {
 
-struct MirrorPlane;
-
-/// While this lives, no other thread leases. A request takes all its planes in one turn, so that no
-/// two requests each hold some and wait for more. Turns nest.
-class LeasingTurn {
-public:
-  LeasingTurn();
-  LeasingTurn(const LeasingTurn &) = delete;
-  ~LeasingTurn();
-};
-
-/// One thread's use of a plane, for the length of a request. The plane is cleaned when the lease
-/// ends, and keeps its pages for the next one.
+/// One thread's use of some planes, for the length of a request. They are cleaned when it ends.
 class PlaneLease {
 public:
-  PlaneLease();
+  explicit PlaneLease(size_t count = 1);
   PlaneLease(const PlaneLease &) = delete;
   ~PlaneLease();
 
-  intptr_t offset() const;
+  intptr_t offset(size_t plane = 0) const;
+
+  /// Announces an access, as __ebb_will_touch does.
+  void willTouch(uintptr_t one, uintptr_t other, size_t bytes);
+  /// Makes ready for a request that may touch anything, and does not tell.
+  void closeTouchLog();
 
 private:
-  FaultWatch faults;
-  MirrorPlane *plane;
+  struct Holding;
+  struct Kept;
+
+  void watchFaults();
+  void addToLog(uintptr_t low, uintptr_t high, size_t bytes);
+
+  std::unique_ptr<Holding> held;
+  size_t count;
+  /// Empty while the thread works in planes that it has kept.
+  std::optional<FaultWatch> faults;
   std::chrono::steady_clock::time_point start;
 };
 

@@ -1,5 +1,8 @@
 #include "runtime/shadow/mirror_plane.h"
 
+#include "runtime/support/error.h"
+#include "runtime/support/hash.h"
+
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -8,19 +11,29 @@
 
 namespace ebb::runtime {
 
+namespace {
+
+/// What has been found in memory.
+struct Residence {
+  intptr_t bytes = 0;
+  /// The size of the huge pages that would hold them.
+  intptr_t spread = 0;
+};
+
+} // namespace
+
 static void release(Range range) {
   if (range.size() > 0)
     madvise(startOf(range), range.size(), MADV_DONTNEED);
 }
 
 /// Zeroes the resident pages of a range, and releases what lies between `done` and the last of
-/// them, which may be in swap. Advances `done`, and returns how many bytes were resident.
-static intptr_t zeroResidentPages(Range range, intptr_t &done) {
+/// them, which may be in swap. Advances `done`.
+static void zeroResidentPages(Range range, intptr_t &done, Residence &found) {
   static const char zeros[Page] = {};
   std::vector<unsigned char> resident(range.size() / Page);
   if (mincore(startOf(range), range.size(), resident.data()) != 0)
-    return 0;
-  intptr_t kept = 0;
+    return;
   const unsigned char *const first = resident.data(), *const last = first + resident.size();
   for (const void *at = first; (at = std::memchr(at, 1, last - static_cast<decltype(last)>(at)));) {
     intptr_t begin = range.begin + (static_cast<decltype(last)>(at) - first) * Page;
@@ -28,30 +41,36 @@ static intptr_t zeroResidentPages(Range range, intptr_t &done) {
     release({done, page.begin});
     if (std::memcmp(startOf(page), zeros, Page) != 0)
       std::memset(startOf(page), 0, Page);
+    if (!found.bytes || (page.begin & -HugePage) >= done)
+      found.spread += HugePage;
+    found.bytes += Page;
     done = page.end;
-    kept += Page;
     at = static_cast<decltype(last)>(at) + 1;
   }
-  return kept;
 }
 
-void zeroKeepingPages(Range range) {
-  intptr_t done = range.begin;
-  zeroResidentPages(range, done);
-  release({done, range.end});
+/// Resident pages stay, as a rule. But a scratch array may be far longer than what each of its
+/// lives uses. So a place that is zeroed again and again starts afresh on small pages now and then.
+void zeroPages(Range pages) {
+  static constinit thread_local uint8_t timesZeroed[64];
+  Residence found;
+  intptr_t done = pages.begin;
+  zeroResidentPages(pages, done, found);
+  release({done, pages.end});
+  if (++timesZeroed[stir(0, pages.begin) >> 58] == 0) {
+    madvise(startOf(pages), pages.size(), MADV_NOHUGEPAGE);
+    release(pages);
+  }
 }
-
-MirrorPlane::MirrorPlane(intptr_t offset, intptr_t margin, bool favoured)
-    : offset(offset), margin(margin), favoured(favoured), huge(favoured) {}
 
 void MirrorPlane::advisePageSize(Range range) const {
   madvise(startOf(pagesOf(range)), range.size(), huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
-bool MirrorPlane::reserve(Range range, bool open) {
+bool MirrorPlane::map(Range range, int protection, int placement) const {
   void *wanted = startOf(pagesOf(range));
-  void *got = mmap(wanted, range.size(), open ? PROT_READ | PROT_WRITE : PROT_NONE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+  void *got = mmap(wanted, range.size(), protection,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | placement, -1, 0);
   if (got == MAP_FAILED)
     return false;
   // Old kernels and valgrind take the address for a hint.
@@ -62,45 +81,59 @@ bool MirrorPlane::reserve(Range range, bool open) {
   }
   advisePageSize(range);
   madvise(got, range.size(), MADV_DONTDUMP);
-  covered.insert(std::ranges::upper_bound(covered, range.begin, {}, &Range::begin), range);
-  covered = coalesce(covered, 0);
-  openBytes += open ? range.size() : 0;
   return true;
 }
 
-/// Chooses the size of the pages by the recent requests. Returns whether that has changed.
-bool MirrorPlane::adaptPageSize(Clock::duration timeInUse) {
-  constexpr int Patience = 16;
-  bool brief = timeInUse < std::chrono::microseconds(huge ? 200 : 5000);
-  briefLeases = brief ? std::min(briefLeases + 1, Patience) : 0;
-  bool pays = briefLeases < Patience && (favoured || huge || resident >= 2 * HugePage);
-  return std::exchange(huge, pays) != pays;
+bool MirrorPlane::reserve(Range range, bool open) {
+  if (!map(range, open ? PROT_READ | PROT_WRITE : PROT_NONE, MAP_FIXED_NOREPLACE))
+    return false;
+  covered.insert(std::ranges::upper_bound(covered, range.begin, {}, &Range::begin), range);
+  covered = coalesce(covered, 0);
+  openBytes += open ? range.size() : 0;
+  allOpen &= open;
+  return true;
 }
 
-void MirrorPlane::clean(const std::vector<Range> &all, std::vector<Range> likely,
-                        Clock::duration timeInUse) {
-  constexpr intptr_t AlwaysKept = 32 * MiB;
-  auto start = Clock::now();
-  if (adaptPageSize(timeInUse)) {
-    likely.clear();
-    for (Range range : all)
+void MirrorPlane::expectManyTouches() {
+  if (!std::exchange(favoured, false))
+    return;
+  huge = true;
+  for (Range range : covered)
+    advisePageSize(range);
+}
+
+/// Gives back all pages. The kernel puts no huge page where it still has a table of small ones,
+/// and only a new mapping is sure to have none.
+void MirrorPlane::renew(const std::vector<Range> &all) const {
+  for (Range range : all)
+    if (!allOpen) {
       advisePageSize(range);
+      release(pagesOf(range));
+    } else if (!map(range, PROT_READ | PROT_WRITE, MAP_FIXED)) {
+      fail("cannot renew the memory for derivatives (%s). Raise `ulimit -v` and vm.max_map_count.",
+           std::strerror(errno));
+    }
+}
+
+void MirrorPlane::clean(const std::vector<Range> &all, const std::vector<Range> &likely) {
+  constexpr size_t FirstTrial = 16, BetweenTrials = 256;
+  constexpr intptr_t MostKept = 8 * MiB, WidestSpread = 8;
+  if (huge) {
+    huge = ++requestsOnHugePages % BetweenTrials != FirstTrial;
+    return renew(all);
   }
-  resident = 0;
+  Residence found;
   for (Range range : all) {
     intptr_t done = pagesOf(range).begin;
     for (Range part : likely)
       if (range.contains(part))
-        resident += zeroResidentPages(pagesOf(part), done);
+        zeroResidentPages(pagesOf(part), done, found);
     release({done, pagesOf(range).end});
   }
-  // Small requests must not keep paying for the pages of a large one, and a plane that passes from
-  // thread to thread must not gather the pages of them all.
-  const std::thread::id self = std::this_thread::get_id();
-  bool passedOn = std::exchange(lastCleaner, self) != self;
-  if (resident > AlwaysKept && (passedOn || Clock::now() - start > timeInUse))
-    for (Range range : all)
-      release(pagesOf(range));
+  if (found.bytes > MostKept) {
+    huge = found.spread <= WidestSpread * found.bytes;
+    renew(all);
+  }
 }
 
 } // namespace ebb::runtime

@@ -1,5 +1,6 @@
 #include "runtime/shadow/stack_segments.h"
 
+#include "runtime/abi/interface.h"
 #include "runtime/shadow/mirror.h"
 #include "runtime/support/error.h"
 #include "runtime/support/headroom.h"
@@ -115,6 +116,7 @@ public:
   }
 
   void callOnNextSegment(void (*function)(void *), void *argument) {
+    __ebb_close_touch_log(); // That puts the handler of overflows in place.
     if (depth == segments.size())
       addSegment();
     const Range segment = segments[depth];

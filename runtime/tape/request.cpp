@@ -5,6 +5,7 @@
 namespace ebb::runtime {
 
 Mirror::Mirror(std::vector<Lane> all, bool withFloats) : lanes(std::move(all)) {
+  planes.reserve(lanes.size() * abi::PlaneCount);
   for (const Lane &lane : lanes) {
     planes.push_back(lane.plane(sizeof(double)));
     if (withFloats)

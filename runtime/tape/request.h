@@ -2,7 +2,7 @@
 #ifndef EBB_RUNTIME_TAPE_REQUEST_H
 #define EBB_RUNTIME_TAPE_REQUEST_H
 
-#include "runtime/abi/abi.h"
+#include "runtime/abi/interface.h"
 #include "runtime/support/mappings.h"
 #include "runtime/support/wrapping.h"
 
@@ -20,11 +20,26 @@ struct Plane {
   intptr_t offset;
   size_t realSize;
 
+  /// For accesses that stay within so many bytes (see runtime/shadow/touch_log.h).
+  template <class T> T *of(const T *primal, size_t bytes) const {
+    T *derivatives = shift(primal);
+    if (__ebb_thread.touchesLeft)
+      __ebb_will_touch(derivatives, derivatives, bytes);
+    return derivatives;
+  }
+  /// For any accesses. The request then no longer counts as small.
   template <class T> T *of(const T *primal) const {
+    if (__ebb_thread.touchesLeft) [[unlikely]]
+      __ebb_close_touch_log();
+    return shift(primal);
+  }
+  Range of(Range primal) const { return rangeOf(of(startOf(primal)), primal.size()); }
+
+private:
+  template <class T> T *shift(const T *primal) const {
     intptr_t sum = reinterpret_cast<intptr_t>(primal) + offset;
     return reinterpret_cast<T *>(sum < 0 ? sum + AddressSpan : sum);
   }
-  Range of(Range primal) const { return rangeOf(of(startOf(primal)), primal.size()); }
 };
 
 /// One derivative of all memory: the offset of each plane, by abi::PlaneIndex.

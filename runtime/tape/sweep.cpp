@@ -10,6 +10,8 @@ constinit thread_local Context currentContext;
 
 ContextScope::ContextScope(const Context &entered)
     : outer(currentContext), outerState(__ebb_thread) {
+  if (entered.concurrent)
+    __ebb_close_touch_log();
   currentContext = entered;
   if (!outer.request)
     setTransientStack(this);
@@ -30,6 +32,7 @@ ContextScope::~ContextScope() {
   if (!outer.request)
     setTransientStack(nullptr);
   currentContext = outer;
+  outerState.touchesLeft = __ebb_thread.touchesLeft;
   __ebb_thread = outerState;
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/support/error.h"
 #include "runtime/support/headroom.h"
 #include "runtime/support/mappings.h"
+#include "runtime/support/per_thread.h"
 #include "runtime/support/settings.h"
 #include "runtime/tape/sweep.h"
 
@@ -60,7 +61,9 @@ public:
     return map(std::max(ChunkSize, (bytes + HugePage - 1) & -HugePage));
   }
 
-  void put(const std::vector<Tape::Block> &chunks) {
+  void put(std::span<const Tape::Block> chunks) {
+    if (chunks.empty())
+      return;
     std::lock_guard lock(mutex);
     for (auto chunk = chunks.rbegin(); chunk != chunks.rend(); ++chunk) {
       size_t size = sizeClass(chunk->size());
@@ -119,6 +122,31 @@ ChunkPool &pool() {
   return *instance;
 }
 
+/// The chunks of a thread's last short tape, so that small requests share no lock.
+class OwnChunks {
+public:
+  OwnChunks() = default;
+  OwnChunks(const OwnChunks &) = delete;
+  ~OwnChunks() { pool().put(chunks); }
+
+  Tape::Block take(size_t bytes) {
+    Tape::Block chunk = takeFrom(chunks, bytes);
+    return chunk.empty() ? pool().take(bytes) : chunk;
+  }
+
+  void put(std::span<const Tape::Block> returned) {
+    constexpr size_t MostChunks = 3;
+    for (; !returned.empty() && chunks.size() < MostChunks &&
+           returned.front().size() <= SmallSizes[MostChunks - 1];
+         returned = returned.subspan(1))
+      chunks.insert(chunks.begin(), returned.front());
+    pool().put(returned);
+  }
+
+private:
+  std::vector<Tape::Block> chunks;
+};
+
 /// The outermost loop of the latest thread to grow a tape that it began. That is around the loops
 /// of its workers.
 std::atomic<const char *> leadersLoop;
@@ -129,7 +157,7 @@ void noteLoop(uint64_t tape, bool begins) {
     begun = tape;
     __ebb_taped_loop = nullptr;
   }
-  if (begun == tape)
+  if (begun == tape && leadersLoop != __ebb_taped_loop)
     leadersLoop = __ebb_taped_loop;
 }
 
@@ -143,8 +171,13 @@ void noteLoop(uint64_t tape, bool begins) {
        loop ? loop : "that takes the time steps");
 }
 
+/// Each thread draws from a range of its own.
 uint64_t nextSerial() {
-  static std::atomic<uint64_t> last;
+  constexpr uint64_t RangeSize = 1 << 20;
+  static constinit std::atomic<uint64_t> drawn;
+  static constinit thread_local uint64_t last;
+  if (last % RangeSize == 0)
+    last = drawn.fetch_add(RangeSize);
   return ++last;
 }
 
@@ -163,7 +196,7 @@ Tape::Block Tape::borrow(size_t bytes) {
   Block block = takeFrom(spare, bytes);
   if (block.empty()) {
     size_t grown = chunks.empty() ? 0 : std::min(chunks.back().size() + 1, ChunkSize);
-    block = chunks.emplace_back(pool().take(std::max({bytes, grown, size_t{1}})));
+    block = chunks.emplace_back(perThread<OwnChunks>().take(std::max({bytes, grown, size_t{1}})));
   }
   if (block.empty())
     failToGrow(lent, bytes, "there is memory for");
@@ -177,6 +210,8 @@ Tape::Block Tape::borrow(size_t bytes) {
 }
 
 void Tape::giveBack(Block rest) {
+  if (rest.empty())
+    return;
   std::lock_guard lock(mutex);
   lent -= rest.size();
   if (rest.size() >= SmallestSpare)
@@ -184,7 +219,8 @@ void Tape::giveBack(Block rest) {
 }
 
 void Tape::reset() {
-  pool().put(chunks);
+  if (!chunks.empty())
+    perThread<OwnChunks>().put(chunks);
   chunks.clear();
   spare.clear();
   lent = 0;

@@ -17,3 +17,6 @@ set_target_properties(sanitized-test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 ebb_add_program(settings SOURCES settings.c ENVIRONMENT EBB_ANALYSES=0 EBB_PROGRESS=ON)
 ebb_add_run(settings-of-both PROGRAM settings ENVIRONMENT EBB_ANALYSES=OFF EBB_PROGRESS=ON)
 set_tests_properties(runtime/settings-of-both PROPERTIES FAIL_REGULAR_EXPRESSION "ebb:")
+
+ebb_add_program_test(small-requests OPENMP SOURCES small_requests.cpp FLAGS -std=c++20
+  LIBS -Wl,--wrap=sigaction)
