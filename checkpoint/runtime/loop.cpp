@@ -36,7 +36,6 @@ template <class Function> void Loop::inSweep(Sweep sweep, Function function) {
   Siblings *outer = std::exchange(loops.current, &inner);
   recording.capture(function);
   loops.current = outer;
-  ++taped;
 }
 
 std::exception_ptr Loop::runFirst() {
@@ -51,6 +50,7 @@ std::exception_ptr Loop::runFirst() {
             [&] { outcome = runStepFirst(body, *peers, steps, &records); });
     adoptLiveBlocks();
     ++steps;
+    taped += taping;
     if (!strategy) {
       expected = outcome.goesOn && body.header->remaining > 0 ? 1 + body.header->remaining : 0;
       strategy = makeCheckpointer(*this);
@@ -103,13 +103,17 @@ void Loop::restore(Step step) {
 void Loop::replay(Step from, Step to, Sweep sweep) {
   reached = to;
   FloatEnvironmentScope environment;
-  for (Step step = from; step < to; ++step, ++replayed) {
-    ReplayLog replayLog(records.at(step));
-    inSweep(sweep, [&] { replayStep(body, *peers, step, replayLog, step + 1 < steps); });
-    replayLog.checkFinished();
-    if (progress.tick())
-      progress.show(strategy->runsLeft());
-  }
+  inSweep(sweep, [&] {
+    for (Step step = from; step < to; ++step, ++replayed) {
+      ReplayLog replayLog(records.at(step));
+      replayStep(body, *peers, step, replayLog, step + 1 < steps);
+      replayLog.checkFinished();
+      if (progress.tick())
+        progress.show(strategy->runsLeft());
+    }
+  });
+  if (sweep == Sweep::Taping)
+    taped += to - from;
 }
 
 void Loop::reverseTapes() {

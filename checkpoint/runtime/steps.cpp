@@ -6,11 +6,13 @@
 
 namespace ebb::runtime {
 
+/// A step may take less time than a ContextScope, and only the replay log is its own.
 static Outcome runStep(const Body &body, LoopPeers &peers, Step step, bool firstRun,
                        ReplayLog &replayLog) {
-  Context own = context();
-  own.replayLog = &replayLog;
-  ContextScope scope(own);
+  struct LogScope {
+    ~LogScope() { currentContext.replayLog = outer; }
+    ReplayLog *outer;
+  } scope{std::exchange(currentContext.replayLog, &replayLog)};
   Outcome outcome;
   peers.stepBegins(step, firstRun);
   try {

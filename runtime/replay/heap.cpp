@@ -190,8 +190,10 @@ public:
       state->exempt(extentOf(block));
       exempt.insert(block);
     }
-    if (exempt.contains(block))
+    if (exempt.contains(block)) {
       exemptInUse.insert(block);
+      anyToAdopt = true;
+    }
     return block;
   }
 
@@ -213,7 +215,10 @@ public:
   }
 
   void adoptLiveBlocks(State &state) {
+    if (!anyToAdopt)
+      return;
     std::lock_guard lock(mutex);
+    anyToAdopt = false;
     for (auto block = exemptInUse.begin(); block != exemptInUse.end();) {
       state.adopt(extentOf(*block));
       exempt.erase(*block);
@@ -238,6 +243,8 @@ private:
   Pool shared;
   /// The blocks that have never been in use at a step's boundary, and those of them in use now.
   std::unordered_set<void *> exempt, exemptInUse;
+  /// Spares most steps the lock.
+  std::atomic<bool> anyToAdopt = false;
 };
 
 constinit bool clearsOnFree;
