@@ -22,7 +22,6 @@ ebb_add_plugin_module(ebb-core
   normalize/Expansions.cpp
   normalize/Stack.cpp
   plan/Control.cpp
-  plan/Kernel.cpp
   plan/Loops.cpp
   plan/MinCut.cpp
   plan/Plan.cpp
@@ -58,6 +57,7 @@ ebb_add_plugin_module(ebb-core
   tuning/OrderedReductions.cpp
   tuning/Preaccumulation.cpp
   tuning/Prefetch.cpp
+  tuning/Touches.cpp
   tuning/Tuning.cpp
   tuning/Vectorize.cpp
   versioning/Inspector.cpp

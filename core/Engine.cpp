@@ -12,7 +12,6 @@
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/ControlFlow.h"
 #include "core/normalize/Expansions.h"
-#include "core/plan/Kernel.h"
 #include "core/reports/Refusals.h"
 #include "core/rules/Linearization.h"
 #include "core/shortcuts/ShortCuts.h"
@@ -124,12 +123,7 @@ void planAndEmitSweeps(std::list<Plan> &Plans, const ReverseContext &Context, Va
       failInternally(*Each.Primal.Body, "the plan is unsound: " + Fault);
     TapeLayout Layout(Each);
     emitForwardSweep(Each, Layout, Context, Table);
-    Variants &Generated = Table[&Each.Primal];
-    if (isSmallKernel(Each, Context))
-      Generated.Direct = declareDirect(Each.Primal);
-    for (Function *Variant : {Generated.Reverse, Generated.Direct})
-      if (Variant)
-        emitReverseSweep(*Variant, Each, Layout, Context, Table);
+    emitReverseSweep(*Table[&Each.Primal].Reverse, Each, Layout, Context, Table);
   }
 }
 

@@ -16,6 +16,7 @@
 #include "core/support/Optimizer.h"
 #include "core/tuning/Gathers.h"
 #include "core/tuning/Prefetch.h"
+#include "core/tuning/Touches.h"
 #include "core/tuning/Tuning.h"
 #include "driver/Handlers.h"
 #include "driver/Options.h"
@@ -174,13 +175,16 @@ void registerPasses(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(SingleIndicesPass()));
+        Passes.addPass(createModuleToFunctionPassAdaptor(AnnounceTouchesPass()));
         Passes.addPass(GuardFreesPass());
       });
   Builder.registerPipelineParsingCallback(
       [&](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        if (Name == "ebb")
-          Passes.addPass(DifferentiatePass(Builder));
-        return Name == "ebb";
+        if (Name != "ebb")
+          return false;
+        Passes.addPass(DifferentiatePass(Builder));
+        Passes.addPass(createModuleToFunctionPassAdaptor(AnnounceTouchesPass()));
+        return true;
       });
 }
 

@@ -32,6 +32,7 @@ ebb_add_runtime_library(ebb
   shadow/mirror_plane.cpp
   shadow/shared_updates.cpp
   shadow/stack_segments.cpp
+  shadow/touch_log.cpp
 
   # All that lets code run again just as it ran before. The heap is part of that, since its pools
   # belong to the state that is restored, and a replay gets the first run's addresses.
@@ -63,7 +64,6 @@ ebb_add_runtime_library(ebb
   # The functions of <ebb/ebb.h> and <ebb/check.h>.
   api/api.cpp
   api/check.cpp
-  api/gradient.cpp
   api/jacobian.cpp
   api/recordings.cpp
   api/rounding.cpp)

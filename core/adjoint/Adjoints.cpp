@@ -168,11 +168,6 @@ void MemoryAdjoints::addStaged(ArrayRef<LoadInst *> Loads) {
 }
 
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
-  if (Accumulator && !ThePlan.Locals.objectOf(pointerOf(Load))) {
-    markMirrorAccess(*emitContribution(B, Accumulator, Values.get(pointerOf(Load)), Adjoint), P,
-                     Of);
-    return;
-  }
   if (auto Link = Chained.find(&Load); Link != Chained.end()) {
     Link->second = Adjoint;
     return;

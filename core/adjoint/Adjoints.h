@@ -47,9 +47,6 @@ public:
   MemoryAdjoints(const Plan &ThePlan, const Program &P, llvm::Function &Reverse, Lane Of,
                  Primals &Values, llvm::IRBuilderBase &B);
 
-  /// From now on, this abi::Accumulator gets each update in place of the mirror.
-  void contributeTo(llvm::Value *To) { Accumulator = To; }
-
   /// mirror(p) += adjoint, for a load or an atomic update.
   void add(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   llvm::Value *read(llvm::Instruction &Store, Plane P);
@@ -84,7 +81,6 @@ private:
   llvm::IRBuilderBase &B;
   Lane Of;
   Mirror TheMirror;
-  llvm::Value *Accumulator = nullptr;
   llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;
   llvm::DenseMap<const Chain *, ChainState> Chains;
   llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Stages;

@@ -24,8 +24,6 @@ public:
         B(BasicBlock::Create(F.getContext(), "entry", &F)), Values(ThePlan, Layout, F, B),
         Instructions(F, ThePlan, Context, Table, Values, B), Lanes(Instructions.Lanes) {
     allowReassociation(B);
-    if (&F == Table.at(&ThePlan.Primal).Direct)
-      Lanes.front().OfMemory.contributeTo(F.getArg(2));
   }
 
   void emit() {

@@ -22,7 +22,7 @@ void emitUntaped(const Clone &C, const Program &P, const VariantTable &Table);
 void emitForwardSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
                       const VariantTable &Table);
 
-/// Fills in the clone's reverse variant, or its direct one.
+/// Fills in the clone's reverse variant.
 void emitReverseSweep(llvm::Function &Variant, const Plan &ThePlan, const TapeLayout &Layout,
                       const ReverseContext &Context, const VariantTable &Table);
 

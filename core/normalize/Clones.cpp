@@ -208,8 +208,8 @@ private:
     if (Unsettled.contains(&Callee) || Recursive || !isInlineViable(F).isSuccess() ||
         Caller.getFnAttribute("target-features") != F.getFnAttribute("target-features"))
       return false;
-    // An objective stays a function of its own, and takes in all that it can, since it may then be
-    // a small kernel.
+    // An objective stays a function of its own, and takes in all that it can, since each call
+    // counts in a small request.
     const Clone &Into = *P.cloneWithBody(&Caller);
     if (Callee.Objective && Callee.Objective == Into.EntryOf)
       return false;

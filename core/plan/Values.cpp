@@ -185,7 +185,7 @@ private:
     const Loop *Scope = ThePlan.scopeOf(V);
     if (!planeOf(V->getType()))
       return 0;
-    // An objective's own frame stays in the cache, and a small kernel waits for each long latency.
+    // An objective's own frame stays in the cache, and a small request waits for each long latency.
     if (!Scope)
       return ThePlan.Primal.Objective && isDivisionOrRoot(*cast<Instruction>(V)) ? Awaited : 0;
     return (ThePlan.LoopPlans.lookup(Scope).InOrder ? InVectors : Alone) * frequencyOf(Scope);

@@ -59,6 +59,13 @@ void markMirrorAccess(Instruction &Access, Plane P, Lane Of) {
   addScopes(Access, MDNode::get(Context, Own), MDNode::get(Context, Others));
 }
 
+bool isApartFromMirror(const Instruction &Access) {
+  const MDNode *Apart = Access.getMetadata(LLVMContext::MD_noalias);
+  return Apart && all_of(PlaneSet::all().list(), [&](Plane P) {
+           return is_contained(Apart->operands(), scopeOf(P, Access.getContext()));
+         });
+}
+
 bool isProgramAccess(const Instruction &Access) {
   const MDNode *Within = Access.getMetadata(LLVMContext::MD_alias_scope);
   return !Within || none_of(Within->operands(), [](const MDOperand &Scope) {

@@ -24,6 +24,9 @@ void markProgramAccess(llvm::Instruction &Access);
 void markTapeAccess(llvm::Instruction &Access);
 void markMirrorAccess(llvm::Instruction &Access, Plane P, Lane Of);
 
+/// Whether the scopes of an access show that it is to the program's memory or to the tape.
+bool isApartFromMirror(const llvm::Instruction &Access);
+
 /// Adds to the scopes that an access is in, and to those that it is apart from. Either may be null.
 void addScopes(llvm::Instruction &Access, llvm::MDNode *Within, llvm::MDNode *ApartFrom);
 

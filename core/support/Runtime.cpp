@@ -108,40 +108,6 @@ Value *emitTapeAllocation(IRBuilderBase &Caller, Value *Size) {
   return emitHelperCall(Caller, "allocate", Caller.getPtrTy(), {Size}, Define);
 }
 
-CallInst *emitContribution(IRBuilderBase &Caller, Value *Accumulator, Value *Primal,
-                           Value *Adjoint) {
-  auto Define = [](IRBuilderBase &B, Function &Helper) {
-    auto Field = [&](Value *Of, size_t Offset) {
-      return B.CreateInBoundsPtrAdd(Of, B.getInt64(Offset));
-    };
-    auto Read = [&](Type *T, size_t Offset) {
-      return B.CreateLoad(T, Field(Helper.getArg(0), Offset));
-    };
-    Value *Address = Helper.getArg(1), *Share = Helper.getArg(2), *Size = Helper.getArg(3);
-    Value *At = B.CreateSub(Address, Read(B.getInt64Ty(), offsetof(abi::Accumulator, begin)));
-    Value *Outside = B.CreateICmpUGE(At, Read(B.getInt64Ty(), offsetof(abi::Accumulator, bytes)));
-    Value *Distance = Read(B.getInt64Ty(), offsetof(abi::Accumulator, distance));
-    BasicBlock *Inside =
-        branchToRareCase(B, B.CreateOr(Outside, B.CreateICmpNE(Size, B.getInt64(sizeof(double)))));
-    LoadInst *End = Read(B.getPtrTy(), offsetof(abi::Accumulator, listEnd));
-    B.CreateStore(Address, Field(End, offsetof(abi::Contribution, primal)));
-    B.CreateStore(Share, Field(End, offsetof(abi::Contribution, adjoint)));
-    B.CreateStore(Size, Field(End, offsetof(abi::Contribution, realSize)));
-    B.CreateStore(Field(End, sizeof(abi::Contribution)), End->getPointerOperand());
-    B.CreateRetVoid();
-    B.SetInsertPoint(Inside);
-    Value *Sum = B.CreateIntToPtr(B.CreateAdd(Address, Distance), B.getPtrTy());
-    B.CreateStore(B.CreateFAdd(B.CreateLoad(B.getDoubleTy(), Sum), Share), Sum);
-    B.CreateRetVoid();
-  };
-  return cast<CallInst>(emitHelperCall(
-      Caller, "contribute", Caller.getVoidTy(),
-      {Accumulator, Caller.CreatePtrToInt(Primal, Caller.getInt64Ty()),
-       Caller.CreateFPCast(Adjoint, Caller.getDoubleTy()),
-       Caller.getInt64(Adjoint->getType()->isFloatTy() ? sizeof(float) : sizeof(double))},
-      Define));
-}
-
 void inlineRuntimeHelpers(Function &F) {
   // Inlining splits blocks, and a stack object outside the first one would be dynamic.
   for (Instruction &I : make_early_inc_range(drop_begin(F.getEntryBlock())))

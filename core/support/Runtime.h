@@ -62,10 +62,6 @@ void emitRuntimeCallIf(llvm::IRBuilderBase &B, llvm::Value *Condition, RuntimeFu
 /// Allocates a multiple of abi::TapeAlignment on the tape.
 llvm::Value *emitTapeAllocation(llvm::IRBuilderBase &B, llvm::Value *Bytes);
 
-/// Enters the adjoint of the real at an address in an abi::Accumulator.
-llvm::CallInst *emitContribution(llvm::IRBuilderBase &B, llvm::Value *Accumulator,
-                                 llvm::Value *Primal, llvm::Value *Adjoint);
-
 void inlineRuntimeHelpers(llvm::Function &F);
 
 /// Which function of abi.def a call is to, if any.

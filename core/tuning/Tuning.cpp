@@ -19,7 +19,7 @@ static constexpr StringLiteral LanesAttribute = "ebb-lanes";
 unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
 
 void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt) {
-  for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped, Generated.Direct}) {
+  for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped}) {
     if (!F)
       continue;
     inlineRuntimeHelpers(*F);

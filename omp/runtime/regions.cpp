@@ -23,6 +23,7 @@ template <class Work> void fork(Location *location, Work work) {
   RegionBody *body = [](int32_t *thread, int32_t *, void *shared) {
     (*static_cast<Work *>(shared))(*thread);
   };
+  __ebb_close_touch_log();
   __kmpc_fork_call(location, 1, body, &work);
 }
 
