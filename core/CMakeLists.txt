@@ -33,7 +33,6 @@ ebb_add_plugin_module(ebb-core
   plan/Control.cpp
   plan/Copies.cpp
   plan/Gates.cpp
-  plan/Kernel.cpp
   plan/Loops.cpp
   plan/MinCut.cpp
   plan/Plan.cpp
@@ -72,6 +71,7 @@ ebb_add_plugin_module(ebb-core
   tuning/OrderedReductions.cpp
   tuning/Preaccumulation.cpp
   tuning/Prefetch.cpp
+  tuning/Touches.cpp
   tuning/Tuning.cpp
   tuning/Vectorize.cpp
   versioning/Inspector.cpp

@@ -74,10 +74,6 @@ llvm::Value *emitTapeAllocation(llvm::IRBuilderBase &B, llvm::Value *Bytes);
 /// Fetches what lies some way before a short slab of the tape, which a reverse sweep reads soon.
 void emitTapePrefetch(llvm::IRBuilderBase &B, llvm::Value *Slab, llvm::Value *Bytes);
 
-/// Enters the adjoint of the real at an address in an abi::Accumulator.
-llvm::CallInst *emitContribution(llvm::IRBuilderBase &B, llvm::Value *Accumulator,
-                                 llvm::Value *Primal, llvm::Value *Adjoint);
-
 void inlineRuntimeHelpers(llvm::Function &F);
 
 /// Which function of abi.def a call is to, if any.

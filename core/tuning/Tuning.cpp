@@ -30,7 +30,7 @@ static void preferWideVectors(Function &F) {
 }
 
 void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt) {
-  for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped, Generated.Direct}) {
+  for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped}) {
     if (!F)
       continue;
     inlineRuntimeHelpers(*F);
