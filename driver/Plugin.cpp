@@ -20,6 +20,7 @@
 #include "driver/Handlers.h"
 #include "driver/Options.h"
 #include "driver/Requests.h"
+#include "dynamic/pass/SharedLibraries.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -72,6 +73,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       return PreservedAnalyses::all();
     DebugSession Debugging(sys::Process::GetEnv("EBB_DEBUG").value_or(""), M.getContext());
     Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    SharedLibraries Libraries(M, makesRequests);
     // The plain code too, so that a plain call takes the same branches as a request.
     for (Function &F : M)
       settleContraction(F);
@@ -83,6 +85,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     }
     for (Function &F : M)
       revealComparisons(F);
+    Libraries.finish(Analyses);
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }

@@ -139,6 +139,11 @@ SmallVector<Demand, 0> findDemands(Module &M) {
   return to_vector<0>(make_second_range(ByPurpose));
 }
 
+bool makesRequests(const Module &M) {
+  return any_of(RequestFunctions,
+                [&](const RequestFunction &Each) { return M.getFunction(Each.Name); });
+}
+
 SmallVector<Function *> findAddressTaken(Module &M) {
   SmallVector<Function *> Found;
   for (Function &F : M)

@@ -13,6 +13,8 @@ struct Demand {
   llvm::SmallVector<Callback> Roots;
 };
 llvm::SmallVector<Demand, 0> findDemands(llvm::Module &M);
+/// Needs only the module's declarations.
+bool makesRequests(const llvm::Module &M);
 
 llvm::SmallVector<llvm::Function *> findAddressTaken(llvm::Module &M);
 

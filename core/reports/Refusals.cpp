@@ -120,8 +120,8 @@ std::string reasonToRefuse(const Program &P, const CallBase &Call) {
   if (!Call.getCalledFunction())
     return "the call of '" + Name + "' does not match its definition. Declare it as it is defined.";
   return (Twine("cannot differentiate '") + Name +
-          "', which has neither source nor a rule. Compile it with ebb, and link its object or "
-          "a static archive, not a shared library; or, if no derivative passes through it, declare "
+          "', which has neither source nor a rule. Compile and link it with ebb"
+          "; or, if no derivative passes through it, declare "
           "it with EBB_INACTIVE(" +
           StringRef(Name).split('(').first + "); from <ebb/rules.h>; or " + WriteARule + ".")
       .str();

@@ -7,6 +7,7 @@
 #include "driver/launcher/Doctor.h"
 #include "driver/launcher/Mpich.h"
 #include "driver/launcher/Process.h"
+#include "driver/launcher/SharedLibraries.h"
 #include "runtime/abi/settings.h"
 
 #include <cstdio>
@@ -66,6 +67,7 @@ void compile(Arguments Line, bool Show) {
   Arguments Args(Line.begin() + 1, Line.end());
   adaptToMpich(Tools, Line.front(), Args);
   Command Cmd = rewrite(Line.front(), Args, Tools);
+  describeSharedLibraries(Cmd, Line.front(), Args);
   if (Show)
     std::puts(Cmd.str().c_str());
   else

@@ -106,6 +106,7 @@ const Row Libc[] = {
     {once(), "clock sleep usleep sched_yield sched_getcpu getpid getppid gettid sysconf getpagesize "
              "get_nprocs getenv secure_getenv setenv unsetenv system signal raise atexit setlocale "
              "pthread_self"},
+    {once(), "dlsym dlerror"},
     {once({a<time_t>(0)}), "time"},
     {once({a<timeval>(0)}), "gettimeofday"},
     {once({a<timespec>(0)}), "timespec_get"},

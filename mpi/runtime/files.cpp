@@ -44,10 +44,15 @@ class OtherRanks final : public files::Peers {
   }
 };
 
+} // namespace
+
+/// External, as installNetwork is.
 [[gnu::constructor]] void installOtherRanks() {
   static constinit OtherRanks ranks;
   files::setPeers(ranks);
 }
+
+namespace {
 
 /// MPI does not tell the name of an open file.
 std::map<MPI_File, std::filesystem::path> &namesOfFiles() {

@@ -70,12 +70,13 @@ public:
   }
 };
 
+} // namespace
+
+/// It is external, so that each library's copy of the runtime runs that of the copy in use.
 [[gnu::constructor]] void installNetwork() {
   static constinit Ranks ranks;
   setNetwork(ranks);
 }
-
-} // namespace
 
 Session::~Session() {
   Guard guard;

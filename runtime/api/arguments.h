@@ -3,9 +3,9 @@
 #ifndef EBB_RUNTIME_API_ARGUMENTS_H
 #define EBB_RUNTIME_API_ARGUMENTS_H
 
+#include "runtime/requests/loader.h"
 #include "runtime/requests/variables.h"
 #include "runtime/support/error.h"
-#include "runtime/support/read_only.h"
 #include "runtime/tape/sweep.h"
 
 namespace ebb::runtime {
@@ -21,7 +21,7 @@ inline void checkVariable(const char *name, const ebb_var &var, size_t index, si
          var.count);
   if (var.count && !var.values)
     fail("%s: the values of variable %zu are a null pointer. Allocate them first.", name, index);
-  if (var.role == EBB_INPUT && var.count && readOnlyData.overlaps(valuesOf(var)))
+  if (var.role == EBB_INPUT && var.count && holdsConstants(valuesOf(var)))
     fail("%s: variable %zu is an input, but it is a constant of the program, whose value the "
          "compiler may have put in its place. Declare it without const or constexpr.",
          name, index);

@@ -1,20 +1,16 @@
 #include "runtime/requests/callback.h"
 
+#include "runtime/requests/loader.h"
 #include "runtime/shadow/stack_segments.h"
 #include "runtime/support/error.h"
 #include "runtime/support/settings.h"
 
-#include <algorithm>
-#include <deque>
 #include <dlfcn.h>
 
 namespace ebb::runtime {
 namespace {
 
-std::deque<Catalogue> &catalogues() {
-  static auto *instance = new std::deque<Catalogue>;
-  return *instance;
-}
+constinit std::atomic<const Catalogue *> newest;
 
 /// The thread's last look-up, which an indirect call in a loop would repeat.
 constinit thread_local struct {
@@ -24,19 +20,25 @@ constinit thread_local struct {
 
 } // namespace
 
+constinit std::atomic<Loader *> loader;
+
 const Catalogue *Catalogue::holding(const void *function, abi::Purpose purpose) {
-  for (const Catalogue &each : catalogues())
-    if (each.shape.purpose == purpose && each.find(function))
-      return &each;
+  // A push-forward follows the recording that has just been looked up.
+  if (loader && purpose != abi::Purpose::PushForward)
+    loader.load()->prepareFor(function, purpose);
+  for (const Catalogue *each = newest; each; each = each->older)
+    if (each->shape.purpose == purpose && each->find(function))
+      return each;
   return nullptr;
 }
 
 void Catalogue::add(const abi::Program &program) {
-  auto found = std::ranges::find(catalogues(), program.shape, &Catalogue::shape);
-  Catalogue &into = found == catalogues().end() ? catalogues().emplace_back(program.shape) : *found;
-  into.planes |= program.planes;
+  Catalogue &into = *new Catalogue(program.shape);
+  into.planes = program.planes;
   for (const abi::Entry &entry : std::span(program.entries, program.count))
     into.entries[entry.primal] = &entry;
+  for (into.older = newest; !newest.compare_exchange_weak(into.older, &into);)
+    ;
 }
 
 const abi::Entry *Catalogue::find(const void *function) const {
@@ -66,7 +68,7 @@ void callPacked(const abi::Entry &entry, void *pack) {
 using namespace ebb::runtime;
 
 void __ebb_register(const ebb::abi::Program *program) {
-  if (catalogues().empty())
+  if (!newest)
     checkSettings();
   Catalogue::add(*program);
 }
@@ -77,7 +79,7 @@ void __ebb_call(const void *function, void *pack, const char *where) {
   Dl_info info{};
   dladdr(function, &info);
   fail("%s reaches %s%s%s, which has no derivative. Compile that function with ebb and link it "
-       "into this program, and call it through a pointer of its own type.",
+       "into this program, and call it through a pointer of its own type.%s",
        where, info.dli_sname ? info.dli_sname : "a function", info.dli_fname ? " in " : "",
-       info.dli_fname ? info.dli_fname : "");
+       info.dli_fname ? info.dli_fname : "", obstacleInLibraries().c_str());
 }

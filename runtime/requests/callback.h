@@ -12,13 +12,13 @@
 
 namespace ebb::runtime {
 
-/// All generated functions of one shape, from the executable and its libraries. It is written by
-/// constructors only, so requests read it without a lock.
+/// The generated functions of one shape from one link. Those of two links never mix, since each
+/// relies on facts about its whole program. It never changes, so requests read it without a lock.
 class Catalogue {
 public:
   explicit Catalogue(abi::Shape shape) : shape(shape) {}
 
-  /// The catalogue that holds a function's variants for a purpose, or null.
+  /// The newest catalogue that holds a function's variants for a purpose, or null.
   static const Catalogue *holding(const void *function, abi::Purpose purpose);
   static void add(const abi::Program &program);
 
@@ -31,6 +31,7 @@ public:
 private:
   std::unordered_map<const void *, const abi::Entry *> entries;
   uint32_t planes = 0;
+  const Catalogue *older = nullptr;
 };
 
 /// The variants of a function that serve the current request, or null.

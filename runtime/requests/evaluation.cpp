@@ -4,6 +4,7 @@
 #include "runtime/replay/replay.h"
 #include "runtime/replay/rerun.h"
 #include "runtime/replay/tables.h"
+#include "runtime/requests/loader.h"
 #include "runtime/requests/poison.h"
 #include "runtime/support/error.h"
 
@@ -17,8 +18,8 @@ Evaluation::Evaluation(const Arguments &arguments, abi::Purpose purpose, size_t 
   current.code = Catalogue::holding(f, purpose);
   if (!current.code)
     fail("%s was given a function that ebb has not differentiated. Put `ebb` in front of the "
-         "compiler on the link line, and on the compile lines of that function and of this call.",
-         name);
+         "compiler on the link line, and on the compile lines of that function and of this call.%s",
+         name, obstacleInLibraries().c_str());
   withFloats = current.code->computesInFloats();
   for (const ebb_var &var : vars)
     withFloats |= var.role != EBB_CONSTANT && var.element_size == sizeof(float);

@@ -7,6 +7,9 @@
 
 namespace ebb::runtime {
 
+/// Of the executable or library that holds an address.
+Range readOnlyDataAround(const void *address);
+
 /// Of the executable or library that this runtime is linked into.
 extern const Range readOnlyData;
 
