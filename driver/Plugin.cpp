@@ -21,6 +21,7 @@
 #include "driver/Handlers.h"
 #include "driver/Options.h"
 #include "driver/Requests.h"
+#include "dynamic/pass/SharedLibraries.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -73,6 +74,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       return PreservedAnalyses::all();
     DebugSession Debugging(sys::Process::GetEnv("EBB_DEBUG").value_or(""), M.getContext());
     Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    SharedLibraries Libraries(M, makesRequests);
     // The plain code too, so that a plain call takes the same branches as a request.
     for (Function &F : M)
       settleContraction(F);
@@ -84,6 +86,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     }
     for (Function &F : M)
       revealComparisons(F);
+    Libraries.finish(Analyses);
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }

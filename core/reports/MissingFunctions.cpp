@@ -169,8 +169,7 @@ std::string MissingFunctions::offerFor(const CallBase &Call) const {
 
 std::string MissingFunctions::explain(const CallBase &Call) const {
   std::string Text = "cannot differentiate '" + displayName(*Call.getCalledFunction()) +
-                     "', which has neither source nor a rule. Compile it with ebb, and link its "
-                     "object or a static archive, not a shared library; ";
+                     "', which has neither source nor a rule. Compile and link it with ebb; ";
   if (std::string Offer = offerFor(Call); !Offer.empty())
     return Text + "or, if no derivative passes through it, declare that with " + Offer + " from " +
            (suitsFortran(*Call.getCalledFunction()) ? "the module ebb_rules." : "<ebb/rules.h>.");

@@ -88,12 +88,13 @@ private:
   static bool isRunning() { return ask<int>(MPI_Initialized) && !ask<int>(MPI_Finalized); }
 };
 
+} // namespace
+
+/// It is external, so that each library's copy of the runtime runs that of the copy in use.
 [[gnu::constructor]] void installNetwork() {
   static constinit Ranks ranks;
   setNetwork(ranks);
 }
-
-} // namespace
 
 Session::~Session() {
   Guard guard;
