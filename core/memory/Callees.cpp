@@ -15,13 +15,13 @@ using enum PointerEffect::Kind;
 
 static constexpr int64_t Word = 8;
 
-PointsTo::Instance &PointsTo::addInstance(const Function &F, bool InRequest, unsigned Depth) {
-  return *ByFunction[&F].emplace_back(&Instances.emplace_back(Instance{&F, InRequest, Depth}));
+PointsTo::Instance &PointsTo::addInstance(const Function &F, bool InRequest, Instance *Parent) {
+  return *ByFunction[&F].emplace_back(&Instances.emplace_back(Instance{&F, InRequest, Parent}));
 }
 
 PointsTo::Instance &PointsTo::instanceOf(const Function &F, bool InRequest) {
   Instance *&Known = Shared[{&F, InRequest}];
-  return *(Known ? Known : Known = &addInstance(F, InRequest, 0));
+  return *(Known ? Known : Known = &addInstance(F, InRequest, nullptr));
 }
 
 /// Whether a small function returns or stores what it allocates, as far as its calls tell.
@@ -40,17 +40,25 @@ bool PointsTo::allocates(const Function &F) {
   return Allocators[&F] = Found;
 }
 
+/// A recursion goes back to the instance that it started in.
 PointsTo::Instance &PointsTo::instanceFor(const Site &At, const Function &F) {
   constexpr unsigned Deepest = 5;
   constexpr size_t MostDuplicated = 200'000;
-  if (At.Caller.Depth == Deepest || Duplicated > MostDuplicated || !allocates(F))
+  unsigned Depth = 0;
+  for (Instance *Above = &At.Caller; Above; Above = Above->Parent, ++Depth)
+    if (Above->F == &F)
+      return *Above;
+  if (Depth > Deepest || Duplicated > MostDuplicated || !allocates(F))
     return instanceOf(F, At.Caller.InRequest);
   Duplicated += F.getInstructionCount();
-  return addInstance(F, At.Caller.InRequest, At.Caller.Depth + 1);
+  return addInstance(F, At.Caller.InRequest, &At.Caller);
 }
 
 std::optional<Summary> PointsTo::summaryOf(const Function &Callee, const CallBase &Call,
                                            bool InRequest) const {
+  // An indirect call may seem to reach a function that it does not fit.
+  if (Call.arg_size() < Callee.arg_size())
+    return std::nullopt;
   if (std::optional<RuntimeFunction> Own = runtimeCallee(Call))
     return Own == RuntimeFunction::call_ ? Summary{{CallsPacked, 0, 1}} : Summary();
   for (const auto &Handler : P.handlers())
@@ -104,6 +112,12 @@ bool PointsTo::visitIntrinsic(const Site &At) {
   case Intrinsic::launder_invariant_group:
     Graph.connect(Argument(0), nodeOf(In, &Call), Addresses);
     return true;
+  case Intrinsic::type_checked_load: {
+    Node Slot = Graph.addNode();
+    Graph.connect(Argument(0), Slot, Addresses, 0, Word);
+    load(In, Slot, Word, nodeOf(In, &Call));
+    return true;
+  }
   case Intrinsic::stacksave:
   case Intrinsic::stackrestore:
   case Intrinsic::prefetch:
@@ -141,6 +155,13 @@ void PointsTo::call(const Site &At, const Function *Callee) {
     if (!Pure && !Known && MayBeAddress(Argument))
       escape(nodeOf(In, Argument));
   }
+  // Such as a masked load.
+  if (!Pure && isa<IntrinsicInst>(Call))
+    Graph.connect(AnyNumber, Result, cargoIn(In));
+  // Old Fortran declares malloc to return an integer.
+  if (!Pure && Call.getType()->isIntegerTy(8 * Word) && Known &&
+      any_of(*Known, [](const PointerEffect &Each) { return Each.What == Allocates; }))
+    Graph.mark(Result, Exposed);
   auto SetsResult = [](const PointerEffect &Each) { return Each.Of.First == Pointers::Result; };
   if (Known ? Call.getType()->isPointerTy() && none_of(*Known, SetsResult)
             : !Pure && MayBeAddress(&Call))

@@ -77,7 +77,7 @@ unsigned PointsTo::objectOf(const GlobalObject &Global) {
   GlobalOf[Object] = &Global;
   if (Variable)
     Uninitialized.push_back({{Object}, Variable->getInitializer()});
-  if (Variable && !Variable->hasLocalLinkage())
+  if (Variable && (!Variable->hasLocalLinkage() || Variable->isExternallyInitialized()))
     onEscape(Object);
   return Object;
 }
@@ -188,9 +188,12 @@ void PointsTo::compute(Instance &In, const Operator &Op, Node Result) {
     return Graph.connect(nodeOf(In, Element->getPointerOperand()), Result, Addresses, Offset,
                          Stride);
   }
-  if (isa<CmpInst, FPToSIInst, FPToUIInst>(Op))
+  if (isa<CmpInst>(Op))
     return;
-  if (isa<SIToFPInst, UIToFPInst, FPExtInst, FPTruncInst, UnaryOperator>(Op))
+  // A double has room for an address, and serves as a handle where nothing else can be passed.
+  if (isa<FPToSIInst, FPToUIInst>(Op))
+    return Flow(Op.getType()->getScalarSizeInBits() < 64 ? 0 : Addresses | Exposed, 0);
+  if (isa<FPExtInst, FPTruncInst, UnaryOperator>(Op))
     return Flow(Varied, 0);
   if (Op.getOpcode() == Instruction::PtrToInt)
     Graph.mark(Result, Exposed);

@@ -57,8 +57,8 @@ private:
   struct Instance {
     const llvm::Function *F = nullptr;
     bool InRequest = false;
-    /// How many calls, each with an instance of its own, lead here.
-    unsigned Depth = 0;
+    /// The caller, if the instance serves a single call.
+    Instance *Parent = nullptr;
     llvm::DenseMap<const llvm::Value *, Node> Nodes{};
     llvm::SmallPtrSet<Instance *, 4> Callees = {};
     llvm::SmallVector<Write, 0> Writes = {};
@@ -91,7 +91,7 @@ private:
   // Callees.cpp: calls.
   Instance &instanceOf(const llvm::Function &F, bool InRequest);
   Instance &instanceFor(const Site &At, const llvm::Function &F);
-  Instance &addInstance(const llvm::Function &F, bool InRequest, unsigned Depth);
+  Instance &addInstance(const llvm::Function &F, bool InRequest, Instance *Parent);
   bool allocates(const llvm::Function &F);
   std::optional<Summary> summaryOf(const llvm::Function &Callee, const llvm::CallBase &Call,
                                    bool InRequest) const;

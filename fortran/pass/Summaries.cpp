@@ -62,7 +62,7 @@ std::optional<Summary> RuntimeSummaries::find(StringRef Name, const CallBase &Ca
   static const Table::Row SetUpRows[] = {
       {{{Changes, 0}}, "{Allocatable,Pointer}{SetBounds,ApplyMold} AllocatableInit* PointerNullify*"},
       {{{Aliases, Array(0), Array(1)}, {Changes, 0}}, "PointerAssociate{,LowerBounds,Remapping}"},
-      {{{Allocates, Array(0)}, {Changes, 2}}, "{Allocatable,Pointer}Allocate"},
+      {{{Allocates, Array(0)}, {Changes, 0}, {Changes, 2}}, "{Allocatable,Pointer}Allocate"},
       {{{Changes, Array(0)}}, "Initialize"},
       {{{Allocates, Array(0)}, {Copies, Array(0), Array(1)}, {Changes, Array(0)}},
        "Assign AssignTemporary AssignExplicitLengthCharacter"},

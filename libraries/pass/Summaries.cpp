@@ -1,7 +1,7 @@
 //===- Summaries.cpp - What libc and libstdc++ do with pointers -----------===//
 //
 // Only the functions that programs call on their arrays, or on the structs that hold those, are
-// worth a row.
+// worth a row. A format that is no constant is taken to convert no pointer.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,9 +9,23 @@
 
 #include "libraries/pass/NameTable.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstrTypes.h"
+
+using namespace llvm;
+
 namespace ebb {
 
-std::optional<Summary> summarizeStandardFunction(llvm::StringRef Name) {
+/// Whether a call of printf, scanf or their kin converts a pointer, or allocates a string.
+static bool convertsAddress(const CallBase &Call) {
+  return any_of(Call.args(), [](const Value *Argument) {
+    StringRef Text;
+    return Argument->getType()->isPointerTy() && getConstantStringInfo(Argument, Text) &&
+           (Text.contains("%p") || Text.contains("%m"));
+  });
+}
+
+static const Summary *findRow(StringRef Name) {
   using enum PointerEffect::Kind;
   constexpr int Result = Pointers::Result;
   auto From = Pointers::from;
@@ -31,15 +45,19 @@ std::optional<Summary> summarizeStandardFunction(llvm::StringRef Name) {
       {{{Advances, Result, 0}}, "strchr strrchr strstr memchr"},
       {{{Writes, 0}, {Advances, Result, 0}}, "str{,n}{cpy,cat} sprintf snprintf fgets"},
       {{{Writes, From(2)}}, "{,__isoc99_,__isoc23_}{s,f}scanf"},
-      {{{Owns, 0}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
-                    "{9_M_assign,9_M_append,10_M_replace,9_M_mutate,10_M_dispose,7reserve}*"},
+      {{{Owns, 0}, {Sends, 1}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_append*"},
+      {{{Owns, 0}, {Sends, 3}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
+                                "{10_M_replace,9_M_mutate,10_M_dispose,7reserve}*"},
+      {{{Owns, 0}, {Sends, Pointers::behind(1)}},
+       "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_assign*"},
       {{{Owns, 0}, {Changes, 1}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_create*"},
 
       // Files, and clocks.
       {{}, "{,f}printf __{,f}printf_chk {,f}puts fopen{,64} fflush fclose"},
       {{{Sends, 0}}, "fwrite"},
       {{{Receives, 0}}, "fread"},
-      {{{Keeps, 0}}, "_ZSt16__ostream_insert* _ZNSo9_M_insertI{b,d,e,l,m,x,y}E* _ZNSols{Ei,Es}"},
+      {{{Keeps, 0}, {Sends, 1}}, "_ZSt16__ostream_insert*"},
+      {{{Keeps, 0}}, "_ZNSo9_M_insertI{b,d,e}E* _ZNSols{Ei,Es}"},
       {{{Writes, From(0)}}, "time gettimeofday clock_gettime getrusage"},
 
       // Functions of several results, and BLAS.
@@ -55,8 +73,19 @@ std::optional<Summary> summarizeStandardFunction(llvm::StringRef Name) {
   };
   // clang-format on
   static const NameTable<Summary> Table{Rows};
-  const Summary *Found = Table.find(Name);
-  return Found ? std::optional(*Found) : std::nullopt;
+  return Table.find(Name);
+}
+
+/// An address that is printed may be parsed again.
+std::optional<Summary> summarizeStandardFunction(const Function &Callee, const CallBase &Call) {
+  const Summary *Row = findRow(Callee.getName());
+  if (!Row || (Callee.isVarArg() && convertsAddress(Call)))
+    return std::nullopt;
+  Summary Found = *Row;
+  for (size_t Index = Callee.arg_size(); Index < Call.arg_size(); ++Index)
+    if (Call.getArgOperand(Index)->getType()->isIntegerTy(64))
+      Found.push_back({PointerEffect::Keeps, static_cast<int>(Index)});
+  return Found;
 }
 
 } // namespace ebb

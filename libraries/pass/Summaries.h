@@ -5,13 +5,17 @@
 
 #include "core/support/Summary.h"
 
-#include "llvm/ADT/StringRef.h"
-
 #include <optional>
+
+namespace llvm {
+class CallBase;
+class Function;
+} // namespace llvm
 
 namespace ebb {
 
-std::optional<Summary> summarizeStandardFunction(llvm::StringRef Name);
+std::optional<Summary> summarizeStandardFunction(const llvm::Function &Callee,
+                                                 const llvm::CallBase &Call);
 
 } // namespace ebb
 

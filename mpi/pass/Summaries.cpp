@@ -10,9 +10,20 @@
 
 #include "libraries/pass/NameTable.h"
 
+#include "llvm/IR/InstrTypes.h"
+
+using namespace llvm;
+
 namespace ebb {
 
-std::optional<Summary> summarizeMPIFunction(llvm::StringRef Name) {
+/// Whether a call names a datatype that is too narrow for an address, or is a real.
+static bool namesNumbers(const CallBase &Call) {
+  return any_of(Call.args(), [](const Value *Argument) {
+    return is_contained({"ompi_mpi_double", "ompi_mpi_float", "ompi_mpi_int"}, Argument->getName());
+  });
+}
+
+std::optional<Summary> summarizeMPIFunction(StringRef Name, const CallBase &Call) {
   using enum PointerEffect::Kind;
   auto From = Pointers::from;
   // clang-format off
@@ -22,7 +33,7 @@ std::optional<Summary> summarizeMPIFunction(llvm::StringRef Name) {
       {{{Keeps, 0}, {Changes, From(6)}}, "mpi_irecv"},
       {{{Sends, 0}, {Receives, 5}, {Changes, From(11)}}, "mpi_sendrecv"},
       {{{Sends, 0}, {Receives, 0}, {Changes, From(5)}}, "mpi_bcast"},
-      {{{Writes, 1}, {Changes, From(6)}}, "mpi_{reduce,allreduce,scan,exscan}"},
+      {{{Writes, 1}, {Copies, 1, 0}, {Changes, From(6)}}, "mpi_{reduce,allreduce,scan,exscan}"},
       {{{Sends, 0}, {Sends, 3}, {Receives, 3}, {Changes, From(7)}},
        "mpi_{gather,allgather}{,v} mpi_scatter mpi_alltoall"},
       {{{Sends, 0}, {Sends, 4}, {Receives, 4}, {Changes, From(9)}}, "mpi_scatterv mpi_alltoallv"},
@@ -32,9 +43,16 @@ std::optional<Summary> summarizeMPIFunction(llvm::StringRef Name) {
                              "mpi_{barrier,abort,finalize,initialized,probe,iprobe}"},
       {{{Writes, 0}}, "__ebb_mpi_detach"},
   };
+  // These often get a field of the struct that holds the arrays.
+  static const NameTable<Summary>::Row NumberRows[] = {
+      {{{Writes, 0}}, "mpi_bcast"},
+      {{{Writes, 1}}, "mpi_{reduce,allreduce,scan,exscan}"},
+  };
   // clang-format on
-  static const NameTable<Summary> Table{Rows};
-  const Summary *Found = Table.find(Name);
+  static const NameTable<Summary> Table{Rows}, OfNumbers{NumberRows};
+  const Summary *Found = namesNumbers(Call) ? OfNumbers.find(Name) : nullptr;
+  if (!Found)
+    Found = Table.find(Name);
   return Found ? std::optional(*Found) : std::nullopt;
 }
 

@@ -9,10 +9,14 @@
 
 #include <optional>
 
+namespace llvm {
+class CallBase;
+} // namespace llvm
+
 namespace ebb {
 
 /// Takes a name in lower case, such as mpi_send, for C and Fortran alike.
-std::optional<Summary> summarizeMPIFunction(llvm::StringRef Name);
+std::optional<Summary> summarizeMPIFunction(llvm::StringRef Name, const llvm::CallBase &Call);
 
 } // namespace ebb
 
