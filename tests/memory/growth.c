@@ -1,0 +1,202 @@
+/* The tape grows as the work does. Each kernel would tape megabytes if it grew with the iterations
+ * that are skipped, the ranges that are spanned, or the values that can be had again.
+ *
+ * Each mode's derivative is checked against central differences. With RECORDS the gradient is that
+ * of a recording, for which no memory is constant. */
+#include "checks.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef _OPENMP
+#define SHARED_OUT _Pragma("omp parallel for reduction(+ : sum)")
+#else
+#define SHARED_OUT
+#endif
+
+static double x[SIZE];
+
+/* Each level of a grid is weighted by a sum over the pairs of one column. */
+enum { LEVELS = 100, WIDTH = 150 };
+static double grid[LEVELS * WIDTH];
+static volatile int levels = LEVELS, width = WIDTH;
+
+__attribute__((noinline)) static double sum_over_pairs(const double *column, int count, int pitch) {
+  double sum = 0;
+  for (int i = 0; i < count; ++i)
+    for (int j = 0; j < count; ++j)
+      sum += column[i * pitch] * column[j * pitch] * column[j * pitch];
+  return sum / (count * count);
+}
+
+static double columns(void *context) {
+  for (int i = 0; i < LEVELS * WIDTH; ++i)
+    grid[i] = x[i % 37];
+  double sum = 0;
+  for (int half = 0; half < 2; ++half) {
+    SHARED_OUT
+    for (int j = half; j < WIDTH; j += 2)
+      sum += sum_over_pairs(grid + j, levels, width);
+    for (int i = 0; i < LEVELS; ++i)
+      grid[i * WIDTH + 1] += sum / WIDTH;
+  }
+  return sum;
+}
+
+/* Of all pairs of grains, few are in the same bin. */
+enum { GRAINS = 1200 };
+static double grains(void *context) {
+  static double position[GRAINS];
+  static int bin[GRAINS];
+  for (int i = 0; i < GRAINS; ++i) {
+    position[i] = i + 0.25 * x[i % SIZE];
+    bin[i] = (int)position[i] / 3;
+  }
+  double sum = 0;
+  SHARED_OUT
+  for (int i = 0; i < GRAINS; ++i)
+    for (int j = 0; j < GRAINS; ++j)
+      if (bin[i] == bin[j])
+        sum += cos(position[i] - position[j]) * x[i % SIZE] * x[j % SIZE];
+  return sum;
+}
+
+/* Many products with a sparse matrix, whose rows are allocated one by one. */
+enum { ROWS = 500, ENTRIES = 24, PRODUCTS = 40 };
+static struct row {
+  int length, *columns;
+  double *entries;
+} matrix[ROWS];
+
+OPAQUE static void assemble(void) {
+  for (int i = 0; i < ROWS; ++i) {
+    int length = ENTRIES - i % 3;
+    matrix[i] = (struct row){length, malloc(length * sizeof(int)), malloc(length * sizeof(double))};
+    for (int k = 0; k < length; ++k) {
+      matrix[i].columns[k] = (i + 11 * k) % ROWS;
+      matrix[i].entries[k] = 1.0 / length;
+    }
+  }
+}
+
+static double products(void *context) {
+  static double vectors[2][ROWS];
+  for (int i = 0; i < ROWS; ++i)
+    vectors[0][i] = x[i % SIZE] * x[i % 7];
+  double sum = 0;
+  for (int turn = 0; turn < PRODUCTS; ++turn) {
+    const double *in = vectors[turn % 2];
+    double *out = vectors[1 - turn % 2];
+    SHARED_OUT
+    for (int i = 0; i < ROWS; ++i) {
+      double product = 0;
+      for (int k = 0; k < matrix[i].length; ++k)
+        product += matrix[i].entries[k] * in[matrix[i].columns[k]];
+      sum += out[i] = product;
+    }
+  }
+  return sum;
+}
+
+/* Each of many cells fills a scratch array from one number, and reduces it. */
+enum { CELLS = 8000, LAYERS = 40 };
+static volatile int layers = LAYERS;
+
+__attribute__((noinline)) static double absorbed(double density) {
+  double depth[LAYERS], sum = 0;
+  int count = layers;
+  for (int k = 0; k < count; ++k)
+    depth[k] = density * k;
+  for (int k = 1; k < count; ++k)
+    sum += depth[k - 1] * depth[k];
+  return sum;
+}
+
+static double scratch(void *context) {
+  double sum = 0;
+  SHARED_OUT
+  for (int cell = 0; cell < CELLS; ++cell)
+    sum += absorbed(x[cell % SIZE]);
+  return sum;
+}
+
+static double direction[2][SIZE], results[2][SIZE];
+
+static double along_direction(const double *gradient) {
+  double sum = 0;
+  for (int i = 0; i < SIZE; ++i)
+    sum += gradient[i] * direction[0][i];
+  return sum;
+}
+
+/* Puts the inputs so far along the direction, and clears the results. */
+static void move(double distance) {
+  start_inputs(x, results[0]);
+  for (int i = 0; i < SIZE; ++i) {
+    direction[0][i] = direction[1][i] = 1 + i % 4;
+    x[i] += distance * direction[0][i];
+    results[1][i] = 0;
+  }
+}
+
+static bool agrees(const char *mode, double got, double wanted) {
+  if (!(fabs(got - wanted) <= 1e-7 * fabs(wanted)))
+    return printf("%s gives %.16g, not %.16g\n", mode, got, wanted), false;
+  return true;
+}
+
+static double slope_by_gradient(double (*f)(void *), double distance) {
+  move(distance);
+  ebb_var input = ebb_wrt(x, results[0], SIZE);
+#ifdef RECORDS
+  ebb_recording *recording = ebb_record(f, NULL, &input, 1, NULL);
+  ebb_pull_back(recording, 1);
+  ebb_release(recording);
+#else
+  ebb_gradient(f, NULL, &input, 1);
+#endif
+  return along_direction(results[0]);
+}
+
+static bool check_modes(double (*f)(void *), size_t bytes, size_t second_order_bytes) {
+  const double step = 1e-5;
+  move(step);
+  double slope = f(NULL);
+  move(-step);
+  slope = (slope - f(NULL)) / (2 * step);
+  bool passed = agrees("the gradient", slope_by_gradient(f, 0), slope) && taped_at_most(bytes);
+#ifndef RECORDS
+  double got[2], weights[] = {1, -2};
+  ebb_var input = ebb_wrt(x, results[0], SIZE), directed = ebb_wrt(x, direction[0], SIZE);
+  move(0);
+  ebb_directional(f, NULL, &directed, 1, got);
+  passed &= agrees("forward mode", got[0], slope);
+  ebb_directionals(2, f, NULL, &directed, 1, got);
+  passed &= agrees("a forward lane", got[1], slope);
+  ebb_gradients(2, f, NULL, &input, 1, weights);
+  passed &=
+      agrees("a reverse lane", along_direction(results[1]), -2 * slope) && taped_at_most(bytes);
+  double curvature = (slope_by_gradient(f, step) - slope_by_gradient(f, -step)) / (2 * step);
+  move(0);
+  ebb_hessian_vector(f, NULL, &directed, 1, &input);
+  passed &= agrees("second order", along_direction(results[0]), curvature) &&
+            taped_at_most(second_order_bytes);
+#endif
+  return passed;
+}
+
+enum { KIB = 1024 };
+
+CHECK(column_of_grid) { return check_modes(columns, 400 * KIB, 800 * KIB); }
+CHECK(few_pairs) { return check_modes(grains, 400 * KIB, 800 * KIB); }
+#ifdef RECORDS
+/* A recording tapes the matrix's entries for each product. */
+CHECK(rows_by_pointer) {
+  return assemble(), check_modes(products, 9 * PRODUCTS * ROWS * ENTRIES, 0);
+}
+#else
+CHECK(rows_by_pointer) { return assemble(), check_modes(products, 400 * KIB, 800 * KIB); }
+#endif
+/* Second order replays no iteration that has a scratch array, and tapes four reals a layer. */
+CHECK(scratch_of_cell) { return check_modes(scratch, 80 * CELLS, 36 * CELLS * LAYERS); }
