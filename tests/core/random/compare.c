@@ -39,6 +39,8 @@ static struct reals start, values, weights, directions[2], gradient, products[2]
 static int indices[LENGTH];
 
 static double get(const struct reals *r, int i) {
+  if (i >= DOUBLES + FLOATS)
+    return r->coefficients[i - DOUBLES - FLOATS];
   return i < DOUBLES ? r->doubles[i] : r->floats[i - DOUBLES];
 }
 
@@ -47,10 +49,13 @@ static void randomize(struct reals *r) {
     r->doubles[i] = 2 * drand48() - 1;
   for (int i = 0; i < FLOATS; ++i)
     r->floats[i] = (float)(2 * drand48() - 1);
+  for (int i = 0; i < LENGTH; ++i)
+    r->coefficients[i] = 2 * drand48() - 1;
 }
 
 static struct state reset(struct layout layout) {
   values = start;
+  memcpy(coefficients_with_margin, start.coefficients, sizeof start.coefficients);
   for (int i = 0; i < LENGTH; ++i)
     indices[i] = (i * i / 3 + 7 * i + layout.n) % (MOST + 1);
   double *a = values.doubles + MARGIN;
@@ -62,12 +67,13 @@ static struct state reset(struct layout layout) {
 
 #define VARIABLES(dx, dy)                                                                          \
   {ebb_wrt(values.doubles, (dx).doubles, DOUBLES), ebb_wrt(values.floats, (dx).floats, FLOATS),    \
+   ebb_wrt(coefficients_with_margin, (dx).coefficients, LENGTH),                                   \
    ebb_output(values.doubles, (dy).doubles, DOUBLES),                                              \
    ebb_output(values.floats, (dy).floats, FLOATS)}
 
 /* With an even n the returned value is the only result. */
 static bool has_outputs(struct layout layout) { return layout.n % 2; }
-static size_t variables(struct layout layout) { return has_outputs(layout) ? 4 : 2; }
+static size_t variables(struct layout layout) { return has_outputs(layout) ? 5 : 3; }
 
 static double reverse(const struct random_objective *f, struct layout layout, struct reals *dx,
                       struct reals *dy) {
@@ -148,7 +154,7 @@ static double forward(const struct random_objective *f, struct layout layout, st
                       struct reals *dy, double *slope) {
   struct state state = reset(layout);
   ebb_var vars[] = VARIABLES(*dx, *dy);
-  return ebb_directional(f->function, &state, vars, 4, slope);
+  return ebb_directional(f->function, &state, vars, 5, slope);
 }
 
 static bool check_both_modes(const struct random_objective *f, struct layout layout) {
@@ -180,6 +186,7 @@ static bool check_recording(const struct random_objective *f, struct layout layo
   values = spoilt;
   state = (struct state){0};
   memset(indices, -1, sizeof indices);
+  memset(coefficients_with_margin, -1, sizeof coefficients_with_margin);
   ebb_pull_back(recording, 1);
   ebb_pull_back(recording, 1);
   ebb_release(recording);
@@ -190,11 +197,13 @@ static bool check_recording(const struct random_objective *f, struct layout layo
 struct lanes {
   double doubles[LANES * DOUBLES];
   float floats[LANES * FLOATS];
+  double coefficients[LANES * LENGTH];
 };
 
 static struct reals *copy_lane(const struct lanes *from, int lane, struct reals *to) {
   memcpy(to->doubles, from->doubles + lane * DOUBLES, sizeof to->doubles);
   memcpy(to->floats, from->floats + lane * FLOATS, sizeof to->floats);
+  memcpy(to->coefficients, from->coefficients + lane * LENGTH, sizeof to->coefficients);
   return to;
 }
 
@@ -205,6 +214,8 @@ static void randomize_lane(struct lanes *to, int lane, double factor, struct rea
     to->doubles[lane * DOUBLES + i] = factor * numbers->doubles[i];
   for (int i = 0; i < FLOATS; ++i)
     to->floats[lane * FLOATS + i] = (float)factor * numbers->floats[i];
+  for (int i = 0; i < LENGTH; ++i)
+    to->coefficients[lane * LENGTH + i] = factor * numbers->coefficients[i];
 }
 
 static bool check_reverse_lanes(const struct random_objective *f, struct layout layout) {
@@ -238,8 +249,9 @@ static bool check_forward_lanes(const struct random_objective *f, struct layout 
   ebb_var vars[] = VARIABLES(dx, dy);
   double slopes[LANES], slope;
   bool passed =
-      is_as_plain("forward lanes", ebb_directionals(LANES, f->function, &state, vars, 4, slopes));
+      is_as_plain("forward lanes", ebb_directionals(LANES, f->function, &state, vars, 5, slopes));
   for (int lane = 0; lane < LANES; ++lane) {
+    wanted = (struct reals){0};
     forward(f, layout, &given[lane], &wanted, &slope);
     passed &= agree("a lane's slope, against a single one,", slopes[lane], slope) &
               agree_everywhere("a lane, against a single tangent,", copy_lane(&dy, lane, &got), 1,

@@ -63,6 +63,7 @@ Dual fmin(Dual x, Dual y) { return y < x ? y : x; }
 #endif
 #undef double
 #undef float
+#undef coefficients
 
 } // namespace duals
 
@@ -74,6 +75,8 @@ double slope_by_duals(int objective, const state *at, const reals *values, const
     doubles[i] = {values->doubles[i], direction->doubles[i]};
   for (int i = 0; i < FLOATS; ++i)
     floats[i] = duals::Dual(values->floats[i], direction->floats[i]);
+  for (int i = 0; i < LENGTH; ++i)
+    duals::coefficients_with_margin[i] = {values->coefficients[i], direction->coefficients[i]};
   auto wide = [&](const double *real) { return &doubles[real - values->doubles]; };
   auto narrow = [&](const float *real) { return &floats[real - values->floats]; };
   duals::state same = {

@@ -8,11 +8,12 @@
 extern "C" {
 #endif
 
-enum { DOUBLES = 7 * LENGTH, FLOATS = 2 * LENGTH, REALS = DOUBLES + FLOATS };
+enum { DOUBLES = 7 * LENGTH, FLOATS = 2 * LENGTH, REALS = DOUBLES + FLOATS + LENGTH };
 
 struct reals {
   double doubles[DOUBLES];
   float floats[FLOATS];
+  double coefficients[LENGTH]; /* the objectives read a copy */
 };
 
 /* The slope of one of random_objectives, at a state that points into `values`. It leaves those as

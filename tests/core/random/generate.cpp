@@ -52,6 +52,11 @@ const Rules indices = {{12, "$i"},
                        {3, "index[$i]"},
                        {1, "index[$o * m + $i] + $v"},
                        {1, "index[index[$v]]"},
+                       {3, "mesh->order[$i]"},
+                       {1, "mesh->columns[$o][$i] + $v"},
+                       {2, "(unsigned)$o * m + $i"},
+                       {2, "(int)((unsigned)$i - $d - k)"},
+                       {1, "(unsigned)$i + mesh->half + mesh->other_half"},
                        {1, "(int)(4.3 * sin($R)) + $i", Room}};
 
 const Rules arrays = {{3, "a"}, {3, "b"}, {3, "c"}, {2, "w", Serial}};
@@ -60,6 +65,12 @@ const Rules arrays = {{3, "a"}, {3, "b"}, {3, "c"}, {2, "w", Serial}};
 const Rules reads = {{12, "$U[$I]"},
                      {4, "$A[$I]"},
                      {1, "$T[$I]", Serial},
+                     {2, "coefficients[$I]"},
+                     {2, "table[$I]"},
+                     {1, "mesh->rows[$v][$i]"},
+                     {1, "state->c[$I]"},
+                     {1, "(mesh->coarser ? mesh->coarser->rows[0][$i] : state->b[$i])"},
+                     {1, "($i > k ? $U[$i - 1u - k] : 0.5)"},
                      {2, "p[$I].x"},
                      {1, "p[$I].y", Serial},
                      {4, "f[$I]", Floats},
@@ -69,13 +80,10 @@ const Rules reads = {{12, "$U[$I]"},
                      {1, "local[$v % 8]", Wild},
                      {1, "sin(s)", Serial | Wild}};
 
-const Rules places = {{12, "$T[$I]", Serial},
-                      {4, "$T[$i]", Serial},
-                      {1, "$A[$I]", Serial},
-                      {2, "p[$I].y", Serial},
-                      {1, "p[$I].x", Serial},
-                      {6, "g[$I]", Serial | Floats},
-                      {2, "local[$v % 8]", Serial | Wild}};
+const Rules places = {{12, "$T[$I]", Serial},        {4, "$T[$i]", Serial},
+                      {1, "$A[$I]", Serial},         {1, "state->w[$I]", Serial},
+                      {2, "p[$I].y", Serial},        {1, "p[$I].x", Serial},
+                      {6, "g[$I]", Serial | Floats}, {2, "local[$v % 8]", Serial | Wild}};
 
 const Rules expressions = {{8, "$R"},
                            {3, "0.3 * ($U[$i - 1] + $U[$i] * $U[$i + 1])"},
@@ -114,6 +122,7 @@ const Rules loops = {
     {1, "for (int $n = 0; $n <= $N; $n += 1 + m % 3) $L"},
     {1, "for (unsigned at = 0, trips = $N; at != trips; ++at) { int $n = at; $L }"},
     {1, "for (int $n = index[$v]; $n < index[$v + 1]; ++$n) $L"},
+    {1, "for (int $n = 0; $n < mesh->order[$v]; ++$n) $L"},
     {1, "for (int $n = 0; $n < $N && $U[$n] < 0.9$d; ++$n) $L"},
     {1, "{ int $n = 0; do $L while (++$n < $N); }"},
     {1, "{ int $n = 0; while ($n < n && $U[$n] < 0.7$d) ++$n; for (; $n < m; ++$n) $L }"},
@@ -141,6 +150,14 @@ const Rules statements = {
     {3, "if ($C) $B", Room},
     {2, "if ($C) $B else $B", Room},
     {1, "switch (index[$v] % 4) { case 0: $B case 1: $B break; case 3: $B }", Room},
+    {2,
+     "{ double v = $R; if (v > 0.6$d1) v = 0.3 / v; else if (v < -0.6$d1 || $C) v = $R * v; "
+     "s += 0.01 * v * v * $R; }",
+     Room},
+    {2, "{ double v = 0.5 * $R * $R - 0.4 * $R; if (v * v < 0.0$d1) $P = exp(-v * v) * $R; }",
+     Room},
+    {1, "if ($C) for (int e = 0; e < (m & 7); ++e) s += 0.01 * sin($R * $U[e]);", Room},
+    {2, "{ $M $P = 0.5 * scratch[$v % (m + 1)] * v; }", Room},
     {1, "if ($C) continue;", InLoop},
     {1, "if ($C) break;", InLoop | Serial},
     {1, "if ($R > 1e6) abort();"},
@@ -169,6 +186,22 @@ const Rules statements = {
      "row[e] = $U[e] * $R; $P = 0.5 * row[$v % size] * row[size - 1]; }",
      Wild}};
 
+// $M fills a scratch array up to element m, and leaves a value v.
+const Rules recurrences = {
+    {3, "double scratch[MOST + 1], v = $R, rate = $R; "
+        "for (int e = 0; e <= m; ++e) scratch[e] = v = 0.5 * v * rate + 0.3;"},
+    {2, "double scratch[MOST + 1], v = $R; for (int e = 0; e <= m; ++e) "
+        "scratch[e] = v = v > 0.$d1 ? v * coefficients[e + $d] : 0.5 * v * v + table[e] / 2;"},
+    {2, "double scratch[MOST + 1], v = $R; "
+        "for (int e = 0; e <= m; ++e) scratch[e] = v = 0.5 * v * $X + 0.3;"},
+    {1,
+     "double scratch[MOST + 1], v = $R; "
+     "for (int e = 0; e <= m; ++e) scratch[e] = v * $U[e + $I]; "
+     "for (int e = m; e > 0; --e) scratch[e - 1] = 0.5 * scratch[e] * scratch[e - 1] + 0.2 * v;"},
+    {1, "double scratch[MOST + 1] = {0}, v = $R; "
+        "for (int e = 0; e < mesh->order[$v] && v < 0.8$d; ++e) { v = 0.4 * (v * v + $X); "
+        "if (v > 0.0$d1) scratch[e] = v * table[e]; }"}};
+
 // Long loops of the plain kind that vectorises. $W is one of their statements, $Y one for a
 // parallel loop, and $X an operand.
 const Rules operands = {{4, "$U[e]"},
@@ -180,6 +213,14 @@ const Rules operands = {{4, "$U[e]"},
                         {1, "$A[e]"},
                         {3, "$U[index[e]]"},
                         {1, "p[index[e + 1]].x"},
+                        {3, "p[e].x"},
+                        {2, "p[e + $d].z"},
+                        {3, "coefficients[e + $d]"},
+                        {1, "coefficients[mesh->order[e]]"},
+                        {2, "table[e]"},
+                        {2, "$U[mesh->order[e]]"},
+                        {2, "$U[(unsigned)e + k]"},
+                        {1, "$U[(int)(e + mesh->half + mesh->other_half - $d)]"},
                         {6, "f[e + $d]", Floats},
                         {2, "f[index[e]]", Floats},
                         {3, "($X * $X * 0.5)", Room},
@@ -192,6 +233,10 @@ const Rules sweeps = {
     {2, "w[e] = 0.5 * w[e] + 0.2 * $X * $X;"},
     {4, "g[e] = 0.5 * $X * $X;", Serial | Floats},
     {3, "s += 0.01 * $X * $X;"},
+    {3, "{ double v = w[e] > 0.$d1 ? 0.5 * w[e] : -w[e]; w[e] = v < -0.$d3 ? 0.25 * v : v; }"},
+    {3, "p[e].y = 0.3 * (p[e].x * p[e].z + p[e + 1].x * $X);"},
+    {1, "if ($X > 0.$d1) state->w[e] = state->c[e] * $X;"},
+    {1, "if (mesh->order[e] < 9) s += 0.01 * exp(-$X * $X);"},
     {2, "if ($X > 0.$d1) w[e] = 0.5 * $X * $X;"},
     {1, "if (index[e] < n) s += 0.01 * $X * $X;"},
     {1, "w[index[e]] += 0.001 * $X * $X;", Serial},
@@ -209,6 +254,25 @@ const Rules grids = {
     {2, "for (int h = 0; h < m % 4; ++h) for (int i = 7 * h; i < 7 * h + n / 4; ++i) "
         "for (int e = 0; e < m; ++e) { $V }"}};
 
+// Nests that tape less than they read, as $D. $m uses a scratch array, and $p does so in parallel.
+const Rules nests = {
+    {6, "for (int $n = 0; $n < n; ++$n) { $m }"},
+    {2, "\n#pragma omp parallel for reduction(+ : s)\nfor (int $n = 0; $n < n; ++$n) { $p }"},
+    {2, "for (int i = 0; i < n; ++i) for (int e = 0; e < m; ++e) { double v = $U[i] * $X - $X; "
+        "if (v * v > 0.$d1) continue; w[i] += 0.001 * exp(-v * v) * $X; "
+        "if ($X > 0.$d3) s += 0.01 * sin(v); }"},
+    {2, "for (int i = 0; i < n; ++i) { double v = 0; for (int e = 0; e < mesh->order[i]; ++e) "
+        "v += 0.02 * mesh->rows[i][e] * $X * $U[mesh->columns[i][e]]; $T[i] = v; }"},
+    {3, "for (int i = 0; i < n; ++i) for (int e = 0; e < n; ++e) "
+        "s += 0.001 * $U[i * m + k] * $U[e * m + k] * $U[e * m + k] * $A[e * (MOST + 1) + $d];"},
+    {1, "for (int h = 0; h < 2 + m % 2; ++h) { for (int i = 0; i < n; ++i) "
+        "for (int e = 0; e < n; ++e) s += 0.001 * $U[i * m + h] * $U[e * m + h] * $U[e * m + h]; "
+        "$U[$d * m + 1] = sin(s); }"},
+    {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
+        "for (int e = 0; e < n * m; ++e) { hidden[e] = passive[e] * $X; $W } "
+        "for (int e = 0; e < n * m; ++e) passive[e] *= -0.5; "
+        "for (int e = 0; e < n * m; ++e) s += 0.01 * hidden[e] * passive[e] * $X;"}};
+
 const Rules cells = {{5, "i * m + e"}, {2, "i * m + e + $d"}, {2, "i * 20 + e"},
                      {1, "i * n + e"}, {1, "i + e"},          {1, "index[i] * m + e"}};
 
@@ -222,6 +286,7 @@ const Rules phases = {
     {12, "$F"},
     {2, "$S"},
     {8, "$G"},
+    {14, "$D"},
     {3, "for (int e = 0; e < n * m; ++e) { double v = $U[e] * $U[e]; if (e % 3) v *= $U[e + $d]; "
         "w[e] = v; $T[e] = $U[e] * v; }"},
     {4, "for (int e = 0; e < n * m; ++e) { $W }"},
@@ -248,6 +313,32 @@ constexpr std::string_view Prologue = R"(#include "state.h"
 #ifndef SHORT_CUT
 #define SHORT_CUT(condition) (condition)
 #endif
+
+/* No state leads to these, so ebb can prove that they are passive, constant, both or neither. */
+double coefficients_with_margin[LENGTH];
+#define coefficients (coefficients_with_margin + MARGIN)
+static double *table, passive[LENGTH], hidden[LENGTH];
+static struct mesh {
+  unsigned half, other_half; /* their sum wraps round to zero */
+  int *order, *columns[MOST + 1];
+  double *rows[MOST + 1];
+  struct mesh *coarser;
+} *mesh;
+
+__attribute__((constructor)) static void fill_tables(void) {
+  table = (double *)malloc(LENGTH * sizeof(double)) + MARGIN;
+  mesh = (struct mesh *)calloc(1, sizeof *mesh);
+  mesh->half = mesh->other_half = 1u << 31;
+  mesh->order = (int *)malloc(LENGTH * sizeof(int));
+  for (int i = 0; i < LENGTH; ++i) {
+    table[i - MARGIN] = (i * 37 % 101 - 50) / 64.0 + 1 / 1024.0;
+    mesh->order[i] = (i * i / 5 + 11 * i) % (MOST + 1);
+  }
+  for (int i = 0; i <= MOST; ++i) {
+    mesh->rows[i] = table + 17 * i % (MOST + 1) * MOST;
+    mesh->columns[i] = mesh->order + 5 * i;
+  }
+}
 
 __attribute__((noinline)) static double blend(double x, const double *y) {
   return 0.3 * (x * y[0] + y[1]);
@@ -407,6 +498,16 @@ private:
       return any(loops);
     case 'G':
       return any(grids);
+    case 'D':
+      return any(nests);
+    case 'M':
+      return nested(recurrences);
+    case 'p':
+      place.has &= ~Serial;
+      [[fallthrough]];
+    case 'm':
+      return ++place.loops, expand("$M w[$i] = 0.5 * scratch[m] * v; "
+                                   "for (int e = 0; e < m; ++e) s += 0.001 * scratch[e] * v;");
     case 'J':
       return any(cells);
     case 'V':

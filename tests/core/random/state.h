@@ -27,6 +27,9 @@ struct random_objective {
   bool single; /* computes in float too */
 };
 
+/* Inputs that nothing overwrites, and that no state leads to. */
+extern double coefficients_with_margin[LENGTH];
+
 /* Ends with a null function. */
 extern const struct random_objective random_objectives[];
 
