@@ -129,8 +129,9 @@ public:
     return Rule;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
-    return summarizeStandardFunction(Callee.getName());
+  std::optional<Summary> summary(const Function &Callee, const CallBase &Call,
+                                 bool) const override {
+    return summarizeStandardFunction(Callee, Call);
   }
 
   void lower(ArrayRef<CloneInfo> Clones, Mode Direction) override {

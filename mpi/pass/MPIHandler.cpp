@@ -208,9 +208,10 @@ public:
     return Rule;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+  std::optional<Summary> summary(const Function &Callee, const CallBase &Call,
+                                 bool) const override {
     std::optional<Symbol> Name = Symbol::parse(Callee.getName());
-    return summarizeMPIFunction(Name ? "mpi_" + Name->Name : Callee.getName().str());
+    return summarizeMPIFunction(Name ? "mpi_" + Name->Name : Callee.getName().str(), Call);
   }
 
   /// The runtime leaves the program's communicators alone unless a request may use them.
