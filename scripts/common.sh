@@ -8,7 +8,7 @@ fail() {
   exit 1
 }
 
-# Usage: install_missing_packages [HEADING_TO_STOP_AT]
+# Usage: install_missing_packages [HEADING_TO_STOP_AT [HEADING_TO_START_AT]]
 install_missing_packages() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian, so the equivalents of scripts/packages.txt are taken to be installed."
@@ -18,7 +18,7 @@ install_missing_packages() {
   while read -r package; do
     dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null ||
       missing+=("$package")
-  done < <(sed -n "/^${1:-NONE}/q; /^[a-z]/p" scripts/packages.txt)
+  done < <(sed -n "/^${1:-NONE}/q; /^${2:-#}/,\$ { /^[a-z]/p }" scripts/packages.txt)
   ((${#missing[@]} > 0)) || return 0
 
   echo "Installing with apt-get: ${missing[*]}"

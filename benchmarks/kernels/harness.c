@@ -1,8 +1,9 @@
 /* Times and checks the kernel that it is linked with. It prints one line: the seconds of the
  * primal, the gradient, the tangent and the hand-written adjoint (0 if there is none), the bytes
- * taped, and the dot-product error. The four take turns, so that a drift in speed hits them alike.
- * With -DMODES it goes on with the seconds of 8 forward lanes, 8 reverse lanes, a pull-back and a
- * Hessian-vector product. */
+ * taped, the dot-product error, and the seconds of the process's first gradient. The four take
+ * turns, so that a drift in speed hits them alike. With -DMODES it goes on with the seconds of 8
+ * forward lanes, 8 reverse lanes, a pull-back and a Hessian-vector product. It leaves the gradient
+ * by the first input in the file that its argument names, for peers to check theirs against. */
 #include "kernel.h"
 #include "measure.h"
 
@@ -16,58 +17,30 @@ static ebb_var reverse[MAX_VARS], forward[MAX_VARS], by_hand[MAX_VARS];
 static size_t var_count;
 static hand_adjoint *adjoint;
 
-int hidden(int size) {
-  volatile int copy = size;
-  return copy;
-}
-
-double uniform(double low, double high) { return low + (high - low) * drand48(); }
-
-void *allocate(size_t count, size_t element_size) {
-  void *memory = calloc(count, element_size);
-  if (!memory) {
-    perror("calloc");
-    exit(1);
-  }
-  return memory;
-}
-
-static size_t next_var(void) {
-  if (var_count == MAX_VARS) {
-    fprintf(stderr, "a kernel may declare at most %d arrays\n", MAX_VARS);
-    exit(1);
-  }
-  return var_count++;
-}
-
 void declare_input(const double *values, size_t count) {
+  if (var_count == MAX_VARS) {
+    fprintf(stderr, "a kernel may declare at most %d inputs\n", MAX_VARS);
+    exit(1);
+  }
   double *direction = allocate(count, sizeof(double));
   for (size_t i = 0; i < count; i++)
     direction[i] = uniform(0.5, 1.5);
-  size_t v = next_var();
+  size_t v = var_count++;
   forward[v] = ebb_wrt(values, direction, count);
   reverse[v] = ebb_wrt(values, allocate(count, sizeof(double)), count);
   by_hand[v] = ebb_wrt(values, allocate(count, sizeof(double)), count);
-}
-
-void declare_constant(const double *values, size_t count) {
-  size_t v = next_var();
-  forward[v] = reverse[v] = by_hand[v] = ebb_const(values, count);
 }
 
 void declare_hand_adjoint(hand_adjoint *function) { adjoint = function; }
 
 static void clear(const ebb_var *vars) {
   for (size_t v = 0; v < var_count; v++)
-    if (vars[v].role == EBB_INPUT)
-      memset(vars[v].derivatives, 0, vars[v].count * sizeof(double));
+    memset(vars[v].derivatives, 0, vars[v].count * sizeof(double));
 }
 
 static double along_direction(const ebb_var *vars) {
   long double sum = 0;
   for (size_t v = 0; v < var_count; v++) {
-    if (vars[v].role != EBB_INPUT)
-      continue;
     const double *gradient = vars[v].derivatives, *direction = forward[v].derivatives;
     for (size_t i = 0; i < vars[v].count; i++)
       sum += gradient[i] * direction[i];
@@ -77,11 +50,19 @@ static double along_direction(const ebb_var *vars) {
 
 static double run_hand_adjoint(void *problem) {
   double *gradients[MAX_VARS];
-  size_t inputs = 0;
   for (size_t v = 0; v < var_count; v++)
-    if (by_hand[v].role == EBB_INPUT)
-      gradients[inputs++] = by_hand[v].derivatives;
+    gradients[v] = by_hand[v].derivatives;
   return adjoint(problem, gradients);
+}
+
+static void save_gradient(const char *path) {
+  FILE *file = fopen(path, "wb");
+  size_t count = reverse[0].count;
+  if (!file || fwrite(reverse[0].derivatives, sizeof(double), count, file) < count ||
+      fclose(file)) {
+    perror(path);
+    exit(1);
+  }
 }
 
 #ifdef MODES
@@ -89,8 +70,6 @@ static double run_hand_adjoint(void *problem) {
 static void widen(ebb_var *wide, double factor) {
   for (size_t v = 0; v < var_count; v++) {
     wide[v] = forward[v];
-    if (wide[v].role != EBB_INPUT)
-      continue;
     double *lanes = wide[v].derivatives = allocate(LANES * wide[v].count, sizeof(double));
     for (size_t i = 0; i < LANES * wide[v].count; i++)
       lanes[i] = factor * ((const double *)forward[v].derivatives)[i % wide[v].count];
@@ -123,25 +102,27 @@ static void time_modes(void *problem, double slope) {
 }
 #endif
 
-int main(void) {
-  srand48(1);
+int main(int argc, char **argv) {
   void *problem = set_up();
   double (*volatile plain_call)(void *) = objective;
   double primal = INFINITY, gradient = INFINITY, tangent = INFINITY, hand = adjoint ? INFINITY : 0;
-  double error = 0, slope = 0;
+  double first_gradient = 0, error = 0, slope = 0;
   size_t taped = 0;
 
   for (int repeat = 0; repeat < REPEATS; repeat++) {
     double expected, value;
     KEEP_BEST(primal, expected = plain_call(problem));
 
-    KEEP_BEST(tangent, value = ebb_directional(objective, problem, forward, var_count, &slope));
-    check("forward mode's value", value, expected);
-
+    /* The gradient goes before the tangent, which would map memory for it. */
     clear(reverse);
     KEEP_BEST(gradient, value = ebb_gradient(objective, problem, reverse, var_count));
+    if (repeat == 0)
+      first_gradient = gradient;
     taped = ebb_bytes_taped();
     check("reverse mode's value", value, expected);
+
+    KEEP_BEST(tangent, value = ebb_directional(objective, problem, forward, var_count, &slope));
+    check("forward mode's value", value, expected);
     error = fmax(error, check("reverse mode's slope", along_direction(reverse), slope));
 
     if (adjoint) {
@@ -149,9 +130,14 @@ int main(void) {
       KEEP_BEST(hand, value = run_hand_adjoint(problem));
       check("the hand-written adjoint's value", value, expected);
       check("the hand-written adjoint's slope", along_direction(by_hand), slope);
+      for (size_t v = 0; v < var_count; v++)
+        check_each("the hand-written gradient", by_hand[v].derivatives, reverse[v].derivatives,
+                   reverse[v].count);
     }
   }
-  printf("%g %g %g %g %zu %g", primal, gradient, tangent, hand, taped, error);
+  if (argc > 1)
+    save_gradient(argv[1]);
+  printf("%g %g %g %g %zu %g %g", primal, gradient, tangent, hand, taped, error, first_gradient);
 #ifdef MODES
   time_modes(problem, slope);
 #endif

@@ -1,4 +1,5 @@
-/* What a kernel and the harness offer each other. A kernel is one file, linked with harness.c. */
+/* What a kernel and the harness offer each other. A kernel is one file, linked with harness.c and
+ * support.c. If its name ends in _omp, it is built with OpenMP. */
 #ifndef EBB_BENCHMARKS_KERNEL_H
 #define EBB_BENCHMARKS_KERNEL_H
 
@@ -18,7 +19,6 @@ typedef double hand_adjoint(void *problem, double *const *gradients);
 
 /* For set_up to call. */
 void declare_input(const double *values, size_t count);
-void declare_constant(const double *values, size_t count);
 void declare_hand_adjoint(hand_adjoint *adjoint);
 
 /* Returns its argument, of which the optimiser then knows nothing. */
@@ -32,6 +32,9 @@ void *allocate(size_t count, size_t element_size);
 
 #ifdef __cplusplus
 }
+
+/* A kernel with one input may define its objective for any type of real. Peers then run it too. */
+template <class Real> Real evaluate(const void *problem, const Real *input);
 #endif
 
 #endif

@@ -1,4 +1,4 @@
-/* Timing, and the comparison of forward with reverse mode. */
+/* Timing, and the comparison of derivatives. */
 #ifndef EBB_BENCHMARKS_MEASURE_H
 #define EBB_BENCHMARKS_MEASURE_H
 
@@ -32,6 +32,20 @@ static inline double check(const char *what, double value, double reference) {
     return error;
   fprintf(stderr, "%s is %.17g, but should be %.17g\n", what, value, reference);
   exit(1);
+}
+
+/* Ends the program if any value is off, relative to the largest of the references. */
+static inline void check_each(const char *what, const double *values, const double *references,
+                              size_t count) {
+  double largest = 0;
+  for (size_t i = 0; i < count; i++)
+    largest = fmax(largest, fabs(references[i]));
+  for (size_t i = 0; i < count; i++) {
+    if (fabs(values[i] - references[i]) / largest <= 1e-9)
+      continue;
+    fprintf(stderr, "%s is %.17g at %zu, but should be %.17g\n", what, values[i], i, references[i]);
+    exit(1);
+  }
 }
 
 #endif

@@ -133,7 +133,6 @@ void *set_up(void) {
   declare_input(m->log_weights, components);
   declare_input(m->means, components * d);
   declare_input(m->factors, components * triangle(d));
-  declare_constant(m->points, m->count * d);
   declare_hand_adjoint(adjoint);
   return m;
 }

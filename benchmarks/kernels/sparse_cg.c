@@ -1,5 +1,5 @@
 /* Conjugate gradients on a 3-D Poisson matrix in compressed sparse rows, differentiated through
- * its iterations. The input is the right-hand side, and the matrix is declared constant. */
+ * its iterations. The input is the right-hand side, and the matrix is constant. */
 #include "kernel.h"
 
 typedef struct {
@@ -93,6 +93,5 @@ void *set_up(void) {
   for (int i = 0; i < n; i++)
     s->b[i] = uniform(0, 1);
   declare_input(s->b, n);
-  declare_constant(s->a.entry, s->a.row_start[n]);
   return s;
 }
