@@ -172,7 +172,7 @@ void *set_up() {
   static Atmosphere air;
   air.columns = hidden(600);
   air.levels = hidden(48);
-  air.steps = hidden(20);
+  air.steps = hidden(16);
   for (int k = 0; k < air.levels; k++)
     air.pressure.push_back(1e5 * exp(-0.02 * k));
   for (int column = 0; column < air.columns; column++)

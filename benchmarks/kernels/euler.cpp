@@ -238,7 +238,7 @@ double objective(void *problem) {
 void *set_up() {
   static Flow flow;
   int n = flow.n = hidden(100);
-  flow.steps = hidden(40);
+  flow.steps = hidden(85);
   flow.axes[0] = {1, 1, 0};
   flow.axes[1] = {n, 0, 1};
   for (int j = 0; j < n; j++)

@@ -183,7 +183,7 @@ static void place_atoms(const Simulation *s, int side) {
 void *set_up(void) {
   Simulation *s = allocate(1, sizeof *s);
   int side = hidden(7);
-  s->steps = hidden(12);
+  s->steps = hidden(15);
   s->dt = 0.004;
   s->cells = make_cells(side);
   s->slots = s->cells->count * CELL_SLOTS;

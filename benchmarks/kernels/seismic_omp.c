@@ -131,7 +131,7 @@ void *set_up(void) {
   Model *m = allocate(1, sizeof *m);
   int n = m->n = hidden(400 + 2 * HALO);
   m->cells = n * n;
-  m->steps = hidden(120);
+  m->steps = hidden(100);
   m->modulus = allocate(m->cells, sizeof(double));
   m->buoyancy = allocate(m->cells, sizeof(double));
   m->damping = allocate(m->cells, sizeof(double));

@@ -23,8 +23,8 @@
 namespace peer {
 
 constexpr short Tag = 1;
-constexpr int Repeats = 3;
-constexpr unsigned BufferLength = 1U << 29; // Only the pages in use take memory.
+constexpr int Repeats = 2;
+constexpr unsigned BufferLength = 1U << 30; // Only the pages in use take memory.
 
 std::vector<double> point;
 
