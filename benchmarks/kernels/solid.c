@@ -183,7 +183,7 @@ void *set_up(void) {
   s->elements = side * side * side;
   s->element_nodes = hidden(8);
   s->points = hidden(8);
-  s->steps = hidden(22);
+  s->steps = hidden(32);
   s->connectivity = allocate(s->elements * s->element_nodes, sizeof(int));
   s->shape_gradients = allocate(s->elements * s->points * s->element_nodes, sizeof(Vec3));
   s->weights = allocate(s->elements * s->points, sizeof(double));
