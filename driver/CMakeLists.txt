@@ -1,4 +1,6 @@
 ebb_add_plugin_module(ebb-driver Handlers.cpp Options.cpp Plugin.cpp Requests.cpp Temporaries.cpp)
+ebb_add_plugin_module(ebb-backend backend/Backend.cpp backend/Extraction.cpp backend/Linker.cpp
+  backend/Names.cpp backend/ObjectCache.cpp backend/Partition.cpp backend/Progress.cpp)
 set_source_files_properties(Plugin.cpp PROPERTIES COMPILE_DEFINITIONS EBB_VERSION="${PROJECT_VERSION}")
 
 # LLVM's symbols come from the compiler or linker that loads the plugin.

@@ -3,7 +3,8 @@
 // When a file is compiled, the handlers protect what they will need, comparisons of reals are
 // hidden from the optimiser, and the passes that would turn loops into something harder to
 // differentiate are held back. The link runs those passes anyway. There, before anything else, ebb
-// differentiates whatever the program's requests reach.
+// differentiates whatever the program's requests reach. A large program is then cut into
+// partitions, each of which comes through the link's pipeline again.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,12 +15,16 @@
 #include "core/support/Debugging.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Optimizer.h"
+#include "core/support/Outlining.h"
 #include "core/tuning/Gathers.h"
 #include "core/tuning/Prefetch.h"
 #include "core/tuning/Tuning.h"
 #include "driver/Handlers.h"
 #include "driver/Options.h"
 #include "driver/Requests.h"
+#include "driver/backend/Backend.h"
+#include "driver/backend/Extraction.h"
+#include "driver/backend/Progress.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -71,6 +76,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     if (!Settings)
       return PreservedAnalyses::all();
     DebugSession Debugging(sys::Process::GetEnv("EBB_DEBUG").value_or(""), M.getContext());
+    Progress Shown("differentiating");
     Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
     // The plain code too, so that a plain call takes the same branches as a request.
     for (Function &F : M)
@@ -83,11 +89,63 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     }
     for (Function &F : M)
       revealComparisons(F);
+    outlineHugeFunctions(M, Opt);
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
 
   PassBuilder &Builder;
+};
+
+struct OptimizeVariantsPass : PassInfoMixin<OptimizeVariantsPass> {
+  explicit OptimizeVariantsPass(PassBuilder &Builder) : Builder(Builder) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    for (Function &F : M)
+      optimizeVariant(F, Opt);
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  PassBuilder &Builder;
+};
+
+struct CutPass : PassInfoMixin<CutPass> {
+  CutPass(PassBuilder &Builder, OptimizationLevel Level) : Level(Level.getSpeedupLevel()) {
+    // What the link's pipeline learns from the whole program, and could not from a partition.
+    if (Level != OptimizationLevel::O0)
+      cantFail(Builder.parsePassPipeline(
+          Interprocedural, "inferattrs,ipsccp,globalopt,deadargelim,cgscc(function-attrs),"
+                           "rpo-function-attrs,constmerge,globaldce"));
+  }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    std::optional<Linker> Host = Linker::findHost(Level);
+    if (!Host || !paysToCut(M))
+      return PreservedAnalyses::all();
+    Interprocedural.run(M, Analyses);
+    guardFrees(M);
+    compileInPartitions(M, *Host);
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  unsigned Level;
+  ModulePassManager Interprocedural;
+};
+
+/// Runs a pass on the program, and not again on its partitions.
+template <class Pass> struct OnWholeProgram : PassInfoMixin<OnWholeProgram<Pass>> {
+  explicit OnWholeProgram(Pass Inner) : Inner(std::move(Inner)) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    return isPartition(M) ? PreservedAnalyses::all() : Inner.run(M, Analyses);
+  }
+  static StringRef name() { return Pass::name(); }
+  static bool isRequired() { return true; }
+
+  Pass Inner;
 };
 
 struct GuardFreesPass : PassInfoMixin<GuardFreesPass> {
@@ -115,8 +173,7 @@ struct PrefetchPass : PassInfoMixin<PrefetchPass> {
 };
 
 void holdBackLoopTransforms(PassBuilder &Builder) {
-  // Never destroyed: the options are gone by the time that statics are.
-  [[maybe_unused]] static const auto *const ForThisProcess = new LoadsStayInLoops;
+  keepLoadsInLoops();
   static constexpr StringLiteral Held[] = {"LoopVectorizePass", "SLPVectorizerPass",
                                            "LoopUnrollPass", "LoopLoadEliminationPass",
                                            "VectorCombinePass"};
@@ -140,10 +197,7 @@ void spareDerivativesFromPairing(PassBuilder &Builder) {
 /// Each lane repeats the run-time checks of a loop, but also the work that repays them.
 void allowChecksForEachLane(PassBuilder &Builder) {
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
-    Callbacks->registerBeforeNonSkippedPassCallback([](StringRef Pass, Any Unit) {
-      if (Pass == "LoopVectorizePass")
-        scaleVectorizerLimits(lanesOf(*any_cast<const Function *>(Unit)) + 1);
-    });
+    scaleVectorizerLimits(*Callbacks, [](const Function &F) { return lanesOf(F) + 1; });
 }
 
 void registerPasses(PassBuilder &Builder) {
@@ -163,10 +217,14 @@ void registerPasses(PassBuilder &Builder) {
     holdBackLoopTransforms(Builder);
   });
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
-      [&](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(DifferentiatePass(Builder));
+      [&](ModulePassManager &Passes, OptimizationLevel Level) {
+        Passes.addPass(OnWholeProgram(DifferentiatePass(Builder)));
         // Even at -O0: stand-ins have served their purpose, and may name what no library defines.
         Passes.addPass(GlobalDCEPass());
+        Passes.addPass(OnWholeProgram(CutPass(Builder, Level)));
+        // Only partitions call some of the functions that are left.
+        Passes.addPass(GlobalDCEPass());
+        Passes.addPass(OptimizeVariantsPass(Builder));
         spareDerivativesFromPairing(Builder);
         allowChecksForEachLane(Builder);
       });
@@ -174,13 +232,15 @@ void registerPasses(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(SingleIndicesPass()));
-        Passes.addPass(GuardFreesPass());
+        Passes.addPass(OnWholeProgram(GuardFreesPass()));
       });
   Builder.registerPipelineParsingCallback(
       [&](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        if (Name == "ebb")
-          Passes.addPass(DifferentiatePass(Builder));
-        return Name == "ebb";
+        if (Name != "ebb")
+          return false;
+        Passes.addPass(DifferentiatePass(Builder));
+        Passes.addPass(OptimizeVariantsPass(Builder));
+        return true;
       });
 }
 

@@ -13,9 +13,11 @@
 #include "core/normalize/Contraction.h"
 #include "core/normalize/Expansions.h"
 #include "core/program/Calls.h"
+#include "core/rules/Math.h"
 #include "core/support/Debugging.h"
 #include "core/support/Diagnostics.h"
 #include "core/support/Optimizer.h"
+#include "core/support/Outlining.h"
 
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -43,6 +45,8 @@ namespace {
 /// loop around it, so a kernel's body is worth far more than a usual inliner would pay.
 constexpr unsigned SmallCallee = 120, LoopBodyCallee = 2500, LargestCaller = 12000;
 constexpr unsigned MostRounds = 8, MostPromotedTargets = 4;
+/// To version a loop takes time with the size of its whole function.
+constexpr unsigned MostLoopNests = 100;
 /// Sizes in bytes. The objects of an inlined callee stay on the stack for as long as the caller
 /// runs, and in a recursion for each level.
 constexpr uint64_t MostInlinedStack = 64 << 10, MostInlinedStackInCycle = 256;
@@ -116,6 +120,7 @@ private:
       C.Objective = &Original;
     ++NumClones;
     rememberPlaces(*C.Body);
+    outlineManyLoops(*C.Body);
     settle(C);
     return C;
   }
@@ -144,6 +149,20 @@ private:
     }
     assert(Unsettled.back() == &C && "callees are settled before their callers");
     Unsettled.pop_back();
+  }
+
+  /// The parts are then cloned as the user's functions are. A function stays whole if it has calls
+  /// that a handler might need to see together.
+  void outlineManyLoops(Function &F) {
+    auto OnlyComputes = [&](CallBase *Call) {
+      Function *Callee = Call->getCalledFunction();
+      return isMathCall(*Call) || (Callee && !Callee->isDeclaration() && !P.ruleFor(*Call));
+    };
+    if (F.size() <= MostLoopNests || !all_of(trueCallsIn(F), OnlyComputes) ||
+        Opt.get<LoopAnalysis>(F).getTopLevelLoops().size() <= MostLoopNests)
+      return;
+    Opt.promote(F);
+    outlineParts(F, Opt);
   }
 
   bool prepare(Function &F) {

@@ -43,7 +43,7 @@ inline bool isNeverNegative(const llvm::Value *Real, const llvm::DataLayout &DL)
 }
 
 /// There is only one format of debug information left.
-inline void adoptDebugFormat(llvm::Function &, const llvm::Module &) {}
+template <class Unit> void adoptDebugFormat(Unit &, const llvm::Module &) {}
 
 #else
 
@@ -66,8 +66,8 @@ inline bool isNeverNegative(const llvm::Value *Real, const llvm::DataLayout &DL)
   return llvm::cannotBeOrderedLessThanZero(Real, /*Depth=*/0, llvm::SimplifyQuery(DL));
 }
 
-inline void adoptDebugFormat(llvm::Function &F, const llvm::Module &Of) {
-  F.setIsNewDbgInfoFormat(Of.IsNewDbgInfoFormat);
+template <class Unit> void adoptDebugFormat(Unit &FunctionOrModule, const llvm::Module &Of) {
+  FunctionOrModule.setIsNewDbgInfoFormat(Of.IsNewDbgInfoFormat);
 }
 
 #endif

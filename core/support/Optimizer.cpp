@@ -2,7 +2,10 @@
 
 #include "core/support/Optimizer.h"
 
+#include "core/support/Parts.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopAccessAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -12,20 +15,61 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Transforms/Scalar/GVN.h"
+#include "llvm/Transforms/Scalar/IndVarSimplify.h"
+#include "llvm/Transforms/Scalar/LoopDeletion.h"
+#include "llvm/Transforms/Scalar/LoopIdiomRecognize.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/ScalarizeMaskedMemIntrin.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Vectorize/VectorCombine.h"
+
+#include <mutex>
 
 using namespace llvm;
 
 namespace ebb {
 
+/// The vectoriser takes some settings only from global options, so threads take turns at it.
+static std::recursive_mutex VectorizerOptions;
+
+/// LLVM's function simplification at -O3, with another GVN.
+static FunctionPassManager buildSimplification(PassBuilder &Builder) {
+  const std::string Flow = "simplifycfg<switch-range-to-icmp>";
+  const std::string Peephole = "instcombine<no-verify-fixpoint>";
+  FunctionPassManager Passes;
+  auto Add = [&](ArrayRef<StringRef> Names) {
+    cantFail(Builder.parsePassPipeline(Passes, join(Names, ",")));
+  };
+  Add({"sroa,early-cse<memssa>,jump-threading,correlated-propagation", Flow, Peephole,
+       "aggressive-instcombine,libcalls-shrinkwrap,tailcallelim", Flow,
+       "reassociate,constraint-elimination",
+       "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate",
+       "licm<allowspeculation>,simple-loop-unswitch<nontrivial>)", Flow, Peephole});
+  LoopPassManager OnLoops;
+  OnLoops.addPass(LoopIdiomRecognizePass());
+  OnLoops.addPass(IndVarSimplifyPass());
+  OnLoops.addPass(LoopDeletionPass());
+  OnLoops.addPass(LoopFullUnrollPass(/*OptLevel=*/3));
+  Passes.addPass(createFunctionToLoopPassAdaptor(std::move(OnLoops)));
+  Add({"sroa"});
+  Passes.addPass(VectorCombinePass(/*TryEarlyFoldsOnly=*/true));
+  Add({"mldst-motion"});
+  Passes.addPass(GVNPass(GVNOptions().setLoadInLoopPRE(false)));
+  Add({"sccp,bdce", Peephole, "jump-threading,correlated-propagation,adce,memcpyopt,dse",
+       "loop-mssa(licm<allowspeculation>)",
+       "simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>", Peephole});
+  return Passes;
+}
+
 Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
-    : Analyses(Analyses), Simplify(Builder.buildFunctionSimplificationPipeline(
-                              OptimizationLevel::O3, ThinOrFullLTOPhase::None)) {
+    : Analyses(Analyses), Simplify(buildSimplification(Builder)) {
   cantFail(Builder.parsePassPipeline(Promote, "lower-expect,sroa,early-cse"));
+  cantFail(Builder.parsePassPipeline(Tidy, "simplifycfg,sroa,early-cse<memssa>,reassociate"));
+  cantFail(Builder.parsePassPipeline(Rotate, "lower-switch,loop(loop-rotate)"));
+  cantFail(Builder.parsePassPipeline(Vectorize, "loop-vectorize"));
   // By its bare name, InstCombine aborts unless one round was enough.
-  cantFail(Builder.parsePassPipeline(
-      Vectorize, "loop(loop-rotate),loop-vectorize,instcombine<no-verify-fixpoint>"));
+  cantFail(Builder.parsePassPipeline(Combine, "instcombine<no-verify-fixpoint>"));
   cantFail(Builder.parsePassPipeline(Reducible, "lower-switch,fix-irreducible"));
   cantFail(Builder.parsePassPipeline(Loops, "loop-simplify,lcssa"));
   cantFail(Builder.parsePassPipeline(DeadCode, "adce"));
@@ -37,14 +81,21 @@ void Optimizer::run(FunctionPassManager &Passes, Function &F) {
 }
 
 void Optimizer::simplify(Function &F) {
-  LoadsStayInLoops Guard;
-  run(Simplify, F);
+  forget(F);
+  // Huge functions have a great deal of straight code, and the link's pipeline does the rest for
+  // it.
+  (isPart(F) && get<LoopAnalysis>(F).empty() ? Tidy : Simplify).run(F, Analyses);
 }
 
 void Optimizer::vectorize(Function &F) {
-  // The rows of a stencil are apart within one pass of the inner loop, but not over all its passes.
-  SaveAndRestore CheckEachRow(VectorizerParams::HoistRuntimeChecks, false);
-  run(Vectorize, F);
+  run(Rotate, F);
+  {
+    std::scoped_lock Turn(VectorizerOptions);
+    // A stencil's rows are apart within one pass of the inner loop, but not over all its passes.
+    SaveAndRestore CheckEachRow(VectorizerParams::HoistRuntimeChecks, false);
+    Vectorize.run(F, Analyses);
+  }
+  Combine.run(F, Analyses);
 }
 
 void Optimizer::forbidInterleaving(Function &F) {
@@ -75,7 +126,7 @@ template <class T> static cl::opt<T> &option(StringRef Name) {
   return *static_cast<cl::opt<T> *>(cl::getRegisteredOptions().at(Name));
 }
 
-void scaleVectorizerLimits(unsigned Factor) {
+static void setVectorizerLimits(unsigned Factor) {
   static StringMap<unsigned> First;
   for (StringRef Name : {"vectorize-memory-check-threshold", "vectorize-scev-check-threshold"}) {
     cl::opt<unsigned> &Limit = option<unsigned>(Name);
@@ -83,12 +134,21 @@ void scaleVectorizerLimits(unsigned Factor) {
   }
 }
 
-static cl::opt<bool> &loadCarryingOption() { return option<bool>("enable-load-in-loop-pre"); }
-
-LoadsStayInLoops::LoadsStayInLoops() : WasEnabled(loadCarryingOption()) {
-  loadCarryingOption() = false;
+void scaleVectorizerLimits(PassInstrumentationCallbacks &Callbacks,
+                           unsigned (*FactorOf)(const Function &)) {
+  static constexpr StringLiteral Vectorizer = "LoopVectorizePass";
+  Callbacks.registerBeforeNonSkippedPassCallback([FactorOf](StringRef Pass, Any Unit) {
+    if (Pass != Vectorizer)
+      return;
+    VectorizerOptions.lock();
+    setVectorizerLimits(FactorOf(*any_cast<const Function *>(Unit)));
+  });
+  Callbacks.registerAfterPassCallback([](StringRef Pass, const Any &, const PreservedAnalyses &) {
+    if (Pass == Vectorizer)
+      VectorizerOptions.unlock();
+  });
 }
 
-LoadsStayInLoops::~LoadsStayInLoops() { loadCarryingOption() = WasEnabled; }
+void keepLoadsInLoops() { option<bool>("enable-load-in-loop-pre") = false; }
 
 } // namespace ebb

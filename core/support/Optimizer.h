@@ -14,6 +14,7 @@
 
 namespace llvm {
 class PassBuilder;
+class PassInstrumentationCallbacks;
 } // namespace llvm
 
 namespace ebb {
@@ -25,7 +26,9 @@ public:
 
   /// Turns stack slots into registers.
   void promote(llvm::Function &F) { run(Promote, F); }
-  /// The scalar pipeline, which unrolls small constant loops and vectorises nothing.
+  /// The scalar pipeline, which unrolls small constant loops and vectorises nothing. It carries
+  /// no loaded value from one iteration to the next, since a stencil that has become a chain of
+  /// phis can no longer be reloaded or gathered.
   void simplify(llvm::Function &F);
   /// The loop vectoriser, with its run-time checks just before each inner loop.
   void vectorize(llvm::Function &F);
@@ -46,24 +49,17 @@ private:
   void run(llvm::FunctionPassManager &Passes, llvm::Function &F);
 
   llvm::FunctionAnalysisManager &Analyses;
-  llvm::FunctionPassManager Promote, Simplify, Vectorize, Reducible, Loops, DeadCode;
+  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Combine, Reducible, Loops,
+      DeadCode;
 };
 
-/// Sets the vectoriser's limits on a loop's run-time checks to a multiple of what they were at
-/// first.
-void scaleVectorizerLimits(unsigned Factor);
+/// Multiplies the vectoriser's limits on a loop's run-time checks, for each function by its own
+/// factor.
+void scaleVectorizerLimits(llvm::PassInstrumentationCallbacks &Callbacks,
+                           unsigned (*FactorOf)(const llvm::Function &));
 
-/// While this lives, GVN carries no loaded value from one iteration to the next. A stencil that it
-/// has turned into a chain of phis can no longer be reloaded or gathered.
-class LoadsStayInLoops {
-public:
-  LoadsStayInLoops();
-  LoadsStayInLoops(const LoadsStayInLoops &) = delete;
-  ~LoadsStayInLoops();
-
-private:
-  bool WasEnabled;
-};
+/// Has the host's own pipeline treat loads as Optimizer::simplify does, from now on.
+void keepLoadsInLoops();
 
 } // namespace ebb
 

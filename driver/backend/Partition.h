@@ -1,0 +1,40 @@
+//===- Partition.h - Which functions are compiled together ----------------===//
+//
+// A *partition* is a set of functions that is optimised and compiled apart from the program's
+// module. It is the home of its roots, and has copies of all that the inliner might take into them:
+// small functions, and those with one caller. Variables stay in the module, and so do the few
+// functions that are tied to it. Where a partition ends depends only on its last root, so an edit
+// to one function does not move the others to new partitions.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef EBB_DRIVER_BACKEND_PARTITION_H
+#define EBB_DRIVER_BACKEND_PARTITION_H
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/Module.h"
+
+#include <vector>
+
+namespace ebb {
+
+struct Partition {
+  llvm::SmallVector<llvm::Function *> Roots, Copies;
+  /// Its instructions, were all copies inlined.
+  uint64_t Size = 0;
+};
+
+struct Partitioning {
+  std::vector<Partition> Partitions;
+  /// The functions that have no home. Each partition that calls one has a copy of its own.
+  llvm::DenseSet<const llvm::Function *> Private;
+  /// What means nothing outside the module, and is neither moved nor copied.
+  llvm::DenseSet<const llvm::GlobalValue *> Tied;
+};
+
+/// Plans the partitions, and changes nothing.
+Partitioning planPartitions(llvm::Module &M);
+
+} // namespace ebb
+
+#endif
