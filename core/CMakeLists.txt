@@ -52,6 +52,8 @@ ebb_add_plugin_module(ebb-core
   support/Debugging.cpp
   support/Diagnostics.cpp
   support/Optimizer.cpp
+  support/Outlining.cpp
+  support/Parts.cpp
   support/Runtime.cpp
   tangent/Tangent.cpp
   tuning/Gathers.cpp

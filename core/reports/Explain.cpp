@@ -62,6 +62,8 @@ StringRef whyTaped(const Value &V) {
 
 } // namespace
 
+bool explainsAnything(const Program &P) { return isWanted(P); }
+
 void explainTaped(IRBuilderBase &B, const Value &Subject, const Program &P) {
   uint64_t Bytes = P.module().getDataLayout().getTypeStoreSize(Subject.getType());
   explain(

@@ -17,6 +17,9 @@ namespace ebb {
 
 class Optimizer;
 
+/// Whether the build has been asked for a report or for remarks.
+bool explainsAnything(const Program &P);
+
 /// The subjects are values of a clone, and the builder stands in a generated function.
 void explainTaped(llvm::IRBuilderBase &B, const llvm::Value &Subject, const Program &P);
 /// The builder stands just after the call that makes the copy.

@@ -15,6 +15,8 @@ using namespace llvm;
 namespace ebb {
 
 static constexpr StringLiteral LanesAttribute = "ebb-lanes";
+/// Marks a function that awaits optimizeVariant, and names what it runs.
+static constexpr StringLiteral PendingAttribute = "ebb-pending";
 
 unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
 
@@ -34,17 +36,28 @@ void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt) {
     const abi::Shape &Shape = P.mode().Shape;
     unsigned Lanes = Shape.tangents || RunsPrimal ? Shape.tangents : Shape.adjoints;
     F->addFnAttr(LanesAttribute, std::to_string(Lanes));
-    Opt.simplify(*F);
-    // Lanes are independent work enough, and take all the registers.
-    if (Lanes > 1)
-      Opt.forbidInterleaving(*F);
-    if (RunsPrimal)
-      vectorizeAroundReductions(*F, Opt);
-    if (F == Generated.Reverse) {
-      vectorizeReverseSweep(*F, Opt);
+    bool IsReverse = F == Generated.Reverse;
+    F->addFnAttr(PendingAttribute, RunsPrimal ? "primal" : IsReverse ? "reverse" : "direct");
+    if (IsReverse && explainsAnything(P)) {
+      optimizeVariant(*F, Opt);
       explainScalarLoops(*F, P, Opt);
     }
   }
+}
+
+void optimizeVariant(Function &F, Optimizer &Opt) {
+  StringRef Runs = F.getFnAttribute(PendingAttribute).getValueAsString();
+  if (Runs.empty() || F.isDeclaration())
+    return;
+  F.removeFnAttr(PendingAttribute);
+  Opt.simplify(F);
+  // Lanes are independent work enough, and take all the registers.
+  if (lanesOf(F) > 1)
+    Opt.forbidInterleaving(F);
+  if (Runs == "primal")
+    vectorizeAroundReductions(F, Opt);
+  if (Runs == "reverse")
+    vectorizeReverseSweep(F, Opt);
 }
 
 } // namespace ebb

@@ -15,8 +15,12 @@ namespace ebb {
 
 class Optimizer;
 
-/// Verifies and optimises the variants of one clone, and lets the handlers finish them.
+/// Verifies the variants of one clone, lets the handlers finish them, and marks them for the next.
 void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt);
+
+/// Optimises a marked function, and leaves others alone. This must come before any inlining. It may
+/// run on any thread, and on a module that holds just a partition of the program.
+void optimizeVariant(llvm::Function &F, Optimizer &Opt);
 
 /// The lanes of derivatives that a function computes. The user's own functions have none.
 unsigned lanesOf(const llvm::Function &F);
