@@ -25,14 +25,7 @@ void *__kmpc_threadprivate_cached(Location *, int32_t thread, void *, size_t, vo
 
 int32_t __kmpc_single(Location *, int32_t thread);
 int32_t __kmpc_masked(Location *, int32_t thread, int32_t filter);
-
-void __kmpc_critical(Location *, int32_t thread, void *name);
 void __kmpc_critical_with_hint(Location *, int32_t thread, void *name, uint32_t hint);
-void __kmpc_end_critical(Location *, int32_t thread, void *name);
-void __kmpc_ordered(Location *, int32_t thread);
-void __kmpc_end_ordered(Location *, int32_t thread);
-void __kmpc_doacross_wait(Location *, int32_t thread, const int64_t *iteration);
-void __kmpc_doacross_post(Location *, int32_t thread, const int64_t *iteration);
 
 int omp_get_thread_num();
 int omp_get_num_threads();

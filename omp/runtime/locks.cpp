@@ -11,38 +11,29 @@ static const void *orderedKey() { return &Member::current().team; }
 
 extern "C" {
 
-void __ebb_kmpc_critical(Location *location, int32_t thread, void *name) {
-  acquire(name, [&] { __kmpc_critical(location, thread, name); });
-}
+/// Declares an entry point of libomp, and defines its twin, which acquires or releases a key. A
+/// further parameter, of the type that is given last, is named `operand`.
+#define EBB_CONSTRUCT(name, how, key, ...)                                                         \
+  void __kmpc_##name(Location *, int32_t __VA_OPT__(, __VA_ARGS__));                               \
+  void __ebb_kmpc_##name(Location *location, int32_t thread __VA_OPT__(, __VA_ARGS__ operand)) {   \
+    how(key, [&] { __kmpc_##name(location, thread __VA_OPT__(, operand)); });                      \
+  }
+
+EBB_CONSTRUCT(critical, acquire, operand, void *)
+EBB_CONSTRUCT(end_critical, release, operand, void *)
+EBB_CONSTRUCT(ordered, acquire, orderedKey())
+EBB_CONSTRUCT(end_ordered, release, orderedKey())
+EBB_CONSTRUCT(doacross_wait, acquire, orderedKey(), const int64_t *)
+EBB_CONSTRUCT(doacross_post, release, orderedKey(), const int64_t *)
 
 void __ebb_kmpc_critical_with_hint(Location *location, int32_t thread, void *name, uint32_t hint) {
   acquire(name, [&] { __kmpc_critical_with_hint(location, thread, name, hint); });
-}
-
-void __ebb_kmpc_end_critical(Location *location, int32_t thread, void *name) {
-  release(name, [&] { __kmpc_end_critical(location, thread, name); });
-}
-
-void __ebb_kmpc_ordered(Location *location, int32_t thread) {
-  acquire(orderedKey(), [&] { __kmpc_ordered(location, thread); });
-}
-
-void __ebb_kmpc_end_ordered(Location *location, int32_t thread) {
-  release(orderedKey(), [&] { __kmpc_end_ordered(location, thread); });
 }
 
 EBB_FIRST_RUN_ONLY(__ebb_kmpc_doacross_init, __kmpc_doacross_init,
                    (Location * location, int32_t thread, int32_t depth, const void *dimensions),
                    (location, thread, depth, dimensions))
 EBB_ENDING(doacross_fini)
-
-void __ebb_kmpc_doacross_wait(Location *location, int32_t thread, const int64_t *iteration) {
-  acquire(orderedKey(), [&] { __kmpc_doacross_wait(location, thread, iteration); });
-}
-
-void __ebb_kmpc_doacross_post(Location *location, int32_t thread, const int64_t *iteration) {
-  release(orderedKey(), [&] { __kmpc_doacross_post(location, thread, iteration); });
-}
 
 #define EBB_LOCK(kind)                                                                             \
   void omp_set_##kind(void *);                                                                     \
