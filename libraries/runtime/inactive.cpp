@@ -142,18 +142,15 @@ public:
       __ebb_after_input(startOf(range), range.size());
     }
     std::vector<Entry> entries = anchored(log.finish());
-    struct {
-      size_t entries, exception;
-    } counts = {entries.size(), keepException()};
-    logOrReplay(&counts, sizeof counts);
-    entries.resize(counts.entries);
-    if (counts.entries)
-      logOrReplay(entries.data(), counts.entries * sizeof(Entry));
+    const size_t exception = loggedValue(keepException());
+    entries.resize(loggedValue(entries.size()));
+    if (!entries.empty())
+      logOrReplay(entries.data(), entries.size() * sizeof(Entry));
     for (const Entry &entry : entries)
       apply(entry);
-    if (replaying() && counts.exception) {
+    if (replaying() && exception) {
       std::lock_guard lock(leftovers->mutex);
-      thrown = leftovers->exceptions[counts.exception - 1];
+      thrown = leftovers->exceptions[exception - 1];
     }
   }
 

@@ -131,12 +131,12 @@ RequestPlans &plans() { return request().extension<RequestPlans>(); }
 using Access = void(const void *, size_t);
 
 /// Visits the contiguous parts of a plan's input or output.
-void forEachRun(const Geometry &g, size_t realSize, const Side &side, void *data, Access *access) {
-  size_t bytes = (1 + side.complex) * realSize;
+void forEachRun(const Geometry &g, const Side &side, void *data, Access *access) {
+  size_t bytes = (1 + side.complex) * g.realSize;
   char *begin = nullptr, *end = nullptr;
   for (int k = 0; k < g.count; ++k)
     g.forEach(side, k, [&](const std::vector<int> &, size_t, ptrdiff_t offset) {
-      char *element = static_cast<char *>(data) + offset * realSize;
+      char *element = static_cast<char *>(data) + offset * g.realSize;
       if (element != end)
         access(begin, end - begin), begin = element;
       end = element + bytes;
@@ -211,17 +211,13 @@ struct Transform {
       addRounding(error * normOfOutput(adjoints));
     });
   }
-
-  void announce(Access *access, const Side &side, void *data) const {
-    forEachRun(*geometry, library->realSize, side, data, access);
-  }
 };
 
 /// A planner that may time transforms, and so overwrite its arrays. With wisdom it does not. A mark
 /// in each array tells which it was, even if they held the zeros that it writes.
 class Measurement {
 public:
-  Measurement(Geometry geometry, size_t realSize) : g(std::move(geometry)), realSize(realSize) {
+  explicit Measurement(Geometry geometry) : g(std::move(geometry)) {
     forBothArrays(willWrite);
     if (replaying())
       return;
@@ -251,11 +247,10 @@ private:
 
   void forBothArrays(Access *access) const {
     for (const Side *side : {&g.in, &g.out})
-      forEachRun(g, realSize, *side, side->data, access);
+      forEachRun(g, *side, side->data, access);
   }
 
   Geometry g;
-  size_t realSize;
   float firstIn = 0, firstOut = 0;
 };
 
@@ -270,13 +265,12 @@ void *beginTransform(const Library &library, const char *kinds, void **words) {
   const Geometry &g = plans().geometryOf(words[0]);
   bool onNewArrays = std::strlen(kinds) > 2;
   auto [in, out] = onNewArrays ? Arrays{words[1], words[2]} : plans().arraysOf(words[0]);
-  auto *transform = new Transform{&library, &g, in, out};
   if (State::find()) {
-    transform->announce(willWrite, g.out, out);
+    forEachRun(g, g.out, out, willWrite);
     if (g.destroysInput() || request().recorded)
-      transform->announce(g.destroysInput() ? willWrite : willRead, g.in, in);
+      forEachRun(g, g.in, in, g.destroysInput() ? willWrite : willRead);
   }
-  return transform;
+  return new Transform{&library, &g, in, out};
 }
 
 void execute(const Library &library, void *plan) {
@@ -360,7 +354,7 @@ void *__ebb_active_planner_before(const void *which, const char *kinds, void **w
   if (planner.family != Planner::Unknown && !(flags & (Estimate | WisdomOnly)))
     if (Geometry g = readGeometry(planner, words);
         g.count > 0 && g.points() && g.in.data && g.out.data)
-      call->measurement.emplace(std::move(g), planner.realSize);
+      call->measurement.emplace(std::move(g));
   return call;
 }
 

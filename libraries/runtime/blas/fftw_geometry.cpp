@@ -31,71 +31,14 @@ double weightOf(int kind, int i, int n) {
   return single ? 1 : 2;
 }
 
-class PlannerArguments {
-public:
-  PlannerArguments(const Planner &planner, void **words) : planner(planner), words(words) {}
-
-  Geometry read() {
-    Geometry g{};
-    g.family = planner.family;
-    int rank = hasRankInName() ? planner.form : integer();
-    g.sizes = list(rank);
-    if (planner.form == Planner::Many)
-      g.count = integer();
-    g.in = side(g, Planner::ComplexToReal, rank);
-    g.out = side(g, Planner::RealToComplex, rank);
-    for (Side *each : {&g.in, &g.out})
-      embedByDefault(g, *each);
-    if (g.family == Planner::RealToReal)
-      g.kinds = list(rank);
-    else
-      g.sign = g.family == Planner::Complex ? integer() : g.out.halved ? -1 : 1;
-    return g;
-  }
-
-private:
-  bool hasRankInName() const {
-    return planner.form != Planner::AnyRank && planner.form != Planner::Many;
-  }
-  int integer() { return *static_cast<int *>(*words++); }
-
-  std::vector<int> array(int rank) {
-    auto *given = static_cast<const int *>(*words++);
-    return {given, given ? given + rank : given};
-  }
-
-  std::vector<int> list(int rank) {
-    if (!hasRankInName())
-      return array(rank);
-    std::vector<int> given(rank);
-    for (int &each : given)
-      each = integer();
-    return given;
-  }
-
-  Side side(const Geometry &g, Planner::Family halvedIn, int rank) {
-    bool halved = g.family == halvedIn;
-    Side s{*words++, halved || g.family == Planner::Complex, halved && rank, {}};
-    if (planner.form == Planner::Many) {
-      s.embedding = array(rank);
-      s.stride = integer();
-      s.distance = integer();
-    }
-    return s;
-  }
-
-  /// A real array that shares its memory with a complex one is padded.
-  static void embedByDefault(const Geometry &g, Side &s) {
-    if (!s.embedding.empty())
-      return;
-    s.embedding = g.sizes;
-    if (s.halved || ((g.in.halved || g.out.halved) && g.in.data == g.out.data))
-      s.embedding.back() = (g.sizes.back() / 2 + 1) * (s.halved ? 1 : 2);
-  }
-
-  const Planner &planner;
-  void **words;
-};
+/// A real array that shares its memory with a complex one is padded.
+void embedByDefault(const Geometry &g, Side &s) {
+  if (!s.embedding.empty())
+    return;
+  s.embedding = g.sizes;
+  if (s.halved || ((g.in.halved || g.out.halved) && g.in.data == g.out.data))
+    s.embedding.back() = (g.sizes.back() / 2 + 1) * (s.halved ? 1 : 2);
+}
 
 } // namespace
 
@@ -118,7 +61,43 @@ std::vector<int> Geometry::inverseKinds() const {
 bool Geometry::destroysInput() const { return in.halved || std::ranges::count(kinds, Hc2r); }
 
 Geometry readGeometry(const Planner &planner, void **words) {
-  return PlannerArguments(planner, words).read();
+  const bool many = planner.form == Planner::Many;
+  const bool hasRankInName = !many && planner.form != Planner::AnyRank;
+  auto integer = [&] { return *static_cast<int *>(*words++); };
+  const int rank = hasRankInName ? planner.form : integer();
+  auto list = [&] {
+    const auto *array = hasRankInName ? nullptr : static_cast<const int *>(*words++);
+    std::vector<int> given(hasRankInName || array ? rank : 0);
+    for (int &each : given)
+      each = array ? *array++ : integer();
+    return given;
+  };
+  auto side = [&](Planner::Family halvedIn) {
+    bool halved = planner.family == halvedIn;
+    Side s{*words++, halved || planner.family == Planner::Complex, halved && rank, {}};
+    if (many) {
+      s.embedding = list();
+      s.stride = integer();
+      s.distance = integer();
+    }
+    return s;
+  };
+
+  Geometry g{};
+  g.family = planner.family;
+  g.realSize = planner.realSize;
+  g.sizes = list();
+  if (many)
+    g.count = integer();
+  g.in = side(Planner::ComplexToReal);
+  g.out = side(Planner::RealToComplex);
+  for (Side *each : {&g.in, &g.out})
+    embedByDefault(g, *each);
+  if (g.family == Planner::RealToReal)
+    g.kinds = list();
+  else
+    g.sign = g.family == Planner::Complex ? integer() : g.out.halved ? -1 : 1;
+  return g;
 }
 
 } // namespace ebb::runtime::fftw

@@ -22,6 +22,7 @@ struct Side {
 
 struct Geometry {
   Planner::Family family;
+  size_t realSize;
   std::vector<int> sizes, kinds;
   int count = 1, sign = 0;
   Side in, out;
