@@ -9,8 +9,6 @@
 
 namespace ebb::fortran {
 
-using Integer1 = int8_t;
-using Integer2 = int16_t;
 using Integer4 = int32_t;
 using Integer8 = int64_t;
 using Real4 = float;

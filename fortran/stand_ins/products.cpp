@@ -103,8 +103,7 @@ template <class T>
   const Matrix b = matrixOf(y);
   require(a.columns.extent == b.rows.extent, "MATMUL's arguments do not conform", file, line);
   const Index extents[] = {a.rows.extent, b.columns.extent};
-  establishLike(result, x, x.rank + y.rank - 2, extents + (x.rank == 1));
-  allocate(result);
+  allocateLike(result, x, x.rank + y.rank - 2, extents + (x.rank == 1));
   multiply(reinterpret_cast<T *>(result.base), a, b);
 }
 

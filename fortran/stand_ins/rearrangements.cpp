@@ -6,11 +6,6 @@
 namespace ebb::fortran {
 namespace {
 
-void allocateVector(Descriptor &result, const Descriptor &mold, Index size) {
-  establishLike(result, mold, 1, &size);
-  allocate(result);
-}
-
 void moveElement(char *to, char *from, const Descriptor &array) {
   moveLine({to, 0, 1}, {from, 0, 1}, array);
 }
@@ -36,13 +31,9 @@ struct Shifts {
   Index operator[](Index number) const { return each ? each->integerAt(number) : all; }
 };
 
-void requireDimension(int dim, int rank, const char *file, int line) {
-  require(dim >= 1 && dim <= rank, "DIM= is not a dimension of the array", file, line);
-}
-
 [[gnu::noinline]] void rotate(Descriptor &result, const Descriptor &source, Shifts shifts,
                               int along) {
-  allocateLike(result, source);
+  allocateLike(result, source, source.rank, nullptr);
   if (result.size() == 0)
     return;
   for (Index number = 0, lines = source.lines(along); number < lines; ++number) {
@@ -56,7 +47,7 @@ void requireDimension(int dim, int rank, const char *file, int line) {
 
 [[gnu::noinline]] void shiftOff(Descriptor &result, const Descriptor &source, Shifts shifts,
                                 const Descriptor *boundary, int along) {
-  allocateLike(result, source);
+  allocateLike(result, source, source.rank, nullptr);
   if (!boundary)
     fillWithBlanks(result.base, result.size() * result.elementBytes, result.type);
   for (Index number = 0, lines = source.lines(along); number < lines; ++number) {
@@ -73,10 +64,10 @@ void requireDimension(int dim, int rank, const char *file, int line) {
 /// Fills an allocated result with the bytes of the source, as far as they go.
 [[gnu::noinline]] void transfer(Descriptor &result, const Descriptor &source) {
   const Index wanted = result.size() * result.elementBytes;
-  const Index available = source.size() * source.elementBytes;
+  const Index size = source.size(), available = size * source.elementBytes;
   LocalDescriptor flat;
-  allocateVector(flat, source, source.size());
-  flatten(flat.base, source, source.size());
+  allocateLike(flat, source, 1, &size);
+  flatten(flat.base, source, size);
   __builtin_memcpy(result.base, flat.base, wanted < available ? wanted : available);
   if (wanted > available)
     __builtin_memset(result.base + available, 0, wanted - available);
@@ -94,8 +85,7 @@ extern "C" {
   Index extents[MaxRank];
   for (int d = 0; d < rank; ++d)
     extents[d] = shape.integerAt(d);
-  establishLike(result, source, rank, extents);
-  allocate(result);
+  allocateLike(result, source, rank, extents);
 
   // With ORDER=, the elements go in sequence to a view of the result that has permuted dimensions.
   LocalDescriptor view(result), filled(result);
@@ -170,7 +160,8 @@ void STAND_IN(EoshiftVector)(Descriptor &result, const Descriptor &source, Index
   for (Index number = 0; number < size; ++number)
     chosen += isTrue(mask.element(number));
   require(!vector || vector->size() >= chosen, "PACK's VECTOR= is too short", file, line);
-  allocateVector(result, source, vector ? vector->size() : chosen);
+  const Index length = vector ? vector->size() : chosen;
+  allocateLike(result, source, 1, &length);
   const Line to = result.line(0, 0);
   for (Index number = 0, next = 0; number < size; ++number)
     if (isTrue(mask.element(number)))
@@ -186,8 +177,7 @@ void STAND_IN(EoshiftVector)(Descriptor &result, const Descriptor &source, Index
   Index extents[MaxRank];
   for (int d = 0; d < mask.rank; ++d)
     extents[d] = mask.dims[d].extent;
-  establishLike(result, vector, mask.rank, extents);
-  allocate(result);
+  allocateLike(result, vector, mask.rank, extents);
   moveElements(result, field);
   for (Index number = 0, size = mask.size(), next = 0; number < size; ++number) {
     if (!isTrue(mask.element(number)))
@@ -200,7 +190,7 @@ void STAND_IN(EoshiftVector)(Descriptor &result, const Descriptor &source, Index
 
 void STAND_IN(TransferSize)(Descriptor &result, const Descriptor &source, const Descriptor &mold,
                             const char *, int, Index size) {
-  allocateVector(result, mold, size);
+  allocateLike(result, mold, 1, &size);
   transfer(result, source);
 }
 
@@ -208,8 +198,7 @@ void STAND_IN(Transfer)(Descriptor &result, const Descriptor &source, const Desc
                         const char *, int) {
   const Index bytes = source.size() * source.elementBytes, each = mold.elementBytes;
   const Index size = each > 0 ? (bytes + each - 1) / each : 0;
-  establishLike(result, mold, mold.rank > 0, &size);
-  allocate(result);
+  allocateLike(result, mold, mold.rank > 0, &size);
   transfer(result, source);
 }
 }

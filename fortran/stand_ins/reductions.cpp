@@ -93,12 +93,11 @@ void reduceLines(const Descriptor &result, const Descriptor &array, const Descri
 template <template <class> class Fold, class... Types>
 [[gnu::noinline]] void reduceAlong(Descriptor &result, const Descriptor &array, int dim,
                                    const char *file, int line, const Descriptor *mask) {
-  require(dim >= 1 && dim <= array.rank, "DIM= is not a dimension of the array", file, line);
+  requireDimension(dim, array.rank, file, line);
   Index extents[MaxRank];
   for (int d = 0; d + 1 < array.rank; ++d)
     extents[d] = array.dims[d + (d >= dim - 1)].extent;
-  establishLike(result, array, array.rank - 1, extents);
-  allocate(result);
+  allocateLike(result, array, array.rank - 1, extents);
   if (!((array.type == CodeOf<Types> &&
          (reduceLines<Fold, Types>(result, array, mask, dim - 1), true)) ||
         ...))

@@ -56,8 +56,8 @@ void allocate(Descriptor &array) {
     result.setDerivedType(mold.derivedType());
 }
 
-void allocateLike(Descriptor &result, const Descriptor &mold) {
-  establishLike(result, mold, mold.rank, nullptr);
+void allocateLike(Descriptor &result, const Descriptor &mold, int rank, const Index *extents) {
+  establishLike(result, mold, rank, extents);
   allocate(result);
 }
 

@@ -25,6 +25,10 @@ inline void require(bool condition, const char *message, const char *file, int l
     ORIGINAL(ReportFatalUserError)(message, file, line);
 }
 
+inline void requireDimension(int dim, int rank, const char *file, int line) {
+  require(dim >= 1 && dim <= rank, "DIM= is not a dimension of the array", file, line);
+}
+
 template <class T> T &as(char *address) { return *reinterpret_cast<T *>(address); }
 
 inline bool isTrue(const char *logical) { return *logical != 0; }
@@ -36,11 +40,11 @@ void fillWithBlanks(char *first, Index bytes, TypeCode type);
 bool tryAllocate(Descriptor &array, Index spareBytes = 0);
 void allocate(Descriptor &array);
 
-/// Describes an unallocated array with the element type of another, and bounds from 1.
+/// Describes an unallocated array with the element type of another, and bounds from 1. Without
+/// extents it has those of the other.
 void establishLike(Descriptor &result, const Descriptor &mold, int rank, const Index *extents);
-
-/// Allocates an array with the element type and shape of another, and bounds from 1.
-void allocateLike(Descriptor &result, const Descriptor &mold);
+/// The same, and allocates it.
+void allocateLike(Descriptor &result, const Descriptor &mold, int rank, const Index *extents);
 
 /// Copies the bytes of `to.count` elements of the array's type. The lines do not overlap, unless
 /// both are contiguous.
