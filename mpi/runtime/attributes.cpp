@@ -23,15 +23,8 @@ Keys &keys() { return lasting<Keys>(); }
 /// Whether this thread is in unlessReplaying, whose callers have rules that name the callbacks.
 constinit thread_local bool expectsCallbacks = false;
 
-/// All three kinds of handle are passed alike, so those of communicators serve for each.
-template <class T> T as(intptr_t bits) {
-  if constexpr (std::is_pointer_v<T>)
-    return std::bit_cast<T>(bits);
-  else
-    return static_cast<T>(bits);
-}
-
-/// A callback with its arguments.
+/// A callback with its arguments. All three kinds of handle are passed alike, so those of
+/// communicators serve for each.
 struct Invocation {
   AttributeEvent event;
   void *function;

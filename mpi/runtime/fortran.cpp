@@ -21,16 +21,21 @@ void mpi_op_create_(MPI_User_function *function, MPI_Fint *commutes, MPI_Fint *o
 namespace ebb::runtime::mpi::kinds {
 namespace {
 
-struct Specials {
-  void *bottom, *inPlace, *noStatus, *noStatuses, *unweighted, *noWeights;
-};
+/// What C has for an address from Fortran, which may be that of a special argument.
+void *translate(void *address) {
 #ifdef MPICH
-const Specials Special = {mpipriv1_, mpipriv1_ + 1, mpipriv1_ + 2, mpipriv2_, mpifcmb5_, mpifcmb9_};
+  void *const inFortran[] = {mpipriv1_, mpipriv1_ + 1, mpipriv1_ + 2,
+                             mpipriv2_, mpifcmb5_,     mpifcmb9_};
 #else
-const Specials Special = {mpi_fortran_bottom_,        mpi_fortran_in_place_,
-                          mpi_fortran_status_ignore_, mpi_fortran_statuses_ignore_,
-                          mpi_fortran_unweighted_,    mpi_fortran_weights_empty_};
+  void *const inFortran[] = {mpi_fortran_bottom_,        mpi_fortran_in_place_,
+                             mpi_fortran_status_ignore_, mpi_fortran_statuses_ignore_,
+                             mpi_fortran_unweighted_,    mpi_fortran_weights_empty_};
 #endif
+  void *const inC[] = {MPI_BOTTOM,          MPI_IN_PLACE,   MPI_STATUS_IGNORE,
+                       MPI_STATUSES_IGNORE, MPI_UNWEIGHTED, MPI_WEIGHTS_EMPTY};
+  const auto *found = std::ranges::find(inFortran, address);
+  return found == std::end(inFortran) ? address : inC[found - inFortran];
+}
 
 /// One argument of a call.
 struct Place {
@@ -46,7 +51,7 @@ struct Place {
 /// Holds the C form of an argument in `value` during a call, and then hands back what was written.
 /// Integers, and statuses in both supported libraries, are the same in both languages.
 template <class Kind> struct From {
-  From(Place place) : value(static_cast<typename Kind::C>(place.as<void>())) {}
+  From(Place place) : value(static_cast<typename Kind::C>(translate(place.as<void>()))) {}
   typename Kind::C value;
 };
 
@@ -60,39 +65,6 @@ template <class Handle>
 struct From<Handle> {
   From(Place place) : value(Handle::fromFortran(consult(place.as()))) {}
   typename Handle::C value;
-};
-
-template <> struct From<Buf> {
-  From(Place place) : value(place.as()) {
-    value = value == Special.bottom ? MPI_BOTTOM : value == Special.inPlace ? MPI_IN_PLACE : value;
-  }
-  void *value;
-};
-
-template <> struct From<ConstBuf> : From<Buf> {
-  using From<Buf>::From;
-};
-
-template <> struct From<Status> {
-  From(Place place) : value(place.as<MPI_Status>()) {
-    value = value == Special.noStatus     ? MPI_STATUS_IGNORE
-            : value == Special.noStatuses ? MPI_STATUSES_IGNORE
-                                          : value;
-  }
-  MPI_Status *value;
-};
-
-template <> struct From<Weights> {
-  From(Place place) : value(place.as()) {
-    value = value == Special.unweighted  ? MPI_UNWEIGHTED
-            : value == Special.noWeights ? MPI_WEIGHTS_EMPTY
-                                         : value;
-  }
-  int *value;
-};
-
-template <size_t Length> struct From<OutWeights<Length>> : From<Weights> {
-  using From<Weights>::From;
 };
 
 template <> struct From<Text> {
@@ -177,9 +149,9 @@ Shadow &shadowOfTypedCollective(Place place) {
 }
 
 template <size_t Buffer> struct From<PeerTypes<Buffer>> : FromTypes {
-  From(Place place)
-      : FromTypes(place,
-                  place.all[Buffer] == Special.inPlace ? 0 : shadowOfTypedCollective(place).peers) {
+  From(Place place) : FromTypes(place, count(place)) {}
+  static size_t count(Place place) {
+    return translate(place.all[Buffer]) == MPI_IN_PLACE ? 0 : shadowOfTypedCollective(place).peers;
   }
 };
 

@@ -18,6 +18,14 @@ struct Handle {
   intptr_t bits;
 };
 
+/// The handle, pointer or integer that has these bits.
+template <class T> T as(intptr_t bits) {
+  if constexpr (std::is_pointer_v<T>)
+    return std::bit_cast<T>(bits);
+  else
+    return static_cast<T>(bits);
+}
+
 class Holds {
 public:
   /// Stops the program if the object is gone.

@@ -136,11 +136,14 @@ bool Outbox::Item::retire() {
   return true;
 }
 
-/// A short message is through at once.
+/// A short message is through at once. Releasing the older ones takes constant time on average.
 void Outbox::add(MPI_Request request, Buffer buffer) {
   if (test(request))
     return buffer.release();
-  tidy();
+  while (!items.empty() && items.front().retire())
+    items.pop_front();
+  if (items.size() > crowded)
+    collect();
   items.push_back({request, buffer});
 }
 
@@ -148,13 +151,6 @@ bool Outbox::collect() {
   std::erase_if(items, [](Item &item) { return item.retire(); });
   crowded = 2 * items.size() + 16;
   return items.empty();
-}
-
-void Outbox::tidy() {
-  while (!items.empty() && items.front().retire())
-    items.pop_front();
-  if (items.size() > crowded)
-    collect();
 }
 
 } // namespace ebb::runtime::mpi

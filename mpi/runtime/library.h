@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <deque>
 #include <mpi.h>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -57,10 +58,10 @@ template <class T> void deliver(T *place, const T &value) {
   *place = value;
 }
 
-/// Gives a Fortran call its code, which `mpi_f08` lets it leave out.
-inline void report(MPI_Fint *place, int code) {
+/// The same for a result that may be left out, as `mpi_f08` lets a call's code be.
+inline void report(int *place, int value) {
   if (place)
-    deliver<MPI_Fint>(place, code);
+    deliver(place, value);
 }
 
 /// The error field is the program's: a call that succeeds leaves it alone.
@@ -109,6 +110,13 @@ inline bool test(MPI_Request &request, MPI_Status *status = MPI_STATUS_IGNORE) {
   return done;
 }
 
+/// The status of the first message that matches, if one has come.
+inline std::optional<MPI_Status> findMessage(int source, int tag, MPI_Comm comm) {
+  int found;
+  auto status = ask<MPI_Status>(MPI_Iprobe, source, tag, comm, &found);
+  return found ? std::optional(status) : std::nullopt;
+}
+
 /// The time between two polls, in which other threads may use MPI.
 class Pause {
 public:
@@ -143,13 +151,13 @@ struct Buffer {
 class Outbox {
 public:
   void add(MPI_Request request, Buffer buffer = {});
+  void send(Buffer buffer, size_t count, MPI_Datatype type, int peer, int tag, MPI_Comm comm) {
+    add(ask<MPI_Request>(MPI_Isend, buffer.data, narrow(count), type, peer, tag, comm), buffer);
+  }
   /// Releases what has been sent, and returns whether that was everything.
   bool collect();
 
 private:
-  /// The same for the oldest sends only, in constant time on average.
-  void tidy();
-
   struct Item {
     MPI_Request request;
     Buffer buffer;

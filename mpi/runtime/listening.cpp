@@ -8,7 +8,6 @@
 #include "mpi/runtime/session.h"
 #include "runtime/support/error.h"
 
-#include <cstring>
 #include <dlfcn.h>
 
 namespace ebb::runtime::mpi {
@@ -16,14 +15,8 @@ namespace {
 
 /// Each argument of an MPI function takes one register or one word of the stack. A callee ignores
 /// those that are left over.
-using Word = uintptr_t;
+using Word = intptr_t;
 using Arguments = std::array<Word, 12>;
-
-template <class T> T as(Word word) {
-  T value;
-  std::memcpy(&value, &word, sizeof(T)); // NOLINT(bugprone-sizeof-expression)
-  return value;
-}
 
 class Traffic final : public Listener {
 public:

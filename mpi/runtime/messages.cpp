@@ -15,9 +15,7 @@ void sendImage(const Envelope &to, const Region &region) {
   Image image(buffer.data);
   image.fill(region);
   image.label() = to.label;
-  session().outbox.add(ask<MPI_Request>(MPI_Isend, buffer.data, narrow(image.words()),
-                                        Image::wordType(), to.peer, to.tag, to.shadow->comm),
-                       buffer);
+  session().outbox.send(buffer, image.words(), Image::wordType(), to.peer, to.tag, to.shadow->comm);
 }
 
 [[noreturn, gnu::cold]] void failToPair(const Envelope &from) {
@@ -27,8 +25,15 @@ void sendImage(const Envelope &to, const Region &region) {
        from.shadow->describe(from.peer).c_str(), AllMustAsk);
 }
 
-/// An image on its way here. It can be received any number of times.
-class Arrival {
+[[noreturn]] void failToCarry() {
+  fail("a receive stays pending across the steps of a marked loop in a way that cannot be "
+       "replayed. Post it and wait for it in the same step.");
+}
+
+} // namespace
+
+/// An image on its way here, and so the reverse of a send. It can be received any number of times.
+class Arrival final : public Action {
 public:
   Arrival(const Envelope &from, const Region &region) : from(from), region(region) {}
 
@@ -51,6 +56,11 @@ public:
     buffer.release();
   }
 
+  void reverse() override {
+    Guard guard;
+    apply();
+  }
+
 private:
   Envelope from;
   Region region;
@@ -59,22 +69,11 @@ private:
 };
 
 /// Tangents are sent before their message, so they must have arrived by now.
-void receiveTangents(const Envelope &from, const Region &region) {
-  auto arrived = [&] {
-    int found;
-    check(MPI_Iprobe(from.peer, from.tag, from.shadow->comm, &found, MPI_STATUS_IGNORE));
-    return found;
-  };
-  session().await(arrived, [&] { failToPair(from); });
+static void receiveTangents(const Envelope &from, const Region &region) {
+  session().await([&] { return findMessage(from.peer, from.tag, from.shadow->comm); },
+                  [&] { failToPair(from); });
   Arrival(from, region).apply();
 }
-
-[[noreturn]] void failToCarry() {
-  fail("a receive stays pending across the steps of a marked loop in a way that cannot be "
-       "replayed. Post it and wait for it in the same step.");
-}
-
-} // namespace
 
 Transfer Transfer::routed(const Channel &channel) const {
   if (!replaying() || peer == MPI_PROC_NULL)
@@ -98,16 +97,6 @@ void PointToPoint::checkPeerIsNotWaiting(Shadow *shadow, int peer) {
     (scope.outer ? failToCrossStep : failToCrossRequest)(shadow->describe(peer));
 }
 
-class Send::Adjoint final : public Action {
-public:
-  Adjoint(const Envelope &envelope, const Region &region) : arrival(envelope, region) {}
-  void reverse() override {
-    Guard guard;
-    arrival.apply();
-  }
-  Arrival arrival;
-};
-
 Send::Send(const Transfer &transfer, Mode mode) {
   Session &state = session();
   Channel &channel = state.channel(transfer.comm);
@@ -120,7 +109,7 @@ Send::Send(const Transfer &transfer, Mode mode) {
   if (carriesTangents())
     sendImage(envelope, region);
   if (sweep() == Sweep::Taping)
-    adjoint = &record<Adjoint>(envelope, region);
+    adjoint = &record<Arrival>(envelope, region);
 
   if (mode != Buffered) {
     check((mode == Synchronous ? MPI_Issend : MPI_Isend)(buffer, count, type, peer, tag, comm,
@@ -131,15 +120,13 @@ Send::Send(const Transfer &transfer, Mode mode) {
   // MPICH's MPI_Pack does not take MPI_BOTTOM.
   Buffer copy = Buffer::take(region.bytes);
   region.pack(copy.data);
-  int length = narrow(region.bytes);
-  state.outbox.add(ask<MPI_Request>(MPI_Isend, copy.data, length, MPI_PACKED, peer, tag, comm),
-                   copy);
+  state.outbox.send(copy, region.bytes, MPI_PACKED, peer, tag, comm);
 }
 
 /// The tape of an earlier step may be gone.
 void Send::finish() {
   if (adjoint && started.run == session().scope->moment.run)
-    onReverse([arrival = &adjoint->arrival] {
+    onReverse([arrival = adjoint] {
       Guard guard;
       arrival->expect();
     });

@@ -30,6 +30,8 @@ struct Transfer {
   Transfer routed(const Channel &channel) const;
 };
 
+class Arrival;
+
 /// A send or a receive.
 class PointToPoint : public Operation {
 protected:
@@ -48,12 +50,11 @@ public:
   Send(const Transfer &transfer, Mode mode);
 
 private:
-  class Adjoint;
   void checkCanComplete() override { checkPeerIsNotWaiting(envelope.shadow, envelope.peer); }
   void finish() override;
 
   Envelope envelope;
-  Adjoint *adjoint = nullptr;
+  Arrival *adjoint = nullptr;
 };
 
 /// A message that a probe has taken out of the queue.

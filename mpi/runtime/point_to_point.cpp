@@ -1,5 +1,6 @@
 // The entry points for sends, receives, probes, waits and tests. Whatever depends on timing is
-// logged, and a replay then waits for what the first run found.
+// logged, and a replay then waits for what the first run found. A call that blocks is its polling
+// form with a null flag.
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/job.h"
 #include "mpi/runtime/messages.h"
@@ -122,16 +123,6 @@ int findReady(int count, const MPI_Request *requests, int from, bool block) {
   });
 }
 
-bool completeAny(int count, MPI_Request *requests, int *index, MPI_Status *status, bool block) {
-  Guard guard;
-  int ready = findReady(count, requests, 0, block);
-  MPI_Request none = MPI_REQUEST_NULL;
-  if (ready != NothingYet)
-    session().requests.wait(ready == MPI_UNDEFINED ? &none : requests + ready, status);
-  deliver(index, ready == NothingYet ? MPI_UNDEFINED : ready);
-  return ready != NothingYet;
-}
-
 int completeSome(int count, MPI_Request *requests, int *completed, int *indices,
                  MPI_Status *statuses, bool block) {
   Guard guard;
@@ -145,59 +136,21 @@ int completeSome(int count, MPI_Request *requests, int *completed, int *indices,
   return MPI_SUCCESS;
 }
 
-/// Returns whether a message is there, and its status.
-template <class Probe> bool probe(bool block, MPI_Status &status, Probe poll) {
-  bool found = decideWhether(block, [&] {
-    int flag;
-    check(poll(&flag));
-    return flag;
-  });
-  if (found)
+/// Returns whether `poll` finds something, and the status that it fills in. Both reach the program.
+template <class Poll> bool probe(int *flag, MPI_Status *place, MPI_Status &status, Poll poll) {
+  bool found = decideWhether(/*block=*/!flag, poll);
+  if (found) {
     logOrReplay(&status, sizeof status);
+    deliverStatus(place, status);
+  }
+  report(flag, found);
   return found;
-}
-
-bool peek(int source, int tag, MPI_Comm comm, MPI_Status *place, bool block) {
-  Guard guard;
-  session().channel(comm);
-  MPI_Status status;
-  if (!probe(block, status,
-             [&](int *flag) { return MPI_Iprobe(source, tag, comm, flag, &status); }))
-    return false;
-  deliverStatus(place, status);
-  return true;
 }
 
 /// The messages that matching probes have taken.
 struct Matches : Extension {
   std::unordered_map<MPI_Message, Match> byHandle;
 };
-
-bool take(int source, int tag, MPI_Comm comm, MPI_Message *handle, MPI_Status *place, bool block) {
-  Guard guard;
-  Channel &channel = session().channel(comm);
-  MPI_Status status;
-  MPI_Message message;
-  auto poll = [&](int *flag) { return MPI_Improbe(source, tag, comm, flag, &message, &status); };
-  if (!probe(block, status, poll))
-    return false;
-  if (replaying()) {
-    Transfer way =
-        Transfer{nullptr, 0, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, comm}.routed(channel);
-    session().await([&] {
-      int found;
-      check(MPI_Improbe(way.peer, way.tag, way.comm, &found, &message, MPI_STATUS_IGNORE));
-      return found;
-    });
-  }
-  if (message != MPI_MESSAGE_NO_PROC) {
-    Match match = countMatch(channel, status);
-    request().extension<Matches>().byHandle[message] = match;
-  }
-  deliver(handle, message);
-  deliverStatus(place, status);
-  return true;
-}
 
 std::unique_ptr<Operation> receiveTaken(void *buffer, int count, MPI_Datatype type,
                                         MPI_Message *handle) {
@@ -269,7 +222,7 @@ int __ebb_MPI_Startall(int count, MPI_Request *requests) {
     if (found == persistentRequests().end())
       fail("MPI_Start was given a request that ebb did not see being made. Compile the file that "
            "calls MPI_Send_init or MPI_Recv_init with ebb.");
-    session().requests.handAs(found->second.start(found->second.buffer), handle);
+    session().requests.insert(found->second.start(found->second.buffer), handle, /*isProxy=*/false);
   }
   return MPI_SUCCESS;
 }
@@ -305,8 +258,7 @@ int __ebb_MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
 }
 
 int __ebb_MPI_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status) {
-  completeAny(count, requests, index, status, /*block=*/true);
-  return MPI_SUCCESS;
+  return __ebb_MPI_Testany(count, requests, index, nullptr, status);
 }
 
 int __ebb_MPI_Waitsome(int count, MPI_Request *requests, int *completed, int *indices,
@@ -325,7 +277,13 @@ int __ebb_MPI_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *s
 }
 
 int __ebb_MPI_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status) {
-  deliver<int>(flag, completeAny(count, requests, index, status, /*block=*/false));
+  Guard guard;
+  int ready = findReady(count, requests, 0, /*block=*/!flag);
+  MPI_Request none = MPI_REQUEST_NULL;
+  if (ready != NothingYet)
+    session().requests.wait(ready == MPI_UNDEFINED ? &none : requests + ready, status);
+  deliver(index, ready == NothingYet ? MPI_UNDEFINED : ready);
+  report(flag, ready != NothingYet);
   return MPI_SUCCESS;
 }
 
@@ -337,36 +295,56 @@ int __ebb_MPI_Testsome(int count, MPI_Request *requests, int *completed, int *in
 int __ebb_MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *place) {
   Guard guard;
   MPI_Status status;
-  bool done = probe(/*block=*/false, status, [&](int *found) {
-    *found = session().requests.state(request, &status) != Requests::Pending;
-    return MPI_SUCCESS;
-  });
-  if (done) {
+  auto poll = [&] { return session().requests.state(request, &status) != Requests::Pending; };
+  if (probe(flag, place, status, poll))
     session().requests.settle(request);
-    deliverStatus(place, status);
+  return MPI_SUCCESS;
+}
+
+int __ebb_MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *place) {
+  return __ebb_MPI_Iprobe(source, tag, comm, nullptr, place);
+}
+
+int __ebb_MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *place) {
+  Guard guard;
+  session().channel(comm);
+  MPI_Status status;
+  probe(flag, place, status, [&] {
+    int found;
+    check(MPI_Iprobe(source, tag, comm, &found, &status));
+    return found;
+  });
+  return MPI_SUCCESS;
+}
+
+int __ebb_MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *handle, MPI_Status *place) {
+  return __ebb_MPI_Improbe(source, tag, comm, nullptr, handle, place);
+}
+
+int __ebb_MPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *handle,
+                      MPI_Status *place) {
+  Guard guard;
+  Channel &channel = session().channel(comm);
+  MPI_Status status;
+  MPI_Message message;
+  auto take = [&](const Transfer &way, MPI_Status *seen) {
+    int found;
+    check(MPI_Improbe(way.peer, way.tag, way.comm, &found, &message, seen));
+    return found;
+  };
+  Transfer wanted = {nullptr, 0, MPI_BYTE, source, tag, comm};
+  if (!probe(flag, place, status, [&] { return take(wanted, &status); }))
+    return MPI_SUCCESS;
+  if (replaying()) {
+    wanted.peer = status.MPI_SOURCE;
+    wanted.tag = status.MPI_TAG;
+    session().await([&, way = wanted.routed(channel)] { return take(way, MPI_STATUS_IGNORE); });
   }
-  deliver<int>(flag, done);
-  return MPI_SUCCESS;
-}
-
-int __ebb_MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
-  peek(source, tag, comm, status, /*block=*/true);
-  return MPI_SUCCESS;
-}
-
-int __ebb_MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
-  deliver<int>(flag, peek(source, tag, comm, status, /*block=*/false));
-  return MPI_SUCCESS;
-}
-
-int __ebb_MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-  take(source, tag, comm, message, status, /*block=*/true);
-  return MPI_SUCCESS;
-}
-
-int __ebb_MPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
-                      MPI_Status *status) {
-  deliver<int>(flag, take(source, tag, comm, message, status, /*block=*/false));
+  if (message != MPI_MESSAGE_NO_PROC) {
+    Match match = countMatch(channel, status);
+    request().extension<Matches>().byHandle[message] = match;
+  }
+  deliver(handle, message);
   return MPI_SUCCESS;
 }
 

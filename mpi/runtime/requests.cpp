@@ -75,10 +75,6 @@ void Requests::hand(std::unique_ptr<Operation> operation, MPI_Request *proxy) {
   deliver(proxy, handle);
 }
 
-void Requests::handAs(std::unique_ptr<Operation> operation, MPI_Request persistent) {
-  insert(std::move(operation), persistent, /*isProxy=*/false);
-}
-
 void Requests::recycle(MPI_Request proxy) {
   if (!replaying())
     (context().concurrent && context().replayLog ? resting : idleProxies()).push_back(proxy);

@@ -76,8 +76,8 @@ class Requests {
 public:
   /// Gives the program a proxy for an operation.
   void hand(std::unique_ptr<Operation> operation, MPI_Request *proxy);
-  /// The same for a persistent request.
-  void handAs(std::unique_ptr<Operation> operation, MPI_Request persistent);
+  /// Enters an operation under a handle, such as that of a persistent request.
+  void insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isProxy);
 
   enum State { Inactive, Pending, Ready };
   State state(MPI_Request handle, MPI_Status *status = MPI_STATUS_IGNORE);
@@ -115,7 +115,6 @@ private:
 
   /// The entry of a pending operation, or null.
   Entry *find(MPI_Request handle);
-  void insert(std::unique_ptr<Operation> operation, MPI_Request handle, bool isProxy);
   void recycle(MPI_Request proxy);
   void complete(const Entry &entry, MPI_Request handle);
   void finishSends(uint64_t firstOrder);

@@ -203,10 +203,7 @@ void Scope::checkNothingIsLeftOver() {
     for (Direction direction : {Sent, Received})
       if (totals[direction])
         talkers[direction].emplace(shadow, peer);
-    int found = 0;
-    if (totals[Received] && !shadow->orphaned)
-      check(MPI_Iprobe(peer, tag, shadow->original, &found, MPI_STATUS_IGNORE));
-    if (found)
+    if (totals[Received] && !shadow->orphaned && findMessage(peer, tag, shadow->original))
       failToCrossRequest(shadow->describe(peer));
   }
   uint64_t leave = makeToken(Point::Return, 1);

@@ -238,20 +238,13 @@ MPI_Comm Shadow::reversed() {
 void Shadow::send(int peer, const Notice &notice, Outbox &outbox) const {
   Buffer buffer = Buffer::take(sizeof notice);
   *buffer.as<Notice>() = notice;
-  outbox.add(
-      ask<MPI_Request>(MPI_Isend, buffer.data, Notice::Words, MPI_UINT64_T, peer, noticeTag, comm),
-      buffer);
+  outbox.send(buffer, Notice::Words, MPI_UINT64_T, peer, noticeTag, comm);
 }
 
 void Shadow::fetchNotices() {
-  for (;;) {
-    int found;
-    auto status = ask<MPI_Status>(MPI_Iprobe, MPI_ANY_SOURCE, noticeTag, comm, &found);
-    if (!found)
-      return;
-    check(MPI_Recv(&inbox[status.MPI_SOURCE].emplace_back(), Notice::Words, MPI_UINT64_T,
-                   status.MPI_SOURCE, noticeTag, comm, MPI_STATUS_IGNORE));
-  }
+  while (std::optional<MPI_Status> status = findMessage(MPI_ANY_SOURCE, noticeTag, comm))
+    check(MPI_Recv(&inbox[status->MPI_SOURCE].emplace_back(), Notice::Words, MPI_UINT64_T,
+                   status->MPI_SOURCE, noticeTag, comm, MPI_STATUS_IGNORE));
 }
 
 const Notice *Shadow::peek(int peer) {

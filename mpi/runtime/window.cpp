@@ -107,9 +107,7 @@ void Window::send(int to, Target &target, Tag tag) {
   size_t size = target.visit.size() * sizeof(int64_t);
   Buffer copy = Buffer::take(size);
   std::memcpy(copy.data, target.visit.data(), size);
-  session().outbox.add(ask<MPI_Request>(MPI_Isend, copy.data, narrow(target.visit.size()),
-                                        MPI_INT64_T, to, tag, comm),
-                       copy);
+  session().outbox.send(copy, target.visit.size(), MPI_INT64_T, to, tag, comm);
   target.visit = Target().visit;
 }
 
@@ -121,11 +119,10 @@ void Window::finishTransfers(Target &target) {
 }
 
 std::optional<Window::Visit> Window::receive(int origin, Tag tag) const {
-  int found;
-  auto status = ask<MPI_Status>(MPI_Iprobe, origin, tag, comm, &found);
-  if (!found)
+  std::optional<MPI_Status> status = findMessage(origin, tag, comm);
+  if (!status)
     return std::nullopt;
-  Visit visit = {status.MPI_SOURCE, Words(ask<int>(MPI_Get_count, &status, MPI_INT64_T))};
+  Visit visit = {status->MPI_SOURCE, Words(ask<int>(MPI_Get_count, &*status, MPI_INT64_T))};
   check(MPI_Recv(visit.words.data(), narrow(visit.words.size()), MPI_INT64_T, visit.origin, tag,
                  comm, MPI_STATUS_IGNORE));
   return visit;
@@ -294,7 +291,7 @@ bool Window::admit(const Visit &visit) {
   carryOut(visit);
   readers += (take == Shared) - (release == Shared);
   writer = (writer || take == Exclusive) && release != Exclusive;
-  session().outbox.add(ask<MPI_Request>(MPI_Isend, nullptr, 0, MPI_BYTE, visit.origin, Done, comm));
+  session().outbox.send({}, 0, MPI_BYTE, visit.origin, Done, comm);
   return true;
 }
 
