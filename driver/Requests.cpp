@@ -100,13 +100,15 @@ class RequestHandler : public CallHandler {
     return std::nullopt;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+  std::optional<Summary> summary(const Function &Callee, const CallBase &Call,
+                                 bool) const override {
     using enum PointerEffect::Kind;
     StringRef Name = Callee.getName();
     if (is_contained(OtherFunctions, Name))
       return Summary();
     for (const RequestFunction &Each : RequestFunctions)
-      if (Each.Name == Name) {
+      // A JIT's host names only the objective. Such a request may be given anything.
+      if (Each.Name == Name && Call.arg_size() >= Each.Objective + 4) {
         int Objective = static_cast<int>(Each.Objective);
         bool NeedsRoom = Name != "ebb_jacobian" && !Name.contains("check");
         return Summary{{NeedsRoom ? Differentiates : DifferentiatesAll, Objective},

@@ -1,0 +1,183 @@
+/* Loops as production solvers have them, which each get a fast version in a way of their own. The
+ * gradient must agree with forward mode, which versions no loop, and with central differences. */
+#include "checks.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#ifdef _OPENMP
+#define SHARED_OUT _Pragma("omp parallel for")
+#else
+#define SHARED_OUT
+#endif
+
+enum { WIDTH = 48, CELLS = WIDTH * WIDTH, STEPS = 3 };
+static volatile int width_at_run_time = WIDTH;
+static double x[CELLS], u[CELLS], v[CELLS];
+
+static double sum_of_squares(const double *values) {
+  double sum = 0;
+  for (int i = 0; i < CELLS; ++i)
+    sum += values[i] * values[i];
+  return sum;
+}
+
+static bool is_close(double found, double wanted, double tolerance) {
+  if (fabs(found - wanted) <= tolerance * fabs(wanted))
+    return true;
+  printf("the gradient gives %.16g, not %.16g\n", found, wanted);
+  return false;
+}
+
+static void move_inputs(const double *direction, double distance) {
+  for (int i = 0; i < CELLS; ++i)
+    x[i] = 1 + 0.4 * sin(0.37 * i + 0.1) + distance * direction[i];
+}
+
+#define AGREES(objective)                                                                          \
+  CHECK(objective##_agrees) {                                                                      \
+    static double dx[CELLS], direction[CELLS];                                                     \
+    const double step = 1e-7;                                                                      \
+    for (int i = 0; i < CELLS; ++i)                                                                \
+      direction[i] = 1.5 + cos(1.7 * i);                                                           \
+    move_inputs(direction, step);                                                                  \
+    double above = objective(NULL);                                                                \
+    move_inputs(direction, -step);                                                                 \
+    double below = objective(NULL), found = 0, slope = 0;                                          \
+    move_inputs(direction, 0);                                                                     \
+    ebb_var input = ebb_wrt(x, dx, CELLS), along = ebb_wrt(x, direction, CELLS);                   \
+    ebb_gradient(objective, NULL, &input, 1);                                                      \
+    ebb_directional(objective, NULL, &along, 1, &slope);                                           \
+    for (int i = 0; i < CELLS; ++i)                                                                \
+      found += dx[i] * direction[i];                                                               \
+    return is_close(found, slope, 1e-12) && is_close(found, (above - below) / (2 * step), 1e-6);   \
+  }
+
+/* Reads and writes one array, in two colours. */
+static double red_black(void *context) {
+  int n = width_at_run_time;
+  memset(u, 0, sizeof u);
+  for (int sweep = 0; sweep < 2 * STEPS; ++sweep) {
+    SHARED_OUT
+    for (int j = 1; j < n - 1; ++j)
+      for (int i = 1 + (j + sweep) % 2; i < n - 1; i += 2) {
+        int c = j * n + i;
+        u[c] = 0.2 * (u[c - 1] + u[c + 1] + u[c - n] + u[c + n] + x[c]) - 0.01 * u[c] * u[c];
+      }
+  }
+  return sum_of_squares(u);
+}
+AGREES(red_black)
+
+/* The state decides where it is read, so threads meet at places that no inspector can foresee. */
+static double departure_points(void *context) {
+  int n = width_at_run_time;
+  memcpy(u, x, sizeof u);
+  memcpy(v, x, sizeof v);
+  for (int step = 0; step < STEPS; ++step) {
+    SHARED_OUT
+    for (int j = 3; j < n - 3; ++j)
+      for (int i = 3; i < n - 3; ++i) {
+        double from = i - 1.3 * u[j * n + i];
+        const double *near = u + (j - i % 3) * n + (int)from;
+        double share = from - (int)from;
+        v[j * n + i] = (1 - share) * near[0] + share * near[1];
+      }
+    memcpy(u, v, sizeof u);
+  }
+  return sum_of_squares(u);
+}
+AGREES(departure_points)
+
+/* Each iteration writes its own element, between two reads at places that the state decides. */
+static double reads_own_result(void *context) {
+  int n = width_at_run_time;
+  memcpy(u, x, sizeof u);
+  SHARED_OUT
+  for (int j = 0; j < n; ++j) {
+    double *row = u + j * n;
+    for (int i = 0; i < n; ++i)
+      row[i] = sqrt(row[i] * row[(int)(x[j * n + i] * 29) % n]);
+  }
+  return sum_of_squares(u);
+}
+AGREES(reads_own_result)
+
+/* The sign of the flow chooses the neighbours. */
+static double upwind(void *context) {
+  int n = width_at_run_time;
+  memcpy(u, x, sizeof u);
+  memset(v, 0, sizeof v);
+  for (int step = 0; step < STEPS; ++step) {
+    SHARED_OUT
+    for (int c = 2; c < n * n - 2; ++c) {
+      double flow = 0.5 * (u[c] + u[c - 1]) - 1;
+      int donor = flow > 0 ? c - 1 : c, behind = flow > 0 ? c - 2 : c + 1;
+      v[c] = flow * (1.5 * u[donor] - 0.5 * u[behind]);
+    }
+    SHARED_OUT
+    for (int c = 2; c < n * n - 3; ++c)
+      u[c] += 0.2 * (v[c] - v[c + 1]);
+  }
+  return sum_of_squares(u);
+}
+AGREES(upwind)
+
+/* One field of a struct is written, and the others are read at both neighbours. */
+static double fields(void *context) {
+  static struct {
+    double depth, flow, change;
+  } cells[CELLS];
+  int count = width_at_run_time * WIDTH;
+  for (int c = 0; c < count; ++c)
+    cells[c].depth = x[c], cells[c].flow = x[c] * x[c], cells[c].change = 0;
+  for (int step = 0; step < STEPS; ++step) {
+    SHARED_OUT
+    for (int c = 1; c < count - 1; ++c)
+      cells[c].change =
+          cells[c + 1].flow / cells[c - 1].depth - cells[c - 1].flow * cells[c + 1].depth;
+    SHARED_OUT
+    for (int c = 0; c < count; ++c) {
+      cells[c].depth += 0.01 * cells[c].change;
+      cells[c].flow *= cells[c].depth;
+    }
+  }
+  for (int c = 0; c < count; ++c)
+    u[c] = cells[c].flow;
+  return sum_of_squares(u);
+}
+AGREES(fields)
+
+/* The call is never made in the first pass, and changes what the loop reads in the second. */
+OPAQUE static void repair(int c) { u[c] = u[c] * u[c]; }
+static double seldom_call(void *context) {
+  static char broken[CELLS];
+  int count = width_at_run_time * WIDTH;
+  memcpy(u, x, sizeof u);
+  for (int pass = 0; pass < 2; ++pass) {
+    for (int c = 0; c < count; ++c)
+      broken[c] = (char)(pass == 1 && c % 500 == 7);
+    SHARED_OUT
+    for (int c = 0; c < count; ++c) {
+      double before = u[c];
+      if (broken[c])
+        repair(c);
+      v[c] = before * u[c];
+    }
+    memcpy(u, v, sizeof u);
+  }
+  return sum_of_squares(u);
+}
+AGREES(seldom_call)
+
+/* The derivative of a power is had from the power itself, unless the base is zero. */
+static double powers(void *context) {
+  static volatile double exponent_at_run_time = 2.5;
+  double exponent = exponent_at_run_time;
+  SHARED_OUT
+  for (int c = 0; c < CELLS; ++c)
+    u[c] = pow(x[c] * (c % 4), exponent) + x[c];
+  return sum_of_squares(u);
+}
+AGREES(powers)
