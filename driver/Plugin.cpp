@@ -23,10 +23,10 @@
 #include "driver/Handlers.h"
 #include "driver/Options.h"
 #include "driver/Requests.h"
-#include "dynamic/pass/SharedLibraries.h"
 #include "driver/backend/Backend.h"
 #include "driver/backend/Extraction.h"
 #include "driver/backend/Progress.h"
+#include "dynamic/pass/SharedLibraries.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -41,8 +41,8 @@ static void interpose(Module &M, StringRef Symbol, FunctionType *Signature) {
 bool guardFrees(Module &M) {
   auto Uses = [&](StringRef Name) { return M.getFunction(Name) != nullptr; };
   // The marked loop may be in a plugin.
-  if (!Uses("ebb_record") || (!Uses(checkpoint::RunLoop) &&
-                              !Uses("ebb_push_forward") && !Uses("__ebb_host")))
+  if (!Uses("ebb_record") ||
+      (!Uses(checkpoint::RunLoop) && !Uses("ebb_push_forward") && !Uses("__ebb_host")))
     return false;
 #define EBB_HEAP_FUNCTION(Symbol, Name, Frees, Result, Parameters)                                 \
   if (Frees)                                                                                       \

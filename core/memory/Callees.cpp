@@ -205,9 +205,9 @@ void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) 
   case Writes:
     return store(In, Derived(Pointer, 1), 1, AnyNumber);
   case Sends:
-    return load(In, Derived(Pointer, 1), 1, Sink);
+    return load(In, Derived(Pointer, !Effect.Bytes), std::max<int64_t>(Effect.Bytes, 1), Sink);
   case Receives:
-    return store(In, Derived(Pointer, 1), 1, Anything);
+    return store(In, Derived(Pointer, !Effect.Bytes), std::max<int64_t>(Effect.Bytes, 1), Anything);
   case Keeps:
     return escape(Pointer);
   case Owns:

@@ -98,7 +98,8 @@ public:
     for (Instruction *I : work()) {
       Operations += !I->mayReadOrWriteMemory();
       const AccessGroup *Group = ThePlan.Versions.groupOf(I);
-      if (!I->mayReadOrWriteMemory() || (Group && isConsecutive(I)) || (Group && Group->Written && isField(I)))
+      if (!I->mayReadOrWriteMemory() || (Group && isConsecutive(I)) ||
+          (Group && Group->Written && isField(I)))
         continue;
       if (!Group || !In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
         return false;

@@ -133,7 +133,8 @@ bool pays(const Planning &In, const Loop &L, const ReplayPlan &Replay) {
   };
   double Gain = 0;
   for (const Value *V : Replay.Repeated)
-    Gain += ((ThePlan.scopeOf(V) != &L && ThePlan.Taped.contains(const_cast<Value *>(V)) ? Bytes(V) : 0) -
+    Gain += ((ThePlan.scopeOf(V) != &L && ThePlan.Taped.contains(const_cast<Value *>(V)) ? Bytes(V)
+                                                                                         : 0) -
              costOfRepeating(*cast<Instruction>(V))) *
             frequencyOf(In, ThePlan.scopeOf(V));
   for (Value *V : Replay.Inputs)

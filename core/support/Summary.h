@@ -11,6 +11,7 @@
 #ifndef EBB_CORE_SUPPORT_SUMMARY_H
 #define EBB_CORE_SUPPORT_SUMMARY_H
 
+#include <cstdint>
 #include <vector>
 
 namespace ebb {
@@ -69,6 +70,8 @@ struct PointerEffect {
   Kind What;
   Pointers Of;
   Pointers Other = Pointers::Result;
+  /// How many bytes are sent or received. Zero stands for any part of the object.
+  int64_t Bytes = 0;
 };
 
 /// A pointer that is returned is unknown, unless an effect sets it.

@@ -1,7 +1,7 @@
 //===- Summaries.cpp - What libc and libstdc++ do with pointers -----------===//
 //
 // Only the functions that programs call on their arrays, or on the structs that hold those, are
-// worth a row. A format that is no constant is taken to convert no pointer.
+// worth a row.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,18 +11,20 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstrTypes.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
 namespace ebb {
 
-/// Whether a call of printf, scanf or their kin converts a pointer, or allocates a string.
-static bool convertsAddress(const CallBase &Call) {
-  return any_of(Call.args(), [](const Value *Argument) {
-    StringRef Text;
-    return Argument->getType()->isPointerTy() && getConstantStringInfo(Argument, Text) &&
-           (Text.contains("%p") || Text.contains("%m"));
-  });
+/// Whether a call of printf, scanf or their kin may convert a pointer, allocate a string, or store
+/// a count. The format is the last of the fixed arguments.
+static bool convertsAddress(const Function &Callee, const CallBase &Call) {
+  static const Regex Conversion("%[-+ #'*$.0-9hljzt]*[pmn]");
+  StringRef Format;
+  return Callee.arg_empty() ||
+         !getConstantStringInfo(Call.getArgOperand(Callee.arg_size() - 1), Format) ||
+         Conversion.match(Format);
 }
 
 static const Summary *findRow(StringRef Name) {
@@ -79,7 +81,7 @@ static const Summary *findRow(StringRef Name) {
 /// An address that is printed may be parsed again.
 std::optional<Summary> summarizeStandardFunction(const Function &Callee, const CallBase &Call) {
   const Summary *Row = findRow(Callee.getName());
-  if (!Row || (Callee.isVarArg() && convertsAddress(Call)))
+  if (!Row || (Callee.isVarArg() && convertsAddress(Callee, Call)))
     return std::nullopt;
   Summary Found = *Row;
   for (size_t Index = Callee.arg_size(); Index < Call.arg_size(); ++Index)

@@ -10,17 +10,24 @@
 
 #include "libraries/pass/NameTable.h"
 
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/InstrTypes.h"
 
 using namespace llvm;
 
 namespace ebb {
 
-/// Whether a call names a datatype that is too narrow for an address, or is a real.
-static bool namesNumbers(const CallBase &Call) {
-  return any_of(Call.args(), [](const Value *Argument) {
-    return is_contained({"ompi_mpi_double", "ompi_mpi_float", "ompi_mpi_int"}, Argument->getName());
-  });
+/// The size of a message whose count and datatype are arguments at this place, or zero.
+static int64_t bytesOfMessage(const CallBase &Call, unsigned Place) {
+  const auto *Count = dyn_cast<ConstantInt>(Call.getArgOperand(Place));
+  int64_t Size = StringSwitch<int64_t>(Call.getArgOperand(Place + 1)->getName())
+                     .Case("ompi_mpi_int", sizeof(int))
+                     .Case("ompi_mpi_long", sizeof(long))
+                     .Case("ompi_mpi_float", sizeof(float))
+                     .Case("ompi_mpi_double", sizeof(double))
+                     .Default(0);
+  return Count ? Count->getSExtValue() * Size : 0;
 }
 
 std::optional<Summary> summarizeMPIFunction(StringRef Name, const CallBase &Call) {
@@ -33,7 +40,8 @@ std::optional<Summary> summarizeMPIFunction(StringRef Name, const CallBase &Call
       {{{Keeps, 0}, {Changes, From(6)}}, "mpi_irecv"},
       {{{Sends, 0}, {Receives, 5}, {Changes, From(11)}}, "mpi_sendrecv"},
       {{{Sends, 0}, {Receives, 0}, {Changes, From(5)}}, "mpi_bcast"},
-      {{{Writes, 1}, {Copies, 1, 0}, {Changes, From(6)}}, "mpi_{reduce,allreduce,scan,exscan}"},
+      {{{Sends, 0}, {Sends, 1}, {Receives, 1}, {Changes, From(6)}},
+       "mpi_{reduce,allreduce,scan,exscan}"},
       {{{Sends, 0}, {Sends, 3}, {Receives, 3}, {Changes, From(7)}},
        "mpi_{gather,allgather}{,v} mpi_scatter mpi_alltoall"},
       {{{Sends, 0}, {Sends, 4}, {Receives, 4}, {Changes, From(9)}}, "mpi_scatterv mpi_alltoallv"},
@@ -43,17 +51,21 @@ std::optional<Summary> summarizeMPIFunction(StringRef Name, const CallBase &Call
                              "mpi_{barrier,abort,finalize,initialized,probe,iprobe}"},
       {{{Writes, 0}}, "__ebb_mpi_detach"},
   };
-  // These often get a field of the struct that holds the arrays.
-  static const NameTable<Summary>::Row NumberRows[] = {
-      {{{Writes, 0}}, "mpi_bcast"},
-      {{{Writes, 1}}, "mpi_{reduce,allreduce,scan,exscan}"},
-  };
+  // Where the count is. These often get a field of the struct that holds the arrays, which would
+  // escape if the message might reach their addresses.
+  static const NameTable<unsigned>::Row CountRows[] = {
+      {1, "mpi_bcast"}, {2, "mpi_{reduce,allreduce,scan,exscan}"}};
   // clang-format on
-  static const NameTable<Summary> Table{Rows}, OfNumbers{NumberRows};
-  const Summary *Found = namesNumbers(Call) ? OfNumbers.find(Name) : nullptr;
-  if (!Found)
-    Found = Table.find(Name);
-  return Found ? std::optional(*Found) : std::nullopt;
+  static const NameTable<Summary> Table{Rows};
+  static const NameTable<unsigned> Counts{CountRows};
+  const Summary *Row = Table.find(Name);
+  if (!Row)
+    return std::nullopt;
+  Summary Found = *Row;
+  if (const unsigned *Place = Counts.find(Name); Place && *Place + 1 < Call.arg_size())
+    for (PointerEffect &Effect : Found)
+      Effect.Bytes = bytesOfMessage(Call, *Place);
+  return Found;
 }
 
 } // namespace ebb

@@ -50,7 +50,7 @@ set(library ${CMAKE_CURRENT_BINARY_DIR}/library.so)
 ebb_add_program(library.so SOURCES library.c FLAGS -fPIC LIBS -shared)
 find_program(EBB_PYTHON python3 HINTS /usr/bin REQUIRED)
 ebb_add_command_test(python NEEDS ${library}
-  COMMAND ${EBB_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/host.py ${library})
+  COMMAND ${EBB_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/python_host.py ${library})
 
 set(large ${CMAKE_CURRENT_BINARY_DIR}/large-machine)
 ebb_add_program(large-machine SOURCES large_machine.c FLAGS -pthread)

@@ -76,6 +76,12 @@ ALIAS(address_in_reduction) {
   return copy;
 }
 
+ALIAS(address_as_two_ints) {
+  double *copy;
+  MPI_Allreduce(&table, &copy, 2, MPI_INT, MPI_MAX, SELF);
+  return copy;
+}
+
 ROUTE(parallel_loop) {
 #pragma omp parallel for schedule(dynamic, 4)
   COPY(table, values);

@@ -151,6 +151,22 @@ ALIAS(printed_as_pointer) {
   return copy;
 }
 
+ALIAS(printed_with_width) {
+  char text[32];
+  void *copy;
+  snprintf(text, sizeof text, "%20p", (void *)table);
+  sscanf(text, "%30p", &copy);
+  return copy;
+}
+
+ALIAS(printed_by_variable_format) {
+  char text[32], format[] = {'%', 'p', 0};
+  void *copy;
+  snprintf(text, sizeof text, format, (void *)table);
+  sscanf(text, format, &copy);
+  return copy;
+}
+
 ALIAS(printed_as_integer) {
   char text[32];
   uintptr_t handle = (uintptr_t)table;
@@ -249,9 +265,9 @@ ROUTE(blas_result) {
 #define SETTER(name)                                                                               \
   OPAQUE static void name(double *table, double *values, char unused) { COPY(table, values); }
 SETTER(set0)
-SETTER(set1) SETTER(set2) SETTER(set3)
-    SETTER(set4) static void (*setters[])(double *, double *, char) = {set0, set1, set2, set3,
-                                                                       set4};
+SETTER(set1)
+SETTER(set2) SETTER(set3) SETTER(set4) static void (*setters[])(double *, double *, char) = {
+    set0, set1, set2, set3, set4};
 ROUTE(indirect_call) { setters[(size_t)values % 5](table, values, 0); }
 
 ROUTE(checkpointed_steps) {

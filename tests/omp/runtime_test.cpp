@@ -75,12 +75,10 @@ void task(std::vector<Dependence> items, Work work) {
 class Mirrored : public testing::TestWithParam<int> {
 protected:
   static void SetUpTestSuite() {
-    static const ebb::abi::Entry entries[] = {{reinterpret_cast<void *>(regionBody), tapeRegion,
-                                               __ebb_reverse_actions, nullptr},
-                                              {reinterpret_cast<void *>(taskRoutine), tapeTask,
-                                               __ebb_reverse_actions, nullptr},
-                                              {reinterpret_cast<void *>(combiner), tapeCombiner,
-                                               __ebb_reverse_actions, nullptr}};
+    static const ebb::abi::Entry entries[] = {
+        {reinterpret_cast<void *>(regionBody), tapeRegion, __ebb_reverse_actions, nullptr},
+        {reinterpret_cast<void *>(taskRoutine), tapeTask, __ebb_reverse_actions, nullptr},
+        {reinterpret_cast<void *>(combiner), tapeCombiner, __ebb_reverse_actions, nullptr}};
     static const ebb::abi::Program program = {
         entries, std::size(entries), 0, {ebb::abi::Purpose::Gradient, 0, 1}};
     __ebb_register(&program);
