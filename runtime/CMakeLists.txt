@@ -11,7 +11,7 @@ ebb_add_runtime_library(ebb
   support/stacks.cpp
 
   # The tape, and the sweep and the request that a thread works for.
-  tape/access_ranges.cpp
+  tape/copies.cpp
   tape/float_environment.cpp
   tape/inspector_cache.cpp
   tape/request.cpp

@@ -2,6 +2,7 @@
 
 #include "core/analysis/Footprint.h"
 
+#include "core/analysis/Strides.h"
 #include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
 #include "core/rules/Math.h"
@@ -103,6 +104,8 @@ public:
                                 !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I))))
         return std::nullopt;
     findHosts();
+    for (Footprint::Group &Group : Result.Groups)
+      Group.ReadsFirst = Group.Written && readsFirst(Group);
     Result.Indices.Base = ConstantPointerNull::get(PointerType::getUnqual(SE.getContext()));
     for (auto [I, Index] : Assumed.Indices) {
       bool Exact = false;
@@ -405,6 +408,40 @@ private:
             Group.Interleaved == Guess.Interleaved &&
             !driftApart(Group.Measurements.front(), Guess.Measurements.front()))
           Guess.Host = Index;
+  }
+
+  /// Whether each outer loop moves an address on by a row, as far as can be told before the run.
+  bool seemsToAscend(const SCEV *Address, const Loop &Inner) const {
+    for (const Loop *L = &Inner; TheLoop.contains(L); L = L->getParentLoop()) {
+      const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address);
+      if (!Steps || Steps->getLoop() != L)
+        return false;
+      if (L != &Inner && Steps->getOperand(1)->isNonConstantNegative())
+        return false;
+      Address = Steps->getStart();
+    }
+    return true;
+  }
+
+  /// Whether each iteration first reads and then writes an element of its own.
+  bool readsFirst(const Footprint::Group &Group) const {
+    Instruction *First = Group.Accesses.front();
+    const Loop &Inner = *C.Loops.getLoopFor(First->getParent());
+    const Measurement &Whole = Group.Measurements.front();
+    auto Reads = make_filter_range(Group.Accesses, IsaPred<LoadInst>);
+    auto IsInTurn = [&](Instruction *Access) {
+      return addressOf(Access, SE) == addressOf(First, SE) &&
+             getLoadStoreType(Access) == getLoadStoreType(First) &&
+             (isa<LoadInst>(Access) || all_of(Reads, [&](Instruction *Load) {
+                return C.Dominators.dominates(Load, Access);
+              }));
+    };
+    return Group.HasRows && !Reads.empty() && all_of(Group.Accesses, IsInTurn) &&
+           std::cmp_greater_equal(
+               std::abs(strideOf(First, Inner, SE)),
+               SE.getDataLayout().getTypeStoreSize(getLoadStoreType(First)).getFixedValue()) &&
+           seemsToAscend(addressOf(First, SE), Inner) && !TheLoop.contains(Whole.Where) &&
+           !(Whole.Gap && SE.isKnownNegative(Whole.Gap));
   }
 
   bool addToGroup(const Access &A) {

@@ -57,16 +57,21 @@ struct Footprint {
     bool Exact;
     /// It is of fields that lie between those of the written group with the same base.
     bool Interleaved = false;
-    /// Its loads are under branches on reals, or have indices that those choose. It is then copied
-    /// as part of an exact group of the same array, if there is one.
+    /// Its loads are under branches on reals, or have indices that those choose. It is then part of
+    /// an exact group of the same array, if there is one.
     bool Guessed = false;
     std::optional<size_t> Host = {};
+    /// It is written, but each load finds what was there before the loop, if the rows ascend.
+    bool ReadsFirst = false;
     llvm::SmallVector<llvm::Instruction *> Accesses = {};
     /// Empty for constant memory whose range nothing needs. No store can overlap that.
     llvm::SmallVector<Measurement> Measurements = {};
     /// One measurement spans whole rows of one loop, so the inspector can tell if they are
     /// disjoint.
     bool HasRows = true;
+
+    /// Whether a copy of the range that is made before the loop can serve the group's loads.
+    bool mayBeCopied() const { return Exact || ReadsFirst || (Guessed && !Host); }
   };
 
   /// Written groups come first. All stores are in one, but a load may be in none.

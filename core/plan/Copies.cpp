@@ -60,7 +60,7 @@ double costOfTaping(const Planning &In, Value *V) {
   double Bytes = bytesOf(In, *V);
   if (const AccessGroup *Group = ThePlan.Versions.groupCopiedBy(V)) {
     Bytes = 0;
-    for (Instruction *Load : Group->Accesses)
+    for (Instruction *Load : make_filter_range(Group->Accesses, IsaPred<LoadInst>))
       Bytes = std::max(Bytes, growthBy(In, *Load, ThePlan.Loops.getLoopFor(Group->Header)));
     Bytes = Discount * Bytes + Overhead;
   } else if (const Instruction *Load = ThePlan.loadCopiedBy(V)) {
@@ -134,7 +134,7 @@ void planGathers(const Planning &In) {
     const Loop *Nest = In.ThePlan.Loops.getLoopFor(Group.Header);
     auto Inner = make_filter_range(
         Group.Accesses, [&](const Instruction *Load) { return In.ThePlan.scopeOf(Load) != Nest; });
-    if (Group.Copy && all_of(Inner, [&](Instruction *Load) {
+    if (Group.Copy && !Group.Written && all_of(Inner, [&](Instruction *Load) {
           return !readsConstantMemory(*Load) && findColumn(In, *Load, *Nest);
         }))
       for (Instruction *Load : Inner)

@@ -49,11 +49,10 @@ Value *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
   return B.CreateICmpSLE(Reached.End, B.CreateAdd(Reached.Begin, Allowed));
 }
 
-/// Moves the loads of the groups that lean on one into it. Returns whether what they add to its
-/// range can be read, since the loop may never get there.
-Value *adoptGuesses(IRBuilderBase &B, size_t Host, const Footprint &Accessed,
-                    ArrayRef<AccessGroup *> Groups, MutableArrayRef<AccessRange> Ranges) {
-  AccessRange Known = Ranges[Host], &All = Ranges[Host];
+/// Moves the loads of the groups that lean on one into it, and widens its range by theirs.
+void adoptGuesses(IRBuilderBase &B, size_t Host, const Footprint &Accessed,
+                  ArrayRef<AccessGroup *> Groups, MutableArrayRef<AccessRange> Ranges) {
+  AccessRange &All = Ranges[Host];
   for (auto [Found, Guess, Reached] : zip(Accessed.Groups, Groups, Ranges))
     if (Found.Host == Host) {
       append_range(Groups[Host]->Accesses, std::exchange(Guess->Accesses, {}));
@@ -61,12 +60,21 @@ Value *adoptGuesses(IRBuilderBase &B, size_t Host, const Footprint &Accessed,
       All.End = B.CreateBinaryIntrinsic(Intrinsic::smax, All.End, Reached.End);
       All.Traffic = B.CreateAdd(All.Traffic, Reached.Traffic);
     }
-  if (All.Begin == Known.Begin)
-    return B.getTrue();
-  CallInst *Trial =
-      emitRuntimeCall(B, RuntimeFunction::can_widen_, {Known.Begin, Known.End, All.Begin, All.End});
+}
+
+/// Whether a group's range can be handled as a whole. The loop may never get to what lies outside
+/// its own exact range, so that is tried first.
+Value *emitWholeness(IRBuilderBase &B, const Footprint::Group &Group, const AccessRange &Own,
+                     const AccessRange &All) {
+  Value *Dense = emitDensity(B, All, Group.Exact);
+  if (!Group.mayBeCopied() || (Group.Exact && All.Begin == Own.Begin))
+    return Dense;
+  CallInst *Trial = emitRuntimeCall(B, RuntimeFunction::can_widen_,
+                                    {Own.Begin, Group.Exact ? Own.End : Own.Begin, All.Begin,
+                                     B.CreateSelect(Dense, All.End, All.Begin)});
   markRemovable(*Trial);
-  return B.CreateIsNotNull(Trial);
+  Dense = B.CreateAnd(B.CreateIsNotNull(Trial), Dense);
+  return Group.ReadsFirst ? B.CreateAnd(All.RowsAscend, Dense) : Dense;
 }
 
 } // namespace
@@ -105,7 +113,8 @@ Value *emitRangeTest(IRBuilderBase &B, const Footprint &Accessed, ArrayRef<Acces
   for (auto [Index, Found, Group] : enumerate(Accessed.Groups, Groups)) {
     if (Found.Measurements.empty() || Found.Host)
       continue;
-    Value *Readable = adoptGuesses(B, Index, Accessed, Groups, Ranges);
+    AccessRange Own = Ranges[Index];
+    adoptGuesses(B, Index, Accessed, Groups, Ranges);
     Group->Begin = Ranges[Index].Begin;
     Group->End = Ranges[Index].End;
     if (!Found.Interleaved)
@@ -117,8 +126,7 @@ Value *emitRangeTest(IRBuilderBase &B, const Footprint &Accessed, ArrayRef<Acces
       continue;
     if (Group->Written)
       RowsAreApart = B.CreateAnd(Ranges[Index].RowsAscend, RowsAreApart);
-    Group->IsDense =
-        cast<Instruction>(B.CreateAnd(emitDensity(B, Ranges[Index], Found.Exact), Readable));
+    Group->IsDense = cast<Instruction>(emitWholeness(B, Found, Own, Ranges[Index]));
     Passes = B.CreateAnd(Group->IsDense, Passes);
   }
   for (AccessGroup *Group : Groups)

@@ -164,7 +164,7 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
   Test.CreateCondBr(Passes, Versioned, Fallback,
                     MDBuilder(F.getContext()).createLikelyBranchWeights());
   for (auto [Group, Found] : zip(Groups, Accessed.Groups))
-    if (Reverses && Found.Exact)
+    if (Reverses && Found.mayBeCopied())
       Group->Copy = emitCopy(Before, Group->Begin, Group->End);
   if (Reverses)
     if (auto Cache = InspectorCache::bypass(TheLoop, Accessed, Variables, *Test.GetInsertBlock())) {

@@ -1,32 +1,14 @@
-// Tries addresses that the program itself has not used, for core/shortcuts/Guards.h and for the
-// tests of versioned loops. The kernel does the trying, since it answers a bad address with an
-// error and not with a signal. A long way may be taken millions of times, so a request remembers
-// the pages that have passed.
+// The tests of addresses that come before a long way (core/shortcuts/Guards.h) and before a
+// versioned loop. Those may run millions of times, so a request remembers the pages that have
+// passed.
 #include "runtime/tape/sweep.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 namespace ebb::runtime {
 namespace {
 
 constexpr uintptr_t PageBytes = 4096;
-
-/// Both calls wake nobody. The first reads a word, and the second atomically adds zero to one.
-bool kernelCanReach(uintptr_t address, bool writes) {
-  const int before = errno;
-  uint32_t idle = 0;
-  const long result = writes
-                          ? syscall(SYS_futex, &idle, FUTEX_WAKE_OP_PRIVATE, 0, 0, address,
-                                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0))
-                          : syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &idle, 0);
-  const bool reached = result >= 0 || errno == EAGAIN;
-  errno = before;
-  return reached;
-}
 
 class PassedPages : public Extension {
 public:
@@ -63,10 +45,17 @@ int __ebb_accessible(const void *one, const void *other, size_t bytes, int write
 
 int __ebb_can_widen(intptr_t knownBegin, intptr_t knownEnd, intptr_t begin, intptr_t end) {
   auto canRead = [](intptr_t from, intptr_t to) {
-    constexpr intptr_t LongestRim = 1 << 20;
     const auto *first = reinterpret_cast<const void *>(from);
-    return from >= to || (to - from <= LongestRim && __ebb_accessible(first, first, to - from, 0));
+    return from >= to || __ebb_accessible(first, first, to - from, 0);
   };
   return knownBegin < knownEnd ? canRead(begin, knownBegin) && canRead(knownEnd, end)
                                : canRead(begin, end);
+}
+
+int __ebb_disjoint(const ebb::abi::AccessRange *ranges, size_t written, size_t count) {
+  for (size_t i = 0; i < written; ++i)
+    for (size_t j = i + 1; j < count; ++j)
+      if (ranges[i].begin < ranges[j].end && ranges[j].begin < ranges[i].end)
+        return false;
+  return true;
 }

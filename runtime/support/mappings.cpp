@@ -7,8 +7,25 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace ebb::runtime {
+
+/// Both calls wake nobody. The first reads a word, and the second atomically adds zero to one.
+bool kernelCanReach(intptr_t address, bool writes) {
+  address &= -Page;
+  const int before = errno;
+  uint32_t idle = 0;
+  const long result = writes
+                          ? syscall(SYS_futex, &idle, FUTEX_WAKE_OP_PRIVATE, 0, 0, address,
+                                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0))
+                          : syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &idle, 0);
+  const bool reached = result >= 0 || errno == EAGAIN;
+  errno = before;
+  return reached;
+}
 
 std::vector<Range> readMappings() {
   std::FILE *file = std::fopen("/proc/self/maps", "re");

@@ -35,6 +35,9 @@ inline Range pagesWithin(Range range, intptr_t page) {
   return {(range.begin + page - 1) & -page, range.end & -page};
 }
 
+/// Has the kernel try an address, since it answers a bad one with an error and not with a signal.
+bool kernelCanReach(intptr_t address, bool writes);
+
 /// All that is mapped with some access just now, in ascending order.
 std::vector<Range> readMappings();
 

@@ -175,8 +175,7 @@ TEST_F(InRequest, KeepCopiesARangeOnlyWhenItHasChanged) {
 }
 
 TEST_F(InRequest, ACopyGrowsByAHalo) {
-  // Aligned, so that the two ranges are looked up in one set.
-  alignas(8192) static double field[1000];
+  static double field[1000];
   std::ranges::fill(field, 1);
   auto keep = [&](int halo) {
     intptr_t distance = __ebb_keep(addressOf(field + 4 - halo), addressOf(field + 996 + halo), 0);

@@ -1,0 +1,218 @@
+// The copies of memory that the reverse sweep reads in place of taped values.
+//
+// Whether a mesh or a coefficient stays constant is not always provable, but it is cheap to see: a
+// range that has changed mostly differs within a few bytes. So a thread remembers its latest copy
+// of each address, and uses it again if it still holds the same.
+//
+// Loops read one array by rows, through a window that slides, or with different halos. A copy
+// therefore has *room* to grow. Each place in the program learns how far its last copy was asked to
+// grow, and gives that much room to its next. So room is never wasted twice in a row.
+#include "runtime/support/mappings.h"
+#include "runtime/support/per_thread.h"
+#include "runtime/support/wrapping.h"
+#include "runtime/tape/sweep.h"
+
+#include <algorithm>
+#include <cstring>
+#include <emmintrin.h>
+#include <map>
+#include <unordered_map>
+
+namespace ebb::runtime {
+namespace {
+
+constinit thread_local size_t justKept;
+
+char *at(intptr_t address) { return reinterpret_cast<char *>(address); }
+
+Range spanOf(Range x, Range y) { return {std::min(x.begin, y.begin), std::max(x.end, y.end)}; }
+
+/// Its size is negative by the gap between ranges that do not overlap.
+Range commonPartOf(Range x, Range y) {
+  return {std::max(x.begin, y.begin), std::min(x.end, y.end)};
+}
+
+/// Whether the thread has copied more to this tape than the caches will hold until it is read.
+bool outgrowsCaches(size_t bytes) {
+  constexpr size_t Cached = size_t{8} << 20;
+  static constinit thread_local std::pair<uint64_t, size_t> copied;
+  uint64_t tape = context().tape->identity();
+  copied = {tape, bytes + (copied.first == tape ? copied.second : 0)};
+  return copied.second > Cached;
+}
+
+/// Copies past the caches, which spares reading the target and keeps the program's data in them.
+void stream(char *to, const char *from, size_t bytes) {
+  constexpr size_t Line = 64;
+  size_t done = -reinterpret_cast<uintptr_t>(to) % Line;
+  std::memcpy(to, from, done);
+  for (size_t end = done + (bytes - done) / Line * Line; done != end; done += sizeof(__m128i))
+    _mm_stream_si128(reinterpret_cast<__m128i *>(to + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i *>(from + done)));
+  _mm_sfence();
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
+void fill(Range range, intptr_t distance) {
+  constexpr intptr_t ShortestStream = 8192;
+  if (range.size() <= 0)
+    return;
+  justKept += range.size();
+  // One core of a Xeon streams more slowly than it copies.
+  if (!__builtin_cpu_is("intel") && outgrowsCaches(range.size()) && range.size() >= ShortestStream)
+    stream(at(range.begin + distance), startOf(range), range.size());
+  else
+    std::memcpy(at(range.begin + distance), startOf(range), range.size());
+}
+
+/// Returns the distance to a place on the tape, which is aligned alike as far as vectors can tell.
+intptr_t reserve(Range room) {
+  size_t alignment = room.size() >= 256 ? 64 : abi::TapeAlignment;
+  intptr_t distance =
+      reinterpret_cast<intptr_t>(allocateOnTape(room.size() + alignment - 1)) - room.begin;
+  return distance + (-distance & (alignment - 1));
+}
+
+class Copies {
+public:
+  intptr_t keep(Range range, const void *place) {
+    constexpr size_t MostCopies = 1 << 14;
+    if (uint64_t now = context().tape->identity();
+        std::exchange(tape, now) != now || byEnd.size() > MostCopies)
+      byEnd.clear();
+    const Copy *outgrown = nullptr;
+    for (Entry entry : findNeighbours(range)) {
+      if (entry == byEnd.end() || !entry->second.isContinuedBy(range))
+        continue;
+      Copy &copy = entry->second;
+      *copy.reach = spanOf(*copy.reach, range.shifted(-copy.origin));
+      if (copy.growTo(range))
+        return file(entry, spanOf({copy.begin, entry->first}, range));
+      outgrown = &copy;
+    }
+    Copy copy = {range.begin, range, range};
+    Range own = range.shifted(-range.begin);
+    copy.reach = outgrown ? outgrown->reach : &reaches.try_emplace(place, own).first->second;
+    copy.origin = outgrown ? outgrown->origin : range.begin;
+    if (!outgrown)
+      copy.room = spanOf(range, std::exchange(*copy.reach, own).shifted(range.begin));
+    intptr_t margin = copy.room.size() / 64;
+    copy.room = {copy.room.begin - margin, copy.room.end + margin};
+    fill(range, copy.distance = reserve(copy.room));
+    return file(copy, range);
+  }
+
+private:
+  /// Between two rows lie their halos.
+  static constexpr intptr_t WidestGap = 256, LongestRow = 64 << 10;
+
+  struct Copy {
+    /// Where the addresses begin of which this is the latest copy.
+    intptr_t begin;
+    /// What is held is never written again, since some loop's reverse will read it.
+    Range held, room;
+    intptr_t distance = 0;
+    /// All that has been asked of this copy and of those that it outgrew, relative to `origin`.
+    Range *reach = nullptr;
+    intptr_t origin = 0;
+
+    bool isContinuedBy(Range range) const {
+      Range common = commonPartOf(range, held);
+      if (common.size() <= 0)
+        return range.size() <= LongestRow;
+      return std::memcmp(startOf(common), at(common.begin + distance), common.size()) == 0;
+    }
+
+    bool growTo(Range range) {
+      Range common = commonPartOf(range, held), gap = {common.end, common.begin};
+      // A gap may reach into a page that has gone since.
+      auto canRead = [&](intptr_t address) {
+        return (address >= (range.begin & -Page) && (address & -Page) < range.end) ||
+               kernelCanReach(address, /*writes=*/false);
+      };
+      if (!room.contains(range) ||
+          (gap.size() > 0 && !(canRead(gap.begin) && canRead(gap.end - 1))))
+        return false;
+      fill({range.begin, held.begin}, distance);
+      fill({held.end, range.end}, distance);
+      held = spanOf(held, range);
+      return true;
+    }
+  };
+  using Entry = std::map<intptr_t, Copy>::iterator;
+
+  /// The two copies that have most in common with a range, or lie nearest to it.
+  std::array<Entry, 2> findNeighbours(Range range) {
+    std::array<Entry, 2> found = {byEnd.end(), byEnd.end()};
+    auto common = [&](Entry entry) {
+      return entry == byEnd.end() ? INTPTR_MIN
+                                  : commonPartOf(range, {entry->second.begin, entry->first}).size();
+    };
+    for (auto next = byEnd.lower_bound(range.begin - WidestGap);
+         next != byEnd.end() && next->second.begin <= range.end + WidestGap; ++next)
+      if (common(next) > common(found[0]))
+        found = {next, found[0]};
+      else if (common(next) > common(found[1]))
+        found[1] = next;
+    return found;
+  }
+
+  intptr_t file(Entry entry, Range range) {
+    if (range == Range{entry->second.begin, entry->first})
+      return entry->second.distance;
+    return file(byEnd.extract(entry).mapped(), range);
+  }
+
+  /// Makes a copy the latest for a range. Each earlier one keeps the larger side that is left of
+  /// it.
+  intptr_t file(Copy copy, Range range) {
+    for (auto next = byEnd.upper_bound(range.begin);
+         next != byEnd.end() && next->second.begin < range.end;) {
+      intptr_t below = range.begin - next->second.begin, above = next->first - range.end;
+      if (above > 0 && above >= below) {
+        next->second.begin = range.end;
+        break;
+      }
+      auto earlier = byEnd.extract(next++);
+      earlier.key() = range.begin;
+      if (below > 0)
+        byEnd.insert(std::move(earlier));
+    }
+    copy.begin = range.begin;
+    return byEnd.emplace(range.end, copy).first->second.distance;
+  }
+
+  uint64_t tape = 0;
+  /// No two overlap.
+  std::map<intptr_t, Copy> byEnd;
+  std::unordered_map<const void *, Range> reaches;
+};
+
+} // namespace
+} // namespace ebb::runtime
+
+intptr_t __ebb_keep(intptr_t begin, intptr_t end, intptr_t recalled) {
+  using namespace ebb::runtime;
+  // Fewer bytes are copied faster than they are looked up.
+  constexpr intptr_t FewestShared = 128;
+  justKept = 0;
+  if (begin >= end || recalled)
+    return recalled;
+  // A range of tangents comes as the sum of a range and an offset, which has yet to wrap.
+  Range range = Range{begin, end}.shifted(begin < 0 ? AddressSpan : 0);
+  if (range.size() >= FewestShared)
+    return perThread<Copies>().keep(range, __builtin_return_address(0));
+  intptr_t distance = reserve(range);
+  fill(range, distance);
+  return distance;
+}
+
+void *__ebb_gather(const char *first, intptr_t stride, size_t count, size_t size) {
+  using namespace ebb::runtime;
+  auto *copy = static_cast<char *>(allocateOnTape(justKept = count * size));
+  for (char *to = copy; to != copy + justKept; to += size, first += stride)
+    std::memcpy(to, first, size);
+  return copy;
+}
+
+size_t __ebb_bytes_just_kept() { return ebb::runtime::justKept; }
