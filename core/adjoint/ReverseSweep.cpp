@@ -99,6 +99,7 @@ private:
       Each.OfValues.endBlock();
     }
     Values.leaveBlock(Block);
+    Value *Selector = Values.get(Way.Selector);
     if (MDNode *Group = AccessGroups.lookup(L))
       for (Instruction &I : *Reversed[&Block])
         if (I.mayReadOrWriteMemory())
@@ -111,7 +112,7 @@ private:
     SmallVector<BasicBlock *> Edges;
     for (size_t I = 0; I != Way.Back.size(); ++I)
       Edges.push_back(createBlock());
-    emitBranch(Values.get(Way.Selector), Edges);
+    emitBranch(Selector, Edges);
     for (auto [Edge, From, Next] : zip_equal(Edges, Way.Back, Way.Resumed)) {
       startEdge(Edge, L, *From, Phis);
       endEdge(*Next, Block);

@@ -12,9 +12,9 @@ using namespace llvm;
 
 namespace ebb {
 
-static constexpr const char *Topics[] = {"clones",    "long-ways",       "memory",
-                                         "footprint", "versioning",      "infinities",
-                                         "activity",  "preaccumulation", "plan"};
+static constexpr const char *Topics[] = {"clones",          "long-ways", "memory",     "footprint",
+                                         "versioning",      "vectorize", "infinities", "activity",
+                                         "preaccumulation", "plan"};
 static constexpr StringLiteral Counters[] = {"long-ways", "memory", "versioning", "preaccumulation",
                                              "replays"};
 

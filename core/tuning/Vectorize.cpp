@@ -11,6 +11,7 @@
 #include "core/tuning/Vectorize.h"
 
 #include "core/analysis/Strides.h"
+#include "core/support/Debugging.h"
 #include "core/support/Optimizer.h"
 #include "core/versioning/LoopVersioning.h"
 
@@ -22,7 +23,15 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "vectorize"
+
 namespace ebb {
+
+static bool reject(StringRef Why, const Instruction &I) {
+  LLVM_DEBUG(dbgs() << "vectorize: in " << I.getFunction()->getName() << ", " << Why << ':' << I
+                    << '\n');
+  return false;
+}
 
 static bool isConsecutive(Instruction &Access, const Loop &L, ScalarEvolution &SE) {
   int64_t Bytes = Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
@@ -53,12 +62,13 @@ static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases, ScalarEvolution
       Next = Next->getNextNode();
     if (!Next || getLoadStorePointerOperand(Next) != getLoadStorePointerOperand(Load) ||
         !isConsecutive(*Next, L, SE))
-      return false;
+      return reject("the update of this is not whole", *Load);
     Whole.insert(Next);
   }
   return all_of(Stores, [&](Instruction *Store) {
     return Whole.contains(Store) || isOfWrittenGroup(*Store) ||
-           isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(Store)));
+           isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(Store))) ||
+           reject("this ends no update", *Store);
   });
 }
 
