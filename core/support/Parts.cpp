@@ -51,6 +51,8 @@ public:
     for (AllocaInst *Object : Objects)
       if (isVariable(*Object) && any_of(Object->users(), [&](User *U) { return partOf(U); }))
         moveToArea(*Object);
+      else if (const Part *Home = findSoleUser(*Object))
+        Owned[Home].push_back(Object);
     fetchOperands();
     Area->setAllocatedType(ArrayType::get(Entry.getInt8Ty(), Bytes));
 
@@ -60,7 +62,7 @@ public:
                                              nullptr, nullptr, /*AllowVarArgs=*/false,
                                              /*AllowAlloca=*/false, nullptr, "part")
                                    .extractCodeRegion(Facts))
-        finish(*Outlined, Proxies.lookup({Area, &Each}));
+        finish(*Outlined, Each);
     for (FreezeInst *Proxy : make_second_range(Proxies)) {
       Proxy->replaceAllUsesWith(Proxy->getOperand(0));
       Proxy->eraseFromParent();
@@ -95,6 +97,22 @@ private:
     erase_if(Outside, [&](User *U) { return partOf(U) == Home; });
     auto *Store = Outside.size() == 1 ? dyn_cast<StoreInst>(Outside.front()) : nullptr;
     return Store && isa<Constant>(Store->getValueOperand()) ? Store : nullptr;
+  }
+
+  /// The part that has an array all to itself, for one run.
+  const Part *findSoleUser(AllocaInst &Object) const {
+    const Part *Home = Object.use_empty() ? nullptr : partOf(Object.user_back());
+    SmallVector<Value *> Addresses = {&Object};
+    while (Home && !Addresses.empty())
+      for (Use &U : Addresses.pop_back_val()->uses()) {
+        User *By = U.getUser();
+        bool IsAccess = isa<LoadInst>(By) || (isa<StoreInst>(By) && U.getOperandNo() == 1);
+        if (partOf(By) != Home || !(IsAccess || isa<GetElementPtrInst>(By)))
+          return nullptr;
+        if (!IsAccess)
+          Addresses.push_back(By);
+      }
+    return Repeated.contains(Home) || !Object.isStaticAlloca() ? nullptr : Home;
   }
 
   void moveToArea(AllocaInst &Variable) {
@@ -139,7 +157,9 @@ private:
         Operand.set(fetch(withoutProxy(Operand), Before, Depth + 1));
       return Fetched[{I, Before.getParent()}] = B.Insert(Again);
     }
-    return Fetched[{I, Before.getParent()}] = B.CreateLoad(I->getType(), slot(spill(*I), Before));
+    LoadInst *Reload = B.CreateLoad(I->getType(), slot(spill(*I), Before));
+    Reloads.insert(Reload);
+    return Fetched[{I, Before.getParent()}] = Reload;
   }
 
   uint64_t spill(Instruction &I) {
@@ -164,20 +184,36 @@ private:
     return Proxy && Proxy->getParent()->isEntryBlock() ? Proxy->getOperand(0) : V;
   }
 
-  void finish(Function &Outlined, const Value *AreaProxy) {
+  void finish(Function &Outlined, const Part &Source) {
     Outlined.removeFnAttr(Attribute::AlwaysInline);
     Outlined.addFnAttr(Attribute::NoInline);
     Outlined.addFnAttr(PartAttribute);
     auto &Call = *cast<CallInst>(Outlined.user_back());
     for (auto [Given, Parameter] : zip(Call.args(), Outlined.args()))
-      if (Given == AreaProxy) {
+      if (Value *Object = withoutProxy(Given); Object == Area) {
         Parameter.addAttr(Attribute::NoAlias);
+        hoistReloads(Outlined);
         copyVariables(Outlined, Parameter);
+      } else if (is_contained(Owned[&Source], Object)) {
+        Parameter.replaceAllUsesWith(IRBuilder<>(&Outlined.getEntryBlock().front())
+                                         .Insert(cast<Instruction>(Object)->clone()));
+        Given = PoisonValue::get(Given->getType());
       }
     // Whoever unrolls a loop of the caller must still see which scopes last for one iteration.
     for (Instruction &I : instructions(Outlined))
       if (isa<NoAliasScopeDeclInst>(I))
         IRBuilder<>(&Call).Insert(I.clone());
+  }
+
+  /// LICM gives up on a long loop, and the vectoriser needs the addresses of arrays to be fixed.
+  void hoistReloads(Function &Outlined) {
+    BasicBlock &Start = Outlined.getEntryBlock();
+    for (auto Cycle = scc_begin(&Outlined); !Cycle.isAtEnd(); ++Cycle)
+      for (BasicBlock *Block : *Cycle)
+        for (Instruction &I : make_early_inc_range(*Block))
+          if (Reloads.contains(&I) && Cycle.hasCycle())
+            for (Instruction *Moved : {cast<Instruction>(I.getOperand(0)), &I})
+              Moved->moveBefore(Start, Start.getTerminator()->getIterator());
   }
 
   /// A part works on copies of its own variables and of those of its loops. They become registers.
@@ -229,6 +265,9 @@ private:
   /// Offsets in the area: of each spilt value, and of the variable that a load or store accesses.
   DenseMap<const Instruction *, uint64_t> Spilt, VariableOf;
   DenseMap<std::pair<const Instruction *, const BasicBlock *>, Value *> Fetched;
+  SmallPtrSet<const Instruction *, 32> Reloads;
+  /// The arrays that move into a part.
+  DenseMap<const Part *, SmallVector<const Value *, 0>> Owned;
   MapVector<std::pair<const Value *, const Part *>, FreezeInst *> Proxies;
 };
 
