@@ -73,6 +73,7 @@ ebb_add_plugin_module(ebb-core
   tuning/OrderedReductions.cpp
   tuning/Preaccumulation.cpp
   tuning/Prefetch.cpp
+  tuning/Reciprocals.cpp
   tuning/Touches.cpp
   tuning/Tuning.cpp
   tuning/Vectorize.cpp

@@ -9,9 +9,22 @@
 #include "core/shadow/AliasScopes.h"
 #include "core/support/Runtime.h"
 
+#include "llvm/IR/InstIterator.h"
+
 using namespace llvm;
 
 namespace ebb {
+
+ValueAdjoints::ValueAdjoints(const Function &Primal, const ReverseContext &Context, Primals &Values,
+                             IRBuilderBase &B)
+    : Active(Context.Active), Values(Values), B(B) {
+  Waiting.insert(pointer_iterator(Primal.arg_begin()), pointer_iterator(Primal.arg_end()));
+  for (const Instruction &I : instructions(Primal))
+    for (Value *Source : sourcesOf(Context, I))
+      if (auto *From = dyn_cast<Instruction>(Source);
+          From && (isa<PHINode>(I) || From->getParent() != I.getParent()))
+        Waiting.insert(From);
+}
 
 void ValueAdjoints::add(Value *V, Plane P, Guarded Adjoint) {
   if (Active.of(V).contains(P))
@@ -25,23 +38,14 @@ AllocaInst *ValueAdjoints::variableOf(Key K) {
   return Variable;
 }
 
-/// An integer may be the source of a bit trick that ends several instructions, and blocks, later.
-static bool mayWait(const Value *V) {
-  const auto *I = dyn_cast<Instruction>(V);
-  return !I || I->isTerminator() || I->getType()->isIntOrIntVectorTy() ||
-         any_of(I->users(), [&](const User *U) {
-           return isa<PHINode>(U) || cast<Instruction>(U)->getParent() != I->getParent();
-         });
-}
-
 Guarded ValueAdjoints::take(Value *V, Plane P) {
   Guarded Sum = std::exchange(Pending[{V, P}], {});
-  if (!mayWait(V))
+  if (!Waiting.contains(V))
     return Sum;
   AllocaInst *Variable = variableOf({V, P});
-  Value *Waiting = B.CreateLoad(Variable->getAllocatedType(), Variable);
-  B.CreateStore(Constant::getNullValue(Waiting->getType()), Variable);
-  return Guarded::add(B, Sum, {Waiting}, P);
+  Value *Earlier = B.CreateLoad(Variable->getAllocatedType(), Variable);
+  B.CreateStore(Constant::getNullValue(Earlier->getType()), Variable);
+  return Guarded::add(B, Sum, {Earlier}, P);
 }
 
 Value *ValueAdjoints::takeResolved(Value *V, Plane P) {
@@ -49,13 +53,21 @@ Value *ValueAdjoints::takeResolved(Value *V, Plane P) {
   return Sum.Sum ? Sum.resolve(B) : Constant::getNullValue(derivativeType(V->getType(), P));
 }
 
+Value *ValueAdjoints::isZero(Value *V, Plane P) {
+  AllocaInst *Variable = variableOf({V, P});
+  Type *T = Variable->getAllocatedType();
+  return T->isFloatingPointTy() ? B.CreateFCmpOEQ(B.CreateLoad(T, Variable), ConstantFP::getZero(T))
+                                : B.getFalse();
+}
+
 void ValueAdjoints::endBlock() {
   for (auto &[K, Adjoint] : Pending) {
     if (!Adjoint.Sum)
       continue;
+    assert(Waiting.contains(K.first) && "an adjoint that outlives its block is taken later");
     AllocaInst *Variable = variableOf(K);
-    Value *Waiting = B.CreateLoad(Variable->getAllocatedType(), Variable);
-    B.CreateStore(emitSum(B, Waiting, Adjoint.resolve(B), Plane(K.second)), Variable);
+    Value *Earlier = B.CreateLoad(Variable->getAllocatedType(), Variable);
+    B.CreateStore(emitSum(B, Earlier, Adjoint.resolve(B), Plane(K.second)), Variable);
   }
   Pending.clear();
 }
@@ -161,12 +173,12 @@ Value *MemoryAdjoints::stageOf(const Instruction &Load) {
                              Values.positionInStrip(*ThePlan.scopeOf(&Load)));
 }
 
-void MemoryAdjoints::addStaged(ArrayRef<LoadInst *> Loads) {
-  for (LoadInst *Load : Loads) {
-    Plane P = *planeOf(Load->getType());
-    Value *Adjoint = B.CreateLoad(derivativeType(Load->getType(), P), stageOf(*Load));
-    addAt(placeOf(*Load, P), Load->getType(), Adjoint);
-  }
+Value *MemoryAdjoints::readStage(LoadInst &Load) {
+  return B.CreateLoad(Stages[&Load]->getAllocatedType()->getArrayElementType(), stageOf(Load));
+}
+
+void MemoryAdjoints::addStaged(LoadInst &Load, Value *Adjoint) {
+  addAt(placeOf(Load, *planeOf(Load.getType())), Load.getType(), Adjoint);
 }
 
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
@@ -174,6 +186,8 @@ void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
     Link->second = Adjoint;
     return;
   }
+  if (ThePlan.Accumulations.contains(&Load) && !ThePlan.usesCache(ThePlan.scopeOf(&Load)))
+    return;
   if (Stages.contains(&Load)) {
     B.CreateStore(Adjoint, stageOf(Load));
     return;
@@ -193,6 +207,8 @@ Value *MemoryAdjoints::read(Instruction &Store, Plane P) {
 }
 
 Value *MemoryAdjoints::take(StoreInst &Store, Plane P) {
+  if (ThePlan.Accumulations.contains(&Store) && !ThePlan.usesCache(ThePlan.scopeOf(&Store)))
+    return read(Store, P);
   MirrorPlace Place = placeOf(Store, P);
   Value *Cached = nullptr;
   if (ThePlan.usesCache(ThePlan.scopeOf(&Store)) && !ThePlan.Locals.objectOf(pointerOf(Store))) {
@@ -234,6 +250,13 @@ void MemoryAdjoints::openLoop(const Loop &L) {
   for (const Chain &Each : chainsOf(&L))
     for (AllocaInst *Carried : Chains[&Each].Carried)
       B.CreateStore(Constant::getNullValue(Carried->getAllocatedType()), Carried);
+}
+
+void MemoryAdjoints::beginBlock(const BasicBlock &Block) {
+  for (const LoadInst *Load : ThePlan.Optional)
+    if (ThePlan.scopeOf(Load)->getLoopLatch() == &Block)
+      B.CreateStore(Constant::getNullValue(Stages[Load]->getAllocatedType()->getArrayElementType()),
+                    stageOf(*Load));
 }
 
 void MemoryAdjoints::endBlock(const BasicBlock &Block) {

@@ -19,8 +19,8 @@ namespace ebb {
 /// are zero whenever their value is not live.
 class ValueAdjoints {
 public:
-  ValueAdjoints(const Activity &Active, Primals &Values, llvm::IRBuilderBase &B)
-      : Active(Active), Values(Values), B(B) {}
+  ValueAdjoints(const llvm::Function &Primal, const ReverseContext &Context, Primals &Values,
+                llvm::IRBuilderBase &B);
 
   /// Does nothing if the value is not active in that plane.
   void add(llvm::Value *V, Plane P, Guarded Adjoint);
@@ -29,6 +29,8 @@ public:
   /// The same, as a plain value.
   llvm::Value *takeResolved(llvm::Value *V, Plane P);
   void endBlock();
+  /// Between blocks: true only if nothing waits for a value.
+  llvm::Value *isZero(llvm::Value *V, Plane P);
 
 private:
   using Key = std::pair<llvm::Value *, unsigned>;
@@ -38,6 +40,8 @@ private:
   Primals &Values;
   llvm::IRBuilderBase &B;
   llvm::MapVector<Key, Guarded> Pending;
+  /// The values that get adjoints in other blocks than their own. Those wait in variables.
+  llvm::SmallPtrSet<const llvm::Value *, 32> Waiting;
   llvm::DenseMap<Key, llvm::AllocaInst *> Variables;
 };
 
@@ -50,16 +54,18 @@ public:
   /// mirror(p) += adjoint, for a load or an atomic update.
   void add(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   llvm::Value *read(llvm::Instruction &Store, Plane P);
-  /// The same, but it leaves zero behind.
+  /// The same, but it leaves zero behind, unless the store is that of an accumulation.
   llvm::Value *take(llvm::StoreInst &Store, Plane P);
   void clearLocal(llvm::Value *Pointer, llvm::Value *Bytes);
 
-  /// Just before a loop's reverse, at the end of each reversed block of it, and just after it.
+  /// Just before a loop's reverse, around each reversed block of it, and just after it.
   void openLoop(const llvm::Loop &L);
+  void beginBlock(const llvm::BasicBlock &Block);
   void endBlock(const llvm::BasicBlock &Block);
   void closeLoop(const llvm::Loop &L);
-  /// Makes the updates that the current iteration has set aside.
-  void addStaged(llvm::ArrayRef<llvm::LoadInst *> Loads);
+  /// The update that the current iteration has set aside, and the making of it.
+  llvm::Value *readStage(llvm::LoadInst &Load);
+  void addStaged(llvm::LoadInst &Load, llvm::Value *Adjoint);
 
 private:
   struct ChainState {

@@ -99,7 +99,7 @@ Value *Primals::emit(Value *V) {
   Instruction *Again = cast<Instruction>(V)->clone();
   for (Use &Operand : Again->operands())
     Operand = get(Operand);
-  Again->dropUnknownNonDebugMetadata();
+  Again->dropUnknownNonDebugMetadata(LLVMContext::MD_fpmath);
   if (isa<FPMathOperator>(Again))
     Again->dropPoisonGeneratingFlags();
   if (auto *Call = dyn_cast<CallBase>(Again); Call && isMathCall(*Call))

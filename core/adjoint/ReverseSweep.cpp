@@ -78,8 +78,6 @@ private:
       Values.startStrip(L);
       B.CreateBr(Reversed[L.getLoopLatch()]);
     }
-    if (Counted.Parallel)
-      AccessGroups[&L] = MDNode::getDistinct(F.getContext(), {});
   }
 
   void reverseBlock(BasicBlock &Block, const Route &Way) {
@@ -89,6 +87,8 @@ private:
       Marks.try_emplace(L, Values, B);
       emitReplay(*L, ThePlan, Layout, Values, B);
     }
+    for (LaneAdjoints &Each : Lanes)
+      Each.OfMemory.beginBlock(Block);
     Instructions.transposeBlock(Block);
     PhiAdjoints Phis;
     for (LaneAdjoints &Each : Lanes) {
@@ -99,24 +99,32 @@ private:
       Each.OfValues.endBlock();
     }
     Values.leaveBlock(Block);
-    Value *Selector = Values.get(Way.Selector);
-    if (MDNode *Group = AccessGroups.lookup(L))
-      for (Instruction &I : *Reversed[&Block])
-        if (I.mayReadOrWriteMemory())
-          I.setMetadata(LLVMContext::MD_access_group, Group);
     if (Way.Back.empty())
       return emitReturn();
     if (L && L->getHeader() == &Block)
       return leaveHeader(*L, Phis);
+    if (!Way.Entrants.empty())
+      leaveIfIdle(*L, Way.Entrants);
 
     SmallVector<BasicBlock *> Edges;
     for (size_t I = 0; I != Way.Back.size(); ++I)
       Edges.push_back(createBlock());
-    emitBranch(Selector, Edges);
+    emitBranch(Values.get(Way.Selector), Edges);
     for (auto [Edge, From, Next] : zip_equal(Edges, Way.Back, Way.Resumed)) {
       startEdge(Edge, L, *From, Phis);
       endEdge(*Next, Block);
     }
+  }
+
+  void leaveIfIdle(const Loop &L, ArrayRef<Value *> Entrants) {
+    Value *Idle = B.getTrue();
+    for (LaneAdjoints &Each : Lanes)
+      for (Value *V : Entrants)
+        for (Plane P : Active.of(V).list())
+          Idle = B.CreateAnd(Each.OfValues.isZero(V, P), Idle);
+    BasicBlock *Busy = createBlock();
+    B.CreateCondBr(Idle, Reversed[L.getHeader()], Busy);
+    Values.moveTo(Busy, &L);
   }
 
   void startEdge(BasicBlock *Edge, const Loop *Scope, BasicBlock &From, const PhiAdjoints &Phis) {
@@ -134,16 +142,16 @@ private:
                                                                       : Reversed[&From]);
   }
 
-  /// The primal loop's place, for remarks, and the annotation that it is parallel.
+  /// The primal loop's place, for remarks, and the mark that it is parallel (tuning/Vectorize.h).
   MDNode *describeLoop(const Loop &L) {
     LLVMContext &C = F.getContext();
     SmallVector<MDNode *, 2> Properties;
     Values.locateAt(*L.getLoopLatch()->getTerminator());
     if (DILocation *Place = B.getCurrentDebugLocation())
       Properties.push_back(Place);
-    if (MDNode *Group = AccessGroups.lookup(&L))
-      Properties.push_back(
-          MDNode::get(C, {MDString::get(C, "llvm.loop.parallel_accesses"), Group}));
+    if (ThePlan.LoopPlans.find(&L)->second.Parallel)
+      Properties.push_back(MDNode::get(
+          C, {MDString::get(C, "llvm.loop.parallel_accesses"), MDNode::getDistinct(C, {})}));
     return makePostTransformationMetadata(C, nullptr, {}, Properties);
   }
 
@@ -174,6 +182,19 @@ private:
     endEdge(*L.getLoopPreheader(), *L.getHeader());
   }
 
+  /// An iteration that did not get to a load has left zero, and may not have an address for it.
+  void emitStagedUpdate(const Loop &L, LoadInst &Load, MemoryAdjoints &Memory) {
+    Value *Adjoint = Memory.readStage(Load);
+    if (!ThePlan.Optional.contains(&Load))
+      return Memory.addStaged(Load, Adjoint);
+    BasicBlock *Update = createBlock(), *Done = createBlock();
+    B.CreateCondBr(B.CreateFCmpUNE(Adjoint, ConstantFP::getZero(Adjoint->getType())), Update, Done);
+    Values.moveTo(Update, &L);
+    Memory.addStaged(Load, Adjoint);
+    B.CreateBr(Done);
+    Values.moveTo(Done, &L);
+  }
+
   /// Runs through the strip once more. It ends on the iteration that it began on.
   void emitStagedUpdates(const Loop &L, ArrayRef<LoadInst *> Loads) {
     BasicBlock *Body = createBlock("scatter"), *Next = createBlock(), *After = createBlock();
@@ -181,7 +202,8 @@ private:
     B.CreateBr(Body);
     Values.moveTo(Body, &L);
     for (LaneAdjoints &Each : Lanes)
-      Each.OfMemory.addStaged(Loads);
+      for (LoadInst *Load : Loads)
+        emitStagedUpdate(L, *Load, Each.OfMemory);
     B.CreateCondBr(Values.isStripDone(L), After, Next);
     Values.moveTo(Next, &L);
     Values.advanceLoop(L);
@@ -227,7 +249,6 @@ private:
   DenseMap<const BasicBlock *, BasicBlock *> Reversed;
   /// The block that starts each strip, for the loops that run in strips.
   DenseMap<const Loop *, BasicBlock *> Strips;
-  DenseMap<const Loop *, MDNode *> AccessGroups;
   DenseMap<const Loop *, TapeMark> Marks;
 };
 

@@ -18,7 +18,7 @@ Transposer::Transposer(Function &Reverse, const Plan &ThePlan, const ReverseCont
     : Rounding(Context.Terms, Values, B), ThePlan(ThePlan), Context(Context),
       Active(Context.Active), Table(Table), Values(Values), B(B) {
   for (unsigned Index = 0, Count = Context.P.mode().Shape.adjoints; Index != Count; ++Index)
-    Lanes.emplace_back(ValueAdjoints(Active, Values, B),
+    Lanes.emplace_back(ValueAdjoints(*ThePlan.Primal.Body, Context, Values, B),
                        MemoryAdjoints(ThePlan, Context.P, Reverse, {Index, Count}, Values, B));
 }
 

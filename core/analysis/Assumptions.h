@@ -34,6 +34,9 @@ public:
   llvm::SmallVector<llvm::BasicBlock *> Avoided;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 8> Unreached;
   llvm::Value *AreAvoided = nullptr;
+  /// Where a fixed condition chooses between two ways through the loop, the one that is left to
+  /// another version. The fallback becomes that.
+  llvm::BasicBlock *OtherWay = nullptr;
 
   /// At most once for each operand.
   void replace(llvm::Use &Operand, llvm::Value *With) {

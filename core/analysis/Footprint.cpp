@@ -375,9 +375,25 @@ private:
     return Known != Result.Groups.end() ? *Known : Result.Groups.emplace_back(Kind);
   }
 
+  /// The few values that an instruction chooses among, or none.
+  SmallVector<Value *> armsOf(Instruction &Choice) const {
+    constexpr unsigned MostArms = 4;
+    // LLVM adds the condition itself to choose between neighbours.
+    if (Choice.getType()->isIntegerTy(1))
+      return {ConstantInt::getFalse(Choice.getType()), ConstantInt::getTrue(Choice.getType())};
+    // The phis at a loop's header and at its exits take values of other iterations.
+    auto *Phi = dyn_cast<PHINode>(&Choice);
+    bool IsJoin =
+        Phi && Phi->getNumOperands() <= MostArms && all_of(Phi->blocks(), [&](auto *From) {
+          return C.Loops.getLoopFor(From) == C.Loops.getLoopFor(Phi->getParent());
+        });
+    if (!IsJoin && !isa<SelectInst>(Choice))
+      return {};
+    return SmallVector<Value *>(drop_begin(Choice.operand_values(), !IsJoin));
+  }
+
   /// What an offset may be, where a branch on reals chooses an index, as in an upwind scheme.
   SmallVector<const SCEV *> choicesOf(const SCEV *Offset) const {
-    constexpr unsigned MostChoices = 4;
     Instruction *Choice = nullptr;
     SCEVExprContains(Offset, [&](const SCEV *Part) {
       const auto *Leaf = dyn_cast<SCEVUnknown>(Part);
@@ -385,20 +401,12 @@ private:
         Choice = cast<Instruction>(Leaf->getValue());
       return Choice != nullptr;
     });
-    if (!isa_and_present<SelectInst, PHINode>(Choice) || Choice->getNumOperands() > MostChoices)
-      return {Offset};
-    // The phis at a loop's header and at its exits take values of other iterations.
-    if (auto *Phi = dyn_cast<PHINode>(Choice); Phi && any_of(Phi->blocks(), [&](BasicBlock *From) {
-                                                 return C.Loops.getLoopFor(From) !=
-                                                        C.Loops.getLoopFor(Phi->getParent());
-                                               }))
-      return {Offset};
     SmallVector<const SCEV *> Offsets;
-    for (Value *Arm : drop_begin(Choice->operands(), isa<SelectInst>(Choice))) {
+    for (Value *Arm : Choice ? armsOf(*Choice) : SmallVector<Value *>()) {
       ValueToSCEVMapTy Chosen = {{Choice, SE.getSCEV(Arm)}};
       Offsets.push_back(SCEVParameterRewriter::rewrite(Offset, SE, Chosen));
     }
-    return Offsets;
+    return Offsets.empty() ? SmallVector{Offset} : Offsets;
   }
 
   void findHosts() {

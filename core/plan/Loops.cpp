@@ -26,7 +26,11 @@ namespace {
 class LoopPlanner {
 public:
   LoopPlanner(const Planning &In, const Loop &L)
-      : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L) {}
+      : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L) {
+    for (Instruction *I : work())
+      for (Value *Source : sourcesOf(In.Context, *I))
+        Dependents[Source].push_back(I);
+  }
 
   /// Whether iterations can depend on each other only through the written groups of a versioned
   /// loop.
@@ -54,7 +58,18 @@ public:
     for (Instruction *I : work())
       if (const AccessGroup *Group = ThePlan.Versions.groupOf(I); Group && Group->Written)
         Written[Group].push_back(I);
-    return all_of(Written, [&](const auto &Each) { return staysWithinStride(Each.second); });
+    return all_of(Written, [&](const auto &Each) {
+      return staysWithinStride(Each.second) || all_of(Each.second, [&](Instruction *Access) {
+               return ThePlan.Accumulations.contains(Access);
+             });
+    });
+  }
+
+  void findAccumulations() const {
+    for (Instruction *I : work())
+      if (auto *Store = dyn_cast<StoreInst>(I); Store && ThePlan.Versions.groupOf(Store))
+        if (LoadInst *Load = findAccumulated(*Store))
+          ThePlan.Accumulations.insert({Load, Store});
   }
 
   SmallVector<Chain, 0> findChains(bool InOrder, ArrayRef<LoadInst *> Staged) const {
@@ -91,6 +106,7 @@ public:
   bool stageScattered(LoopPlan &Counted) const {
     constexpr unsigned OperationsPerIndex = 5, OperationsPerField = 1, OperationsPerDivision = 8;
     decltype(Counted.Staged) Lists;
+    SmallVector<LoadInst *> Optional;
     unsigned Operations = 0, Price = 0;
     bool Whole = true;
     for (BasicBlock *Block : L.blocks())
@@ -101,29 +117,71 @@ public:
       if (!I->mayReadOrWriteMemory() || (Group && isConsecutive(I)) ||
           (Group && Group->Written && isField(I)))
         continue;
-      if (!Group || !In.Dominators.dominates(I->getParent(), L.getLoopLatch()))
-        return false;
       auto *Load = dyn_cast<LoadInst>(I);
+      if (!Group || (!runsAlways(*I) && !(Load && mayWait(*Load))))
+        return false;
+      if (ThePlan.Accumulations.contains(I)) {
+        Price += OperationsPerField;
+        continue;
+      }
       bool IsField = isField(I);
       if (!Load || !mayWait(*Load) || (IsField && !Counted.InOrder)) {
         Whole = false;
         continue;
       }
+      if (!runsAlways(*I))
+        Optional.push_back(Load);
       Price += IsField ? OperationsPerField : OperationsPerIndex;
       auto *List = find_if(Lists, [&](ArrayRef<LoadInst *> Others) {
         return IsField == isField(Others.front()) && (!IsField || areOfOneStruct(Others, Load));
       });
       (List == Lists.end() ? Lists.emplace_back() : *List).push_back(Load);
     }
-    if (Operations < Price)
+    if (Operations < Price || (!Optional.empty() && !(Whole && Counted.InOrder && isBusy())))
       return false;
     Counted.Staged = Lists;
+    ThePlan.Optional.insert(Optional.begin(), Optional.end());
     return Whole;
   }
 
 private:
   static int64_t sizeOf(Instruction *Access) {
     return Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access));
+  }
+
+  bool runsAlways(const Instruction &I) const {
+    return In.Dominators.dominates(I.getParent(), L.getLoopLatch());
+  }
+
+  /// Whether each iteration has work that vectors can do. Otherwise it pays to skip the idle ones.
+  bool isBusy() const {
+    return any_of(work(), [&](Instruction *I) { return isa<StoreInst>(I) && runsAlways(*I); }) &&
+           none_of(L.blocks(), [](BasicBlock *Block) { return any_of(*Block, isCostlyCall); });
+  }
+
+  /// The load that a store only adds to, with no other store in between. Null if there is none.
+  LoadInst *findAccumulated(StoreInst &Store) const {
+    auto *Sum = dyn_cast<Instruction>(Store.getValueOperand());
+    auto IsUsedOnce = [&](const Instruction &I) {
+      return Dependents.lookup(&I).size() == 1 && !isActiveBeyond(I);
+    };
+    if (!Sum || !planeOf(Sum->getType()) || !IsUsedOnce(*Sum) ||
+        !isOneReal(Store, *planeOf(Sum->getType())) ||
+        In.Context.Active.overwrittenBy(Store) != *planeOf(Sum->getType()))
+      return nullptr;
+    for (const Term &T : In.Context.Terms.termsOf(*Sum)) {
+      auto *Load = dyn_cast<LoadInst>(T.Source);
+      if (Load && T.What == Term::Plain && !T.Negated && Load->getType() == Sum->getType() &&
+          addressOf(Load, SE) == addressOf(&Store, SE) && Load->getParent() == Store.getParent() &&
+          ThePlan.Versions.groupOf(Load) == ThePlan.Versions.groupOf(&Store) && IsUsedOnce(*Load) &&
+          In.Context.Active.of(Load) == *planeOf(Sum->getType()) &&
+          none_of(make_range(Load->getIterator(), Store.getIterator()), [&](Instruction &Between) {
+            return isa<StoreInst>(Between) &&
+                   ThePlan.Versions.groupOf(&Between) == ThePlan.Versions.groupOf(&Store);
+          }))
+        return Load;
+    }
+    return nullptr;
   }
 
   bool isConsecutive(Instruction *Access) const {
@@ -189,32 +247,29 @@ private:
     return End - Begin <= std::abs(strideOf(Accesses.front(), L, SE));
   }
 
+  bool isActiveBeyond(const Value &V) const {
+    return any_of(V.users(), [&](const User *U) {
+      return !L.contains(cast<Instruction>(U)) && In.Context.Work.includes(*cast<Instruction>(U));
+    });
+  }
+
   /// The adjoint of a value that is used after the loop belongs to the last iteration alone, unless
   /// the value is a sum.
   bool leavesLastValue(const Instruction &I) const {
-    auto IsActiveBeyond = [&](const User *U) {
-      return !L.contains(cast<Instruction>(U)) && In.Context.Work.includes(*cast<Instruction>(U));
-    };
     auto IsItsSum = [&](const PHINode &Phi) {
       return In.Context.Work.includes(Phi) && Phi.getIncomingValueForBlock(L.getLoopLatch()) == &I;
     };
-    return any_of(I.users(), IsActiveBeyond) && none_of(L.getHeader()->phis(), IsItsSum);
+    return isActiveBeyond(I) && none_of(L.getHeader()->phis(), IsItsSum);
   }
 
   /// A phi to which the loop only adds has the same adjoint in every iteration.
   bool isSum(const PHINode &Phi) const {
     for (const Value *Sum = &Phi;;) {
-      SmallVector<const Use *> Uses;
-      for (const Use &U : Sum->uses())
-        if (const auto *By = cast<Instruction>(U.getUser()); In.Context.Work.includes(*By)) {
-          if (L.contains(By))
-            Uses.push_back(&U);
-          else if (Sum != Phi.getIncomingValueForBlock(L.getLoopLatch()))
-            return false;
-        }
-      if (Uses.size() != 1)
+      SmallVector<Instruction *, 2> Users = Dependents.lookup(Sum);
+      if (Users.size() != 1 ||
+          (isActiveBeyond(*Sum) && Sum != Phi.getIncomingValueForBlock(L.getLoopLatch())))
         return false;
-      const auto *Next = cast<Instruction>(Uses.front()->getUser());
+      const Instruction *Next = Users.front();
       if (Next == &Phi)
         return true;
       if (Next->getType() != Sum->getType() ||
@@ -260,6 +315,8 @@ private:
   Plan &ThePlan;
   ScalarEvolution &SE;
   const Loop &L;
+  /// The instructions of the loop whose reverse adds to the adjoint of each value.
+  DenseMap<const Value *, SmallVector<Instruction *, 2>> Dependents;
 };
 
 } // namespace
@@ -267,13 +324,15 @@ private:
 void planLoops(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
   for (auto &[L, Counted] : ThePlan.LoopPlans) {
-    if (!Counted.Last || onlyLiveExit(*L, In.Live).first != L->getLoopLatch())
+    if (!Counted.Last || onlyLiveExit(*L, In.Live).first != L->getLoopLatch() ||
+        ThePlan.Contests.contains(L->getLoopLatch()))
       continue;
     LoopPlanner Planner(In, *L);
     if (!L->isInnermost()) {
       Counted.InOrderIf = Planner.carriesOnlySums() ? Planner.conditionForIndependence() : nullptr;
       continue;
     }
+    Planner.findAccumulations();
     Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
     Counted.Parallel = Planner.stageScattered(Counted) && Counted.InOrder;
     if (Counted.Parallel)

@@ -36,6 +36,13 @@ Plan::Plan(const Clone &Primal, const Program &P, const VersionedLoops &Versions
                      })),
       MayClamp(P.options().Analyses && !P.options().FindNaN), MayCache(P.options().Analyses) {}
 
+SmallVector<Value *, 4> sourcesOf(const ReverseContext &Context, const Instruction &I) {
+  SmallVector<Value *, 4> Sources;
+  for (const Term &T : Context.Terms.termsOf(I))
+    Sources.push_back(T.Source);
+  return Sources.empty() ? SmallVector<Value *, 4>(I.operands()) : Sources;
+}
+
 /// Copies and density tests are not dead code, so they have to be taken out.
 static void withdrawUnusedCandidates(const Plan &ThePlan) {
   auto IsBuffered = [&](const Instruction *Access) {
@@ -62,6 +69,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
   Opt.forget(F);
   DominatorTree Dominators(F);
   ThePlan.Loops.analyze(Dominators);
+  splitContests(ThePlan, Context, Dominators);
   // A route may then pass over all of an iteration but its phis.
   for (Loop *L : ThePlan.Loops.getLoopsInPreorder())
     if (L->getNumBlocks() > 1)
@@ -176,8 +184,13 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
   for (auto [Load, Copy] : ThePlan.Reloads)
     PrintLine(Copy ? "read from copy" : "reload", Load);
   for (const auto &[Block, Way] : ThePlan.Routes)
-    if (ThePlan.Loops.getLoopFor(Block) == Scope && Way.Resumed != Way.Back)
+    if (ThePlan.Loops.getLoopFor(Block) == Scope &&
+        (Way.Resumed != Way.Back || !Way.Entrants.empty()))
       Out.indent(Indent) << "skip what is left with no adjoints\n";
+  for (BasicBlock *Block : make_first_range(ThePlan.Routes))
+    for (const Instruction &I : *Block)
+      if (isa<StoreInst>(I) && ThePlan.Accumulations.contains(&I))
+        PrintLine("leave the adjoint of", &I);
   for (auto [Load, How] : ThePlan.Updates)
     PrintLine(How == Update::Locked   ? "lock to update"
               : How == Update::Cached ? "cache updates of"

@@ -49,6 +49,9 @@ struct Route {
   /// For each of those, the block that is reversed next: itself, or a dominator, if that way leaves
   /// all adjoints zero until there.
   llvm::SmallVector<llvm::BasicBlock *, 2> Resumed = {};
+  /// If there are any, and their adjoints are all zero, the way leads straight to the loop's
+  /// header.
+  llvm::SmallVector<llvm::Value *, 0> Entrants = {};
 };
 
 /// Loads that read one element in successive iterations, as u[i+1], u[i] and u[i-1] do. Their
@@ -120,8 +123,16 @@ struct Plan {
 
   /// The blocks that are reversed, starting with that of the return.
   llvm::MapVector<llvm::BasicBlock *, Route> Routes;
+  /// The latches that choose a minimum or a maximum. Nearly all iterations lose that *contest*, and
+  /// have nothing to reverse.
+  llvm::SmallPtrSet<const llvm::BasicBlock *, 2> Contests;
   /// The loops that are reversed.
   llvm::MapVector<const llvm::Loop *, LoopPlan> LoopPlans;
+  /// The staged loads that only some iterations get to.
+  llvm::SmallSetVector<const llvm::LoadInst *, 4> Optional;
+  /// The loads and stores of `a[index] += x` in versioned loops. The reverse of such a pair leaves
+  /// the adjoint of `a` as it is, so iterations may take it in any order.
+  llvm::SmallPtrSet<const llvm::Instruction *, 16> Accumulations;
   /// Another way to get a value that is no plain arithmetic. For a phi that moves in even steps it
   /// is a function of its loop's counter, and for one below small branches a selection.
   llvm::DenseMap<const llvm::Value *, llvm::Value *> ClosedForms;

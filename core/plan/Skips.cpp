@@ -1,7 +1,8 @@
-//===- Skips.cpp - Passing over what only a skipped branch would have used ===//
+//===- Skips.cpp - Passing over code that is left with no adjoints -------===//
 //
 // A loop over pairs computes a distance, and mostly finds it too large. The distance then has no
-// adjoint, so the reverse of that iteration need not visit the code that computed it.
+// adjoint, so the reverse of that iteration need not visit the code that computed it. The same
+// goes for a loop that finds the shortest time step, in all iterations but one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,10 +12,49 @@
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
 namespace ebb {
+
+static bool onlyChooses(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return isa<SelectInst>(I) || (Call && is_contained({Intrinsic::minnum, Intrinsic::maxnum,
+                                                      Intrinsic::minimum, Intrinsic::maximum},
+                                                     Call->getIntrinsicID()));
+}
+
+/// The first instruction by which a loop passes a real on, if all those only choose, and the loop
+/// leaves nothing else behind.
+static Instruction *findContest(const Loop &L, const ReverseContext &Context) {
+  SmallPtrSet<const Value *, 8> Best;
+  Instruction *First = nullptr;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block) {
+      if (!Context.Work.includes(I))
+        continue;
+      if (I.mayWriteToMemory() || Context.Work.leavesRecord(I))
+        return nullptr;
+      bool IsCarried = isa<PHINode>(I) && Block == L.getHeader();
+      bool Passes = !IsCarried && any_of(sourcesOf(Context, I),
+                                         [&](Value *Source) { return Best.contains(Source); });
+      if (Passes && (Block != L.getLoopLatch() || isa<PHINode>(I) || !onlyChooses(I)))
+        return nullptr;
+      if (IsCarried || Passes)
+        Best.insert(&I);
+      if (Passes && !First)
+        First = &I;
+    }
+  return First;
+}
+
+void splitContests(Plan &ThePlan, const ReverseContext &Context, DominatorTree &Dominators) {
+  for (Loop *L : ThePlan.Loops.getLoopsInPreorder())
+    if (Context.P.options().Analyses && L->isInnermost())
+      if (Instruction *First = findContest(*L, Context))
+        ThePlan.Contests.insert(SplitBlock(First->getParent(), First, &Dominators, &ThePlan.Loops));
+}
 
 /// Where the reverse sweep adds to an adjoint: in a block, or for a phi on the edge to that block.
 struct Contributor {
@@ -28,10 +68,12 @@ static Contributors findContributors(const Planning &In) {
     if (!In.Context.Work.includes(I) && !isa<ReturnInst>(I))
       continue;
     const BasicBlock *Block = I.getParent();
-    for (const Term &T : In.Context.Terms.termsOf(I))
-      Found[T.Source].push_back({Block, Block});
-    for (const Use &U : I.operands())
-      Found[U].push_back({Block, isa<PHINode>(I) ? cast<PHINode>(I).getIncomingBlock(U) : Block});
+    if (const auto *Phi = dyn_cast<PHINode>(&I))
+      for (const Use &U : Phi->operands())
+        Found[U].push_back({Block, Phi->getIncomingBlock(U)});
+    else
+      for (Value *Source : sourcesOf(In.Context, I))
+        Found[Source].push_back({Block, Block});
   }
   return Found;
 }
@@ -70,12 +112,29 @@ static BasicBlock *findResumption(const Planning &In, const Contributors &All, B
   }
 }
 
+/// The values of an iteration that get adjoints from its latch, from the next one or from outside.
+static SmallVector<Value *, 0> findEntrants(const Planning &In, const Contributors &All,
+                                            const Loop &L) {
+  auto IsBetween = [&](const BasicBlock *Block) {
+    return L.contains(Block) && Block != L.getHeader() && Block != L.getLoopLatch();
+  };
+  SmallVector<Value *, 0> Entrants;
+  for (BasicBlock *Block : make_filter_range(L.blocks(), IsBetween))
+    for (Instruction &I : *Block)
+      if (In.Context.Work.includes(I) &&
+          !all_of(All.lookup(&I), [&](Contributor By) { return IsBetween(By.Block); }))
+        Entrants.push_back(&I);
+  return Entrants;
+}
+
 void planSkips(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
   Contributors All = findContributors(In);
   for (auto &[Block, Way] : ThePlan.Routes) {
     Way.Resumed = Way.Back;
     const Loop *L = ThePlan.Loops.getLoopFor(Block);
+    if (ThePlan.Contests.contains(Block) && ThePlan.LoopPlans.find(L)->second.SparseArms.empty())
+      Way.Entrants = findEntrants(In, All, *L);
     if (!In.Context.P.options().Analyses || !L || !Way.Selector)
       continue;
     // A chain and a stage need each iteration's share, even if it is zero.

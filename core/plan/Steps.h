@@ -28,6 +28,10 @@ struct Planning {
   BlockSet Live;
 };
 
+/// Before the steps: in a loop that finds a minimum or a maximum, puts the choice in a block of its
+/// own, and adds that to the plan's `Contests`.
+void splitContests(Plan &ThePlan, const ReverseContext &Context, llvm::DominatorTree &Dominators);
+
 /// Routes, and for each loop on them its counter, its trip count and its closed forms.
 void planControl(const Planning &In);
 /// The order of iterations, chains and strips.
@@ -55,6 +59,11 @@ std::optional<llvm::Value *> findCopyFor(const Planning &In, llvm::LoadInst &Loa
 double frequencyOf(const Planning &In, const llvm::Loop *Scope);
 /// An estimate of the bytes that a value, or the copy that it stands for, takes in a call.
 double costOfTaping(const Planning &In, llvm::Value *V);
+
+/// The values whose adjoints the reverse of an instruction may add to, once for each time. Where
+/// terms are multiplied out, those are not its operands.
+llvm::SmallVector<llvm::Value *, 4> sourcesOf(const ReverseContext &Context,
+                                              const llvm::Instruction &I);
 
 /// Whether a load covers whole, aligned reals in each of these planes.
 bool isAlignedFor(const llvm::LoadInst &Load, PlaneSet Planes);

@@ -10,6 +10,7 @@
 
 #include "core/analysis/Activity.h"
 #include "core/analysis/ReverseWork.h"
+#include "core/analysis/Strides.h"
 #include "core/plan/MinCut.h"
 #include "core/plan/Steps.h"
 #include "core/rules/Linearization.h"
@@ -112,9 +113,18 @@ private:
     }
   }
 
+  /// One such load would keep a parallel loop scalar.
+  bool isMaskedGather(LoadInst &Load) const {
+    const Loop *L = ThePlan.scopeOf(&Load);
+    return L && ThePlan.LoopPlans.find(L)->second.Parallel &&
+           !In.Dominators.dominates(Load.getParent(), L->getLoopLatch()) &&
+           !isa<SCEVAddRecExpr>(addressOf(&Load, In.Evolution)) &&
+           !In.Evolution.isLoopInvariant(addressOf(&Load, In.Evolution), L);
+  }
+
   /// Notes how a load can be done again, if it can.
   bool offerReload(LoadInst &Load) {
-    std::optional<Value *> Copy = findCopyFor(In, Load);
+    std::optional<Value *> Copy = isMaskedGather(Load) ? std::nullopt : findCopyFor(In, Load);
     if (Copy)
       ThePlan.Reloads.insert({&Load, *Copy});
     return Copy.has_value();

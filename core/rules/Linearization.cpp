@@ -10,6 +10,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstVisitor.h"
+#include "llvm/IR/MDBuilder.h"
 
 using namespace llvm;
 
@@ -167,7 +168,13 @@ private:
 SmallVector<Instruction *> Linearization::linearize(Instruction &I, const Program &P) {
   if (!planesCarriedBy(I.getType()) || isa<PHINode>(I) || I.isTerminator() || Units.isUnit(I))
     return {};
-  IRBuilder<> B(I.getNextNode());
+  // A quotient in a partial decides nothing, so it may be off by a bit (core/tuning/Reciprocals.h).
+  IRBuilder<ConstantFolder, IRBuilderCallbackInserter> B(
+      I.getContext(), ConstantFolder(), IRBuilderCallbackInserter([](Instruction *New) {
+        if (New->getOpcode() == Instruction::FDiv)
+          New->setMetadata(LLVMContext::MD_fpmath, MDBuilder(New->getContext()).createFPMath(1));
+      }));
+  B.SetInsertPoint(I.getNextNode());
   B.SetCurrentDebugLocation(I.getDebugLoc());
   MaybeTerms Found = Linearizer(P, B).visit(I);
   if (!Found) {

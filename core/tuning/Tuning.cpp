@@ -8,6 +8,7 @@
 #include "core/support/Runtime.h"
 #include "core/tuning/Gathers.h"
 #include "core/tuning/OrderedReductions.h"
+#include "core/tuning/Reciprocals.h"
 #include "core/tuning/Vectorize.h"
 
 using namespace llvm;
@@ -68,8 +69,10 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
     Opt.forbidInterleaving(F);
   if (Runs == "primal")
     vectorizeAroundReductions(F, Opt);
-  if (Runs == "reverse")
+  if (Runs == "reverse") {
     vectorizeReverseSweep(F, Opt);
+    estimateReciprocals(F);
+  }
 }
 
 } // namespace ebb

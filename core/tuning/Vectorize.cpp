@@ -3,8 +3,9 @@
 // Additions commute, so vectors of updates may overlap as long as each is stored before the next is
 // loaded, and the lanes of one vector are apart. They are emitted that way, but the optimiser
 // mingles updates that it can tell apart within one iteration, and merges those on the two sides of
-// a branch into one that jumps about. So the annotation is checked on the very IR that the
-// vectoriser gets. A loop that fails is left to the vectoriser's own run-time checks.
+// a branch into one that jumps about. So a parallel loop comes with an empty access group. Its
+// accesses join that only once they have been checked, on the very IR that the vectoriser gets. A
+// loop that fails is left to the vectoriser's own run-time checks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -73,15 +74,19 @@ static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases, ScalarEvolution
 }
 
 void vectorizeReverseSweep(Function &F, Optimizer &Opt) {
-  auto Withdraw = [](Instruction &I) { I.setMetadata(LLVMContext::MD_access_group, nullptr); };
   Opt.forget(F);
-  for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
-    if (L->isAnnotatedParallel() &&
+  for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder()) {
+    MDNode *Mark = findOptionMDForLoop(L, "llvm.loop.parallel_accesses");
+    if (!Mark || !L->isInnermost() ||
         !keepsUpdatesWhole(*L, Opt.get<AAManager>(F), Opt.get<ScalarEvolutionAnalysis>(F)))
-      for (BasicBlock *Block : L->blocks())
-        for_each(*Block, Withdraw);
+      continue;
+    for (BasicBlock *Block : L->blocks())
+      for (Instruction &I : make_filter_range(*Block, IsaPred<LoadInst, StoreInst>))
+        I.setMetadata(LLVMContext::MD_access_group, cast<MDNode>(Mark->getOperand(1)));
+  }
   Opt.vectorize(F);
-  for_each(instructions(F), Withdraw);
+  for (Instruction &I : instructions(F))
+    I.setMetadata(LLVMContext::MD_access_group, nullptr);
 }
 
 } // namespace ebb

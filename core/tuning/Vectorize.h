@@ -17,8 +17,8 @@ namespace ebb {
 
 class Optimizer;
 
-/// Vectorises a simplified reverse sweep, and withdraws the annotations of its parallel loops (see
-/// LoopPlan::Parallel), which later passes could make false.
+/// Vectorises a simplified reverse sweep, trusting the marks of its parallel loops (see
+/// LoopPlan::Parallel). It leaves no annotation behind, since later passes could make one false.
 void vectorizeReverseSweep(llvm::Function &F, Optimizer &Opt);
 
 } // namespace ebb

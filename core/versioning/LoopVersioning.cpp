@@ -127,8 +127,14 @@ void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
   }
 }
 
-void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
-             const FootprintContext &Context, bool Reverses, std::deque<AccessGroup> &All) {
+/// A loop that is yet to be tried, and the way through it, if it is a fallback that has one left.
+struct Candidate {
+  BasicBlock *Header, *Way = nullptr;
+};
+
+/// Returns the fallback.
+Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
+                  const FootprintContext &Context, bool Reverses, std::deque<AccessGroup> &All) {
   assert(TheLoop.getLoopPreheader() && "loops are canonical");
   assert(is_sorted(Accessed.Groups,
                    [](const auto &X, const auto &Y) { return X.Written > Y.Written; }) &&
@@ -139,6 +145,8 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
   BasicBlock *Versioned = copyLoop(TheLoop, VersionedMap, ".versioned");
   Assumed.toggle();
   BasicBlock *Fallback = copyLoop(TheLoop, FallbackMap, ".fallback");
+  Candidate Left = {Fallback->getSingleSuccessor(),
+                    cast_if_present<BasicBlock>(FallbackMap.lookup(Assumed.OtherWay))};
   Assumed.toggle();
   for (BasicBlock *Avoided : Assumed.Avoided)
     cutOff(*cast<BasicBlock>(VersionedMap[Avoided]));
@@ -183,6 +191,7 @@ void version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed,
   EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
   DominatorTree Dominators(F);
   PromoteMemToReg(Variables, Dominators);
+  return Left;
 }
 
 /// A load that each iteration repeats moves before the loop. Its adjoint is then summed in a
@@ -258,10 +267,10 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
   bool MeasuresDerivatives =
       P.mode().reverses() && (P.cloneWithBody(&F)->Concurrent || P.mode().hasTangents());
   Opt.forget(F);
-  SmallVector<BasicBlock *> Headers;
+  SmallVector<Candidate> Pending;
   for (Loop *L : Opt.get<LoopAnalysis>(F))
-    Headers.push_back(L->getHeader());
-  while (!Headers.empty()) {
+    Pending.push_back({L->getHeader()});
+  while (!Pending.empty()) {
     BlockSet Live = findLiveBlocks(F);
     FootprintContext Context = {Opt.get<LoopAnalysis>(F),
                                 Opt.get<DominatorTreeAnalysis>(F),
@@ -270,25 +279,28 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
                                 Locals,
                                 Live,
                                 MeasuresDerivatives};
-    Loop &L = *Context.Loops.getLoopFor(Headers.pop_back_val());
+    auto [Header, Way] = Pending.pop_back_val();
+    Loop &L = *Context.Loops.getLoopFor(Header);
     auto IsShort = [&](const Loop *Any) { return isShort(*Any, Context.Evolution); };
     // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
     // it.
     if (!Live.contains(L.getHeader()) || IsShort(&L) || (!P.mode().reverses() && isSequential(L)))
       continue;
     Assumptions Assumed;
-    assumeRootsStay(L, Context, Assumed);
+    assumeRootsStay(L, Context, Assumed, Way);
     assumeNoWrap(L, Context.Evolution, Assumed);
     std::optional<Footprint> Accessed = analyzeFootprint(L, Assumed, Context);
     if (!Accessed || (Accessed->Blurred && !all_of(L, IsShort))) {
       LLVM_DEBUG(dbgs() << "versioning: loop " << L.getName() << " in " << F.getName()
                         << (Accessed ? " is too coarse\n" : " cannot be inspected\n"));
       for (Loop *Inner : L)
-        Headers.push_back(Inner->getHeader());
+        Pending.push_back({Inner->getHeader()});
     } else if (readsReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
       ++NumVersioned;
       LLVM_DEBUG(printFootprint(dbgs(), L, *Accessed));
-      version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);
+      if (Candidate Left = version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);
+          Left.Way)
+        Pending.push_back(Left);
       Opt.canonicalizeLoops(F);
       continue;
     }

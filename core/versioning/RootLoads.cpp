@@ -2,6 +2,7 @@
 
 #include "core/versioning/RootLoads.h"
 
+#include "core/analysis/Strides.h"
 #include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
 #include "core/support/Runtime.h"
@@ -29,7 +30,7 @@ public:
   RootHoister(Loop &L, const FootprintContext &C, Assumptions &Assumed)
       : L(L), C(C), Assumed(Assumed), B(L.getLoopPreheader()->getTerminator()) {}
 
-  void run() {
+  void run(BasicBlock *Taken) {
     LoopBlocksRPO Order(&L);
     Order.perform(&C.Loops);
     SmallVector<LoadInst *> Loads;
@@ -51,6 +52,8 @@ public:
     for (BasicBlock *Block : Calling)
       if (!Assumed.Unreached.contains(Block))
         avoid(Block);
+    if (L.isInnermost() && Assumed.Avoided.empty())
+      chooseWay(Taken);
   }
 
 private:
@@ -150,6 +153,39 @@ private:
         Assumed.Unreached.insert(Any);
   }
 
+  /// Whether a block and those below it hold an access that vector code cannot do under a mask.
+  bool leadsToScatter(BasicBlock *Arm) const {
+    SmallVector<BasicBlock *> Below;
+    C.Dominators.getDescendants(Arm, Below);
+    return any_of(Below, [&](BasicBlock *Block) {
+      return L.contains(Block) && any_of(*Block, [&](Instruction &I) {
+               return isa<StoreInst>(I) && getLoadStoreType(&I)->isFloatingPointTy() &&
+                      std::cmp_not_equal(8 * std::abs(strideOf(&I, L, C.Evolution)),
+                                         getLoadStoreType(&I)->getScalarSizeInBits());
+             });
+    });
+  }
+
+  /// LLVM unswitches only short loops. This does so once for a long one, where that lets its
+  /// reverse run in vectors.
+  void chooseWay(BasicBlock *Taken) {
+    for (BasicBlock *Fork : L.blocks()) {
+      auto *Branch = dyn_cast<BranchInst>(Fork->getTerminator());
+      auto IsArm = [&](BasicBlock *Next) {
+        return L.contains(Next) && Next->getSinglePredecessor() && Next != L.getLoopLatch();
+      };
+      if (!Branch || !Branch->isConditional() || !all_of(successors(Fork), IsArm) ||
+          (Taken && Taken != Branch->getSuccessor(0)) ||
+          !C.Dominators.dominates(Fork, L.getLoopLatch()) || !before(Branch->getCondition()) ||
+          none_of(successors(Fork), [&](BasicBlock *Arm) { return leadsToScatter(Arm); }))
+        continue;
+      avoid(Branch->getSuccessor(Taken != nullptr));
+      if (!Taken && !Assumed.Avoided.empty())
+        Assumed.OtherWay = Assumed.Avoided.front();
+      return;
+    }
+  }
+
   const SCEV *baseOf(Instruction &Access) const {
     return C.Evolution.getPointerBase(C.Evolution.getSCEV(getLoadStorePointerOperand(&Access)));
   }
@@ -187,8 +223,9 @@ private:
 
 } // namespace
 
-void assumeRootsStay(Loop &TheLoop, const FootprintContext &Context, Assumptions &Assumed) {
-  RootHoister(TheLoop, Context, Assumed).run();
+void assumeRootsStay(Loop &TheLoop, const FootprintContext &Context, Assumptions &Assumed,
+                     BasicBlock *Taken) {
+  RootHoister(TheLoop, Context, Assumed).run(Taken);
 }
 
 } // namespace ebb

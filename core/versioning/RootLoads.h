@@ -15,7 +15,9 @@ namespace ebb {
 
 /// Does those loads before the loop, and has the loop use their results. One that the loop might
 /// not get to tries its address first. Calls that might change them are assumed not to be reached.
-void assumeRootsStay(llvm::Loop &TheLoop, const FootprintContext &Context, Assumptions &Assumed);
+/// In the fallback of a loop that has two ways, `Taken` is the one that is still to be versioned.
+void assumeRootsStay(llvm::Loop &TheLoop, const FootprintContext &Context, Assumptions &Assumed,
+                     llvm::BasicBlock *Taken);
 
 } // namespace ebb
 

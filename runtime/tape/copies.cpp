@@ -81,25 +81,21 @@ public:
         std::exchange(tape, now) != now || byEnd.size() > MostCopies)
       byEnd.clear();
     const Copy *outgrown = nullptr;
+    bool hasChanged = false;
     for (Entry entry : findNeighbours(range)) {
-      if (entry == byEnd.end() || !entry->second.isContinuedBy(range))
-        continue;
+      if (entry == byEnd.end())
+        break;
       Copy &copy = entry->second;
-      *copy.reach = spanOf(*copy.reach, range.shifted(-copy.origin));
-      if (copy.growTo(range))
+      if (!copy.isContinuedBy(range)) {
+        hasChanged = true;
+      } else if (copy.growTo(range)) {
+        copy.noteReach(range);
         return file(entry, spanOf({copy.begin, entry->first}, range));
-      outgrown = &copy;
+      } else if (!hasChanged && !outgrown) {
+        (outgrown = &copy)->noteReach(range);
+      }
     }
-    Copy copy = {range.begin, range, range};
-    Range own = range.shifted(-range.begin);
-    copy.reach = outgrown ? outgrown->reach : &reaches.try_emplace(place, own).first->second;
-    copy.origin = outgrown ? outgrown->origin : range.begin;
-    if (!outgrown)
-      copy.room = spanOf(range, std::exchange(*copy.reach, own).shifted(range.begin));
-    intptr_t margin = copy.room.size() / 64;
-    copy.room = {copy.room.begin - margin, copy.room.end + margin};
-    fill(range, copy.distance = reserve(copy.room));
-    return file(copy, range);
+    return file(makeCopy(range, place, outgrown), range);
   }
 
 private:
@@ -115,6 +111,8 @@ private:
     /// All that has been asked of this copy and of those that it outgrew, relative to `origin`.
     Range *reach = nullptr;
     intptr_t origin = 0;
+
+    void noteReach(Range range) const { *reach = spanOf(*reach, range.shifted(-origin)); }
 
     bool isContinuedBy(Range range) const {
       Range common = commonPartOf(range, held);
@@ -140,6 +138,29 @@ private:
     }
   };
   using Entry = std::map<intptr_t, Copy>::iterator;
+
+  Copy makeCopy(Range range, const void *place, const Copy *outgrown) {
+    Copy copy = {range.begin, range, range};
+    if (outgrown) {
+      // It gets the part of the reach that lies ahead, which is none the first time round.
+      copy.reach = outgrown->reach;
+      copy.origin = outgrown->origin;
+      Range known = copy.reach->shifted(copy.origin);
+      bool ascends = range.end > outgrown->held.end;
+      (ascends ? copy.room.end : copy.room.begin) = ascends ? known.end : known.begin;
+      *copy.reach = (ascends ? Range{known.begin, range.end} : Range{range.begin, known.end})
+                        .shifted(-copy.origin);
+    } else {
+      Range own = range.shifted(-range.begin);
+      copy.reach = &reaches.try_emplace(place, own).first->second;
+      copy.origin = range.begin;
+      copy.room = spanOf(range, std::exchange(*copy.reach, own).shifted(range.begin));
+    }
+    intptr_t margin = copy.room.size() / 64;
+    copy.room = {copy.room.begin - margin, copy.room.end + margin};
+    fill(range, copy.distance = reserve(copy.room));
+    return copy;
+  }
 
   /// The two copies that have most in common with a range, or lie nearest to it.
   std::array<Entry, 2> findNeighbours(Range range) {

@@ -121,6 +121,28 @@ static double scratch(void *context) {
   return sum;
 }
 
+/* Each product with a stencil reads its coefficients row by row, and they change once. */
+enum { SIDE = 60, PITCH = SIDE + 4, SWEEPS = 30 };
+static volatile int side = SIDE;
+static double rows_of_stencil(void *context) {
+  static double weight[SIDE + 2][PITCH], field[SIDE + 2][PITCH], flux[PITCH];
+  int n = side;
+  double sum = 0;
+  for (int sweep = 0; sweep < SWEEPS; ++sweep) {
+    if (sweep % (SWEEPS / 2) == 0)
+      for (int j = 0; j < SIDE + 2; ++j)
+        for (int i = 0; i < PITCH; ++i)
+          weight[j][i] = x[(i + j) % SIZE], field[j][i] = x[(i + sweep) % SIZE];
+    for (int j = 1; j <= n; ++j) {
+      for (int i = 1; i <= n; ++i)
+        flux[i] = weight[j][i] * (field[j + 1][i] - field[j - 1][i]);
+      for (int i = 1; i <= n; ++i)
+        sum += flux[i] + field[j][i] * weight[j - 1][i];
+    }
+  }
+  return sum;
+}
+
 static double direction[2][SIZE], results[2][SIZE];
 
 static double along_direction(const double *gradient) {
@@ -190,6 +212,7 @@ enum { KIB = 1024 };
 
 CHECK(column_of_grid) { return check_modes(columns, 400 * KIB, 800 * KIB); }
 CHECK(few_pairs) { return check_modes(grains, 400 * KIB, 800 * KIB); }
+CHECK(stencil_by_rows) { return check_modes(rows_of_stencil, 400 * KIB, 800 * KIB); }
 #ifdef RECORDS
 /* A recording tapes the matrix's entries for each product. */
 CHECK(rows_by_pointer) {

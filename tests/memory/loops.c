@@ -1,10 +1,12 @@
 /* Loops as production solvers have them, which each get a fast version in a way of their own. The
- * gradient must agree with forward mode, which versions no loop, and with central differences. */
+ * gradient and its lanes must agree with forward mode, which versions no loop, and with central
+ * differences. */
 #include "checks.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #ifdef _OPENMP
 #define SHARED_OUT _Pragma("omp parallel for")
@@ -35,24 +37,34 @@ static void move_inputs(const double *direction, double distance) {
     x[i] = 1 + 0.4 * sin(0.37 * i + 0.1) + distance * direction[i];
 }
 
-#define AGREES(objective)                                                                          \
-  CHECK(objective##_agrees) {                                                                      \
-    static double dx[CELLS], direction[CELLS];                                                     \
-    const double step = 1e-7;                                                                      \
-    for (int i = 0; i < CELLS; ++i)                                                                \
-      direction[i] = 1.5 + cos(1.7 * i);                                                           \
-    move_inputs(direction, step);                                                                  \
-    double above = objective(NULL);                                                                \
-    move_inputs(direction, -step);                                                                 \
-    double below = objective(NULL), found = 0, slope = 0;                                          \
-    move_inputs(direction, 0);                                                                     \
-    ebb_var input = ebb_wrt(x, dx, CELLS), along = ebb_wrt(x, direction, CELLS);                   \
-    ebb_gradient(objective, NULL, &input, 1);                                                      \
-    ebb_directional(objective, NULL, &along, 1, &slope);                                           \
-    for (int i = 0; i < CELLS; ++i)                                                                \
-      found += dx[i] * direction[i];                                                               \
-    return is_close(found, slope, 1e-12) && is_close(found, (above - below) / (2 * step), 1e-6);   \
+static bool check_modes(double (*objective)(void *)) {
+  static double dx[3][CELLS], direction[CELLS];
+  const double step = 1e-7, weights[] = {1, 1};
+  memset(dx, 0, sizeof dx);
+  for (int i = 0; i < CELLS; ++i)
+    direction[i] = 1.5 + cos(1.7 * i);
+  move_inputs(direction, step);
+  double above = objective(NULL);
+  move_inputs(direction, -step);
+  double below = objective(NULL), slope = 0;
+  move_inputs(direction, 0);
+  ebb_var input = ebb_wrt(x, dx[0], CELLS), lanes = ebb_wrt(x, dx[1], CELLS);
+  ebb_var along = ebb_wrt(x, direction, CELLS);
+  ebb_gradient(objective, NULL, &input, 1);
+  ebb_gradients(2, objective, NULL, &lanes, 1, weights);
+  ebb_directional(objective, NULL, &along, 1, &slope);
+  bool passed = is_close(slope, (above - below) / (2 * step), 1e-6);
+  for (int gradient = 0; gradient < 3; ++gradient) {
+    double found = 0;
+    for (int i = 0; i < CELLS; ++i)
+      found += dx[gradient][i] * direction[i];
+    passed &= is_close(found, slope, 1e-12);
   }
+  return passed;
+}
+
+#define AGREES(objective)                                                                          \
+  CHECK(objective##_agrees) { return check_modes(objective); }
 
 /* Reads and writes one array, in two colours. */
 static double red_black(void *context) {
@@ -181,3 +193,122 @@ static double powers(void *context) {
   return sum_of_squares(u);
 }
 AGREES(powers)
+
+/* The sum so far is used within an expression that lanes multiply out, so it is no mere sum. */
+static double running_sum(void *context) {
+  int count = width_at_run_time * WIDTH;
+  double sum = 0;
+  for (int c = 0; c < count; ++c) {
+    u[c] = sum * x[c] * x[c];
+    sum += x[c];
+  }
+  return sum + 1e-6 * sum_of_squares(u);
+}
+AGREES(running_sum)
+
+/* An expression begins with what could run before its branch, and ends with what cannot. */
+static double product_under_branch(void *context) {
+  int count = width_at_run_time * WIDTH;
+  memcpy(v, x, sizeof v);
+  memset(u, 0, sizeof u);
+  SHARED_OUT
+  for (int c = 0; c < count; ++c) {
+    double square = x[c] * x[c];
+    if (x[c] > 1)
+      u[c] = square * x[c] * v[c];
+  }
+  return sum_of_squares(u);
+}
+AGREES(product_under_branch)
+
+/* One cell decides the time step, and another the largest speed. */
+static double time_step(void *context) {
+  int count = width_at_run_time * WIDTH;
+  double shortest = 1e9, fastest = 0;
+  for (int c = 1; c < count; ++c) {
+    double speed = sqrt(x[c] * x[c - 1]) + 1e-3 * c, step = x[c] / speed;
+    shortest = step < shortest ? step : shortest;
+    fastest = fmax(fastest, speed);
+  }
+  return shortest * fastest;
+}
+AGREES(time_step)
+
+/* Elements add their forces to shared nodes, or keep them apart, as a fixed switch says. */
+static double assembly(void *context) {
+  static int nodes[CELLS][2];
+  static double kept[CELLS][2];
+  static volatile int keeps_apart;
+  int count = width_at_run_time * WIDTH;
+  for (int c = 0; c < count; ++c)
+    nodes[c][0] = c / 3, nodes[c][1] = c * 7 % 11 ? c * 5 % CELLS : c / 3;
+  memcpy(u, x, sizeof u);
+  for (int pass = 0; pass < 2; ++pass) {
+    keeps_apart = pass;
+    int apart = keeps_apart;
+    for (int c = 0; c < count; ++c) {
+      double left = x[nodes[c][0]], right = x[nodes[c][1]];
+      double force = left / sqrt(1 + right * right) + right / (left + right);
+      if (apart)
+        kept[c][0] = force, kept[c][1] = force * left;
+      else
+        u[nodes[c][0]] += force, u[nodes[c][1]] -= force * left;
+    }
+  }
+  for (int c = 0; c < count; ++c)
+    u[c] *= kept[c][0] + kept[c][1];
+  return sum_of_squares(u);
+}
+AGREES(assembly)
+
+/* Only cells above a threshold have a partner. The others' indices lead nowhere. */
+static double optional_partner(void *context) {
+  static int partner[CELLS];
+  int count = width_at_run_time * WIDTH;
+  for (int c = 0; c < count; ++c)
+    partner[c] = c % 3 ? c * 5 % CELLS : 1 << 30;
+  SHARED_OUT
+  for (int c = 0; c < count; ++c) {
+    double value = sqrt(x[c]) / (1 + x[c]);
+    if (partner[c] < count)
+      value /= x[partner[c]];
+    u[c] = value;
+  }
+  return sum_of_squares(u);
+}
+AGREES(optional_partner)
+
+/* A test of a real keeps the loop from reading beyond a page, after which there is nothing. */
+static double guarded_by_real(void *context) {
+  enum { PAGE = 4096, HELD = PAGE / sizeof(double) };
+  static double *page;
+  if (!page) {
+    page = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    munmap(page + HELD, PAGE);
+  }
+  int count = width_at_run_time / WIDTH * (HELD + 40);
+  for (int c = 0; c < HELD; ++c)
+    page[c] = x[c];
+  for (int c = 0; c < count; ++c)
+    v[c] = c < HELD ? x[c] : -1;
+  for (int c = 0; c < count; ++c)
+    u[c] = v[c] > 0 ? v[c] * page[c] * page[c] : 0;
+  return sum_of_squares(u);
+}
+CHECK(guarded_by_real_agrees) { return memset(u, 0, sizeof u), check_modes(guarded_by_real); }
+
+/* Each element is multiplied in place, by rows that ascend, descend, or are all the same. */
+static double in_place(void *context) {
+  static volatile int pitches[] = {WIDTH, -WIDTH, 0};
+  int n = width_at_run_time;
+  memcpy(u, x, sizeof u);
+  for (int pass = 0; pass < 3; ++pass) {
+    int pitch = pitches[pass];
+    double *first = pitch < 0 ? u + CELLS - WIDTH : u;
+    for (int j = 0; j < n; ++j)
+      for (int i = 0; i < n; ++i)
+        first[j * pitch + i] *= 0.9 + 0.1 * x[j * n + i];
+  }
+  return sum_of_squares(u);
+}
+AGREES(in_place)

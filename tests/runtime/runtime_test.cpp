@@ -5,6 +5,8 @@
 #include "runtime/threads/adjoint_lock.h"
 
 #include <gtest/gtest.h>
+#include <random>
+#include <set>
 
 #include <algorithm>
 #include <cmath>
@@ -189,6 +191,44 @@ TEST_F(InRequest, ACopyGrowsByAHalo) {
   EXPECT_EQ(keep(0), inner);
   EXPECT_EQ(keep(4)[999], 3);
   EXPECT_EQ(inner[999], 2);
+}
+
+TEST_F(InRequest, EveryCopyKeepsWhatItsRangeHeld) {
+  struct Kept {
+    const unsigned char *copy;
+    std::vector<unsigned char> bytes;
+  };
+  std::vector<unsigned char> memory(20000);
+  std::vector<Kept> all;
+  std::mt19937 random(1);
+  for (size_t turn = 0, begin = 0; turn < 5000; ++turn) {
+    if (random() % 4 == 0)
+      ++memory[random() % memory.size()];
+    size_t size = 1 + random() % (random() % 8 ? 400 : 5000);
+    begin = (random() % 8 ? begin + random() % 500 : random()) % (memory.size() - size);
+    const unsigned char *first = &memory[begin];
+    all.push_back(
+        {first + __ebb_keep(addressOf(first), addressOf(first + size), 0), {first, first + size}});
+  }
+  for (const auto &[copy, bytes] : all)
+    ASSERT_TRUE(std::equal(bytes.begin(), bytes.end(), copy));
+}
+
+[[gnu::noinline, clang::disable_tail_calls]] intptr_t keepAtOnePlace(intptr_t begin, intptr_t end) {
+  return __ebb_keep(begin, end, 0);
+}
+
+TEST_F(InRequest, RowsShareOneCopyOnceTheirReachIsKnown) {
+  static double field[50][40];
+  std::set<intptr_t> distances;
+  for (double step : {1, 2}) {
+    std::fill_n(&field[0][0], 50 * 40, step);
+    distances.clear();
+    for (double(&row)[40] : field)
+      distances.insert(keepAtOnePlace(addressOf(row + 2), addressOf(row + 38)));
+  }
+  EXPECT_EQ(distances.size(), 1);
+  EXPECT_EQ(__ebb_keep(addressOf(field[0] + 2), addressOf(field[49] + 38), 0), *distances.begin());
 }
 
 TEST_F(InRequest, ACacheEntryHoldsWhileItsInputsAndIndicesDo) {

@@ -242,6 +242,17 @@ const Rules sweeps = {
     {1, "w[index[e]] += 0.001 * $X * $X;", Serial},
     {2, "if (e % 3) w[e] = 0.5 * $X * $X; else s += 0.01 * $X * $X;"},
     {2, "{ double v = $X * $X; if (e % 5 < 2) v *= $X; w[e] = 0.5 * v; s += 0.01 * v * $X; }"},
+    {2, "{ double v = $X * $X; w[index[e]] += 0.001 * v * sqrt(2 + v); w[e + 1] -= 0.001 * v; }",
+     Serial},
+    {2,
+     "{ double v = $X / (2 + $U[e] * $U[e]); if (m % 2) p[e].y = v; else w[index[e]] += 0.001 * v; "
+     "}",
+     Serial},
+    {2, "{ double v = $X; if (v > 0.$d1) v *= $U[index[e]] / (2 + v * v); w[e] = 0.5 * v; }"},
+    {2, "{ double v = $U[e]; w[e] = v * $U[e + (v > 0.$d1)] * $A[v < 0 ? e - $d : e + m]; }"},
+    {2, "w[e] = 0.9 * w[e] * $X;"},
+    {2, "{ w[e] = 0.1 * sin(0.1 * u * $U[e] * $U[e + 1]); u += 0.001 * $U[e]; }", Serial},
+    {2, "u = fmin(u, 0.6 + 0.5 * $X * $X + 1e-5 * e);", Serial},
     {1, "t = $X;"}};
 
 // Loops over rows, which may overlap, as $G. $J is a place in a row, and $V the statements there.
@@ -268,6 +279,10 @@ const Rules nests = {
     {1, "for (int h = 0; h < 2 + m % 2; ++h) { for (int i = 0; i < n; ++i) "
         "for (int e = 0; e < n; ++e) s += 0.001 * $U[i * m + h] * $U[e * m + h] * $U[e * m + h]; "
         "$U[$d * m + 1] = sin(s); }"},
+    {2,
+     "for (int i = 0; i < n; ++i) { for (int e = 0; e < m; ++e) w[i * m + e] = $U[i * m + e] * $X; "
+     "for (int e = 0; e < m; ++e) s += 0.01 * w[i * m + e] * $U[i * m + e + m]; }"},
+    {2, "for (int e = 0; e < n * m; ++e) { double v = $X * $X - 1e-5 * e; t = v > t ? v : t; }"},
     {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
         "for (int e = 0; e < n * m; ++e) { hidden[e] = passive[e] * $X; $W } "
         "for (int e = 0; e < n * m; ++e) passive[e] *= -0.5; "
