@@ -57,7 +57,6 @@ void fill(Range range, intptr_t distance) {
   constexpr intptr_t ShortestStream = 8192;
   if (range.size() <= 0)
     return;
-  justKept += range.size();
   // One core of a Xeon streams more slowly than it copies.
   if (!__builtin_cpu_is("intel") && outgrowsCaches(range.size()) && range.size() >= ShortestStream)
     stream(at(range.begin + distance), startOf(range), range.size());
@@ -67,6 +66,7 @@ void fill(Range range, intptr_t distance) {
 
 /// Returns the distance to a place on the tape, which is aligned alike as far as vectors can tell.
 intptr_t reserve(Range room) {
+  justKept = room.size();
   size_t alignment = room.size() >= 256 ? 64 : abi::TapeAlignment;
   intptr_t distance =
       reinterpret_cast<intptr_t>(allocateOnTape(room.size() + alignment - 1)) - room.begin;
@@ -83,19 +83,21 @@ public:
     const Copy *outgrown = nullptr;
     bool hasChanged = false;
     for (Entry entry : findNeighbours(range)) {
-      if (entry == byEnd.end())
-        break;
       Copy &copy = entry->second;
       if (!copy.isContinuedBy(range)) {
         hasChanged = true;
       } else if (copy.growTo(range)) {
         copy.noteReach(range);
-        return file(entry, spanOf({copy.begin, entry->first}, range));
-      } else if (!hasChanged && !outgrown) {
-        (outgrown = &copy)->noteReach(range);
+        widen(entry, range);
+        return copy.distance;
+      } else if (!outgrown && !hasChanged) {
+        outgrown = &copy;
       }
     }
-    return file(makeCopy(range, place, outgrown), range);
+    Copy copy = makeCopy(range, place, outgrown);
+    vacate(range);
+    byEnd.emplace(range.end, copy);
+    return copy.distance;
   }
 
 private:
@@ -107,6 +109,7 @@ private:
     intptr_t begin;
     /// What is held is never written again, since some loop's reverse will read it.
     Range held, room;
+    size_t serial;
     intptr_t distance = 0;
     /// All that has been asked of this copy and of those that it outgrew, relative to `origin`.
     Range *reach = nullptr;
@@ -140,9 +143,10 @@ private:
   using Entry = std::map<intptr_t, Copy>::iterator;
 
   Copy makeCopy(Range range, const void *place, const Copy *outgrown) {
-    Copy copy = {range.begin, range, range};
+    Copy copy = {range.begin, range, range, ++made};
     if (outgrown) {
       // It gets the part of the reach that lies ahead, which is none the first time round.
+      outgrown->noteReach(range);
       copy.reach = outgrown->reach;
       copy.origin = outgrown->origin;
       Range known = copy.reach->shifted(copy.origin);
@@ -162,31 +166,19 @@ private:
     return copy;
   }
 
-  /// The two copies that have most in common with a range, or lie nearest to it.
-  std::array<Entry, 2> findNeighbours(Range range) {
-    std::array<Entry, 2> found = {byEnd.end(), byEnd.end()};
-    auto common = [&](Entry entry) {
-      return entry == byEnd.end() ? INTPTR_MIN
-                                  : commonPartOf(range, {entry->second.begin, entry->first}).size();
-    };
+  /// The copies that overlap a range or lie near it. The latest comes first, so that it grows on
+  /// through rows that happen to be unchanged.
+  std::span<const Entry> findNeighbours(Range range) {
+    neighbours.clear();
     for (auto next = byEnd.lower_bound(range.begin - WidestGap);
          next != byEnd.end() && next->second.begin <= range.end + WidestGap; ++next)
-      if (common(next) > common(found[0]))
-        found = {next, found[0]};
-      else if (common(next) > common(found[1]))
-        found[1] = next;
-    return found;
+      neighbours.push_back(next);
+    std::ranges::sort(neighbours, std::greater(), [](Entry each) { return each->second.serial; });
+    return neighbours;
   }
 
-  intptr_t file(Entry entry, Range range) {
-    if (range == Range{entry->second.begin, entry->first})
-      return entry->second.distance;
-    return file(byEnd.extract(entry).mapped(), range);
-  }
-
-  /// Makes a copy the latest for a range. Each earlier one keeps the larger side that is left of
-  /// it.
-  intptr_t file(Copy copy, Range range) {
+  /// Takes a range from the copies that are the latest for it. Each keeps its larger side.
+  void vacate(Range range) {
     for (auto next = byEnd.upper_bound(range.begin);
          next != byEnd.end() && next->second.begin < range.end;) {
       intptr_t below = range.begin - next->second.begin, above = next->first - range.end;
@@ -199,14 +191,26 @@ private:
       if (below > 0)
         byEnd.insert(std::move(earlier));
     }
-    copy.begin = range.begin;
-    return byEnd.emplace(range.end, copy).first->second.distance;
+  }
+
+  /// Makes a copy the latest for a range too.
+  void widen(Entry entry, Range range) {
+    Range own = {entry->second.begin, entry->first}, all = spanOf(own, range);
+    if (all == own)
+      return;
+    auto node = byEnd.extract(entry);
+    vacate(all);
+    node.mapped().begin = all.begin;
+    node.key() = all.end;
+    byEnd.insert(std::move(node));
   }
 
   uint64_t tape = 0;
+  size_t made = 0;
   /// No two overlap.
   std::map<intptr_t, Copy> byEnd;
   std::unordered_map<const void *, Range> reaches;
+  std::vector<Entry> neighbours;
 };
 
 } // namespace

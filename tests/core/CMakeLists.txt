@@ -81,7 +81,7 @@ ebb_add_program_test(find-nan SOURCES reports.c FLAGS -g LIBS -lm ENVIRONMENT EB
 
 set(at "  in [^\n]*reports.c")
 string(CONCAT report "16[0-9][0-9][0-9] bytes taped\n"
-  "ebb: +8000${at}:12: copies the range[^\n]*\n"
+  "ebb: +8250${at}:12: copies the range[^\n]*\n"
   "ebb: +8000${at}:14: tapes the result of a call\n"
   "ebb: 2 updates that take a lock[^\n]*\n"
   "ebb: +2${at}:17: locks[^\n]*\n"

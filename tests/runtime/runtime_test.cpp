@@ -218,17 +218,17 @@ TEST_F(InRequest, EveryCopyKeepsWhatItsRangeHeld) {
   return __ebb_keep(begin, end, 0);
 }
 
-TEST_F(InRequest, RowsShareOneCopyOnceTheirReachIsKnown) {
+TEST_F(InRequest, RowsAndTheirArrayShareOneCopyOnceItsReachIsKnown) {
   static double field[50][40];
   std::set<intptr_t> distances;
-  for (double step : {1, 2}) {
+  for (double step : {1, 2, 3}) {
     std::fill_n(&field[0][0], 50 * 40, step);
     distances.clear();
     for (double(&row)[40] : field)
       distances.insert(keepAtOnePlace(addressOf(row + 2), addressOf(row + 38)));
+    distances.insert(__ebb_keep(addressOf(field[0] + 2), addressOf(field[49] + 38), 0));
   }
   EXPECT_EQ(distances.size(), 1);
-  EXPECT_EQ(__ebb_keep(addressOf(field[0] + 2), addressOf(field[49] + 38), 0), *distances.begin());
 }
 
 TEST_F(InRequest, ACacheEntryHoldsWhileItsInputsAndIndicesDo) {
