@@ -125,7 +125,11 @@ std::optional<InspectorCache> InspectorCache::bypass(Loop &Inspector, const Foot
   Function &F = *Done.getParent();
   auto FitsWord = [&](Value *V) { return F.getDataLayout().getTypeStoreSize(V->getType()) <= 8; };
   bool Pays = !Cache.Indices.empty() || (All.ReadsConstants && !Cache.Results.empty());
-  if (!Pays || Cache.Indices.size() != All.Groups.size() || !all_of(All.Inputs, FitsWord))
+  // A row of a sparse matrix is inspected faster than it is looked up.
+  const Loop *Around = Inspector.getParentLoop();
+  bool IsRow = Inspector.isInnermost() && Around &&
+               !all_of(All.Inputs, [&](Value *V) { return Around->isLoopInvariant(V); });
+  if (!Pays || IsRow || Cache.Indices.size() != All.Groups.size() || !all_of(All.Inputs, FitsWord))
     return std::nullopt;
 
   BasicBlock *Before = Inspector.getLoopPreheader();
