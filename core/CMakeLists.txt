@@ -37,6 +37,7 @@ ebb_add_plugin_module(ebb-core
   plan/MinCut.cpp
   plan/Plan.cpp
   plan/Replays.cpp
+  plan/Scratch.cpp
   plan/Skips.cpp
   plan/Updates.cpp
   plan/Values.cpp

@@ -65,8 +65,7 @@ static void emitClearDownFrom(Value *Mark, Instruction *Before) {
   emitRuntimeCall(B, RuntimeFunction::clear_, {Top, B.CreatePtrDiff(B.getInt8Ty(), Mark, Top)});
 }
 
-/// The last place that is passed both by a return and by an exception that will be caught.
-static Instruction *endOfFrame(ReturnInst &Return) {
+Instruction *endOfFrame(ReturnInst &Return) {
   BasicBlock *Before = Return.getParent()->getSinglePredecessor();
   bool Shared =
       Before && isa<BranchInst>(Before->getTerminator()) &&

@@ -19,6 +19,7 @@ class CallBase;
 class Function;
 class Instruction;
 class IRBuilderBase;
+class ReturnInst;
 class Value;
 } // namespace llvm
 
@@ -44,6 +45,9 @@ bool startsLifetime(const llvm::Instruction &I);
 /// The stack objects whose derivatives are in the mirror.
 llvm::SmallVector<llvm::AllocaInst *> findMirroredObjects(llvm::Function &F, const Program &P);
 llvm::Value *emitSizeOf(llvm::IRBuilderBase &B, llvm::AllocaInst &Object);
+
+/// The last place that is passed both by a return and by an exception that will be caught.
+llvm::Instruction *endOfFrame(llvm::ReturnInst &Return);
 
 /// Inserts the clears of adjoints, as calls of __ebb_clear, which only the reverse sweep keeps.
 void insertStackClears(llvm::Function &F, const Program &P);

@@ -14,6 +14,7 @@
 #include "core/support/LLVMVersions.h"
 #include "core/support/Runtime.h"
 
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Dominators.h"
 
 using namespace llvm;
@@ -53,6 +54,26 @@ static double growthBy(const Planning &In, Instruction &Load, const Loop *TheLoo
   return Bytes;
 }
 
+bool sharesTapedCopy(const Planning &In, const AccessGroup &Group) {
+  auto BaseOf = [&](const AccessGroup &Of) {
+    return Of.Accesses.empty()
+               ? nullptr
+               : In.Evolution.getPointerBase(addressOf(Of.Accesses.front(), In.Evolution));
+  };
+  const Plan &ThePlan = In.ThePlan;
+  auto Leads = [&](const AccessGroup &From, const AccessGroup &To) {
+    return isPotentiallyReachable(From.Header, To.Header, nullptr, &In.Dominators, &ThePlan.Loops);
+  };
+  auto Alike = make_filter_range(ThePlan.Versions.groups(), [&](const AccessGroup &Other) {
+    return Other.Header != Group.Header && BaseOf(Other) == BaseOf(Group);
+  });
+  return none_of(Alike,
+                 [&](const AccessGroup &Other) { return Other.Written && Leads(Other, Group); }) &&
+         any_of(Alike, [&](const AccessGroup &Other) {
+           return ThePlan.Taped.contains(Other.Copy) && Leads(Other, Group);
+         });
+}
+
 double costOfTaping(const Planning &In, Value *V) {
   // A range is copied only when it has changed, so a copy wins a tie.
   constexpr double Discount = 0.75, Overhead = 64;
@@ -72,6 +93,8 @@ double costOfTaping(const Planning &In, Value *V) {
 std::optional<Value *> findCopyFor(const Planning &In, LoadInst &Load) {
   if (readsConstantMemory(Load))
     return nullptr;
+  if (Value *Final = In.ThePlan.FinalCopies.lookup(&Load))
+    return Final;
   const AccessGroup *Group = In.ThePlan.Versions.groupOf(&Load);
   if (!Group || !Group->Copy ||
       any_of(make_second_range(In.ThePlan.Gathers),

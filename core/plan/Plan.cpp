@@ -83,6 +83,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
     planLoops(In);
     planUpdates(In);
     planGathers(In);
+    planScratch(In);
     planGates(In);
     planValues(In);
     planArms(In);

@@ -40,6 +40,8 @@ void planLoops(const Planning &In);
 void planUpdates(const Planning &In);
 /// Closed forms for the loads that read one column again and again.
 void planGathers(const Planning &In);
+/// Copies of local arrays, as they are when the function returns.
+void planScratch(const Planning &In);
 /// Closed forms for the phis below small branches.
 void planGates(const Planning &In);
 /// What is to be recorded, and whether it is taped, reloaded or recomputed.
@@ -55,6 +57,8 @@ llvm::SmallVector<llvm::Value *> planReplays(const Planning &In);
 
 /// Where a load can be done again: in the copy that this call makes, or, if that is null, in place.
 std::optional<llvm::Value *> findCopyFor(const Planning &In, llvm::LoadInst &Load);
+/// Whether a group's copy is likely to be one that an earlier loop has put on the tape already.
+bool sharesTapedCopy(const Planning &In, const AccessGroup &Group);
 /// An estimate of how often the body of a loop runs in a call.
 double frequencyOf(const Planning &In, const llvm::Loop *Scope);
 /// An estimate of the bytes that a value, or the copy that it stands for, takes in a call.

@@ -66,6 +66,7 @@ public:
       return;
     }
     chooseCut(ThePlan.ToBeRecorded.getArrayRef());
+    useSharedCopies();
     size_t Known = ThePlan.ToBeRecorded.size();
     for (Value *Input : planReplays(In))
       needAddress(Input);
@@ -182,6 +183,19 @@ private:
     for (unsigned Node : Graph.solve())
       ThePlan.Taped.insert(Values[Node]);
     dropUnused();
+  }
+
+  /// A copy that the runtime will find on the tape is nearly free, and may make for a better cut.
+  void useSharedCopies() {
+    SmallVector<Value *> Free;
+    for (const AccessGroup &Group : ThePlan.Versions.groups())
+      if (Group.Copy && !ThePlan.Taped.contains(Group.Copy) && sharesTapedCopy(In, Group))
+        Free.push_back(Group.Copy);
+    if (Free.empty())
+      return;
+    ThePlan.Taped.remove_if([&](Value *V) { return !ThePlan.loadCopiedBy(V); });
+    ThePlan.Taped.insert(Free.begin(), Free.end());
+    chooseCut(ThePlan.ToBeRecorded.getArrayRef());
   }
 
   /// The conditions that a loop tapes in each iteration share bytes, and so do those of one block.

@@ -225,8 +225,13 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end, intptr_t recalled) {
     return recalled;
   // A range of tangents comes as the sum of a range and an offset, which has yet to wrap.
   Range range = Range{begin, end}.shifted(begin < 0 ? AddressSpan : 0);
-  if (range.size() >= FewestShared)
-    return perThread<Copies>().keep(range, __builtin_return_address(0));
+  return range.size() >= FewestShared ? perThread<Copies>().keep(range, __builtin_return_address(0))
+                                      : __ebb_keep_scratch(startOf(range), range.size());
+}
+
+intptr_t __ebb_keep_scratch(const void *array, size_t bytes) {
+  using namespace ebb::runtime;
+  Range range = rangeOf(array, bytes);
   intptr_t distance = reserve(range);
   fill(range, distance);
   return distance;

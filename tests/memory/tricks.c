@@ -263,11 +263,14 @@ ROUTE(blas_result) {
 }
 
 #define SETTER(name)                                                                               \
-  OPAQUE static void name(double *table, double *values, char unused) { COPY(table, values); }
-SETTER(set0)
-SETTER(set1)
-SETTER(set2) SETTER(set3) SETTER(set4) static void (*setters[])(double *, double *, char) = {
-    set0, set1, set2, set3, set4};
+  OPAQUE static void name(double *table, double *values, char unused) { COPY(table, values); }     \
+  static void name(double *, double *, char)
+SETTER(set0);
+SETTER(set1);
+SETTER(set2);
+SETTER(set3);
+SETTER(set4);
+static void (*setters[])(double *, double *, char) = {set0, set1, set2, set3, set4};
 ROUTE(indirect_call) { setters[(size_t)values % 5](table, values, 0); }
 
 ROUTE(checkpointed_steps) {
