@@ -21,6 +21,7 @@
 #include "core/support/Optimizer.h"
 #include "core/tangent/Tangent.h"
 #include "core/tuning/Preaccumulation.h"
+#include "core/tuning/Touches.h"
 #include "core/tuning/Tuning.h"
 #include "core/versioning/LoopVersioning.h"
 
@@ -163,6 +164,7 @@ void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> Ad
   }
 
   registerEntries(P, Table);
+  markCodeOfLargeRequests(P, Table, Opt);
   for (const Clone &C : P.clones()) {
     tuneVariants(P, Table.at(&C), Opt);
     Opt.forget(*C.Body);

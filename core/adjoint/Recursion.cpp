@@ -129,6 +129,46 @@ void insertGuard(Function &F) {
   Result->getType()->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(Result);
 }
 
+void emitWillUseStack(IRBuilderBase &B, Value *Bytes) {
+  CallInst *Call =
+      B.CreateCall(EBB_DECLARE(*B.GetInsertBlock()->getModule(), __ebb_will_use_stack), Bytes);
+  Call->setOnlyAccessesInaccessibleMemory();
+  Call->setDoesNotThrow();
+}
+
+/// A frame is made before the function's first instruction, so another function must announce it.
+void announceFrame(Function &F, uint64_t Bytes) {
+  IRBuilder<> B(F.getContext());
+  Function *Herald = startHelper(B, F, F.getFunctionType(), ".herald");
+  Herald->setCallingConv(F.getCallingConv());
+  F.replaceAllUsesWith(Herald);
+  emitWillUseStack(B, B.getInt64(Bytes));
+  CallInst *Call = B.CreateCall(&F, SmallVector<Value *>(make_pointer_range(Herald->args())));
+  Call->setCallingConv(F.getCallingConv());
+  Call->setIsNoInline();
+  Call->getType()->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(Call);
+}
+
+void announceLargeObjects(Function &F) {
+  constexpr uint64_t LargeFrame = 64 << 10;
+  uint64_t FrameBytes = 0;
+  for (Instruction &I : instructions(F)) {
+    auto *Object = dyn_cast<AllocaInst>(&I);
+    if (!Object)
+      continue;
+    if (std::optional<TypeSize> Bytes = Object->getAllocationSize(F.getDataLayout())) {
+      FrameBytes += *Bytes;
+      continue;
+    }
+    IRBuilder<> B(Object);
+    uint64_t Each = F.getDataLayout().getTypeAllocSize(Object->getAllocatedType());
+    emitWillUseStack(
+        B, B.CreateMul(B.CreateZExt(Object->getArraySize(), B.getInt64Ty()), B.getInt64(Each)));
+  }
+  if (FrameBytes >= LargeFrame)
+    announceFrame(F, FrameBytes);
+}
+
 } // namespace
 
 void guardRecursion(const Program &P, const VariantTable &Table) {
@@ -142,6 +182,8 @@ void guardRecursion(const Program &P, const VariantTable &Table) {
   CycleHeads Heads(Generated);
   for (Function *F : Heads.Found)
     insertGuard(*F);
+  for (Function *F : Generated)
+    announceLargeObjects(*F);
 }
 
 } // namespace ebb

@@ -4,6 +4,9 @@
 // begins by testing the stack pointer, and if room is short, has the runtime call it again on a
 // further stack (see runtime/shadow/stack_segments.h). Calls through the runtime are tested there.
 //
+// A small request has no handler of faults, so the runtime is also told before a large frame or an
+// array of unknown length is made.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_ADJOINT_RECURSION_H

@@ -32,7 +32,8 @@ void registerEntries(const Program &P, const VariantTable &Table) {
       {Define(Entries, "ebb.entries"),
        B.getInt64(Fields.size() * sizeof(void *) / sizeof(abi::Entry)),
        B.getInt32(P.planes().bits()), B.getInt32(to_underlying(Shape.purpose)),
-       B.getInt32(Shape.tangents), B.getInt32(Shape.adjoints)});
+       B.getInt32(Shape.tangents), B.getInt32(Shape.adjoints), B.getInt32(P.mode().KeepsReads),
+       B.getInt32(P.mode().Repeats)});
   Function *Constructor = Function::Create(FunctionType::get(B.getVoidTy(), /*isVarArg=*/false),
                                            GlobalValue::InternalLinkage, "ebb.register", M);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Constructor));

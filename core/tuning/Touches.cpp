@@ -4,6 +4,7 @@
 
 #include "core/shadow/AliasScopes.h"
 #include "core/support/LLVMVersions.h"
+#include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
 #include "core/tuning/Tuning.h"
 
@@ -25,6 +26,9 @@ namespace ebb {
 namespace {
 
 constexpr unsigned MostTouchesInFunction = 512, LongestCopiedLoop = 600;
+/// A versioned loop counts three times, and each run of it makes several announcements.
+constexpr size_t MostLoopsInSmallRequest = 600;
+constexpr StringLiteral LargeAttribute = "ebb-large-requests";
 
 /// Accesses of one block to `Bytes` bytes at `Base + Offset`.
 struct Touch {
@@ -124,7 +128,7 @@ public:
     if (Count == 0)
       return;
     Instruction &Start = startFunction();
-    if (Count > MostTouchesInFunction)
+    if (Count > MostTouchesInFunction || F.hasFnAttribute(LargeAttribute))
       return closeLogBefore(Start);
 
     MapVector<Loop *, Accesses> Uneven;
@@ -313,6 +317,29 @@ private:
 };
 
 } // namespace
+
+void markCodeOfLargeRequests(const Program &P, const VariantTable &Table, Optimizer &Opt) {
+  DenseSet<const Clone *> MayBeSmall;
+  for (const Clone &Root : P.clones()) {
+    if (Root.ReachedFrom)
+      continue;
+    SetVector<const Clone *> Reached;
+    Reached.insert(&Root);
+    size_t Loops = 0;
+    for (size_t Next = 0; Next != Reached.size() && Loops <= MostLoopsInSmallRequest; ++Next) {
+      Loops += Opt.get<LoopAnalysis>(*Reached[Next]->Body).getLoopsInPreorder().size();
+      for (const Clone *Callee : Reached[Next]->Callees)
+        if (!Callee->EntryOf || !Callee->Concurrent)
+          Reached.insert(Callee);
+    }
+    if (Loops <= MostLoopsInSmallRequest)
+      MayBeSmall.insert(Reached.begin(), Reached.end());
+  }
+  for (const auto &[C, Generated] : Table)
+    for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped})
+      if (F && !MayBeSmall.contains(C))
+        F->addFnAttr(LargeAttribute);
+}
 
 PreservedAnalyses AnnounceTouchesPass::run(Function &F, FunctionAnalysisManager &Analyses) {
   if (lanesOf(F) == 0)

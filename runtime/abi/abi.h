@@ -70,6 +70,9 @@ struct Program {
   /// Bit i is set if the code computes in plane i.
   uint32_t planes;
   Shape shape;
+  /// Whether it may serve a recording, and be replayed as a whole. Its own link knows if that is
+  /// needed, but the request may come from a library that this link has not seen.
+  uint32_t keepsReads = 0, repeats = 0;
 };
 
 /// A set of bytes is a table of leaves, each null or a bitmap of 2^LeafBits addresses. Eight bytes

@@ -20,4 +20,7 @@ extern "C" __thread ebb::abi::StackRoom __ebb_stack_room;
 /// Calls a function on a stack that has room.
 extern "C" void __ebb_call_with_room(void (*function)(void *), void *argument);
 
+/// Comes before the stack grows by many bytes at once, so that an overflow will be reported.
+extern "C" void __ebb_will_use_stack(uint64_t bytes);
+
 #endif

@@ -35,6 +35,8 @@ const Catalogue *Catalogue::holding(const void *function, abi::Purpose purpose) 
 void Catalogue::add(const abi::Program &program) {
   Catalogue &into = *new Catalogue(program.shape);
   into.planes = program.planes;
+  into.keepsReads = program.keepsReads;
+  into.repeats = program.repeats;
   for (const abi::Entry &entry : std::span(program.entries, program.count))
     into.entries[entry.primal] = &entry;
   for (into.older = newest; !newest.compare_exchange_weak(into.older, &into);)

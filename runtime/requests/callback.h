@@ -27,6 +27,8 @@ public:
   bool computesInFloats() const { return planes >> abi::FloatPlane & 1; }
 
   const abi::Shape shape;
+  /// As in abi::Program.
+  bool keepsReads = false, repeats = false;
 
 private:
   std::unordered_map<const void *, const abi::Entry *> entries;

@@ -103,6 +103,12 @@ double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
   size_t width = kind == Sweep::Tangent ? current.tangents.lanes.size() : current.lanes;
   if (current.recorded)
     tangentCode = Catalogue::holding(f, abi::Purpose::PushForward);
+  if ((current.recorded && !current.code->keepsReads) ||
+      (current.lanes > width && !current.code->repeats))
+    fail("%s was given a function that has been differentiated for other requests, by a link that "
+         "has not seen this one. Name the library that makes this request on the program's link "
+         "line, or call dlopen from code that ebb has compiled.",
+         name);
   {
     ContextScope scope({.request = &current, .sweep = kind, .tape = &tape});
     forLanes(0, before);

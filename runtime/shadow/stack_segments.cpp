@@ -204,3 +204,8 @@ void __ebb_call_with_room(void (*function)(void *), void *argument) {
     return function(argument);
   stacks.callOnNextSegment(function, argument);
 }
+
+void __ebb_will_use_stack(uint64_t bytes) {
+  if (!ebb::runtime::stackHasRoom(bytes))
+    __ebb_close_touch_log(); // That puts the handler of overflows in place.
+}

@@ -12,10 +12,10 @@
 
 namespace ebb::runtime {
 
-[[gnu::always_inline]] inline bool stackHasRoom() {
+[[gnu::always_inline]] inline bool stackHasRoom(uintptr_t bytes = 0) {
   uintptr_t pointer;
   asm("mov %%rsp, %0" : "=r"(pointer));
-  return pointer - __ebb_stack_room.begin < __ebb_stack_room.bytes;
+  return pointer - bytes - __ebb_stack_room.begin < __ebb_stack_room.bytes;
 }
 
 /// Calls a function, on the next segment if need be.

@@ -75,5 +75,7 @@ ebb_add_command_test(long-log NEEDS ${long_log} COMMAND prlimit --data=200000000
 ebb_add_program(recursion OPENMP SOURCES recursion.cpp)
 ebb_add_run(recursion PROGRAM recursion THREADS 3 ENVIRONMENT OMP_STACKSIZE=1M)
 ebb_add_run(recursion-endless PROGRAM recursion ARGS endless MESSAGE "stack overflow: a recursion")
-ebb_add_run(recursion-large-frame PROGRAM recursion ARGS large-frame
-  MESSAGE "stack overflow: the local variables")
+foreach(name large-frame late-array late-frame)
+  ebb_add_run(recursion-${name} PROGRAM recursion ARGS ${name}
+    MESSAGE "stack overflow: the local variables")
+endforeach()

@@ -63,6 +63,13 @@ double largeFrame(void *input) {
   return cells[0];
 }
 
+double fixedFrame(void *input) {
+  volatile double cells[StackBytes / sizeof(double)];
+  for (size_t i = std::size(cells); i-- > 0;)
+    cells[i] = *static_cast<double *>(input);
+  return cells[0];
+}
+
 /// Depth * x^2.
 double sumOfSquares(double x) {
   double sum = 0;
@@ -123,10 +130,13 @@ void *throwToCaller(void *) {
   return checkEveryMode(nullptr);
 }
 
-void *overflowAtOnce(void *) {
+/// After enough small requests, a thread keeps its planes and has no handler of faults in place.
+template <double (*Objective)(void *), int SmallRequests> void *overflowAfter(void *) {
   double x = 1, dx = 0;
   ebb_var input = ebb_wrt(&x, &dx, 1);
-  ebb_gradient(largeFrame, &x, &input, 1);
+  for (int i = 0; i < SmallRequests; ++i)
+    ebb_gradient([](void *at) { return square(static_cast<double *>(at)); }, &x, &input, 1);
+  ebb_gradient(Objective, &x, &input, 1);
   return nullptr;
 }
 
@@ -158,7 +168,10 @@ int main(int argc, char **argv) {
   std::string_view name = argc > 1 ? argv[1] : "";
   if (!name.empty()) {
     kind = Endless;
-    runOnThread(name == "endless" ? checkEveryMode : overflowAtOnce);
+    runOnThread(name == "endless"       ? checkEveryMode
+                : name == "large-frame" ? overflowAfter<largeFrame, 0>
+                : name == "late-array"  ? overflowAfter<largeFrame, 20>
+                                        : overflowAfter<fixedFrame, 20>);
     return 0;
   }
   for (Kind each : {Direct, Mutual, Indirect, Throwing, Marked, Parallel, WithBuffer}) {
