@@ -6,6 +6,7 @@
 #include "driver/Requests.h"
 #include "fortran/pass/FortranHandler.h"
 #include "libraries/pass/Handlers.h"
+#include "libraries/pass/LinkedHandlers.h"
 #include "libraries/pass/UserRules.h"
 #include "mpi/pass/MPIHandler.h"
 #include "omp/pass/OpenMP.h"
@@ -16,6 +17,7 @@ std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
   Handlers.push_back(createSanitizerHandler());
   Handlers.push_back(createUserRulesHandler());
+  Handlers.push_back(createLinkedHandlers());
   Handlers.push_back(createCheckpointHandler());
   Handlers.push_back(createOpenMPHandler());
   Handlers.push_back(createMPIHandler());

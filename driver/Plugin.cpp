@@ -27,6 +27,7 @@
 #include "driver/backend/Extraction.h"
 #include "driver/backend/Progress.h"
 #include "dynamic/pass/SharedLibraries.h"
+#include "libraries/pass/LinkedHandlers.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -93,6 +94,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     for (Function &F : M)
       revealComparisons(F);
     Libraries.finish(Analyses);
+    releaseLinkedHandlers(M);
     outlineHugeFunctions(M, Opt);
     return PreservedAnalyses::none();
   }

@@ -36,6 +36,8 @@ constexpr RequestFunction RequestFunctions[] = {
     {"ebb_directionals", Purpose::Directionals, 1, true},
     {"ebb_jacobian", Purpose::Gradients},
     {"ebb_jacobian", Purpose::Directionals},
+    {"ebb_sparse_pattern", Purpose::Directionals},
+    {"ebb_sparse_jacobian", Purpose::Directionals},
     {"ebb_check", Purpose::Gradient},
     {"ebb_check", Purpose::Directional},
     {"__ebb_check_group", Purpose::Gradient},
@@ -110,7 +112,7 @@ class RequestHandler : public CallHandler {
       // A JIT's host names only the objective. Such a request may be given anything.
       if (Each.Name == Name && Call.arg_size() >= Each.Objective + 4) {
         int Objective = static_cast<int>(Each.Objective);
-        bool NeedsRoom = Name != "ebb_jacobian" && !Name.contains("check");
+        bool NeedsRoom = Name != "ebb_jacobian" && !Name.contains("sparse") && !Name.contains("check");
         return Summary{{NeedsRoom ? Differentiates : DifferentiatesAll, Objective},
                        {Keeps, Pointers::from(Objective + 4)}};
       }

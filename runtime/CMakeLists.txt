@@ -62,9 +62,14 @@ ebb_add_runtime_library(ebb
   requests/short_cuts.cpp
   requests/variables.cpp
 
+  # The pattern of a sparse Jacobian, and the lanes that fill it.
+  sparse/colouring.cpp
+  sparse/search.cpp
+
   # The functions of <ebb/ebb.h> and <ebb/check.h>.
   api/api.cpp
   api/check.cpp
   api/jacobian.cpp
   api/recordings.cpp
-  api/rounding.cpp)
+  api/rounding.cpp
+  api/sparse.cpp)

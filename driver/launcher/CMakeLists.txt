@@ -1,7 +1,8 @@
 add_library(ebb-command STATIC Command.cpp Gnu.cpp GnuOptions.cpp Invocation.cpp)
 target_include_directories(ebb-command PUBLIC ${PROJECT_SOURCE_DIR})
 
-add_executable(ebb-launcher Doctor.cpp Main.cpp Mpich.cpp Process.cpp SharedLibraries.cpp Toolchain.cpp)
+add_executable(ebb-launcher Doctor.cpp Handlers.cpp Main.cpp Mpich.cpp Process.cpp SharedLibraries.cpp
+  Toolchain.cpp)
 target_link_libraries(ebb-launcher PRIVATE ebb-command)
 target_compile_definitions(ebb-launcher PRIVATE
   EBB_DEFAULT_MPI_IS_MPICH=$<BOOL:${EBB_DEFAULT_MPI_IS_MPICH}>

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "driver/launcher/Doctor.h"
+#include "driver/launcher/Handlers.h"
 #include "driver/launcher/Mpich.h"
 #include "driver/launcher/Process.h"
 #include "driver/launcher/SharedLibraries.h"
@@ -79,6 +80,7 @@ void compile(Arguments Line, bool Show) {
   Arguments Args(Line.begin() + 1, Line.end());
   adaptToMpich(Tools, CompilerName, Args);
   Command Cmd = rewrite(CompilerName, Args, Tools);
+  addHandlers(Cmd, Args, Tools);
   describeSharedLibraries(Cmd, CompilerName, Args);
   for (const std::string &Warning : Cmd.Warnings)
     std::fprintf(stderr, "ebb: warning: %s\n", Warning.c_str());

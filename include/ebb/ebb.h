@@ -44,6 +44,22 @@ double ebb_directionals(int lanes, double (*f)(void *), void *context, const ebb
 double ebb_jacobian(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
                     double *matrix);
 
+/* A Jacobian in compressed rows, each with its columns in ascending order. Rows follow the outputs
+ * and columns the inputs. Under MPI all ranks make each call. A rank holds its own rows, and the
+ * columns are numbered through all ranks in their order. No dx or dy is used. */
+typedef struct {
+  size_t rows, columns, *row_starts, *column_indices;
+  double *values;
+} ebb_sparse;
+
+/* Finds the inputs that each output depends on, on the branches that f takes now. */
+ebb_sparse *ebb_sparse_pattern(double (*f)(void *), void *context, const ebb_var *vars,
+                               size_t count);
+/* Returns f(context), and fills the values. It stops the program if the pattern has grown. */
+double ebb_sparse_jacobian(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
+                           ebb_sparse *matrix);
+void ebb_sparse_free(ebb_sparse *matrix);
+
 /* The forward sweep now, and any number of reverse sweeps later, whatever has become of the inputs.
  * Each weights the return value, reads each dy and adds to each dx. value may be null, and so may
  * the argument of ebb_release. */

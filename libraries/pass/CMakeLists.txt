@@ -4,6 +4,7 @@ ebb_add_plugin_module(ebb-libraries
   Effects.cpp
   Heap.cpp
   Inactive.cpp
+  LinkedHandlers.cpp
   Listening.cpp
   Reporting.cpp
   Sanitizers.cpp

@@ -1,6 +1,8 @@
 ebb_add_runtime_library(ebb-libraries-runtime
   effects.cpp
+  equation.cpp
   exceptions.cpp
+  handlers.cpp
   inactive.cpp
   inactive_watch.cpp
   inactive_writes.cpp

@@ -4,6 +4,8 @@
 #include "runtime/support/error.h"
 #include "runtime/threads/adjoint_lock.h"
 
+#include <numeric>
+
 namespace ebb::runtime::mpi {
 namespace {
 
@@ -61,6 +63,19 @@ public:
 
   int rank() override { return isRunning() ? ask<int>(MPI_Comm_rank, MPI_COMM_WORLD) : 0; }
   bool isAlone() override { return !isRunning() || ask<int>(MPI_Comm_size, MPI_COMM_WORLD) == 1; }
+
+  std::vector<uint64_t> gather(std::span<const uint64_t> own) override {
+    if (isAlone())
+      return Network::gather(own);
+    const int count = static_cast<int>(own.size()), ranks = ask<int>(MPI_Comm_size, MPI_COMM_WORLD);
+    std::vector<int> counts(ranks), starts(ranks + 1);
+    MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, MPI_COMM_WORLD);
+    std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
+    std::vector<uint64_t> all(starts.back());
+    MPI_Allgatherv(own.data(), count, MPI_UINT64_T, all.data(), counts.data(), starts.data(),
+                    MPI_UINT64_T, MPI_COMM_WORLD);
+    return all;
+  }
 
   bool joinForFiles() override {
     if (isRunning())

@@ -1,46 +1,26 @@
 // A dense Jacobian, as one lane for each column or for each row.
 #include "runtime/api/arguments.h"
 #include "runtime/requests/evaluation.h"
+#include "runtime/requests/side.h"
 #include "runtime/support/error.h"
 
 namespace ebb::runtime {
 namespace {
 
-/// The numbers of all variables of one role, as one vector.
-class Side {
-public:
-  Side(Variables vars, ebb_role role) {
-    for (const ebb_var &var : vars)
-      if (var.role == role) {
-        parts.push_back(var);
-        length += var.count;
-      }
-  }
+void seedUnit(const Side &side, size_t index, const Lane &lane) {
+  side.forParts([&](auto values, size_t first) {
+    if (index - first < values.size())
+      derivativesOf(values, lane)[index - first] = 1;
+  });
+}
 
-  size_t size() const { return length; }
-
-  void seedUnit(size_t index, const Lane &lane) const {
-    const ebb_var *var = parts.data();
-    for (; index >= var->count; ++var)
-      index -= var->count;
-    if (var->element_size == sizeof(double))
-      reinterpret_cast<double *>(mirrorOf(*var, lane))[index] = 1;
-    else
-      reinterpret_cast<float *>(mirrorOf(*var, lane))[index] = 1;
-  }
-
-  void read(const Lane &lane, double *to, size_t stride) const {
-    for (const ebb_var &var : parts)
-      for (size_t i = 0; i < var.count; ++i, to += stride)
-        *to = var.element_size == sizeof(double)
-                  ? reinterpret_cast<double *>(mirrorOf(var, lane))[i]
-                  : reinterpret_cast<float *>(mirrorOf(var, lane))[i];
-  }
-
-private:
-  std::vector<ebb_var> parts;
-  size_t length = 0;
-};
+void read(const Side &side, const Lane &lane, double *to, size_t stride) {
+  side.forParts([&](auto values, size_t first) {
+    const auto *derivatives = derivativesOf(values, lane);
+    for (size_t i = 0; i < values.size(); ++i)
+      to[(first + i) * stride] = derivatives[i];
+  });
+}
 
 } // namespace
 } // namespace ebb::runtime
@@ -63,13 +43,13 @@ double ebb_jacobian(Objective f, void *context, const ebb_var *vars, size_t coun
   evaluation.request().solitary = true;
   if (forward)
     return evaluation.runForward(
-        [&](size_t column, const Lane &lane) { inputs.seedUnit(column, lane); },
+        [&](size_t column, const Lane &lane) { seedUnit(inputs, column, lane); },
         [&](size_t column, const Lane &lane) {
-          outputs.read(lane, matrix + column, inputs.size());
+          read(outputs, lane, matrix + column, inputs.size());
         });
   double value = evaluation.runForward();
   evaluation.runReverse(
-      [&](size_t row, const Lane &lane) { outputs.seedUnit(row, lane); },
-      [&](size_t row, const Lane &lane) { inputs.read(lane, matrix + row * inputs.size(), 1); });
+      [&](size_t row, const Lane &lane) { seedUnit(outputs, row, lane); },
+      [&](size_t row, const Lane &lane) { read(inputs, lane, matrix + row * inputs.size(), 1); });
   return value;
 }

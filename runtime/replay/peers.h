@@ -13,6 +13,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 namespace ebb::runtime {
 
@@ -46,6 +47,10 @@ public:
   virtual int rank() { return 0; }
   /// Whether this process is known to be the only one.
   virtual bool isAlone() { return false; }
+  /// The numbers of all ranks, in their order. All of them make the call.
+  virtual std::vector<uint64_t> gather(std::span<const uint64_t> own) {
+    return {own.begin(), own.end()};
+  }
 
   /// Whether other ranks may read what this one writes. If so, an Extension that is made after this
   /// call has its forwardDone called once the ranks that the request talked to have returned too.

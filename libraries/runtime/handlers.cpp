@@ -1,0 +1,104 @@
+// The small functions of <ebb/handler.h>. equation.cpp has ebb_solved.
+#include "libraries/runtime/handlers.h"
+
+#include "ebb/handler.h"
+#include "runtime/replay/heap.h"
+#include "runtime/replay/state.h"
+#include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
+#include "runtime/tape/sweep.h"
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstring>
+#include <unordered_map>
+
+namespace ebb::runtime {
+namespace {
+
+struct Belongings final : Extension {
+  ~Belongings() override {
+    for (; !deferred.empty(); deferred.pop_back())
+      deferred.back().first(deferred.back().second);
+  }
+
+  std::unordered_map<const void *, void *> attachments;
+  std::vector<std::pair<void (*)(void *), void *>> deferred;
+};
+
+/// The library may allocate a block that the request has freed, and fill it unseen.
+[[gnu::constructor]] void expectForeignBlocks() { clearTangentsOnFree(); }
+
+} // namespace
+
+void requireSerialRequest(const char *function) {
+  if (sweep() == Sweep::None)
+    fail("%s is called outside a request. It belongs in a handler's stand-ins.", function);
+  if (context().concurrent)
+    fail("a library with a handler is called in a parallel region. Call it before or after.");
+}
+
+} // namespace ebb::runtime
+
+using namespace ebb::runtime;
+
+void __ebb_forbid_replay(const char *caller) {
+  if (State::find())
+    fail("'%s' uses a library whose objects ebb cannot put back for a replay. Call it before any "
+         "marked loop, or remove the marker. Do without ebb_push_forward, ebb_sparse_pattern and "
+         "more than 8 forward lanes.",
+         caller);
+}
+
+void ebb_overwritten(const void *memory, size_t bytes) {
+  requireSerialRequest(__func__);
+  if (!bytes)
+    return;
+  ensureMirrored(memory, bytes);
+  noteOverwritten(memory, bytes);
+}
+
+void ebb_apply_linear(ebb_linear_map *map, const void *context, size_t contextBytes,
+                      const double *in, size_t inCount, double *out, size_t outCount) {
+  requireSerialRequest(__func__);
+  map(context, /*transposed=*/0, const_cast<double *>(in), out);
+  auto applyToLanes = [=](const void *given, bool transposed) {
+    // The map may hand the derivatives to the kernel, which does not fault.
+    auto derivatives = [](const Lane &lane, const double *array, size_t count) {
+      if (count)
+        ensureMirrored(array, count * sizeof *array);
+      return count ? lane.of(array) : nullptr;
+    };
+    for (const Lane &lane : mirror().lanes)
+      map(given, transposed, derivatives(lane, in, inCount), derivatives(lane, out, outCount));
+  };
+  if (carriesTangents())
+    applyToLanes(context, /*transposed=*/false);
+  if (sweep() != Sweep::Taping)
+    return;
+  const void *kept =
+      contextBytes ? std::memcpy(allocateOnTape(contextBytes), context, contextBytes) : nullptr;
+  onReverse([=] { applyToLanes(kept, /*transposed=*/true); });
+}
+
+int ebb_is_taping() { return sweep() == Sweep::Taping; }
+
+void **ebb_attachment(const void *handle) {
+  requireSerialRequest(__func__);
+  return &request().extension<Belongings>().attachments[handle];
+}
+
+void ebb_defer(void (*release)(void *), void *data) {
+  requireSerialRequest(__func__);
+  request().extension<Belongings>().deferred.emplace_back(release, data);
+}
+
+void ebb_stop(const char *format, ...) {
+  char message[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  fail("%s", message);
+}

@@ -1,0 +1,356 @@
+/* PETSc's vectors, matrices, transfers and solvers. */
+#include "objectives.h"
+
+#include <math.h>
+#include <petscdmda.h>
+#include <petscsnes.h>
+
+#define WORLD PETSC_COMM_WORLD
+enum { N = 8 };
+
+static void start(void) {
+  if (!PetscInitializeCalled)
+    PetscInitializeNoArguments();
+}
+
+#define WITH_PETSC(f) OBJECTIVE(f, .setup = start)
+#define SOLVING(f) OBJECTIVE(f, .setup = start, .iterative = true)
+#define REFUSED(f) OBJECTIVE(f, .setup = start, .by_name = true)
+/* Each function here is differentiated once, and not again for each of its callers. */
+#define SHARED __attribute__((noinline)) static
+
+SHARED Vec fill(Vec v, const double *x) {
+  double *numbers;
+  int n;
+  VecGetLocalSize(v, &n);
+  VecGetArray(v, &numbers);
+  for (int i = 0; i < n; ++i)
+    numbers[i] = x[i % N];
+  VecRestoreArray(v, &numbers);
+  return v;
+}
+
+SHARED Vec vector_of(const double *x) {
+  Vec v;
+  VecCreateMPI(WORLD, N, PETSC_DECIDE, &v);
+  return fill(v, x);
+}
+
+/* A number that depends on each of a vector's in another way. */
+SHARED double weigh(Vec v) {
+  const double *numbers;
+  double sum = 0;
+  int n;
+  VecGetLocalSize(v, &n);
+  VecGetArrayRead(v, &numbers);
+  for (int i = 0; i < n; ++i)
+    sum += sin(numbers[i] / 4 + i);
+  VecRestoreArrayRead(v, &numbers);
+  return sum;
+}
+
+SHARED double consume(Vec v) {
+  double sum = weigh(v);
+  VecDestroy(&v);
+  return sum;
+}
+
+/* Links each row to the next, round all ranks, with entries in the next rank's rows too. */
+SHARED void add_chain(Mat a, const double *x, double skew, double shift) {
+  int first, size;
+  MatGetOwnershipRange(a, &first, NULL);
+  MatGetSize(a, &size, NULL);
+  for (int i = 0; i < N; ++i) {
+    const int ends[] = {first + i, (first + i + 1) % size};
+    const double k = x[i], element[] = {k + shift, -k + skew * k * k, -k, k};
+    MatSetValues(a, 2, ends, 2, ends, element, ADD_VALUES);
+  }
+  MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY);
+  MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
+}
+
+SHARED Mat chain(const double *x, double skew, double shift) {
+  Mat a;
+  MatCreateAIJ(WORLD, N, N, PETSC_DECIDE, PETSC_DECIDE, 1, NULL, 0, NULL, &a);
+  MatSetOption(a, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE);
+  add_chain(a, x, skew, shift);
+  return a;
+}
+
+SHARED KSP solver_for(Mat a, KSPType method, PCType preconditioner) {
+  KSP ksp;
+  PC pc;
+  KSPCreate(WORLD, &ksp);
+  KSPSetOperators(ksp, a, a);
+  KSPSetType(ksp, method);
+  KSPGetPC(ksp, &pc);
+  PCSetType(pc, preconditioner);
+  KSPSetTolerances(ksp, 1e-14, 0, PETSC_DEFAULT, 300);
+  return ksp;
+}
+
+SHARED DM grid(DMBoundaryType boundary, int components) {
+  DM da;
+  DMDACreate2d(WORLD, boundary, boundary, DMDA_STENCIL_STAR, 5, 5, PETSC_DECIDE, PETSC_DECIDE,
+               components, 1, NULL, NULL, &da);
+  DMSetUp(da);
+  return da;
+}
+
+WITH_PETSC(vectors) {
+  Vec u = vector_of(x), v = vector_of(x + N), w;
+  double dot, norms[2], largest, least, sum, *scratch, *more;
+  int first, size;
+  VecDuplicate(u, &w);
+  VecWAXPY(w, x[20], u, v);
+  VecAXPY(w, x[21] - x[22], u);
+  VecPointwiseDivide(u, w, v);
+  VecAXPBYPCZ(v, x[23], 0.5, x[24], u, w);
+  VecSwap(u, v);
+  VecNormalize(u, NULL);
+  VecGetOwnershipRange(w, &first, NULL);
+  VecGetSize(w, &size);
+  PetscMalloc2(2, &scratch, 1, &more);
+  scratch[0] = x[25] * x[26], scratch[1] = *more = x[27];
+  VecSetValues(w, 2, (int[]){first, (first + N + 1) % size}, scratch, ADD_VALUES);
+  VecAssemblyBegin(w), VecAssemblyEnd(w);
+  VecSetValue(v, (first + N + 2) % size, *more, INSERT_VALUES);
+  VecAssemblyBegin(v), VecAssemblyEnd(v);
+  PetscFree2(scratch, more);
+  VecDot(u, v, &dot);
+  VecNorm(w, NORM_1_AND_2, norms);
+  VecNorm(v, NORM_INFINITY, &largest);
+  VecMin(w, NULL, &least);
+  VecSum(u, &sum);
+  return dot + norms[0] / norms[1] + largest * least + sum + consume(u) + consume(v) + consume(w);
+}
+
+WITH_PETSC(transfers) {
+  Vec u = vector_of(x), all, ghosted, whole, global, local;
+  VecScatter scatter;
+  int first, size;
+  VecScatterCreateToAll(u, &scatter, &all);
+  fill(all, x + 1);
+  VecScatterBegin(scatter, u, all, INSERT_VALUES, SCATTER_FORWARD);
+  VecScatterEnd(scatter, u, all, INSERT_VALUES, SCATTER_FORWARD);
+  VecScale(all, x[N]);
+  VecScatterBegin(scatter, all, u, ADD_VALUES, SCATTER_REVERSE);
+  VecScatterEnd(scatter, all, u, ADD_VALUES, SCATTER_REVERSE);
+  VecScatterDestroy(&scatter);
+
+  VecGetOwnershipRange(u, &first, NULL);
+  VecGetSize(u, &size);
+  VecCreateGhost(WORLD, N, size, 2, (int[]){(first + N) % size, (first + N + 3) % size}, &ghosted);
+  VecGhostGetLocalForm(ghosted, &whole);
+  fill(whole, x + 2);
+  VecGhostUpdateBegin(ghosted, ADD_VALUES, SCATTER_REVERSE);
+  VecGhostUpdateEnd(ghosted, ADD_VALUES, SCATTER_REVERSE);
+  VecGhostUpdateBegin(ghosted, INSERT_VALUES, SCATTER_FORWARD);
+  VecGhostUpdateEnd(ghosted, INSERT_VALUES, SCATTER_FORWARD);
+  double sum = weigh(whole);
+  VecGhostRestoreLocalForm(ghosted, &whole);
+
+  DM da = grid(DM_BOUNDARY_PERIODIC, 2);
+  DMCreateGlobalVector(da, &global);
+  DMGetLocalVector(da, &local);
+  DMGlobalToLocal(da, fill(global, x + 3), INSERT_VALUES, fill(local, x + 4));
+  VecPointwiseMult(local, local, local);
+  DMLocalToLocalBegin(da, local, INSERT_VALUES, local);
+  DMLocalToLocalEnd(da, local, INSERT_VALUES, local);
+  DMLocalToGlobal(da, local, ADD_VALUES, global);
+  DMRestoreLocalVector(da, &local);
+  DMDASetUniformCoordinates(da, -x[20], x[21], 0, x[22], 0, 0);
+  DMGetCoordinatesLocal(da, &local);
+  sum += weigh(local);
+  DMDestroy(&da);
+  return sum + consume(u) + consume(all) + consume(ghosted) + consume(global);
+}
+
+WITH_PETSC(matrices) {
+  Mat a = chain(x, 0.3, 1), b, c;
+  Vec u = vector_of(x + N), v = vector_of(x + 2 * N), w;
+  int first, size;
+  double norm, entry;
+  VecDuplicate(u, &w);
+  MatGetOwnershipRange(a, &first, NULL);
+  MatGetSize(a, &size, NULL);
+  MatSetValue(a, first, first, x[24], INSERT_VALUES);
+  MatAssemblyBegin(a, MAT_FLUSH_ASSEMBLY), MatAssemblyEnd(a, MAT_FLUSH_ASSEMBLY);
+  MatSetValue(a, first, (first + N + 4) % size, x[25], ADD_VALUES);
+  MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY), MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
+  MatTranspose(a, MAT_INITIAL_MATRIX, &b);
+  MatDuplicate(a, MAT_COPY_VALUES, &c);
+  MatDiagonalScale(b, u, v);
+  VecMean(u, &entry);
+  MatAXPY(c, entry, b, DIFFERENT_NONZERO_PATTERN);
+  MatScale(c, 1 / entry);
+  MatShift(c, entry);
+  MatDiagonalSet(c, v, ADD_VALUES);
+  MatZeroRowsColumns(c, 1, (int[]){(first + N) % size}, 2, u, v);
+  MatZeroRows(c, 1, (int[]){first + 3}, entry, u, v);
+  MatMult(c, u, w);
+  MatMultTransposeAdd(c, v, w, w);
+  MatGetDiagonal(b, u);
+  MatNorm(c, NORM_FROBENIUS, &norm);
+  MatGetValue(c, first + N - 2, first + N - 1, &entry);
+  MatDestroy(&a), MatDestroy(&b), MatDestroy(&c);
+  return norm * entry + consume(u) + consume(v) + consume(w);
+}
+
+/* The matrix changes from step to step, so all but the last solve need a copy of theirs. */
+SOLVING(time_steps) {
+  Mat a = chain(x, 0.3, 1);
+  Vec u = vector_of(x + N), v = vector_of(x);
+  KSP ksp = solver_for(a, KSPGMRES, PCBJACOBI);
+  for (int step = 0; step < 3; ++step) {
+    KSPSolve(ksp, u, u);
+    KSPSolveTranspose(ksp, u, v);
+    VecAXPY(u, 1, v);
+    const double *numbers;
+    VecGetArrayRead(u, &numbers);
+    MatZeroEntries(a);
+    add_chain(a, numbers, 0.02, 2);
+    VecRestoreArrayRead(u, &numbers);
+  }
+  KSPSolve(ksp, u, v);
+  KSPDestroy(&ksp), MatDestroy(&a);
+  return consume(u) + consume(v);
+}
+
+SOLVING(singular) {
+  Mat a = chain(x, 0, 0);
+  Vec b = vector_of(x + N), u = vector_of(x);
+  MatNullSpace constants;
+  MatNullSpaceCreate(WORLD, PETSC_TRUE, 0, NULL, &constants);
+  MatSetNullSpace(a, constants);
+  MatNullSpaceRemove(constants, b);
+  KSP ksp = solver_for(a, KSPCG, PCJACOBI);
+  KSPSolve(ksp, b, u);
+  KSPDestroy(&ksp), MatDestroy(&a), MatNullSpaceDestroy(&constants), VecDestroy(&b);
+  return consume(u);
+}
+
+static PetscErrorCode fill_right_side(KSP ksp, Vec b, void *x) {
+  fill(b, x);
+  return 0;
+}
+
+static PetscErrorCode fill_operator(KSP ksp, Mat a, Mat p, void *context) {
+  const double *x = context;
+  DMDALocalInfo g;
+  DM da;
+  PetscCall(KSPGetDM(ksp, &da));
+  PetscCall(DMDAGetLocalInfo(da, &g));
+  for (int j = g.ys; j < g.ys + g.ym; ++j)
+    for (int i = g.xs; i < g.xs + g.xm; ++i)
+      for (int c = 0; c < 2; ++c) {
+        const MatStencil at[] = {{0, j, i, c}, {0, j, i - 1, 1 - c}, {0, j - 1, i, c}};
+        const double row[] = {4 + x[N + i], -x[12 + j], -x[20 + c]};
+        PetscCall(MatSetValuesStencil(p, 1, at, 3, at, row, ADD_VALUES));
+      }
+  PetscCall(MatAssemblyBegin(p, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(p, MAT_FINAL_ASSEMBLY);
+}
+
+SOLVING(callbacks) {
+  DM da = grid(DM_BOUNDARY_NONE, 2);
+  KSP ksp;
+  Vec u;
+  KSPCreate(WORLD, &ksp);
+  KSPSetDM(ksp, da);
+  KSPSetComputeRHS(ksp, fill_right_side, x);
+  KSPSetComputeOperators(ksp, fill_operator, x);
+  KSPSetTolerances(ksp, 1e-14, 0, PETSC_DEFAULT, 300);
+  KSPSetUp(ksp);
+  KSPSolve(ksp, NULL, NULL);
+  KSPGetSolution(ksp, &u);
+  double sum = weigh(u);
+  KSPDestroy(&ksp), DMDestroy(&da);
+  return sum;
+}
+
+SHARED SNES newton(void) {
+  SNES snes;
+  SNESCreate(WORLD, &snes);
+  SNESSetTolerances(snes, 1e-13, 0, 0, 200, 10000);
+  return snes;
+}
+
+static PetscErrorCode reaction(DMDALocalInfo *g, double **u, double **f, const double *x) {
+  for (int j = g->ys; j < g->ys + g->ym; ++j)
+    for (int i = g->xs; i < g->xs + g->xm; ++i)
+      f[j][i] = 3 * u[j][i] - x[i] * u[j][i - 1] * u[j + 1][i] / 4 + exp(u[j][i]) - 4 * x[N + j];
+  return 0;
+}
+
+/* PETSc makes this Jacobian from differences. */
+SOLVING(nonlinear_grid) {
+  DM da = grid(DM_BOUNDARY_PERIODIC, 1);
+  SNES snes = newton();
+  Vec u;
+  DMCreateGlobalVector(da, &u);
+  SNESSetDM(snes, da);
+  DMDASNESSetFunctionLocal(da, INSERT_VALUES, (DMDASNESFunction)reaction, x);
+  SNESSetFromOptions(snes);
+  SNESSolve(snes, NULL, fill(u, x + 20));
+  SNESDestroy(&snes), DMDestroy(&da);
+  return consume(u);
+}
+
+struct cubic {
+  Mat stiffness;
+  double strength, energy;
+};
+
+static PetscErrorCode cubic_residual(SNES snes, Vec u, Vec f, void *context) {
+  struct cubic *cubic = context;
+  PetscCall(VecPointwiseMult(f, u, u));
+  PetscCall(VecSum(f, &cubic->energy));
+  PetscCall(VecPointwiseMult(f, f, u));
+  PetscCall(VecScale(f, cubic->strength));
+  return MatMultAdd(cubic->stiffness, u, f, f);
+}
+
+static PetscErrorCode keep_jacobian(SNES snes, Vec u, Mat j, Mat p, void *context) { return 0; }
+
+/* The Jacobian lacks the cubic term, and the residual has a further result. */
+SOLVING(inexact_jacobian) {
+  struct cubic cubic = {chain(x, 0.2, 3), x[20] / 2};
+  Vec b = vector_of(x + N), u = vector_of(x);
+  SNES snes = newton();
+  SNESSetFunction(snes, NULL, cubic_residual, &cubic);
+  SNESSetJacobian(snes, cubic.stiffness, cubic.stiffness, keep_jacobian, NULL);
+  SNESSolve(snes, b, u);
+  SNESDestroy(&snes), MatDestroy(&cubic.stiffness), VecDestroy(&b);
+  return cubic.energy + consume(u);
+}
+
+REFUSED(unknown_function) {
+  Vec u = vector_of(x);
+  VecPow(u, 2.5);
+  return consume(u);
+}
+
+REFUSED(unconverged) {
+  Vec b = vector_of(x + N), u = vector_of(x);
+  KSP ksp = solver_for(chain(x, 0.3, 0.1), KSPPREONLY, PCJACOBI);
+  KSPSolve(ksp, b, u);
+  return consume(u);
+}
+
+REFUSED(dropped_zero) {
+  Mat a = chain(x, 0, 1);
+  MatSetOption(a, MAT_IGNORE_ZERO_ENTRIES, PETSC_TRUE);
+  MatSetValue(a, 0, 4, 0, ADD_VALUES);
+  add_chain(a, x, 0, 1);
+  return x[0];
+}
+
+REFUSED(marked_loop) {
+  Vec u = vector_of(x);
+  for (int step = 0; step < 5; ++step) {
+    ebb_checkpoint_binomial(2);
+    VecScale(u, x[step]);
+  }
+  return consume(u);
+}
