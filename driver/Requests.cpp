@@ -112,7 +112,8 @@ class RequestHandler : public CallHandler {
       // A JIT's host names only the objective. Such a request may be given anything.
       if (Each.Name == Name && Call.arg_size() >= Each.Objective + 4) {
         int Objective = static_cast<int>(Each.Objective);
-        bool NeedsRoom = Name != "ebb_jacobian" && !Name.contains("sparse") && !Name.contains("check");
+        bool NeedsRoom =
+            Name != "ebb_jacobian" && !Name.contains("sparse") && !Name.contains("check");
         return Summary{{NeedsRoom ? Differentiates : DifferentiatesAll, Objective},
                        {Keeps, Pointers::from(Objective + 4)}};
       }

@@ -83,7 +83,7 @@ int main(int argc, char **argv) {
   PetscCall(DMCreateMatrix(rod.grid, &rod.stiffness));
   for (int i = 0; i < 5; ++i)
     PetscCall(DMCreateGlobalVector(rod.grid, vectors[i]));
-  PetscCall(VecSetValue(rod.heating, CELLS - 1, 1, INSERT_VALUES));
+  PetscCall(VecSetValue(rod.heating, CELLS - 1, 1.0 / CELLS, INSERT_VALUES));
   PetscCall(VecAssemblyBegin(rod.heating));
   PetscCall(VecAssemblyEnd(rod.heating));
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &rod.solver));
@@ -97,7 +97,7 @@ int main(int argc, char **argv) {
   PetscCall(TaoSetType(tao, TAOLMVM));
   PetscCall(TaoSetSolution(tao, guess));
   PetscCall(TaoSetObjectiveAndGradient(tao, NULL, misfit_and_gradient, &rod));
-  PetscCall(TaoSetTolerances(tao, 1e-4, 0, 0));
+  PetscCall(TaoSetTolerances(tao, 1e-7, 0, 0));
   PetscCall(TaoSetFromOptions(tao));
   PetscCall(TaoSolve(tao));
 

@@ -153,7 +153,8 @@ int main(void) {
     const double step = 1e-3, slope = NV_Ith_S(gradient, i);
     struct reaction above = reaction, below = reaction;
     above.logarithms[i] += step, below.logarithms[i] -= step;
-    double difference = (yield(&above, NULL, sundials) - yield(&below, NULL, sundials)) / (2 * step);
+    double difference =
+        (yield(&above, NULL, sundials) - yield(&below, NULL, sundials)) / (2 * step);
     printf("Its slope by rate %d is %9.6f, and differences give %9.6f.\n", i, slope, difference);
     wrong |= !(fabs(slope - difference) < 1e-5 * fabs(slope));
   }

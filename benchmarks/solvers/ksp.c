@@ -20,7 +20,8 @@ static void assemble(void) {
   DMDAVecGetArrayRead(grid, local, &k);
   for (int j = g.ys; j < g.ys + g.ym; ++j)
     for (int i = g.xs; i < g.xs + g.xm; ++i) {
-      const MatStencil at[] = {{0, j, i}, {0, j, i - 1}, {0, j, i + 1}, {0, j - 1, i}, {0, j + 1, i}};
+      const MatStencil at[] = {
+          {0, j, i}, {0, j, i - 1}, {0, j, i + 1}, {0, j - 1, i}, {0, j + 1, i}};
       MatStencil columns[5] = {at[0]};
       double row[5] = {0};
       int count = 1;
@@ -90,7 +91,8 @@ int main(int argc, char **argv) {
   VecGetLocalSize(conductivity, &count);
   VecGetArrayRead(conductivity, &values);
   double *gradient = calloc(count, sizeof *gradient);
-  PetscPrintf(PETSC_COMM_WORLD, "method tolerance iterations solve (s) gradient (s)  ratio tape (MiB)\n");
+  PetscPrintf(PETSC_COMM_WORLD,
+              "method tolerance iterations solve (s) gradient (s)  ratio tape (MiB)\n");
   measure(KSPCG, 1e-6, ebb_wrt(values, gradient, count));
   measure(KSPCG, 1e-10, ebb_wrt(values, gradient, count));
   measure(KSPBCGS, 1e-8, ebb_wrt(values, gradient, count));

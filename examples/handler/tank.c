@@ -1,4 +1,6 @@
-/* The library. It is built without ebb. */
+/* The library. It is built without ebb:
+ *
+ *   cc -O2 -c tank.c && ar rc libtank.a tank.o */
 #include "tank.h"
 
 #include <stdlib.h>

@@ -78,8 +78,8 @@ static void list_block(struct entries *list, const struct sparse *matrix, const 
     list->values[first + k] = factor * b->values[k];
 }
 
-void list_matrix(struct entries *list, const struct sparse *matrix, bool transposed,
-double factor, enum entry_kind kind) {
+void list_matrix(struct entries *list, const struct sparse *matrix, bool transposed, double factor,
+                 enum entry_kind kind) {
   list_block(list, matrix, &matrix->own, transposed, factor, kind);
   list_block(list, matrix, &matrix->ghost, transposed, factor, kind);
 }
@@ -177,7 +177,7 @@ void send_to_owners(struct entries *list, MPI_Comm comm, int first_row, int rows
 
 static int find_in_block(const struct sparse *matrix, const struct block *b, struct place place) {
   int row = place.row - matrix->first_row;
-  if (b->count)
+  if (b->count && row >= 0 && row < b->rows)
     for (int k = b->starts[row]; k < b->starts[row + 1]; ++k)
       if (global_column(matrix, b, k) == place.column)
         return k;
@@ -218,8 +218,8 @@ EBB_AS_IS static void adopt_numbers(double *sums, const struct sparse *matrix,
     if (list->places[k].column >= 0)
       scales[list->places[k].column] += fabs(list->values[k]);
   for (int k = 0; k < count; ++k) {
-    double own = k < matrix->own.count ? matrix->own.values[k]
-                                       : matrix->ghost.values[k - matrix->own.count];
+    double own =
+        k < matrix->own.count ? matrix->own.values[k] : matrix->ghost.values[k - matrix->own.count];
     if (fabs(own - sums[k]) > 1e-10 * scales[k])
       ebb_stop("a matrix holds %g where the request has assembled %g. Begin its assembly within "
                "the request, give its values row after row, and let no two ranks insert different "

@@ -66,7 +66,7 @@ void list_values(struct entries *list, int row_count, const int *rows, int colum
 void list_value(struct entries *list, int row, int column, double value, enum entry_kind kind);
 /* Lists factor times a matrix or its transpose: first its own block, then its ghosts. */
 void list_matrix(struct entries *list, const struct sparse *matrix, bool transposed, double factor,
- enum entry_kind kind);
+                 enum entry_kind kind);
 void forget_entries(struct entries *list);
 
 /* Collective. Moves each entry to the end of the list of the rank that owns its row. */

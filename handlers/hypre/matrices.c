@@ -76,7 +76,9 @@ STAND_IN(HYPRE_IJMatrixSetConstantValues, HYPRE_IJMatrix a, double value) {
   return HYPRE_GetError();
 }
 
-static bool same(const void *a, const void *b, size_t bytes) { return !bytes || !memcmp(a, b, bytes); }
+static bool same(const void *a, const void *b, size_t bytes) {
+  return !bytes || !memcmp(a, b, bytes);
+}
 
 static bool same_block(struct block a, struct block b) {
   return a.count == b.count && (!a.count || same(a.starts, b.starts, a.rows * sizeof(int))) &&
@@ -125,12 +127,14 @@ EBB_AS_IS static void apply_gather(const void *context, int transposed, double *
   if (g->reverse == !!transposed) {
     for (int k = 0; k < shared; ++k)
       of_owner[k] = from[plan->send_map_elmts[k]];
-    hypre_ParCSRCommHandleDestroy(hypre_ParCSRCommHandleCreate(TO_GHOSTS, plan, of_owner, of_ghosts));
+    hypre_ParCSRCommHandleDestroy(
+        hypre_ParCSRCommHandleCreate(TO_GHOSTS, plan, of_owner, of_ghosts));
     for (int k = 0; k < ghosts; ++k)
       to[k] += of_ghosts[k];
   } else {
     copy(of_ghosts, from, ghosts);
-    hypre_ParCSRCommHandleDestroy(hypre_ParCSRCommHandleCreate(TO_OWNERS, plan, of_ghosts, of_owner));
+    hypre_ParCSRCommHandleDestroy(
+        hypre_ParCSRCommHandleCreate(TO_OWNERS, plan, of_ghosts, of_owner));
     for (int k = 0; k < shared; ++k)
       to[plan->send_map_elmts[k]] += of_owner[k];
   }

@@ -4,7 +4,6 @@
  * derivatives have a solver of their own: GMRES with a cycle of BoomerAMG. */
 #include "handlers/hypre/handler.h"
 
-
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>

@@ -5,7 +5,8 @@
 #include <petsc/private/matimpl.h>
 #include <stdlib.h>
 
-/* The list of a matrix's entries. It starts with those that the matrix has, if they are to count. */
+/* The list of a matrix's entries. It starts with those that the matrix has, if they are to count.
+ */
 static struct entries *open_matrix(Mat a, bool keep) {
   struct notes *notes = notes_of(a);
   PetscBool assembled;
@@ -49,6 +50,35 @@ static void list_other(struct entries *list, Mat source, bool transposed, double
   view_matrix(source, &view);
   list_matrix(list, &view, transposed, factor, ADDED);
 }
+
+static bool is_in_use(Mat a) {
+  PetscBool assembled;
+  MUST(MatAssembled(a, &assembled));
+  return assembled && *ebb_attachment(a) && !notes_of(a)->underived &&
+         (has_type(a, MATSEQAIJ) || has_type(a, MATMPIAIJ));
+}
+
+/* These may start a matrix afresh, and free numbers that have derivatives. */
+#define MAY_RESET(f, parameters, arguments)                                                        \
+  STAND_IN(f, UNWRAP parameters) {                                                                 \
+    struct sparse before;                                                                          \
+    bool was_in_use = is_in_use(a);                                                                \
+    if (was_in_use)                                                                                \
+      view_matrix(a, &before);                                                                     \
+    PetscCall(f arguments);                                                                        \
+    if (was_in_use && !is_in_use(a))                                                               \
+      give_up_numbers(&before);                                                                    \
+    return 0;                                                                                      \
+  }
+MAY_RESET(MatSetType, (Mat a, MatType type), (a, type))
+MAY_RESET(MatSetFromOptions, (Mat a), (a))
+MAY_RESET(MatSeqAIJSetPreallocation, (Mat a, int most, const int *each), (a, most, each))
+MAY_RESET(MatMPIAIJSetPreallocation,
+          (Mat a, int own, const int *each, int ghost, const int *others),
+          (a, own, each, ghost, others))
+MAY_RESET(MatXAIJSetPreallocation,
+          (Mat a, int size, const int *b, const int *c, const int *d, const int *e),
+          (a, size, b, c, d, e))
 
 STAND_IN(MatSetOption, Mat a, MatOption option, PetscBool on) {
   if (option == MAT_ROW_ORIENTED && !on)
@@ -192,14 +222,25 @@ STAND_IN(MatDuplicate, Mat a, MatDuplicateOption option, Mat *copy) {
   return close_matrix(*copy);
 }
 
+STAND_IN(MatCreateMPIAIJWithArrays, MPI_Comm comm, int m, int n, int all_rows, int all_columns,
+         const int *starts, const int *columns, const double *values, Mat *a) {
+  int first;
+  PetscCall(
+      MatCreateMPIAIJWithArrays(comm, m, n, all_rows, all_columns, starts, columns, values, a));
+  PetscCall(MatGetOwnershipRange(*a, &first, NULL));
+  struct entries *list = open_matrix(*a, false);
+  for (int i = 0, row = first; i < m; ++i, ++row)
+    list_values(list, 1, &row, starts[i + 1] - starts[i], columns + starts[i],
+                values ? values + starts[i] : NULL, INSERTED);
+  return close_matrix(*a);
+}
+
 STAND_IN(MatTranspose, Mat a, MatReuse reuse, Mat *result) {
   struct entries list = {0};
   list_other(&list, a, true, 1);
   if (reuse != MAT_INITIAL_MATRIX)
     open_matrix(*result, false);
   PetscCall(MatTranspose(a, reuse, result));
-  /* In place, PETSc makes a new matrix under the old handle. */
-  notes_of(*result)->ghosts = NULL;
   *open_matrix(*result, false) = list;
   return close_matrix(*result);
 }
@@ -215,7 +256,8 @@ static struct entries *open_scaled(Mat a, Vec rows, Vec columns) {
   struct sparse view;
   view_matrix(a, &view);
   struct entries *list = open_matrix(a, true);
-  const double *left = rows ? numbers_of(rows) : NULL, *right = columns ? numbers_of(columns) : NULL;
+  const double *left = rows ? numbers_of(rows) : NULL,
+               *right = columns ? numbers_of(columns) : NULL;
   double *ghosts = zeros(view.ghosts);
   if (columns)
     add_ghosts(a, &view, false, (double *)right, ghosts);
@@ -268,6 +310,14 @@ static void open_without_rows(Mat a, int count, const int *rows, bool columns, d
       list_value(list, first + i, first + i, diagonal, KEPT);
 }
 
+EBB_AS_IS static int without_negatives(int count, int *rows) {
+  int kept = 0;
+  for (int k = 0; k < count; ++k)
+    if (rows[k] >= 0)
+      rows[kept++] = rows[k];
+  return kept;
+}
+
 #define ZERO_ROWS(f, columns)                                                                      \
   STAND_IN(f, Mat a, int count, const int *rows, double diagonal, Vec x, Vec b) {                  \
     open_without_rows(a, count, rows, columns, diagonal, x, b);                                    \
@@ -281,6 +331,20 @@ static void open_without_rows(Mat a, int count, const int *rows, bool columns, d
     PetscCall(ISGetIndices(set, &rows));                                                           \
     PetscCall(f(a, count, rows, diagonal, x, b));                                                  \
     return ISRestoreIndices(set, &rows);                                                           \
+  }                                                                                                \
+  STAND_IN(f##Local, Mat a, int count, const int *local, double diagonal, Vec x, Vec b) {          \
+    ISLocalToGlobalMapping mapping;                                                                \
+    PetscCall(MatGetLocalToGlobalMapping(a, &mapping, NULL));                                      \
+    int *rows = expand_indices(count, local, 1, mapping);                                          \
+    count = without_negatives(count, rows);                                                        \
+    PetscCall(f(a, count, rows, diagonal, x, b));                                                  \
+    return release(rows), 0;                                                                       \
+  }                                                                                                \
+  STAND_IN(f##Stencil, Mat a, int count, const MatStencil *points, double diagonal, Vec x,         \
+           Vec b) {                                                                                \
+    int *local = local_indices(a, count, points, true);                                            \
+    PetscCall(f##Local(a, count, local, diagonal, x, b));                                          \
+    return release(local), 0;                                                                      \
   }
 ZERO_ROWS(MatZeroRows, false)
 ZERO_ROWS(MatZeroRowsColumns, true)

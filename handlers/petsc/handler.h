@@ -15,6 +15,8 @@
 
 #define STAND_IN(f, ...) EBB_STAND_IN(PetscErrorCode, f, __VA_ARGS__)
 
+#define UNWRAP(...) __VA_ARGS__
+
 /* For the handler's own calls, whose failure the program could not deal with. */
 #define MUST(call) ((call) ? ebb_stop("PETSc has failed in %s, for a derivative.", #call) : (void)0)
 
@@ -27,8 +29,11 @@ struct notes {
   /* Of a matrix. PETSc has filled it from a callback, so its numbers lack their derivatives. */
   bool underived;
   Mat copy;
+  double *row;
   PetscSF ghosts;
-  PetscObjectState state_of_copy, pattern_of_ghosts;
+  int ghost_count, *ghost_columns;
+  bool symmetric;
+  PetscObjectState state_of_copy, state_of_symmetry;
   /* Of a preconditioner: solvers with it, and with one of their own. */
   KSP sharing, apart;
   Mat matrix_of_apart;
@@ -76,7 +81,7 @@ struct system {
   struct notes *notes;
   MatNullSpace null_space, left_null_space;
   KSPType method;
-  bool transposed;
+  bool symmetric, transposed;
 };
 
 /* Describes the system with the matrix a and the solution x. ksp is made for it, with p. */

@@ -68,18 +68,22 @@ EBB_AS_IS static void apply_gather(const void *context, int transposed, double *
   }
 }
 
+/* Some functions give a matrix another pattern and keep PETSc's count of its patterns. */
 EBB_AS_IS static PetscSF ghosts_of(Mat a, const struct sparse *view) {
   struct notes *notes = notes_of(a);
-  PetscObjectState pattern;
-  MUST(MatGetNonzeroState(a, &pattern));
-  if (notes->ghosts && notes->pattern_of_ghosts == pattern)
+  size_t bytes = view->ghosts * sizeof(int);
+  bool same = notes->ghosts && notes->ghost_count == view->ghosts &&
+              (!bytes || !memcmp(notes->ghost_columns, view->ghost_columns, bytes));
+  if (sum_over(comm_of(a), !same) == 0)
     return notes->ghosts;
+  notes->ghost_count = view->ghosts;
+  notes->ghost_columns = realloc(notes->ghost_columns, bytes + 1);
+  MUST(PetscMemcpy(notes->ghost_columns, view->ghost_columns, bytes));
   PetscLayout columns;
   MUST(MatGetLayouts(a, NULL, &columns));
   MUST(PetscSFCreate(comm_of(a), &notes->ghosts));
   MUST(PetscSFSetGraphLayout(notes->ghosts, columns, view->ghosts, NULL, PETSC_COPY_VALUES,
                              view->ghost_columns));
-  notes->pattern_of_ghosts = pattern;
   return adopt(notes->ghosts);
 }
 
@@ -138,13 +142,46 @@ STAND_IN(MatGetValues, Mat a, int m, const int *rows, int n, const int *columns,
   struct sparse view;
   view_matrix(a, &view);
   for (int i = 0; i < m; ++i) {
-    PetscCheck(rows[i] < 0 || (rows[i] >= view.first_row && rows[i] < view.first_row + view.own.rows),
+    PetscCheck(rows[i] < 0 ||
+                   (rows[i] >= view.first_row && rows[i] < view.first_row + view.own.rows),
                PETSC_COMM_SELF, PETSC_ERR_SUP, "Only local values currently supported");
     for (int j = 0; j < n; ++j)
       if (rows[i] >= 0 && columns[j] >= 0)
         values[i * n + j] = entry_at(&view, rows[i], columns[j]);
   }
   return 0;
+}
+
+/* The values are a copy, since the row of a parallel matrix lies in two blocks. */
+STAND_IN(MatGetRow, Mat a, int row, int *count, const int **columns, const double **values) {
+  struct sparse view;
+  int length;
+  const int *all;
+  view_matrix(a, &view);
+  PetscCall(MatGetRow(a, row, &length, &all, NULL));
+  double *numbers = notes_of(a)->row = zeros(length);
+  for (int k = 0; k < length; ++k)
+    numbers[k] = entry_at(&view, row, all[k]);
+  if (count)
+    *count = length;
+  if (columns)
+    *columns = all;
+  if (values)
+    *values = numbers;
+  return 0;
+}
+
+STAND_IN(MatRestoreRow, Mat a, int row, int *count, const int **columns, const double **values) {
+  free(notes_of(a)->row);
+  notes_of(a)->row = NULL;
+  if (values)
+    *values = NULL;
+  return MatRestoreRow(a, row, count, columns, NULL);
+}
+
+STAND_IN(MatGetInfo, Mat a, MatInfoType type, MatInfo *info) {
+  ebb_overwritten(info, sizeof *info);
+  return MatGetInfo(a, type, info);
 }
 
 STAND_IN(MatGetDiagonal, Mat a, Vec diagonal) {
@@ -162,8 +199,9 @@ STAND_IN(MatNorm, Mat a, NormType type, double *norm) {
     ebb_stop("MatNorm has a derivative only for NORM_FROBENIUS. Use that, or MatGetValues.");
   struct sparse view;
   view_matrix(a, &view);
-  *norm = sqrt(sum_over(comm_of(a), dot(view.own.values, view.own.values, view.own.count) +
-                                        dot(view.ghost.values, view.ghost.values, view.ghost.count)));
+  *norm =
+      sqrt(sum_over(comm_of(a), dot(view.own.values, view.own.values, view.own.count) +
+                                    dot(view.ghost.values, view.ghost.values, view.ghost.count)));
   return 0;
 }
 

@@ -7,14 +7,15 @@
 
 /* A function belongs here only if it writes no real that the program can read, and stores none
  * from which PETSc later computes one. Tolerances and preconditioners do not change a solution. */
-EBB_PASSIVE("Petsc{Error,Initialized,Finalized,Barrier,Info_Private,MPIErrorString,MallocA} "
-            "Petsc{,F,Synchronized,SynchronizedF}Printf PetscSynchronizedFlush PetscF{Open,Close} "
-            "PetscStr{len,cmp,ncmp,casecmp,cpy,ncpy,cat,lcat} PetscSort{,RemoveDups}Int "
-            "PetscSplitOwnership PetscLogStage{Register,Push,Pop} PetscClassIdRegister "
-            "PetscLogEvent{Register,SetDof,SetError} PetscMallocValidate "
-            "PetscObject{Comm,GetComm,[GS]etName,GetType,Reference,Dereference,Destroy,Query} "
-            "PetscObject{TypeCompare,TypeCompareAny,SetOptionsPrefix,ViewFromOptions,Compose} "
-            "PetscOptions{HasName,ClearValue,GetInt,GetBool,GetString,GetEnum,GetEList,GetIntArray}");
+EBB_PASSIVE(
+    "Petsc{Error,Initialized,Finalized,Barrier,Info_Private,MPIErrorString,MallocA} "
+    "Petsc{,F,Synchronized,SynchronizedF}Printf PetscSynchronizedFlush PetscF{Open,Close} "
+    "PetscStr{len,cmp,ncmp,casecmp,cpy,ncpy,cat,lcat} PetscSort{,RemoveDups}Int "
+    "PetscSplitOwnership PetscLogStage{Register,Push,Pop} PetscClassIdRegister "
+    "PetscLogEvent{Register,SetDof,SetError} PetscMallocValidate "
+    "PetscObject{Comm,GetComm,[GS]etName,GetType,Reference,Dereference,Destroy,Query} "
+    "PetscObject{TypeCompare,TypeCompareAny,SetOptionsPrefix,ViewFromOptions,Compose} "
+    "PetscOptions{HasName,ClearValue,GetInt,GetBool,GetString,GetEnum,GetEList,GetIntArray}");
 EBB_PASSIVE("PetscOptions{Begin,End,Int,Bool,String,Name,Enum,EList,FList,IntArray}_Private "
             "PetscViewer{Create,Destroy,Flush,SetType,PushFormat,PopFormat,ASCIIPrintf} "
             "PetscViewer{ASCII,Binary,VTK,Draw,HDF5}Open PetscViewerASCIIGetStdout PETSC_VIEWER_* "
@@ -22,19 +23,22 @@ EBB_PASSIVE("PetscOptions{Begin,End,Int,Bool,String,Name,Enum,EList,FList,IntArr
             "IS{Create*,Destroy,Duplicate,Sort,View,Get*,Restore*,ColoringDestroy} "
             "ISLocalToGlobalMapping{Create*,Destroy,Apply*,Get*,Restore*} "
             "AO{Create*,Destroy,ApplicationToPetsc,ApplicationToPetscIS,PetscToApplication}");
-EBB_PASSIVE("{Vec,Mat,DM,KSP,SNES,PC}{Create,Destroy,View,ViewFromOptions,SetFromOptions} "
-            "{Vec,Mat,DM,KSP,SNES,PC}{[GS]etType,SetOptionsPrefix} {Vec,Mat,DM,SNES,PC}SetUp "
-            "{Vec,Mat}{SetSizes,GetSize,GetLocalSize,GetOwnershipRange*,[GS]etBlockSize,[GS]etDM} "
-            "{Vec,Mat}[GS]etLocalToGlobalMapping VecAssemblyBegin VecSetOption VecEqual "
-            "VecCreate{Seq,MPI,Ghost,GhostBlock}{,WithArray} Vec{Duplicate,DuplicateVecs} "
-            "VecDestroyVecs Vec{Place,Reset}Array VecRestoreArray{,Read,Write} VecMPISetGhost "
-            "VecGhostRestoreLocalForm VecScatter{Create,CreateToAll,CreateToZero} "
-            "VecScatter{Destroy,SetUp,SetFromOptions,View}");
-EBB_PASSIVE("MatCreate{AIJ,SeqAIJ,SeqAIJWithArrays,Vecs,SNESMF} Mat{Assembled,IsSymmetric} "
-            "Mat{Seq,MPI,X}{AIJ,BAIJ,SBAIJ,SELL}SetPreallocation MatSeqAIJRestoreArray{,Read} "
-            "Mat{Set,Get}{,Near,Transpose}NullSpace MatNullSpace{Destroy,GetVecs} Mat{Get,Restore}RowIJ "
-            "MatSetStencil MatGetBlockSizes MatFDColoring{Create,Destroy,Set*,UseDM} "
-            "MatColoring{Create,Destroy,Set*,Apply}");
+EBB_PASSIVE(
+    "{Vec,Mat,DM,KSP,SNES,PC}{Create,Destroy,View,ViewFromOptions,SetFromOptions} "
+    "{Vec,Mat,DM,KSP,SNES,PC}{[GS]etType,SetOptionsPrefix} {Vec,Mat,DM,SNES,PC}SetUp "
+    "{Vec,Mat}{SetSizes,GetSize,GetLocalSize,GetOwnershipRange*,[GS]etBlockSize,[GS]etDM} "
+    "{Vec,Mat}[GS]etLocalToGlobalMapping VecAssemblyBegin VecSetOption VecEqual "
+    "VecCreate{Seq,MPI,Ghost,GhostBlock}{,WithArray} Vec{Duplicate,DuplicateVecs} "
+    "VecDestroyVecs Vec{Place,Reset}Array VecRestoreArray{,Read,Write} Vec{GetLayout,LockRead*} "
+    "VecGhostRestoreLocalForm VecScatter{Create,CreateToAll,CreateToZero} "
+    "VecScatter{Destroy,SetUp,SetFromOptions,View}");
+EBB_PASSIVE(
+    "MatCreate{AIJ,SeqAIJ,SeqAIJWithArrays,Vecs,SNESMF} Mat{Assembled,IsSymmetric} "
+    "Mat{Seq,MPI,X}{AIJ,BAIJ,SBAIJ,SELL}SetPreallocation MatSeqAIJRestoreArray{,Read} "
+    "Mat{Set,Get}{,Near,Transpose}NullSpace MatNullSpace{Destroy,GetVecs} Mat{Get,Restore}RowIJ "
+    "MatSetStencil MatGetBlockSizes MatFDColoring{Create,Destroy,Set*,UseDM} "
+    "MatSetBlockSizes PetscLayoutGet{Size,LocalSize,Range,Ranges} "
+    "MatColoring{Create,Destroy,Set*,Apply}");
 EBB_PASSIVE("DMDACreate{,1d,2d,3d,CompatibleDMDA} DMDASet{Field,Coordinate}Name "
             "DMDASet{Sizes,Dof,NumProcs,BoundaryType,StencilType,StencilWidth,ElementType} "
             "DMDAGet{Info,LocalInfo,Corners,GhostCorners,OwnershipRanges,Neighbors,AO,Scatter} "
@@ -43,16 +47,23 @@ EBB_PASSIVE("DMDACreate{,1d,2d,3d,CompatibleDMDA} DMDASet{Field,Coordinate}Name 
             "DM{Get,Restore}{Local,Global}Vector DM[GS]et{ApplicationContext,Dimension} "
             "DMGet{CoordinateDM,Coordinates,LocalToGlobalMapping} DMSetMatrixPreallocateOnly "
             "DMDASNESSet{Function,Jacobian,Objective}Local");
-EBB_PASSIVE("KSP[GS]et{Operators,PC,DM,ApplicationContext,InitialGuessNonzero,NormType,PCSide} "
-            "KSPSet{Tolerances,DMActive,ReusePreconditioner,ErrorIfNotConverged,UpOnBlocks} "
-            "KSPSetCompute{RHS,Operators,InitialGuess} KSPSetConvergenceTest KSPMonitor{Set,Cancel} "
-            "KSPGet{IterationNumber,TotalIterations,ConvergedReason,Solution,Rhs} KSPReset "
-            "KSPGMRESSet* PC{Factor,GAMG,HYPRE,SOR,ASM,BJacobi,Jacobi,MG,FieldSplit,Shell}Set* "
-            "PC{ASM,BJacobi,FieldSplit}GetSubKSP PCMGGet{Smoother*,CoarseSolve,Levels} "
-            "SNES[GS]et{Function,Jacobian,DM,KSP,ApplicationContext,LineSearch,NGS} "
-            "SNESSet{Tolerances,Lag*,CountersReset,ErrorIfNotConverged,ConvergenceTest} "
-            "SNESSet{Function,Jacobian}DomainError SNESMonitor{Set,Cancel} SNESLineSearchSet* "
-            "SNESGet{IterationNumber,LinearSolveIterations,ConvergedReason,Solution,Rhs} DMSNESGetFunction");
+EBB_PASSIVE(
+    "KSP[GS]et{Operators,PC,DM,ApplicationContext,InitialGuessNonzero,NormType,PCSide} "
+    "KSPSet{Tolerances,DMActive,ReusePreconditioner,ErrorIfNotConverged,UpOnBlocks} "
+    "KSPSetCompute{RHS,Operators,InitialGuess} KSPSetConvergenceTest KSPMonitor{Set,Cancel} "
+    "KSPGet{IterationNumber,TotalIterations,ConvergedReason,Solution,Rhs} KSPReset "
+    "KSPGMRESSet* PC{Factor,GAMG,HYPRE,SOR,ASM,BJacobi,Jacobi,MG,FieldSplit,Shell}Set* "
+    "PC{ASM,BJacobi,FieldSplit}GetSubKSP PCMGGet{Smoother*,CoarseSolve,Levels} "
+    "SNES[GS]et{Function,Jacobian,DM,KSP,ApplicationContext,LineSearch,NGS} "
+    "SNESSet{Tolerances,Lag*,CountersReset,ErrorIfNotConverged,ConvergenceTest} "
+    "SNESSet{Function,Jacobian}DomainError SNESMonitor{Set,Cancel} SNESLineSearchSet* "
+    "SNESGet{IterationNumber,LinearSolveIterations,ConvergedReason,Solution,Rhs} "
+    "DMSNESGetFunction");
+
+EBB_PASSIVE(
+    "KSP{CG,Richardson,Chebyshev}Set* {KSP,SNES}{ConvergedReasonView,GetConvergedReasonString} "
+    "PC[GS]et{Operators,ReusePreconditioner} SNESSet{Objective,UseMatrixFree,ForceIteration} "
+    "SNESGetNumberFunctionEvals DMDASet{BlockFills,OwnershipRanges,InterpolationType}");
 
 EBB_REFUSED("TS[A-Z]*", "PETSc's time steppers have no derivative. Write the loop over time, with "
                         "a KSPSolve or an SNESSolve in each step.");
@@ -86,7 +97,7 @@ EBB_AS_IS static void drop_notes(void *data) {
     MUST(PetscObjectDereference(notes->object));
   }
   forget_entries(&notes->entries);
-  free(notes);
+  free(notes->ghost_columns), free(notes);
 }
 
 EBB_AS_IS struct notes *notes_of(void *object) {
@@ -131,7 +142,8 @@ EBB_AS_IS int *expand_indices(int count, const int *blocks, int block_size,
                               ISLocalToGlobalMapping mapping) {
   int *indices = malloc((count * block_size + 1) * sizeof *indices);
   for (int i = 0; i < count * block_size; ++i)
-    indices[i] = blocks[i / block_size] < 0 ? -1 : blocks[i / block_size] * block_size + i % block_size;
+    indices[i] =
+        blocks[i / block_size] < 0 ? -1 : blocks[i / block_size] * block_size + i % block_size;
   if (mapping)
     MUST(ISLocalToGlobalMappingApply(mapping, count * block_size, indices, indices));
   return indices;
@@ -200,55 +212,3 @@ STAND_IN(PetscLogPLE, PetscLogEvent event, int time, PetscObject a, PetscObject 
   return log_event(false, event, time, a, b, c, d);
 }
 #endif
-
-/* An option is text, which has no place for a derivative. */
-static const char options_were_set;
-
-STAND_IN(PetscOptionsSetValue, PetscOptions options, const char *name, const char *value) {
-  *ebb_attachment(&options_were_set) = (void *)name;
-  return PetscOptionsSetValue(options, name, value);
-}
-
-static void deliver_option(const char *name, PetscBool found, double number, double *value,
-                           PetscBool *set) {
-  if (found && *ebb_attachment(&options_were_set))
-    ebb_stop("the request sets options of PETSc, and reads the real %s from them, which would have "
-             "no derivative. Set the options before the request.",
-             name);
-  if (found)
-    *value = number;
-  if (set)
-    *set = found;
-}
-
-#define GET_OPTION(f)                                                                              \
-  STAND_IN(f, PetscOptions options, const char *prefix, const char *name, double *value,           \
-           PetscBool *set) {                                                                       \
-    double number = 0;                                                                             \
-    PetscBool found;                                                                               \
-    PetscCall(f(options, prefix, name, &number, &found));                                          \
-    deliver_option(name, found, number, value, set);                                               \
-    return 0;                                                                                      \
-  }
-GET_OPTION(PetscOptionsGetReal)
-GET_OPTION(PetscOptionsGetScalar)
-
-STAND_IN(PetscOptionsReal_Private, PetscOptionItems *items, const char *name, const char *text,
-         const char *page, double current, double *value, PetscBool *set) {
-  double number = 0;
-  PetscBool found;
-  PetscCall(PetscOptionsReal_Private(items, name, text, page, current, &number, &found));
-  deliver_option(name, found, number, value, set);
-  return 0;
-}
-
-/* These write a real that depends on no input, or is only the noise that a solver has left. */
-#define GET_CONSTANT(f, Handle)                                                                    \
-  STAND_IN(f, Handle handle, double *value) {                                                      \
-    ebb_overwritten(value, sizeof *value);                                                         \
-    return f(handle, value);                                                                       \
-  }
-GET_CONSTANT(PetscRandomGetValue, PetscRandom)
-GET_CONSTANT(PetscRandomGetValueReal, PetscRandom)
-GET_CONSTANT(KSPGetResidualNorm, KSP)
-GET_CONSTANT(SNESGetFunctionNorm, SNES)

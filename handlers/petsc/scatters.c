@@ -1,4 +1,5 @@
-/* Scatters, ghost updates and DMDA. Each transfer is done as it begins, and its end does nothing. */
+/* Scatters, ghost updates and DMDA. Each transfer is done as it begins, and its end does nothing.
+ */
 #include "handlers/petsc/handler.h"
 
 #include <petsc/private/dmimpl.h>

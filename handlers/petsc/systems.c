@@ -43,17 +43,41 @@ static bool is_unchanged(const struct system *system) {
   return state_of(system->a) == system->state_of_a && state_of(system->p) == system->state_of_p;
 }
 
+/* Many preconditioners claim a transpose, and then fail in one of their parts. */
+static bool has_transpose(PC pc) {
+  static const char *const diagonal[] = {PCNONE, PCJACOBI, PCPBJACOBI, NULL};
+  static const char *const factored[] = {PCILU, PCICC, PCLU, PCCHOLESKY, NULL};
+  PetscBool has = is_any(pc, diagonal);
+  if (is_any(pc, factored)) {
+    Mat factors;
+    MUST(PCFactorGetMatrix(pc, &factors));
+    MUST(MatHasOperation(factors, MATOP_SOLVE_TRANSPOSE, &has));
+  } else if (has_type(pc, PCBJACOBI) || has_type(pc, PCASM)) {
+    int count;
+    KSP *blocks;
+    MUST((has_type(pc, PCASM) ? PCASMGetSubKSP : PCBJacobiGetSubKSP)(pc, &count, NULL, &blocks));
+    has = PETSC_TRUE;
+    for (int i = 0; i < count; ++i) {
+      PC inner;
+      MUST(KSPGetPC(blocks[i], &inner));
+      has = has && has_type(blocks[i], KSPPREONLY) && has_transpose(inner);
+    }
+  }
+  return has;
+}
+
 /* The callbacks of a shell may need a context that has gone. */
 static bool can_borrow(const struct system *system, bool transposed) {
-  PetscBool has_a, has_p, has_transpose = PETSC_TRUE;
+  PetscBool has_a, has_p;
   Mat a = NULL, p = NULL;
   MUST(PCGetOperatorsSet(system->pc, &has_a, &has_p));
   if (has_a && has_p)
     MUST(PCGetOperators(system->pc, &a, &p));
-  if (transposed)
-    MUST(PCApplyTransposeExists(system->pc, &has_transpose));
-  return a == system->a && p == system->p && is_unchanged(system) && has_transpose &&
-         !has_type(system->pc, PCSHELL);
+  if (a != system->a || p != system->p || !is_unchanged(system) || has_type(system->pc, PCSHELL))
+    return false;
+  MUST(PCSetUp(system->pc));
+  MUST(PCSetUpOnBlocks(system->pc));
+  return !transposed || sum_over(system->comm, !has_transpose(system->pc)) == 0;
 }
 
 static KSP borrowing_solver(const struct system *system) {
@@ -68,9 +92,9 @@ static KSP borrowing_solver(const struct system *system) {
 
 /* These kinds need nothing but the matrix. For the others PETSc's default serves. */
 static void imitate(PC model, PC pc) {
-  static const char *const kinds[] = {PCNONE, PCJACOBI,   PCSOR,  PCILU,   PCICC,       PCLU,
-                                      PCASM,  PCCHOLESKY, PCGAMG, PCHYPRE, PCREDUNDANT, PCSVD,
-                                      NULL};
+  static const char *const kinds[] = {PCNONE,      PCJACOBI, PCSOR,      PCILU,  PCICC,
+                                      PCLU,        PCASM,    PCCHOLESKY, PCGAMG, PCHYPRE,
+                                      PCREDUNDANT, PCSVD,    NULL};
   PCType type;
   MatSolverType package = NULL;
   if (!is_any(model, kinds))
@@ -112,7 +136,7 @@ EBB_AS_IS static void solve(const ebb_equation *equation, int reversed, double t
   enum { MOST_ITERATIONS = 10000 };
   const struct system *system = (const struct system *)equation;
   bool left = system->transposed != !!reversed;
-  bool transposed = left && strcmp(system->method, KSPCG) != 0;
+  bool transposed = left && !system->symmetric;
   bool borrows = can_borrow(system, transposed);
   KSP ksp = borrows ? borrowing_solver(system) : separate_solver(system, transposed);
   /* The solver measures a preconditioned defect, so it needs a margin. */
@@ -135,12 +159,30 @@ static Mat copy_of(Mat a) {
   return notes->copy;
 }
 
-static KSPType method_like(KSP ksp) {
-  static const char *const methods[] = {KSPCG, KSPBCGS, KSPMINRES, KSPFGMRES};
-  for (size_t i = 0; i < sizeof methods / sizeof *methods; ++i)
-    if (has_type(ksp, methods[i]))
-      return methods[i];
-  return KSPGMRES;
+/* Tries one random vector. */
+static bool is_symmetric(Mat a) {
+  struct notes *notes = notes_of(a);
+  if (notes->state_of_symmetry == state_of(a))
+    return notes->symmetric;
+  Vec v, by_rows, by_columns;
+  double norm, difference;
+  MUST(MatCreateVecs(a, &v, &by_rows));
+  MUST(VecDuplicate(v, &by_columns));
+  MUST(VecSetRandom(v, NULL));
+  MUST(MatMult(a, v, by_rows));
+  MUST(MatMultTranspose(a, v, by_columns));
+  MUST(VecNorm(by_rows, NORM_2, &norm));
+  MUST(VecAXPY(by_columns, -1, by_rows));
+  MUST(VecNorm(by_columns, NORM_2, &difference));
+  MUST(VecDestroy(&v) || VecDestroy(&by_rows) || VecDestroy(&by_columns));
+  notes->state_of_symmetry = state_of(a);
+  return notes->symmetric = difference <= 1e-14 * norm;
+}
+
+static KSPType method_like(KSP ksp, bool symmetric) {
+  if (symmetric && has_type(ksp, KSPCG))
+    return KSPCG;
+  return has_type(ksp, KSPBCGS) ? KSPBCGS : has_type(ksp, KSPFGMRES) ? KSPFGMRES : KSPGMRES;
 }
 
 EBB_AS_IS void describe_system(struct system *system, KSP ksp, Mat a, Mat p, bool transposed,
@@ -153,7 +195,8 @@ EBB_AS_IS void describe_system(struct system *system, KSP ksp, Mat a, Mat p, boo
       .copy = ebb_is_taping() ? copy_of(a) : NULL,
       .state_of_a = state_of(a),
       .state_of_p = state_of(p),
-      .method = method_like(ksp),
+      .method = method_like(ksp, is_symmetric(a)),
+      .symmetric = is_symmetric(a),
       .transposed = transposed};
   notes_of(a), notes_of(p);
   MUST(KSPGetPC(ksp, &system->pc));

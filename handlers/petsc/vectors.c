@@ -45,6 +45,17 @@ GET_ARRAY(VecGetArrayWrite, double **)
 GET_ARRAY(VecGetArrayRead, const double **)
 GET_ARRAY(VecGhostGetLocalForm, Vec *)
 
+/* These may start a vector afresh, and free numbers that have derivatives. */
+#define MAY_RESET(f, parameters, arguments)                                                        \
+  STAND_IN(f, UNWRAP parameters) {                                                                 \
+    if (*ebb_attachment(v))                                                                        \
+      ebb_stop(#f " is given a vector that the request has used. Call it before that.");           \
+    return f arguments;                                                                            \
+  }
+MAY_RESET(VecSetType, (Vec v, VecType type), (v, type))
+MAY_RESET(VecSetFromOptions, (Vec v), (v))
+MAY_RESET(VecMPISetGhost, (Vec v, int count, const int *ghosts), (v, count, ghosts))
+
 EBB_AS_IS static const double *numbers_like(Vec v, Vec other) {
   if (length_of(v) != length_of(other))
     ebb_stop("PETSc is given vectors of %d and %d local numbers. Give them one layout.",
@@ -61,7 +72,6 @@ EBB_AS_IS static const double *numbers_like(Vec v, Vec other) {
       w[i] = formula;                                                                              \
     return (void)x, (void)y, 0;                                                                    \
   }
-#define UNWRAP(...) __VA_ARGS__
 
 // clang-format off
 ELEMENTWISE(VecSet,             (Vec W, double a),                  W, W, W, a)
@@ -101,6 +111,30 @@ STAND_IN(VecSwap, Vec X, Vec Y) {
     y[i] = first;
   }
   return 0;
+}
+
+/* Moves numbers between a vector and one component of another's blocks. */
+static PetscErrorCode move_component(Vec blocks, int component, Vec part, InsertMode mode,
+                                     bool gathers) {
+  int size, n = length_of(part);
+  PetscCall(VecGetBlockSize(blocks, &size));
+  PetscCheck(component >= 0 && component < size && n * size == length_of(blocks), PETSC_COMM_SELF,
+             PETSC_ERR_ARG_SIZ, "The vector is no component of the other");
+  const double *from = gathers ? numbers_of(blocks) + component : numbers_of(part);
+  double *to = gathers ? numbers_to_change(part) : numbers_to_change(blocks) + component;
+  const int from_step = gathers ? size : 1, to_step = gathers ? 1 : size;
+  const bool adds = kind_of(mode) == ADDED;
+  for (int i = 0; i < n; ++i)
+    to[i * to_step] = from[i * from_step] + (adds ? to[i * to_step] : 0);
+  return 0;
+}
+
+STAND_IN(VecStrideGather, Vec v, int component, Vec part, InsertMode mode) {
+  return move_component(v, component, part, mode, true);
+}
+
+STAND_IN(VecStrideScatter, Vec part, int component, Vec v, InsertMode mode) {
+  return move_component(v, component, part, mode, false);
 }
 
 STAND_IN(VecSetRandom, Vec v, PetscRandom random) {

@@ -41,33 +41,32 @@ public:
 
 private:
   bool isDone(double norm) {
-    constexpr int Feeding = 3, MostStalls = 3, MostRounds = 500;
+    constexpr int Feeding = 3, MostStalls = 6, MostRounds = 1000;
     constexpr double Progress = 0.98, RoundingLevel = 1e-7;
-    // At first, defects also come from what else the residual writes, and from the other lane.
-    bool isFed = ++rounds <= Feeding && norm > scale;
-    if (isFed)
-      least = INFINITY;
-    if (isFed && (rounds == 1 || !corrected))
-      scale = norm;
-    if (norm <= equation.tolerance * scale && std::isfinite(norm))
-      return true;
-    corrected = true;
-    bool atRounding = norm <= RoundingLevel * scale && std::isfinite(norm);
-    if (settled || (atRounding && norm > least / 2))
-      return settled = true;
-    stalls = norm < Progress * least ? 0 : stalls + 1;
-    least = std::min(least, norm);
-    if (stalls == MostStalls || rounds > MostRounds || !std::isfinite(norm))
+    if (!std::isfinite(norm) || stalls == MostStalls || ++rounds > MostRounds)
       fail("the derivative of %s does not converge: its defect has gone from %.1e to %.1e. Check "
            "that the system is regular, and give the solver a better Jacobian or preconditioner.",
            equation.solver, scale, norm);
+    if (scale == 0)
+      scale = peak = norm;
+    // At first, defects also come from what else the residual writes, and from the other lane.
+    if (rounds <= Feeding && norm > peak)
+      peak = norm, least = INFINITY;
+    if (norm <= equation.tolerance * scale)
+      return true;
+    bool stalled = norm > Progress * least;
+    least = std::min(least, norm);
+    if (stalled && norm <= RoundingLevel * peak)
+      return true;
+    stalls = stalled ? stalls + 1 : 0;
     return false;
   }
 
   const ebb_equation &equation;
-  bool transposed, corrected = false, settled = false;
+  bool transposed;
   int rounds = 0, stalls = 0;
-  double scale = 0, least = INFINITY;
+  /// Norms of defects: the first that was not zero, the largest of the first few, and the least.
+  double scale = 0, peak = 0, least = INFINITY;
 };
 
 /// Corrects each lane once. Returns whether any needed it.
@@ -95,6 +94,7 @@ using namespace ebb::runtime;
 void ebb_solved(void (*residual)(const ebb_equation *, double *), const ebb_equation *equation,
                 size_t bytes) {
   requireSerialRequest(__func__);
+  requireLeaveToTalk();
   const size_t size = equation->count * sizeof(double);
   ebb_overwritten(equation->x, size);
   // The reverse sweep uses only the mirror of this array, which is zero between its uses.
@@ -115,7 +115,8 @@ void ebb_solved(void (*residual)(const ebb_equation *, double *), const ebb_equa
     clearDerivatives(r, size);
   if (sweep() != Sweep::Taping)
     return;
-  const auto *kept = static_cast<ebb_equation *>(std::memcpy(allocateOnTape(bytes), equation, bytes));
+  const auto *kept =
+      static_cast<ebb_equation *>(std::memcpy(allocateOnTape(bytes), equation, bytes));
   onReverse([=] {
     clearDerivatives(r, size);
     pullBack(*kept, last, r);

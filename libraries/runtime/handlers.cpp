@@ -3,6 +3,7 @@
 
 #include "ebb/handler.h"
 #include "runtime/replay/heap.h"
+#include "runtime/replay/peers.h"
 #include "runtime/replay/state.h"
 #include "runtime/shadow/derivatives.h"
 #include "runtime/shadow/mirror.h"
@@ -39,6 +40,12 @@ void requireSerialRequest(const char *function) {
     fail("a library with a handler is called in a parallel region. Call it before or after.");
 }
 
+void requireLeaveToTalk() {
+  if (request().solitary && !network().isAlone())
+    fail("ebb_jacobian was given a function whose library may talk to other ranks. Use "
+         "ebb_gradients or ebb_directionals.");
+}
+
 } // namespace ebb::runtime
 
 using namespace ebb::runtime;
@@ -62,6 +69,7 @@ void ebb_overwritten(const void *memory, size_t bytes) {
 void ebb_apply_linear(ebb_linear_map *map, const void *context, size_t contextBytes,
                       const double *in, size_t inCount, double *out, size_t outCount) {
   requireSerialRequest(__func__);
+  requireLeaveToTalk();
   map(context, /*transposed=*/0, const_cast<double *>(in), out);
   auto applyToLanes = [=](const void *given, bool transposed) {
     // The map may hand the derivatives to the kernel, which does not fault.

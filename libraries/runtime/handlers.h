@@ -7,6 +7,9 @@ namespace ebb::runtime {
 /// Stops the program unless this thread runs a request, and runs it alone.
 void requireSerialRequest(const char *function);
 
+/// Stops a request that must not talk to other ranks, if a library might.
+void requireLeaveToTalk();
+
 } // namespace ebb::runtime
 
 /// Comes before each call that a handler passes on to its library, in the function that is named.

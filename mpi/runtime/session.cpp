@@ -73,7 +73,7 @@ public:
     std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
     std::vector<uint64_t> all(starts.back());
     MPI_Allgatherv(own.data(), count, MPI_UINT64_T, all.data(), counts.data(), starts.data(),
-                    MPI_UINT64_T, MPI_COMM_WORLD);
+                   MPI_UINT64_T, MPI_COMM_WORLD);
     return all;
   }
 

@@ -15,7 +15,6 @@ static void start(void) {
 
 #define WITH_PETSC(f) OBJECTIVE(f, .setup = start)
 #define SOLVING(f) OBJECTIVE(f, .setup = start, .iterative = true)
-#define REFUSED(f) OBJECTIVE(f, .setup = start, .by_name = true)
 /* Each function here is differentiated once, and not again for each of its callers. */
 #define SHARED __attribute__((noinline)) static
 
@@ -159,6 +158,11 @@ WITH_PETSC(transfers) {
   DMLocalToLocalEnd(da, local, INSERT_VALUES, local);
   DMLocalToGlobal(da, local, ADD_VALUES, global);
   DMRestoreLocalVector(da, &local);
+  VecGetLocalSize(global, &size);
+  VecCreateMPI(WORLD, size / 2, PETSC_DECIDE, &local);
+  VecStrideGather(global, 1, local, INSERT_VALUES);
+  VecStrideScatter(local, 0, global, ADD_VALUES);
+  VecDestroy(&local);
   DMDASetUniformCoordinates(da, -x[20], x[21], 0, x[22], 0, 0);
   DMGetCoordinatesLocal(da, &local);
   sum += weigh(local);
@@ -197,14 +201,38 @@ WITH_PETSC(matrices) {
   return norm * entry + consume(u) + consume(v) + consume(w);
 }
 
+WITH_PETSC(compressed_rows) {
+  Vec u = vector_of(x), v = vector_of(x + N);
+  int first, size, starts[N + 1] = {0}, columns[2 * N], count;
+  VecGetOwnershipRange(u, &first, NULL);
+  VecGetSize(u, &size);
+  for (int i = 0; i < N; ++i) {
+    const int other = (first + i + 3) % size;
+    starts[i + 1] = 2 * i + 2;
+    columns[2 * i] = PetscMin(first + i, other), columns[2 * i + 1] = PetscMax(first + i, other);
+  }
+  Mat a;
+  const double *row;
+  MatCreateMPIAIJWithArrays(WORLD, N, N, size, size, starts, columns, x + 2 * N, &a);
+  MatMult(a, u, v);
+  MatGetRow(a, first + N - 1, &count, NULL, &row);
+  double product = row[0] * row[count - 1];
+  MatRestoreRow(a, first + N - 1, &count, NULL, &row);
+  MatMPIAIJSetPreallocation(a, 3, NULL, 2, NULL);
+  add_chain(a, x, 0.1, product);
+  MatMult(a, v, u);
+  MatDestroy(&a);
+  return consume(u) + consume(v);
+}
+
 /* The matrix changes from step to step, so all but the last solve need a copy of theirs. */
 SOLVING(time_steps) {
   Mat a = chain(x, 0.3, 1);
   Vec u = vector_of(x + N), v = vector_of(x);
-  KSP ksp = solver_for(a, KSPGMRES, PCBJACOBI);
+  KSP ksp = solver_for(a, KSPGMRES, PCSOR), other = solver_for(a, KSPBCGS, PCBJACOBI);
   for (int step = 0; step < 3; ++step) {
     KSPSolve(ksp, u, u);
-    KSPSolveTranspose(ksp, u, v);
+    KSPSolveTranspose(other, u, v);
     VecAXPY(u, 1, v);
     const double *numbers;
     VecGetArrayRead(u, &numbers);
@@ -213,7 +241,7 @@ SOLVING(time_steps) {
     VecRestoreArrayRead(u, &numbers);
   }
   KSPSolve(ksp, u, v);
-  KSPDestroy(&ksp), MatDestroy(&a);
+  KSPDestroy(&ksp), KSPDestroy(&other), MatDestroy(&a);
   return consume(u) + consume(v);
 }
 
@@ -249,7 +277,8 @@ static PetscErrorCode fill_operator(KSP ksp, Mat a, Mat p, void *context) {
         PetscCall(MatSetValuesStencil(p, 1, at, 3, at, row, ADD_VALUES));
       }
   PetscCall(MatAssemblyBegin(p, MAT_FINAL_ASSEMBLY));
-  return MatAssemblyEnd(p, MAT_FINAL_ASSEMBLY);
+  PetscCall(MatAssemblyEnd(p, MAT_FINAL_ASSEMBLY));
+  return MatZeroRowsStencil(p, 1, &(MatStencil){0, g.ys + 1, g.xs, 1}, x[30], NULL, NULL);
 }
 
 SOLVING(callbacks) {
@@ -323,34 +352,4 @@ SOLVING(inexact_jacobian) {
   SNESSolve(snes, b, u);
   SNESDestroy(&snes), MatDestroy(&cubic.stiffness), VecDestroy(&b);
   return cubic.energy + consume(u);
-}
-
-REFUSED(unknown_function) {
-  Vec u = vector_of(x);
-  VecPow(u, 2.5);
-  return consume(u);
-}
-
-REFUSED(unconverged) {
-  Vec b = vector_of(x + N), u = vector_of(x);
-  KSP ksp = solver_for(chain(x, 0.3, 0.1), KSPPREONLY, PCJACOBI);
-  KSPSolve(ksp, b, u);
-  return consume(u);
-}
-
-REFUSED(dropped_zero) {
-  Mat a = chain(x, 0, 1);
-  MatSetOption(a, MAT_IGNORE_ZERO_ENTRIES, PETSC_TRUE);
-  MatSetValue(a, 0, 4, 0, ADD_VALUES);
-  add_chain(a, x, 0, 1);
-  return x[0];
-}
-
-REFUSED(marked_loop) {
-  Vec u = vector_of(x);
-  for (int step = 0; step < 5; ++step) {
-    ebb_checkpoint_binomial(2);
-    VecScale(u, x[step]);
-  }
-  return consume(u);
 }

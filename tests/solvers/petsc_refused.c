@@ -1,0 +1,76 @@
+/* What must stop in a program with PETSc. The argument names the case. */
+#include <ebb/ebb.h>
+#include <petscsnes.h>
+
+static const char *name;
+static double input = 2;
+static Mat a;
+static Vec b, u;
+
+static int is(const char *which) { return !strcmp(name, which); }
+
+static void assemble(Mat m, double corner) {
+  const int both[] = {0, 1};
+  MatSetValues(m, 2, both, 2, both, (double[]){input, corner, 1, 3}, INSERT_VALUES);
+  MatAssemblyBegin(m, MAT_FINAL_ASSEMBLY);
+  MatAssemblyEnd(m, MAT_FINAL_ASSEMBLY);
+}
+
+static PetscErrorCode residual(SNES snes, Vec x, Vec f, void *context) {
+  return VecPointwiseMult(f, x, x);
+}
+
+static PetscErrorCode jacobian(SNES snes, Vec x, Mat j, Mat p, void *context) {
+  PetscCall(MatZeroEntries(p));
+  PetscCall(MatDiagonalSet(p, x, INSERT_VALUES));
+  return MatScale(p, 2);
+}
+
+static double objective(void *context) {
+  const double *numbers;
+  VecSet(b, input);
+  if (is("unknown"))
+    VecPow(b, 2.5);
+  if (is("dropped"))
+    MatSetOption(a, MAT_IGNORE_ZERO_ENTRIES, PETSC_TRUE);
+  assemble(a, is("dropped") ? input - 2 : 0.5);
+  if (is("unconverged")) {
+    KSP ksp;
+    PC pc;
+    KSPCreate(PETSC_COMM_SELF, &ksp);
+    KSPSetOperators(ksp, a, a);
+    KSPSetType(ksp, KSPPREONLY);
+    KSPGetPC(ksp, &pc);
+    PCSetType(pc, PCJACOBI);
+    KSPSolve(ksp, b, u);
+  }
+  if (is("jacobian") || is("one_step")) {
+    SNES snes;
+    SNESCreate(PETSC_COMM_SELF, &snes);
+    SNESSetFunction(snes, NULL, residual, NULL);
+    SNESSetJacobian(snes, a, a, jacobian, NULL);
+    SNESSetType(snes, is("one_step") ? SNESKSPONLY : SNESNEWTONLS);
+    VecSet(u, 1);
+    SNESSolve(snes, b, u);
+    MatMult(a, b, u);
+  }
+  for (int step = 0; step < (is("marked") ? 5 : 0); ++step) {
+    ebb_checkpoint_binomial(2);
+    VecScale(u, input);
+  }
+  VecGetArrayRead(u, &numbers);
+  return numbers[0];
+}
+
+int main(int argc, char **argv) {
+  name = argv[1];
+  PetscCall(PetscInitializeNoArguments());
+  PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, 2, 2, 2, NULL, &a));
+  PetscCall(MatCreateVecs(a, &u, &b));
+  if (is("columns"))
+    PetscCall(MatSetOption(a, MAT_ROW_ORIENTED, PETSC_FALSE));
+  double slope = 0;
+  ebb_var var = ebb_wrt(&input, &slope, 1);
+  ebb_gradient(objective, NULL, &var, 1);
+  return PetscFinalize();
+}
