@@ -65,6 +65,17 @@ EBB_PASSIVE(
     "PC[GS]et{Operators,ReusePreconditioner} SNESSet{Objective,UseMatrixFree,ForceIteration} "
     "SNESGetNumberFunctionEvals DMDASet{BlockFills,OwnershipRanges,InterpolationType}");
 
+/* What a residual is made of. */
+EBB_REPEATABLE("Vec{Get,Restore}Array{,Read,Write} DMDAVec{Get,Restore}Array* VecGhost* "
+               "Vec{Set,ZeroEntries,Copy,Swap,Scale,Shift,AXPY,AYPX,AXPBY*,[WM]AXPY,Pointwise*} "
+               "Vec{Reciprocal,Abs,SqrtAbs,Exp,Log,Normalize,Stride*,Dot,[TM]Dot,Norm,Sum,Mean} "
+               "Vec{Max,Min,GetValues,ScatterBegin,ScatterEnd} MatMult* MatResidual "
+               "{Vec,Mat}Get{Size,LocalSize,OwnershipRange*,BlockSize,DM} {KSP,SNES}GetDM "
+               "DM{Get,Restore}{Local,Global}Vector DM{GlobalToLocal,LocalToGlobal,LocalToLocal}* "
+               "DMDAGet{Info,LocalInfo,Corners,GhostCorners} {DM,SNES}GetApplicationContext "
+               "DMGet{Dimension,CoordinateDM,Coordinates,CoordinatesLocal} PetscLogPL[BE] "
+               "Petsc{Error,ObjectComm,ObjectGetComm}");
+
 EBB_REFUSED("TS[A-Z]*", "PETSc's time steppers have no derivative. Write the loop over time, with "
                         "a KSPSolve or an SNESSolve in each step.");
 EBB_REFUSED("{Petsc,Vec,Mat,DM,KSP,SNES,PC,Tao}[A-Z]*",

@@ -23,11 +23,16 @@
 #define EBB_PASSIVE(functions) EBB_LIST("ebb.passive", functions)
 #define EBB_REFUSED(functions, why) EBB_LIST("ebb.refused", functions "\0" why)
 
+/* Names functions, passive or with a stand-in, that leave the library as they find it, alone or in
+ * pairs. Only these may be called where forward mode replays the whole objective, for further
+ * lanes. */
+#define EBB_REPEATABLE(functions) EBB_LIST("ebb.repeatable", functions)
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* The library has overwritten or is about to free these bytes, which now depend on no input. */
+/* The library is about to overwrite or free these bytes, which then depend on no input. */
 void ebb_overwritten(const void *memory, size_t bytes);
 
 /* Updates `out` by a linear map of `in` and `out`, whose coefficients depend on no input. If

@@ -3,8 +3,8 @@
 // Such a handler is code in the program itself. The macros of <ebb/handler.h> only give its parts
 // names and sections by which they are found here, and keep them alive until then.
 //
-// A library's objects have state that no snapshot holds. So each call that reaches the library
-// first makes sure that it will not be replayed.
+// A library's objects have state that no snapshot holds. So each call of the library first makes
+// sure that it will not be replayed, or only in a way that it can bear.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,67 +22,62 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-constexpr StringLiteral StandInSuffix = ".ebb.stand_in", AsIsSection = ".text.ebb.as_is",
-                        PassiveSection = "ebb.passive", RefusedSection = "ebb.refused";
+constexpr StringLiteral StandInSuffix = ".ebb.stand_in", AsIsSection = ".text.ebb.as_is";
+constexpr StringLiteral PassiveSection = "ebb.passive", RefusedSection = "ebb.refused",
+                        RepeatableSection = "ebb.repeatable";
 /// Attributes of calls: that of a stand-in to its library's function, and one that is guarded.
 constexpr StringLiteral Original = "ebb-original", Guarded = "ebb-guarded";
 
 const NameTable<CallRule>::Row Interface[] = {
-    {CallRule::passive(), "ebb_is_taping ebb_attachment ebb_defer ebb_stop __ebb_forbid_replay"},
+    {CallRule::passive(),
+     "ebb_is_taping ebb_attachment ebb_defer ebb_stop __ebb_guard_library_call"},
     {CallRule::swapFor("", /*HasReverse=*/true), "ebb_overwritten ebb_apply_linear ebb_solved"}};
 
 Function *standInOf(const GlobalValue &Library) {
   return Library.getParent()->getFunction((Library.getName() + StandInSuffix).str());
 }
 
-/// A variable that points to a function may have a stand-in too.
-bool bindCallThroughVariable(CallBase &Call) {
+/// The function that a call names, or the variable that it has loaded its target from.
+GlobalValue *targetOf(const CallBase &Call) {
   auto *Load = dyn_cast<LoadInst>(Call.getCalledOperand());
-  auto *Variable = Load ? dyn_cast<GlobalVariable>(Load->getPointerOperand()) : nullptr;
-  Function *StandIn = Variable ? standInOf(*Variable) : nullptr;
-  if (!StandIn || StandIn->getFunctionType() != Call.getFunctionType())
-    return false;
-  Call.setCalledFunction(StandIn);
-  return true;
+  return Load ? dyn_cast<GlobalVariable>(Load->getPointerOperand())
+              : static_cast<GlobalValue *>(Call.getCalledFunction());
 }
 
-/// The lists of passive and refused functions. A passive one wins.
+/// The names and globs in one section, each with the text that follows its list.
 class Lists {
 public:
-  explicit Lists(const Module &M) {
-    for (StringRef Section : {PassiveSection, RefusedSection})
-      for (const GlobalVariable &List : M.globals())
-        if (List.getSection() == Section)
-          add(List);
+  Lists(const Module &M, StringRef Section) {
+    for (const GlobalVariable &List : M.globals())
+      if (List.getSection() == Section)
+        add(List);
   }
 
-  const CallRule *find(StringRef Name) {
+  const std::string *find(StringRef Name) {
     auto [Known, IsNew] = ByName.try_emplace(Name);
     if (IsNew)
-      for (const auto &[Glob, Rule] : reverse(Rows))
+      for (const auto &[Glob, Text] : reverse(Rows))
         if (Glob.match(Name))
-          Known->second = &Rule;
+          Known->second = &Text;
     return Known->second;
   }
 
 private:
   void add(const GlobalVariable &List) {
     constexpr size_t MostAlternatives = 1024;
-    const auto *Text = dyn_cast<ConstantDataArray>(List.getInitializer());
-    auto [Functions, Why] = (Text ? Text->getAsString().drop_back() : "").split('\0');
+    const auto *Bytes = dyn_cast<ConstantDataArray>(List.getInitializer());
+    auto [Functions, Text] = (Bytes ? Bytes->getAsString().drop_back() : "").split('\0');
     for (StringRef Name : split(Functions, ' ')) {
       if (Expected<GlobPattern> Glob = GlobPattern::create(Name, MostAlternatives))
-        Rows.emplace_back(std::move(*Glob), List.getSection() == PassiveSection
-                                                ? CallRule::passive()
-                                                : CallRule::refuse("its handler says: " + Why));
+        Rows.emplace_back(std::move(*Glob), Text);
       else
         List.getContext().emitError("ebb: a handler lists '" + Name +
                                     "', which is no glob: " + toString(Glob.takeError()));
     }
   }
 
-  std::vector<std::pair<GlobPattern, CallRule>> Rows;
-  StringMap<const CallRule *> ByName;
+  std::vector<std::pair<GlobPattern, std::string>> Rows;
+  StringMap<const std::string *> ByName;
 };
 
 class LinkedHandlers final : public CallHandler {
@@ -90,15 +85,22 @@ public:
   bool prepare(Function &Clone, Mode Direction) override {
     bool Changed = false;
     for (CallBase *Call : callsIn(Clone)) {
-      Changed |= bindCallThroughVariable(*Call);
-      if (!Direction.mayReplay() || Call->hasFnAttr(Guarded) || !Call->getCalledFunction())
+      GlobalValue *Target = targetOf(*Call);
+      if (!Target || Call->hasFnAttr(Original) || Call->hasFnAttr(Guarded))
         continue;
-      if (std::optional<CallRule> Rule = declaredRule(*Call); Rule && Rule->Refusal.empty()) {
-        Call->addFnAttr(Attribute::get(Call->getContext(), Guarded));
-        IRBuilder<> B(Call);
-        EBB_EMIT(B, __ebb_forbid_replay, nameOfCaller(Clone));
-        Changed = true;
-      }
+      Function *StandIn = standInOf(*Target);
+      if (!StandIn && !listed(PassiveSection, *Target))
+        continue;
+      Changed = true;
+      Call->addFnAttr(Attribute::get(Call->getContext(), Guarded));
+      IRBuilder<> B(Call);
+      if (Direction.mayReplay())
+        EBB_EMIT(B, __ebb_guard_library_call,
+                 B.CreateGlobalString(describePlace(*Call) + ": '" + Target->getName().str() + "'"),
+                 B.getInt32(listed(RepeatableSection, *Target) != nullptr));
+      if (StandIn && isa<GlobalVariable>(Target) &&
+          StandIn->getFunctionType() == Call->getFunctionType())
+        Call->setCalledFunction(StandIn);
     }
     return Changed;
   }
@@ -131,24 +133,22 @@ private:
     const Function &Callee = *Call.getCalledFunction();
     if (Callee.getSection() == AsIsSection || Call.hasFnAttr(Original))
       return CallRule::passive();
-    if (!Callee.isDeclaration() || standInOf(Callee))
+    if (standInOf(Callee))
       return std::nullopt;
-    if (!Listed)
-      Listed.emplace(*Callee.getParent());
-    const CallRule *Rule = Listed->find(Callee.getName());
-    return Rule ? std::optional(*Rule) : std::nullopt;
+    if (listed(PassiveSection, Callee))
+      return CallRule::passive();
+    const std::string *Why = listed(RefusedSection, Callee);
+    return Why ? std::optional(CallRule::refuse(*Why)) : std::nullopt;
   }
 
-  Constant *nameOfCaller(Function &Clone) {
-    std::string Name = displayName(Clone);
-    Constant *&Text = Names[Name];
-    return Text ? Text
-                : Text = IRBuilder<>(Clone.getContext())
-                             .CreateGlobalString(Name, "", 0, Clone.getParent());
+  const std::string *listed(StringRef Section, const GlobalValue &Library) const {
+    if (!Library.isDeclaration())
+      return nullptr;
+    Lists &All = BySection.try_emplace(Section, *Library.getParent(), Section).first->second;
+    return All.find(Library.getName());
   }
 
-  mutable std::optional<Lists> Listed;
-  StringMap<Constant *> Names;
+  mutable StringMap<Lists> BySection;
 };
 
 } // namespace
@@ -159,7 +159,8 @@ void releaseLinkedHandlers(Module &M) {
   removeFromUsedLists(M, [](Constant *Used) {
     const auto *Global = dyn_cast<GlobalObject>(Used);
     return Global && (Global->getName().contains(StandInSuffix) ||
-                      is_contained({PassiveSection, RefusedSection}, Global->getSection()));
+                      is_contained({PassiveSection, RefusedSection, RepeatableSection},
+                                   Global->getSection()));
   });
 }
 

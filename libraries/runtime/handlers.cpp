@@ -4,6 +4,7 @@
 #include "ebb/handler.h"
 #include "runtime/replay/heap.h"
 #include "runtime/replay/peers.h"
+#include "runtime/replay/replay.h"
 #include "runtime/replay/state.h"
 #include "runtime/shadow/derivatives.h"
 #include "runtime/shadow/mirror.h"
@@ -50,12 +51,17 @@ void requireLeaveToTalk() {
 
 using namespace ebb::runtime;
 
-void __ebb_forbid_replay(const char *caller) {
-  if (State::find())
-    fail("'%s' uses a library whose objects ebb cannot put back for a replay. Call it before any "
-         "marked loop, or remove the marker. Do without ebb_push_forward, ebb_sparse_pattern and "
-         "more than 8 forward lanes.",
-         caller);
+void __ebb_guard_library_call(const char *call, int repeatable) {
+  if (!State::find())
+    return;
+  if (sweep() != Sweep::Tangent || context().undoLog)
+    fail("%s belongs to a library whose objects ebb cannot put back for a replay. Call it before "
+         "any marked loop, or remove the marker. A recording must do without ebb_push_forward.",
+         call);
+  if (!repeatable)
+    fail("%s cannot be repeated, as a sparse pattern or more than 8 forward lanes need. Call it "
+         "outside the request, or ask for 8 lanes at a time.",
+         call);
 }
 
 void ebb_overwritten(const void *memory, size_t bytes) {
@@ -63,6 +69,7 @@ void ebb_overwritten(const void *memory, size_t bytes) {
   if (!bytes)
     return;
   ensureMirrored(memory, bytes);
+  willWrite(memory, bytes);
   noteOverwritten(memory, bytes);
 }
 
@@ -70,6 +77,7 @@ void ebb_apply_linear(ebb_linear_map *map, const void *context, size_t contextBy
                       const double *in, size_t inCount, double *out, size_t outCount) {
   requireSerialRequest(__func__);
   requireLeaveToTalk();
+  willWrite(out, outCount * sizeof *out);
   map(context, /*transposed=*/0, const_cast<double *>(in), out);
   auto applyToLanes = [=](const void *given, bool transposed) {
     // The map may hand the derivatives to the kernel, which does not fault.

@@ -12,7 +12,7 @@ void requireLeaveToTalk();
 
 } // namespace ebb::runtime
 
-/// Comes before each call that a handler passes on to its library, in the function that is named.
-extern "C" void __ebb_forbid_replay(const char *caller);
+/// Comes before each call of a library's function, which `call` names with its place.
+extern "C" void __ebb_guard_library_call(const char *call, int repeatable);
 
 #endif

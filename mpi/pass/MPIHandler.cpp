@@ -144,6 +144,13 @@ bool mayTalk(const Instruction &I) {
   return Callee && Callee->row() && Callee->row()->mayTalk();
 }
 
+/// A sparse Jacobian talks to the other ranks even if its function does not.
+bool numbersColumnsThroughRanks(const Module &M) {
+  return M.getFunction("ebb_sparse_pattern") && any_of(M, [](const Function &F) {
+           return F.isDeclaration() && Symbol::parse(F.getName());
+         });
+}
+
 class MPIHandler final : public CallHandler {
 public:
   /// Profiling wrappers reach the library by its PMPI names, so those stay. A serial stub has no
@@ -201,11 +208,12 @@ public:
   /// The runtime leaves the program's communicators alone unless a request may use them.
   void lower(ArrayRef<CloneInfo> Clones, Mode) override {
     constexpr StringLiteral Announcement = "__ebb_mpi_expect_requests";
-    const auto *Talker = find_if(
-        Clones, [](const CloneInfo &Clone) { return any_of(instructions(*Clone.Body), mayTalk); });
-    if (Talker == Clones.end())
+    auto Talks = [](const CloneInfo &Clone) { return any_of(instructions(*Clone.Body), mayTalk); };
+    if (Clones.empty())
       return;
-    Module &M = *Talker->Body->getParent();
+    Module &M = *Clones.front().Body->getParent();
+    if (none_of(Clones, Talks) && !numbersColumnsThroughRanks(M))
+      return;
     if (!M.getFunction(Announcement))
       appendToGlobalCtors(M,
                           Function::Create(subroutineType(M.getContext(), 0),

@@ -46,11 +46,9 @@ public:
   /// This process's rank among all, or 0. Only rank 0 shows progress.
   virtual int rank() { return 0; }
   /// Whether this process is known to be the only one.
-  virtual bool isAlone() { return false; }
+  virtual bool isAlone();
   /// The numbers of all ranks, in their order. All of them make the call.
-  virtual std::vector<uint64_t> gather(std::span<const uint64_t> own) {
-    return {own.begin(), own.end()};
-  }
+  virtual std::vector<uint64_t> gather(std::span<const uint64_t> own);
 
   /// Whether other ranks may read what this one writes. If so, an Extension that is made after this
   /// call has its forwardDone called once the ranks that the request talked to have returned too.

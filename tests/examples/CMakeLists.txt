@@ -20,10 +20,10 @@ if(PETSC_FOUND)
   list(TRANSFORM PETSC_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE petsc_headers)
   ebb_add_program_test(soap-film SOURCES ${examples}/soap_film.c FLAGS ${warnings} ${petsc_headers}
     LIBS ${PETSC_LDFLAGS} RANKS 2)
-  ebb_add_program_test(combustion SOURCES ${examples}/combustion.c
-    FLAGS ${warnings} -Wno-unused-parameter ${petsc_headers} LIBS ${PETSC_LDFLAGS} RANKS 2)
 endif()
 if(EBB_PETSC)
+  ebb_add_program_test(combustion SOURCES ${examples}/combustion.c
+    FLAGS ${warnings} -Wno-unused-parameter ${petsc_headers} LIBS ${PETSC_LDFLAGS} RANKS 2)
   ebb_add_program_test(conductivity SOURCES ${examples}/conductivity.c
     FLAGS ${warnings} -Wno-unused-parameter ${petsc_headers} LIBS ${PETSC_LDFLAGS} RANKS 2)
 endif()

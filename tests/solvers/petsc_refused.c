@@ -62,6 +62,8 @@ static double objective(void *context) {
   return numbers[0];
 }
 
+static double fill_matrix(void *context) { return MatZeroEntries(a); }
+
 int main(int argc, char **argv) {
   name = argv[1];
   PetscCall(PetscInitializeNoArguments());
@@ -71,6 +73,8 @@ int main(int argc, char **argv) {
     PetscCall(MatSetOption(a, MAT_ROW_ORIENTED, PETSC_FALSE));
   double slope = 0;
   ebb_var var = ebb_wrt(&input, &slope, 1);
+  if (is("repeated"))
+    ebb_sparse_pattern(fill_matrix, NULL, (ebb_var[]){var, ebb_output(&slope, NULL, 1)}, 2);
   ebb_gradient(objective, NULL, &var, 1);
   return PetscFinalize();
 }
