@@ -38,7 +38,7 @@ void addHandlers(Command &Cmd, const Arguments &Args, const Toolchain &Tools) {
         break;
       }
   for (const fs::path &Handler : Found)
-    Cmd.Words.insert(Cmd.Words.end(), {"-Xlinker", Handler});
+    Cmd.Words.push_back("-Wl," + Handler.string());
 }
 
 } // namespace ebb::launcher
