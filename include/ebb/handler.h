@@ -80,11 +80,7 @@ __attribute__((noreturn, format(printf, 1, 2))) void ebb_stop(const char *format
 }
 #endif
 
-/* What the lists are made of. */
-#define EBB_LIST(kind, text) EBB_NUMBERED_LIST(kind, text, __COUNTER__)
-#define EBB_NUMBERED_LIST(kind, text, number)                                                      \
-  __attribute__((used, section(kind))) static const char EBB_JOIN(ebb_list_, number)[] __asm__(    \
-      kind EBB_QUOTE(number)) = text
-#define EBB_QUOTE(word) #word
+#define EBB_LIST(kind, text)                                                                       \
+  __attribute__((used, section(kind))) static const char EBB_JOIN(ebb_list_, __COUNTER__)[] = text
 
 #endif

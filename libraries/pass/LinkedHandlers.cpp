@@ -33,10 +33,6 @@ const NameTable<CallRule>::Row Interface[] = {
      "ebb_is_taping ebb_attachment ebb_defer ebb_stop __ebb_guard_library_call"},
     {CallRule::swapFor("", /*HasReverse=*/true), "ebb_overwritten ebb_apply_linear ebb_solved"}};
 
-Function *standInOf(const GlobalValue &Library) {
-  return Library.getParent()->getFunction((Library.getName() + StandInSuffix).str());
-}
-
 /// The function that a call names, or the variable that it has loaded its target from.
 GlobalValue *targetOf(const CallBase &Call) {
   auto *Load = dyn_cast<LoadInst>(Call.getCalledOperand());
@@ -141,6 +137,18 @@ private:
     return Why ? std::optional(CallRule::refuse(*Why)) : std::nullopt;
   }
 
+  /// The name of a stand-in that comes from a shared library goes on after the suffix. So do
+  /// those of its clones, but they come later in the module.
+  Function *standInOf(const GlobalValue &Library) const {
+    if (!StandIns) {
+      StandIns.emplace();
+      for (Function &F : *const_cast<Module *>(Library.getParent()))
+        if (size_t End = F.getName().find(StandInSuffix); End != StringRef::npos)
+          StandIns->try_emplace(F.getName().take_front(End), &F);
+    }
+    return Library.isDeclaration() ? StandIns->lookup(Library.getName()) : nullptr;
+  }
+
   const std::string *listed(StringRef Section, const GlobalValue &Library) const {
     if (!Library.isDeclaration())
       return nullptr;
@@ -148,6 +156,7 @@ private:
     return All.find(Library.getName());
   }
 
+  mutable std::optional<StringMap<Function *>> StandIns;
   mutable StringMap<Lists> BySection;
 };
 

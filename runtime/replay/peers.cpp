@@ -17,8 +17,9 @@ bool Network::isAlone() {
 
 std::vector<uint64_t> Network::gather(std::span<const uint64_t> own) {
   if (!isAlone())
-    fail("a sparse Jacobian numbers its columns through all ranks, but only a library has used MPI, "
-         "so ebb cannot reach them. Call MPI_Comm_rank in a file that is compiled with ebb.");
+    fail(
+        "a sparse Jacobian numbers its columns through all ranks, but only a library has used MPI, "
+        "so ebb cannot reach them. Call MPI_Comm_rank in a file that is compiled with ebb.");
   return {own.begin(), own.end()};
 }
 
