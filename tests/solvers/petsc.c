@@ -278,7 +278,7 @@ static PetscErrorCode fill_operator(KSP ksp, Mat a, Mat p, void *context) {
       }
   PetscCall(MatAssemblyBegin(p, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(p, MAT_FINAL_ASSEMBLY));
-  return MatZeroRowsStencil(p, 1, &(MatStencil){0, g.ys + 1, g.xs, 1}, x[30], NULL, NULL);
+  return MatZeroRowsStencil(p, 1, &(MatStencil){0, g.ys, g.xs, 1}, x[30], NULL, NULL);
 }
 
 SOLVING(callbacks) {
