@@ -15,9 +15,11 @@ namespace ebb {
 std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
   Handlers.push_back(createSanitizerHandler());
+  Handlers.push_back(createStrictFloatHandler());
   Handlers.push_back(createUserRulesHandler());
   Handlers.push_back(createCheckpointHandler());
   Handlers.push_back(createOpenMPHandler());
+  Handlers.push_back(createThreadsHandler());
   Handlers.push_back(createMPIHandler());
   Handlers.push_back(createFortranHandler());
   Handlers.push_back(createHeapHandler());

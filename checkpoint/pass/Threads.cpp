@@ -82,6 +82,8 @@ private:
 
 bool synchronizes(const Instruction &I) {
   StringRef Name = calleeName(I);
+  if (Name.starts_with("__ebb_pthread_") || Name.starts_with("__ebb_sem_"))
+    return true;
   if (Name.consume_front("__ebb_") &&
       (Name.starts_with("omp_") || Name.starts_with("kmpc_") || Name.starts_with("atomic_")))
     return mentions(Name, "atomic critical _lock task ordered fence flush");

@@ -9,6 +9,7 @@
 #include "runtime/replay/undo_log.h"
 #include "runtime/requests/callback.h"
 #include "runtime/support/error.h"
+#include "runtime/threads/own_threads.h"
 
 using namespace ebb::runtime;
 using ebb::abi::LoopHeader;
@@ -137,6 +138,7 @@ void __ebb_run_loop(ebb::abi::StepFunction *step, LoopHeader *header, LoopKind k
                  header->forced =
                      log && log != around && log->rehearsal && log->rehearsal->forced();
                  logFloatModes();
+                 ThreadScope threads("a step of a marked loop");
                  return call(step, header) != 0;
                },
                header};

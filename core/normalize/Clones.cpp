@@ -97,6 +97,11 @@ public:
     for (Clone &C : P.clones())
       Opt.forget(*C.Body);
     P.eraseIf([&](const Clone &C) { return !Reached.contains(&C); });
+    for (size_t Next = 0; Next != ThreadStarters.size(); ++Next)
+      for (Clone &Caller : P.clones())
+        if (Caller.Callees.contains(ThreadStarters[Next]))
+          ThreadStarters.insert(&Caller);
+    append_range(ConcurrentRoots, ThreadStarters);
     while (!ConcurrentRoots.empty())
       if (Clone *C = ConcurrentRoots.pop_back_val(); !std::exchange(C->Concurrent, true))
         append_range(ConcurrentRoots, C->Callees);
@@ -317,6 +322,8 @@ private:
         callThroughRuntime(*Call);
       } else if (std::optional<CallRule> Rule = P.ruleFor(*Call)) {
         Callbacks = Rule->Callbacks;
+        if (Call->hasFnAttr(StartsThread))
+          ThreadStarters.insert(&C);
       }
       for (const Callback &Called : Callbacks)
         for (Function *Target : targetsOf(Called)) {
@@ -340,6 +347,7 @@ private:
   SmallPtrSet<const Clone *, 16> InCycle, Reached;
   std::deque<Clone *> Unlinked;
   SmallVector<Clone *> ConcurrentRoots;
+  SetVector<Clone *> ThreadStarters;
 };
 
 } // namespace

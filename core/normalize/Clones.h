@@ -15,6 +15,10 @@ namespace ebb {
 
 class Optimizer;
 
+/// The attribute of a call whose callback goes on after it has returned. Any code of a request that
+/// reaches such a call may then run beside other threads.
+inline constexpr llvm::StringLiteral StartsThread = "ebb-starts-thread";
+
 /// Fills the program with the clones of all that the roots reach, and links them into a call graph.
 /// `AddressTaken` lists the possible targets of indirect calls.
 void buildClones(Program &P, llvm::ArrayRef<Callback> Roots,

@@ -76,8 +76,6 @@ bool hidesAccesses(const CallBase &Call) {
             !StringRef(Assembly->getAsmString()).trim().starts_with("prefetch"));
   const auto &I = cast<IntrinsicInst>(Call);
   StringRef Name = I.getCalledFunction()->getName();
-  if (Name.starts_with("llvm.experimental.constrained."))
-    return I.getType()->isFPOrFPVectorTy();
   return takesPointers(I) && I.mayReadOrWriteMemory() && !isa<MemIntrinsic>(I) &&
          !I.isAssumeLikeIntrinsic() && I.getIntrinsicID() != Intrinsic::prefetch &&
          I.getIntrinsicID() != Intrinsic::stackrestore && !Name.ends_with("mxcsr");
@@ -94,9 +92,6 @@ std::string describeOpaque(const Instruction &I) {
             WriteARule + ".")
         .str();
   StringRef Name = Call->getCalledOperand()->getName();
-  if (Name.starts_with("llvm.experimental.constrained."))
-    return "cannot differentiate strict floating-point code. Compile this file without "
-           "-frounding-math, -ftrapping-math and -ffp-model=strict.";
   return ("cannot differentiate the intrinsic '" + Name +
           "'. Write it in plain code, or put it in a function and " + WriteARule + ".")
       .str();

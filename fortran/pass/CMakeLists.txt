@@ -7,6 +7,7 @@ ebb_add_plugin_module(ebb-fortran
 target_include_directories(ebb-fortran PRIVATE ${PROJECT_SOURCE_DIR}/include)
 ebb_add_stand_ins(ebb-fortran fortranBitcode
   ../stand_ins/assignment.cpp
+  ../stand_ins/binding.cpp
   ../stand_ins/objects.cpp
   ../stand_ins/products.cpp
   ../stand_ins/rearrangements.cpp

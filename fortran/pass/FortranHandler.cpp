@@ -102,6 +102,11 @@ public:
     return Changed;
   }
 
+  /// The functions of ISO_Fortran_binding.h, which C and C++ call.
+  Function *standIn(Function &Declaration) override {
+    return Declaration.getName().starts_with("CFI_") ? Source.standInFor(Declaration) : nullptr;
+  }
+
   std::optional<CallRule> rule(const CallBase &Call) const override {
     StringRef Name = declaredName(Call);
     if (Name.consume_front(OriginalPrefix))

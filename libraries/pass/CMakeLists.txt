@@ -5,11 +5,14 @@ ebb_add_plugin_module(ebb-libraries
   Heap.cpp
   Inactive.cpp
   Listening.cpp
+  MemoryResources.cpp
+  Paths.cpp
   Reporting.cpp
   Sanitizers.cpp
   StandIns.cpp
   StandardFunctions.cpp
   StandardLibrary.cpp
+  StrictFloat.cpp
   Summaries.cpp
   Transfers.cpp
   UserRules.cpp
@@ -21,7 +24,9 @@ ebb_add_stand_ins(ebb-libraries standardBitcode
   ../stand_ins/exceptions.cpp
   ../stand_ins/libc.c
   ../stand_ins/linear_solve.cpp
+  ../stand_ins/paths.cpp
   ../stand_ins/streams.cpp
   ../stand_ins/string.cpp)
+ebb_add_stand_ins(ebb-libraries memoryResourcesBitcode ../stand_ins/memory_resources.cpp)
 
 add_subdirectory(blas)

@@ -195,7 +195,8 @@ bool spellOut(CallBase &Call, const Effects &What, Mode Direction) {
 
   IRBuilder<> B(&Call);
   SmallVector<std::pair<Value *, Value *>, 2> Ranges;
-  for (const Write &W : What.Writes) {
+  for (Write W : What.Writes) {
+    W.Pointer = std::min(W.Pointer, Call.arg_size() - 1);
     auto [Memory, Bytes] =
         Ranges.emplace_back(Call.getArgOperand(W.Pointer), emitExtent(B, Call, W));
     if (Direction.mayReplay())

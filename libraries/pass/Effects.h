@@ -23,6 +23,9 @@ struct Write {
     UpTo,    ///< Up to the address in argument `Operand`.
     Referent ///< The object that the argument, a C++ reference, refers to.
   };
+  /// As a Pointer, the last argument.
+  static constexpr unsigned Last = ~0U;
+
   unsigned Pointer;
   ExtentKind Extent;
   unsigned Operand = 0;

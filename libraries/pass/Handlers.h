@@ -11,6 +11,8 @@
 namespace ebb {
 
 std::unique_ptr<CallHandler> createSanitizerHandler();
+/// For code that is compiled with -frounding-math or -ffp-model=strict.
+std::unique_ptr<CallHandler> createStrictFloatHandler();
 std::unique_ptr<CallHandler> createHeapHandler();
 /// For the C and C++ standard libraries, other than the allocator and real libm.
 std::unique_ptr<CallHandler> createStandardLibraryHandler();

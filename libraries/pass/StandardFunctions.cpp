@@ -72,12 +72,13 @@ const Row Libc[] = {
 
     // Files.
     {once(), "printf fprintf dprintf vprintf vfprintf vdprintf __{,v}{,f,d}printf_chk puts putchar "
-             "{fputs,fwrite,fflush}{,_unlocked} fputc putc perror warn warnx syslog"},
+             "{fputs,fwrite,fflush}{,_unlocked} fputc putc perror warn warnx "
+             "{,v}syslog __{,v}syslog_chk"},
     {once(), "fgetc getc getchar feof ferror {clearerr,fileno}{,_unlocked} ungetc"},
     {once(), "{fopen,freopen,tmpfile,fseeko,ftello,fsetpos}{,64} fdopen fclose fseek ftell "
              "rewind setlinebuf flockfile funlockfile popen pclose"},
     {once(), "{open,creat,lseek,pwrite,pwritev,truncate,ftruncate,posix_fallocate}{,64} "
-             "__open{,64}_2 close write writev fsync fdatasync dup dup2 isatty memfd_create "
+             "openat{,64} __open{,at}{,64}_2 close write writev fsync fdatasync dup dup2 isatty memfd_create "
              "access remove rename link symlink unlink mkdir rmdir chdir chmod"},
     {once({a<int[2]>(0)}), "pipe pipe2"},
     {once({a<int[2]>(3)}), "socketpair"},
@@ -87,7 +88,8 @@ const Row Libc[] = {
     {runtime(""), "__ebb_fmemopen __ebb_open_memstream"},
     {once({a<fpos_t>(1)}), "fgetpos fgetpos64"},
     {once({a<struct stat>(1)}), "{,f,l}stat{,64}"},
-    {once({buffer(0, 1)}), "fgets fgets_unlocked gethostname"},
+    {once({buffer(0, 1)}), "fgets fgets_unlocked {gethostname,getcwd} __{gethostname,getcwd}_chk"},
+    {once({buffer(1, 2)}), "readlink __readlink_chk"},
     {runtime("__ebb_fread"), "fread fread_unlocked"},
     {runtime("__ebb_read"), "read"},
     {runtime("__ebb_pread"), "pread pread64"},
@@ -106,7 +108,9 @@ const Row Libc[] = {
     // Clocks, chance and the process.
     {once(), "clock sleep usleep sched_yield sched_getcpu getpid getppid gettid sysconf getpagesize "
              "get_nprocs getenv secure_getenv setenv unsetenv system signal raise atexit setlocale "
-             "pthread_self"},
+             "pthread_{self,setaffinity_np,setname_np}"},
+    {once({a<int>(1)}), "sem_getvalue"},
+    {repeatable(), "__fdelt_chk"},
     {once(), "dlsym dlerror"},
     {once({a<time_t>(0)}), "time"},
     {once({a<timeval>(0)}), "gettimeofday"},
@@ -125,15 +129,16 @@ const Row Libc[] = {
 
     // The floating-point environment. Derivative code raises flags of its own.
     {repeatable(), "fegetround fesetround feclearexcept feraiseexcept fesetexceptflag fesetenv "
-                   "feupdateenv feenableexcept fedisableexcept fegetexcept"},
+                   "fesetmode feupdateenv feenableexcept fedisableexcept fegetexcept"},
     {repeatable({a<fenv_t>(0)}), "fegetenv feholdexcept"},
+    {repeatable({a<femode_t>(0)}), "fegetmode"},
     {once(), "fetestexcept"},
     {once({a<fexcept_t>(0)}), "fegetexceptflag"},
 
     // Control.
     {refused("ebb cannot follow a jump out of a function. Return an error code, or throw a C++ "
              "exception."),
-     "{,_,sig,__sig}setjmp {,_,sig}longjmp __longjmp_chk {get,set,swap,make}context"},
+     "{,_,sig}longjmp __longjmp_chk {get,set,swap,make}context"},
     {refused("ebb cannot follow another process. Use MPI."), "fork vfork"},
 };
 
@@ -141,7 +146,13 @@ const Row Libc[] = {
   "{9exception,9bad_alloc,8bad_cast,10bad_typeid,13bad_exception,20bad_array_new_length,"          \
   "17bad_function_call,12bad_weak_ptr,16nested_exception,11logic_error,12domain_error,"            \
   "16invalid_argument,12length_error,12out_of_range,13runtime_error,11range_error,"                \
-  "14overflow_error,15underflow_error,12system_error,8ios_base7failure}"
+  "14overflow_error,15underflow_error,12system_error,12future_error,8ios_base7failure}"
+
+#define FILE_OPERATIONS                                                                            \
+  "{4copy,9copy_file,12copy_symlink,18create_directories,16create_directory,16create_hard_link,"   \
+  "24create_directory_symlink,14create_symlink,12current_path,10equivalent,9file_size,8is_empty,"  \
+  "15hard_link_count,15last_write_time,11permissions,6remove,10remove_all,6rename,11resize_file,"  \
+  "6status,14symlink_status}"
 
 const Row Libstdcxx[] = {
     // The ABI. A replay initialises a static anew, since its snapshot predates the first time.
@@ -161,8 +172,6 @@ const Row Libstdcxx[] = {
     // Containers.
     {repeatable(), "_ZSt18_Rb_tree_{in,de}crement* _ZSt11_Hash_bytesPKvmm _ZSt15_Fnv_hash_bytesPKvmm "
                    "_ZNKSt4hashIeEclEe _ZNSt19_Sp_make_shared_tag5_S_eq*"},
-    {refused("the memory resources of std::pmr are hidden in libstdc++. Use the default allocator, "
-             "or one of your own."), "_ZNSt3pmr*"},
     {repeatable({referent(0)}), "_ZNKSt8__detail20_Prime_rehash_policy*"},
 
     // Text, clocks and chance.
@@ -171,12 +180,23 @@ const Row Libstdcxx[] = {
     {runtime("__ebb_parse_double"), "_ZSt10from_charsPKcS0_RdSt12chars_format"},
     {once(), "_ZNSt6chrono3_V212{system,steady}_clock3nowEv _ZN{,K}St13random_device* "
              "_ZNSt6thread20hardware_concurrencyEv"},
+    {repeatable(), "_ZNSt3_V2{15system,16generic}_categoryEv"},
+
+    // std::filesystem. Paths.cpp has the functions that make or change a path.
+    {repeatable(), "_ZNKSt10filesystem7__cxx114path{7compare,1?has_,17_M_find_extension}* "
+                   "_ZNSt10filesystem7__cxx1110hash_value* _ZNKSt10filesystem7__cxx1116filesystem_error*"},
+    {once({referent(Write::Last)}), "_ZNSt10filesystem" FILE_OPERATIONS "E*RSt10error_code"},
+    {once(), "_ZNSt10filesystem" FILE_OPERATIONS "ERK*"},
+    {refused("the entries of a folder are hidden in libstdc++. List them before the request, or in "
+             "a function that is declared with EBB_INACTIVE."),
+     "_ZN{,K}St10filesystem7__cxx11*directory_iterator*"},
 
     // What the stand-ins call, and what Effects.h and Transfers.h insert.
     {repeatable(), "__ebb_{first_run,logged_bits,logged_pointer,log_errno,before_write,use_dataset}"},
     {runtime(""), "__ebb_after_{write,input} __ebb_{transfer,statement}_{before,after}"},
-    {runtime(""), "__ebb_{end_catch,release_exception,destroy_dead_exception,require_one_thread} "
-                  "__ebb_{fetch_line,fetch_word,fetch_contents,fetch_file_line,take_text}"},
+    {runtime(""), "__ebb_{end_catch,release_exception,destroy_dead_exception,set_jump_trap} "
+                  "__ebb_{fetch_line,fetch_word,fetch_contents,fetch_file_line,take_text} "
+                  "__ebb_fetch_{,changed_}path"},
 };
 
 #define STRING_STREAMS                                                                             \

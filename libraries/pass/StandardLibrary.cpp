@@ -7,12 +7,16 @@
 
 #include "libraries/pass/Handlers.h"
 
+#include "libraries/pass/MemoryResources.h"
+#include "libraries/pass/Paths.h"
 #include "libraries/pass/StandIns.h"
 #include "libraries/pass/StandardFunctions.h"
 #include "libraries/pass/Summaries.h"
 #include "libraries/pass/Transfers.h"
+#include "libraries/runtime/standard.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -76,6 +80,8 @@ bool exposeVirtualFunctions(Module &M) {
       for (StringRef Class : {"9exception", "11logic_error", "13runtime_error", "9bad_alloc",
                               "8bad_cast", "17bad_function_call", "20bad_array_new_length"})
         Take("_ZNKSt" + Class + "4whatEv", Pointer);
+    else if (F->isDeclaration() && Name.starts_with("_ZNSt10filesystem"))
+      Take("_ZNKSt10filesystem7__cxx1116filesystem_error4whatEv", Pointer);
     else if (Name == "_ZNKSt15basic_streambufIcSt11char_traitsIcEE4gptrEv")
       for (StringRef Class : {"St13basic_filebufIcSt11char_traitsIcEE",
                               "St7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE"})
@@ -92,11 +98,24 @@ bool exposeVirtualFunctions(Module &M) {
   return true;
 }
 
+/// Every jump stops the program, so a setjmp returns only once.
+bool maybeDropSetjmp(CallBase &Call) {
+  if (!is_contained({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"}, declaredName(Call)))
+    return false;
+  CallBase *Plain = isa<InvokeInst>(Call) ? changeToCall(cast<InvokeInst>(&Call)) : &Call;
+  IRBuilder<> B(Plain);
+  EBB_EMIT(B, __ebb_set_jump_trap, Plain->getArgOperand(0));
+  Plain->replaceAllUsesWith(B.getInt32(0));
+  Plain->eraseFromParent();
+  return true;
+}
+
 class StandardLibrary final : public CallHandler {
 public:
   bool protect(Module &M) override {
     bool Changed = hideStreams(M);
     Changed |= watchMemoryStreams(M);
+    Changed |= defineMemoryResources(M);
     return exposeVirtualFunctions(M) || Changed;
   }
 
@@ -106,6 +125,8 @@ public:
       if (const Treatment *How = treatmentOf(*Call);
           How && How->hasEffects() && !isTransfer(declaredName(*Call)))
         Changed |= spellOut(*Call, How->Around, Direction);
+      else
+        Changed |= maybeDropSetjmp(*Call) || maybeRewritePathCall(*Call, Sources);
     return Changed;
   }
 

@@ -4,6 +4,8 @@
 #include "runtime/shadow/derivatives.h"
 #include "runtime/support/error.h"
 
+#include <csetjmp>
+
 using namespace ebb::runtime;
 
 int __ebb_first_run() { return !replaying(); }
@@ -31,13 +33,13 @@ void __ebb_after_input(void *memory, size_t bytes) {
   noteOverwritten(memory, bytes);
 }
 
-/// A one-time initialisation is harmless while one thread runs. Among several it orders their work,
-/// and the reverse sweep would not know that order.
-void __ebb_require_one_thread(const char *function) noexcept {
-  if (context().concurrent)
-    fail("%s is called in a parallel region, and ebb cannot reverse the order that it gives the "
-         "threads. Use `#pragma omp critical` or an omp_lock_t.",
-         function);
+/// The clone goes on as if setjmp had returned zero. Code without source may still jump here.
+void __ebb_set_jump_trap(void *buffer) noexcept {
+  willWrite(buffer, sizeof(jmp_buf));
+  noteOverwritten(buffer, sizeof(jmp_buf));
+  if (_setjmp(*static_cast<jmp_buf *>(buffer)))
+    fail("a library has called longjmp within the differentiated function, and ebb cannot follow a "
+         "jump out of a function. Remove the cause of the library's error.");
 }
 
 /// For models that AddressSanitizer has instrumented. See libraries/pass/Sanitizers.cpp.

@@ -35,6 +35,10 @@ ptrdiff_t __ebb_fetch_line(std::istream &in, char delimiter);
 ptrdiff_t __ebb_fetch_word(std::istream &in);
 ptrdiff_t __ebb_fetch_contents(std::stringbuf &buffer, bool clear);
 ptrdiff_t __ebb_fetch_file_line(FILE *file, int delimiter);
+/// The same for the path that a function of std::filesystem returns. It takes up to three pointers.
+ptrdiff_t __ebb_fetch_path(const void *function, const void *, const void *, const void *);
+/// The same for what a member function would make of a path, given up to two words.
+ptrdiff_t __ebb_fetch_changed_path(const void *function, const void *path, uintptr_t, uintptr_t);
 void __ebb_take_text(char *destination, size_t length) noexcept;
 
 // The runtime keeps a reference to each exception that the program makes, so that libstdc++ never
@@ -44,8 +48,8 @@ void __ebb_release_exception(void *object) noexcept;
 /// Destroys an exception that has no other reference left. Returns its memory, or null if none.
 void *__ebb_destroy_dead_exception();
 
-/// Stops the program if the reverse sweep would have to repeat the order in which threads got here.
-void __ebb_require_one_thread(const char *function) noexcept;
+/// Takes the place of setjmp: a jump to the buffer stops the program.
+void __ebb_set_jump_trap(void *buffer) noexcept;
 
 /// Two bytes of AddressSanitizer's shadow, which serve for an access of up to 16.
 uint16_t __ebb_read_shadow(uintptr_t address) noexcept;

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <complex>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -92,6 +93,26 @@ ptrdiff_t __ebb_fetch_file_line(FILE *file, int delimiter) {
       fetched.assign(line, length);
     std::free(line);
     return length >= 0;
+  });
+}
+
+ptrdiff_t __ebb_fetch_path(const void *function, const void *first, const void *second,
+                           const void *third) {
+  using Function = std::filesystem::path(const void *, const void *, const void *);
+  return fetch([&] {
+    fetched = reinterpret_cast<Function *>(const_cast<void *>(function))(first, second, third);
+    return true;
+  });
+}
+
+ptrdiff_t __ebb_fetch_changed_path(const void *function, const void *path, uintptr_t first,
+                                   uintptr_t second) {
+  using Function = void(std::filesystem::path *, uintptr_t, uintptr_t);
+  return fetch([&] {
+    std::filesystem::path copy = *static_cast<const std::filesystem::path *>(path);
+    reinterpret_cast<Function *>(const_cast<void *>(function))(&copy, first, second);
+    fetched = copy;
+    return true;
   });
 }
 

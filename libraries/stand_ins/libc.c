@@ -19,7 +19,6 @@ ptrdiff_t pread(int, void *, size_t, long);
 size_t fread(void *, size_t, size_t, FILE *);
 
 _Noreturn void __ebb_stop(const char *);
-void __ebb_require_one_thread(const char *);
 ptrdiff_t __ebb_fetch_file_line(FILE *, int);
 void __ebb_take_text(char *, size_t);
 
@@ -42,6 +41,10 @@ char *strncpy(char *to, const char *from, size_t n) {
   size_t length = strnlen(from, n);
   memset(mempcpy(to, from, length), 0, n - length);
   return to;
+}
+
+char *stpncpy(char *to, const char *from, size_t n) {
+  return strncpy(to, from, n) + strnlen(from, n);
 }
 
 char *strncat(char *to, const char *from, size_t n) {
@@ -162,6 +165,10 @@ char *__strncpy_chk(char *to, const char *from, size_t n, size_t room) {
   return strncpy(to, from, fitting(n, room));
 }
 
+char *__stpncpy_chk(char *to, const char *from, size_t n, size_t room) {
+  return stpncpy(to, from, fitting(n, room));
+}
+
 char *__strcat_chk(char *to, const char *from, size_t room) {
   __strcpy_chk(to + strlen(to), from, room - strlen(to));
   return to;
@@ -231,6 +238,10 @@ int __sprintf_chk(char *text, int level, size_t room, const char *format, ...) {
   FORWARD_VARIADIC(__vsprintf_chk(text, level, room, format, arguments));
 }
 
+int __vasprintf_chk(char **text, IGNORED int level, const char *format, va_list arguments) {
+  return vasprintf(text, format, arguments);
+}
+
 int __asprintf_chk(char **text, IGNORED int level, const char *format, ...) {
   FORWARD_VARIADIC(vasprintf(text, format, arguments));
 }
@@ -294,14 +305,4 @@ void *bsearch(const void *key, const void *base, size_t count, size_t size, Orde
       low = middle + 1;
   }
   return NULL;
-}
-
-int pthread_once(int *state, void (*initialise)(void)) {
-  enum { Done = 2 }; /* as glibc marks it */
-  if (*state == Done)
-    return 0;
-  __ebb_require_one_thread("pthread_once (or std::call_once)");
-  initialise();
-  *state = Done;
-  return 0;
 }

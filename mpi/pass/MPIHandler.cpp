@@ -79,7 +79,7 @@ CallRule refused(StringRef WayOut) {
 
 /// The functions without a row. A passive one is called as it is, also in a replay.
 const NameTable<CallRule>::Row Others[] = {
-    {CallRule::passive(), "abort wtick pcontrol aint_* *_c2f *_f2c f_sync_reg"},
+    {CallRule::passive(), "abort wtick pcontrol aint_* *_c2f *_f2c f_sync_reg sizeof_*"},
     // What MPI-3 has removed, and old programs still call.
     {CallRule::passive(), "address type_{extent,lb,ub,hvector,hindexed,struct}"},
     {refused("Call the handler's function yourself."), "*_call_errhandler"},

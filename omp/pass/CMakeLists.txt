@@ -4,4 +4,6 @@ ebb_add_plugin_module(ebb-omp
   Pieces.cpp
   Reductions.cpp
   Regions.cpp
-  Spins.cpp)
+  Spins.cpp
+  Threads.cpp)
+ebb_add_stand_ins(ebb-omp threadsBitcode ../stand_ins/threads.cpp)

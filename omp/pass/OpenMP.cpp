@@ -1,4 +1,4 @@
-//===- OpenMP.cpp - What OpenMP and threading calls mean ------------------===//
+//===- OpenMP.cpp - What the calls of OpenMP mean -------------------------===//
 //
 // Regions and reductions have no rows in the table, because `prepare` rewrites them.
 //
@@ -96,7 +96,8 @@ constexpr Treatment refused(StringRef Why) { return {Passive, nullptr, Why}; }
 // clang-format off
 constexpr NameTable<Treatment>::Row Functions[] = {
     // Regions.
-    {{Inserted, &CallbackList::regionBody}, "__ebb_omp_fork"},
+    {{Inserted, &CallbackList::regionBody}, "__ebb_omp_fork __ebb_omp_fork_teams"},
+    {{Passive}, "__kmpc_push_num_teams{,_51} __kmpc_set_thread_limit"},
     {{Passive}, "__kmpc_{global_thread_num,push_num_threads,push_proc_bind,error,cancellationpoint}"},
     {{Logged}, "__kmpc_{,end_}serialized_parallel __kmpc_cancel"},
     {{Ordering}, "__kmpc_barrier __kmpc_cancel_barrier"},
@@ -110,7 +111,8 @@ constexpr NameTable<Treatment>::Row Functions[] = {
     {{Inserted, &CallbackList::combiner}, "__ebb_omp_reduce"},
     {{Ordering, &CallbackList::copyFunction}, "__kmpc_copyprivate"},
     {{Logged}, "__kmpc_threadprivate_cached"},
-    {{Ordering}, "__kmpc_alloc __kmpc_aligned_alloc __kmpc_free"},
+    {{Ordering}, "__kmpc_alloc __kmpc_aligned_alloc __kmpc_free omp_{,aligned_}{alloc,calloc} omp_realloc"},
+    {{Logged}, "omp_free omp_{init,destroy,get_default,set_default}_allocator"},
 
     // Mutual exclusion.
     {{Ordering}, "__kmpc_{,end_}{critical,ordered} __kmpc_critical_with_hint"},
@@ -118,15 +120,13 @@ constexpr NameTable<Treatment>::Row Functions[] = {
     {{Ordering}, "__kmpc_doacross_{wait,post}"},
     {{Logged}, "omp_init_{,nest_}lock{,_with_hint} omp_destroy_{,nest_}lock"},
     {{Ordering}, "omp_{set,test,unset}_{,nest_}lock"},
-    {{Ordering}, "pthread_{mutex,spin}_{,try,un}lock pthread_rwlock_{rd,wr,tryrd,trywr,un}lock"},
-    {{Passive}, "pthread_{mutex,mutexattr,rwlock,spin}_{init,destroy} pthread_mutexattr_settype"},
 
     // Atomics and flushes.
     {{Inserted}, "__ebb_omp_{begin_atomic,end_atomic,fence,note_poll}"},
     {{Ordering}, "__kmpc_flush __atomic_{load,store,exchange,compare_exchange}"},
 
     // Tasks. A task's routine runs inside whichever ordering call its thread waits in.
-    {{Ordering, &CallbackList::taskRoutines}, "__kmpc_omp_task_alloc"},
+    {{Ordering, &CallbackList::taskRoutines}, "__kmpc_omp_{,target_}task_alloc"},
     {{Ordering, &CallbackList::taskInitializer}, "__kmpc_taskloop"},
     {{Ordering, &CallbackList::taskReducers}, "__kmpc_taskred_{,modifier_}init"},
     {{Ordering}, "__kmpc_omp_task{,_with_deps,_begin_if0,_complete_if0} __kmpc_{,end_}taskgroup "
@@ -142,26 +142,14 @@ constexpr NameTable<Treatment>::Row Functions[] = {
                 "omp_get_{cancellation,max_task_priority,proc_bind,num_places} "
                 "omp_get_place_{num,num_procs,proc_ids} omp_get_partition_{num_places,place_nums} "
                 "omp_get_{num_devices,default_device,initial_device,device_num} omp_is_initial_device "
+                "omp_get_{max_teams,teams_thread_limit} omp_set_{num_teams,teams_thread_limit} "
                 "kmp_{get,set}_blocktime"},
 
-    {refused("`omp teams` cannot be differentiated. Use `omp parallel`, nested if need be."),
-     "__kmpc_fork_teams __kmpc_push_num_teams{,_51}"},
     {refused("offloaded `omp target` regions cannot be differentiated. Build without "
              "-fopenmp-targets and --offload-arch, so that they run on the host."),
-     "__kmpc_omp_target_task_alloc __tgt_target_kernel __tgt_target_data_{begin,update,end}_mapper"},
+     "__tgt_target_kernel __tgt_target_data_{begin,update,end}_mapper"},
     {refused("a task with a `detach` clause cannot be differentiated. Finish its work inside the task."),
      "__kmpc_task_allow_completion_event omp_fulfill_event"},
-    {refused("OpenMP's allocators cannot be differentiated. Use malloc, or allocate before the request."),
-     "omp_{,aligned_}{alloc,calloc} omp_realloc omp_free"},
-    // The last is behind std::thread, std::jthread and std::async.
-    {refused("threads started by pthread_create, std::thread or std::async cannot be differentiated. "
-             "Use an OpenMP parallel region or task."),
-     "pthread_create thrd_create "
-     "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE"},
-    {refused("waiting on a condition variable, semaphore or POSIX barrier cannot be differentiated. "
-             "Use an OpenMP barrier, lock or task dependence."),
-     "pthread_barrier_wait pthread_cond_{,timed,clock}wait sem_wait "
-     "_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE"},
 };
 // clang-format on
 
@@ -194,11 +182,11 @@ public:
   std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
     using enum PointerEffect::Kind;
     StringRef Name = Callee.getName();
-    if (Name == "__kmpc_fork_call")
+    if (Name == "__kmpc_fork_call" || Name == "__kmpc_fork_teams")
       return Summary{{CallsOnThreads, 2, Pointers::from(3)}};
     if (Name == "__kmpc_fork_call_if")
       return Summary{{CallsOnThreads, 2, 4}};
-    if (Name == "__ebb_omp_fork")
+    if (Name.starts_with("__ebb_omp_fork"))
       return Summary{{CallsOnThreads, 1, 2}};
     if (Name.starts_with("__kmpc_for_static_init_") || Name.starts_with("__kmpc_dispatch_next_"))
       return Summary{{Changes, Pointers::from(1)}};
@@ -219,7 +207,9 @@ private:
                                              const CallRule &InC) {
     if (Call.arg_empty() || Name.ends_with("_lock") || Name == "omp_get_schedule")
       return InC;
-    if (Name.starts_with("omp_set_"))
+    if (Name.ends_with("_allocator") || Name == "omp_free")
+      return std::nullopt;
+    if (Name.starts_with("omp_set_") && !InC.Replacement.empty())
       return CallRule::swapFor("__ebb_" + Name + "_", /*HasReverse=*/false);
     return InC.HasReverse ? std::nullopt : std::optional(CallRule::passive());
   }

@@ -23,7 +23,8 @@ namespace ebb::omp {
 namespace {
 
 /// A view of __kmpc_fork_call(loc, count, outlined, captures...), or of flang's
-/// __kmpc_fork_call_if(loc, count, outlined, condition, capture).
+/// __kmpc_fork_call_if(loc, count, outlined, condition, capture). __kmpc_fork_teams is like the
+/// first.
 struct Fork {
   /// The outlined function's first parameters are two thread numbers.
   static constexpr unsigned ThreadNumbers = 2;
@@ -31,9 +32,11 @@ struct Fork {
   CallInst *Call;
 
   static bool matches(const CallBase &Call) {
-    return calleeName(Call) == "__kmpc_fork_call" || calleeName(Call) == "__kmpc_fork_call_if";
+    return is_contained({"__kmpc_fork_call", "__kmpc_fork_call_if", "__kmpc_fork_teams"},
+                        calleeName(Call));
   }
 
+  bool isLeague() const { return calleeName(*Call) == "__kmpc_fork_teams"; }
   bool hasCondition() const { return !Call->getFunctionType()->isVarArg(); }
   Use &outlined() const { return Call->getArgOperandUse(2); }
   unsigned firstCapture() const { return hasCondition() ? 4 : 3; }
@@ -172,9 +175,13 @@ void rewriteFork(Fork Region, ArrayRef<Capture> Plan) {
     B.CreateStore(C.Copied ? B.CreateLoad(C.Copied, C.Operand) : C.Operand,
                   B.CreateStructGEP(Layout, Captures, Field++));
   Value *Parallel = Region.hasCondition() ? Region.Call->getArgOperand(3) : B.getInt32(1);
-  bool HasTasks = M.getFunction("__kmpc_omp_task_alloc");
-  EBB_EMIT(B, __ebb_omp_fork, Region.Call->getArgOperand(0), createBody(Caller, Plan, Layout),
-           Captures, Parallel, B.getInt32(HasTasks));
+  bool HasTasks =
+      M.getFunction("__kmpc_omp_task_alloc") || M.getFunction("__kmpc_omp_target_task_alloc");
+  Value *Location = Region.Call->getArgOperand(0), *Body = createBody(Caller, Plan, Layout);
+  if (Region.isLeague())
+    EBB_EMIT(B, __ebb_omp_fork_teams, Location, Body, Captures);
+  else
+    EBB_EMIT(B, __ebb_omp_fork, Location, Body, Captures, Parallel, B.getInt32(HasTasks));
   B.CreateLifetimeEnd(Captures);
   Region.Call->eraseFromParent();
 }

@@ -1,6 +1,7 @@
-# A serial program may pull in atomics, events, mutexes, order, token_ring and wait, so those use
-# no libomp.
+# A program without OpenMP may pull in atomics, events, mutexes, order, signals, threads, token_ring
+# and wait, so those use no libomp.
 ebb_add_runtime_library(ebb-omp-runtime
+  allocators.cpp
   atomics.cpp
   checkpoint_driver.cpp
   dependences.cpp
@@ -11,10 +12,12 @@ ebb_add_runtime_library(ebb-omp-runtime
   order.cpp
   regions.cpp
   scheduler.cpp
+  signals.cpp
   task_reduction.cpp
   task_settings.cpp
   tasks.cpp
   team.cpp
+  threads.cpp
   token_ring.cpp
   wait.cpp
   worksharing.cpp)

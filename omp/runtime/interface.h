@@ -26,6 +26,10 @@ extern "C" {
 void __ebb_omp_fork(ebb::runtime::omp::Location *, ebb::runtime::omp::RegionBody *body,
                     void *captures, int32_t parallel, int32_t hasTasks);
 
+/// Runs a `teams` region.
+void __ebb_omp_fork_teams(ebb::runtime::omp::Location *, ebb::runtime::omp::RegionBody *body,
+                          void *captures);
+
 /// How many iterations to run next, when `left` are left of a thread's share (omp/pass/Pieces.cpp).
 uint64_t __ebb_omp_next_piece(uint64_t share, uint64_t left, uint64_t shortest);
 

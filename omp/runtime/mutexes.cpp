@@ -5,9 +5,10 @@
 
 using namespace ebb::runtime::omp;
 
-template <class Lock> static int take(int (*function)(Lock *), Lock *lock) {
+template <class Lock, class... Deadline>
+static int take(int (*function)(Lock *, Deadline...), Lock *lock, Deadline... deadline) {
   return tryAcquire(
-      const_cast<std::remove_volatile_t<Lock> *>(lock), [&] { return function(lock); },
+      const_cast<std::remove_volatile_t<Lock> *>(lock), [&] { return function(lock, deadline...); },
       [](int error) { return error == 0; });
 }
 
@@ -31,3 +32,15 @@ EBB_TWIN(giveUp, rwlock_unlock, pthread_rwlock_t)
 EBB_TWIN(take, spin_lock, pthread_spinlock_t)
 EBB_TWIN(take, spin_trylock, pthread_spinlock_t)
 EBB_TWIN(giveUp, spin_unlock, pthread_spinlock_t)
+
+#define EBB_TIMED_TWINS(kind, name)                                                                \
+  extern "C" int __ebb_pthread_##kind##_timed##name(pthread_##kind##_t *lock, const timespec *until) { \
+    return take(pthread_##kind##_timed##name, lock, until);                                        \
+  }                                                                                                \
+  extern "C" int __ebb_pthread_##kind##_clock##name(pthread_##kind##_t *lock, clockid_t clock, const timespec *until) { \
+    return take(pthread_##kind##_clock##name, lock, clock, until);                                 \
+  }
+
+EBB_TIMED_TWINS(mutex, lock)
+EBB_TIMED_TWINS(rwlock, rdlock)
+EBB_TIMED_TWINS(rwlock, wrlock)

@@ -1,9 +1,13 @@
 // Parallel regions. While taping, each thread's share goes into a recording of its own. The reverse
 // region runs all shares at once, each on its own thread, and events.h keeps them in order.
+//
+// A `teams` region is a *league*: a region whose members are the first threads of its teams. They
+// meet only in a reduction, and its reverse is that of any other region.
 #include "omp/runtime/checkpoint_driver.h"
 #include "omp/runtime/libomp.h"
 #include "omp/runtime/order.h"
 #include "omp/runtime/team.h"
+#include "omp/runtime/threads.h"
 #include "omp/runtime/token_ring.h"
 #include "omp/runtime/wait.h"
 #include "runtime/replay/heap.h"
@@ -16,15 +20,22 @@
 #include <thread>
 
 namespace ebb::runtime::omp {
+
+extern "C" {
+void __kmpc_fork_teams(Location *, int32_t captures, RegionBody *, ...);
+int omp_get_num_teams();
+int omp_get_team_num();
+}
+
 namespace {
 
-/// Runs `work(thread)` on each thread of a new team.
-template <class Work> void fork(Location *location, Work work) {
+/// Runs `work(thread)` on each thread of a new team, or of a new league.
+template <class Work> void fork(Location *location, Work work, bool league = false) {
   RegionBody *body = [](int32_t *thread, int32_t *, void *shared) {
     (*static_cast<Work *>(shared))(*thread);
   };
   __ebb_close_touch_log();
-  __kmpc_fork_call(location, 1, body, &work);
+  (league ? __kmpc_fork_teams : __kmpc_fork_call)(location, 1, body, &work);
 }
 
 /// The same, with whatever the program has set that could shrink the team put aside. A limit on the
@@ -82,8 +93,8 @@ private:
 
 class Region {
 public:
-  Region(RegionBody *body, void *captures, bool hasTasks)
-      : body(body), captures(captures), hasTasks(hasTasks) {}
+  Region(RegionBody *body, void *captures, bool hasTasks, bool league = false)
+      : body(body), captures(captures), hasTasks(hasTasks), league(league) {}
 
   void run(Location *location, bool parallel) {
     auto work = [this](int32_t thread) { join(thread); };
@@ -91,7 +102,7 @@ public:
       logOrReplay(&size, sizeof size);
     else if (!parallel)
       size = 1;
-    size ? forkWithSize(location, size, work) : fork(location, work);
+    size && !league ? forkWithSize(location, size, work) : fork(location, work, league);
     if (!shares.empty())
       onReverse([location, shares = shares] { reverseRegion(location, shares); });
     if (ownOrder)
@@ -101,7 +112,7 @@ public:
 private:
   /// Only the team's own threads can learn its size, so the first of them prepares for all.
   void formTeam() {
-    int granted = omp_get_num_threads();
+    int granted = league ? omp_get_num_teams() : omp_get_num_threads();
     if (!replaying()) {
       size = granted;
       logOrReplay(&size, sizeof size);
@@ -124,7 +135,7 @@ private:
   }
 
   void join(int32_t thread) {
-    int number = omp_get_thread_num();
+    int number = league ? omp_get_team_num() : omp_get_thread_num();
     if (number == 0)
       formTeam();
     waitUntil(this, [this] { return formed.load(); });
@@ -149,16 +160,18 @@ private:
       loan.emplace(*order);
     Member member(*team, number);
     std::optional<CheckpointTeammate> offer;
-    if (ownOrder)
+    if (ownOrder && !league)
       offer.emplace(member);
+    ++regionDepth;
     call(body, &thread, &number, captures);
     if (team->scheduler.defers())
       member.worker.meetTeam();
+    --regionDepth;
   }
 
   RegionBody *body;
   void *captures;
-  bool hasTasks;
+  bool hasTasks, league;
   const Context outer = context();
   Order *order = Order::current;
   std::optional<Order> ownOrder;
@@ -181,6 +194,10 @@ extern "C" {
 void __ebb_omp_fork(Location *location, RegionBody *body, void *captures, int32_t parallel,
                     int32_t hasTasks) {
   Region(body, captures, hasTasks).run(location, parallel);
+}
+
+void __ebb_omp_fork_teams(Location *location, RegionBody *body, void *captures) {
+  Region(body, captures, /*hasTasks=*/false, /*league=*/true).run(location, /*parallel=*/true);
 }
 
 void __ebb_kmpc_serialized_parallel(Location *location, int32_t thread) {

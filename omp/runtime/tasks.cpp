@@ -46,6 +46,13 @@ Descriptor *__ebb_kmpc_omp_task_alloc(Location *, int32_t, int32_t flags, size_t
   return Descriptor::create(flags, bytes, sharedBytes, routine);
 }
 
+/// A deferred `target` region that runs on the host is a task like any other.
+Descriptor *__ebb_kmpc_omp_target_task_alloc(Location *, int32_t, int32_t flags, size_t bytes,
+                                             size_t sharedBytes, Descriptor::Routine *routine,
+                                             int64_t) {
+  return Descriptor::create(flags, bytes, sharedBytes, routine);
+}
+
 int32_t __ebb_kmpc_omp_task(Location *, int32_t, Descriptor *task) {
   worker().submit(task, {}, /*deferrable=*/true);
   return 0;

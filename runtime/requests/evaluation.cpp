@@ -7,6 +7,7 @@
 #include "runtime/requests/loader.h"
 #include "runtime/requests/poison.h"
 #include "runtime/support/error.h"
+#include "runtime/threads/own_threads.h"
 
 namespace ebb::runtime {
 
@@ -79,7 +80,10 @@ void Evaluation::forLanes(size_t first, const LaneWork &work) const {
 }
 
 void Evaluation::runObjective() {
-  callPacked(*current.code->find(f), &pack);
+  {
+    ThreadScope threads("the differentiated function");
+    callPacked(*current.code->find(f), &pack);
+  }
   current.notify(&Extension::forwardDone);
   if (sweep() == Sweep::Tangent && anyMemoryIsTracked())
     stopIfUnsettled(results());

@@ -28,3 +28,5 @@ set(foreign ${CMAKE_CURRENT_BINARY_DIR}/built_by_gfortran.mod)
 file(ARCHIVE_CREATE OUTPUT ${foreign} PATHS ${CMAKE_CURRENT_LIST_FILE} FORMAT raw COMPRESSION GZip)
 ebb_add_program(foreign-module SOURCES foreign_module.f90 FLAGS -I${CMAKE_CURRENT_BINARY_DIR}
   MESSAGE "built_by_gfortran.mod was written by gfortran" "rebuild the library")
+
+ebb_add_program_test(binding SOURCES binding.f90 binding.c)

@@ -145,7 +145,7 @@ OBJECTIVE(any_parameters) {
   }
 }
 
-OBJECTIVE(memory_resources, .by_name = true) {
+OBJECTIVE(memory_resources) {
   std::byte buffer[128];
   std::pmr::monotonic_buffer_resource arena(buffer, sizeof buffer);
   std::pmr::vector<double> history(&arena), other(3, x[1]);

@@ -6,12 +6,15 @@ set(all_modes -DMORE_MODES=EVERY_MODE+OBJECTIVE_PUSH_FORWARD)
 
 ebb_add_program_test(libc SOURCES libc.c complex.c)
 ebb_add_program_test(libc-fortified SOURCES libc.c FLAGS -O3 -g -D_FORTIFY_SOURCE=2)
-ebb_add_run(libc-jumps PROGRAM libc ARGS jumps MESSAGE "setjmp" "cannot follow a jump")
+ebb_add_run(libc-jumps PROGRAM libc ARGS jumps MESSAGE "longjmp" "cannot follow a jump")
 ebb_add_run(libc-fork PROGRAM libc ARGS forks MESSAGE "cannot follow another process")
 ebb_add_run(libc-strtok PROGRAM libc ARGS continues_strtok MESSAGE "Use strtok_r")
 ebb_add_run(libc-scanf PROGRAM libc ARGS numbered_conversion MESSAGE "scanf conversion '%1")
 
 ebb_add_program_test(libstdcxx SOURCES libstdcxx.cpp)
+ebb_add_program_test(resources SOURCES resources.cpp FLAGS -std=c++17)
+ebb_add_run(resources-listing PROGRAM resources ARGS listing MESSAGE "entries of a folder")
+ebb_add_program_test(strict-float SOURCES strict_float.c FLAGS -ffp-model=strict)
 ebb_add_program_test(recorded SOURCES recorded.cpp FLAGS -std=c++17)
 
 file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)

@@ -152,6 +152,41 @@ OBJECTIVE(replayed_input_and_output, .setup = open_files) {
   return digest(x, 8);
 }
 
+static jmp_buf on_error;
+
+__attribute__((noinline)) static double checked_root(double value) {
+  if (value < 0)
+    longjmp(on_error, 1);
+  return __builtin_sqrt(value);
+}
+
+OBJECTIVE(no_jump) {
+  double value = x[0];
+  for (int step = 1; step < 6; ++step) {
+    if (setjmp(on_error))
+      return 0;
+    value = checked_root(value + x[step]);
+  }
+  return value;
+}
+
+static char *formatted(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = NULL;
+  int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  return length < 0 ? NULL : text;
+}
+
+OBJECTIVE(names_of_places) {
+  char folder[4096], padded[8], *text = formatted("%d", 12345);
+  size_t length = strlen(text);
+  double weight = stpncpy(padded, text, length + 2) - padded;
+  free(text);
+  return x[0] * x[1] * weight * (getcwd(folder, sizeof folder - length) && folder[0] == '/');
+}
+
 OBJECTIVE(jumps, .by_name = true) {
   static jmp_buf back;
   if (!setjmp(back))

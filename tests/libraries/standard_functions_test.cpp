@@ -27,7 +27,7 @@ TEST(StandardFunctions, Libc) {
   EXPECT_EQ(describe("clock_gettime"), "once 1");
   EXPECT_EQ(describe("strtoul"), "repeatable 1");
   EXPECT_EQ(describe("__isoc99_sscanf"), "runtime");
-  EXPECT_EQ(describe("_setjmp"), "refused");
+  EXPECT_EQ(describe("_longjmp"), "refused");
   EXPECT_EQ(describe("significand"), "none");
 }
 

@@ -30,17 +30,28 @@ ebb_add_run(across-requests PROGRAM requests ARGS across_requests THREADS 2
   MESSAGE "barrier belongs to a parallel region that began outside")
 ebb_add_run(cancellation PROGRAM constructs ARGS cancellable THREADS 2
   ENVIRONMENT OMP_CANCELLATION=true MESSAGE "omp cancel")
-ebb_add_run(teams PROGRAM constructs ARGS league THREADS 2 MESSAGE "omp teams")
-ebb_add_run(allocator PROGRAM constructs ARGS own_allocator THREADS 2 MESSAGE "omp_alloc")
-ebb_add_run(posix-barrier PROGRAM constructs ARGS own_barrier THREADS 2 MESSAGE "POSIX barrier")
-ebb_add_run(semaphore PROGRAM constructs ARGS own_semaphore THREADS 2 MESSAGE "sem_wait" "semaphore")
 ebb_add_run(detach PROGRAM constructs ARGS detached THREADS 2 MESSAGE "`detach` clause")
-ebb_add_run(pthread PROGRAM constructs-plain ARGS own_thread THREADS 2
-  MESSAGE "pthread_create" "ordering.c:[0-9]+")
-ebb_add_run(std-thread PROGRAM objects ARGS standard_thread THREADS 2 MESSAGE "std::thread")
+ebb_add_run(thread-in-region PROGRAM objects ARGS thread_in_region THREADS 1 2
+  MESSAGE "started within an OpenMP parallel region")
 ebb_add_run(bare-flag PROGRAM constructs ARGS bare_flag THREADS 2
   MESSAGE "spins on a plain variable, with no flush")
 ebb_add_run(bare-flag-plain PROGRAM constructs-plain ARGS bare_flag THREADS 2
   MESSAGE "ordering.c:[0-9]+: a thread spins")
 ebb_add_run(replayed-flag PROGRAM replays ARGS flushed_flag THREADS 2
   MESSAGE "the replay of a checkpoint cannot repeat")
+
+ebb_add_program_test(posix-threads SOURCES posix_threads.c
+  FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN+OBJECTIVE_PUSH_FORWARD+OBJECTIVE_RECORD)
+ebb_add_run(unjoined PROGRAM posix-threads ARGS unjoined MESSAGE "function ends before it has joined")
+ebb_add_run(across-steps PROGRAM posix-threads ARGS across_steps
+  MESSAGE "a step of a marked loop ends before it has joined")
+ebb_add_run(older-thread PROGRAM posix-threads ARGS older_thread
+  MESSAGE "joins a thread that it has not started")
+ebb_add_run(older-worker PROGRAM posix-threads ARGS older_worker
+  MESSAGE "uses a semaphore to meet a thread that it has not started")
+ebb_add_run(nested-exit PROGRAM posix-threads ARGS nested_exit MESSAGE "pthread_exit" "Have it return")
+ebb_add_run(reproducible-threads PROGRAM posix-threads ARGS shared_reads
+  ENVIRONMENT EBB_REPRODUCIBLE=1 MESSAGE "EBB_REPRODUCIBLE cannot fix")
+ebb_add_program_test(standard-threads SOURCES standard_threads.cpp FLAGS -std=c++20)
+ebb_add_run(older-pool PROGRAM standard-threads ARGS older_pool
+  MESSAGE "to meet a thread that it has not started" "Make the pool within")

@@ -83,7 +83,24 @@ OBJECTIVE(standard_locks) {
   return norm * product;
 }
 
-OBJECTIVE(standard_thread, .by_name = true) {
+OBJECTIVE(regions_in_threads) {
+  double sums[2] = {};
+  auto work = [&](int k) {
+    double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (int i = 0; i < CELLS; ++i)
+      sum += std::sin(input(x, i) * x[k]);
+    sums[k] = sum;
+  };
+  std::thread other(work, 1);
+  work(0);
+  other.join();
+  return sums[0] * sums[1];
+}
+
+OBJECTIVE(thread_in_region, .by_name = true) {
+#pragma omp parallel
+#pragma omp single
   std::thread([x] { x[0] *= x[1]; }).join();
   return x[0];
 }

@@ -4,7 +4,6 @@
 #include <complex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <semaphore.h>
 
 static double u[CELLS];
 
@@ -203,32 +202,4 @@ OBJECTIVE(bare_flag, .by_name = true) {
     ++stage;
   }
   return weigh(u, stage);
-}
-
-static void *square(void *value) {
-  *(double *)value *= *(double *)value;
-  return NULL;
-}
-
-static pthread_barrier_t barrier;
-static void make_barrier(void) { pthread_barrier_init(&barrier, NULL, 1); }
-
-OBJECTIVE(own_barrier, .setup = make_barrier, .by_name = true) {
-  pthread_barrier_wait(&barrier);
-  return x[0];
-}
-
-static sem_t permits;
-static void make_semaphore(void) { sem_init(&permits, 0, 1); }
-
-OBJECTIVE(own_semaphore, .setup = make_semaphore, .by_name = true) {
-  sem_wait(&permits);
-  return x[0];
-}
-
-OBJECTIVE(own_thread, .by_name = true) {
-  pthread_t thread;
-  pthread_create(&thread, NULL, square, x);
-  pthread_join(thread, NULL);
-  return x[0];
 }

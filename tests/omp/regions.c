@@ -271,13 +271,50 @@ OBJECTIVE(cancellable) {
   return weigh(v, CELLS);
 }
 
-OBJECTIVE(own_allocator, .by_name = true) {
-  double *block = omp_alloc(sizeof *block, omp_default_mem_alloc);
-  return *block = x[0] * x[1];
+static double *older_block;
+static void allocate_early(void) {
+  older_block = omp_calloc(4, sizeof(double), omp_default_mem_alloc);
 }
 
-OBJECTIVE(league, .by_name = true) {
-#pragma omp teams num_teams(2)
-  u[omp_get_team_num()] = x[0] * x[1];
-  return u[0];
+OBJECTIVE(own_allocator, .setup = allocate_early) {
+  const omp_alloctrait_t trait = {omp_atk_alignment, 256};
+  omp_allocator_handle_t aligned = omp_init_allocator(omp_default_mem_space, 1, &trait);
+  older_block[0] = x[0];
+  for (int step = 1; step < 9; ++step) {
+    ebb_checkpoint_binomial(2);
+    double *block = omp_calloc(2, sizeof *block, aligned);
+    block[1] += older_block[0] * x[step] + (size_t)block % 256;
+    block = omp_realloc(block, 40 * sizeof *block, aligned, aligned);
+    older_block[0] = sin(block[0] + block[1]) + x[step];
+    omp_free(block, aligned);
+  }
+  double result = older_block[0];
+  omp_free(older_block, omp_default_mem_alloc);
+  omp_destroy_allocator(aligned);
+  return result;
+}
+
+OBJECTIVE(league) {
+  double sum = 0;
+  fill(x);
+  for (int step = 0; step < 4; ++step) {
+    ebb_checkpoint_binomial(2);
+#pragma omp target teams distribute parallel for num_teams(1 + step % 2) reduction(+ : sum)
+    for (int i = 0; i < CELLS; ++i)
+      sum += v[i] = blend(i) * x[step];
+#pragma omp teams distribute num_teams(2)
+    for (int i = 0; i < CELLS; ++i)
+      u[i] = sin(v[i] + v[CELLS - 1 - i]) * x[5];
+  }
+  return sum * weigh(u, CELLS);
+}
+
+OBJECTIVE(deferred_target) {
+  double a = x[0];
+  for (int i = 1; i < 4; ++i) {
+#pragma omp target nowait map(tofrom : a) map(to : x[0 : 4]) depend(inout : a)
+    a = sin(a) * x[i];
+  }
+#pragma omp taskwait
+  return a;
 }
