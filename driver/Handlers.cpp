@@ -24,6 +24,7 @@ std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   Handlers.push_back(createFortranHandler());
   Handlers.push_back(createHeapHandler());
   Handlers.push_back(createStandardLibraryHandler());
+  Handlers.push_back(createKokkosHandler());
   Handlers.push_back(createX86Handler());
   Handlers.push_back(createRequestHandler());
   Handlers.push_back(createBlasHandler());

@@ -69,7 +69,7 @@ static void copyByValueArguments(Function &F) {
 
 /// The x86-64 va_list: offsets into the saved registers, and the arguments that were in memory.
 /// With both offsets at their ends, va_arg takes every argument from memory.
-static void startListsFrom(Function &F, Argument &Overflow) {
+static void lowerArgumentLists(Function &F) {
   constexpr unsigned IntegersUsedUp = 48, RealsUsedUp = 176, ListSize = 24;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (!isa<VAStartInst, VACopyInst, VAEndInst>(I))
@@ -79,7 +79,7 @@ static void startListsFrom(Function &F, Argument &Overflow) {
       Value *List = Start->getArgList();
       B.CreateStore(B.getInt32(IntegersUsedUp), List);
       B.CreateStore(B.getInt32(RealsUsedUp), B.CreatePtrAdd(List, B.getInt64(4)));
-      B.CreateStore(&Overflow, B.CreatePtrAdd(List, B.getInt64(8)));
+      B.CreateStore(F.getArg(F.arg_size() - 1), B.CreatePtrAdd(List, B.getInt64(8)));
     } else if (auto *Copy = dyn_cast<VACopyInst>(&I)) {
       B.CreateMemCpy(Copy->getDest(), Align(8), Copy->getSrc(), Align(8), ListSize);
     }
@@ -151,8 +151,7 @@ Function &createClone(Function &Original) {
       I.eraseFromParent();
   }
   copyByValueArguments(F);
-  if (Original.isVarArg())
-    startListsFrom(F, *F.getArg(Original.arg_size()));
+  lowerArgumentLists(F);
   compareLabels(Original, F, VMap);
   return F;
 }

@@ -4,6 +4,7 @@ ebb_add_plugin_module(ebb-libraries
   Effects.cpp
   Heap.cpp
   Inactive.cpp
+  Kokkos.cpp
   Listening.cpp
   MemoryResources.cpp
   Paths.cpp
@@ -27,6 +28,7 @@ ebb_add_stand_ins(ebb-libraries standardBitcode
   ../stand_ins/paths.cpp
   ../stand_ins/streams.cpp
   ../stand_ins/string.cpp)
+ebb_add_stand_ins(ebb-libraries kokkosBitcode ../stand_ins/kokkos.cpp)
 ebb_add_stand_ins(ebb-libraries memoryResourcesBitcode ../stand_ins/memory_resources.cpp)
 
 add_subdirectory(blas)

@@ -19,10 +19,12 @@ std::unique_ptr<CallHandler> createStandardLibraryHandler();
 std::unique_ptr<CallHandler> createX86Handler();
 std::unique_ptr<CallHandler> createBlasHandler();
 std::unique_ptr<CallHandler> createFftwHandler();
+std::unique_ptr<CallHandler> createKokkosHandler();
 
-/// The stand-ins of libraries/stand_ins, and of its folder blas.
+/// The stand-ins of libraries/stand_ins, of its folder blas, and for Kokkos.
 std::string_view standardBitcode();
 std::string_view blasBitcode();
+std::string_view kokkosBitcode();
 
 /// Part of the handler for x86. Replaces a call of inline assembly by generic IR, if it is of a
 /// known form. Returns whether it did.

@@ -30,6 +30,7 @@ set(sources
   scratch.cpp
   session.cpp
   shadow.cpp
+  shared_memory.cpp
   topology.cpp
   window.cpp
   windows.cpp

@@ -91,7 +91,8 @@ void failToResume(const std::string &other) {
 
 void failToCrossStep(const std::string &other) {
   fail("a message between this rank and %s crosses the boundary of a step of a marked loop. "
-       "Complete each receive in the step that sends its message, or remove the marker.",
+       "Receive each message to a rank in the step that sends it, or each in the step that waits "
+       "for its non-blocking send, or remove the marker.",
        other.c_str());
 }
 

@@ -110,6 +110,8 @@ void Collective::finish() {
   if (protocol)
     protocol->end();
   --session().pendingCollectives;
+  for (const auto &memory : sharedMemories())
+    memory->afterCollective(channel, blocking);
 }
 
 } // namespace ebb::runtime::mpi

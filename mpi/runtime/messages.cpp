@@ -75,10 +75,10 @@ static void receiveTangents(const Envelope &from, const Region &region) {
   Arrival(from, region).apply();
 }
 
-Transfer Transfer::routed(const Channel &channel) const {
+Transfer Transfer::routed(Shadow &on) const {
   if (!replaying() || peer == MPI_PROC_NULL)
     return *this;
-  Shadow *shadow = channel.shadow.get();
+  Shadow *shadow = &on;
   for (int rival : shadow->rivalsOf(tag))
     if (session().totals(shadow, peer, rival) != Scope::Totals())
       fail("a replay cannot tell the tags %d and %d apart, since it has only half of MPI's tags. "
@@ -97,20 +97,33 @@ void PointToPoint::checkPeerIsNotWaiting(Shadow *shadow, int peer) {
     (scope.outer ? failToCrossStep : failToCrossRequest)(shadow->describe(peer));
 }
 
-Send::Send(const Transfer &transfer, Mode mode) {
+Send::Send(const Transfer &transfer, Mode mode) : transfer(transfer), mode(mode) {
   Session &state = session();
   Channel &channel = state.channel(transfer.comm);
-  auto [buffer, count, type, peer, tag, comm] = transfer.routed(channel);
-  if (peer == MPI_PROC_NULL)
+  if (transfer.peer == MPI_PROC_NULL)
     return;
-  Region region = state.region(buffer, count, type);
+  region = state.region(transfer.buffer, transfer.count, transfer.type);
   region.willRead();
-  envelope = state.scope->count(channel, peer, transfer.tag, Scope::Sent);
-  if (carriesTangents())
-    sendImage(envelope, region);
+  envelope = state.scope->count(channel, transfer.peer, transfer.tag, Scope::Sent);
+  if (!transfer.ofWindow)
+    envelope.nameByPlace(transfer.tag, /*sent=*/true);
   if (sweep() == Sweep::Taping)
     adjoint = &record<Arrival>(envelope, region);
+  if (!state.scope->replaysAtCompletion(envelope) ||
+      !state.requests.leavers.contains({envelope.shadow, envelope.peer, transfer.tag, envelope.place}))
+    launch();
+}
 
+Send::Send(const Transfer &transfer, Mode mode, const Envelope &envelope, const Region &region)
+    : transfer(transfer), mode(mode), envelope(envelope), region(region) {
+  launch();
+}
+
+void Send::launch() {
+  Session &state = session();
+  auto [buffer, count, type, peer, tag, comm, ofWindow] = transfer.routed(*envelope.shadow);
+  if (carriesTangents())
+    sendImage(envelope, region);
   if (mode != Buffered) {
     check((mode == Synchronous ? MPI_Issend : MPI_Isend)(buffer, count, type, peer, tag, comm,
                                                          &real));
@@ -123,13 +136,45 @@ Send::Send(const Transfer &transfer, Mode mode) {
   state.outbox.send(copy, region.bytes, MPI_PACKED, peer, tag, comm);
 }
 
-/// The tape of an earlier step may be gone.
+bool Send::beganNearby() const {
+  const Moment now = session().scope->moment;
+  return started.outerRun == now.outerRun || started.outerRun == now.run ||
+         started.run == now.outerRun;
+}
+
 void Send::finish() {
-  if (adjoint && started.run == session().scope->moment.run)
-    onReverse([arrival = adjoint] {
-      Guard guard;
-      arrival->expect();
-    });
+  Scope &scope = *session().scope;
+  if (!envelope.shadow || !started.run)
+    return;
+  if (started.run == scope.moment.run) {
+    *envelope.completed += envelope.digest;
+    if (adjoint)
+      onReverse([arrival = adjoint] {
+        Guard guard;
+        arrival->expect();
+      });
+    return;
+  }
+  // The tape of an earlier step may be gone, and so may the scope of its loop.
+  if (!beganNearby())
+    return;
+  scope.countLateCompletion(envelope, transfer.tag);
+  if (started.run != scope.moment.outerRun)
+    session().requests.leavers.insert({envelope.shadow, envelope.peer, transfer.tag, envelope.place});
+}
+
+/// The program has left the buffer alone since the send began, so this step's snapshot has it.
+std::function<std::unique_ptr<Operation>()> Send::carry() {
+  if (!envelope.shadow || !beganNearby() || started.outerRun == session().scope->moment.run)
+    return nullptr;
+  for (Handle object : {Handle(transfer.comm), Handle(transfer.type)})
+    hold(object);
+  region.willRead();
+  return [transfer = transfer, region = region, mode = mode, envelope = envelope]() -> std::unique_ptr<Operation> {
+    if (!session().scope->replaysAtCompletion(envelope))
+      return std::make_unique<Finished>();
+    return std::unique_ptr<Operation>(new Send(transfer, mode, envelope, region));
+  };
 }
 
 /// Messages of one source and tag match receives in the order of their posting. So each earlier
@@ -161,7 +206,7 @@ Match countMatch(Channel &channel, const MPI_Status &status, const Receive *matc
 
 Receive::Receive(const Transfer &transfer)
     : transfer(transfer), channel(&session().channel(transfer.comm)) {
-  auto [buffer, count, type, peer, tag, comm] = transfer.routed(*channel);
+  auto [buffer, count, type, peer, tag, comm, ofWindow] = transfer.routed(*channel->shadow);
   region = session().region(buffer, count, type);
   if (tag != transfer.tag)
     shownTag = transfer.tag;
@@ -246,6 +291,8 @@ void Receive::finish() {
     return;
   if (match->run != session().scope->moment.run)
     failToCarry();
+  if (!transfer.ofWindow)
+    envelope.nameByPlace(match->tag, /*sent=*/false);
   region.bytes = region.bytes <= INT_MAX ? ask<int>(MPI_Get_count, &status, MPI_BYTE)
                                          : ask<MPI_Count>(MPI_Get_elements_x, &status, MPI_BYTE);
   if (carriesTangents())
@@ -266,6 +313,9 @@ std::function<std::unique_ptr<Operation>()> Receive::carry() {
     failToCarry();
   if (number && !fromOutside)
     session().requests.outcomes[number] = {status, true};
+  // A replay of this step runs all of an inner loop that has posted it.
+  if (started.outerRun == now.run)
+    return nullptr;
   // It may have been posted before anybody noted what is written.
   region.willWrite();
   hold(transfer.comm);

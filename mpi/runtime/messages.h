@@ -25,9 +25,11 @@ struct Transfer {
   MPI_Datatype type;
   int peer, tag;
   MPI_Comm comm;
+  /// A target may serve its window at other points in a replay, so such a message logs nothing.
+  bool ofWindow = false;
 
   /// The way that the message really takes, which is the shadow's in a replay.
-  Transfer routed(const Channel &channel) const;
+  Transfer routed(Shadow &on) const;
 };
 
 class Arrival;
@@ -49,11 +51,22 @@ public:
   enum Mode { Standard, Synchronous, Buffered };
   Send(const Transfer &transfer, Mode mode);
 
+  std::function<std::unique_ptr<Operation>()> carry() override;
+
 private:
   void checkCanComplete() override { checkPeerIsNotWaiting(envelope.shadow, envelope.peer); }
   void finish() override;
 
+  /// Sends a message again whose derivative belongs to an earlier step.
+  Send(const Transfer &transfer, Mode mode, const Envelope &envelope, const Region &region);
+  void launch();
+  /// Whether this step or its loop is next to the one that the send began in.
+  bool beganNearby() const;
+
+  Transfer transfer;
+  Mode mode;
   Envelope envelope;
+  Region region;
   Arrival *adjoint = nullptr;
 };
 

@@ -75,7 +75,7 @@ int persist(Create create, Transfer transfer, MPI_Request *request, Start start)
   Guard guard;
   MPI_Request handle = MPI_REQUEST_NULL;
   if (!replaying()) {
-    auto &[buffer, count, type, peer, tag, comm] = transfer;
+    auto &[buffer, count, type, peer, tag, comm, ofWindow] = transfer;
     if (int code = create(buffer, count, type, peer, tag, comm, &handle))
       return code;
     if (allExpectRequests(MPI_COMM_SELF))
@@ -338,7 +338,7 @@ int __ebb_MPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message
   if (replaying()) {
     wanted.peer = status.MPI_SOURCE;
     wanted.tag = status.MPI_TAG;
-    session().await([&, way = wanted.routed(channel)] { return take(way, MPI_STATUS_IGNORE); });
+    session().await([&, way = wanted.routed(*channel.shadow)] { return take(way, MPI_STATUS_IGNORE); });
   }
   if (message != MPI_MESSAGE_NO_PROC) {
     Match match = countMatch(channel, status);

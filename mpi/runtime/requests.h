@@ -6,7 +6,8 @@
 // own proxy, and is never really started.
 //
 // In a marked loop an operation may be *carried* from one step into another. A replayed step
-// finishes its sends as it ends, and a receive is replayed by the step that completes it.
+// finishes its sends as it ends, and a receive is replayed by the step that completes it. If messages
+// themselves cross from step to step (scope.h), so is a send.
 #ifndef EBB_MPI_RUNTIME_REQUESTS_H
 #define EBB_MPI_RUNTIME_REQUESTS_H
 
@@ -14,6 +15,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
 namespace ebb::runtime::mpi {
 
@@ -101,6 +103,8 @@ public:
   };
   std::unordered_map<uint64_t, Outcome> outcomes;
   uint64_t lastReceive = 0;
+  /// The sends that have outlasted their step, by communicator, rank, tag and place.
+  std::set<std::tuple<Shadow *, int, int, uint64_t>> leavers;
 
 private:
   struct Entry {

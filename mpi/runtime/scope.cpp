@@ -10,6 +10,9 @@ namespace {
 /// The numbers of a notice that follow the eight of takeMaxima.
 enum { Leader = 8, Farthest, LastRound, LoopName, SentDigest };
 
+/// The number that follows the two digests of a scope's books.
+constexpr int Completed = 2;
+
 } // namespace
 
 void Channel::propose(const Notice &notice) {
@@ -60,6 +63,8 @@ Scope::Partner &Scope::partner(Address address) {
 }
 
 Envelope Scope::count(Channel &channel, int peer, int tag, Direction direction) {
+  for (const auto &memory : sharedMemories())
+    memory->checkMessage(channel, peer);
   Address address = {channel.shadow.get(), peer};
   Counter &counter = counters(address.first, peer, tag);
   if (!counter.partner)
@@ -68,12 +73,26 @@ Envelope Scope::count(Channel &channel, int peer, int tag, Direction direction) 
     counter = {counter.partner, counter.totals, moment.run};
   Partner &other = *counter.partner;
   uint64_t place = replaying() ? 0 : (*counter.totals)[direction]++;
-  other.digests[direction] += mix(stepName + place, tag);
+  const uint64_t digest = mix(stepName + place, tag);
+  other.digests[direction] += digest;
   uint64_t number = stepName + counter.messages[direction]++;
   if (direction == Received && !std::exchange(other.heard, true))
     hearGreeting(address, /*mustHaveCome=*/true);
   return {address.first, peer, address.first->tagFor(tag, number),
-          static_cast<uint32_t>(mix(number, tag))};
+          static_cast<uint32_t>(mix(number, tag)), place, digest, &other.completed};
+}
+
+/// An adjoint may wait while a replay sends tangents the same way, so the two ways share no number.
+void Envelope::nameByPlace(int tagOfMessage, bool sent) {
+  place = loggedValue(place);
+  const uint64_t number = 2 * place + (sent ? shadow->rank < peer : peer < shadow->rank);
+  tag = shadow->tagFor(tagOfMessage, number);
+  label = static_cast<uint32_t>(mix(number, tagOfMessage));
+}
+
+void Scope::countLateCompletion(const Envelope &envelope, int tag) {
+  completedLate[{envelope.shadow, envelope.peer}] +=
+      mix(stepName + (replaying() ? 0 : envelope.place), tag);
 }
 
 void Scope::join(Channel &channel) {
@@ -178,20 +197,31 @@ void Scope::settle(bool ofLoop) {
   }
   for (auto &[address, partner] : partners) {
     std::ranges::copy(partner.digests, notice.numbers.begin());
+    notice.numbers[Completed] = partner.completed + completedLate[address];
     address.first->send(address.second, notice, session().outbox);
   }
   pool(notice, unsettled);
   for (auto &[address, partner] : partners) {
     hearGreeting(address, /*mustHaveCome=*/false);
-    Notice theirs = hear(address, notice.token);
-    if (theirs.numbers[Sent] == partner.digests[Received] &&
-        theirs.numbers[Received] == partner.digests[Sent])
+    if (balances(address, hear(address, notice.token), ofLoop))
       continue;
     std::string other = address.first->describe(address.second);
     ofLoop ? failToCrossStep(other) : failToCrossRequest(other);
   }
   if (!ofLoop)
     checkNothingIsLeftOver();
+}
+
+bool Scope::balances(Address address, const Notice &theirs, bool ofLoop) {
+  const Partner &own = partners.at(address);
+  const bool mayCross = !isOfFixedPoint && !address.first->inter;
+  const uint64_t arrived = theirs.numbers[Received], received = own.digests[Received];
+  // The books of a replay lack the places, and so may balance both ways.
+  if (ofLoop && loggedValue(arrived != own.digests[Sent]))
+    byCompletion.insert(address);
+  return (arrived == own.digests[Sent] ||
+          (mayCross && arrived == own.completed + completedLate[address])) &&
+         (received == theirs.numbers[Sent] || (mayCross && received == theirs.numbers[Completed]));
 }
 
 /// The books also balance if a receive has taken a message from before the request, and one from

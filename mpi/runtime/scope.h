@@ -5,6 +5,10 @@
 // they first talk in a request, and compare their books as each scope ends. So a reverse sweep only
 // begins once every adjoint that it will wait for is sure to be sent. A later sweep of a
 // recording begins with the check that all of those ranks have taken up the same recording.
+//
+// A message must be received in the step that sends it, or else all of a loop's messages to one rank
+// in the steps that *complete* their sends. That is a halo which each step sends ahead for the next.
+// The books are kept in both ways, and the one that balances says when a replay sends.
 #ifndef EBB_MPI_RUNTIME_SCOPE_H
 #define EBB_MPI_RUNTIME_SCOPE_H
 
@@ -12,6 +16,7 @@
 #include "mpi/runtime/table.h"
 
 #include <map>
+#include <set>
 #include <span>
 
 namespace ebb::runtime::mpi {
@@ -62,6 +67,13 @@ struct Envelope {
   Shadow *shadow = nullptr;
   int peer = MPI_PROC_NULL, tag = 0;
   uint32_t label = 0;
+  /// How many messages with its tag have gone the same way before. A replay must be told.
+  uint64_t place = 0;
+  /// What it adds to the books, and where it does so again if it completes in the same step.
+  uint64_t digest = 0, *completed = nullptr;
+
+  /// Makes the tag and the label the same in whichever step an end of the message stands.
+  void nameByPlace(int tagOfMessage, bool sent);
 };
 
 /// Tells the runs of steps apart, replays included. Zero is no run at all.
@@ -77,6 +89,12 @@ public:
 
   /// Counts a message. The two ends must count those of one tag in the same order.
   Envelope count(Channel &channel, int peer, int tag, Direction direction);
+  /// Counts the completion of a send that began in another run.
+  void countLateCompletion(const Envelope &envelope, int tag);
+  /// Whether this is a replay in which each message to a rank goes in the step that completes it.
+  bool replaysAtCompletion(const Envelope &to) const {
+    return !firstRun && byCompletion.contains({to.shadow, to.peer});
+  }
   /// Counts a collective.
   void count(Channel &channel);
   /// Makes a partner of a rank whose messages are not counted. That rank must do the same.
@@ -104,13 +122,15 @@ public:
   /// The scope around a loop, while one of its steps runs.
   Scope *outer = nullptr;
   Moment moment{.run = 1};
-  bool firstRun = true;
+  bool firstRun = true, isOfFixedPoint = false;
 
 private:
   struct Partner {
     /// By direction: a sum over the messages that depends on their steps, their tags, and their
     /// places among all with those tags. So it shows a message that stands in for another.
     uint64_t digests[2] = {};
+    /// The same for the sends that have completed in their own step.
+    uint64_t completed = 0;
     /// The request's name between the two ranks.
     uint64_t name = 0;
     bool heard = false;
@@ -128,9 +148,12 @@ private:
   static Notice hear(Address address, uint64_t token);
   static void pool(Notice &notice, std::span<Channel *const> groups);
   void poolOneRound(Notice &notice);
+  bool balances(Address address, const Notice &theirs, bool ofLoop);
   void checkNothingIsLeftOver();
 
   std::map<Address, Partner> partners;
+  std::map<Address, uint64_t> completedLate;
+  std::set<Address> byCompletion;
   /// By communicator, rank and tag.
   Table<Counter, Shadow *, int, int> counters;
   std::vector<Channel *> groups;

@@ -13,6 +13,7 @@ public:
   void stepBegins(uint64_t step, bool firstRun) override {
     Guard guard;
     Session &state = session();
+    scope.isOfFixedPoint |= context().undoLog != nullptr;
     scope.beginStep(*state.scope, step, firstRun, ++state.lastRun);
     state.scope = &scope;
     state.requests.beginStep(carried, step, firstRun);
@@ -161,8 +162,8 @@ Channel &Session::channel(MPI_Comm comm) {
 [[gnu::noinline]] Channel &Session::openChannel(MPI_Comm comm) {
   if (replaying())
     failAsFreed("a communicator");
-  if (Windows::all)
-    Windows::all->refuseShared();
+  for (const auto &memory : sharedMemories())
+    memory->checkVariables();
   std::shared_ptr<Shadow> shadow = Shadow::of(comm);
   if (request().solitary && (shadow->inter || shadow->size > 1))
     fail("ebb_jacobian was given a function that talks to other ranks, whose matrices would depend "

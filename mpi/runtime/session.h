@@ -6,6 +6,7 @@
 #include "mpi/runtime/layout.h"
 #include "mpi/runtime/requests.h"
 #include "mpi/runtime/scope.h"
+#include "mpi/runtime/shared_memory.h"
 #include "runtime/tape/sweep.h"
 
 #include <functional>
@@ -23,10 +24,11 @@ public:
   virtual void serve() = 0;
   /// Whether all ranks of a channel have some window in common. They all get the same answer.
   virtual bool span(Channel &channel) = 0;
-  /// Stops the program if other ranks can load and store this one's memory.
-  virtual void refuseShared() = 0;
   /// Stops the program if a function returns in the middle of an access.
   virtual void checkQuiet() = 0;
+
+  /// Those whose memory several ranks load and store, in the order of their making.
+  std::vector<std::shared_ptr<SharedMemory>> shared;
 
 protected:
   ~Windows() = default;
@@ -36,6 +38,10 @@ protected:
 inline void serveWindows() {
   if (Windows::all)
     Windows::all->serve();
+}
+
+inline std::span<const std::shared_ptr<SharedMemory>> sharedMemories() {
+  return Windows::all ? Windows::all->shared : std::span<const std::shared_ptr<SharedMemory>>();
 }
 
 inline bool sharesWindow(Channel &channel) { return Windows::all && Windows::all->span(channel); }

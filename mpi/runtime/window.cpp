@@ -94,7 +94,7 @@ void Window::access(const Access &access) {
   for (Run run : memory.layout->runs)
     put(target.visit, run);
   auto addressed = [&](Transfer data, Tag tag) {
-    return Transfer{data.buffer, data.count, data.type, access.target, tag, comm};
+    return Transfer{data.buffer, data.count, data.type, access.target, tag, comm, /*ofWindow=*/true};
   };
   if (access.given)
     target.transfers.push_back(
@@ -157,11 +157,11 @@ void Window::carryOut(int origin, const Description &access, const Region &memor
   bool computes = op != MPI_REPLACE && op != MPI_NO_OP;
 
   if (access.gives)
-    Receive({given.data, count, element, origin, Given, comm}).wait();
+    Receive({given.data, count, element, origin, Given, comm, /*ofWindow=*/true}).wait();
   if (access.fetches || computes)
     copyAll(regionOf(old), memory);
   if (access.fetches)
-    Send({old.data, count, element, origin, Fetched, comm}, Send::Buffered).wait();
+    Send({old.data, count, element, origin, Fetched, comm, /*ofWindow=*/true}, Send::Buffered).wait();
   if (computes) {
     combine(given.data, old.data, count, element, op);
     copyAll(memory, regionOf(old));

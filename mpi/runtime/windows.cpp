@@ -43,13 +43,6 @@ struct Registry final : Windows {
     return shares;
   }
 
-  void refuseShared() override {
-    if (!shared.empty())
-      fail("a window from MPI_Win_allocate_shared exists, and each rank would have derivatives of "
-           "its own for that memory. Use MPI_Win_allocate with MPI_Get and MPI_Put, or free the "
-           "window before asking for a derivative.");
-  }
-
   void checkQuiet() override {
     for (auto &[handle, window] : windows)
       if (!window->isQuiet())
@@ -59,20 +52,34 @@ struct Registry final : Windows {
   }
 
   std::map<MPI_Win, std::unique_ptr<Window>> windows;
-  std::set<MPI_Win> shared, allocated;
+  std::set<MPI_Win> allocated;
   uint64_t generation = 0;
 };
 
 Registry &registry() { return lasting<Registry>(); }
 
 Window &windowOf(MPI_Win handle) {
-  registry().refuseShared();
   hold(handle);
   auto found = registry().windows.find(handle);
   if (found == registry().windows.end())
     fail("a one-sided call uses a window that ebb did not see all ranks make. Compile the file "
          "that makes it with ebb, or make it within the function.");
   return *found->second;
+}
+
+/// Null unless several ranks share the window's memory.
+SharedMemory *sharedMemoryOf(MPI_Win handle) {
+  auto found = std::ranges::find(registry().shared, handle, &SharedMemory::handle);
+  return found == registry().shared.end() ? nullptr : found->get();
+}
+
+void forgetSharedMemory(MPI_Win handle) {
+  std::erase_if(registry().shared, [=](const auto &memory) { return memory->handle == handle; });
+}
+
+void refuseIfAnyIsShared(const char *means) {
+  if (Guard guard; !registry().shared.empty())
+    SharedMemory::failToOrder(means);
 }
 
 struct Made {
@@ -118,7 +125,7 @@ int freeWindow(MPI_Win handle) {
     Guard guard;
     Holds::noteGone(handle);
     registry().windows.erase(handle);
-    registry().shared.erase(handle);
+    forgetSharedMemory(handle);
     registry().allocated.erase(handle);
     ++registry().generation;
   }
@@ -188,10 +195,20 @@ int __ebb_MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info info, MPI_C
                                   void *base, MPI_Win *handle) {
   int code = allocateWindow(MPI_Win_allocate_shared, bytes, unit, info, comm, base, handle);
   Guard guard;
-  if (code == MPI_SUCCESS && ask<int>(MPI_Comm_size, comm) > 1)
-    registry().shared.insert(*handle);
-  if (sweep() != Sweep::None)
-    registry().refuseShared();
+  const int ranks = code == MPI_SUCCESS && !replaying() ? ask<int>(MPI_Comm_size, comm) : 0;
+  if (ranks < 2)
+    return code;
+  auto window = registry().windows.find(*handle);
+  const auto &memory = registry().shared.emplace_back(std::make_shared<SharedMemory>(
+      *handle, ranks, window == registry().windows.end() ? MPI_COMM_NULL : window->second->comm));
+  if (sweep() == Sweep::None)
+    return code;
+  for (Range segment : memory->segments) {
+    ensureMirrored(startOf(segment), segment.size());
+    if (carriesTangents())
+      clearDerivatives(startOf(segment), segment.size());
+  }
+  memory->meet();
   return code;
 }
 
@@ -205,8 +222,13 @@ int __ebb_MPI_Win_free(MPI_Win *place) {
     // Freeing blocks, so either all ranks put it off or none.
     Session &state = session();
     bool later = state.scope->meet(state.channel(window.comm), state.mustKeepObjects());
-    if (registry().allocated.contains(handle))
+    if (SharedMemory *memory = sharedMemoryOf(handle)) {
+      for (Range segment : memory->segments)
+        noteOverwritten(startOf(segment), segment.size());
+      forgetSharedMemory(handle);
+    } else if (registry().allocated.contains(handle)) {
       noteOverwritten(window.base, window.bytes);
+    }
     auto free = [handle] { return freeWindow(handle); };
     later ? state.disposeAtEnd(free) : state.dispose(free);
   });
@@ -251,11 +273,16 @@ int __ebb_MPI_Compare_and_swap(const void *out, const void *expected, void *in, 
 }
 
 int __ebb_MPI_Win_fence(int assertions, MPI_Win handle) {
-  withWindow(handle, [](Window &window) { window.fence(); });
+  withWindow(handle, [=](Window &window) {
+    window.fence();
+    for (const auto &memory : sharedMemories())
+      memory->afterCollective(session().channel(window.comm), /*blocking=*/true);
+  });
   return replaying() ? MPI_SUCCESS : MPI_Win_fence(assertions, handle);
 }
 
 int __ebb_MPI_Win_post(MPI_Group group, int, MPI_Win handle) {
+  refuseIfAnyIsShared("MPI_Win_post");
   return withWindow(handle, [&](Window &window) { window.post(group); });
 }
 
@@ -280,6 +307,8 @@ int __ebb_MPI_Win_test(MPI_Win handle, int *flag) {
 }
 
 int __ebb_MPI_Win_lock(int kind, int target, int, MPI_Win handle) {
+  if (kind != MPI_LOCK_SHARED)
+    refuseIfAnyIsShared("an exclusive lock");
   return withWindow(handle, [&](Window &window) {
     window.lock(target, kind == MPI_LOCK_SHARED ? Window::Shared : Window::Exclusive);
   });

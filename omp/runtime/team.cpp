@@ -1,6 +1,7 @@
 #include "omp/runtime/team.h"
 
 #include "omp/runtime/libomp.h"
+#include "omp/runtime/threads.h"
 #include "omp/runtime/wait.h"
 #include "runtime/replay/replay.h"
 #include "runtime/requests/callback.h"
@@ -29,7 +30,7 @@ Member &Member::current() {
 
 /// A replay has the team of its first run, whatever region the program is in by now.
 void Member::requireWholeTeam(const char *construct) const {
-  if (!outer && team.size == 1 && !replaying() && omp_get_num_threads() > 1)
+  if (!regionDepth && !outer && team.size == 1 && !replaying() && omp_get_num_threads() > 1)
     fail("an OpenMP %s belongs to a parallel region that began outside the differentiated "
          "function, so derivatives would have to pass between requests. Open the region inside "
          "that function.",

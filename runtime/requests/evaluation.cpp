@@ -81,6 +81,7 @@ void Evaluation::forLanes(size_t first, const LaneWork &work) const {
 
 void Evaluation::runObjective() {
   {
+    variablesInUse = vars;
     ThreadScope threads("the differentiated function");
     callPacked(*current.code->find(f), &pack);
   }

@@ -19,6 +19,9 @@ struct Arguments {
   Variables vars;
 };
 
+/// Those of the request whose function this thread is running.
+inline constinit thread_local Variables variablesInUse;
+
 inline size_t bytesOf(const ebb_var &var) { return var.count * var.element_size; }
 
 inline Range valuesOf(const ebb_var &var) { return rangeOf(var.values, bytesOf(var)); }

@@ -33,6 +33,10 @@ ebb_add_program_test(blas SOURCES blas.cpp FLAGS ${all_modes} LIBS -llapacke -lo
 ebb_add_run(blas-failure PROGRAM blas ARGS failed_factorisation_is_used
   MESSAGE "LAPACK routine that failed")
 ebb_add_run(blas-increment PROGRAM blas ARGS output_without_increment MESSAGE "increment is zero")
+ebb_add_program_test(lapack SOURCES lapack.cpp FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN+OBJECTIVE_RECORD
+  LIBS -llapacke -lopenblas)
+ebb_add_run(lapack-residual PROGRAM lapack ARGS residual_rows MESSAGE "below the solution")
+ebb_add_run(lapack-truncation PROGRAM lapack ARGS truncation MESSAGE "`rcond` has cut off")
 ebb_add_program_test(blas-corners SOURCES blas_corners.c LIBS -llapacke -lopenblas)
 ebb_add_program_test(blas-wide SOURCES blas_corners.c FLAGS -DWIDE LIBS -llapack64 -lblas64)
 ebb_add_run(blas-wide-increment PROGRAM blas-wide ARGS huge_increment MESSAGE "fit in 32 bits")
@@ -43,6 +47,12 @@ ebb_add_program_test(fftw SOURCES fftw.c FLAGS ${all_modes} LIBS -lfftw3 -lfftw3
 ebb_add_program_test(fftw-lifetime SOURCES fftw_lifetime.c LIBS -lfftw3)
 ebb_add_program_test(fftw-measure SOURCES fftw_measure.c LIBS -lfftw3)
 ebb_add_run(fftw-guru PROGRAM fftw ARGS guru MESSAGE "does not know what this FFTW plan does")
+
+find_path(EBB_KOKKOS_HEADERS Kokkos_Core.hpp PATH_SUFFIXES trilinos)
+if(EBB_KOKKOS_HEADERS)
+  ebb_add_program_test(kokkos SOURCES kokkos.cpp FLAGS -isystem${EBB_KOKKOS_HEADERS}
+    LIBS -ltrilinos_kokkoscore)
+endif()
 
 add_library(foreign STATIC foreign.c)
 ebb_add_program_test(rules SOURCES rules.c rules.f90 FLAGS ${all_modes}

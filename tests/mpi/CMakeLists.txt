@@ -18,7 +18,7 @@ ebb_add_program_test(every-mode SOURCES ${objectives} FLAGS -O0
   -DMORE_MODES=EVERY_MODE+OBJECTIVE_PUSH_FORWARD RANKS 3 ENVIRONMENT ${any_window} PROGRAMS=4
   ARGS probes requests_from_outside rooted_collectives graph_neighbours inter_communicator sums
        extremes complex_reductions own_operator float_reductions absolute_addresses mixed_records
-       fences atomic_accesses queries random_programs requests_across_steps
+       fences atomic_accesses queries random_programs requests_across_steps halo_sent_ahead
        one_way_chain staggered_duplicates ignored_arguments extreme_tags freed_while_in_use
        library_state attribute_callbacks)
 
@@ -106,7 +106,7 @@ ebb_add_mistake(waits_for_next_step "crosses the boundary of a step")
 ebb_add_mistake(fetched_a_step_ahead "one-sided access or its epoch crosses the boundary of a step")
 ebb_add_mistake(called_handler "MPI_Comm_call_errhandler" "Call the handler's function yourself")
 ebb_add_mistake(late_collective "non-blocking collective is pending across")
-ebb_add_mistake(shared_window "MPI_Win_allocate_shared")
+ebb_add_mistake(shared_window "MPI_Win_allocate_shared meet in a message")
 ebb_add_mistake(lock_in_loop "a window is locked in a marked loop")
 ebb_add_mistake(open_epoch "epoch is still open")
 

@@ -62,6 +62,36 @@ RING_OBJECTIVE(requests_across_steps) {
   return score(x, INPUTS);
 }
 
+static void start_exchange(const double *x, MPI_Request *requests) {
+  fill(a, length, x);
+  MPI_Irecv(b, length, MPI_DOUBLE, left, 0, WORLD, &requests[0]);
+  MPI_Isend(a, length, MPI_DOUBLE, right, 0, WORLD, &requests[1]);
+}
+
+static void send_ahead(double *x, int steps) {
+  MPI_Request requests[2];
+  start_exchange(x, requests);
+  for (int step = 0; step < steps; ++step) {
+    ebb_checkpoint_binomial(2);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    absorb(x, step, score(b, length));
+    MPI_Sendrecv_replace(x + 7, 1, MPI_DOUBLE, left, 0, right, 0, WORLD, MPI_STATUS_IGNORE);
+    start_exchange(x, requests);
+  }
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  absorb(x, steps, score(b, length));
+}
+
+/* Each step starts the exchange that the next completes, also in the steps of another loop. */
+RING_OBJECTIVE(halo_sent_ahead) {
+  send_ahead(x, 9);
+  for (int outer = 0; outer < 4; ++outer) {
+    ebb_checkpoint_binomial(2);
+    send_ahead(x, 4 + outer);
+  }
+  return score(x, INPUTS);
+}
+
 /* Only neighbours in a line talk, and each rank has another budget. One message passes the loop by.
  */
 RING_OBJECTIVE(schedule_agreed_by_neighbours) {

@@ -311,7 +311,7 @@ static void make_mistake(const char *name) {
   ON(called_handler) GRADIENT(call_handler);
   ON(late_collective) GRADIENT(late_collective);
   ON(shared_window)
-  MPI_Win_allocate_shared(8, 8, MPI_INFO_NULL, WORLD, &memory, &window), GRADIENT(total);
+  MPI_Win_allocate_shared(8, 8, MPI_INFO_NULL, WORLD, &memory, &window), GRADIENT(swap);
   ON(lock_in_loop)
   MPI_Win_allocate(8, 8, MPI_INFO_NULL, WORLD, &memory, &window), GRADIENT(lock_in_loop);
   ON(open_epoch)

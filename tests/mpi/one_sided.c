@@ -176,3 +176,33 @@ OBJECTIVE(shared_counter, .setup = reset_counter) {
   EXPECT(old == size - 1);
   return sum;
 }
+
+/* Ranks write their own parts and each other's, and all read one number. They meet in fences, in a
+ * barrier and in a sum. */
+RING_OBJECTIVE(shared_memory) {
+  double *mine, *next, *first, sum = 0;
+  MPI_Aint bytes;
+  int unit;
+  MPI_Win window;
+  MPI_Win_allocate_shared(4 * sizeof *mine, sizeof *mine, MPI_INFO_NULL, WORLD, &mine, &window);
+  MPI_Win_shared_query(window, right, &bytes, &unit, &next);
+  MPI_Win_shared_query(window, 0, &bytes, &unit, &first);
+  for (int i = 0; i < 4; ++i)
+    mine[i] = x[i] * x[i + 1];
+  MPI_Win_fence(0, window);
+  next[3] = next[3] * first[0] + mine[1];
+  MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+  MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+  for (int step = 0; step < 3; ++step) {
+    double value = next[step] * mine[3] + first[0] * x[step];
+    MPI_Allreduce(&value, &sum, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+    mine[step] = value / (1 + sum * sum) + mine[step];
+    MPI_Win_sync(window);
+    MPI_Barrier(WORLD);
+    MPI_Win_sync(window);
+  }
+  sum *= next[2] + first[1];
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
+  return sum;
+}

@@ -306,6 +306,9 @@ OBJECTIVE(league) {
     for (int i = 0; i < CELLS; ++i)
       u[i] = sin(v[i] + v[CELLS - 1 - i]) * x[5];
   }
+#pragma omp target teams distribute parallel for reduction(+ : sum)
+  for (int i = 0; i < CELLS; ++i)
+    sum += blend(i);
   return sum * weigh(u, CELLS);
 }
 

@@ -13,6 +13,7 @@
 #include "libraries/pass/StandIns.h"
 #include "libraries/runtime/blas/routine.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -26,7 +27,7 @@ constexpr StringLiteral Stem = "__ebb_blas";
 /// The routines without a derivative. The caller of a recording may change what a search looks at.
 enum class Passive { Search, Other };
 const NameTable<Passive>::Row PassiveRoutines[] = {
-    {Passive::Search, "i[sd]am{ax,in}_{,64_} cblas_i[sd]am{ax,in}{,64_,_64} lsame_{,64_}"},
+    {Passive::Search, "i[sdcz]am{ax,in}_{,64_} cblas_i[sdcz]am{ax,in}{,64_,_64} lsame_{,64_}"},
     {Passive::Other,
      "{,LAPACKE_}[sd]lamch{,_,_64_} ilaenv_{,64_} xerbla_ __ebb_blas_{is_wide,narrow} "
      "{openblas,mkl,MKL}_[gsGS]et_[nN]um_[tT]hreads{,_}"}};
@@ -39,10 +40,11 @@ const Passive *passiveRoutineOf(const CallBase &Call) {
 class Blas final : public CallHandler {
 public:
   Blas() {
-#define EBB_BLAS(Name, Level)                                                                      \
-  add(#Name, {{"cblas_", "", Level == 1 ? Interface::CblasVectors : Interface::Cblas}});
-#define EBB_LAPACK(Name)                                                                           \
-  add(#Name, {{"LAPACKE_", "", Interface::Lapacke}, {"LAPACKE_", "_work", Interface::LapackeWork}});
+#define EBB_BLAS(Name, Types, Level)                                                                      \
+  add(#Name, Types, {{"cblas_", "", Level == 1 ? Interface::CblasVectors : Interface::Cblas}});
+#define EBB_SPECTRAL EBB_LAPACK
+#define EBB_LAPACK(Name, Types)                                                                           \
+  add(#Name, Types, {{"LAPACKE_", "", Interface::Lapacke}, {"LAPACKE_", "_work", Interface::LapackeWork}});
 #include "libraries/runtime/blas/routines.def"
   }
 
@@ -71,14 +73,13 @@ private:
     Interface Which;
   };
 
-  void add(StringRef Name, SmallVector<Spelling> Spellings) {
+  void add(StringRef Name, StringRef Types, SmallVector<Spelling> Spellings) {
     Spellings.push_back({"", "_", Interface::Fortran});
     for (auto [Prefix, Suffix, Which] : Spellings)
-      for (StringRef Mark : {"", "64_", "_64"}) {
-        bool Wide = !Mark.empty();
-        Routines[(Prefix + "s" + Name + Suffix + Mark).str()] = {Rows, sizeof(float), Which, Wide};
-        Routines[(Prefix + "d" + Name + Suffix + Mark).str()] = {Rows, sizeof(double), Which, Wide};
-      }
+      for (StringRef Mark : {"", "64_", "_64"})
+        for (char Type : Types)
+          Routines[(Prefix + Twine(toLower(Type)) + Name + Suffix + Mark).str()] = {
+              Rows, Type, Which, /*wideByName=*/!Mark.empty()};
     ++Rows;
   }
 

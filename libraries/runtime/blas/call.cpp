@@ -44,11 +44,11 @@ void *tapeOnce(const void *entries, size_t bytes) {
   return recent.front().entries.data();
 }
 
-template <class T> Operand<T> mayBeRead(Matrix<T> m) {
-  Operand<T> operand = {m};
+template <class T> Operand<T> mayBeRead(Matrix<T> m, bool real) {
+  Operand<T> operand = {.stored = m, .real = real};
   if (request().recorded)
     operand.forEachRun(
-        [&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t count) { willRead(&m(i, j), count * sizeof(T)); });
+        [&](ptrdiff_t i, ptrdiff_t j, size_t bytes) { willRead(operand.address(i, j), bytes); });
   return operand;
 }
 
@@ -60,14 +60,12 @@ template <class T> Matrix<T> tapeOnce(Operand<T> operand, T one) {
                            m.columns, m.byRows());
 }
 
-/// The derivative of what a routine that failed has left.
-template <class T> Linear<T> undefinedLike(Matrix<T> target) {
+template <class T> Linear<T> undefinedLike(Matrix<T> target, const char *what) {
+  const T nan = T(NAN) * (1 + imaginaryUnit<T>());
   return linear<T>(
       target.byRows(),
-      [=](const Lane &) { return Temporary<T>(target, [](ptrdiff_t, ptrdiff_t) { return NAN; }); },
-      [](Temporary<T>, Route) {
-        fail("the result depends on the output of a LAPACK routine that failed. Check its `info`.");
-      });
+      [=](const Lane &) { return Temporary<T>(target, [=](ptrdiff_t, ptrdiff_t) { return nan; }); },
+      [=](Temporary<T>, Route) { fail("the result depends on %s.", what); });
 }
 
 } // namespace
@@ -81,7 +79,8 @@ template <class T>
 Call<T>::Call(const Routine &routine, int level, const char *kinds, void **words)
     : interface(routine.interface), level(level), kinds(kinds), count(std::strlen(kinds) - 1),
       words(words),
-      width(routine.wideByName || __ebb_blas_is_wide() ? sizeof(int64_t) : sizeof(int)) {
+      width(routine.wideByName || __ebb_blas_is_wide() ? sizeof(int64_t) : sizeof(int)),
+      real(std::isupper(routine.type)) {
   constexpr int RowMajor = 101;
   if (interface != Interface::Fortran && interface != Interface::CblasVectors)
     byRows = integer() == RowMajor;
@@ -119,27 +118,38 @@ template <class T> ptrdiff_t Call<T>::size() {
   return std::max<ptrdiff_t>(given, 0);
 }
 
-template <class T> bool Call<T>::transposes() {
+template <class T> Form Call<T>::form() {
   char letter = option();
-  return letter == 'T' || letter == 'C';
+  return {letter == 'T' || letter == 'C', letter == 'C' || letter == 'R'};
 }
 
 template <class T> Operand<T> Call<T>::operand(Matrix<T> m) {
   static T zero;
-  return m.data ? mayBeRead(m) : Operand<T>{{&zero, m.rows, m.columns, 0, 0}};
+  return m.data ? mayBeRead(m, real) : Operand<T>{{&zero, m.rows, m.columns, 0, 0}};
 }
 
 template <class T> char Call<T>::option() {
   if (interface != Interface::Cblas)
     return std::toupper(*static_cast<const unsigned char *>(next(1)));
   // CBLAS numbers the transposes from 111, the triangles from 121, and so on.
-  constexpr char Letters[][5] = {"NTCN", "UL", "NU", "LR"};
+  constexpr char Letters[][5] = {"NTCR", "UL", "NU", "LR"};
   unsigned code = integer() - 111;
   return code < 40 && code % 10 < 4 ? Letters[code / 10][code % 10] : 0;
 }
 
 template <class T> Operand<T> Call<T>::array(ptrdiff_t count) {
-  return mayBeRead<T>({static_cast<T *>(next()), count, 1, 1, count});
+  return mayBeRead<T>({static_cast<T *>(next()), count, 1, 1, count}, real);
+}
+
+template <class T> Operand<T> Call<T>::reals(ptrdiff_t count) {
+  return mayBeRead<T>({static_cast<T *>(next()), count, 1, 1, count}, /*real=*/true);
+}
+
+template <class T> int *Call<T>::integers(ptrdiff_t count) {
+  auto *found = static_cast<int *>(next());
+  willWrite(found, count * width);
+  afterValues.push_back([found, bytes = count * width] { noteOverwritten(found, bytes); });
+  return found;
 }
 
 template <class T> Operand<T> Call<T>::vector(ptrdiff_t count, bool onlyForwards) {
@@ -153,12 +163,14 @@ template <class T> Operand<T> Call<T>::vector(ptrdiff_t count, bool onlyForwards
   return operand(x);
 }
 
-template <class T> Operand<T> Call<T>::matrix(ptrdiff_t rows, ptrdiff_t columns, bool transposed) {
+template <class T> Operand<T> Call<T>::matrix(ptrdiff_t rows, ptrdiff_t columns, Form form) {
+  const bool transposed = form.transposed;
   T *data = static_cast<T *>(next());
   ptrdiff_t lead = integer();
   forbidden |= lead < std::max<ptrdiff_t>(byRows != transposed ? columns : rows, 1);
   return operand(byRows != transposed ? Matrix<T>{data, rows, columns, lead, 1}
-                                      : Matrix<T>{data, rows, columns, 1, lead});
+                                      : Matrix<T>{data, rows, columns, 1, lead})
+      .as({.conjugated = form.conjugated});
 }
 
 /// No pivot is zero, so a second one that seems to be is the high half of the first.
@@ -177,15 +189,13 @@ template <class T> Pivots Call<T>::givenPivots(ptrdiff_t count) {
 
 /// A zero in place of the first pivot shows whether the matrix has been factored.
 template <class T> Pivots Call<T>::foundPivots(ptrdiff_t count) {
-  auto *found = static_cast<int *>(next());
-  willWrite(found, count * width);
+  int *found = integers(count);
   if (count && found)
     didNothing = [found, before = std::exchange(*found, 0)] {
       bool untouched = *found == 0;
       *found = untouched ? before : *found;
       return untouched;
     };
-  afterValues.push_back([found, bytes = count * width] { noteOverwritten(found, bytes); });
   return copyLater(found, count);
 }
 
@@ -194,20 +204,33 @@ template <class T> bool Call<T>::answersQuery(size_t ahead) {
   if (interface == Interface::Lapacke || length >= count || integerAt(length) != -1)
     return false;
   taken += ahead;
-  workspace();
+  destroy(scalar());
   status();
   return true;
 }
 
-template <class T> void Call<T>::workspace() {
-  if (interface == Interface::Lapacke)
+template <class T> void Call<T>::workspaceOf(bool ofReals, std::optional<ptrdiff_t> length) {
+  if (!hasWorkspaces() || length == 0)
     return;
-  Operand<T> work = scalar();
-  work.stored.rows = std::max<ptrdiff_t>(integer(), 1);
-  destroy(work);
+  Operand<T> work = ofReals ? reals(1) : scalar();
+  const ptrdiff_t count = length ? *length : integer();
+  query |= !length && count == -1;
+  destroy(work.block(std::max<ptrdiff_t>(count, length ? 0 : 1), 1));
+}
+
+template <class T> void Call<T>::integerWorkspace() {
+  if (!hasWorkspaces() || taken + 1 >= count)
+    return;
+  const ptrdiff_t length = integerAt(taken + 1);
+  query |= length == -1;
+  integers(std::max<ptrdiff_t>(length, 1));
+  skip(1);
 }
 
 template <class T> void Call<T>::status() {
+  // Only the lengths of the options come after it.
+  while (taken + 1 < count && std::memchr(kinds + taken + 1, PointerArgument, count - taken - 1))
+    ++taken;
   info = static_cast<int *>(interface == Interface::Fortran ? next() : words[count]);
   willWrite(info, interface == Interface::Fortran ? width : sizeof *info);
 }
@@ -233,7 +256,7 @@ template <class T> Known<T> Call<T>::copyOf(Operand<T> operand) {
 
 template <class T> Dual<T> Call<T>::valueOf(Operand<T> scalar) const {
   const Lane *lane = keptTangents();
-  return {*scalar.stored.data, lane ? *lane->of(scalar.stored.data) : 0};
+  return {scalar.get(0, 0), lane ? scalar.derivativesIn(*lane).get(0, 0) : 0};
 }
 
 template <class T> Known<T> Call<T>::before(Operand<T> operand) {
@@ -269,17 +292,17 @@ template <class T> Known<T> Call<T>::mapped(Operand<T> operand, Dual<T> (*entry)
   return copy;
 }
 
-template <class T> Known<T> Call<T>::eigenvectors(Operand<T> operand) {
-  if (!differentiates())
-    return {operand.stored};
-  Known<T> vectors = copyOf(operand);
-  findEigenvectors(vectors.values);
-  return vectors;
+template <class T> Known<T> Call<T>::auxiliary(ptrdiff_t rows, ptrdiff_t columns) {
+  Known<T> matrix = allocate(rows, columns, /*byRows=*/false);
+  for (T *entries : {matrix.values.data, matrix.tangentData})
+    if (entries && differentiates())
+      std::fill_n(entries, rows * columns, 0);
+  return matrix;
 }
 
 template <class T> void Call<T>::derive(Known<T> matrix, Linear<T> tangent) {
   if (const Lane *lane = keptTangents())
-    afterValues.push_back(
+    derivations.push_back(
         [=] { Operand<T>{tangent.node->tangent(*lane)}.expandInto(matrix.tangents(), 0); });
 }
 
@@ -290,9 +313,13 @@ template <class T> void Call<T>::assign(Operand<T> target, Linear<T> tangent, Fa
   if ((m.rows > 1 && m.rowStep == 0) || (m.columns > 1 && m.columnStep == 0))
     fail("a routine of BLAS writes a vector whose increment is zero. Write that loop out.");
   target.forEachRun(
-      [&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t count) { willWrite(&m(i, j), count * sizeof(T)); });
-  target.symmetric = false;
+      [&](ptrdiff_t i, ptrdiff_t j, size_t bytes) { willWrite(target.address(i, j), bytes); });
+  target.symmetric = target.hermitian = false;
   assignments.push_back({target, tangent.node, failure});
+}
+
+template <class T> void Call<T>::refuse(Operand<T> target, const char *what) {
+  assign(target, undefinedLike(target.stored, what), Undefined);
 }
 
 template <class T>
@@ -304,20 +331,22 @@ void Call<T>::pushTangents(std::span<const Assignment> assignments, const Lane &
     Operand<T> target = assignments[k].target.derivativesIn(lane);
     target.stored.forEach([&](ptrdiff_t i, ptrdiff_t j) {
       if (target.stores(i, j))
-        target.stored(i, j) = tangents[k] ? (*tangents[k])(i, j) : 0;
+        target.set(i, j, tangents[k] ? (*tangents[k])(i, j) : 0);
     });
   }
 }
 
 template <class T>
 void Call<T>::pullAdjoints(std::span<const Assignment> assignments, Route route) {
+  // Where targets overlap, the last assignment counts.
   std::vector<Temporary<T>> adjoints;
-  for (const Assignment &each : assignments) {
-    Operand<T> target = each.target.derivativesIn(*route.lane);
+  for (size_t k = assignments.size(); k--;) {
+    Operand<T> target = assignments[k].target.derivativesIn(*route.lane).as({.conjugated = true});
     const Matrix<T> &m = target.stored;
     target.expandInto(adjoints.emplace_back(m.rows, m.columns, m.byRows()), 0);
-    target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t n) { std::fill_n(&m(i, j), n, 0); });
+    target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, size_t bytes) { std::memset(target.address(i, j), 0, bytes); });
   }
+  std::ranges::reverse(adjoints);
   for (size_t k = 0; k < assignments.size(); ++k)
     if (assignments[k].tangent && !adjoints[k].isZero())
       assignments[k].tangent->pull(std::move(adjoints[k]), route);
@@ -334,33 +363,35 @@ template <class T> void Call<T>::recordReverse() {
   });
 }
 
-template <class T> std::vector<T> Call<T>::contentsOfTargets() const {
-  std::vector<T> contents;
+template <class T> std::vector<char> Call<T>::contentsOfTargets() const {
+  std::vector<char> contents;
   for (const Assignment &each : assignments)
-    each.target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, ptrdiff_t n) {
-      contents.insert(contents.end(), &each.target.stored(i, j), &each.target.stored(i, j) + n);
+    each.target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, size_t bytes) {
+      contents.insert(contents.end(), each.target.address(i, j), each.target.address(i, j) + bytes);
     });
   return contents;
 }
 
 template <class T> void Call<T>::begin() {
   if (forbidden && !info && differentiates())
-    didNothing = [this, before = contentsOfTargets()] {
-      return std::ranges::equal(std::as_bytes(std::span(before)),
-                                std::as_bytes(std::span<const T>(contentsOfTargets())));
-    };
+    didNothing = [this, before = contentsOfTargets()] { return before == contentsOfTargets(); };
 }
 
 template <class T> void Call<T>::finish() {
+  static constexpr char Failed[] = "the output of a LAPACK routine that failed. Check its `info`";
   // A negative `info` is a bad argument, upon which nothing is written.
-  bool idle = (didNothing && didNothing()) || (info && *info < 0) || assignments.empty();
+  bool idle = (didNothing && didNothing()) || (info && *info < 0) || query || assignments.empty();
   if (differentiates() && !idle) {
     for (auto &step : afterValues)
       step();
     if (info && *info) {
       std::erase_if(assignments, [](const Assignment &each) { return each.failure == Untouched; });
       for (Assignment &each : assignments)
-        each.tangent = each.tangent ? undefinedLike(each.target.stored).node : nullptr;
+        each.tangent = each.tangent ? undefinedLike(each.target.stored, Failed).node : nullptr;
+    } else {
+      for (const auto *steps : {&computations, &derivations})
+        for (auto &step : *steps)
+          step();
     }
     if (carriesTangents())
       for (const Lane &lane : mirror().lanes)
@@ -375,14 +406,16 @@ template <class T> void Call<T>::finish() {
 
 template class Call<float>;
 template class Call<double>;
+template class Call<ComplexFloat>;
+template class Call<ComplexDouble>;
 
 } // namespace ebb::runtime::blas
 
 int __ebb_blas_narrow(long long integer) {
   if (integer != static_cast<int>(integer))
     ebb::runtime::fail(
-        "a banded, packed or tridiagonal routine of BLAS or LAPACK is given %lld, and ebb "
-        "takes only sizes and increments that fit in 32 bits for those. Split the call.",
+        "a routine of BLAS or LAPACK that ebb computes itself is given %lld, and takes only sizes "
+        "and increments that fit in 32 bits. Split the call.",
         integer);
   return static_cast<int>(integer);
 }

@@ -31,22 +31,34 @@ public:
   ptrdiff_t size();
   /// Whether an option is this letter, in Fortran's spelling.
   bool is(char letter) { return option() == letter; }
-  bool transposes();
+  Form form();
   char option();
   Operand<T> scalar() { return array(1); }
   Operand<T> array(ptrdiff_t count);
+  /// An array that is real, whatever the routine's type.
+  Operand<T> reals(ptrdiff_t count);
+  /// An array of integers that the routine writes. Returns the low half of the first.
+  int *integers(ptrdiff_t count);
+  /// Passes over arguments that have no derivative, and that the routine does not write.
+  void skip(size_t arguments) { taken = std::min(taken + arguments, count); }
+  /// Whether all the routine's arrays are real, though its rule's arithmetic is complex.
+  bool holdsReals() const { return real; }
   /// An array and its increment. Some routines take a vector that runs backwards for an empty one.
   Operand<T> vector(ptrdiff_t count, bool onlyForwards = false);
   /// An array and its leading dimension, as the matrix of this size once it is transposed.
-  Operand<T> matrix(ptrdiff_t rows, ptrdiff_t columns, bool transposed = false);
+  Operand<T> matrix(ptrdiff_t rows, ptrdiff_t columns, Form form = {});
   Pivots givenPivots(ptrdiff_t count);
   Pivots foundPivots(ptrdiff_t count);
   /// If the call only asks for the size of a workspace that comes after so many arguments, takes
   /// all that is left, of which the arrays need not exist.
   bool answersQuery(size_t ahead);
-  /// Takes the workspace, if the interface has one.
-  void workspace();
-  /// Takes `info`.
+  bool hasWorkspaces() const { return interface != Interface::Lapacke; }
+  /// Take a workspace and its length, if the interface has them.
+  void workspace() { workspaceOf(real, std::nullopt); }
+  void integerWorkspace();
+  /// With a length given, no argument has it.
+  void realWorkspace(std::optional<ptrdiff_t> length) { workspaceOf(true, length); }
+  /// Takes `info`, and any arguments that are left before it.
   void status();
   /// LAPACKE returns one even where Fortran has none.
   void statusOfLapacke();
@@ -60,8 +72,10 @@ public:
   Known<T> after(Operand<T> operand, std::optional<ptrdiff_t> order = {});
   /// A matrix like the operand, with the entries `entry(x)` for its entries x as they are now.
   Known<T> mapped(Operand<T> operand, Dual<T> (*entry)(Dual<T>));
-  /// The eigenvectors of an operand as it is now. Their tangents are left to `derive`.
-  Known<T> eigenvectors(Operand<T> operand);
+  /// A matrix of zeros by columns, which `compute` may fill and `derive` give tangents.
+  Known<T> auxiliary(ptrdiff_t rows, ptrdiff_t columns);
+  /// Does some work if the routine succeeds, once the copies that `after` has promised are made.
+  void compute(std::function<void()> work) { computations.push_back(std::move(work)); }
   /// Gives the tangents of a matrix that is not in the program's memory.
   void derive(Known<T> matrix, Linear<T> tangent);
 
@@ -71,6 +85,8 @@ public:
   void assign(Operand<T> target, Linear<T> tangent, Failure failure = Untouched);
   /// The routine leaves nothing of use here.
   void destroy(Operand<T> target) { assign(target, {nullptr}, Undefined); }
+  /// The routine leaves something here that has no derivative. `what` names it, and the way out.
+  void refuse(Operand<T> target, const char *what);
 
   /// The rule is complete, and the routine is about to run.
   void begin();
@@ -83,6 +99,7 @@ private:
     Failure failure;
   };
 
+  void workspaceOf(bool ofReals, std::optional<ptrdiff_t> length);
   void *next();
   /// The next argument, which the routine reads.
   const void *next(size_t bytes);
@@ -93,7 +110,7 @@ private:
   /// A null pointer, which the routine is sure not to follow, stands for zeros.
   Operand<T> operand(Matrix<T> m);
   Pivots copyLater(const void *pivots, ptrdiff_t count);
-  std::vector<T> contentsOfTargets() const;
+  std::vector<char> contentsOfTargets() const;
   static Known<T> allocate(ptrdiff_t rows, ptrdiff_t columns, bool byRows);
   static Known<T> copyOf(Operand<T> operand);
   static void pushTangents(std::span<const Assignment> assignments, const Lane &lane);
@@ -107,13 +124,14 @@ private:
   void **words;
   /// The size of the library's integers.
   size_t width;
-  bool byRows = false, forbidden = false;
+  bool real, byRows = false, forbidden = false, query = false;
   const int *info = nullptr;
   /// Tells afterwards whether the routine has returned at once, if it might.
   std::function<bool()> didNothing;
   std::vector<Assignment> assignments;
-  /// What is to be done when the routine has run, and when its outputs have their tangents.
-  std::vector<std::function<void()>> afterValues, afterTangents;
+  /// What is to be done when the routine has run, in this order. The last comes when its outputs have
+  /// their tangents.
+  std::vector<std::function<void()>> afterValues, computations, derivations, afterTangents;
 };
 
 } // namespace ebb::runtime::blas

@@ -5,6 +5,9 @@
 // Second derivatives follow by the product rule: where an adjoint passes a factor K on its way to
 // lane 0, it also passes the tangent of K, and goes on from there to lane 1.
 //
+// An adjoint passes the nodes as its complex conjugate, so the transpose of a product with K is one
+// with Kᵀ in all four types.
+//
 // Rounding is counted backwards. An operand whose way to the result holds n roundings acts as if it
 // were off by n units in its last place.
 #ifndef EBB_LIBRARIES_RUNTIME_BLAS_LINEAR_H
@@ -107,10 +110,10 @@ template <class T> Linear<T> d(Operand<T> a) {
       [=](Temporary<T> adjoint, Route route) {
         double felt = 0;
         values.forEach([&](ptrdiff_t i, ptrdiff_t j) {
-          felt += std::abs(strongProduct(adjoint(i, j), values(i, j)));
+          felt += sumOfParts(strongProduct(adjoint(i, j), values(i, j)));
         });
         if (felt != 0 && route.roundings)
-          addRounding(felt * route.roundings * UnitRoundoff<T>);
+          addRounding(felt * route.roundings * UnitRoundoff<Real<T>>);
         a.addAdjointsIn(*route.lane, std::move(adjoint));
       });
 }
@@ -171,7 +174,28 @@ template <class T> Linear<T> t(Linear<T> a) {
       });
 }
 
+/// Keeps the real and the imaginary part of each entry, each times 1, 0 or -1.
+template <class T> Linear<T> scaleParts(Linear<T> a, int real, int imaginary) {
+  auto apply = [=](Matrix<T> m, Route = {}) {
+    m.forEach([&](ptrdiff_t i, ptrdiff_t j) {
+      T &entry = m(i, j);
+      __real__ entry = real ? __real__ entry : 0;
+      if constexpr (IsComplex<T>)
+        __imag__ entry = imaginary ? imaginary * __imag__ entry : 0;
+    });
+  };
+  return IsComplex<T> || !real ? inPlace(a, apply, apply) : a;
+}
+
+template <class T> Linear<T> conj(Linear<T> a) { return scaleParts(a, 1, -1); }
+template <class T> Linear<T> realParts(Linear<T> a) { return scaleParts(a, 1, 0); }
+/// They stay imaginary.
+template <class T> Linear<T> imaginaryParts(Linear<T> a) { return scaleParts(a, 0, 1); }
+template <class T> Linear<T> h(Linear<T> a) { return t(conj(a)); }
+
 template <class T> Linear<T> operator*(Known<T> k, Linear<T> a) {
+  if (k.conjugated)
+    return conj(k.conj() * conj(a));
   bool byRows = a.node->byRows;
   return linear<T>(
       byRows,
@@ -226,16 +250,37 @@ template <class T> Linear<T> diagonal(Linear<T> a) {
       });
 }
 
+/// The square matrix whose diagonal has the entry (rowOf(j), j) of each column of another.
+template <class T, class Row> Linear<T> onDiagonal(Linear<T> a, ptrdiff_t rows, Row rowOf) {
+  return linear<T>(
+      /*byRows=*/false,
+      [=](const Lane &lane) {
+        Temporary<T> m = a.node->tangent(lane);
+        return Temporary<T>(Matrix<T>::packed(nullptr, m.columns, m.columns, false),
+                            [&](ptrdiff_t i, ptrdiff_t j) { return i == j ? m(rowOf(j), j) : 0; });
+      },
+      [=](Temporary<T> adjoint, Route route) {
+        Temporary<T> spread(Matrix<T>::packed(nullptr, rows, adjoint.columns, false),
+                            [](ptrdiff_t, ptrdiff_t) { return 0; });
+        for (ptrdiff_t j = 0; j < adjoint.columns; ++j)
+          spread(rowOf(j), j) = adjoint(j, j);
+        a.node->pull(std::move(spread), route);
+      });
+}
+
 template <class T> struct Triangle {
   Known<T> matrix;
   bool lower;
 
   Triangle t() const { return {matrix.t(), !lower}; }
+  Triangle h() const { return {matrix.h(), !lower}; }
   void solve(Matrix<T> m) const { solveTriangular(matrix.values, lower, m); }
 };
 
 /// K⁻¹ a. The tangent of K⁻ᵀ is -K⁻ᵀ dKᵀ K⁻ᵀ.
 template <class T> Linear<T> solve(Triangle<T> k, Linear<T> a) {
+  if (k.matrix.conjugated)
+    return conj(solve({k.matrix.conj(), k.lower}, conj(a)));
   return inPlace(
       a, [=](Matrix<T> m) { k.solve(m); },
       [=](Matrix<T> m, Route &route) {

@@ -1,46 +1,18 @@
 // The kernels call the program's own BLAS. Plain loops serve small matrices, and programs that are
-// linked to a library without the Fortran names. Integers are passed in 64 bits, of which a library
-// with narrow ones takes the low half.
+// linked to a library without the Fortran names.
 #include "libraries/runtime/blas/matrix.h"
 
+#include "libraries/runtime/blas/library.h"
 #include "libraries/runtime/blas/routine.h"
-#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
 namespace ebb::runtime::blas {
 
-using Flag = const char *;
-using Integer = const int64_t *;
-template <class T>
-using Gemm = void(Flag, Flag, Integer, Integer, Integer, const T *, const T *, Integer, const T *,
-                  Integer, const T *, T *, Integer, size_t, size_t);
-template <class T>
-using Trsm = void(Flag, Flag, Flag, Flag, Integer, Integer, const T *, const T *, Integer, T *,
-                  Integer, size_t, size_t, size_t, size_t);
-template <class T>
-using Syev = void(Flag, Flag, Integer, T *, Integer, T *, T *, Integer, int64_t *, size_t, size_t);
-
-extern "C" {
-[[gnu::weak]] Gemm<float> sgemm_;
-[[gnu::weak]] Gemm<double> dgemm_;
-[[gnu::weak]] Trsm<float> strsm_;
-[[gnu::weak]] Trsm<double> dtrsm_;
-[[gnu::weak]] Syev<float> ssyev_;
-[[gnu::weak]] Syev<double> dsyev_;
-[[gnu::weak]] int idamax_(Integer, const double *, Integer);
-}
+extern "C" [[gnu::weak]] int idamax_(const int64_t *, const double *, const int64_t *);
 
 namespace {
-
-template <class T, class Single, class Double> auto *forPrecision(Single *single, Double *twice) {
-  if constexpr (std::is_same_v<T, float>)
-    return single;
-  else
-    return twice;
-}
 
 /// Below this many multiplications a call of the library costs more than it saves.
 constexpr ptrdiff_t LeastForLibrary = 256;
@@ -53,7 +25,7 @@ struct Layout {
     lead = transposed ? m.columns : m.rows;
   }
   bool transposed() const { return *flag == 'T'; }
-  Flag flag;
+  const char *flag;
   int64_t lead;
 };
 
@@ -61,13 +33,13 @@ template <class T> void multiplyByColumns(Matrix<T> a, Matrix<T> b, Matrix<T> c)
   std::fill_n(c.data, c.size(), 0);
   if (a.isZero() || b.isZero())
     return;
-  auto *gemm = forPrecision<T>(sgemm_, dgemm_);
+  const LibraryRoutine gemm = gemmOf<T>();
   int64_t m = c.rows, n = c.columns, k = a.columns;
   if (gemm && std::min({m, n, k}) > 1 && ptrdiff_t(c.size()) * k >= LeastForLibrary) {
     const T one = 1;
     Layout ofA(a), ofB(b);
     return gemm(ofA.flag, ofB.flag, &m, &n, &k, &one, a.data, &ofA.lead, b.data, &ofB.lead, &one,
-                c.data, &m, 1, 1);
+                c.data, &m);
   }
   for (ptrdiff_t j = 0; j < n; ++j)
     a.forEach([=](ptrdiff_t i, ptrdiff_t l) { c.data[i + j * m] += a(i, l) * b(l, j); });
@@ -97,7 +69,7 @@ template <class T> Temporary<T> multiply(Matrix<T> a, Matrix<T> b, bool byRows) 
 }
 
 template <class T> void solveTriangular(Matrix<T> a, bool lower, Matrix<T> b) {
-  auto *trsm = forPrecision<T>(strsm_, dtrsm_);
+  const LibraryRoutine trsm = trsmOf<T>();
   if (!trsm || ptrdiff_t(b.size()) * a.rows < LeastForLibrary || b.isZero())
     return substitute(a, lower, b);
   // A x = b is xᵀ Aᵀ = bᵀ.
@@ -108,27 +80,16 @@ template <class T> void solveTriangular(Matrix<T> a, bool lower, Matrix<T> b) {
   Layout ofA(a);
   int64_t m = b.rows, n = b.columns;
   trsm(fromRight ? "R" : "L", lower != ofA.transposed() ? "L" : "U", ofA.flag, "N", &m, &n, &one,
-       a.data, &ofA.lead, b.data, &m, 1, 1, 1, 1);
-}
-
-template <class T> void findEigenvectors(Matrix<T> &a) {
-  auto *syev = forPrecision<T>(ssyev_, dsyev_);
-  int64_t n = a.rows, room = 66 * n, status = !syev;
-  std::vector<T> work(n + room);
-  a = Matrix<T>::packed(a.data, n, n, /*byRows=*/false);
-  if (syev && n)
-    syev("V", "L", &n, a.data, &n, work.data(), work.data() + n, &room, &status, 1, 1);
-  if (status)
-    fail("the derivative of eigenvalues needs the eigenvectors, which LAPACK's syev did not give. "
-         "Ask for them yourself, with jobz = 'V'.");
+       a.data, &ofA.lead, b.data, &m);
 }
 
 #define INSTANTIATE(T)                                                                             \
   template Temporary<T> multiply(Matrix<T>, Matrix<T>, bool);                                      \
-  template void solveTriangular(Matrix<T>, bool, Matrix<T>);                                       \
-  template void findEigenvectors(Matrix<T> &);
+  template void solveTriangular(Matrix<T>, bool, Matrix<T>);
 INSTANTIATE(float)
 INSTANTIATE(double)
+INSTANTIATE(ComplexFloat)
+INSTANTIATE(ComplexDouble)
 
 } // namespace ebb::runtime::blas
 

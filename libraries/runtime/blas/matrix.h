@@ -2,6 +2,8 @@
 #ifndef EBB_LIBRARIES_RUNTIME_BLAS_MATRIX_H
 #define EBB_LIBRARIES_RUNTIME_BLAS_MATRIX_H
 
+#include "libraries/runtime/blas/scalar.h"
+
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
@@ -81,15 +83,16 @@ template <class T> Temporary<T> multiply(Matrix<T> a, Matrix<T> b, bool byRows);
 /// Overwrites b with a⁻¹ b, for packed matrices, of which the first is triangular.
 template <class T> void solveTriangular(Matrix<T> a, bool lower, Matrix<T> b);
 
-/// Overwrites a packed symmetric matrix with its eigenvectors, by ascending eigenvalues.
-template <class T> void findEigenvectors(Matrix<T> &a);
-
 // The values that the derivative of a routine depends on. In a second-order request they come with
 // their tangents, and otherwise those are zero.
 
 template <class T> struct Dual {
   T value, tangent = 0;
 
+  Dual operator+(Dual other) const { return {value + other.value, tangent + other.tangent}; }
+  Dual operator*(Dual other) const {
+    return {value * other.value, tangent * other.value + value * other.tangent};
+  }
   Dual operator-(Dual other) const { return {value - other.value, tangent - other.tangent}; }
   Dual inverse() const { return {1 / value, tangent == 0 ? 0 : -tangent / value / value}; }
 };
@@ -98,15 +101,20 @@ template <class T> struct Known {
   Matrix<T> values;
   /// Laid out like the values, or null.
   T *tangentData = nullptr;
+  /// The conjugate of both is meant.
+  bool conjugated = false;
 
   Matrix<T> tangents() const {
     Matrix<T> same = values;
     same.data = tangentData;
     return same;
   }
-  Known t() const { return {values.t(), tangentData}; }
+  Known t() const { return {values.t(), tangentData, conjugated}; }
+  Known conj() const { return {values, tangentData, IsComplex<T> && !conjugated}; }
+  Known h() const { return t().conj(); }
   Dual<T> operator()(ptrdiff_t i, ptrdiff_t j = 0) const {
-    return {values(i, j), tangentData ? tangents()(i, j) : 0};
+    return {conjugateIf(conjugated, values(i, j)),
+            tangentData ? conjugateIf(conjugated, tangents()(i, j)) : 0};
   }
 };
 

@@ -15,7 +15,8 @@ enum class Interface : char {
 struct Routine {
   /// The row of routines.def.
   char index;
-  char realSize;
+  /// Its letter there.
+  char type;
   Interface interface;
   /// Its name says that its integers have 64 bits. Those of other names may, too.
   bool wideByName;

@@ -1,7 +1,9 @@
 // The rules of BLAS and LAPACK. Each reads its routine's arguments and writes down the tangent of
 // what it assigns, from which the adjoint follows (linear.h).
+#include "libraries/runtime/blas/rules.h"
+
 #include "libraries/runtime/arguments.h"
-#include "libraries/runtime/blas/call.h"
+#include "libraries/runtime/blas/decompositions.h"
 
 #include <cmath>
 
@@ -90,9 +92,9 @@ public:
   // Level 2.
 
   void gemv() {
-    bool transposed = c.transposes();
+    Form form = c.form();
     ptrdiff_t m = c.size(), n = c.size();
-    Op alpha = c.scalar(), a = c.matrix(m, n).transposedIf(transposed);
+    Op alpha = c.scalar(), a = c.matrix(m, n).as(form);
     if (m && n)
       multiplyVector(alpha, a);
   }
@@ -104,6 +106,8 @@ public:
     multiplyVector(alpha, a);
   }
 
+  void hemv() { symv(); }
+
   void trmv() {
     Op a = triangleOfLevel2(), x = c.vector(a.stored.rows);
     c.assign(x, d(a) * c.before(x) + c.before(a) * d(x));
@@ -114,46 +118,53 @@ public:
     c.assign(x, solved(a, x, d(x)));
   }
 
-  void ger() {
+  void geru() { ger(); }
+  void gerc() { ger(/*conjugated=*/true); }
+  void ger(bool conjugated = false) {
     ptrdiff_t m = c.size(), n = c.size();
     Op alpha = c.scalar(), x = c.vector(m), y = c.vector(n), a = c.matrix(m, n);
-    c.assign(a, d(a) + product(alpha, x, y.t()));
+    c.assign(a, d(a) + product(alpha, x, y.as({true, conjugated})));
   }
 
+  void her() { syr(); }
   void syr() {
     bool lower = c.is('L');
     ptrdiff_t n = c.size();
-    Op alpha = c.scalar(), x = c.vector(n), a = c.matrix(n, n).triangle(lower);
-    c.assign(a, d(a) + product(alpha, x, x.t()));
+    Op alpha = c.reals(1), x = c.vector(n), a = c.matrix(n, n).symmetricFrom(lower);
+    c.assign(a, d(a) + product(alpha, x, x.h()));
   }
 
+  void her2() { syr2(); }
   void syr2() {
     bool lower = c.is('L');
     ptrdiff_t n = c.size();
-    Op alpha = c.scalar(), x = c.vector(n), y = c.vector(n), a = c.matrix(n, n).triangle(lower);
-    c.assign(a, d(a) + plusTranspose(product(alpha, x, y.t())));
+    Op alpha = c.scalar(), x = c.vector(n), y = c.vector(n), a = c.matrix(n, n).symmetricFrom(lower);
+    c.assign(a, d(a) + plusImage(product(alpha, x, y.h())));
   }
 
   // Level 3.
 
   void gemm() {
-    bool transposeA = c.transposes(), transposeB = c.transposes();
+    Form formOfA = c.form(), formOfB = c.form();
     ptrdiff_t m = c.size(), n = c.size(), k = c.size();
-    Op alpha = c.scalar(), a = c.matrix(m, k, transposeA), b = c.matrix(k, n, transposeB);
+    Op alpha = c.scalar(), a = c.matrix(m, k, formOfA), b = c.matrix(k, n, formOfB);
     Op beta = c.scalar(), sum = c.matrix(m, n);
     c.assign(sum, product(alpha, a, b) + scaled(beta, sum));
   }
 
-  void symm() {
+  void hemm() { symm(/*hermitian=*/true); }
+  void symm(bool hermitian = false) {
     bool left = c.is('L'), lower = c.is('L');
     ptrdiff_t m = c.size(), n = c.size(), order = left ? m : n;
-    Op alpha = c.scalar(), a = c.matrix(order, order).symmetricFrom(lower), b = c.matrix(m, n);
+    Op alpha = c.scalar(), a = c.matrix(order, order).symmetricFrom(lower, hermitian), b = c.matrix(m, n);
     Op beta = c.scalar(), sum = c.matrix(m, n);
     c.assign(sum, (left ? product(alpha, a, b) : product(alpha, b, a)) + scaled(beta, sum));
   }
 
-  void syrk() { updateSymmetric(/*twoFactors=*/false); }
-  void syr2k() { updateSymmetric(/*twoFactors=*/true); }
+  void syrk() { updateSymmetric(/*twoFactors=*/false, /*hermitian=*/false); }
+  void herk() { updateSymmetric(/*twoFactors=*/false, /*hermitian=*/true); }
+  void syr2k() { updateSymmetric(/*twoFactors=*/true, /*hermitian=*/false); }
+  void her2k() { updateSymmetric(/*twoFactors=*/true, /*hermitian=*/true); }
 
   void trmm() {
     auto [alpha, a, b] = triangleOfLevel3();
@@ -178,11 +189,23 @@ public:
   }
 
   void trtrs() {
-    bool lower = c.is('L'), transposed = c.transposes(), unit = c.is('U');
+    bool lower = c.is('L');
+    Form form = c.form();
+    bool unit = c.is('U');
     ptrdiff_t n = c.size(), sides = c.size();
-    Op a = c.matrix(n, n).triangle(lower, unit).transposedIf(transposed), b = c.matrix(n, sides);
+    Op a = c.matrix(n, n).triangle(lower, unit).as(form), b = c.matrix(n, sides);
     c.status();
     c.assign(b, solved(a, b, d(b)));
+  }
+
+  /// dX = -X dA X
+  void trtri() {
+    bool lower = c.is('L'), unit = c.is('U');
+    ptrdiff_t n = c.size();
+    Op a = c.matrix(n, n).triangle(lower, unit);
+    c.status();
+    Known<T> inverse = c.after(a);
+    c.assign(a, -(inverse * d(a) * inverse));
   }
 
   void getrf() {
@@ -202,15 +225,17 @@ public:
   }
 
   void getrs() {
-    bool transposed = c.transposes();
+    Form form = c.form();
     ptrdiff_t n = c.size(), sides = c.size();
     if (!sides)
       return;
     auto [lu, da] = givenLu(c.matrix(n, n));
     Op b = c.matrix(n, sides);
     c.status();
-    Linear<T> residual = d(b) - (transposed ? t(da) : da) * c.after(b);
-    c.assign(b, transposed ? lu.solveTransposed(residual) : lu.solve(residual));
+    // Aᴴ X = B is Aᵀ conj(X) = conj(B).
+    b = b.as({.conjugated = form.conjugated});
+    Linear<T> residual = d(b) - (form.transposed ? t(da) : da) * c.after(b);
+    c.assign(b, form.transposed ? lu.solveTransposed(residual) : lu.solve(residual));
   }
 
   /// dX = -X dA X
@@ -229,47 +254,45 @@ public:
   void potrf() {
     bool lower = c.is('L');
     ptrdiff_t n = c.size();
-    factorCholesky(c.matrix(n, n).transposedIf(!lower));
+    factorCholesky(c, c.matrix(n, n).as({!lower, !lower}));
     c.status();
   }
 
   void posv() {
     bool lower = c.is('L');
     ptrdiff_t n = c.size(), sides = c.size();
-    Op a = c.matrix(n, n).transposedIf(!lower), b = c.matrix(n, sides);
+    Op a = c.matrix(n, n).as({!lower, !lower}), b = c.matrix(n, sides);
     c.status();
-    solveCholesky(factorCholesky(a), d(a.symmetricFrom(true)), b);
+    solveCholesky(factorCholesky(c, a), d(a.symmetricFrom(true)), b);
   }
 
-  /// dA = dL Lᵀ + L dLᵀ
+  /// dA = dL Lᴴ + L dLᴴ
   void potrs() {
     bool lower = c.is('L');
     ptrdiff_t n = c.size(), sides = c.size();
-    Op l = c.matrix(n, n).transposedIf(!lower).triangle(true), b = c.matrix(n, sides);
+    Op l = c.matrix(n, n).as({!lower, !lower}).triangle(true), b = c.matrix(n, sides);
     c.status();
     Known<T> factor = c.before(l);
-    solveCholesky({factor, true}, plusTranspose(d(l) * factor.t()), b);
+    solveCholesky({factor, true}, plusImage(d(l) * factor.h()), b);
   }
 
-  /// With M = Vᵀ dA V: dw = diag M, and dV = V (M_ij / (w_j - w_i)).
-  void syev() {
-    bool withVectors = c.is('V'), lower = c.is('L');
-    ptrdiff_t n = c.size();
-    if (c.answersQuery(3))
+  /// The factors are in a form of their own, so this takes the inverse instead.
+  void hesv() { sysv(/*hermitian=*/true); }
+  void sysv(bool hermitian = false) {
+    bool lower = c.is('L');
+    ptrdiff_t n = c.size(), sides = c.size();
+    if (c.answersQuery(5))
       return;
-    Op a = c.matrix(n, n), values = c.array(n), given = a.symmetricFrom(lower);
+    Op a = c.matrix(n, n).symmetricFrom(lower, hermitian);
+    c.integers(n);
+    Op b = c.matrix(n, sides);
     c.workspace();
     c.status();
-    Known<T> v = withVectors ? c.after(a) : c.eigenvectors(given);
-    Linear<T> m = v.t() * d(given) * v;
-    c.assign(values, diagonal(m), c.Undefined);
-    Linear<T> dv = v * weighted(m, [w = c.after(values)](ptrdiff_t i, ptrdiff_t j) {
-                     return i == j ? Dual<T>{} : (w(j) - w(i)).inverse();
-                   });
-    if (withVectors)
-      return c.assign(a, dv, c.Undefined);
-    c.derive(v, dv);
-    c.destroy(given);
+    Known<T> inverse = c.auxiliary(n, n);
+    c.compute([=, given = c.before(a)] { Decompositions<T>::invert(given.values, inverse.values); });
+    c.derive(inverse, -(inverse * d(a) * inverse));
+    c.assign(b, inverse * (d(b) - d(a) * c.after(b)));
+    c.refuse(a, "the factors that sysv or hesv leaves. Use getrf for those");
   }
 
 private:
@@ -278,7 +301,7 @@ private:
   /// The values of an operand that a scalar multiplies. Where that is zero, BLAS does not ask that
   /// the operand be set. If it is, the slope by the scalar needs it.
   Known<T> timesScalar(Dual<T> scalar, Op a) {
-    auto finite = [](Dual<T> x) { return std::isfinite(x.value) ? x : Dual<T>{}; };
+    auto finite = [](Dual<T> x) { return std::isfinite(sumOfParts(x.value)) ? x : Dual<T>{}; };
     return scalar.value == 0 ? c.mapped(a, finite) : c.before(a);
   }
 
@@ -302,35 +325,42 @@ private:
     return solve(Triangle<T>{c.before(a), a.part == Op::Lower}, db - d(a) * c.after(x));
   }
 
-  static Linear<T> plusTranspose(Linear<T> a) { return a + t(a); }
+  static Linear<T> plusImage(Linear<T> a, bool hermitian = true) {
+    return a + (hermitian ? h(a) : t(a));
+  }
 
   void multiplyVector(Op alpha, Op a) {
     Op x = c.vector(a.stored.columns), beta = c.scalar(), y = c.vector(a.stored.rows);
     c.assign(y, product(alpha, a, x) + scaled(beta, y));
   }
 
-  void updateSymmetric(bool twoFactors) {
-    bool lower = c.is('L'), transposed = c.transposes();
+  void updateSymmetric(bool twoFactors, bool hermitian) {
+    bool lower = c.is('L');
+    Form form = c.form();
     ptrdiff_t n = c.size(), k = c.size();
-    Op alpha = c.scalar(), a = c.matrix(n, k, transposed);
-    Op b = twoFactors ? c.matrix(n, k, transposed) : a;
-    Op beta = c.scalar(), sum = c.matrix(n, n).triangle(lower);
-    Linear<T> update = product(alpha, a, b.t());
-    c.assign(sum, (twoFactors ? plusTranspose(update) : update) + scaled(beta, sum));
+    Op alpha = hermitian && !twoFactors ? c.reals(1) : c.scalar(), a = c.matrix(n, k, form);
+    Op b = twoFactors ? c.matrix(n, k, form) : a, beta = hermitian ? c.reals(1) : c.scalar();
+    Op sum = c.matrix(n, n).symmetricFrom(lower, hermitian);
+    Linear<T> update = product(alpha, a, b.as({true, hermitian}));
+    c.assign(sum, (twoFactors ? plusImage(update, hermitian) : update) + scaled(beta, sum));
   }
 
   Op triangleOfLevel2() {
-    bool lower = c.is('L'), transposed = c.transposes(), unit = c.is('U');
+    bool lower = c.is('L');
+    Form form = c.form();
+    bool unit = c.is('U');
     ptrdiff_t n = c.size();
-    return c.matrix(n, n).triangle(lower, unit).transposedIf(transposed);
+    return c.matrix(n, n).triangle(lower, unit).as(form);
   }
 
   /// α, A and B, transposed if need be so that A acts from the left.
   std::array<Op, 3> triangleOfLevel3() {
-    bool left = c.is('L'), lower = c.is('L'), transposed = c.transposes(), unit = c.is('U');
+    bool left = c.is('L'), lower = c.is('L');
+    Form form = c.form();
+    bool unit = c.is('U');
     ptrdiff_t m = c.size(), n = c.size(), order = left ? m : n;
     return {c.scalar(),
-            c.matrix(order, order).triangle(lower, unit).transposedIf(transposed == left),
+            c.matrix(order, order).triangle(lower, unit).as(form).transposedIf(!left),
             c.matrix(m, n).transposedIf(!left)};
   }
 
@@ -364,31 +394,31 @@ private:
 
   auto givenLu(Op factors) { return luAt(factors, c.givenPivots(factors.stored.rows)); }
 
-  /// A = L Lᵀ in the lower triangle. dL = L Φ(L⁻¹ dA L⁻ᵀ), where Φ keeps that triangle and halves
-  /// its diagonal.
-  Triangle<T> factorCholesky(Op a) {
-    Triangle<T> l{c.after(a.triangle(true)), true};
-    Linear<T> f = solve(solve(l, d(a.symmetricFrom(true))), l.t());
-    c.assign(a.triangle(true), l.matrix * banded(f, 1, 0.5, 0), c.Undefined);
-    return l;
-  }
-
   void solveCholesky(Triangle<T> l, Linear<T> da, Op b) {
-    c.assign(b, solve(l.t(), solve(l, d(b) - da * c.after(b))));
+    c.assign(b, solve(l.h(), solve(l, d(b) - da * c.after(b))));
   }
 
   Call<T> &c;
 };
 
 template <class T> AnyCall *begin(const Routine &routine, const char *kinds, void **words) {
-  static constexpr std::pair<void (Rules<T>::*)(), int> ByIndex[] = {
-#define EBB_BLAS(name, level) {&Rules<T>::name, level},
-#define EBB_LAPACK(name) {&Rules<T>::name, 3},
+  static constexpr int Levels[] = {
+#define EBB_BLAS(name, types, level) level,
+#define EBB_LAPACK(...) 3,
+#define EBB_SPECTRAL(...) 3,
 #include "libraries/runtime/blas/routines.def"
   };
-  auto [rule, level] = ByIndex[size_t(routine.index)];
-  auto *call = new Call<T>(routine, level, kinds, words);
-  (Rules<T>(*call).*rule)();
+  auto *call = new Call<T>(routine, Levels[size_t(routine.index)], kinds, words);
+  int row = routine.index;
+#define EBB_BLAS(name, types, level) EBB_LAPACK(name, types)
+#define EBB_LAPACK(name, types)                                                                    \
+  if (row-- == 0)                                                                                  \
+    if constexpr (computesIn<T>(types))                                                            \
+      Rules<T>(*call).name();
+#define EBB_SPECTRAL(...)
+#include "libraries/runtime/blas/routines.def"
+  if (row >= 0)
+    applySpectralRule(*call, routine.index);
   call->begin();
   return call;
 }
@@ -404,7 +434,10 @@ extern "C" AfterCall __ebb_blas_after;
 
 void *__ebb_blas_before(const void *which, const char *kinds, void **words) {
   const auto &routine = *static_cast<const Routine *>(which);
-  auto *begin = routine.realSize == sizeof(float) ? blas::begin<float> : blas::begin<double>;
+  auto *begin = routine.type == 's'                          ? blas::begin<float>
+                : routine.type == 'd'                        ? blas::begin<double>
+                : routine.type == 'c' || routine.type == 'S' ? blas::begin<ComplexFloat>
+                                                             : blas::begin<ComplexDouble>;
   return begin(routine, kinds, words);
 }
 

@@ -1,11 +1,9 @@
 // The routines that are quicker to differentiate than to call, since they take scalars or run in
 // linear time, and FFTW's allocation.
-#include "libraries/stand_ins/blas/integer.h"
+#include "libraries/stand_ins/blas/lapack.h"
 
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
-#include <cstring>
 #include <malloc.h>
 
 namespace {
@@ -21,78 +19,55 @@ template <class T> void rotg(T &a, T &b, T &cosine, T &sine) {
   a = r;
 }
 
-template <class T> struct RightSides {
-  T *data;
-  int count;
-  ptrdiff_t rowStep, columnStep;
-  T &operator()(int i, int j) const { return data[i * rowStep + j * columnStep]; }
-};
-
-/// Eliminates the entry below the diagonal in column i, after swapping the rows if it is the
-/// larger. `below` is left with the second diagonal above the main one.
-template <class T> void eliminate(int i, int n, T *below, T *on, T *above, RightSides<T> b) {
-  bool swap = std::fabs(on[i]) < std::fabs(below[i]), hasThird = i + 2 < n;
-  T factor = swap ? on[i] / below[i] : below[i] / on[i];
-  auto combine = [&](T &upper, T &lower) {
-    T pivot = swap ? lower : upper, other = swap ? upper : lower;
-    upper = pivot;
-    lower = other - factor * pivot;
-  };
-  if (swap)
-    on[i] = below[i];
-  combine(above[i], on[i + 1]);
-  if (hasThird) {
-    below[i] = 0;
-    combine(below[i], above[i + 1]);
-  }
-  for (int j = 0; j < b.count; ++j)
-    combine(b(i, j), b(i + 1, j));
+template <class T> T &entry(T *x, int count, int step, int i) {
+  return x[ptrdiff_t(step < 0 ? i + 1 - count : i) * step];
 }
 
-/// A tridiagonal solve with partial pivoting. Returns `info`.
-template <class T> int gtsv(int n, T *below, T *on, T *above, RightSides<T> b) {
-  for (int i = 0; i < n; ++i) {
-    if (on[i] == 0 && (i + 1 == n || below[i] == 0))
-      return i + 1;
-    if (i + 1 < n)
-      eliminate(i, n, below, on, above, b);
-  }
-  for (int j = 0; j < b.count; ++j)
-    for (int i = n - 1; i >= 0; --i) {
-      T known = i + 1 < n ? above[i] * b(i + 1, j) : 0;
-      if (i + 2 < n)
-        known += below[i] * b(i + 2, j);
-      b(i, j) = (b(i, j) - known) / on[i];
-    }
-  return n < 0 ? -1 : b.count < 0 ? -2 : 0;
+template <class T> T dot(bool conjugated, int n, T *x, int xStep, T *y, int yStep) {
+  T sum = 0;
+  for (int i = 0; i < n; ++i)
+    sum += conjugateIf(conjugated, entry(x, n, xStep, i)) * entry(y, n, yStep, i);
+  return sum;
 }
 
-void report(int *info, int64_t status) {
-  if (__ebb_blas_is_wide())
-    std::memcpy(info, &status, sizeof status);
-  else
-    *info = status;
+template <class T> Real<T> asum(int n, T *x, int step) {
+  Real<T> sum = 0;
+  for (int i = 0; i < n && step > 0; ++i)
+    sum += sumOfParts(entry(x, n, step, i));
+  return sum;
 }
 
-constexpr int RowMajor = 101;
+template <class T> void scal(int n, Real<T> factor, T *x, int step) {
+  for (int i = 0; i < n && step > 0; ++i)
+    entry(x, n, step, i) *= factor;
+}
+
 constexpr size_t FftwAlignment = 64;
 
 } // namespace
 
-#define LAPACKE_GTSV(name, T)                                                                      \
-  int name(int layout, int n, int sides, T *below, T *on, T *above, T *b, int lead) {              \
-    bool byRows = layout == RowMajor;                                                              \
-    return gtsv<T>(n, below, on, above, {b, sides, byRows ? lead : 1, byRows ? 1 : lead});         \
+#define COMPLEX_DOT(p, T, kind, conjugated)                                                        \
+  T p##dot##kind##_(int *n, T *x, int *incx, T *y, int *incy) {                                    \
+    return dot(conjugated, integer(n), x, integer(incx), y, integer(incy));                        \
+  }                                                                                                \
+  void cblas_##p##dot##kind##_sub(int n, T *x, int incx, T *y, int incy, T *result) {              \
+    *result = dot(conjugated, n, x, incx, y, incy);                                                \
   }
+
+/// The routines of complex vectors that take or return a real, or return a complex number.
+#define COMPLEX_VECTORS(p, T, r, R)                                                                \
+  COMPLEX_DOT(p, T, c, true)                                                                       \
+  COMPLEX_DOT(p, T, u, false)                                                                      \
+  R cblas_##r##p##nrm2(int n, T *x, int incx) { return norm(n, &entry(x, n, incx, 0), incx); }     \
+  R r##p##nrm2_(int *n, T *x, int *incx) { return cblas_##r##p##nrm2(integer(n), x, integer(incx)); } \
+  R cblas_##r##p##asum(int n, T *x, int incx) { return asum(n, x, incx); }                         \
+  R r##p##asum_(int *n, T *x, int *incx) { return asum(integer(n), x, integer(incx)); }            \
+  void cblas_##p##r##scal(int n, R alpha, T *x, int incx) { scal(n, alpha, x, incx); }             \
+  void p##r##scal_(int *n, R *alpha, T *x, int *incx) { scal(integer(n), *alpha, x, integer(incx)); }
 
 #define PRECISION(p, T, fftw)                                                                      \
   void p##rotg_(T *a, T *b, T *cosine, T *sine) { rotg(*a, *b, *cosine, *sine); }                  \
   void cblas_##p##rotg(T *a, T *b, T *cosine, T *sine) { rotg(*a, *b, *cosine, *sine); }           \
-  void p##gtsv_(int *n, int *sides, T *below, T *on, T *above, T *b, int *lead, int *info) {       \
-    report(info, gtsv<T>(integer(n), below, on, above, {b, integer(sides), 1, integer(lead)}));    \
-  }                                                                                                \
-  LAPACKE_GTSV(LAPACKE_##p##gtsv, T)                                                               \
-  LAPACKE_GTSV(LAPACKE_##p##gtsv_work, T)                                                          \
   void *fftw##_malloc(size_t bytes) { return memalign(FftwAlignment, bytes); }                     \
   void *fftw##_alloc_real(size_t count) { return fftw##_malloc(count * sizeof(T)); }               \
   void *fftw##_alloc_complex(size_t count) { return fftw##_alloc_real(2 * count); }
@@ -100,4 +75,6 @@ constexpr size_t FftwAlignment = 64;
 extern "C" {
 PRECISION(s, float, fftwf)
 PRECISION(d, double, fftw)
+COMPLEX_VECTORS(c, ComplexFloat, s, float)
+COMPLEX_VECTORS(z, ComplexDouble, d, double)
 }
