@@ -174,6 +174,10 @@ private:
     for (CallBase *Call : trueCallsIn(F))
       resolveCallee(*Call);
     bool Changed = false;
+    // LLVM leaves this in the place of an allocation that it has removed.
+    for (CallBase *Call : trueCallsIn(F))
+      if (Call->getIntrinsicID() == Intrinsic::donothing)
+        Changed |= changeToCall(cast<InvokeInst>(Call)) != nullptr;
     for (const auto &Handler : P.handlers())
       Changed |= Handler->prepare(F, P.mode());
     Changed |= expandMathCalls(F, P);

@@ -98,8 +98,8 @@ int CFI_setpointer(Descriptor *result, const Descriptor *source, const Index *lo
   });
 }
 
-/// The block that flang's function allocates gives way to one that ebb knows of. A pointer's ends in
-/// a word by which DEALLOCATE knows it.
+/// The block that flang's function allocates gives way to one that ebb knows of. A pointer's ends
+/// in a word by which DEALLOCATE knows it.
 int CFI_allocate(Descriptor *result, const Index *lower, const Index *upper, size_t length) {
   return update(result, [=, rank = rankOf(result)](Descriptor *copy) {
     constexpr int NoMemory = 19;

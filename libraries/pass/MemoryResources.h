@@ -2,8 +2,8 @@
 //
 // A stand-in cannot serve here. A resource is often made before the request, is reached through the
 // library's own table of virtual functions, and keeps its blocks in a form that only the library
-// knows. So the whole program gets ebb's definitions instead (stand_ins/memory_resources.cpp), which
-// are then differentiated like an allocator of its own.
+// knows. So the whole program gets ebb's definitions instead (stand_ins/memory_resources.cpp),
+// which are then differentiated like an allocator of its own.
 //
 //===----------------------------------------------------------------------===//
 

@@ -37,9 +37,10 @@ bool maybeRewritePathCall(CallBase &Call, StandIns &Sources) {
     // The last parameter of ebb_make_path is the error code, if the function takes one.
     if (Parameter.getArgNo() == 5)
       Index = Call.arg_size() - Name.ends_with("RSt10error_code");
-    Arguments.push_back(Index < Call.arg_size()
-                            ? B.CreateBitOrPointerCast(Call.getArgOperand(Index), Parameter.getType())
-                            : Constant::getNullValue(Parameter.getType()));
+    Arguments.push_back(
+        Index < Call.arg_size()
+            ? B.CreateBitOrPointerCast(Call.getArgOperand(Index), Parameter.getType())
+            : Constant::getNullValue(Parameter.getType()));
   }
   if (!Call.use_empty())
     Call.replaceAllUsesWith(Call.getArgOperand(0));

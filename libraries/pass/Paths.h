@@ -1,8 +1,8 @@
 //===- Paths.h - The paths of std::filesystem -----------------------------===//
 //
-// A path is the program's memory, which a replay must find as it was. So libstdc++ may read one, but
-// never allocates or frees its parts. It works on a copy instead, and a stand-in gives the program's
-// path the text that came out (libraries/stand_ins/paths.cpp).
+// A path is the program's memory, which a replay must find as it was. So libstdc++ may read one,
+// but never allocates or frees its parts. It works on a copy instead, and a stand-in gives the
+// program's path the text that came out (libraries/stand_ins/paths.cpp).
 //
 //===----------------------------------------------------------------------===//
 

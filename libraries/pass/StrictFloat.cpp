@@ -30,7 +30,8 @@ Value *emitPinned(IRBuilderBase &B, Value *V) {
   return B.CreateLoad(V->getType(), Slot, /*isVolatile=*/true);
 }
 
-Value *emitInstruction(IRBuilderBase &B, unsigned Opcode, Type *Result, ArrayRef<Value *> Operands) {
+Value *emitInstruction(IRBuilderBase &B, unsigned Opcode, Type *Result,
+                       ArrayRef<Value *> Operands) {
   return Instruction::isCast(Opcode)
              ? B.CreateCast(static_cast<Instruction::CastOps>(Opcode), Operands[0], Result)
              : B.CreateNAryOp(Opcode, Operands);

@@ -51,8 +51,8 @@ struct TeamData {
 extern const void *const VirtualsOfRecord[] asm("_ZTVN6Kokkos4Impl" HOST_RECORD "E");
 void deleteRecord(Record *) asm(IMPL COMMON "10deallocateEPNS0_22SharedAllocationRecordIvvEE");
 
-void construct(Record *, const Mechanism &, const std::string &, size_t, void (*)(Record *)) asm(
-    IMPL HOST_RECORD "C2ERKS2_" STRING "mPFvPNS1_IvvEEE");
+void construct(Record *, const Mechanism &, const std::string &, size_t,
+               void (*)(Record *)) asm(IMPL HOST_RECORD "C2ERKS2_" STRING "mPFvPNS1_IvvEEE");
 void destroy(Record *) asm(IMPL HOST_RECORD "D2Ev");
 void increment(Record *) asm(IMPL "22SharedAllocationRecordIvvE9incrementEPS2_");
 Record *decrement(Record *) asm(IMPL "22SharedAllocationRecordIvvE9decrementEPS2_");
@@ -63,7 +63,8 @@ void deallocateTracked(void *) asm(IMPL COMMON "18deallocate_trackedEPv");
 void *reallocateTracked(void *, size_t) asm(IMPL COMMON "18reallocate_trackedEPvm");
 void copy(void *, const void *, ptrdiff_t) asm(IMPL "27hostspace_parallel_deepcopyEPvPKvl");
 TeamData *teamData() asm(IMPL "27serial_get_thread_team_dataEv");
-void resizeTeamData(size_t, size_t, size_t, size_t) asm(IMPL "30serial_resize_thread_team_dataEmmmm");
+void resizeTeamData(size_t, size_t, size_t,
+                    size_t) asm(IMPL "30serial_resize_thread_team_dataEmmmm");
 bool hasTools() asm("_ZN6Kokkos5Tools20profileLibraryLoadedEv");
 bool hasProfiler() asm("_ZN6Kokkos9Profiling20profileLibraryLoadedEv");
 

@@ -1,7 +1,7 @@
 // What allocates the parts of a std::filesystem::path. See libraries/pass/Paths.h.
 //
-// A path is its text and a list of its components. The list is laid out as in libstdc++, which reads
-// it, and which may free it outside the request.
+// A path is its text and a list of its components. The list is laid out as in libstdc++, which
+// reads it, and which may free it outside the request.
 #include "libraries/runtime/effects.h"
 #include "libraries/runtime/standard.h"
 

@@ -110,7 +110,8 @@ Send::Send(const Transfer &transfer, Mode mode) : transfer(transfer), mode(mode)
   if (sweep() == Sweep::Taping)
     adjoint = &record<Arrival>(envelope, region);
   if (!state.scope->replaysAtCompletion(envelope) ||
-      !state.requests.leavers.contains({envelope.shadow, envelope.peer, transfer.tag, envelope.place}))
+      !state.requests.leavers.contains(
+          {envelope.shadow, envelope.peer, transfer.tag, envelope.place}))
     launch();
 }
 
@@ -160,7 +161,8 @@ void Send::finish() {
     return;
   scope.countLateCompletion(envelope, transfer.tag);
   if (started.run != scope.moment.outerRun)
-    session().requests.leavers.insert({envelope.shadow, envelope.peer, transfer.tag, envelope.place});
+    session().requests.leavers.insert(
+        {envelope.shadow, envelope.peer, transfer.tag, envelope.place});
 }
 
 /// The program has left the buffer alone since the send began, so this step's snapshot has it.
@@ -170,7 +172,8 @@ std::function<std::unique_ptr<Operation>()> Send::carry() {
   for (Handle object : {Handle(transfer.comm), Handle(transfer.type)})
     hold(object);
   region.willRead();
-  return [transfer = transfer, region = region, mode = mode, envelope = envelope]() -> std::unique_ptr<Operation> {
+  return [transfer = transfer, region = region, mode = mode,
+          envelope = envelope]() -> std::unique_ptr<Operation> {
     if (!session().scope->replaysAtCompletion(envelope))
       return std::make_unique<Finished>();
     return std::unique_ptr<Operation>(new Send(transfer, mode, envelope, region));

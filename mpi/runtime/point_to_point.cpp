@@ -338,7 +338,8 @@ int __ebb_MPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message
   if (replaying()) {
     wanted.peer = status.MPI_SOURCE;
     wanted.tag = status.MPI_TAG;
-    session().await([&, way = wanted.routed(*channel.shadow)] { return take(way, MPI_STATUS_IGNORE); });
+    session().await(
+        [&, way = wanted.routed(*channel.shadow)] { return take(way, MPI_STATUS_IGNORE); });
   }
   if (message != MPI_MESSAGE_NO_PROC) {
     Match match = countMatch(channel, status);

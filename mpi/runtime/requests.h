@@ -6,8 +6,8 @@
 // own proxy, and is never really started.
 //
 // In a marked loop an operation may be *carried* from one step into another. A replayed step
-// finishes its sends as it ends, and a receive is replayed by the step that completes it. If messages
-// themselves cross from step to step (scope.h), so is a send.
+// finishes its sends as it ends, and a receive is replayed by the step that completes it. If
+// messages themselves cross from step to step (scope.h), so is a send.
 #ifndef EBB_MPI_RUNTIME_REQUESTS_H
 #define EBB_MPI_RUNTIME_REQUESTS_H
 

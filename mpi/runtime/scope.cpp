@@ -78,8 +78,13 @@ Envelope Scope::count(Channel &channel, int peer, int tag, Direction direction) 
   uint64_t number = stepName + counter.messages[direction]++;
   if (direction == Received && !std::exchange(other.heard, true))
     hearGreeting(address, /*mustHaveCome=*/true);
-  return {address.first, peer, address.first->tagFor(tag, number),
-          static_cast<uint32_t>(mix(number, tag)), place, digest, &other.completed};
+  return {address.first,
+          peer,
+          address.first->tagFor(tag, number),
+          static_cast<uint32_t>(mix(number, tag)),
+          place,
+          digest,
+          &other.completed};
 }
 
 /// An adjoint may wait while a replay sends tangents the same way, so the two ways share no number.

@@ -6,9 +6,9 @@
 // begins once every adjoint that it will wait for is sure to be sent. A later sweep of a
 // recording begins with the check that all of those ranks have taken up the same recording.
 //
-// A message must be received in the step that sends it, or else all of a loop's messages to one rank
-// in the steps that *complete* their sends. That is a halo which each step sends ahead for the next.
-// The books are kept in both ways, and the one that balances says when a replay sends.
+// A message must be received in the step that sends it, or else all of a loop's messages to one
+// rank in the steps that *complete* their sends. That is a halo which each step sends ahead for the
+// next. The books are kept in both ways, and the one that balances says when a replay sends.
 #ifndef EBB_MPI_RUNTIME_SCOPE_H
 #define EBB_MPI_RUNTIME_SCOPE_H
 

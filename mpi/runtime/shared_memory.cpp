@@ -108,8 +108,9 @@ void merge(SharedMemory &memory, const Shadow &shadow) {
   std::vector<std::vector<char>> &agreed = knownOf(memory).agreed;
   agreed.resize(mirror().planes.size());
   for (size_t i = 0; Plane plane : mirror().planes)
-    (plane.realSize == sizeof(float) ? mergePlane<float> : mergePlane<double>)(
-        plane, memory.segments, agreed[i++], shadow);
+    (plane.realSize == sizeof(float) ? mergePlane<float> : mergePlane<double>)(plane,
+                                                                               memory.segments,
+                                                                               agreed[i++], shadow);
 }
 
 } // namespace
@@ -138,8 +139,9 @@ void SharedMemory::failToOrder(const char *means) {
 
 void SharedMemory::checkVariables() const {
   if (comm == MPI_COMM_NULL)
-    fail("a window from MPI_Win_allocate_shared exists that ebb did not see all ranks make. Make it "
-         "within the function, or free it before.");
+    fail(
+        "a window from MPI_Win_allocate_shared exists that ebb did not see all ranks make. Make it "
+        "within the function, or free it before.");
   for (const ebb_var &var : variablesInUse)
     for (Range segment : segments)
       if (var.role != EBB_CONSTANT && segment.overlaps(valuesOf(var)))

@@ -5,8 +5,8 @@
 // derivative is D plus all the changes. That is the writer's tangent, and in the reverse sweep the
 // sum of the readers' adjoints, or what the writer has left. So nobody needs to know who wrote.
 //
-// The meetings are the window's fences, and the blocking collectives that include all its ranks. Any
-// other call that could order two of them stops the job.
+// The meetings are the window's fences, and the blocking collectives that include all its ranks.
+// Any other call that could order two of them stops the job.
 #ifndef EBB_MPI_RUNTIME_SHARED_MEMORY_H
 #define EBB_MPI_RUNTIME_SHARED_MEMORY_H
 

@@ -94,7 +94,8 @@ void Window::access(const Access &access) {
   for (Run run : memory.layout->runs)
     put(target.visit, run);
   auto addressed = [&](Transfer data, Tag tag) {
-    return Transfer{data.buffer, data.count, data.type, access.target, tag, comm, /*ofWindow=*/true};
+    return Transfer{data.buffer, data.count, data.type,        access.target,
+                    tag,         comm,       /*ofWindow=*/true};
   };
   if (access.given)
     target.transfers.push_back(
@@ -161,7 +162,8 @@ void Window::carryOut(int origin, const Description &access, const Region &memor
   if (access.fetches || computes)
     copyAll(regionOf(old), memory);
   if (access.fetches)
-    Send({old.data, count, element, origin, Fetched, comm, /*ofWindow=*/true}, Send::Buffered).wait();
+    Send({old.data, count, element, origin, Fetched, comm, /*ofWindow=*/true}, Send::Buffered)
+        .wait();
   if (computes) {
     combine(given.data, old.data, count, element, op);
     copyAll(memory, regionOf(old));

@@ -62,7 +62,8 @@ SmallVector<CallBase *> exitsOf(Function &F) {
   return Exits;
 }
 
-/// In the first function of a thread, pthread_exit is a return. The thread gets a copy that says so.
+/// In the first function of a thread, pthread_exit is a return. The thread gets a copy that says
+/// so.
 void returnInsteadOfExit(Use &Routine) {
   auto *Original = dyn_cast<Function>(Routine);
   if (!Original || !Original->getReturnType()->isPointerTy() || exitsOf(*Original).empty())
@@ -139,14 +140,15 @@ public:
     if (Name == "pthread_exit" || Name == "thrd_exit" || Name == "pthread_cancel")
       return CallRule::refuse("ebb cannot follow a thread that ends in the middle of its calls. "
                               "Have it return from its first function.");
-    if (const auto *Number = Name == "syscall" ? dyn_cast<ConstantInt>(Call.getOperand(0)) : nullptr)
+    if (const auto *Number =
+            Name == "syscall" ? dyn_cast<ConstantInt>(Call.getOperand(0)) : nullptr)
       if (Number->equalsInt(SYS_futex))
         return CallRule::swapFor("__ebb_syscall", /*HasReverse=*/false);
     const Manner *How = Name.empty() ? nullptr : Table.find(Name);
     if (!How)
       return std::nullopt;
-    CallRule Rule =
-        *How == Passive ? CallRule::passive() : CallRule::swapFor("__ebb_" + Name, *How == Ordering);
+    CallRule Rule = *How == Passive ? CallRule::passive()
+                                    : CallRule::swapFor("__ebb_" + Name, *How == Ordering);
     return Name == Create ? withCallback(Rule, Call.getArgOperand(RoutineOfCreate),
                                          PointerType::getUnqual(Call.getContext()))
                           : Rule;

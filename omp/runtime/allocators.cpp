@@ -1,5 +1,5 @@
-// omp_alloc and its kin. The blocks are libomp's own, so they have their allocator's traits, and may
-// be made inside a request and freed outside, or the other way round.
+// omp_alloc and its kin. The blocks are libomp's own, so they have their allocator's traits, and
+// may be made inside a request and freed outside, or the other way round.
 //
 // A block that the request frees stays allocated until the request ends, since a replay needs it.
 // Meanwhile it serves the same thread's next call for a block of its kind.

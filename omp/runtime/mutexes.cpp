@@ -34,10 +34,12 @@ EBB_TWIN(take, spin_trylock, pthread_spinlock_t)
 EBB_TWIN(giveUp, spin_unlock, pthread_spinlock_t)
 
 #define EBB_TIMED_TWINS(kind, name)                                                                \
-  extern "C" int __ebb_pthread_##kind##_timed##name(pthread_##kind##_t *lock, const timespec *until) { \
+  extern "C" int __ebb_pthread_##kind##_timed##name(pthread_##kind##_t *lock,                      \
+                                                    const timespec *until) {                       \
     return take(pthread_##kind##_timed##name, lock, until);                                        \
   }                                                                                                \
-  extern "C" int __ebb_pthread_##kind##_clock##name(pthread_##kind##_t *lock, clockid_t clock, const timespec *until) { \
+  extern "C" int __ebb_pthread_##kind##_clock##name(pthread_##kind##_t *lock, clockid_t clock,     \
+                                                    const timespec *until) {                       \
     return take(pthread_##kind##_clock##name, lock, clock, until);                                 \
   }
 

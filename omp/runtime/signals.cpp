@@ -1,9 +1,9 @@
-// Condition variables, semaphores, POSIX barriers and futexes. A signal gives up its object as if it
-// were a lock, and a wait that ends takes it (order.h). So a replay never waits on the object itself.
-// A futex needs no edge, since the atomic accesses around it make one.
+// Condition variables, semaphores, POSIX barriers and futexes. A signal gives up its object as if
+// it were a lock, and a wait that ends takes it (order.h). So a replay never waits on the object
+// itself. A futex needs no edge, since the atomic accesses around it make one.
 //
-// These are also the means by which a program hands work to a thread that is older than the request.
-// That work would have no derivative, so the first run looks for signs of such a partner.
+// These are also the means by which a program hands work to a thread that is older than the
+// request. That work would have no derivative, so the first run looks for signs of such a partner.
 #include "libraries/runtime/effects.h"
 #include "omp/runtime/order.h"
 #include "omp/runtime/threads.h"
@@ -22,10 +22,11 @@ namespace ebb::runtime::omp {
 namespace {
 
 [[noreturn]] void failOnOutsider(const char *means) {
-  fail("the function uses a %s to meet a thread that it has not started, such as one of a pool that "
-       "was made before. The work of that thread would have no derivative. Make the pool within the "
-       "function. If no derivative passes, declare the code that meets it with EBB_INACTIVE.",
-       means);
+  fail(
+      "the function uses a %s to meet a thread that it has not started, such as one of a pool that "
+      "was made before. The work of that thread would have no derivative. Make the pool within the "
+      "function. If no derivative passes, declare the code that meets it with EBB_INACTIVE.",
+      means);
 }
 
 /// What the request has done with each object that it has not destroyed.

@@ -50,7 +50,6 @@ pthread_cond_t *posix(cnd_t *condition) { return reinterpret_cast<pthread_cond_t
 
 } // namespace
 
-
 void std::thread::_M_start_thread(_State_ptr state, void (*)()) {
   pthread_create(&_M_id._M_thread, nullptr, runState, state.release());
 }
@@ -150,4 +149,3 @@ int cnd_wait(cnd_t *condition, mtx_t *mutex) {
 int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const timespec *deadline) {
   return statusOf(pthread_cond_timedwait(posix(condition), posix(mutex), deadline));
 }
-

@@ -1,6 +1,6 @@
-// Threads that the differentiated code starts itself (omp/runtime/threads.cpp). They must have ended
-// wherever the runtime takes over from that code: as the objective returns, and after each step of a
-// marked loop.
+// Threads that the differentiated code starts itself (omp/runtime/threads.cpp). They must have
+// ended wherever the runtime takes over from that code: as the objective returns, and after each
+// step of a marked loop.
 #ifndef EBB_RUNTIME_THREADS_OWN_THREADS_H
 #define EBB_RUNTIME_THREADS_OWN_THREADS_H
 

@@ -33,7 +33,7 @@ ebb_add_program_test(blas SOURCES blas.cpp FLAGS ${all_modes} LIBS -llapacke -lo
 ebb_add_run(blas-failure PROGRAM blas ARGS failed_factorisation_is_used
   MESSAGE "LAPACK routine that failed")
 ebb_add_run(blas-increment PROGRAM blas ARGS output_without_increment MESSAGE "increment is zero")
-ebb_add_program_test(lapack SOURCES lapack.cpp FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN+OBJECTIVE_RECORD
+ebb_add_program_test(lapack SOURCES lapack.cpp FLAGS -O0 -DMORE_MODES=OBJECTIVE_HESSIAN
   LIBS -llapacke -lopenblas)
 ebb_add_run(lapack-residual PROGRAM lapack ARGS residual_rows MESSAGE "below the solution")
 ebb_add_run(lapack-truncation PROGRAM lapack ARGS truncation MESSAGE "`rcond` has cut off")

@@ -36,8 +36,8 @@ OBJECTIVE(views_in_steps, .setup = prepare) {
     ebb_checkpoint_binomial(2);
     Kokkos::Profiling::pushRegion("step");
     Vector old = *older, next(Kokkos::ViewAllocateWithoutInitializing("next"), INPUTS);
-    Kokkos::parallel_for(
-        "advance", INPUTS, [=](int i) { next(i) = std::sin(old(i) + u(i) * old((i + 1) % INPUTS)); });
+    Kokkos::parallel_for("advance", INPUTS,
+                         [=](int i) { next(i) = std::sin(old(i) + u(i) * old((i + 1) % INPUTS)); });
     Kokkos::fence();
     *older = next;
     Kokkos::deep_copy(old, next);
@@ -70,7 +70,8 @@ OBJECTIVE(policies, .setup = prepare) {
   });
   double largest = 0;
   Kokkos::parallel_reduce(
-      4, [=](int i, double &most) { most = std::fmax(most, sums(i)); }, Kokkos::Max<double>(largest));
+      4, [=](int i, double &most) { most = std::fmax(most, sums(i)); },
+      Kokkos::Max<double>(largest));
   auto *raw = static_cast<double *>(Kokkos::kokkos_malloc("raw", sizeof(double)));
   *raw = largest * squares(sums);
   const double result = *raw;

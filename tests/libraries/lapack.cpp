@@ -138,7 +138,16 @@ template <class T> void solves(Arrays<T> &v, int routine) {
     require(LAPACKE(posv)(v.layout, v.part(), N, K, a, Lead, b, Lead));
     require(LAPACKE(potrs)(v.layout, v.part(), N, M, a, Lead, v.c, Lead));
     require(LAPACKE(trtrs)(v.layout, v.part(), v.form(), 'N', N, K, a, Lead, b, Lead));
-    return require(LAPACKE(trtri)(v.layout, v.part(), v.bit(2) ? 'U' : 'N', N, a, Lead));
+    return require(v.bit(3) ? LAPACKE(trtri)(v.layout, v.part(), v.bit(2) ? 'U' : 'N', N, a, Lead)
+                            : LAPACKE(potri)(v.layout, v.part(), N, a, Lead));
+  case 2:
+    // These bring about swaps, and blocks of two.
+    v.at(a, 1, 1) *= 0.01, v.at(a, 4, 4) *= 0.01, v.at(a, 6, 6) *= 0.01, v.at(a, 0, 0) *= 0.01;
+    v.at(a, 1, 4) += 5, v.at(a, 4, 1) += 5, v.at(a, 2, 0) += 1, v.at(a, 3, 6) += 1;
+    require((v.bit(2) ? EITHER(sytrf, hetrf) : LAPACKE(sytrf))(v.layout, v.part(), N, a, Lead,
+                                                               v.pivots));
+    return require((v.bit(2) ? EITHER(sytrs, hetrs) : LAPACKE(sytrs))(v.layout, v.part(), N, K, a,
+                                                                      Lead, v.pivots, b, Lead));
   default:
     v.at(a, 1, 1) = -4;
     require((v.bit(2) ? EITHER(sysv, hesv) : LAPACKE(sysv))(v.layout, v.part(), N, K, a, Lead,
@@ -226,10 +235,15 @@ template <class T> void eigen(Arrays<T> &v, int routine) {
                                                                    v.a, Lead, v.b, Lead, v.w));
   } else if constexpr (Arrays<T>::Complex) {
     require(LAPACKE_zgeev(v.layout, 'N', job, N, v.a, Lead, v.c, nullptr, Lead, v.b, Lead));
+  } else if (v.bit(1)) {
+    for (int i = 0; i < N; ++i)
+      v.w[i] = v.at(v.a, i, i);
+    require((v.bit(3) ? LAPACKE_dstevd : LAPACKE_dstev)(v.layout, job, N, v.w, v.a + 1, v.b, Lead));
   } else {
     // This makes a pair of the eigenvalues complex.
     v.at(v.a, 0, 1) += 3, v.at(v.a, 1, 0) -= 2;
-    require(LAPACKE_dgeev(v.layout, 'N', job, N, v.a, Lead, v.w, v.w + N, nullptr, Lead, v.b, Lead));
+    require(
+        LAPACKE_dgeev(v.layout, 'N', job, N, v.a, Lead, v.w, v.w + N, nullptr, Lead, v.b, Lead));
   }
   if (job == 'N' || routine % 2)
     v.forget(v.a);
@@ -254,7 +268,7 @@ double everyOption(const double *x, int routines, int combinations) {
   OBJECTIVE(group##_complex) { return everyOption<Z, group>(x, __VA_ARGS__); }
 
 OBJECTIVE(products_complex) { return everyOption<Z, products>(x, 6, 32); }
-REAL_AND_COMPLEX(solves, 3, 16)
+REAL_AND_COMPLEX(solves, 4, 16)
 REAL_AND_COMPLEX(bands, 3, 16)
 REAL_AND_COMPLEX(reflectors, 1, 16)
 REAL_AND_COMPLEX(leastSquares, 3, 16)

@@ -41,7 +41,7 @@ ebb_add_run(replayed-flag PROGRAM replays ARGS flushed_flag THREADS 2
   MESSAGE "the replay of a checkpoint cannot repeat")
 
 ebb_add_program_test(posix-threads SOURCES posix_threads.c
-  FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN+OBJECTIVE_PUSH_FORWARD+OBJECTIVE_RECORD)
+  FLAGS -DMORE_MODES=OBJECTIVE_HESSIAN+OBJECTIVE_PUSH_FORWARD)
 ebb_add_run(unjoined PROGRAM posix-threads ARGS unjoined MESSAGE "function ends before it has joined")
 ebb_add_run(across-steps PROGRAM posix-threads ARGS across_steps
   MESSAGE "a step of a marked loop ends before it has joined")

@@ -40,11 +40,12 @@ const Passive *passiveRoutineOf(const CallBase &Call) {
 class Blas final : public CallHandler {
 public:
   Blas() {
-#define EBB_BLAS(Name, Types, Level)                                                                      \
+#define EBB_BLAS(Name, Types, Level)                                                               \
   add(#Name, Types, {{"cblas_", "", Level == 1 ? Interface::CblasVectors : Interface::Cblas}});
 #define EBB_SPECTRAL EBB_LAPACK
-#define EBB_LAPACK(Name, Types)                                                                           \
-  add(#Name, Types, {{"LAPACKE_", "", Interface::Lapacke}, {"LAPACKE_", "_work", Interface::LapackeWork}});
+#define EBB_LAPACK(Name, Types)                                                                    \
+  add(#Name, Types,                                                                                \
+      {{"LAPACKE_", "", Interface::Lapacke}, {"LAPACKE_", "_work", Interface::LapackeWork}});
 #include "libraries/runtime/blas/routines.def"
   }
 

@@ -344,7 +344,9 @@ void Call<T>::pullAdjoints(std::span<const Assignment> assignments, Route route)
     Operand<T> target = assignments[k].target.derivativesIn(*route.lane).as({.conjugated = true});
     const Matrix<T> &m = target.stored;
     target.expandInto(adjoints.emplace_back(m.rows, m.columns, m.byRows()), 0);
-    target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, size_t bytes) { std::memset(target.address(i, j), 0, bytes); });
+    target.forEachRun([&](ptrdiff_t i, ptrdiff_t j, size_t bytes) {
+      std::memset(target.address(i, j), 0, bytes);
+    });
   }
   std::ranges::reverse(adjoints);
   for (size_t k = 0; k < assignments.size(); ++k)

@@ -129,8 +129,8 @@ private:
   /// Tells afterwards whether the routine has returned at once, if it might.
   std::function<bool()> didNothing;
   std::vector<Assignment> assignments;
-  /// What is to be done when the routine has run, in this order. The last comes when its outputs have
-  /// their tangents.
+  /// What is to be done when the routine has run, in this order. The last comes when its outputs
+  /// have their tangents.
   std::vector<std::function<void()>> afterValues, computations, derivations, afterTangents;
 };
 

@@ -19,7 +19,7 @@ struct LibraryRoutine {
 
   template <class... Arguments> void operator()(Arguments *...arguments) const {
     constexpr size_t One = 1;
-    using Entry = void(Arguments *..., size_t, size_t, size_t, size_t);
+    using Entry = void(Arguments * ..., size_t, size_t, size_t, size_t);
     reinterpret_cast<Entry *>(entry)(arguments..., One, One, One, One);
   }
 };

@@ -138,7 +138,8 @@ public:
   void syr2() {
     bool lower = c.is('L');
     ptrdiff_t n = c.size();
-    Op alpha = c.scalar(), x = c.vector(n), y = c.vector(n), a = c.matrix(n, n).symmetricFrom(lower);
+    Op alpha = c.scalar(), x = c.vector(n), y = c.vector(n),
+       a = c.matrix(n, n).symmetricFrom(lower);
     c.assign(a, d(a) + plusImage(product(alpha, x, y.h())));
   }
 
@@ -156,7 +157,8 @@ public:
   void symm(bool hermitian = false) {
     bool left = c.is('L'), lower = c.is('L');
     ptrdiff_t m = c.size(), n = c.size(), order = left ? m : n;
-    Op alpha = c.scalar(), a = c.matrix(order, order).symmetricFrom(lower, hermitian), b = c.matrix(m, n);
+    Op alpha = c.scalar(), a = c.matrix(order, order).symmetricFrom(lower, hermitian),
+       b = c.matrix(m, n);
     Op beta = c.scalar(), sum = c.matrix(m, n);
     c.assign(sum, (left ? product(alpha, a, b) : product(alpha, b, a)) + scaled(beta, sum));
   }
@@ -258,6 +260,16 @@ public:
     c.status();
   }
 
+  /// dX = -X (dL Lᴴ + L dLᴴ) X
+  void potri() {
+    bool lower = c.is('L');
+    ptrdiff_t n = c.size();
+    Op l = c.matrix(n, n).as({!lower, !lower}).triangle(true);
+    c.status();
+    Known<T> inverse = c.after(l.symmetricFrom(true));
+    c.assign(l, -(inverse * plusImage(d(l) * c.before(l).h()) * inverse));
+  }
+
   void posv() {
     bool lower = c.is('L');
     ptrdiff_t n = c.size(), sides = c.size();
@@ -289,10 +301,11 @@ public:
     c.workspace();
     c.status();
     Known<T> inverse = c.auxiliary(n, n);
-    c.compute([=, given = c.before(a)] { Decompositions<T>::invert(given.values, inverse.values); });
+    c.compute(
+        [=, given = c.before(a)] { Decompositions<T>::invert(given.values, inverse.values); });
     c.derive(inverse, -(inverse * d(a) * inverse));
     c.assign(b, inverse * (d(b) - d(a) * c.after(b)));
-    c.refuse(a, "the factors that sysv or hesv leaves. Use getrf for those");
+    c.refuse(a, "the factors that sysv or hesv leaves. Use sytrf or hetrf for those");
   }
 
 private:
@@ -359,8 +372,7 @@ private:
     Form form = c.form();
     bool unit = c.is('U');
     ptrdiff_t m = c.size(), n = c.size(), order = left ? m : n;
-    return {c.scalar(),
-            c.matrix(order, order).triangle(lower, unit).as(form).transposedIf(!left),
+    return {c.scalar(), c.matrix(order, order).triangle(lower, unit).as(form).transposedIf(!left),
             c.matrix(m, n).transposedIf(!left)};
   }
 

@@ -1,5 +1,5 @@
-// The four types of BLAS and LAPACK, for both the rules and the stand-ins. The compiler's own complex
-// types mix with integers and reals as those do with each other.
+// The four types of BLAS and LAPACK, for both the rules and the stand-ins. The compiler's own
+// complex types mix with integers and reals as those do with each other.
 #ifndef EBB_LIBRARIES_RUNTIME_BLAS_SCALAR_H
 #define EBB_LIBRARIES_RUNTIME_BLAS_SCALAR_H
 

@@ -29,6 +29,37 @@ public:
   void hegv() { sygv(); }
   void hegvd() { sygvd(); }
 
+  void stevd() { stev(/*divides=*/true); }
+  void stev(bool divides = false) {
+    const bool withVectors = c.is('V');
+    const ptrdiff_t n = c.size(), fewer = std::max<ptrdiff_t>(n - 1, 0);
+    if (divides && c.answersQuery(4))
+      return;
+    Op on = c.array(n), off = c.array(fewer), vectors = c.matrix(n, withVectors ? n : 0);
+    divides ? workspaces(divides, 0) : (c.realWorkspace(withVectors ? 2 * fewer : 0), c.status());
+    Known<T> v = withVectors ? c.after(vectors) : c.auxiliary(n, n);
+    Known<T> top = c.auxiliary(fewer, n), bottom = c.auxiliary(fewer, n);
+    c.compute([=, main = c.before(on), beside = c.before(off)] {
+      for (ptrdiff_t i = 0; i < fewer; ++i)
+        top.values(i, i) = bottom.values(i, i + 1) = 1;
+      if (withVectors)
+        return;
+      v.values.forEach([&](ptrdiff_t i, ptrdiff_t j) {
+        v.values(i, j) = i == j ? main(i).value : i == j + 1 ? beside(j).value : 0;
+      });
+      Decompose::findEigenvectors(v.values, Temporary<T>(n, 1, false), v.values);
+    });
+    auto spreadOut = [](Op column) {
+      return onDiagonal(d(column.t()), 1, [](ptrdiff_t) { return 0; });
+    };
+    Linear<T> half = top.t() * spreadOut(off) * bottom;
+    Linear<T> m = v.t() * (spreadOut(on) + half + t(half)) * v;
+    Linear<T> dv = v * weighted(m, inverseGaps(c.after(on)));
+    withVectors ? c.assign(vectors, dv, c.Undefined) : c.derive(v, dv);
+    c.assign(on, diagonal(m), c.Undefined);
+    c.destroy(off);
+  }
+
   void syevr() {
     const bool withVectors = c.is('V');
     const char range = c.option();
@@ -37,7 +68,8 @@ public:
     if (c.answersQuery(12))
       return;
     if (range == 'V')
-      fail("syevr or heevr is asked for the eigenvalues in an interval, whose number may change. Ask "
+      fail("syevr or heevr is asked for the eigenvalues in an interval, whose number may change. "
+           "Ask "
            "for all, or for a range of indices.");
     Op given = c.matrix(n, n).symmetricFrom(lower);
     c.skip(range == 'I' ? 2 : 4);
@@ -80,7 +112,8 @@ public:
     c.workspace();
     c.realWorkspace(split ? 0 : 2 * n);
     c.status();
-    Known<T> a = c.before(given), x = c.after(values), y = c.after(heights), theirs = c.after(right);
+    Known<T> a = c.before(given), x = c.after(values), y = c.after(heights),
+             theirs = c.after(right);
     Known<T> w = c.auxiliary(n, 1), v = c.auxiliary(n, n), inverse = c.auxiliary(n, n);
     const T i = imaginaryUnit<T>(), ofHeight = split ? i : 0;
     c.compute([=] {
@@ -92,16 +125,19 @@ public:
     });
     Linear<T> m = inverse * d(given) * v, raw = v * weighted(m, inverseGaps(w));
     Linear<T> scaled = raw - v * realParts(banded(v.h() * raw, 0, 1, 0));
-    Linear<T> dv = scaled - v * phaseChanges(v, scaled, [=](ptrdiff_t j) { return largestIn(v, j); });
+    Linear<T> dv =
+        scaled - v * phaseChanges(v, scaled, [=](ptrdiff_t j) { return largestIn(v, j); });
     c.derive(w, diagonal(m));
     c.derive(v, dv);
     c.derive(inverse, -(inverse * dv * inverse));
     c.assign(values, diagonal(m), c.Undefined);
     if (split)
       c.assign(heights, Dual<T>{-i} * diagonal(m), c.Undefined);
-    c.assign(right, weighted(dv, [=](ptrdiff_t, ptrdiff_t j) {
-               return Dual<T>{split && imaginaryPart(w(j).value) < 0 ? i : 1};
-             }),
+    c.assign(right,
+             weighted(dv,
+                      [=](ptrdiff_t, ptrdiff_t j) {
+                        return Dual<T>{split && imaginaryPart(w(j).value) < 0 ? i : 1};
+                      }),
              c.Undefined);
     c.refuse(left, "the left eigenvectors of geev. Invert the matrix of the right ones");
     c.destroy(given);
@@ -152,7 +188,8 @@ private:
   using Op = Operand<T>;
   using Decompose = Decompositions<T>;
 
-  /// Takes the last arguments. Those of a routine that divides and conquers come with their lengths.
+  /// Takes the last arguments. Those of a routine that divides and conquers come with their
+  /// lengths.
   void workspaces(bool divides, ptrdiff_t reals) {
     c.workspace();
     if (IsComplex<T>)
@@ -218,7 +255,8 @@ private:
     if (!withVectors)
       c.compute([=, before = c.before(given)] { findVectorsFor(before.values, l, x.values); });
     Linear<T> db = d(b.symmetricFrom(lower)), stretch = x.h() * db * x;
-    Linear<T> m = x.h() * d(given) * x - weighted(stretch, [=](ptrdiff_t, ptrdiff_t j) { return w(j); });
+    Linear<T> m =
+        x.h() * d(given) * x - weighted(stretch, [=](ptrdiff_t, ptrdiff_t j) { return w(j); });
     Linear<T> dx = x * (weighted(m, inverseGaps(w)) - banded(stretch, 0, 0.5, 0));
     c.assign(values, diagonal(m), c.Undefined);
     if (!withVectors)
@@ -256,8 +294,8 @@ private:
     Temporary<T> w(n, 1, false), v(n, n, false);
     Decompose::findRightEigenvectors(a, w, v);
     for (ptrdiff_t j = 0; j < n; ++j) {
-      T *nearest = std::ranges::min_element(w.data, w.data + n, {},
-                                            [&](T each) { return sumOfParts(each - values(j, 0)); });
+      T *nearest = std::ranges::min_element(
+          w.data, w.data + n, {}, [&](T each) { return sumOfParts(each - values(j, 0)); });
       *nearest = INFINITY;
       std::copy_n(&v(0, nearest - w.data), n, &vectors(0, j));
     }
@@ -303,7 +341,8 @@ private:
     auto ofRow = [=](ptrdiff_t i, ptrdiff_t) { return s(i); };
     auto ofColumn = [=](ptrdiff_t, ptrdiff_t j) { return s(j); };
     auto divided = [=](Linear<T> of) {
-      return weighted(of, [=](ptrdiff_t, ptrdiff_t j) { return s(j).inverse(); });
+      return weighted(
+          of, [=](ptrdiff_t, ptrdiff_t j) { return s(j).value == 0 ? Dual<T>{} : s(j).inverse(); });
     };
     auto turned = [=](Linear<T> half) {
       return weighted(half + h(half), [=](ptrdiff_t i, ptrdiff_t j) {
@@ -408,16 +447,17 @@ private:
     Linear<T> da = d(tall), turned = h(da) * p.h();
     Linear<T> dp = p * (p.h() * (h(da) - h(da) * known * p)) - p * da * p;
     if (givenRank)
-      dp = dp + weighted(turned - p * (known * turned),
-                         [=](ptrdiff_t, ptrdiff_t) { return lacking(0); }) * p;
+      dp = dp + weighted(turned - p * (known * turned), [=](ptrdiff_t, ptrdiff_t) {
+                  return lacking(0);
+                }) * p;
     c.derive(p, dp);
     const Op given = b.block(m, sides);
     c.refuse(a, "the factors that a routine of least squares leaves. Use geqrf or gesvd for those");
     c.refuse(b.block(std::max<ptrdiff_t>(m - n, 0), sides, n),
              "what a routine of least squares leaves below the solution. Compute the residual from "
              "copies of the matrix and the right side");
-    c.assign(b.block(n, sides), (m < n ? h(dp) : dp) * c.before(given) + (m < n ? p.h() : p) * d(given),
-             c.Undefined);
+    c.assign(b.block(n, sides),
+             (m < n ? h(dp) : dp) * c.before(given) + (m < n ? p.h() : p) * d(given), c.Undefined);
     return svd;
   }
 
@@ -427,9 +467,8 @@ private:
     if (rank < s.rows && realPart(s(rank, 0)) > noise * realPart(s(0, 0)))
       fail("`rcond` has cut off a singular value that is not zero, in a routine of least squares. "
            "Lower it, or build the truncated solution from gesvd.");
-    Temporary<T> scaled(v, [&](ptrdiff_t i, ptrdiff_t j) {
-      return j < rank ? conjugate(v(i, j)) / s(j, 0) : 0;
-    });
+    Temporary<T> scaled(
+        v, [&](ptrdiff_t i, ptrdiff_t j) { return j < rank ? conjugate(v(i, j)) / s(j, 0) : 0; });
     assignTo(inverse, multiply<T>(scaled, u.t(), false), /*conjugated=*/true);
   }
 

@@ -43,7 +43,8 @@ template <class T> int gtsv(int n, int sides, T *below, T *on, T *above, View<T>
   return n < 0 ? -1 : sides < 0 ? -2 : 0;
 }
 
-/// A = L D Lᵀ for a symmetric tridiagonal matrix. L takes the place of the entries off the diagonal.
+/// A = L D Lᵀ for a symmetric tridiagonal matrix. L takes the place of the entries off the
+/// diagonal.
 template <class T> int ptsv(int n, int sides, T *on, T *off, View<T> b) {
   for (int i = 0; i < n; ++i) {
     if (on[i] <= 0)
@@ -193,7 +194,8 @@ template <class T> int pbsv(char part, int n, int width, int sides, View<T> band
 #define GTSV(T, Int, Option) Int n, Int nrhs, T *dl, T *d, T *du, T *b, Int ldb
 #define PTSV(T, Int, Option) Int n, Int nrhs, T *d, T *e, T *b, Int ldb
 #define GBTRF(T, Int, Option) Int m, Int n, Int kl, Int ku, T *ab, Int ldab, int *ipiv
-#define GBSV(T, Int, Option) Int n, Int kl, Int ku, Int nrhs, T *ab, Int ldab, int *ipiv, T *b, Int ldb
+#define GBSV(T, Int, Option)                                                                       \
+  Int n, Int kl, Int ku, Int nrhs, T *ab, Int ldab, int *ipiv, T *b, Int ldb
 #define GBTRS(T, Int, Option) Option trans, GBSV(T, Int, Option)
 #define PBTRF(T, Int, Option) Option uplo, Int n, Int kd, T *ab, Int ldab
 #define PBSV(T, Int, Option) Option uplo, Int n, Int kd, Int nrhs, T *ab, Int ldab, T *b, Int ldb
@@ -203,7 +205,8 @@ template <class T> int pbsv(char part, int n, int width, int sides, View<T> band
 #define ROUTINES(p, T)                                                                             \
   LAPACK_ROUTINE(p##gtsv, T, GTSV, gtsv(get(n), get(nrhs), dl, d, du, B))                          \
   LAPACK_ROUTINE(p##gbtrf, T, GBTRF, gbtrf(get(m), get(n), get(kl), get(ku), AB, {ipiv}))          \
-  LAPACK_ROUTINE(p##gbtrs, T, GBTRS, gbtrs(get(trans), get(n), get(kl), get(ku), get(nrhs), AB, {ipiv}, B)) \
+  LAPACK_ROUTINE(p##gbtrs, T, GBTRS,                                                               \
+                 gbtrs(get(trans), get(n), get(kl), get(ku), get(nrhs), AB, {ipiv}, B))            \
   LAPACK_ROUTINE(p##gbsv, T, GBSV, gbsv(get(n), get(kl), get(ku), get(nrhs), AB, {ipiv}, B))       \
   LAPACK_ROUTINE(p##pbtrf, T, PBTRF, pbtrf(get(uplo), get(n), get(kd), AB))                        \
   LAPACK_ROUTINE(p##pbtrs, T, PBSV, pbtrs(get(uplo), get(n), get(kd), get(nrhs), AB, B))           \

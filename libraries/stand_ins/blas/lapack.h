@@ -70,15 +70,15 @@ template <class T> Real<T> norm(int n, const T *x, ptrdiff_t step) {
 
 /// The same for a routine with a workspace, of which it has no need. A query is told a size that
 /// would serve the library, since the program may pass it on.
-#define LAPACK_ROUTINE_WITH_WORKSPACE(name, T, PARAMETERS, call)                                   \
+#define LAPACK_ROUTINE_WITH_WORKSPACE(name, T, PARAMETERS, order, call)                            \
   int LAPACKE_##name(int layout, PARAMETERS(T, int, char)) { return call; }                        \
   int LAPACKE_##name##_work(int layout, PARAMETERS(T, int, char), T *work, int length) {           \
-    *work = 64 * std::max({get(m), get(n), 1});                                                    \
+    *work = 64 * std::max(order, 1);                                                               \
     return length == -1 ? 0 : call;                                                                \
   }                                                                                                \
   void name##_(PARAMETERS(T, int *, char *), T *work, int *length, int *info) {                    \
     constexpr int layout = ColumnMajor;                                                            \
-    *work = 64 * std::max({get(m), get(n), 1});                                                    \
+    *work = 64 * std::max(order, 1);                                                               \
     Integers{info}.set(0, get(length) == -1 ? 0 : call);                                           \
   }
 

@@ -1,5 +1,5 @@
-// The QR factorisation, with Q as LAPACK's product of reflectors I - τ v vᴴ. Each v starts with a one
-// that is not stored.
+// The QR factorisation, with Q as LAPACK's product of reflectors I - τ v vᴴ. Each v starts with a
+// one that is not stored.
 #include "libraries/stand_ins/blas/lapack.h"
 
 namespace {
@@ -76,9 +76,13 @@ int ormqr(char side, char form, int m, int n, int k, View<T> a, const T *tau, Vi
 #define A view(layout, a, lda)
 
 #define ROUTINES(p, T, unitary)                                                                    \
-  LAPACK_ROUTINE_WITH_WORKSPACE(p##geqrf, T, GEQRF, geqrf(get(m), get(n), A, tau))                 \
-  LAPACK_ROUTINE_WITH_WORKSPACE(unitary##gqr, T, ORGQR, orgqr(get(m), get(n), get(k), A, tau))     \
-  LAPACK_ROUTINE_WITH_WORKSPACE(unitary##mqr, T, ORMQR, ormqr(get(side), get(trans), get(m), get(n), get(k), A, tau, view(layout, c, ldc)))
+  LAPACK_ROUTINE_WITH_WORKSPACE(p##geqrf, T, GEQRF, get(m) + get(n),                               \
+                                geqrf(get(m), get(n), A, tau))                                     \
+  LAPACK_ROUTINE_WITH_WORKSPACE(unitary##gqr, T, ORGQR, get(m) + get(n),                           \
+                                orgqr(get(m), get(n), get(k), A, tau))                             \
+  LAPACK_ROUTINE_WITH_WORKSPACE(                                                                   \
+      unitary##mqr, T, ORMQR, get(m) + get(n),                                                     \
+      ormqr(get(side), get(trans), get(m), get(n), get(k), A, tau, view(layout, c, ldc)))
 
 extern "C" {
 ROUTINES(s, float, sor)

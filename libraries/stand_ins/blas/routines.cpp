@@ -59,11 +59,15 @@ constexpr size_t FftwAlignment = 64;
   COMPLEX_DOT(p, T, c, true)                                                                       \
   COMPLEX_DOT(p, T, u, false)                                                                      \
   R cblas_##r##p##nrm2(int n, T *x, int incx) { return norm(n, &entry(x, n, incx, 0), incx); }     \
-  R r##p##nrm2_(int *n, T *x, int *incx) { return cblas_##r##p##nrm2(integer(n), x, integer(incx)); } \
+  R r##p##nrm2_(int *n, T *x, int *incx) {                                                         \
+    return cblas_##r##p##nrm2(integer(n), x, integer(incx));                                       \
+  }                                                                                                \
   R cblas_##r##p##asum(int n, T *x, int incx) { return asum(n, x, incx); }                         \
   R r##p##asum_(int *n, T *x, int *incx) { return asum(integer(n), x, integer(incx)); }            \
   void cblas_##p##r##scal(int n, R alpha, T *x, int incx) { scal(n, alpha, x, incx); }             \
-  void p##r##scal_(int *n, R *alpha, T *x, int *incx) { scal(integer(n), *alpha, x, integer(incx)); }
+  void p##r##scal_(int *n, R *alpha, T *x, int *incx) {                                            \
+    scal(integer(n), *alpha, x, integer(incx));                                                    \
+  }
 
 #define PRECISION(p, T, fftw)                                                                      \
   void p##rotg_(T *a, T *b, T *cosine, T *sine) { rotg(*a, *b, *cosine, *sine); }                  \
