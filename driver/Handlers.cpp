@@ -16,14 +16,17 @@ namespace ebb {
 std::vector<std::unique_ptr<CallHandler>> createHandlers() {
   std::vector<std::unique_ptr<CallHandler>> Handlers;
   Handlers.push_back(createSanitizerHandler());
+  Handlers.push_back(createStrictFloatHandler());
   Handlers.push_back(createUserRulesHandler());
   Handlers.push_back(createLinkedHandlers());
   Handlers.push_back(createCheckpointHandler());
   Handlers.push_back(createOpenMPHandler());
+  Handlers.push_back(createThreadsHandler());
   Handlers.push_back(createMPIHandler());
   Handlers.push_back(createFortranHandler());
   Handlers.push_back(createHeapHandler());
   Handlers.push_back(createStandardLibraryHandler());
+  Handlers.push_back(createKokkosHandler());
   Handlers.push_back(createX86Handler());
   Handlers.push_back(createRequestHandler());
   Handlers.push_back(createBlasHandler());

@@ -4,13 +4,17 @@ ebb_add_plugin_module(ebb-libraries
   Effects.cpp
   Heap.cpp
   Inactive.cpp
+  Kokkos.cpp
   LinkedHandlers.cpp
   Listening.cpp
+  MemoryResources.cpp
+  Paths.cpp
   Reporting.cpp
   Sanitizers.cpp
   StandIns.cpp
   StandardFunctions.cpp
   StandardLibrary.cpp
+  StrictFloat.cpp
   Summaries.cpp
   Transfers.cpp
   UserRules.cpp
@@ -22,7 +26,10 @@ ebb_add_stand_ins(ebb-libraries standardBitcode
   ../stand_ins/exceptions.cpp
   ../stand_ins/libc.c
   ../stand_ins/linear_solve.cpp
+  ../stand_ins/paths.cpp
   ../stand_ins/streams.cpp
   ../stand_ins/string.cpp)
+ebb_add_stand_ins(ebb-libraries kokkosBitcode ../stand_ins/kokkos.cpp)
+ebb_add_stand_ins(ebb-libraries memoryResourcesBitcode ../stand_ins/memory_resources.cpp)
 
 add_subdirectory(blas)
