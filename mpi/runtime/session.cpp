@@ -126,6 +126,10 @@ void Session::forwardDone() {
     requests.checkOnlySendsArePending();
     if (Windows::all)
       Windows::all->checkQuiet();
+    // Only this thread knows the variables, and another may have opened the channels.
+    for (const auto &memory : sharedMemories())
+      if (!channels.empty())
+        memory->checkVariables();
     epilogue.capture([&] { whole.settle(/*ofLoop=*/false); });
   }
   requests.endRun();
