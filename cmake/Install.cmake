@@ -28,9 +28,14 @@ install(CODE "
   include([[${PROJECT_SOURCE_DIR}/cmake/PkgConfig.cmake]])")
 install(FILES ${generated}/ebb.pc DESTINATION lib/pkgconfig)
 
+install(DIRECTORY bindings/julia DESTINATION share/ebb PATTERN Manifest.toml EXCLUDE)
+install(DIRECTORY bindings/python DESTINATION share/ebb FILES_MATCHING PATTERN *.py PATTERN py.typed
+  PATTERN __pycache__ EXCLUDE PATTERN *.egg-info EXCLUDE)
+
 install(FILES docs/ebb.1 DESTINATION share/man/man1)
 install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/ebb)
-install(DIRECTORY docs examples DESTINATION share/doc/ebb PATTERN ebb.1 EXCLUDE)
+install(DIRECTORY docs examples DESTINATION share/doc/ebb USE_SOURCE_PERMISSIONS
+  PATTERN ebb.1 EXCLUDE)
 
 set(llvm ${LLVM_VERSION_MAJOR})
 set(CPACK_GENERATOR DEB TGZ)

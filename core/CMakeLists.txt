@@ -77,6 +77,7 @@ ebb_add_plugin_module(ebb-core
   tuning/Reciprocals.cpp
   tuning/Touches.cpp
   tuning/Tuning.cpp
+  tuning/Unwinding.cpp
   tuning/Vectorize.cpp
   versioning/Inspector.cpp
   versioning/InspectorCache.cpp

@@ -1,4 +1,5 @@
-ebb_add_plugin_module(ebb-driver Handlers.cpp Options.cpp Plugin.cpp Requests.cpp Temporaries.cpp)
+ebb_add_plugin_module(ebb-driver Exports.cpp Handlers.cpp Options.cpp Plugin.cpp Requests.cpp
+  Signature.cpp Temporaries.cpp)
 ebb_add_plugin_module(ebb-backend backend/Backend.cpp backend/Extraction.cpp backend/Linker.cpp
   backend/Names.cpp backend/ObjectCache.cpp backend/Partition.cpp backend/Progress.cpp)
 set_source_files_properties(Plugin.cpp PROPERTIES COMPILE_DEFINITIONS EBB_VERSION="${PROJECT_VERSION}")
@@ -15,5 +16,4 @@ set_target_properties(ebb-plugin ebb-passes PROPERTIES LIBRARY_OUTPUT_DIRECTORY 
 add_dependencies(ebb-plugin ebb-passes)
 add_dependencies(ebb-toolchain ebb-plugin)
 
-add_subdirectory(jit)
 add_subdirectory(launcher)

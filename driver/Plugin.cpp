@@ -20,6 +20,7 @@
 #include "core/tuning/Prefetch.h"
 #include "core/tuning/Touches.h"
 #include "core/tuning/Tuning.h"
+#include "core/tuning/Unwinding.h"
 #include "driver/Handlers.h"
 #include "driver/Options.h"
 #include "driver/Requests.h"
@@ -240,6 +241,7 @@ void registerPasses(PassBuilder &Builder) {
         Passes.addPass(createModuleToFunctionPassAdaptor(SingleIndicesPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(AnnounceTouchesPass()));
         Passes.addPass(OnWholeProgram(GuardFreesPass()));
+        Passes.addPass(PrepareUnwindingPass());
       });
   Builder.registerPipelineParsingCallback(
       [&](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
@@ -248,6 +250,7 @@ void registerPasses(PassBuilder &Builder) {
         Passes.addPass(DifferentiatePass(Builder));
         Passes.addPass(OptimizeVariantsPass(Builder));
         Passes.addPass(createModuleToFunctionPassAdaptor(AnnounceTouchesPass()));
+        Passes.addPass(PrepareUnwindingPass());
         return true;
       });
 }

@@ -4,6 +4,7 @@
 
 #include "core/support/Diagnostics.h"
 #include "core/support/Runtime.h"
+#include "driver/Exports.h"
 #include "driver/Temporaries.h"
 
 #include <map>
@@ -48,9 +49,9 @@ constexpr RequestFunction RequestFunctions[] = {
     {"ebb_rounding_error", Purpose::Rounding}};
 
 /// The other functions of ebb.h, which f may name. The runtime says so if it must not call them.
-constexpr StringLiteral OtherFunctions[] = {"ebb_require_same_size", "ebb_require_view",
-                                            "ebb_bytes_taped",       "ebb_pull_back",
-                                            "ebb_push_forward",      "ebb_release"};
+constexpr StringLiteral OtherFunctions[] = {
+    "ebb_require_same_size", "ebb_require_view", "ebb_bytes_taped", "ebb_pull_back",
+    "ebb_push_forward",      "ebb_release",      "ebb_set_errors",  "ebb_last_error"};
 
 /// The mode that serves at most this many lanes at a time. Zero stands for any number.
 Mode modeFor(Purpose Needs, uint64_t Lanes) {
@@ -91,12 +92,12 @@ Value *argumentOf(const Use &Callee, unsigned Position) {
 class RequestHandler : public CallHandler {
   bool protect(Module &M) override {
     refuseTemporaryVariables(M);
-    return false;
+    return completeExports(M);
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
     StringRef Name = Call.getCalledFunction()->getName();
-    if (is_contained(OtherFunctions, Name) ||
+    if (is_contained(OtherFunctions, Name) || Name == "__ebb_call_host" ||
         any_of(RequestFunctions, [&](const RequestFunction &Each) { return Each.Name == Name; }))
       return CallRule::passive();
     return std::nullopt;

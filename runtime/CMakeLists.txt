@@ -9,6 +9,7 @@ ebb_add_runtime_library(ebb
   support/settings.cpp
   support/special_functions.cpp
   support/stacks.cpp
+  support/unwinding.cpp
 
   # The tape, and the sweep and the request that a thread works for.
   tape/copies.cpp
@@ -69,6 +70,8 @@ ebb_add_runtime_library(ebb
   # The functions of <ebb/ebb.h> and <ebb/check.h>.
   api/api.cpp
   api/check.cpp
+  api/errors.cpp
+  api/exports.cpp
   api/jacobian.cpp
   api/recordings.cpp
   api/rounding.cpp

@@ -31,6 +31,18 @@ install_missing_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# Debian 12 has neither Julia nor JAX. They go to build/conda.
+install_conda_packages() {
+  [[ ! -x build/conda/bin/julia ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "There is no micromamba to install Julia and JAX with, so they are left out."
+    return
+  fi
+  echo "Installing with micromamba: Julia and JAX"
+  micromamba create --quiet --yes --prefix "$PWD/build/conda" --channel conda-forge \
+    julia=1.12 python=3.11 jax 'jaxlib=*=cpu*' pytest
+}
+
 # Usage: build PRESET TARGET [CMAKE_OPTION...]
 build() {
   cmake --preset "$1" --log-level=WARNING "${@:3}"

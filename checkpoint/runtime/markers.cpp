@@ -150,6 +150,8 @@ void __ebb_run_loop(ebb::abi::StepFunction *step, LoopHeader *header, LoopKind k
       checkpointAmongThreads(body);
     else
       endOfLoop = iterateAmongThreads(body, kind);
+  } catch (const Failure &) {
+    throw;
   } catch (...) {
     endOfLoop = std::current_exception();
   }

@@ -3,20 +3,20 @@
 #include "libraries/runtime/exceptions.h"
 #include "runtime/replay/replay.h"
 #include "runtime/support/error.h"
+#include "runtime/support/scoped_value.h"
 
 namespace ebb::runtime {
 
 /// A step may take less time than a ContextScope, and only the replay log is its own.
 static Outcome runStep(const Body &body, LoopPeers &peers, Step step, bool firstRun,
                        ReplayLog &replayLog) {
-  struct LogScope {
-    ~LogScope() { currentContext.replayLog = outer; }
-    ReplayLog *outer;
-  } scope{std::exchange(currentContext.replayLog, &replayLog)};
+  ScopedValue scope(currentContext.replayLog, &replayLog);
   Outcome outcome;
   peers.stepBegins(step, firstRun);
   try {
     outcome.goesOn = body.step();
+  } catch (const Failure &) {
+    throw;
   } catch (...) {
     outcome.exception = std::current_exception();
   }

@@ -19,6 +19,8 @@ static constexpr StringLiteral LanesAttribute = "ebb-lanes";
 /// Marks a function that awaits optimizeVariant, and names what it runs.
 static constexpr StringLiteral PendingAttribute = "ebb-pending";
 
+bool isGenerated(const Function &F) { return F.hasFnAttribute(LanesAttribute); }
+
 unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
 
 /// LLVM keeps to half of AVX-512's width on all of Intel's processors, since the first ones slowed

@@ -22,6 +22,9 @@ void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt);
 /// run on any thread, and on a module that holds just a partition of the program.
 void optimizeVariant(llvm::Function &F, Optimizer &Opt);
 
+/// Whether a function is a variant, or has been cut from one.
+bool isGenerated(const llvm::Function &F);
+
 /// The lanes of derivatives that a function computes. The user's own functions have none.
 unsigned lanesOf(const llvm::Function &F);
 

@@ -1,7 +1,5 @@
 // A front spreads through a ring of 64 cells: u' = u + 0.2 laplacian(u) + rate * tanh(u) * (1 - u).
 
-func.func private @ebb_checkpoint_binomial(i32)
-
 func.func private @advance(%rate: memref<64xf64>, %now: memref<64xf64>, %next: memref<64xf64>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -33,12 +31,11 @@ func.func private @advance(%rate: memref<64xf64>, %now: memref<64xf64>, %next: m
 }
 
 // The sum of the squares of u, 200 steps after the start.
-func.func @front(%rate: memref<64xf64>, %start: memref<64xf64>) -> f64 {
+func.func @front(%rate: memref<64xf64>, %start: memref<64xf64>) -> f64 attributes {llvm.bareptr} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c64 = arith.constant 64 : index
   %steps = arith.constant 200 : index
-  %snapshots = arith.constant 8 : i32
   %zero = arith.constant 0.0 : f64
   %a = memref.alloc() : memref<64xf64>
   %b = memref.alloc() : memref<64xf64>
@@ -46,10 +43,9 @@ func.func @front(%rate: memref<64xf64>, %start: memref<64xf64>) -> f64 {
 
   %last, %spare = scf.for %step = %c0 to %steps step %c1 iter_args(%now = %a, %next = %b)
       -> (memref<64xf64>, memref<64xf64>) {
-    func.call @ebb_checkpoint_binomial(%snapshots) : (i32) -> ()
     func.call @advance(%rate, %now, %next) : (memref<64xf64>, memref<64xf64>, memref<64xf64>) -> ()
     scf.yield %next, %now : memref<64xf64>, memref<64xf64>
-  }
+  } {ebb.checkpoint = #ebb.checkpoint<binomial 8>}
 
   %sum = scf.parallel (%i) = (%c0) to (%c64) step (%c1) init (%zero) -> f64 {
     %u = memref.load %last[%i] : memref<64xf64>
@@ -63,4 +59,12 @@ func.func @front(%rate: memref<64xf64>, %start: memref<64xf64>) -> f64 {
   memref.dealloc %a : memref<64xf64>
   memref.dealloc %b : memref<64xf64>
   return %sum : f64
+}
+
+// The same, and its gradient by the rates, which is added to %slopes.
+func.func @front_gradient(%rate: memref<64xf64>, %start: memref<64xf64>, %slopes: memref<64xf64>)
+    -> f64 attributes {llvm.bareptr} {
+  %value = ebb.gradient @front(input %rate, %slopes : memref<64xf64>,
+                               const %start : memref<64xf64>) -> f64
+  return %value : f64
 }

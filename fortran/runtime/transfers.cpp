@@ -191,6 +191,7 @@ extern "C" void *__ebb_statement_before(const void *routine, const char *kinds, 
 extern "C" void __ebb_statement_after(void *, void **) {
   const Verb verb = current.how->verb;
   if (verb == Verb::BeginRead || verb == Verb::BeginWrite) {
+    Attempt::commit();
     statements.emplace_back(current, connectionBefore, std::move(turnBefore));
   } else if (verb == Verb::Rearrange) {
     rearranged = current.pointer<Descriptor>(1);
@@ -202,6 +203,7 @@ extern "C" void __ebb_statement_after(void *, void **) {
   } else if (verb == Verb::EndStatement) {
     statements.back().end();
     statements.pop_back();
+    Attempt::fulfil();
   } else if (verb == Verb::SetRecord || verb == Verb::SetPosition) {
     statements.back().moveTo(current);
   } else {

@@ -2,12 +2,13 @@
 // sizes that only Fortran knows.
 #include "ebb/ebb.h"
 #include "fortran/runtime/descriptor.h"
-#include "runtime/support/error.h"
+#include "runtime/api/errors.h"
 
 #include <span>
 
 using namespace ebb::fortran;
 using ebb::runtime::fail;
+using ebb::runtime::passes;
 
 namespace {
 
@@ -37,10 +38,7 @@ int realBytes(const char *function, const Descriptor &array) {
        function);
 }
 
-} // namespace
-
-extern "C" void __ebb_fortran_variable(Variable *var, int role, const Descriptor *values,
-                                       const Descriptor *derivatives) {
+void describe(Variable *var, int role, const Descriptor *values, const Descriptor *derivatives) {
   const char *function = role == EBB_INPUT    ? "ebb_wrt"
                          : role == EBB_OUTPUT ? "ebb_output"
                                               : "ebb_const";
@@ -59,7 +57,7 @@ extern "C" void __ebb_fortran_variable(Variable *var, int role, const Descriptor
   var->lanes = size ? derivatives->size() / size : 0;
 }
 
-extern "C" void __ebb_fortran_check_lanes(const Variable *vars, size_t count, size_t lanes) {
+void checkLanes(const Variable *vars, size_t count, size_t lanes) {
   for (size_t i = 0; i < count && lanes; ++i)
     if (vars[i].lanes && vars[i].lanes != lanes)
       fail("the derivatives of variable %zu are %zu times the size of its values, but the request "
@@ -67,8 +65,7 @@ extern "C" void __ebb_fortran_check_lanes(const Variable *vars, size_t count, si
            i + 1, vars[i].lanes, lanes);
 }
 
-extern "C" void __ebb_fortran_check_matrix(const Variable *vars, size_t count, size_t rows,
-                                           size_t columns) {
+void checkMatrix(const Variable *vars, size_t count, size_t rows, size_t columns) {
   size_t outputs = 0, inputs = 0;
   for (const Variable &var : std::span(vars, count))
     if (var.plain.role != EBB_CONSTANT)
@@ -77,4 +74,22 @@ extern "C" void __ebb_fortran_check_matrix(const Variable *vars, size_t count, s
     fail("ebb_jacobian: the matrix is %zu by %zu. Make it %zu by %zu, for the outputs and the "
          "inputs.",
          rows, columns, outputs, inputs);
+}
+
+} // namespace
+
+/// No request takes a variable without a role.
+extern "C" void __ebb_fortran_variable(Variable *var, int role, const Descriptor *values,
+                                       const Descriptor *derivatives) {
+  if (!passes([=] { describe(var, role, values, derivatives); }))
+    *var = {};
+}
+
+extern "C" void __ebb_fortran_check_lanes(const Variable *vars, size_t count, size_t lanes) {
+  passes([&] { checkLanes(vars, count, lanes); });
+}
+
+extern "C" void __ebb_fortran_check_matrix(const Variable *vars, size_t count, size_t rows,
+                                           size_t columns) {
+  passes([&] { checkMatrix(vars, count, rows, columns); });
 }

@@ -50,14 +50,15 @@ namespace ebb {
 
 template <class Function, class... Vars> bool check(Function f, ebb_var first, Vars... rest) {
   const ebb_var vars[] = {first, rest...};
-  return ebb_check(detail::call<Function>, &f, vars, 1 + sizeof...(rest));
+  return detail::checked(ebb_check(detail::call<Function>, &f, vars, 1 + sizeof...(rest)));
 }
 
 #ifdef MPI_VERSION
 template <class Function, class... Vars>
 bool check_ranks(MPI_Comm comm, Function f, ebb_var first, Vars... rest) {
   const ebb_var vars[] = {first, rest...};
-  return ebb_check_ranks(detail::call<Function>, &f, vars, 1 + sizeof...(rest), comm);
+  return detail::checked(
+      ebb_check_ranks(detail::call<Function>, &f, vars, 1 + sizeof...(rest), comm));
 }
 #endif
 

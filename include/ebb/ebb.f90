@@ -12,6 +12,7 @@ module ebb
   public :: ebb_gradients, ebb_directionals, ebb_jacobian, ebb_hessian_vector
   public :: ebb_recording, ebb_record, ebb_pull_back, ebb_push_forward, ebb_release
   public :: ebb_check, ebb_check_ranks, ebb_count_once, ebb_sum_shares
+  public :: ebb_set_errors, ebb_errors_abort, ebb_errors_return, ebb_status, ebb_last_error
   public :: ebb_rounding, ebb_place, ebb_rounding_error
   public :: ebb_checkpoint_binomial, ebb_checkpoint_periodic, ebb_checkpoint_within, ebb_fixed_point
 
@@ -52,6 +53,10 @@ module ebb
 
   enum, bind(c)
     enumerator :: input_role = 1, constant_role, output_role
+  end enum
+
+  enum, bind(c)
+    enumerator :: ebb_errors_abort, ebb_errors_return
   end enum
 
   abstract interface
@@ -95,6 +100,16 @@ module ebb
   end interface
 
   interface
+    ! What this thread's errors do. By default they end the process.
+    subroutine ebb_set_errors(errors) bind(c)
+      import
+      integer(c_int), value :: errors
+    end subroutine
+
+    type(c_ptr) function c_last_error() bind(c, name="ebb_last_error")
+      import
+    end function
+
     subroutine describe(var, role, values, derivatives) bind(c, name="__ebb_fortran_variable")
       import
       type(ebb_var), intent(out) :: var
@@ -188,7 +203,7 @@ module ebb
       type(c_ptr), value :: context
       type(c_var), intent(in) :: vars(*)
       integer(c_size_t), value :: count
-      type(c_rounding), intent(out) :: error
+      type(c_rounding), intent(inout) :: error
     end function
 
     type(c_ptr) function c_record(f, context, vars, count, value) &
@@ -322,7 +337,7 @@ contains
     call check_matrix(vars, length(vars), size(matrix, 1, c_size_t), size(matrix, 2, c_size_t))
     allocate (by_rows(size(matrix, 2), size(matrix, 1)))
     ebb_jacobian = c_jacobian(c_funloc(evaluate), c_loc(context), vars%plain, length(vars), by_rows)
-    matrix = transpose(by_rows)
+    if (ebb_status() == 0) matrix = transpose(by_rows)
   end function
 
   ! Returns f(). The dx of vars is a direction. Adds the Hessian times it to the dx of products, a
@@ -348,6 +363,8 @@ contains
     type(c_rounding) :: found
     integer :: i
     context%f => f
+    found%bound = huge(found%bound)
+    found%count = 0
     ebb_rounding_error = c_rounding_error(c_funloc(evaluate), c_loc(context), listed(vars, 1), &
                                           length(vars), found)
     error%bound = found%bound
@@ -388,6 +405,18 @@ contains
     if (associated(recording%context)) deallocate (recording%context)
     recording%handle = c_null_ptr
   end subroutine
+
+  ! Zero if this thread's last request succeeded.
+  integer function ebb_status()
+    ebb_status = merge(1, 0, c_associated(c_last_error()))
+  end function
+
+  ! The message of that request, or an empty string.
+  function ebb_last_error() result(message)
+    character(:), allocatable :: message
+    message = ""
+    if (ebb_status() /= 0) message = text_at(c_last_error())
+  end function
 
   ! Prints a Taylor test and a dot-product test, and returns whether the derivatives are right.
   logical function ebb_check(f, vars)

@@ -94,6 +94,13 @@ typedef struct ebb_rounding {
 double ebb_rounding_error(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
                           ebb_rounding *error);
 
+/* What this thread's errors do. By default they end the process. A request that fails and returns
+ * gives NaN or a null pointer, and has changed no dx or dy. */
+typedef enum { EBB_ERRORS_ABORT, EBB_ERRORS_RETURN } ebb_errors;
+void ebb_set_errors(ebb_errors errors);
+/* The message, which lasts until the next failure. NULL if this thread's last request succeeded. */
+const char *ebb_last_error(void);
+
 /* The size of the tape of this thread's last gradient, without the steps of marked loops. */
 size_t ebb_bytes_taped(void);
 

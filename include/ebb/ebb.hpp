@@ -9,15 +9,47 @@
 #if __cplusplus >= 201103L
 #include <initializer_list>
 #include <memory>
+#include <stdexcept>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-extern "C" void ebb_require_same_size(size_t values, size_t derivatives);
-extern "C" void ebb_require_view(const void *data, const void *data_of_copy);
+extern "C" int ebb_require_same_size(size_t values, size_t derivatives);
+extern "C" int ebb_require_view(const void *data, const void *data_of_copy);
 
 namespace ebb {
+
+/// What a request throws, once ebb_set_errors has made this thread's errors return.
+class Error : public std::runtime_error {
+public:
+  explicit Error(const char *message) : std::runtime_error(message) {}
+};
+
 namespace detail {
+
+inline void throw_if_failed() {
+#ifdef __cpp_exceptions
+  if (const char *message = ebb_last_error())
+    throw Error(message);
+#endif
+}
+
+template <class Result> Result checked(Result result) {
+  throw_if_failed();
+  return result;
+}
+
+/// No request takes a variable without a role.
+inline ebb_var valid_if(bool valid, ebb_var var) {
+  if (!valid)
+    var.role = 0;
+  return var;
+}
+
+inline ebb_var as_output(ebb_var var) {
+  var.role = var.role ? EBB_OUTPUT : 0;
+  return var;
+}
 
 template <class Real> struct Array {
   Real *data;
@@ -39,12 +71,11 @@ auto array(Container &c) -> IfReal<typename std::remove_pointer<decltype(c.data(
 }
 
 /// A temporary may be a view of the objective's numbers, whose copies share them, but no owner.
-template <class Values> void require_view(Values &x, std::true_type /*is a temporary*/) {
+template <class Values> bool require_view(Values &x, std::true_type /*is a temporary*/) {
   typename std::remove_const<Values>::type copy(x);
-  if (array(x).size)
-    ebb_require_view(array(x).data, array(copy).data);
+  return !array(x).size || ebb_require_view(array(x).data, array(copy).data);
 }
-template <class Values> void require_view(Values &, std::false_type) {}
+template <class Values> bool require_view(Values &, std::false_type) { return true; }
 
 template <class Values>
 using IsTemporary = std::integral_constant<bool, !std::is_reference<Values>::value &&
@@ -71,9 +102,10 @@ template <class Values, class Derivatives>
 ebb_var wrt(Values &&x, Derivatives &&dx) EBB_UNLESS_KNOWN(detail::number(x)) {
   static_assert(std::is_lvalue_reference<Values>::value || !std::is_arithmetic<Values>::value,
                 "ebb: variables are bound by address, so a temporary cannot be one");
-  detail::require_view(x, detail::IsTemporary<Values>());
-  ebb_require_same_size(detail::array(x).size, detail::array(dx).size);
-  return ebb_wrt(detail::array(x).data, detail::array(dx).data, detail::array(x).size);
+  const bool valid = detail::require_view(x, detail::IsTemporary<Values>()) &&
+                     ebb_require_same_size(detail::array(x).size, detail::array(dx).size);
+  return detail::valid_if(
+      valid, ebb_wrt(detail::array(x).data, detail::array(dx).data, detail::array(x).size));
 }
 
 template <class Real> ebb_var wrt(const Real *x, Real *dx, size_t count) EBB_UNLESS_KNOWN(*x) {
@@ -82,9 +114,7 @@ template <class Real> ebb_var wrt(const Real *x, Real *dx, size_t count) EBB_UNL
 
 /// A result left in memory.
 template <class Values, class Derivatives> ebb_var output(Values &&y, Derivatives &&dy) {
-  ebb_var var = wrt(static_cast<Values &&>(y), dy);
-  var.role = EBB_OUTPUT;
-  return var;
+  return detail::as_output(wrt(static_cast<Values &&>(y), dy));
 }
 
 /// Variables of a Jacobian, which need no derivatives of their own.
@@ -104,7 +134,7 @@ template <class Values> ebb_var constant(Values &&values) {
 /// Returns f(), and adds its gradient to the derivatives of the inputs.
 template <class Function, class... Vars> double gradient(Function f, ebb_var first, Vars... rest) {
   const ebb_var vars[] = {first, rest...};
-  return ebb_gradient(detail::call<Function>, &f, vars, 1 + sizeof...(rest));
+  return detail::checked(ebb_gradient(detail::call<Function>, &f, vars, 1 + sizeof...(rest)));
 }
 
 struct ValueAndSlope {
@@ -118,7 +148,7 @@ ValueAndSlope directional(Function f, ebb_var first, Vars... rest) {
   ValueAndSlope result = {0, 0};
   result.value =
       ebb_directional(detail::call<Function>, &f, vars, 1 + sizeof...(rest), &result.slope);
-  return result;
+  return detail::checked(result);
 }
 
 /// Several derivatives from one run. Each dx and dy holds one array for each lane.
@@ -136,15 +166,13 @@ public:
 
   template <class Values, class Derivatives>
   Variable wrt(Values &x, Derivatives &&dx) const EBB_UNLESS_KNOWN(detail::number(x)) {
-    if (count > 0)
-      ebb_require_same_size(count * detail::array(x).size, detail::array(dx).size);
-    return {ebb_wrt(detail::array(x).data, detail::array(dx).data, detail::array(x).size)};
+    const size_t size = detail::array(x).size;
+    const bool valid = count <= 0 || ebb_require_same_size(count * size, detail::array(dx).size);
+    return {detail::valid_if(valid, ebb_wrt(detail::array(x).data, detail::array(dx).data, size))};
   }
 
   template <class Values, class Derivatives> Variable output(Values &y, Derivatives &&dy) const {
-    Variable result = wrt(y, dy);
-    result.var.role = EBB_OUTPUT;
-    return result;
+    return {detail::as_output(wrt(y, dy).var)};
   }
 
   template <class Values> Variable constant(Values &values) const {
@@ -155,24 +183,23 @@ public:
   template <class Function, class Weights, class... Vars>
   double gradients(Function f, Weights &&weights, Variable first, Vars... rest) const {
     const ebb_var vars[] = {first.var, rest.var...};
-    return ebb_gradients(count, detail::call<Function>, &f, vars, 1 + sizeof...(rest),
-                         perLane(weights));
+    return detail::checked(ebb_gradients(count, detail::call<Function>, &f, vars,
+                                         1 + sizeof...(rest), perLane(weights)));
   }
 
   /// Returns f(). `slopes` gets the derivative of that value in each lane.
   template <class Function, class Slopes, class... Vars>
   double directionals(Function f, Slopes &&slopes, Variable first, Vars... rest) const {
     const ebb_var vars[] = {first.var, rest.var...};
-    return ebb_directionals(count, detail::call<Function>, &f, vars, 1 + sizeof...(rest),
-                            perLane(slopes));
+    return detail::checked(ebb_directionals(count, detail::call<Function>, &f, vars,
+                                            1 + sizeof...(rest), perLane(slopes)));
   }
 
 private:
   template <class Numbers>
   auto perLane(Numbers &numbers) const -> decltype(detail::array(numbers).data) {
-    if (count > 0)
-      ebb_require_same_size(count, detail::array(numbers).size);
-    return detail::array(numbers).data;
+    const bool valid = count <= 0 || ebb_require_same_size(count, detail::array(numbers).size);
+    return valid ? detail::array(numbers).data : nullptr;
   }
 
   int count;
@@ -189,6 +216,7 @@ std::vector<double> jacobian(Function f, ebb_var first, Vars... rest) {
   }
   std::vector<double> matrix(rows * columns);
   ebb_jacobian(detail::run<Function>, &f, vars, 1 + sizeof...(rest), matrix.data());
+  detail::throw_if_failed();
   return matrix;
 }
 
@@ -199,7 +227,8 @@ double hessian_vector(Function f, std::initializer_list<ebb_var> vars,
   // A list that is too short then fails to match.
   std::vector<ebb_var> padded(products);
   padded.resize(vars.size());
-  return ebb_hessian_vector(detail::call<Function>, &f, vars.begin(), vars.size(), padded.data());
+  return detail::checked(
+      ebb_hessian_vector(detail::call<Function>, &f, vars.begin(), vars.size(), padded.data()));
 }
 
 /// One run of f(), for any number of sweeps later. It keeps f, and releases itself.
@@ -211,13 +240,17 @@ public:
     const ebb_var vars[] = {first, rest...};
     recording.reset(
         ebb_record(detail::call<Function>, function.get(), vars, 1 + sizeof...(rest), &result));
+    detail::throw_if_failed();
   }
 
   double value() const { return result; }
   /// Weights the value, reads each dy and adds to each dx.
-  void pull_back(double weight = 1) const { ebb_pull_back(recording.get(), weight); }
+  void pull_back(double weight = 1) const {
+    ebb_pull_back(recording.get(), weight);
+    detail::throw_if_failed();
+  }
   /// Returns the value's slope along the dx, and gives each dy its tangent.
-  double push_forward() const { return ebb_push_forward(recording.get()); }
+  double push_forward() const { return detail::checked(ebb_push_forward(recording.get())); }
 
 private:
   double result = 0;
@@ -236,7 +269,7 @@ template <class Function, class... Vars> ValueAndRounding rounding_error(Functio
   ValueAndRounding result = {};
   result.value =
       ebb_rounding_error(detail::call<Function>, &f, all.begin(), all.size(), &result.error);
-  return result;
+  return detail::checked(result);
 }
 
 } // namespace ebb

@@ -26,6 +26,7 @@ ebb_add_stand_ins(ebb-libraries standardBitcode
   ../stand_ins/exceptions.cpp
   ../stand_ins/libc.c
   ../stand_ins/linear_solve.cpp
+  ../stand_ins/mlir.c
   ../stand_ins/paths.cpp
   ../stand_ins/streams.cpp
   ../stand_ins/string.cpp)

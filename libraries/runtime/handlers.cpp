@@ -20,6 +20,7 @@ namespace ebb::runtime {
 namespace {
 
 struct Belongings final : Extension {
+  void reverseBegins() override { Attempt::commit(); }
   ~Belongings() override {
     for (; !deferred.empty(); deferred.pop_back())
       deferred.back().first(deferred.back().second);
@@ -52,6 +53,7 @@ void requireLeaveToTalk() {
 using namespace ebb::runtime;
 
 void __ebb_guard_library_call(const char *call, int repeatable) {
+  Attempt::commit(); // Its objects may be locked, and its messages under way.
   if (!State::find())
     return;
   if (sweep() != Sweep::Tangent || context().undoLog)

@@ -308,6 +308,7 @@ void __ebb_require_announced(const char *reader) {
 }
 
 void __ebb_begin_inactive_call(const char *name) {
+  Attempt::commit();
   new InactiveCall(name, __builtin_frame_address(0));
 }
 
@@ -315,7 +316,10 @@ void __ebb_pass_to_inactive(void *pointer, void *object, size_t bytes) {
   call().pass(pointer, rangeOf(object, bytes));
 }
 
-void __ebb_end_inactive_call() { std::unique_ptr<InactiveCall>(&call())->end(); }
+void __ebb_end_inactive_call() {
+  Attempt::fulfil();
+  std::unique_ptr<InactiveCall>(&call())->end();
+}
 
 void __ebb_rethrow_inactive() {
   if (thrown)

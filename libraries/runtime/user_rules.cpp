@@ -214,8 +214,10 @@ public:
       if (p.isInput())
         keepTangents(p);
     }
-    if (context().replayLog && Listener::start && othersMayWait())
+    if (context().replayLog && Listener::start && othersMayWait()) {
+      Attempt::commit();
       listener = Listener::start();
+    }
   }
 
   void describe(ebb_access access, const void *array, size_t count, size_t elementSize) {

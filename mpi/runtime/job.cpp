@@ -14,8 +14,6 @@
 namespace ebb::runtime::mpi {
 namespace {
 
-constinit std::atomic<bool> requestsMayTalk = false;
-
 /// The number of ranks of each of the job's programs, in the order of the ranks.
 using Programs = std::vector<int>;
 

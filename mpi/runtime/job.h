@@ -5,12 +5,16 @@
 #ifndef EBB_MPI_RUNTIME_JOB_H
 #define EBB_MPI_RUNTIME_JOB_H
 
+#include <atomic>
 #include <mpi.h>
 
 /// The plugin makes this a constructor of each program in which a request may communicate.
 extern "C" void __ebb_mpi_expect_requests();
 
 namespace ebb::runtime::mpi {
+
+/// Whether that constructor has run.
+inline constinit std::atomic<bool> requestsMayTalk = false;
 
 /// Whether all ranks of a communicator run this program, and its requests may communicate. Each of
 /// those ranks gets the same answer, and none is asked.

@@ -194,6 +194,13 @@ void Requests::wakeProxies() {
     idleProxies().push_back(proxy);
 }
 
+bool Requests::empty() {
+  for (const auto &[handle, entry] : entries)
+    if (entry.operation)
+      return false;
+  return abandoned.empty();
+}
+
 void Requests::checkOnlySendsArePending() {
   for (const auto &[handle, entry] : entries)
     if (entry.operation && !entry.operation->mayBeAbandoned())

@@ -92,6 +92,7 @@ public:
 
   void beginStep(CarriedReceives &carried, uint64_t step, bool firstRun);
   void endStep(bool firstRun);
+  bool empty();
   void checkOnlySendsArePending();
   /// Ends a run of the function.
   void endRun();

@@ -1,5 +1,6 @@
 #include "mpi/runtime/session.h"
 
+#include "mpi/runtime/job.h"
 #include "runtime/replay/peers.h"
 #include "runtime/support/error.h"
 #include "runtime/threads/adjoint_lock.h"
@@ -78,6 +79,11 @@ public:
     return all;
   }
 
+  bool agreeToFail() override {
+    Guard guard;
+    return isAlone() || !requestsMayTalk || Shadow::allRanksFail();
+  }
+
   bool joinForFiles() override {
     if (isRunning())
       session();
@@ -143,6 +149,17 @@ void Session::replayBegins() { resume(); }
 void Session::reverseBegins() {
   resume();
   epilogue.reverse();
+}
+
+void Session::abandoned() {
+  Guard guard;
+  auto isBusy = [](const auto &entry) {
+    const Shadow &shadow = *entry.first;
+    return shadow.inter || shadow.size > 1 || shadow.holdsMessages();
+  };
+  if (std::ranges::any_of(channels, isBusy) || !requests.empty() || pendingCollectives ||
+      !outbox.collect())
+    Attempt::current()->endProcess("the function has begun to communicate");
 }
 
 void Session::resume() {

@@ -53,6 +53,7 @@ public:
   void replayBegins() override;
   void reverseBegins() override;
   void reverseDone() override;
+  void abandoned() override;
 
   Channel &channel(MPI_Comm comm);
   /// `count` elements at an address.

@@ -194,6 +194,31 @@ void Shadow::checkAtExit() {
          world->rank);
 }
 
+/// These are the steps that a request would begin with, so a rank that goes on is found out.
+bool Shadow::allRanksFail() {
+  auto completes = [](MPI_Request request, auto givesUp) {
+    for (Pause pause; !test(request);)
+      if (givesUp() || (pause() && pause.becameSuspect()))
+        return false;
+    return true;
+  };
+  if (!attribute<Slot>(MPI_COMM_WORLD, attributeKey())) {
+    if (!completes(ask<MPI_Request>(MPI_Ibarrier, MPI_COMM_WORLD), [] { return false; }))
+      return false;
+    attach(MPI_COMM_WORLD, Twins::of(MPI_COMM_WORLD));
+  }
+  Shared world = of(MPI_COMM_WORLD);
+  // Static, since the pooling may never complete.
+  static Notice mine = {.token = 1}, all;
+  return completes(world->startPooling(mine, all), [&] { return world->hasUnreadNotices(); }) &&
+         all.token == mine.token && all.complement == mine.complement;
+}
+
+bool Shadow::holdsMessages() const {
+  return findMessage(MPI_ANY_SOURCE, MPI_ANY_TAG, comm) ||
+         (!orphaned && findMessage(MPI_ANY_SOURCE, MPI_ANY_TAG, original));
+}
+
 Shadow::Shadow(MPI_Comm original, Twins twins)
     : Neighbours(twins.comm), original(original), comm(twins.comm),
       inter(ask<int>(MPI_Comm_test_inter, comm)), rank(ask<int>(MPI_Comm_rank, comm)),

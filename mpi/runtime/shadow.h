@@ -42,6 +42,8 @@ public:
   static int startCopy(MPI_Comm comm, MPI_Comm *copy, MPI_Request *request);
   /// Stops the job if other ranks are still in a derivative as this one ends.
   static void checkAtExit();
+  /// Follows a request that has failed. Waits a while to see whether all other ranks' have too.
+  static bool allRanksFail();
 
   Shadow(MPI_Comm original, Twins twins);
   Shadow(const Shadow &) = delete;
@@ -52,6 +54,8 @@ public:
   /// The same topology with its edges turned round.
   MPI_Comm transposed() const { return turned == MPI_COMM_NULL ? comm : turned; }
   bool isBeingCopied() const;
+  /// Whether a message has come that nobody has received, here or on the original.
+  bool holdsMessages() const;
 
   /// A tag for derivatives. Those of one `family` differ, and so do those of nearby families.
   int tagFor(uint64_t family, uint64_t member) const {

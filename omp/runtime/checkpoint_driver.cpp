@@ -24,6 +24,7 @@ public:
 
   /// Runs a thread's part in the loop. The seats of the region around it stay empty meanwhile.
   template <class Lead> void work(int number, Lead lead) {
+    Commitment whileTeamWaits;
     if (hands[number].thread != __kmpc_global_thread_num(nullptr) ||
         omp_get_thread_num() != number || omp_get_num_threads() != std::ssize(hands))
       fail("a marked loop in a parallel region must be replayed by the threads that ran it, but "

@@ -30,9 +30,15 @@ void __ebb_kmpc_critical_with_hint(Location *location, int32_t thread, void *nam
   acquire(name, [&] { __kmpc_critical_with_hint(location, thread, name, hint); });
 }
 
-EBB_FIRST_RUN_ONLY(__ebb_kmpc_doacross_init, __kmpc_doacross_init,
-                   (Location * location, int32_t thread, int32_t depth, const void *dimensions),
-                   (location, thread, depth, dimensions))
+void __kmpc_doacross_init(Location *, int32_t, int32_t, const void *);
+
+void __ebb_kmpc_doacross_init(Location *location, int32_t thread, int32_t depth,
+                              const void *dimensions) {
+  if (replaying())
+    return;
+  Member::current().beginSharedLoop();
+  __kmpc_doacross_init(location, thread, depth, dimensions);
+}
 EBB_ENDING(doacross_fini)
 
 #define EBB_LOCK(kind)                                                                             \

@@ -86,8 +86,11 @@ Gate &Order::enter(const void *address) {
 }
 
 void enterSection(const void *address) {
-  if (Order::current)
-    section = &Order::current->enter(address);
+  if (!Order::current)
+    return;
+  Attempt::followFailure(); // This thread may be polling for one that has failed.
+  Attempt::commit();
+  section = &Order::current->enter(address);
 }
 
 void leaveSection() {
@@ -95,16 +98,20 @@ void leaveSection() {
     return;
   section->publish();
   section->leave();
+  Attempt::fulfil();
 }
 
 void noteAcquired(const void *lock) {
-  if (Order::current)
+  if (Commitment inGate; Order::current)
     Order::current->enter(lock).leave();
 }
 
 void noteReleased(const void *lock) {
-  enterSection(lock);
-  leaveSection();
+  if (Commitment inGate; Order::current) {
+    Gate &gate = Order::current->enter(lock);
+    gate.publish();
+    gate.leave();
+  }
 }
 
 } // namespace ebb::runtime::omp

@@ -10,6 +10,7 @@
 #define EBB_OMP_RUNTIME_ORDER_H
 
 #include "runtime/replay/replay.h"
+#include "runtime/support/error.h"
 
 #include <atomic>
 #include <cstdint>
@@ -51,14 +52,17 @@ void noteReleased(const void *lock);
 template <class Take> void acquire(const void *lock, Take take) {
   if (!replaying())
     take();
+  Attempt::commit();
   noteAcquired(lock);
 }
 
 /// For an attempt that may fail. Returns what `take` does, which `succeeded` interprets.
 template <class Take, class Test> int tryAcquire(const void *lock, Take take, Test succeeded) {
   int result = logged(take);
-  if (succeeded(result))
+  if (succeeded(result)) {
+    Attempt::commit();
     noteAcquired(lock);
+  }
   return result;
 }
 
@@ -66,6 +70,7 @@ template <class GiveUp> void release(const void *lock, GiveUp giveUp) {
   noteReleased(lock);
   if (!replaying())
     giveUp();
+  Attempt::fulfil();
 }
 
 } // namespace ebb::runtime::omp

@@ -15,6 +15,7 @@
 #include "runtime/shadow/mirror.h"
 #include "runtime/support/error.h"
 #include "runtime/support/per_thread.h"
+#include "runtime/support/scoped_value.h"
 
 #include <optional>
 #include <thread>
@@ -55,6 +56,7 @@ template <class Work> void forkWithSize(Location *location, int size, Work work)
 void reverseRegion(Location *location, std::span<const Recording> shares) {
   if (shares.size() == 1)
     return shares[0].reverse();
+  Commitment whileOthersReverse;
   Context shared = context();
   shared.concurrent = true;
   TokenRing ring(shares.size());
@@ -97,12 +99,20 @@ public:
       : body(body), captures(captures), hasTasks(hasTasks), league(league) {}
 
   void run(Location *location, bool parallel) {
-    auto work = [this](int32_t thread) { join(thread); };
+    auto work = [this](int32_t thread) { attemptShare(thread); };
     if (replaying())
       logOrReplay(&size, sizeof size);
     else if (!parallel)
       size = 1;
-    size && !league ? forkWithSize(location, size, work) : fork(location, work, league);
+    if (attempt)
+      attempt->wakeAll = Bell::ringAll;
+    {
+      Attempt::Rest untilJoined;
+      size && !league ? forkWithSize(location, size, work) : fork(location, work, league);
+    }
+    if (attempt && attempt->hasFailed() && team && team->sharesLoopsOut)
+      attempt->endProcess("OpenMP cannot give up a loop whose schedule is not static");
+    Attempt::followFailure();
     if (!shares.empty())
       onReverse([location, shares = shares] { reverseRegion(location, shares); });
     if (ownOrder)
@@ -110,6 +120,17 @@ public:
   }
 
 private:
+  /// No exception may leave a region. The other threads follow a failure when they next wait.
+  void attemptShare(int32_t thread) {
+    Attempt::Share share(attempt);
+    try {
+      Attempt::followFailure();
+      join(thread);
+    } catch (const Failure &) {
+      Bell::ringAll();
+    }
+  }
+
   /// Only the team's own threads can learn its size, so the first of them prepares for all.
   void formTeam() {
     int granted = league ? omp_get_num_teams() : omp_get_num_threads();
@@ -146,12 +167,11 @@ private:
       own.replayLog = replayLogs[number - 1];
     ContextScope scope(own);
     ensureMirrored(&own, sizeof own);
-    Order *outerOrder = std::exchange(Order::current, order);
+    ScopedValue ordered(Order::current, order);
     if (shares.empty())
       runShare(thread, number);
     else
       shares[number].capture([&] { runShare(thread, number); });
-    Order::current = outerOrder;
   }
 
   void runShare(int32_t thread, int32_t number) {
@@ -162,17 +182,17 @@ private:
     std::optional<CheckpointTeammate> offer;
     if (ownOrder && !league)
       offer.emplace(member);
-    ++regionDepth;
+    ScopedValue deeper(regionDepth, regionDepth + 1);
     call(body, &thread, &number, captures);
     if (team->scheduler.defers())
       member.worker.meetTeam();
-    --regionDepth;
   }
 
   RegionBody *body;
   void *captures;
   bool hasTasks, league;
   const Context outer = context();
+  Attempt *const attempt = Attempt::current();
   Order *order = Order::current;
   std::optional<Order> ownOrder;
 
@@ -201,6 +221,7 @@ void __ebb_omp_fork_teams(Location *location, RegionBody *body, void *captures) 
 }
 
 void __ebb_kmpc_serialized_parallel(Location *location, int32_t thread) {
+  Attempt::commit();
   __kmpc_serialized_parallel(location, thread);
   serializedRegions().push_back(std::make_unique<SoloTeam>());
 }
@@ -208,6 +229,7 @@ void __ebb_kmpc_serialized_parallel(Location *location, int32_t thread) {
 void __ebb_kmpc_end_serialized_parallel(Location *location, int32_t thread) {
   serializedRegions().pop_back();
   __kmpc_end_serialized_parallel(location, thread);
+  Attempt::fulfil();
 }
 
 void *__ebb_kmpc_threadprivate_cached(Location *location, int32_t thread, void *original,

@@ -1,6 +1,7 @@
 #include "omp/runtime/scheduler.h"
 
 #include "omp/runtime/libomp.h"
+#include "omp/runtime/threads.h"
 #include "omp/runtime/wait.h"
 #include "runtime/replay/replay.h"
 #include "runtime/requests/callback.h"
@@ -169,6 +170,10 @@ void Worker::settingsChanged() {
 
 /// Runs what is left of the current task, and tells all who wait for it.
 void Worker::complete(Task &task) {
+  // The team of a thread that is in no region outlasts the request, and so would this task.
+  std::optional<Commitment> untilComplete;
+  if (!regionDepth)
+    untilComplete.emplace();
   int32_t thread = __kmpc_global_thread_num(nullptr);
   while (std::exchange(task.hasNextPart, false))
     call(task.descriptor->routine, thread, task.descriptor);

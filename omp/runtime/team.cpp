@@ -37,6 +37,15 @@ void Member::requireWholeTeam(const char *construct) const {
          construct);
 }
 
+void Member::beginSharedLoop() {
+  if (!Attempt::current())
+    return;
+  if (!regionDepth)
+    return Attempt::commit();
+  team.sharesLoopsOut = true;
+  Attempt::followFailure();
+}
+
 void Member::barrier() {
   requireWholeTeam("barrier");
   ++barriersPassed;

@@ -19,6 +19,8 @@ public:
   Scheduler scheduler;
   /// The variables that a `copyprivate` clause hands out.
   void *broadcast = nullptr;
+  /// Whether libomp has kept the state of some loop for it, which a failure would leave behind.
+  std::atomic<bool> sharesLoopsOut = false;
 
 private:
   friend class Member;
@@ -46,6 +48,8 @@ public:
   /// Outside any region of the request, a thread is the one member of a team of its own.
   static Member &current();
 
+  /// Comes before a loop of which libomp keeps a state.
+  void beginSharedLoop();
   void barrier();
   /// Threads combine their copies in pairs of neighbours, then the pairs do, and so on.
   void reduce(void *copies, Combiner *combine);

@@ -72,6 +72,7 @@ public:
   explicit Timeline(size_t stackBytes) : stackBytes(stackBytes) {}
 
   void beginReverse() {
+    Attempt::commit();
     shared = context();
     Attributes attributes;
     pthread_attr_setstacksize(attributes.get(), stackBytes);
@@ -238,6 +239,7 @@ private:
       fail("the function starts threads of its own, whose order EBB_REPRODUCIBLE cannot fix. Run "
            "without it, or use OpenMP.");
     started = true;
+    Attempt::commit();
     Order::current = &order.emplace();
     ThreadScope::close = [](const char *what) { ofRequest().close(what); };
     setConcurrent(true);

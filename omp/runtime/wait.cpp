@@ -18,8 +18,14 @@ int spinsBeforeSleep() {
   return spins;
 }
 
+static constinit Bell bells[127];
+
+void Bell::ringAll() {
+  for (Bell &bell : bells)
+    bell.ring();
+}
+
 Bell &Bell::at(const void *key) {
-  static Bell bells[127];
   return bells[reinterpret_cast<uintptr_t>(key) % std::size(bells)];
 }
 

@@ -4,6 +4,8 @@
 #ifndef EBB_OMP_RUNTIME_WAIT_H
 #define EBB_OMP_RUNTIME_WAIT_H
 
+#include "runtime/support/error.h"
+
 #include <atomic>
 #include <cstdint>
 
@@ -15,15 +17,24 @@ public:
   static Bell &at(const void *key);
 
   template <class Condition> void sleepUntil(Condition &holds) {
-    ++sleepers;
-    for (uint32_t heard = rings; !holds(); heard = rings)
+    Sleeper sleeper(*this);
+    for (uint32_t heard = rings; !holds(); heard = rings) {
+      Attempt::followFailure();
       sleep(heard);
-    --sleepers;
+    }
   }
 
   void ring();
+  static void ringAll();
 
 private:
+  struct Sleeper {
+    explicit Sleeper(Bell &bell) : bell(bell) { ++bell.sleepers; }
+    Sleeper(const Sleeper &) = delete;
+    ~Sleeper() { --bell.sleepers; }
+    Bell &bell;
+  };
+
   void sleep(uint32_t heard);
 
   std::atomic<uint32_t> rings, sleepers;
@@ -32,7 +43,7 @@ private:
 /// Few if OMP_WAIT_POLICY is passive, which is how programs say that cores are scarce.
 int spinsBeforeSleep();
 
-/// Returns as soon as the condition has held once.
+/// Returns as soon as the condition has held once. Fails if another thread of the request has.
 template <class Condition> void waitUntil(const void *key, Condition holds) {
   for (int spins = spinsBeforeSleep(); spins > 0; --spins) {
     if (holds())

@@ -2,6 +2,7 @@
 // libomp decides by timing, or by settings that can change, goes into the replay log. A replay
 // takes it from there, and leaves libomp out.
 #include "omp/runtime/libomp.h"
+#include "omp/runtime/team.h"
 #include "runtime/replay/replay.h"
 
 #include <algorithm>
@@ -61,10 +62,17 @@ extern "C" {
   int32_t __kmpc_dispatch_next_##suffix(Location *, int32_t, int32_t *, Index *, Index *,          \
                                         Stride<Index> *);                                          \
                                                                                                    \
-  EBB_FIRST_RUN_ONLY(__ebb_kmpc_dispatch_init_##suffix, __kmpc_dispatch_init_##suffix,             \
-                     (Location * location, int32_t thread, int32_t schedule, Index lower,          \
-                      Index upper, Stride<Index> stride, Stride<Index> chunk),                     \
-                     (location, thread, schedule, lower, upper, stride, chunk))                    \
+  void __kmpc_dispatch_init_##suffix(Location *, int32_t, int32_t, Index, Index, Stride<Index>,    \
+                                     Stride<Index>);                                               \
+                                                                                                   \
+  void __ebb_kmpc_dispatch_init_##suffix(Location *location, int32_t thread, int32_t schedule,     \
+                                         Index lower, Index upper, Stride<Index> stride,           \
+                                         Stride<Index> chunk) {                                    \
+    if (replaying())                                                                               \
+      return;                                                                                      \
+    Member::current().beginSharedLoop();                                                           \
+    __kmpc_dispatch_init_##suffix(location, thread, schedule, lower, upper, stride, chunk);        \
+  }                                                                                                \
   int32_t __ebb_kmpc_dispatch_next_##suffix(Location *location, int32_t thread, int32_t *isLast,   \
                                             Index *lower, Index *upper, Stride<Index> *stride) {   \
     auto next = [&] {                                                                              \

@@ -1,6 +1,7 @@
 // The requests of ebb.h that give derivatives at once: check the arguments, and run the
 // sweeps.
 #include "runtime/api/arguments.h"
+#include "runtime/api/errors.h"
 #include "runtime/requests/evaluation.h"
 #include "runtime/support/error.h"
 
@@ -43,48 +44,9 @@ std::vector<ebb_var> matchProducts(const Arguments &given, const ebb_var *produc
   return matched;
 }
 
-} // namespace
-} // namespace ebb::runtime
-
-using namespace ebb::runtime;
-using ebb::abi::Purpose;
-
-double ebb_gradient(Objective f, void *context, const ebb_var *vars, size_t count) {
-  Evaluation evaluation(checkArguments(__func__, f, context, vars, count), Purpose::Gradient);
-  const double value = evaluation.runForward(), weight = 1;
-  evaluation.pullBack(&weight);
-  return value;
-}
-
-double ebb_gradients(int lanes, Objective f, void *context, const ebb_var *vars, size_t count,
-                     const double *weights) {
-  Arguments given = checkArguments(__func__, f, context, vars, count, checkLanes(__func__, lanes));
-  checkPointer(__func__, weights, "weights", "one number for each lane");
-  Evaluation evaluation(given, Purpose::Gradients, lanes);
-  double value = evaluation.runForward();
-  evaluation.pullBack(weights);
-  return value;
-}
-
-double ebb_directional(Objective f, void *context, const ebb_var *vars, size_t count,
-                       double *slope) {
-  Arguments given = checkArguments(__func__, f, context, vars, count);
-  checkPointer(__func__, slope, "slope", "the address of a double");
-  return Evaluation(given, Purpose::Directional).pushForward(slope);
-}
-
-double ebb_directionals(int lanes, Objective f, void *context, const ebb_var *vars, size_t count,
-                        double *slopes) {
-  Arguments given = checkArguments(__func__, f, context, vars, count, checkLanes(__func__, lanes));
-  checkPointer(__func__, slopes, "slopes", "room for one number for each lane");
-  return Evaluation(given, Purpose::Directionals, lanes).pushForward(slopes);
-}
-
-double ebb_hessian_vector(Objective f, void *context, const ebb_var *vars, size_t count,
-                          const ebb_var *products) {
-  Arguments given = checkArguments(__func__, f, context, vars, count);
+double multiplyByHessian(const Arguments &given, const ebb_var *products) {
   std::vector<ebb_var> results = matchProducts(given, products);
-  Evaluation evaluation(given, Purpose::Hessian);
+  Evaluation evaluation(given, abi::Purpose::Hessian);
   double value = evaluation.runForward(
       [&](size_t, const Lane &lane) { seed(given.vars, EBB_INPUT, 0, lane); });
   evaluation.runReverse(
@@ -99,6 +61,65 @@ double ebb_hessian_vector(Objective f, void *context, const ebb_var *vars, size_
           addToInputs(results, 0, lane);
       });
   return value;
+}
+
+} // namespace
+} // namespace ebb::runtime
+
+using namespace ebb::runtime;
+using ebb::abi::Purpose;
+
+double ebb_gradient(Objective f, void *context, const ebb_var *vars, size_t count) {
+  return attempt([&] {
+    Evaluation evaluation(checkArguments("ebb_gradient", f, context, vars, count),
+                          Purpose::Gradient);
+    const double value = evaluation.runForward(), weight = 1;
+    evaluation.pullBack(&weight);
+    return value;
+  });
+}
+
+double ebb_gradients(int lanes, Objective f, void *context, const ebb_var *vars, size_t count,
+                     const double *weights) {
+  return attempt([&, name = __func__] {
+    Arguments given = checkArguments(name, f, context, vars, count, checkLanes(name, lanes));
+    checkPointer(name, weights, "weights", "one number for each lane");
+    Evaluation evaluation(given, Purpose::Gradients, lanes);
+    double value = evaluation.runForward();
+    evaluation.pullBack(weights);
+    return value;
+  });
+}
+
+double ebb_directional(Objective f, void *context, const ebb_var *vars, size_t count,
+                       double *slope) {
+  double value = attempt([&, name = __func__] {
+    Arguments given = checkArguments(name, f, context, vars, count);
+    checkPointer(name, slope, "slope", "the address of a double");
+    return Evaluation(given, Purpose::Directional).pushForward(slope);
+  });
+  if (lastRequestFailed && slope)
+    *slope = NAN;
+  return value;
+}
+
+double ebb_directionals(int lanes, Objective f, void *context, const ebb_var *vars, size_t count,
+                        double *slopes) {
+  double value = attempt([&, name = __func__] {
+    Arguments given = checkArguments(name, f, context, vars, count, checkLanes(name, lanes));
+    checkPointer(name, slopes, "slopes", "room for one number for each lane");
+    return Evaluation(given, Purpose::Directionals, lanes).pushForward(slopes);
+  });
+  if (lastRequestFailed && slopes)
+    std::fill_n(slopes, lanes, NAN);
+  return value;
+}
+
+double ebb_hessian_vector(Objective f, void *context, const ebb_var *vars, size_t count,
+                          const ebb_var *products) {
+  return attempt([&, name = __func__] {
+    return multiplyByHessian(checkArguments(name, f, context, vars, count), products);
+  });
 }
 
 size_t ebb_bytes_taped() { return lastTapeSize; }

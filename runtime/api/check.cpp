@@ -7,6 +7,7 @@
 
 #include "runtime/api/arguments.h"
 #include "runtime/api/detached.h"
+#include "runtime/api/errors.h"
 #include "runtime/requests/short_cuts.h"
 #include "runtime/requests/variables.h"
 
@@ -309,13 +310,15 @@ using namespace ebb::runtime;
 
 int __ebb_check_group(double (*f)(void *), void *context, const ebb_var *vars, size_t count,
                       double (*sum)(double, void *), void *group, int prints) {
-  checkArguments("ebb_check", f, context, vars, count, /*lanes=*/0);
-  Evidence evidence = gatherEvidence(Subject(f, context, vars, count, sum, group));
-  Verdict verdict = judge(evidence);
-  if (prints)
-    print(evidence, verdict);
-  printShortCuts(evidence);
-  return verdict.right;
+  return attempt(0, [&] {
+    checkArguments("ebb_check", f, context, vars, count, /*lanes=*/0);
+    Evidence evidence = gatherEvidence(Subject(f, context, vars, count, sum, group));
+    Verdict verdict = judge(evidence);
+    if (prints)
+      print(evidence, verdict);
+    printShortCuts(evidence);
+    return verdict.right;
+  });
 }
 
 int ebb_check(double (*f)(void *), void *context, const ebb_var *vars, size_t count) {

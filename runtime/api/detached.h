@@ -3,8 +3,9 @@
 #ifndef EBB_RUNTIME_API_DETACHED_H
 #define EBB_RUNTIME_API_DETACHED_H
 
+#include "runtime/support/scoped_value.h"
+
 #include <cstddef>
-#include <utility>
 #include <vector>
 
 namespace ebb::runtime {
@@ -14,10 +15,7 @@ class DetachedNumbers {
 public:
   /// Calls the function. Each number gets the value that it had in the first such call.
   double call(double (*f)(void *), void *context) {
-    struct Scope {
-      ~Scope() { current = outer; }
-      DetachedNumbers *outer;
-    } scope{std::exchange(current, this)};
+    ScopedValue scope(current, this);
     next = 0;
     return f(context);
   }

@@ -1,5 +1,6 @@
 // Recordings: evaluations that outlive their request. They hold a tape, but no mirror.
 #include "runtime/api/arguments.h"
+#include "runtime/api/errors.h"
 #include "runtime/requests/evaluation.h"
 #include "runtime/support/error.h"
 #include "runtime/support/stacks.h"
@@ -11,6 +12,8 @@ struct ebb_recording : Evaluation {
 
   /// The caller's frames began here. Replays may use their memory even when they have ended.
   intptr_t stackTop = 0;
+  /// A sweep of it has failed halfway.
+  bool spoilt = false;
 };
 
 namespace {
@@ -50,43 +53,62 @@ Shelf &shelf() {
   return *instance;
 }
 
-void pullBack(ebb_recording *recording, double weight) { recording->pullBack(&weight); }
-double pushForward(ebb_recording *recording) { return recording->pushForwardAgain(); }
+/// Runs below the recording's `stackTop`, where no replay overwrites the attempt.
+double sweepBorrowed(const char *name, ebb_recording *recording, bool forward, double weight) {
+  double slope = attempt([&] {
+    if (std::exchange(recording->spoilt, true))
+      fail("%s: an earlier sweep of this recording has failed. Release it, and record again.",
+           name);
+    const double result =
+        forward ? recording->pushForwardAgain() : (recording->pullBack(&weight), 0);
+    recording->spoilt = false;
+    return result;
+  });
+  recording->pause();
+  shelf().add(recording);
+  return slope;
+}
+
+double sweepRecording(const char *name, ebb_recording *recording, bool forward, double weight = 0) {
+  if (!succeeds([=] { shelf().borrow(name, recording); }))
+    return NAN;
+  return callBelow(recording->stackTop, sweepBorrowed, name, recording, forward, weight);
+}
 
 } // namespace
 
 ebb_recording *ebb_record(Objective f, void *context, const ebb_var *vars, size_t count,
                           double *value) {
-  auto recording = std::make_unique<ebb_recording>(
-      checkArguments(__func__, f, context, vars, count), ebb::abi::Purpose::Gradient);
-  recording->request().recorded = true;
-  recording->stackTop = reinterpret_cast<intptr_t>(__builtin_frame_address(0));
-  recording->pause();
-  double result = recording->runForward();
+  const auto stackTop = reinterpret_cast<intptr_t>(__builtin_frame_address(0));
+  ebb_recording *made = nullptr;
+  const double result = attempt([&] {
+    auto recording = std::make_unique<ebb_recording>(
+        checkArguments("ebb_record", f, context, vars, count), ebb::abi::Purpose::Gradient);
+    recording->request().recorded = true;
+    recording->stackTop = stackTop;
+    recording->pause();
+    const double recorded = recording->runForward();
+    shelf().add(made = recording.release());
+    return recorded;
+  });
   if (value)
     *value = result;
-  shelf().add(recording.get());
-  return recording.release();
+  return made;
 }
 
 void ebb_pull_back(ebb_recording *recording, double weight) {
-  shelf().borrow(__func__, recording);
-  callBelow(recording->stackTop, pullBack, recording, weight);
-  recording->pause();
-  shelf().add(recording);
+  sweepRecording(__func__, recording, /*forward=*/false, weight);
 }
 
 double ebb_push_forward(ebb_recording *recording) {
-  shelf().borrow(__func__, recording);
-  double slope = callBelow(recording->stackTop, pushForward, recording);
-  shelf().add(recording);
-  return slope;
+  return sweepRecording(__func__, recording, /*forward=*/true);
 }
 
 void ebb_release(ebb_recording *recording) {
-  if (!recording)
-    return;
-  shelf().borrow(__func__, recording);
-  shelf().remove(recording);
-  delete recording;
+  if (recording)
+    cleanUp([=] {
+      shelf().borrow("ebb_release", recording);
+      shelf().remove(recording);
+      delete recording;
+    });
 }

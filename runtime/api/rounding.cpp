@@ -1,5 +1,6 @@
 #include "runtime/api/rounding.h"
 #include "runtime/api/arguments.h"
+#include "runtime/api/errors.h"
 
 #include "runtime/requests/evaluation.h"
 
@@ -42,6 +43,20 @@ private:
 
 constinit thread_local const char *placeOfCall = "in a library";
 
+double boundRounding(const Arguments &given, ebb_rounding *error) {
+  checkPointer(given.name, error, "error", "the address of an ebb_rounding");
+  Evaluation evaluation(given, abi::Purpose::Rounding);
+  double value = evaluation.runForward();
+  evaluation.runReverse(
+      [&](size_t, const Lane &lane) {
+        seed(given.vars, EBB_OUTPUT, 0, lane);
+        evaluation.derivativeOfValue(lane) = 1;
+      },
+      {});
+  *error = evaluation.request().extension<Blame>().summarize();
+  return value;
+}
+
 } // namespace
 
 void addRounding(double bound) { __ebb_add_rounding(placeOfCall, bound); }
@@ -59,16 +74,7 @@ void __ebb_add_rounding(const char *place, double bound) {
 
 double ebb_rounding_error(Objective f, void *context, const ebb_var *vars, size_t count,
                           ebb_rounding *error) {
-  Arguments given = checkArguments(__func__, f, context, vars, count);
-  checkPointer(__func__, error, "error", "the address of an ebb_rounding");
-  Evaluation evaluation(given, ebb::abi::Purpose::Rounding);
-  double value = evaluation.runForward();
-  evaluation.runReverse(
-      [&](size_t, const Lane &lane) {
-        seed(given.vars, EBB_OUTPUT, 0, lane);
-        evaluation.derivativeOfValue(lane) = 1;
-      },
-      {});
-  *error = evaluation.request().extension<Blame>().summarize();
-  return value;
+  return attempt([&] {
+    return boundRounding(checkArguments("ebb_rounding_error", f, context, vars, count), error);
+  });
 }

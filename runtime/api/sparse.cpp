@@ -1,6 +1,7 @@
 // Sparse Jacobians. The columns of one colour share a lane, and a last lane holds a random
 // direction. Its tangents must be the matrix times that direction, or the pattern has changed.
 #include "runtime/api/arguments.h"
+#include "runtime/api/errors.h"
 #include "runtime/replay/peers.h"
 #include "runtime/requests/evaluation.h"
 #include "runtime/sparse/search.h"
@@ -137,25 +138,19 @@ private:
   std::map<const ebb_sparse *, std::unique_ptr<Matrix>> byHandle;
 };
 
-} // namespace
-} // namespace ebb::runtime
-
-using namespace ebb::runtime;
-
-ebb_sparse *ebb_sparse_pattern(Objective f, void *context, const ebb_var *vars, size_t count) {
-  Arguments given = checkArguments(__func__, f, context, vars, count, /*lanes=*/0);
+ebb_sparse *findPattern(const Arguments &given) {
   Side inputs(given.vars, EBB_INPUT), outputs(given.vars, EBB_OUTPUT);
   const size_t ownColumns = inputs.size(), ownRows = outputs.size();
   std::vector<size_t> shares = network().gather({&ownColumns, 1});
   const size_t columns = std::reduce(shares.begin(), shares.end());
   if (!columns || !std::ranges::max(network().gather({&ownRows, 1})))
     fail("%s: the list has no %s. Name the rows with ebb_output and the columns with ebb_wrt.",
-         __func__, columns ? "output" : "input");
+         given.name, columns ? "output" : "input");
   const size_t firstColumn = std::reduce(shares.begin(), shares.begin() + network().rank());
 
   Search search(inputs, outputs, firstColumn, columns);
   // Each sweep decides whether there is another, so the request grows as it goes.
-  Evaluation evaluation(given, ebb::abi::Purpose::Directionals, ebb::abi::MostLanes + 1);
+  Evaluation evaluation(given, abi::Purpose::Directionals, abi::MostLanes + 1);
   runSweeps(
       evaluation, [&](size_t, auto lanes) { search.seed(lanes); },
       [&](size_t first, auto lanes) {
@@ -166,14 +161,27 @@ ebb_sparse *ebb_sparse_pattern(Objective f, void *context, const ebb_var *vars, 
       std::make_unique<Matrix>(search.takePattern(), firstColumn, ownColumns, columns));
 }
 
+} // namespace
+} // namespace ebb::runtime
+
+using namespace ebb::runtime;
+
+ebb_sparse *ebb_sparse_pattern(Objective f, void *context, const ebb_var *vars, size_t count) {
+  return attempt<ebb_sparse *>(nullptr, [&] {
+    return findPattern(checkArguments("ebb_sparse_pattern", f, context, vars, count, /*lanes=*/0));
+  });
+}
+
 double ebb_sparse_jacobian(Objective f, void *context, const ebb_var *vars, size_t count,
                            ebb_sparse *matrix) {
-  Arguments given = checkArguments(__func__, f, context, vars, count, /*lanes=*/0);
-  checkPointer(__func__, matrix, "the matrix", "what ebb_sparse_pattern returned");
-  return Matrices::all().find(__func__, matrix).fill(given);
+  return attempt([&, name = __func__] {
+    Arguments given = checkArguments(name, f, context, vars, count, /*lanes=*/0);
+    checkPointer(name, matrix, "the matrix", "what ebb_sparse_pattern returned");
+    return Matrices::all().find(name, matrix).fill(given);
+  });
 }
 
 void ebb_sparse_free(ebb_sparse *matrix) {
   if (matrix)
-    Matrices::all().remove(Matrices::all().find(__func__, matrix));
+    cleanUp([=] { Matrices::all().remove(Matrices::all().find("ebb_sparse_free", matrix)); });
 }

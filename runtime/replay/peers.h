@@ -50,6 +50,10 @@ public:
   /// The numbers of all ranks, in their order. All of them make the call.
   virtual std::vector<uint64_t> gather(std::span<const uint64_t> own);
 
+  /// This rank's request has failed before it communicated. Returns whether no other will wait for
+  /// it, since they have failed too or no request communicates.
+  virtual bool agreeToFail() { return true; }
+
   /// Whether other ranks may read what this one writes. If so, an Extension that is made after this
   /// call has its forwardDone called once the ranks that the request talked to have returned too.
   virtual bool joinForFiles() { return false; }

@@ -65,6 +65,7 @@ public:
 
   void forwardDone() override;
   void reverseDone() override { putBack(); }
+  void abandoned() override { putBack(); }
 
 private:
   struct Layer {

@@ -79,6 +79,16 @@ void Evaluation::forLanes(size_t first, const LaneWork &work) const {
       work(first + i, lanes[i]);
 }
 
+template <class Work> void Evaluation::inSweep(Sweep kind, Work work) {
+  ContextScope scope({.request = &current, .sweep = kind, .tape = &tape});
+  try {
+    work();
+  } catch (const Failure &) {
+    current.notify(&Extension::abandoned);
+    throw;
+  }
+}
+
 void Evaluation::runObjective() {
   {
     variablesInUse = vars;
@@ -114,8 +124,7 @@ double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
          "has not seen this one. Name the library that makes this request on the program's link "
          "line, or call dlopen from code that ebb has compiled.",
          name);
-  {
-    ContextScope scope({.request = &current, .sweep = kind, .tape = &tape});
+  inSweep(kind, [&] {
     forLanes(0, before);
     auto run = [this] { recording.capture([this] { runObjective(); }); };
     if (current.lanes > width || tangentCode)
@@ -123,7 +132,7 @@ double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
     else
       run();
     forLanes(0, after);
-  }
+  });
   for (size_t first = width; first < current.lanes; first += width)
     replay(first, before, after);
   if (kind == Sweep::Taping)
@@ -133,11 +142,12 @@ double Evaluation::runForward(const LaneWork &before, const LaneWork &after) {
 
 void Evaluation::replay(size_t first, const LaneWork &before, const LaneWork &after) {
   lease();
-  ContextScope scope({.request = &current, .sweep = Sweep::Tangent, .tape = &tape});
-  forLanes(first, before);
-  current.notify(&Extension::replayBegins);
-  current.extension<Rerun>().runAgain([this] { runObjective(); });
-  forLanes(first, after);
+  inSweep(Sweep::Tangent, [&] {
+    forLanes(first, before);
+    current.notify(&Extension::replayBegins);
+    current.extension<Rerun>().runAgain([this] { runObjective(); });
+    forLanes(first, after);
+  });
 }
 
 void Evaluation::runReverse(const LaneWork &before, const LaneWork &after) {
@@ -146,13 +156,14 @@ void Evaluation::runReverse(const LaneWork &before, const LaneWork &after) {
   for (size_t first = 0; first < current.lanes; first += width) {
     if (first || !planes)
       lease();
-    ContextScope scope({.request = &current, .sweep = Sweep::Reverse, .tape = &tape});
-    forLanes(first, before);
-    current.notify(&Extension::reverseBegins);
-    recording.reverse();
-    current.notify(&Extension::reverseDone);
-    stopIfPoisoned(vars);
-    forLanes(first, after);
+    inSweep(Sweep::Reverse, [&] {
+      forLanes(first, before);
+      current.notify(&Extension::reverseBegins);
+      recording.reverse();
+      current.notify(&Extension::reverseDone);
+      stopIfPoisoned(vars);
+      forLanes(first, after);
+    });
   }
 }
 
@@ -168,6 +179,10 @@ Evaluation::LaneWork Evaluation::readTangents(double *slopes) const {
 }
 
 double Evaluation::pushForward(double *slopes) {
+  // A single sweep writes derivatives only once nothing can fail.
+  std::optional<KeptDerivatives> kept;
+  if (current.lanes > current.tangents.lanes.size() && Attempt::current())
+    kept.emplace(vars, EBB_OUTPUT, current.lanes);
   return runForward(seedTangents(), readTangents(slopes));
 }
 
@@ -189,6 +204,9 @@ double Evaluation::pushForwardAgain() {
 }
 
 void Evaluation::pullBack(const double *weights) {
+  std::optional<KeptDerivatives> kept;
+  if (current.lanes > current.adjoints.lanes.size() && Attempt::current())
+    kept.emplace(vars, EBB_INPUT, current.lanes);
   runReverse(
       [&](size_t index, const Lane &lane) {
         seed(vars, EBB_OUTPUT, index, lane);

@@ -69,6 +69,7 @@ private:
   void lease();
   void provideMirror(const void *memory, size_t bytes);
   void forLanes(size_t first, const LaneWork &work) const;
+  template <class Work> void inSweep(Sweep kind, Work work);
   void runObjective();
   std::vector<Range> results() const;
   void replay(size_t first, const LaneWork &before, const LaneWork &after);

@@ -1,9 +1,9 @@
 #include "runtime/requests/variables.h"
 
 #include "runtime/shadow/derivatives.h"
-#include "runtime/support/error.h"
 
 #include <cstring>
+#include <exception>
 
 namespace ebb::runtime {
 namespace {
@@ -32,17 +32,18 @@ void addToInputs(Variables vars, size_t index, const Lane &lane) {
       addReals(var.element_size, derivativesOf(var, index), mirrorOf(var, lane), bytesOf(var));
 }
 
+KeptDerivatives::KeptDerivatives(Variables vars, ebb_role role, size_t lanes)
+    : exceptions(std::uncaught_exceptions()) {
+  for (const ebb_var &var : vars)
+    if (var.role == role && var.count)
+      copies.emplace_back(var.derivatives,
+                          std::string(derivativesOf(var, 0), derivativesOf(var, lanes)));
+}
+
+KeptDerivatives::~KeptDerivatives() {
+  if (std::uncaught_exceptions() > exceptions)
+    for (const auto &[derivatives, copy] : copies)
+      copy.copy(static_cast<char *>(derivatives), copy.size());
+}
+
 } // namespace ebb::runtime
-
-void ebb_require_same_size(size_t values, size_t derivatives) {
-  if (values != derivatives)
-    ebb::runtime::fail(
-        "a variable has %zu values but room for %zu derivatives. Resize the derivatives to match.",
-        values, derivatives);
-}
-
-void ebb_require_view(const void *data, const void *dataOfCopy) {
-  if (data != dataOfCopy)
-    ebb::runtime::fail("a variable is a temporary copy, which the objective cannot reach. Give the "
-                       "container that the objective itself uses, or a view of it.");
-}

@@ -6,6 +6,8 @@
 #include "runtime/support/mappings.h"
 #include "runtime/tape/request.h"
 
+#include <string>
+
 namespace ebb::runtime {
 
 using Objective = double (*)(void *);
@@ -34,6 +36,18 @@ inline char *mirrorOf(const ebb_var &var, const Lane &lane) {
 void seed(Variables vars, ebb_role role, size_t index, const Lane &lane);
 void copyOutputs(Variables vars, size_t index, const Lane &lane);
 void addToInputs(Variables vars, size_t index, const Lane &lane);
+
+/// Puts back all lanes of the derivatives of a role, if its scope is left by an exception.
+class KeptDerivatives {
+public:
+  KeptDerivatives(Variables vars, ebb_role role, size_t lanes);
+  KeptDerivatives(const KeptDerivatives &) = delete;
+  ~KeptDerivatives();
+
+private:
+  int exceptions;
+  std::vector<std::pair<void *, std::string>> copies;
+};
 
 } // namespace ebb::runtime
 

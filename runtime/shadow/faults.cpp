@@ -2,6 +2,7 @@
 
 #include "runtime/shadow/mirror.h"
 #include "runtime/shadow/stack_segments.h"
+#include "runtime/support/error.h"
 #include "runtime/tape/sweep.h"
 
 #include <cerrno>
@@ -46,6 +47,7 @@ void passOn(int number, siginfo_t *info, void *machine) {
 /// the C library's locks. So its repair may allocate, unlike other handlers.
 void onFault(int number, siginfo_t *info, void *machine) {
   const int error = errno;
+  Commitment cannotUnwind;
   const auto address = reinterpret_cast<intptr_t>(info->si_addr);
   const bool byAccess = info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR;
   if (byAccess && context().request)

@@ -78,6 +78,8 @@ public:
   virtual void replayBegins() {}
   virtual void reverseBegins() {}
   virtual void reverseDone() {}
+  /// The sweep has failed, and there will be no other.
+  virtual void abandoned() {}
 };
 
 class Request {

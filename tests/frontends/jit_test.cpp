@@ -6,6 +6,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/LLJIT.h>
+#include <mpi.h>
 
 using namespace testing;
 
@@ -39,10 +40,12 @@ protected:
     ASSERT_FALSE(LLVMParseIRInContext(LLVMContextCreate(), source, &module, &message)) << message;
   }
 
-  void SetUp() override {
+  void SetUp() override { read(KERNELS); }
+
+  void read(const char *path) {
     LLVMMemoryBufferRef source;
     char *message = nullptr;
-    ASSERT_FALSE(LLVMCreateMemoryBufferWithContentsOfFile(KERNELS, &source, &message)) << message;
+    ASSERT_FALSE(LLVMCreateMemoryBufferWithContentsOfFile(path, &source, &message)) << message;
     parse(source);
   }
 
@@ -56,9 +59,10 @@ protected:
 
   /// Each test has a JIT of its own, which lives on, as differentiated code must.
   Objective compile(const char *function, std::vector<const char *> requests) {
+    LLVMValueRef constructors = LLVMGetNamedGlobal(module, "llvm.global_ctors");
     EXPECT_EQ(add(function), "");
     EXPECT_EQ(differentiate(requests), "");
-    EXPECT_NE(LLVMGetNamedGlobal(module, "llvm.global_ctors"), nullptr);
+    EXPECT_EQ(LLVMGetNamedGlobal(module, "llvm.global_ctors"), constructors);
     LLVMOrcLLJITRef jit;
     EXPECT_EQ(text(LLVMOrcCreateLLJIT(&jit, nullptr)), "");
     auto safe = LLVMOrcCreateNewThreadSafeModule(module, LLVMOrcCreateNewThreadSafeContext());
@@ -132,6 +136,36 @@ TEST_F(Jit, StoresAResultThatIsNoReal) {
   ebb_gradient(f, arguments, vars, 2);
   EXPECT_THAT(y, ElementsAre(4, 8));
   EXPECT_EQ(dx, 4 + 120);
+}
+
+TEST_F(Jit, DifferentiatesOpenMpMpiAndBlas) {
+  MPI_Init(nullptr, nullptr);
+  read(RUNTIMES);
+  Objective f = compile("parallel", {"ebb_gradient"});
+  double x[3] = {1, 2, 4}, dx[3] = {}, *array = x;
+  int count = 3;
+  void *arguments[] = {&array, &count};
+  ebb_var input = ebb_wrt(x, dx, 3);
+  EXPECT_EQ(ebb_gradient(f, arguments, &input, 1), 2 * 14 + 21);
+  EXPECT_THAT(dx, ElementsAre(2 * 6 + 2, 2 * 5 + 4, 2 * 3 + 8));
+  MPI_Finalize();
+}
+
+TEST_F(Jit, ReturnsFromCompiledCodeThatFails) {
+  const std::string source = "define double @f(double %x) nounwind {\n"
+                             "  call void @__ebb_stop(ptr @cause)\n"
+                             "  ret double %x }\n"
+                             "@cause = constant [6 x i8] c\"cause\\00\"\n"
+                             "declare void @__ebb_stop(ptr)";
+  parse(LLVMCreateMemoryBufferWithMemoryRangeCopy(source.data(), source.size(), ""));
+  Objective f = compile("f", {"ebb_gradient"});
+  double x = 1, dx = 0;
+  void *arguments[] = {&x};
+  ebb_var input = ebb_wrt(&x, &dx, 1);
+  ebb_set_errors(EBB_ERRORS_RETURN);
+  EXPECT_THAT(ebb_gradient(f, arguments, &input, 1), IsNan());
+  EXPECT_STREQ(ebb_last_error(), "ebb: cause");
+  ebb_set_errors(EBB_ERRORS_ABORT);
 }
 
 TEST_F(Jit, RefusesBadArguments) {

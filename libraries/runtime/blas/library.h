@@ -24,12 +24,17 @@ struct LibraryRoutine {
   }
 };
 
+/// A library that has both names may have nothing behind the plain one, as Julia's has not.
+#define EBB_SPELLINGS(name) (name##_64_ ? name##_64_ : name##_)
 #define EBB_LIBRARY_ROUTINE(name, real, complex)                                                   \
   extern "C" [[gnu::weak]] AnyRoutine s##real##_, d##real##_, c##complex##_, z##complex##_;        \
+  extern "C" [[gnu::weak]] AnyRoutine s##real##_64_, d##real##_64_, c##complex##_64_,              \
+      z##complex##_64_;                                                                            \
   template <class T> LibraryRoutine name() {                                                       \
     constexpr bool Single = sizeof(Real<T>) == sizeof(float);                                      \
-    return {IsComplex<T> ? (Single ? c##complex##_ : z##complex##_)                                \
-                         : (Single ? s##real##_ : d##real##_)};                                    \
+    if (IsComplex<T>)                                                                              \
+      return {Single ? EBB_SPELLINGS(c##complex) : EBB_SPELLINGS(z##complex)};                     \
+    return {Single ? EBB_SPELLINGS(s##real) : EBB_SPELLINGS(d##real)};                             \
   }
 
 EBB_LIBRARY_ROUTINE(gemmOf, gemm, gemm)
@@ -40,6 +45,7 @@ EBB_LIBRARY_ROUTINE(geevOf, geev, geev)
 EBB_LIBRARY_ROUTINE(gesvdOf, gesvd, gesvd)
 
 #undef EBB_LIBRARY_ROUTINE
+#undef EBB_SPELLINGS
 
 } // namespace ebb::runtime::blas
 

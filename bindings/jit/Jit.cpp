@@ -9,6 +9,7 @@
 
 #include "ebb/llvm.h"
 
+#include "bindings/jit/Runtimes.h"
 #include "core/support/LLVMVersions.h"
 #include "driver/Handlers.h"
 #include "driver/Requests.h"
@@ -29,12 +30,12 @@ namespace {
 constexpr StringLiteral ObjectiveAttribute = "ebb-objective";
 constexpr StringLiteral Constructors = "llvm.global_ctors";
 
-Error refusal(const Twine &Message) { return createStringError("ebb: " + Message); }
+llvm::Error refusal(const Twine &Message) { return createStringError("ebb: " + Message); }
 
-Error checkNameIsFree(const Module &M, const char *Name) {
+llvm::Error checkNameIsFree(const Module &M, const char *Name) {
   if (!Name || !*Name || M.getNamedValue(Name))
     return refusal("the name '" + Twine(Name ? Name : "") + "' is empty or taken. Choose another.");
-  return Error::success();
+  return llvm::Error::success();
 }
 
 Function *startFunction(IRBuilderBase &B, Module &M, const Twine &Name, Type *Result,
@@ -45,10 +46,10 @@ Function *startFunction(IRBuilderBase &B, Module &M, const Twine &Name, Type *Re
   return F;
 }
 
-Error addObjective(Function *F, const char *Name) {
+llvm::Error addObjective(Function *F, const char *Name) {
   if (!F || F->isDeclaration() || F->isVarArg())
     return refusal("an objective needs a function with a body and a fixed number of parameters.");
-  if (Error Taken = checkNameIsFree(*F->getParent(), Name))
+  if (llvm::Error Taken = checkNameIsFree(*F->getParent(), Name))
     return Taken;
   IRBuilder<> B(F->getContext());
   Function *Objective = startFunction(B, *F->getParent(), Name, B.getDoubleTy(), B.getPtrTy());
@@ -77,7 +78,7 @@ Error addObjective(Function *F, const char *Name) {
   if (!IsReal && !Result->isVoidTy())
     B.CreateAlignedStore(Call, Pointer(F->arg_size()), Align(1));
   B.CreateRet(IsReal ? B.CreateFPExt(Call, B.getDoubleTy()) : ConstantFP::getZero(B.getDoubleTy()));
-  return Error::success();
+  return llvm::Error::success();
 }
 
 /// A function that makes each request of each objective. It is never run.
@@ -138,13 +139,14 @@ void runPasses(Module &M, TargetMachine &Machine) {
   Passes.run(M, Modules);
 }
 
-Error collectErrors(LLVMContext &Context, function_ref<void()> Work) {
+llvm::Error collectErrors(LLVMContext &Context, function_ref<void()> Work) {
   std::string Errors;
   std::unique_ptr<DiagnosticHandler> Outer = Context.getDiagnosticHandler();
   Context.setDiagnosticHandler(std::make_unique<ErrorCollector>(*Outer, Errors));
   Work();
   Context.setDiagnosticHandler(std::move(Outer));
-  return Errors.empty() ? Error::success() : createStringError(Twine(StringRef(Errors).rtrim()));
+  return Errors.empty() ? llvm::Error::success()
+                        : createStringError(Twine(StringRef(Errors).rtrim()));
 }
 
 /// Replaces the module's list of constructors by a function that calls them.
@@ -174,7 +176,7 @@ void askForThreadState(Module &M, const std::string &Name) {
   State->eraseFromParent();
 }
 
-Error checkArguments(Module &M, ArrayRef<const char *> Requests, const char *Start) {
+llvm::Error checkArguments(Module &M, ArrayRef<const char *> Requests, const char *Start) {
   std::string Faults;
   raw_string_ostream Out(Faults);
   if (verifyModule(M, &Out))
@@ -188,9 +190,9 @@ Error checkArguments(Module &M, ArrayRef<const char *> Requests, const char *Sta
   return checkNameIsFree(M, Start);
 }
 
-Error differentiateModule(Module &M, TargetMachine &Machine, ArrayRef<const char *> Requests,
-                          const char *Start) {
-  if (Error Fault = checkArguments(M, Requests, Start))
+llvm::Error differentiateModule(Module &M, TargetMachine &Machine, ArrayRef<const char *> Requests,
+                                const char *Start) {
+  if (llvm::Error Fault = checkArguments(M, Requests, Start))
     return Fault;
   SmallVector<Function *> Objectives;
   for (Function &F : M)
@@ -209,15 +211,15 @@ Error differentiateModule(Module &M, TargetMachine &Machine, ArrayRef<const char
   if (OwnConstructors)
     OwnConstructors->setName("ebb.constructors");
   Function *Host = emitHost(M, Requests, Objectives);
-  if (Error Fault = collectErrors(M.getContext(), [&] { runPasses(M, Machine); }))
+  if (llvm::Error Fault = collectErrors(M.getContext(), [&] { runPasses(M, Machine); }))
     return Fault;
   Host->eraseFromParent();
   gatherConstructors(M, Start);
   if (OwnConstructors)
     OwnConstructors->setName(Constructors);
-  askForThreadState(M, "__ebb_thread");
-  askForThreadState(M, "__ebb_stack_room");
-  return Error::success();
+  for (const char *Name : {"__ebb_thread", "__ebb_stack_room", "__ebb_updates", "__ebb_taped_loop"})
+    askForThreadState(M, Name);
+  return loadRuntimes(M);
 }
 
 } // namespace

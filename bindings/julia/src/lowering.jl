@@ -1,0 +1,117 @@
+# Turns Julia's IR into plain IR, as text, since the two LLVMs cannot meet in one process.
+#
+# The collector rests during a request. So pointers need no tracking, and objects no roots. Write
+# barriers stay, for the collections that come later.
+
+const LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+const JULIA_LAYOUT = LAYOUT * "-ni:10:11:12:13"
+
+drop_tracking(ir) = replace(ir,
+    JULIA_LAYOUT => LAYOUT,
+    r" addrspace\(1[0-3]\)" => "",
+    "addrspacecast" => "bitcast",
+    r"^.*@llvm\.julia\.gc_preserve_.*\n"m => "",
+    r" \[ \"jl_roots\"\(.*\) \]" => "")
+
+"Julia loads and stores references atomically, but a request runs on one thread."
+drop_atomics(ir) = replace(ir,
+    r"(load|store) atomic .*" => line -> replace(line,
+        " atomic" => "", r" (unordered|monotonic|acquire|release|seq_cst)," => ","),
+    r"^ *fence .*\n"m => "")
+
+"""
+What Julia says of stack and constant memory holds only within one of its functions, and would not
+survive inlining. Its types for the heap hold everywhere, and keep sizes out of loops.
+"""
+function drop_local_facts(ir)
+    numbers(pattern) = Set(found[1] for found in eachmatch(pattern, ir))
+    local_types = numbers(r"^!(\d+) = !\{!\"jtbaa_(?:const|stack|gcframe|unionselbyte)\""m)
+    local_tags = Set(found[1] for found in eachmatch(r"^!(\d+) = !\{!(\d+), !\2, i64 0"m, ir)
+                     if found[2] in local_types)
+    return replace(ir,
+        r", !(invariant\.load|alias\.scope|noalias) !\d+" => "",
+        r", !tbaa !\d+" => text -> text[10:end] in local_tags ? "" : text)
+end
+
+constant(word) = "i64 $(reinterpret(Int, Word(word)))"
+
+call_host(service, arguments) = "call ptr (i64, i32, ...) @__ebb_call_host(" *
+    join([constant(host_address()); "i32 $(length(arguments) + 1)"; constant(service); arguments],
+         ", ") * ")"
+
+"`julia.call` names one of Julia's entries for boxed arguments, which `dispatch` does without."
+function lower_boxed_calls(ir)
+    pattern = r"call [^@\n]*@julia\.call2?\(ptr @(\w+), ([^()\n]*)\)"
+    return replace(ir, pattern => function (text)
+        entry, list = match(pattern, text)
+        arguments = split(list, ", ")
+        if startswith(entry, "jl_f_")
+            arguments[1] = constant(address_of(builtin_named(entry[6:end])))
+        elseif entry != "ijl_apply_generic"
+            return call_host(REFUSE, [constant(address_of(Symbol(entry)))])
+        end
+        return call_host(DISPATCH, arguments)
+    end)
+end
+
+builtin_named(name) = name == "is" ? (===) : name == "issubtype" ? (<:) :
+    isdefined(Core, Symbol(name)) ? getglobal(Core, Symbol(name)) : Symbol(name)
+
+"The functions of Julia's runtime that write no real, and so may run natively."
+const PASSIVE = r"""^(utf8proc_\w+|memhash_seed|i?jl_(
+    \w*(error|throw)\w* | box_(u?int\d+|char|ssavalue) | alloc_(string|genericmemory\w*) |
+    subtype | isa | types_equal | egal__\w+ | object_id_? | copy_ast | get_current_task | hrtime |
+    get_binding_\w+ | gc_collect | symbol_n | pchar_to_string))$"""x
+
+const INTRINSICS = Dict(
+    "julia.gc_loaded" => "ret ptr %a2",
+    "julia.pointer_from_objref" => "ret ptr %a1",
+    "julia.safepoint" => "ret void",
+    "julia.cpu.have_fma.f32" => "ret i1 true",
+    "julia.cpu.have_fma.f64" => "ret i1 true")
+
+"The functions that `support.c` defines."
+const SUPPORTED = Dict(
+    "@julia.get_pgcstack(" => "@ebb_julia_stack(",
+    "@julia.typeof(" => "@ebb_julia_type_of(",
+    "@julia.write_barrier(" => "@ebb_julia_write_barrier(",
+    "@ijl_get_nth_field_checked(" => "@ebb_julia_field(")
+
+function body_that_asks(service, arguments, result)
+    ending = result == "void" ? "ret void" : result == "ptr" ? "ret ptr %word" :
+        startswith(result, "i") ? "%number = ptrtoint ptr %word to $result\n  ret $result %number" :
+        "unreachable"
+    return "%word = $(call_host(service, arguments))\n  $ending"
+end
+
+"The body for a function that the module declares, or nothing if the link is to find it."
+function body_for(name, arguments, result)
+    haskey(INTRINSICS, name) && return INTRINSICS[name]
+    name == "julia.gc_alloc_obj" && return body_that_asks(ALLOCATE, arguments[2:3], result)
+    if occursin(PASSIVE, name)
+        address = dlsym(dlopen("libjulia-internal"), name; throw_error = false)
+        address === nothing || return body_that_asks(Word(address), arguments, result)
+    end
+    occursin(r"^(i?jl_|julia\.|__sigsetjmp)", name) || return nothing
+    return body_that_asks(REFUSE, [constant(address_of(Symbol(name)))], result)
+end
+
+function define_runtime(ir)
+    pattern = r"^declare (?:.* )?(\w+) @([\w.]+)\((.*)\)[^()\n]*$"m
+    return replace(ir, pattern => function (declaration)
+        result, name, list = match(pattern, declaration)
+        types = [first(split(each)) for each in split(list, ", "; keepempty = false)]
+        arguments = [T == "..." ? T : "$T %a$i" for (i, T) in enumerate(types)]
+        body = body_for(name, arguments, result)
+        body === nothing && return declaration
+        # While an allocation stays a call, LLVM can remove it if the object never leaves.
+        attributes = name == "julia.gc_alloc_obj" ? "noinline " : ""
+        return "define internal $result @$name($(join(arguments, ", "))) $attributes{\n  $body\n}"
+    end)
+end
+
+function lower(ir)
+    plain = ir |> drop_tracking |> drop_atomics |> drop_local_facts |> lower_boxed_calls
+    return define_runtime(replace(plain, SUPPORTED...)) *
+           "declare ptr @__ebb_call_host(i64, i32, ...)\n"
+end

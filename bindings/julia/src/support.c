@@ -1,0 +1,56 @@
+/* What is linked with each of Julia's modules: its one request, and the parts of Julia's runtime
+ * that a derivative passes through. building.jl defines HOST and DIRECTIONAL. */
+#include <ebb/export.h>
+#include <stdint.h>
+
+#ifndef HOST
+#define HOST 0
+#endif
+
+/* As Service in host.jl. */
+enum { WRITE_BARRIER = 1, FIELD_BYTES, FIELD_OFFSET };
+
+void ebb_julia_entry(void *call);
+void *ijl_get_nth_field_checked(void *object, size_t index);
+void **jl_get_pgcstack(void);
+
+#define ASK(count, ...) __ebb_call_host(HOST, count, __VA_ARGS__)
+
+static _Thread_local void **stack;
+
+void **ebb_julia_stack(void) { return stack; }
+
+static uintptr_t header_of(void *object) { return ((uintptr_t *)object)[-1]; }
+
+void *ebb_julia_type_of(void *object) { return (void *)(header_of(object) & ~(uintptr_t)15); }
+
+/* Only the host may look at the collector's bits, since a replay would find them changed. */
+void ebb_julia_write_barrier(void *parent, ...) { ASK(2, (uintptr_t)WRITE_BARRIER, parent); }
+
+/* Julia boxes the field unseen. Copying it once more brings its derivatives along. */
+void *ebb_julia_field(char *object, size_t index) {
+  void *box = ASK(3, ijl_get_nth_field_checked, object, index);
+  const size_t bytes = (size_t)ASK(3, (uintptr_t)FIELD_BYTES, object, index);
+  if (bytes)
+    __builtin_memcpy(box, object + (size_t)ASK(3, (uintptr_t)FIELD_OFFSET, object, index), bytes);
+  return box;
+}
+
+static double objective(void *call) {
+  ebb_julia_entry(call);
+  return 0;
+}
+
+static void serve(int kind, void *call, const ebb_var *vars, int count) {
+#ifdef DIRECTIONAL
+  double slope;
+  ebb_directional(objective, call, vars, count, &slope);
+#else
+  ebb_gradient(objective, call, vars, count);
+#endif
+}
+
+const char *ebb_julia_request(int kind, void *call, const ebb_var *vars, int count) {
+  stack = jl_get_pgcstack();
+  return __ebb_serve_host(serve, kind, call, vars, count);
+}

@@ -1,0 +1,161 @@
+"""Loads a library, and makes the calls of <ebb/export.h>."""
+
+import ctypes
+import os
+import struct
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from ._signature import Parameter, Signature
+
+WORD = 8
+_VARIABLE = struct.Struct("PPNii")
+_INPUT, _OUTPUT = 1, 3
+
+
+class Kind(IntEnum):
+    VALUE = 0
+    GRADIENT = 1
+    DIRECTIONAL = 2
+    HESSIAN = 3
+
+
+class Error(RuntimeError):
+    """A request has failed, or the function has thrown. The next call works as usual."""
+
+
+def _address(array: np.ndarray) -> int:
+    # This way is three times as fast, but takes only arrays that can be written.
+    if array.flags.writeable and array.size:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return array.ctypes.data
+
+
+class Frame:
+    """The values of a call, or one derivative of each: a word for each parameter."""
+
+    __slots__ = ("values", "words", "places")
+
+    def __init__(self, function: "Function", values: list[Any]) -> None:
+        self.values = values
+        self.words = words = function.words()
+        base = ctypes.addressof(words)
+        #: Where each one's numbers are.
+        self.places = places = list(range(base, base + WORD * len(values), WORD))
+        contents = [0 if value is None else value for value in values]
+        for index in function.arrays:
+            if values[index] is not None:
+                contents[index] = places[index] = _address(values[index])
+        try:
+            function.layout.pack_into(words, 0, *contents)
+        except struct.error as error:
+            raise OverflowError(f"ebb: {function.signature}: {error}.") from None
+
+    def __getitem__(self, parameter: Parameter) -> Any:
+        if not parameter.is_array:
+            return struct.unpack_from(parameter.code, self.words, WORD * parameter.index)[0]
+        array = self.values[parameter.index]
+        return array if parameter.extents else array.item()
+
+    def array(self, parameter: Parameter) -> np.ndarray:
+        return np.asarray(self[parameter], parameter.dtype)
+
+
+#: Some parameters, and their derivatives.
+Side = tuple[Sequence[Parameter], Frame]
+
+
+class Function:
+    """A function that a library exports. It returns its result, and then the arrays it writes."""
+
+    def __init__(self, signature: Signature, entry: Any) -> None:
+        self.signature = signature
+        parameters = signature.parameters
+        codes = ["P" if p.is_array else p.code for p in parameters]
+        self.layout = struct.Struct("".join(f"{code}0P" for code in codes))
+        self.words = ctypes.c_uint64 * len(parameters)
+        self.arrays = [p.index for p in parameters if p.is_array]
+        self._tables = [p for p in parameters if p.role == "in" and p.is_real]
+        self._entry = entry
+        entry.restype = ctypes.c_char_p
+
+    def __call__(self, *args: Any) -> Any:
+        primal = Frame(self, self.signature.bind(args))
+        self.run(Kind.VALUE, primal)
+        return one_or_all([primal[result] for result in self.signature.results])
+
+    def __repr__(self) -> str:
+        return f"<ebb function {self.signature}>"
+
+    def bind(self, args: Sequence[Any], inputs: Sequence[Parameter]) -> Frame:
+        """ebb binds by address, so an input that is passed twice must be told from its twin."""
+        values = self.signature.bind(args)
+        if len(self._tables) > 1:
+            for one in inputs:
+                for other in self._tables if one.role == "in" else ():
+                    if other is not one and np.may_share_memory(
+                        values[one.index], values[other.index]
+                    ):
+                        values[one.index] = values[one.index].copy()
+        return Frame(self, values)
+
+    def run(
+        self,
+        kind: Kind,
+        primal: Frame,
+        inputs: Side | None = None,
+        outputs: Side | None = None,
+        products: Frame | None = None,
+    ) -> None:
+        listed = b""
+        if inputs and outputs:
+            listed = _variables(primal, *inputs, _INPUT) + _variables(primal, *outputs, _OUTPUT)
+        count = len(listed) // _VARIABLE.size
+        if inputs and products:
+            listed += _variables(primal, inputs[0], products, _INPUT)
+        if message := self._entry(kind, primal.words, listed, count):
+            raise Error(message.decode(errors="replace"))
+
+
+def _variables(primal: Frame, parameters: Sequence[Parameter], other: Frame, role: int) -> bytes:
+    listed = b""
+    for p in parameters:
+        count = primal.values[p.index].size if p.is_array else 1
+        listed += _VARIABLE.pack(
+            primal.places[p.index], other.places[p.index], count, p.dtype.itemsize, role
+        )
+    return listed
+
+
+def one_or_all(items: Sequence[Any]) -> Any:
+    return tuple(items) if len(items) > 1 else items[0] if items else None
+
+
+class Library:
+    """A shared library that the launcher has built."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = os.fspath(path)
+        #: For the library's other functions, such as one that reads a mesh.
+        self.ctypes = ctypes.CDLL(
+            os.path.abspath(self.path) if os.path.exists(self.path) else self.path
+        )
+
+    def function(self, name: str) -> Function:
+        try:
+            text = ctypes.c_char.in_dll(self.ctypes, f"ebb_signature_{name}")
+        except ValueError:
+            raise LookupError(
+                f"ebb: {self.path} does not export '{name}'. Put EBB_EXPORT({name}, ...) from "
+                "<ebb/export.h> after the function, and build the library with ebb."
+            ) from None
+        signature = Signature(name, ctypes.string_at(ctypes.addressof(text)).decode())
+        return Function(signature, self.ctypes[f"ebb_export_{name}"])
+
+
+def load(path: str | os.PathLike[str]) -> Library:
+    """Opens a library that was built with `ebb cc -fPIC -shared`."""
+    return Library(path)

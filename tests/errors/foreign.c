@@ -1,0 +1,2 @@
+/* Built without ebb. */
+double foreign_square(double x) { return x * x; }
