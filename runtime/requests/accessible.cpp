@@ -13,16 +13,27 @@ constexpr uintptr_t PageBytes = 4096;
 class PassedPages : public Extension {
 public:
   bool allows(uintptr_t page, bool writes) {
-    std::atomic<uintptr_t> &entry = entries[writes][page % Entries];
+    if (!table)
+      return kernelCanReach(page * PageBytes, writes);
+    std::atomic<uintptr_t> &entry = table->entries[writes][page % Entries];
     if (entry.load(std::memory_order_relaxed) != page && !kernelCanReach(page * PageBytes, writes))
       return false;
     entry.store(page, std::memory_order_relaxed);
     return true;
   }
 
+  /// The caller of a recording may unmap memory between its sweeps, and may keep thousands.
+  void forwardDone() override { table.reset(); }
+  void replayBegins() override { table = std::make_unique<Table>(); }
+  void reverseBegins() override { replayBegins(); }
+  void reverseDone() override { forwardDone(); }
+
 private:
   static constexpr size_t Entries = 1024;
-  std::atomic<uintptr_t> entries[2][Entries] = {};
+  struct Table {
+    std::atomic<uintptr_t> entries[2][Entries] = {};
+  };
+  std::unique_ptr<Table> table = std::make_unique<Table>();
 };
 
 } // namespace
@@ -48,8 +59,11 @@ int __ebb_can_widen(intptr_t knownBegin, intptr_t knownEnd, intptr_t begin, intp
     const auto *first = reinterpret_cast<const void *>(from);
     return from >= to || __ebb_accessible(first, first, to - from, 0);
   };
-  return knownBegin < knownEnd ? canRead(begin, knownBegin) && canRead(knownEnd, end)
-                               : canRead(begin, end);
+  if (knownBegin >= knownEnd)
+    return canRead(begin, end);
+  // The rest of a page that is read anyway needs no test.
+  using ebb::runtime::Page;
+  return canRead(begin, knownBegin & -Page) && canRead((knownEnd + Page - 1) & -Page, end);
 }
 
 int __ebb_disjoint(const ebb::abi::AccessRange *ranges, size_t written, size_t count) {

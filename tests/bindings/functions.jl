@@ -164,7 +164,7 @@ end
 @testset "an old object keeps a new one that it was given" begin
     holder = Particle([0.0], 0, nothing)
     GC.gc(), GC.gc()
-    @test Ebb.gradient(x -> sum(holder.position = x .* x), [1.0, 2]) == [2, 4]
+    @test Ebb.gradient(x -> (holder.position = x .* x; sum(holder.position)), [1.0, 2]) == [2, 4]
     for _ in 1:3
         GC.gc(false)
         foreach(_ -> fill(9.0, 2), 1:10_000)

@@ -23,9 +23,14 @@ Compiler.method_table(interpreter::Interpreter) =
 function infer(interpreter::Interpreter, instance::Core.MethodInstance)
     code = Compiler.typeinf_ext(interpreter, instance, Compiler.SOURCE_MODE_GET_SOURCE)
     code isa CodeInstance || throw(Error("ebb: Julia cannot infer $instance."))
-    source = Compiler.use_const_api(code) ?
-        Compiler.codeinfo_for_const(interpreter, instance, code.rettype_const) :
-        interpreter.sources[code]
+    source = if Compiler.use_const_api(code)
+        Compiler.codeinfo_for_const(interpreter, instance, code.rettype_const)
+    else
+        # An earlier build may have left it in Julia's cache.
+        get(interpreter.sources, code) do
+            code.inferred isa String ? Base._uncompressed_ir(code, code.inferred) : code.inferred
+        end
+    end
     return code, copy(source)
 end
 

@@ -4,7 +4,7 @@ import ctypes
 import os
 import struct
 from collections.abc import Sequence
-from enum import IntEnum
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,10 @@ _VARIABLE = struct.Struct("PPNii")
 _INPUT, _OUTPUT = 1, 3
 
 
-class Kind(IntEnum):
-    VALUE = 0
-    GRADIENT = 1
-    DIRECTIONAL = 2
-    HESSIAN = 3
+class Kind:
+    """As in <ebb/export.h>. An Enum would take a tenth of a small call's time."""
+
+    VALUE, GRADIENT, DIRECTIONAL, HESSIAN = range(4)
 
 
 class Error(RuntimeError):
@@ -28,29 +27,27 @@ class Error(RuntimeError):
 
 
 def _address(array: np.ndarray) -> int:
-    # This way is three times as fast, but takes only arrays that can be written.
-    if array.flags.writeable and array.size:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
-    return array.ctypes.data
+    try:  # This way is three times as fast, but takes only arrays that can be written.
+        return addressof(c_char.from_buffer(array))
+    except (TypeError, ValueError):
+        return array.ctypes.data
 
 
 class Frame:
     """The values of a call, or one derivative of each: a word for each parameter."""
 
-    __slots__ = ("values", "words", "places")
+    __slots__ = ("values", "words")
 
     def __init__(self, function: "Function", values: list[Any]) -> None:
+        """A zero stands for an array that the frame does not have."""
         self.values = values
-        self.words = words = function.words()
-        base = ctypes.addressof(words)
-        #: Where each one's numbers are.
-        self.places = places = list(range(base, base + WORD * len(values), WORD))
-        contents = [0 if value is None else value for value in values]
+        self.words = function.words()
+        contents = values.copy()
         for index in function.arrays:
-            if values[index] is not None:
-                contents[index] = places[index] = _address(values[index])
+            if type(values[index]) is not int:
+                contents[index] = _address(values[index])
         try:
-            function.layout.pack_into(words, 0, *contents)
+            function.layout.pack_into(self.words, 0, *contents)
         except struct.error as error:
             raise OverflowError(f"ebb: {function.signature}: {error}.") from None
 
@@ -104,7 +101,7 @@ class Function:
 
     def run(
         self,
-        kind: Kind,
+        kind: int,
         primal: Frame,
         inputs: Side | None = None,
         outputs: Side | None = None,
@@ -122,11 +119,15 @@ class Function:
 
 def _variables(primal: Frame, parameters: Sequence[Parameter], other: Frame, role: int) -> bytes:
     listed = b""
+    own, twin = primal.words, other.words
     for p in parameters:
-        count = primal.values[p.index].size if p.is_array else 1
-        listed += _VARIABLE.pack(
-            primal.places[p.index], other.places[p.index], count, p.dtype.itemsize, role
-        )
+        index = p.index
+        if p.is_array:
+            count = primal.values[index].size
+            listed += _VARIABLE.pack(own[index], twin[index], count, p.bytes, role)
+        else:
+            at = WORD * index
+            listed += _VARIABLE.pack(addressof(own) + at, addressof(twin) + at, 1, p.bytes, role)
     return listed
 
 
@@ -146,13 +147,13 @@ class Library:
 
     def function(self, name: str) -> Function:
         try:
-            text = ctypes.c_char.in_dll(self.ctypes, f"ebb_signature_{name}")
+            text = c_char.in_dll(self.ctypes, f"ebb_signature_{name}")
         except ValueError:
             raise LookupError(
                 f"ebb: {self.path} does not export '{name}'. Put EBB_EXPORT({name}, ...) from "
                 "<ebb/export.h> after the function, and build the library with ebb."
             ) from None
-        signature = Signature(name, ctypes.string_at(ctypes.addressof(text)).decode())
+        signature = Signature(name, ctypes.string_at(addressof(text)).decode())
         return Function(signature, self.ctypes[f"ebb_export_{name}"])
 
 

@@ -4,7 +4,7 @@ import ctypes
 import operator
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Parameter:
         self.index = index
         self.name, self.role, self.code, *texts = line
         self.dtype = np.dtype(self.code)
+        self.bytes = self.dtype.itemsize
         self.is_real = self.code in "df"
         self.is_array = self.role not in ("value", "return")
         self.extents = [
@@ -122,20 +123,23 @@ class Signature:
         #: What a caller passes, and what it gets.
         self.arguments = [p for p in given if p.index not in implied]
         self.written = [p for p in self.parameters if p.role in ("out", "inout")]
-        self.results = [p for p in self.parameters if p.role == "return"] + self.written
+        self.returns = [p for p in self.parameters if p.role == "return"]
+        self.results = self.returns + self.written
 
-    def check_count(self, args: Sequence[Any]) -> None:
-        if len(args) != len(self.arguments):
-            raise TypeError(f"ebb: {self} takes {len(self.arguments)} arguments, not {len(args)}.")
+    def refuse_count(self, args: Sequence[Any]) -> NoReturn:
+        raise TypeError(f"ebb: {self} takes {len(self.arguments)} arguments, not {len(args)}.")
 
     def bind(self, args: Sequence[Any]) -> list[Any]:
         """A value for each parameter. What the function writes is new, and the rest no copy."""
-        self.check_count(args)
+        if len(args) != len(self.arguments):
+            self.refuse_count(args)
         values: list[Any] = [None] * len(self.parameters)
         for parameter, given in zip(self.arguments, args):
             value = values[parameter.index] = parameter.take(given)
             if parameter.is_array:
                 parameter.learn_sizes(value.shape, values)
+        if self.returns:
+            values[-1] = 0
         for parameter in self.written:
             old = values[parameter.index]
             values[parameter.index] = (

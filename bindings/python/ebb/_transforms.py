@@ -48,7 +48,7 @@ class Derivative:
         return args[:at] + args[at + 1 :], args[at]
 
     def frame(self, primal: Frame, zeros: Sequence[Parameter], seeds: Seeds = ()) -> Frame:
-        values: list[Any] = [None] * len(primal.values)
+        values: list[Any] = [0] * len(primal.values)
         for parameter in zeros:
             if parameter.is_array:
                 values[parameter.index] = np.zeros(
@@ -111,7 +111,7 @@ def _pair(parameters: Sequence[Parameter], vectors: Any) -> Seeds:
 
 def _weight_of_one(derivative: Derivative) -> tuple[list[Parameter], Frame]:
     result = derivative.scalar_result()
-    values: list[Any] = [None] * len(derivative.signature.parameters)
+    values: list[Any] = [0] * len(derivative.signature.parameters)
     values[result.index] = result.take(1.0)
     return [result], Frame(derivative.function, values)
 

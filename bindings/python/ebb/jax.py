@@ -83,7 +83,8 @@ def wrap(function: Function) -> Callable[..., Any]:
     """Works under `jit`, `grad` and `vmap`. Its VJP is one gradient, which runs it again."""
 
     def apply(*args: Any) -> Any:
-        function.signature.check_count(args)
+        if len(args) != len(function.signature.arguments):
+            function.signature.refuse_count(args)
         return _trace(function, args)
 
     return apply
