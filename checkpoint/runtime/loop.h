@@ -6,8 +6,8 @@
 //
 // Where a replayed stretch ends at a point of which the first run's state is known, the two are
 // compared (checksum.h). Those are the first run's snapshots, the start of its tapes, and its end.
-#ifndef EBB_RUNTIME_CHECKPOINT_LOOP_H
-#define EBB_RUNTIME_CHECKPOINT_LOOP_H
+#ifndef EBB_CHECKPOINT_RUNTIME_LOOP_H
+#define EBB_CHECKPOINT_RUNTIME_LOOP_H
 
 #include "checkpoint/runtime/progress.h"
 #include "checkpoint/runtime/snapshots.h"

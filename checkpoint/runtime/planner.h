@@ -6,8 +6,8 @@
 //
 // There is always a snapshot at step 0, which the planner neither stores nor discards. Step 0 has
 // been taped before the planner is asked, since its run tells which schedule is wanted.
-#ifndef EBB_RUNTIME_CHECKPOINT_PLANNER_H
-#define EBB_RUNTIME_CHECKPOINT_PLANNER_H
+#ifndef EBB_CHECKPOINT_RUNTIME_PLANNER_H
+#define EBB_CHECKPOINT_RUNTIME_PLANNER_H
 
 #include "checkpoint/runtime/schedule.h"
 

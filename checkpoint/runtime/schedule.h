@@ -8,8 +8,8 @@
 //
 // With room for one tape, this is Griewank's binomial schedule. With one more tape for each slot,
 // it is Maddison's mixed one. For both the splits give the least possible number of runs.
-#ifndef EBB_RUNTIME_CHECKPOINT_SCHEDULE_H
-#define EBB_RUNTIME_CHECKPOINT_SCHEDULE_H
+#ifndef EBB_CHECKPOINT_RUNTIME_SCHEDULE_H
+#define EBB_CHECKPOINT_RUNTIME_SCHEDULE_H
 
 #include <cstdint>
 

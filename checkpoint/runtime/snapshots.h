@@ -1,7 +1,7 @@
 // The snapshots of one loop, by step. They are needed last first. So beyond a limit the earliest go
 // to a file, in the background, and the latest come back while the steps after them are reversed.
-#ifndef EBB_RUNTIME_CHECKPOINT_SNAPSHOTS_H
-#define EBB_RUNTIME_CHECKPOINT_SNAPSHOTS_H
+#ifndef EBB_CHECKPOINT_RUNTIME_SNAPSHOTS_H
+#define EBB_CHECKPOINT_RUNTIME_SNAPSHOTS_H
 
 #include "checkpoint/runtime/buffer.h"
 #include "checkpoint/runtime/schedule.h"

@@ -1,7 +1,7 @@
 // One run of one step of a marked loop, with its replay log and with the other ranks told of it.
 // The step runs in the current sweep.
-#ifndef EBB_RUNTIME_CHECKPOINT_STEPS_H
-#define EBB_RUNTIME_CHECKPOINT_STEPS_H
+#ifndef EBB_CHECKPOINT_RUNTIME_STEPS_H
+#define EBB_CHECKPOINT_RUNTIME_STEPS_H
 
 #include "checkpoint/runtime/body.h"
 #include "checkpoint/runtime/records.h"

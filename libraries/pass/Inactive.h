@@ -1,7 +1,7 @@
 //===- Inactive.h - Calls of inactive functions ---------------------------===//
 
-#ifndef EBB_LIBRARIES_INACTIVE_H
-#define EBB_LIBRARIES_INACTIVE_H
+#ifndef EBB_LIBRARIES_PASS_INACTIVE_H
+#define EBB_LIBRARIES_PASS_INACTIVE_H
 
 #include "core/CallHandler.h"
 

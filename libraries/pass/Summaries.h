@@ -1,7 +1,7 @@
 //===- Summaries.h - What libc and libstdc++ do with pointers -------------===//
 
-#ifndef EBB_LIBRARIES_SUMMARIES_H
-#define EBB_LIBRARIES_SUMMARIES_H
+#ifndef EBB_LIBRARIES_PASS_SUMMARIES_H
+#define EBB_LIBRARIES_PASS_SUMMARIES_H
 
 #include "core/support/Summary.h"
 

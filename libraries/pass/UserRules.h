@@ -1,7 +1,7 @@
 //===- UserRules.h - The declarations of <ebb/rules.h> --------------------===//
 
-#ifndef EBB_LIBRARIES_USERRULES_H
-#define EBB_LIBRARIES_USERRULES_H
+#ifndef EBB_LIBRARIES_PASS_USERRULES_H
+#define EBB_LIBRARIES_PASS_USERRULES_H
 
 #include "core/CallHandler.h"
 

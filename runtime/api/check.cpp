@@ -275,7 +275,9 @@ Verdict judge(const Evidence &e) {
                    "reset the state that it changes, or name that state with ebb_wrt."};
   if (!std::isfinite(e.forward.size + e.reverse.size))
     return {false, "a derivative is NOT FINITE. f may take a root, a norm or a quotient at zero."};
-  if (e.disagreement() > e.precision.tolerance)
+  // Where the true slope is zero, both modes give rounding errors, which need not agree.
+  const double predicted = std::max(e.forward.size, e.reverse.size) * e.steps.front().length;
+  if (e.disagreement() > e.precision.tolerance && predicted > e.noise)
     return {false, "a derivative is WRONG, for the two modes disagree. Look for a rule of your own "
                    "whose two directions do not match. If f communicates, check with "
                    "ebb_check_ranks."};

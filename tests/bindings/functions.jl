@@ -102,7 +102,13 @@ const FUNCTIONS = [
     end,
     :recursion => x -> (step(); horner(x, 1)),
     :complex => x -> (z = complex(x[1], x[2]); step(); abs(exp(z) * z / complex(x[3], x[4]))),
-    :sorting => x -> (order = sortperm(x; alg = InsertionSort); step(); x[order[2]] * x[order[5]]^2),
+    :sorting => x -> (y = sort(vec(x .* (1:100)' .^ 0.1)); step(); sum(y[1:7:end])),
+    :ranges => function (x)
+        step()
+        return sum(abs2, range(x[1], x[2], 7)) + sum(abs2, range(x[3]; step = x[4], length = 5)) +
+               sum(abs2, x[5]:x[6]:9)
+    end,
+    :literals => x -> (step(); sum(abs2, [x[1] x[2]; x[3] x[4]][:, [true, false]] .* x[x .> 0.8]')),
     :dictionaries => function (x)
         sums = Dict{Int,Float64}()
         for (i, u) in enumerate(x)

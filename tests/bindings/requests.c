@@ -1,5 +1,5 @@
 /* Checks the requests of requests.mlir. */
-#include "peak_memory.h"
+#include "../harness/peak_memory.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -58,7 +58,7 @@ def test_scipy():
 
 
 def test_array_results():
-    matrix, u, w = (random.normal(size=shape).astype("f") for shape in [(2, 3), 3, 2])
+    matrix, u, w = (random.normal(size=shape).astype("f") for shape in [[2, 3], [3], [2]])
     image, tangent = ebb.jvp(product, 1)(matrix, u, 2 * u)
     assert_allclose(image, matrix @ u, rtol=1e-5)
     assert_allclose(tangent, 2 * image, rtol=1e-5)

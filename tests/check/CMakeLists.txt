@@ -19,6 +19,7 @@ expect(singular "a derivative is NOT FINITE")
 expect(overflowing "undecided, for the value of f is not finite")
 expect(drifting "undecided, for two calls of f")
 expect(copied "undecided, for f does not change")
+expect(cancelling "undecided")
 expect(rough "undecided, for the remainder shows no steady order")
 
 ebb_add_run(null-function PROGRAM verdicts ARGS null-function MESSAGE "ebb_check: the function")

@@ -10,6 +10,7 @@ static double x[3] = {0.7, -1300, 0}, dx[3] = {5, 5, 5}, y[2], dy[2];
 static float xf[2] = {0.7F, 1.3F}, dxf[2];
 static int calls;
 
+static double cancelling() { return std::exp(std::log(3 * x[0]) + 0.1) / x[0] / 7; }
 static double smooth() { return std::exp(x[0] + x[2]) * std::sqrt(-x[1]); }
 
 static double cube(double a) { return a * a * a; }
@@ -82,6 +83,7 @@ static const struct {
     {"overflowing", false, [] { return check([] { return std::exp(-x[1]); }); }},
     {"drifting", false, [] { return check([] { return x[0] * ++calls; }); }},
     {"rough", false, [] { return check([] { return std::fmod(std::floor(1e12 * x[0]), 97); }); }},
+    {"cancelling", false, [] { return check(cancelling); }},
     {"copied", false, checkCopy},
     {"null-function", false, [] { return checkWithNull(nullptr); }},
     {"null-values", false, [] { return checkWithNull([](void *) { return x[0]; }); }}};

@@ -9,7 +9,8 @@ OBJECTIVE(operations) {
   for (int i = 0; i + 2 < INPUTS; ++i) {
     long double wide = x[i] / x[i + 1];
     sum += (double)(wide * wide) + fma(x[i], x[i + 2], -i) * sqrt(x[i]) + pow(x[i], x[i + 1]);
-    sum -= (x[i] < 1 ? sin(x[i]) : fmax(x[i], 0.2)) * (floor(x[i] / 4) + (int)(x[i] + 9) / 16 + 1);
+    sum -=
+        (x[i] < 1 ? sin(x[i]) : fmax(x[i], 0.2)) * (floor(x[i] / 4) + ((int)(x[i] + 9) >> 4) + 1);
   }
   return sum;
 }

@@ -312,3 +312,35 @@ static double in_place(void *context) {
   return sum_of_squares(u);
 }
 AGREES(in_place)
+
+/* A tridiagonal solve in local arrays. Most loads find what is still there at the return, but those
+ * of `right` are overwritten, and the routine may leave before its last loops. */
+__attribute__((noinline)) static void solve_column(const double *load, double *result, int n) {
+  double lower[WIDTH], diagonal[WIDTH], upper[WIDTH], right[WIDTH];
+  for (int i = 0; i < n; ++i) {
+    upper[i] = lower[i] = -exp(-load[i]);
+    diagonal[i] = 3 + cos(load[i]);
+    right[i] = load[i];
+  }
+  for (int i = 1; i < n; ++i) {
+    double factor = lower[i] / diagonal[i - 1];
+    diagonal[i] -= factor * upper[i - 1];
+    right[i] -= factor * right[i - 1];
+  }
+  result[0] = right[n - 1] * upper[n - 1];
+  if (n % 5 == 0)
+    return;
+  for (int i = n - 2; i >= 0; --i)
+    right[i] = (right[i] - upper[i] * right[i + 1]) / diagonal[i];
+  for (int i = 1; i < n; ++i)
+    result[i] = right[i] * upper[i - 1];
+}
+
+static double tridiagonal(void *context) {
+  memset(u, 0, sizeof u);
+  SHARED_OUT
+  for (int j = 0; j < WIDTH; ++j)
+    solve_column(x + j * WIDTH, u + j * WIDTH, width_at_run_time - j);
+  return sum_of_squares(u);
+}
+AGREES(tridiagonal)

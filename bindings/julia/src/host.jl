@@ -9,13 +9,17 @@ const Word = UInt
 object_at(address::Word) = unsafe_pointer_to_objref(Handle(address))
 address_of(@nospecialize object) = Word(@ccall jl_value_ptr(object::Any)::Handle)
 
-# These look only at types, or throw.
+# These look only at types, return an object that exists, or throw.
 const HARMLESS_BUILTINS = (isa, <:, typeassert, Core.apply_type, nfields, fieldtype, Core.sizeof,
-                           isdefined, Core.throw_methoderror)
+                           isdefined, getglobal, Core._svec_ref, Core._compute_sparams,
+                           Core.throw_methoderror)
+
+prints(f, arguments) = f isa Function && nameof(parentmodule(f)) === :Printf && arguments[1] isa IO
 
 function dispatch(@nospecialize(f), arguments::Vector{Any})
     f === natively && return Base.invokelatest(arguments...)
-    if f in HARMLESS_BUILTINS || f in (tuple, getfield) && !any(holds_reals ∘ typeof, arguments)
+    if f in HARMLESS_BUILTINS || prints(f, arguments) ||
+       f in (tuple, getfield) && !any(holds_reals ∘ typeof, arguments)
         return f(arguments...)
     end
     call = "$f(" * join(("::$(typeof(argument))" for argument in arguments), ", ") * ")"

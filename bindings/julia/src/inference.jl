@@ -54,29 +54,26 @@ end
 
 # Julia's code generator emits these without a call.
 const INLINED_FOREIGN_CALLS = (:memcpy, :memmove, :memset, :jl_value_ptr, :jl_string_ptr,
-    :jl_symbol_name, :jl_genericmemory_owner, :jl_alloc_genericmemory, :jl_object_id,
+    :jl_symbol_name, :jl_genericmemory_owner, :jl_alloc_genericmemory,
     :jl_threadid, :jl_get_tls_world_age, :jl_cpu_pause, :jl_cpu_wake, :jl_gc_safepoint)
+
+constant_value(x) = x isa QuoteNode ? x.value :
+                    x isa GlobalRef && isconst(x) ? getglobal(x.mod, x.name) : x
 
 "Julia would look a C function up at its first call. The link must see its name instead."
 function call_by_name(call::Expr)
-    target = call.args[1]
-    target isa QuoteNode && (target = target.value)
-    Meta.isexpr(target, :call) && (target = target.args[2])
+    target = constant_value(call.args[1])
+    Meta.isexpr(target, :call) && (target = constant_value(target.args[2]))
     target isa Tuple && (target = target[1])
-    target isa QuoteNode && (target = target.value)
     if !(target isa Union{Symbol,String}) || Symbol(target) in INLINED_FOREIGN_CALLS ||
-       call.args[5].value isa Tuple && call.args[5].value[1] === :llvmcall ||
-       call.args[5].value === :llvmcall
+       startswith(String(target), r"extern |llvm\.")
         return call
     end
     return Expr(:foreigncall, "extern $target", call.args[2:4]..., QuoteNode(:llvmcall),
                 call.args[6:end]...)
 end
 
-function is_builtin(callee)
-    callee isa GlobalRef && isconst(callee) && (callee = getglobal(callee.mod, callee.name))
-    return callee isa Core.Builtin
-end
+is_builtin(callee) = constant_value(callee) isa Core.Builtin
 
 """
 Rewrites the calls of a function. Those on the way to an exception are left to Julia, since their

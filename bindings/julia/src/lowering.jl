@@ -10,6 +10,7 @@ drop_tracking(ir) = replace(ir,
     JULIA_LAYOUT => LAYOUT,
     r" addrspace\(1[0-3]\)" => "",
     "addrspacecast" => "bitcast",
+    " speculatable " => " ",
     r"^.*@llvm\.julia\.gc_preserve_.*\n"m => "",
     r" \[ \"jl_roots\"\(.*\) \]" => "")
 
@@ -39,19 +40,35 @@ call_host(service, arguments) = "call ptr (i64, i32, ...) @__ebb_call_host(" *
     join([constant(host_address()); "i32 $(length(arguments) + 1)"; constant(service); arguments],
          ", ") * ")"
 
-"`julia.call` names one of Julia's entries for boxed arguments, which `dispatch` does without."
+"A function that calls another with its boxed arguments in an array."
+boxed_caller(count) = """
+    define internal ptr @ebb.call.$count(ptr %callee, $(join(("ptr %a$i" for i in 0:count), ", "))) {
+      %list = alloca [$count x ptr]
+      $(join("%at$i = getelementptr ptr, ptr %list, i64 $(i - 1)\n  store ptr %a$i, ptr %at$i\n  "
+             for i in 1:count))
+      %result = call ptr %callee(ptr %a0, ptr %list, i32 $count)
+      ret ptr %result
+    }
+    """
+
+"`julia.call` passes boxed arguments: to a function of the module, a builtin, or a dispatch."
 function lower_boxed_calls(ir)
-    pattern = r"call [^@\n]*@julia\.call2?\(ptr @(\w+), ([^()\n]*)\)"
-    return replace(ir, pattern => function (text)
+    pattern = r"call [^@\n]*@julia\.call2?\(ptr @(\"[^\"]*\"|[\w.]+), ([^()\n]*)\)"
+    counts = Set{Int}()
+    lowered = replace(ir, pattern => function (text)
         entry, list = match(pattern, text)
         arguments = split(list, ", ")
-        if startswith(entry, "jl_f_")
+        if occursin(r"^\"?japi1_", entry)
+            push!(counts, length(arguments) - 1)
+            return "call ptr @ebb.call.$(length(arguments) - 1)(ptr @$entry, $list)"
+        elseif startswith(entry, "jl_f_")
             arguments[1] = constant(address_of(builtin_named(entry[6:end])))
         elseif entry != "ijl_apply_generic"
             return call_host(REFUSE, [constant(address_of(Symbol(entry)))])
         end
         return call_host(DISPATCH, arguments)
     end)
+    return lowered * join(boxed_caller(count) for count in counts)
 end
 
 builtin_named(name) = name == "is" ? (===) : name == "issubtype" ? (<:) :
@@ -61,7 +78,7 @@ builtin_named(name) = name == "is" ? (===) : name == "issubtype" ? (<:) :
 const PASSIVE = r"""^(utf8proc_\w+|memhash_seed|i?jl_(
     \w*(error|throw)\w* | box_(u?int\d+|char|ssavalue) | alloc_(string|genericmemory\w*) |
     subtype | isa | types_equal | egal__\w+ | object_id_? | copy_ast | get_current_task | hrtime |
-    get_binding_\w+ | gc_collect | symbol_n | pchar_to_string))$"""x
+    get_binding_\w+ | get_field_offset | field_index | gc_collect | symbol_n | pchar_to_string))$"""x
 
 const INTRINSICS = Dict(
     "julia.gc_loaded" => "ret ptr %a2",
@@ -88,8 +105,9 @@ end
 function body_for(name, arguments, result)
     haskey(INTRINSICS, name) && return INTRINSICS[name]
     name == "julia.gc_alloc_obj" && return body_that_asks(ALLOCATE, arguments[2:3], result)
-    if occursin(PASSIVE, name)
-        address = dlsym(dlopen("libjulia-internal"), name; throw_error = false)
+    # Most of the runtime's functions have an `i` before their names.
+    for symbol in (occursin(PASSIVE, name) ? (name, "i$name") : ())
+        address = dlsym(dlopen("libjulia-internal"), symbol; throw_error = false)
         address === nothing || return body_that_asks(Word(address), arguments, result)
     end
     occursin(r"^(i?jl_|julia\.|__sigsetjmp)", name) || return nothing
@@ -102,7 +120,7 @@ function define_runtime(ir)
         result, name, list = match(pattern, declaration)
         types = [first(split(each)) for each in split(list, ", "; keepempty = false)]
         arguments = [T == "..." ? T : "$T %a$i" for (i, T) in enumerate(types)]
-        body = body_for(name, arguments, result)
+        body = body_for(name, filter(!=("..."), arguments), result)
         body === nothing && return declaration
         # While an allocation stays a call, LLVM can remove it if the object never leaves.
         attributes = name == "julia.gc_alloc_obj" ? "noinline " : ""

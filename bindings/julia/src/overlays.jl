@@ -84,8 +84,40 @@ end
 "Stands before a call that Julia itself runs, once and with no derivative. See `host.jl`."
 function natively end
 
+@inline call_natively(f::F, args::Vararg{Any,N}) where {F,N} =
+    Base.inferencebarrier(natively)(f, args...)
+
 # Printing changes no number of the program's.
-for name in (:print, :println, :show)
-    @eval @overlay OVERLAYS @inline Base.$name(args...) =
-        (Base.inferencebarrier(natively)(Base.$name, args...); nothing)
+for name in (:print, :println, :show, :flush)
+    @eval @overlay OVERLAYS @inline Base.$name(args...) = (call_natively(Base.$name, args...); nothing)
+end
+
+# Julia sorts reals as integers, which have no derivative.
+@consistent_overlay OVERLAYS Base.Sort.UIntMappable(::Type{<:Differentiable}, ::Base.Ordering) = nothing
+@consistent_overlay OVERLAYS Base.Sort._sort!(v::AbstractVector, a::Base.Sort.IEEEFloatOptimization,
+                                              order::Base.Ordering, options) =
+    Base.Sort._sort!(v, a.next, order, options)
+
+"The value of the first, with the derivative of the second."
+graft(value::Float64, x) = value + (x - ccall("extern ebb_detach", llvmcall, Float64, (Float64,), x))
+graft(value::Base.TwicePrecision, x) = Base.TwicePrecision(graft(value.hi, x), value.lo)
+
+"Julia rebuilds the ends of a range from fractions of integers, which have no derivative."
+function range_by(f::F, start::T, step, args::Vararg{Any,N}) where {F,T,N}
+    Wide = T === Float64 ? Base.TwicePrecision{Float64} : Float64
+    r = call_natively(f, args...)::StepRangeLen{T,Wide,Wide,Int}
+    return typeof(r)(graft(r.ref, Float64(start + (r.offset - 1) * step)),
+                     graft(r.step, Float64(step)), r.len, r.offset)
+end
+
+for T in (Float64, Float32)
+    @eval begin
+        @consistent_overlay OVERLAYS Base.:(:)(start::$T, step::$T, stop::$T) =
+            range_by(:, start, step, start, step, stop)
+        @consistent_overlay OVERLAYS Base.range_start_step_length(start::$T, step::$T, n::Integer) =
+            range_by(Base.range_start_step_length, start, step, start, step, Int(n))
+        @consistent_overlay OVERLAYS Base.range_start_stop_length(start::$T, stop::$T, n::Integer) =
+            range_by(Base.range_start_stop_length, start, (stop - start) / max(n - 1, 1), start, stop,
+                     Int(n))
+    end
 end

@@ -26,7 +26,7 @@ class Error(RuntimeError):
     """A request has failed, or the function has thrown. The next call works as usual."""
 
 
-def _address(array: np.ndarray) -> int:
+def _address(array: Any) -> int:
     try:  # This way is three times as fast, but takes only arrays that can be written.
         return addressof(c_char.from_buffer(array))
     except (TypeError, ValueError):
