@@ -102,7 +102,7 @@ public:
 
 private:
   /// Between two rows lie their halos.
-  static constexpr intptr_t WidestGap = 256, LongestRow = 64 << 10;
+  static constexpr intptr_t WidestGap = 256, ShortRow = 1 << 10, LongestRow = 64 << 10;
 
   struct Copy {
     /// Where the addresses begin of which this is the latest copy.
@@ -145,13 +145,17 @@ private:
   Copy makeCopy(Range range, const void *place, const Copy *outgrown) {
     Copy copy = {range.begin, range, range, ++made};
     if (outgrown) {
-      // It gets the part of the reach that lies ahead, which is none the first time round.
+      // It gets the part of the reach that lies ahead. That is none the first time round, when the
+      // room of short rows doubles instead, so that there are few copies to look through.
       outgrown->noteReach(range);
       copy.reach = outgrown->reach;
       copy.origin = outgrown->origin;
       Range known = copy.reach->shifted(copy.origin);
       bool ascends = range.end > outgrown->held.end;
-      (ascends ? copy.room.end : copy.room.begin) = ascends ? known.end : known.begin;
+      intptr_t ahead = ascends ? known.end - range.end : range.begin - known.begin;
+      if (ahead == 0 && range.size() <= ShortRow)
+        ahead = std::min(2 * outgrown->held.size(), LongestRow);
+      ascends ? copy.room.end += ahead : copy.room.begin -= ahead;
       *copy.reach = (ascends ? Range{known.begin, range.end} : Range{range.begin, known.end})
                         .shifted(-copy.origin);
     } else {

@@ -298,6 +298,14 @@ OBJECTIVE(fortran_names, .single = true) {
   return sum;
 }
 
+OBJECTIVE(matrix_norms) {
+  double sum = 0;
+  for (char kind : {'M', '1', 'I', 'F'})
+    sum = sum / 2 + LAPACKE_dlange(LAPACK_ROW_MAJOR, kind, 2, 3, x, 4) +
+          LAPACKE_zlange(LAPACK_COL_MAJOR, kind, 3, 2, reinterpret_cast<Z *>(x), 3);
+  return sum;
+}
+
 OBJECTIVE(residual_rows, .by_name = true) {
   LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', 4, 2, 1, x, 4, x + 8, 4);
   return x[11];
