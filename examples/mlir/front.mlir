@@ -31,7 +31,7 @@ func.func private @advance(%rate: memref<64xf64>, %now: memref<64xf64>, %next: m
 }
 
 // The sum of the squares of u, 200 steps after the start.
-func.func @front(%rate: memref<64xf64>, %start: memref<64xf64>) -> f64 attributes {llvm.bareptr} {
+func.func @front(%rate: memref<64xf64>, %start: memref<64xf64>) -> f64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c64 = arith.constant 64 : index
@@ -63,7 +63,7 @@ func.func @front(%rate: memref<64xf64>, %start: memref<64xf64>) -> f64 attribute
 
 // The same, and its gradient by the rates, which is added to %slopes.
 func.func @front_gradient(%rate: memref<64xf64>, %start: memref<64xf64>, %slopes: memref<64xf64>)
-    -> f64 attributes {llvm.bareptr} {
+    -> f64 {
   %value = ebb.gradient @front(input %rate, %slopes : memref<64xf64>,
                                const %start : memref<64xf64>) -> f64
   return %value : f64

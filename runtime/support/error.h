@@ -37,7 +37,7 @@ public:
 
   private:
     Attempt *outer;
-    int outerCommitments;
+    long outerCommitments;
   };
 
   /// This thread runs none of the program's code for the length of a scope, except in a Share.
@@ -86,7 +86,7 @@ private:
   static void setRunning(bool now);
 
   static inline constinit thread_local Attempt *own;
-  static inline constinit thread_local int commitments;
+  static inline constinit thread_local long commitments;
   static inline constinit thread_local bool unwinding, running;
 
   std::mutex mutex;
