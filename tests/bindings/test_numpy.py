@@ -100,6 +100,7 @@ def test_threads():
         (TypeError, "not a list", lambda: energy(list(x), rest, 1)),
         (TypeError, "real number, not a complex", lambda: energy(x, rest, 1j)),
         (TypeError, "integer, not a float", lambda: iterate(1, 2.5)),
+        (TypeError, "an address", lambda: model.function("shared")(x, "world")),
         (TypeError, "takes 3 arguments", lambda: energy(x)),
         (TypeError, "no real number", lambda: ebb.grad(product)),
         (TypeError, "not real", lambda: ebb.grad(iterate, 1)),

@@ -1,5 +1,6 @@
 """What an exported function takes and gives, and the checks of its arguments."""
 
+import contextlib
 import ctypes
 import operator
 from collections.abc import Sequence
@@ -81,13 +82,23 @@ class Parameter:
 
             return int(MPI._handleof(value) if self.code == "P" else value.py2f())
         if self.code == "P":
-            return ctypes.cast(value, ctypes.c_void_p).value or 0
+            return self._take_pointer(value)
         try:
             return operator.index(value)
         except TypeError:
             raise TypeError(
                 f"{self.subject} must be an integer, not a {type(value).__name__}."
             ) from None
+
+    def _take_pointer(self, value: Any) -> int:
+        # ctypes would pass a str as wide characters.
+        if not isinstance(value, str):
+            with contextlib.suppress(ctypes.ArgumentError):
+                return ctypes.cast(value, ctypes.c_void_p).value or 0
+        raise TypeError(
+            f"{self.subject} must be an address, bytes or a pointer of ctypes, not a "
+            f"{type(value).__name__}."
+        )
 
     def learn_sizes(self, shape: Shape, values: list[Any]) -> None:
         """Fills in the sizes that an array's shape tells, and checks it against the others."""
