@@ -22,6 +22,13 @@ template <class T> T rememberedOfTeam(T answer) {
   return context().concurrent ? answer : remembered(answer);
 }
 
+/// libomp serves a nonmonotonic schedule by work stealing, which has a race that aborts the program
+/// on a loaded machine (LLVM's issue 132164). A monotonic one is always allowed in its place.
+int32_t withoutStealing(int32_t schedule) {
+  constexpr int32_t Monotonic = 1 << 29, Nonmonotonic = 1 << 30;
+  return schedule & Nonmonotonic ? (schedule & ~Nonmonotonic) | Monotonic : schedule;
+}
+
 template <class Index> using Stride = std::make_signed_t<Index>;
 
 template <class Index, class Next>
@@ -71,7 +78,8 @@ extern "C" {
     if (replaying())                                                                               \
       return;                                                                                      \
     Member::current().beginSharedLoop();                                                           \
-    __kmpc_dispatch_init_##suffix(location, thread, schedule, lower, upper, stride, chunk);        \
+    __kmpc_dispatch_init_##suffix(location, thread, withoutStealing(schedule), lower, upper,       \
+                                  stride, chunk);                                                  \
   }                                                                                                \
   int32_t __ebb_kmpc_dispatch_next_##suffix(Location *location, int32_t thread, int32_t *isLast,   \
                                             Index *lower, Index *upper, Stride<Index> *stride) {   \

@@ -29,10 +29,11 @@ static double weigh(const double *u) {
   return sum;
 }
 
-/* Ranks get different shares of the work. Binds to the region around it, if there is one. */
+/* Ranks get different shares of the work. Binds to the region around it, if there is one. The
+ * plain calls run this loop very often, and must avoid the race in libomp's work stealing too. */
 static void advance(double *u, double *flux, double inflow) {
   const int cells = N - 7 * (neighbour(0) % 4);
-#pragma omp for schedule(dynamic, 3)
+#pragma omp for schedule(monotonic : dynamic, 3)
   for (int i = 0; i < cells; ++i)
     flux[i] = 0.05 * sin(u[i] * (i ? u[i - 1] : inflow));
 #pragma omp for
