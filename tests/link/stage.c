@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 
+#ifndef STAGE
+#define STAGE 0
+#endif
 #ifndef SLOPE
 #define SLOPE 1
 #endif
