@@ -6,6 +6,7 @@
 #include "omp/runtime/wait.h"
 #include "runtime/replay/heap.h"
 #include "runtime/support/error.h"
+#include "runtime/support/scoped_value.h"
 
 #include <algorithm>
 
@@ -54,10 +55,9 @@ public:
     for (Hand &hand : hands)
       hand.replayLog = forkReplayLog();
     together([&](int number) {
-      Order *outerOrder = std::exchange(Order::current, &order);
+      ScopedValue ordered(Order::current, &order);
       Recording unused;
       (shares.empty() ? unused : shares[number]).capture([&] { runShare(team, number); });
-      Order::current = outerOrder;
     });
     if (!shares.empty())
       onReverse([this, shares] { reverseStep(shares); });

@@ -23,8 +23,14 @@ public:
   }
 
   /// The caller of a recording may unmap memory between its sweeps, and may keep thousands.
-  void forwardDone() override { table.reset(); }
-  void replayBegins() override { table = std::make_unique<Table>(); }
+  void forwardDone() override {
+    if (request().recorded)
+      table.reset();
+  }
+  void replayBegins() override {
+    if (!table)
+      table = std::make_unique<Table>();
+  }
   void reverseBegins() override { replayBegins(); }
   void reverseDone() override { forwardDone(); }
 

@@ -80,8 +80,14 @@ class Function:
         entry.restype = ctypes.c_char_p
 
     def __call__(self, *args: Any) -> Any:
+        return self.results_in(self.evaluate(args))
+
+    def evaluate(self, args: Sequence[Any]) -> Frame:
         primal = Frame(self, self.signature.bind(args))
         self.run(Kind.VALUE, primal)
+        return primal
+
+    def results_in(self, primal: Frame) -> Any:
         return one_or_all([primal[result] for result in self.signature.results])
 
     def __repr__(self) -> str:

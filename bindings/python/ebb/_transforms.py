@@ -143,8 +143,7 @@ def jvp(function: Function, argnums: Argnums = 0) -> Callable[..., tuple[Any, An
     def evaluate(*all_args: Any) -> tuple[Any, Any]:
         args, vector = derivative.split(all_args)
         primal, tangents = derivative.push_forward(args, derivative.directions(vector))
-        results = one_or_all([primal[p] for p in function.signature.results])
-        return results, one_or_all([tangents[p] for p in derivative.outputs])
+        return function.results_in(primal), one_or_all([tangents[p] for p in derivative.outputs])
 
     return evaluate
 
@@ -158,8 +157,7 @@ def vjp(function: Function, argnums: Argnums = 0) -> Callable[..., tuple[Any, An
         args, vector = derivative.split(all_args)
         weights = _pair(outputs, (vector,) if len(outputs) == 1 else vector)
         primal, adjoints = derivative.pull_back(args, weights)
-        results = one_or_all([primal[p] for p in function.signature.results])
-        return results, derivative.by_inputs(adjoints)
+        return function.results_in(primal), derivative.by_inputs(adjoints)
 
     return evaluate
 

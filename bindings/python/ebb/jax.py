@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from ._library import Frame, Function, Kind, one_or_all
+from ._library import Function, one_or_all
 from ._signature import Parameter
 from ._transforms import Derivative
 
@@ -57,8 +57,7 @@ def _trace(function: Function, args: Sequence[Any]) -> Any:
         return [given.get(number, arg) for number, arg in enumerate(static)]
 
     def evaluate(*arrays: Any) -> list[Any]:
-        primal = Frame(function, signature.bind(arguments(arrays)))
-        function.run(Kind.VALUE, primal)
+        primal = function.evaluate(arguments(arrays))
         return [primal.array(result) for result in signature.results]
 
     def pull_back(*arrays: Any) -> list[Any]:

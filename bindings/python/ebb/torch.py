@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ._library import Frame, Function, Kind, one_or_all
+from ._library import Frame, Function, one_or_all
 from ._signature import Parameter
 from ._transforms import Derivative
 
@@ -30,8 +30,7 @@ def wrap(function: Function) -> Callable[..., Any]:
             tensors = [arg if isinstance(arg, torch.Tensor) else None for arg in args]
             context.others = [None if isinstance(arg, torch.Tensor) else arg for arg in args]
             context.save_for_backward(*tensors)
-            primal = Frame(function, signature.bind([_to_numpy(arg) for arg in args]))
-            function.run(Kind.VALUE, primal)
+            primal = function.evaluate([_to_numpy(arg) for arg in args])
             return one_or_all([_to_tensor(primal, result) for result in signature.results])
 
         @staticmethod
