@@ -2,6 +2,7 @@
 // Arguments that MPI ignores on a rank are not looked at.
 #include "mpi/runtime/interface.h"
 #include "mpi/runtime/movement.h"
+#include "runtime/support/error.h"
 
 using namespace ebb::runtime;
 using namespace ebb::runtime::mpi;
@@ -136,6 +137,16 @@ Movement &neighbourAlltoall(Collective &call, auto out, auto in) {
                       in);
 }
 
+Movement &neighbourAlltoallw(Collective &call, auto out, auto in) {
+#if defined(MPICH) && MPICH_NUMVERSION / 100000 == 400
+  // It takes the further counts from memory that it never set (MPICH's issue 6233).
+  if (call.shadow().sources.size() > call.shadow().destinations.size())
+    fail("MPICH 4.0 loses blocks in MPI_Neighbor_alltoallw on a rank that has more sources than "
+         "destinations. Use MPI_Neighbor_alltoallv, or MPICH 4.1.");
+#endif
+  return neighbourAlltoall(call, out, in);
+}
+
 class NoData final : public Protocol {
   void announce() const override {}
 };
@@ -195,5 +206,5 @@ EBB_MOVES(Neighbor_allgather, Ineighbor_allgather, neighbourAllgather, EBB_EQUAL
 EBB_MOVES(Neighbor_allgatherv, Ineighbor_allgatherv, neighbourAllgather, EBB_EQUAL, EBB_VARYING)
 EBB_MOVES(Neighbor_alltoall, Ineighbor_alltoall, neighbourAlltoall, EBB_EQUAL, EBB_EQUAL)
 EBB_MOVES(Neighbor_alltoallv, Ineighbor_alltoallv, neighbourAlltoall, EBB_VARYING, EBB_VARYING)
-EBB_MOVES(Neighbor_alltoallw, Ineighbor_alltoallw, neighbourAlltoall, EBB_TYPED_WIDE,
+EBB_MOVES(Neighbor_alltoallw, Ineighbor_alltoallw, neighbourAlltoallw, EBB_TYPED_WIDE,
           EBB_TYPED_WIDE)

@@ -6,11 +6,13 @@ find_package(MPI REQUIRED COMPONENTS C)
 set(EBB_HARNESS_DIR ${CMAKE_CURRENT_LIST_DIR})
 set(EBB_LAUNCHER ${EBB_BIN_DIR}/ebb)
 
-# Tests may run as root, and on fewer cores than they have ranks and threads.
+# Tests may run as root, and on fewer cores than they have ranks and threads. On a loaded machine
+# libomp's work stealing can abort a plain call (see omp/runtime/worksharing.cpp), so it is off.
 set(EBB_MPIRUN ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none -n)
 set(EBB_TEST_ENVIRONMENT
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1
-  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
+  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
+  KMP_FORCE_MONOTONIC_DYNAMIC_SCHEDULE=1)
 
 # Registers <folder>/<name>. With MESSAGE, the command must fail with that `ebb:` message, and with
 # FAILS_WITH with that output of anything else. With PRINTS, it must succeed with that output. All

@@ -64,6 +64,13 @@ if(TARGET ebb-mpich-runtime AND EBB_MPICH_RUN)
   ebb_add_program(no-request MPI FLAGS -O0 ENVIRONMENT PATH=${wrappers}:$ENV{PATH} SOURCES coupled.c)
   ebb_add_command_test(no-request NEEDS ${CMAKE_CURRENT_BINARY_DIR}/no-request
     ENVIRONMENT ${mpich_settings} COMMAND ${EBB_MPICH_RUN} -n 1 ${CMAKE_CURRENT_BINARY_DIR}/no-request 2000)
+  file(STRINGS ${EBB_MPICH_INCLUDE_DIR}/mpi.h is_mpich_4_0 REGEX "define MPICH_NUMVERSION 400")
+  if(is_mpich_4_0)
+    set(lopsided ${CMAKE_CURRENT_BINARY_DIR}/lopsided)
+    ebb_add_program(lopsided MPI FLAGS -O0 ENVIRONMENT PATH=${wrappers}:$ENV{PATH} SOURCES lopsided.c)
+    ebb_add_command_test(lopsided NEEDS ${lopsided} ENVIRONMENT ${mpich_settings}
+      COMMAND ${EBB_MPICH_RUN} -n 2 ${lopsided} MESSAGE "MPICH 4.0 loses blocks")
+  endif()
   ebb_add_command_test(mpich-fortran COMMAND ${EBB_LAUNCHER} mpifort.mpich -c bindings.f90
     MESSAGE "options that only gfortran knows")
 endif()

@@ -6,12 +6,17 @@
 static const double TABLE[MOST_RANKS] = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8};
 
 /* The first rank only sends and the last only receives. Each link is doubled. */
-RING_OBJECTIVE(one_way_chain) {
-  MPI_Comm chain, copy;
-  MPI_Request copying;
+static MPI_Comm make_chain(void) {
+  MPI_Comm chain;
   int in = rank > 0 ? 2 : 0, out = rank + 1 < size ? 2 : 0;
   MPI_Dist_graph_create_adjacent(WORLD, in, (int[]){left, left}, MPI_UNWEIGHTED, out,
                                  (int[]){right, right}, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &chain);
+  return chain;
+}
+
+RING_OBJECTIVE(one_way_chain) {
+  MPI_Comm chain = make_chain(), copy;
+  MPI_Request copying;
   MPI_Comm_idup(chain, &copy, &copying);
   MPI_Wait(&copying, MPI_STATUS_IGNORE);
   double sum = 0;
@@ -25,18 +30,34 @@ RING_OBJECTIVE(one_way_chain) {
            MPI_DOUBLE, copy);
     sum += score(b, 2 * size);
     int ones[] = {1, 1}, places[] = {0, 1};
-    MPI_Aint offsets[] = {0, sizeof(double)};
-    MPI_Datatype types[] = {MPI_DOUBLE, MPI_DOUBLE};
     EITHER(Neighbor_alltoallv, Ineighbor_alltoallv, a, ones, places, MPI_DOUBLE, b, ones, places,
            MPI_DOUBLE, chain);
-    EITHER(Neighbor_alltoallw, Ineighbor_alltoallw, a, ones, offsets, types, b + 2, ones, offsets,
-           types, chain);
-    sum += score(b, 4);
+    sum += score(b, 2);
   }
   MPI_Comm_free(&copy);
   MPI_Comm_free(&chain);
   return sum;
 }
+
+/* MPICH 4.0 gets this wrong now and then, even in a plain call. See lopsided.c. */
+#if !defined(MPICH) || MPICH_NUMVERSION / 100000 != 400
+RING_OBJECTIVE(one_way_chain_with_types) {
+  MPI_Comm chain = make_chain();
+  int ones[] = {1, 1};
+  MPI_Aint offsets[] = {0, sizeof(double)};
+  MPI_Datatype types[] = {MPI_DOUBLE, MPI_DOUBLE};
+  double sum = 0;
+  for (int immediate = 0; immediate < 2; ++immediate) {
+    fill(a, 2, x);
+    fill(b, 2, x);
+    EITHER(Neighbor_alltoallw, Ineighbor_alltoallw, a, ones, offsets, types, b, ones, offsets,
+           types, chain);
+    sum += score(b, 2);
+  }
+  MPI_Comm_free(&chain);
+  return sum;
+}
+#endif
 
 /* The even ranks only send, and the odd ones only receive. */
 RING_OBJECTIVE(one_way_between_groups) {
