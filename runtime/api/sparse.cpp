@@ -7,6 +7,7 @@
 #include "runtime/sparse/search.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -27,26 +28,37 @@ double runSweeps(Evaluation &evaluation, const SweepWork &before, const SweepWor
   return evaluation.runForward(atFirstLane(before), atFirstLane(after));
 }
 
+/// Filling a matrix is bound by memory, so one word tells all that it needs of a column. The low
+/// bits of this *tag* are the colour, and the others are random. All of it is the column's weight
+/// in the last lane.
+using Tag = uint32_t;
+
+double weightOfTag(Tag tag) { return 1 + tag * 0x1p-32; }
+
 class Matrix : public ebb_sparse {
 public:
   Matrix(Pattern found, size_t firstColumn, size_t ownColumns, size_t allColumns)
-      : pattern(std::move(found)), firstColumn(firstColumn), numbers(pattern.columns.size()) {
+      : pattern(std::move(found)), numbers(pattern.columns.size()) {
     static_cast<ebb_sparse &>(*this) = {pattern.rows(), allColumns, pattern.starts.data(),
                                         pattern.columns.data(), numbers.data()};
     Colouring colouring(pattern, firstColumn, firstColumn + ownColumns);
     colours = colouring.count();
+    colourBits = std::bit_ceil(colours + 1) - 1;
+    auto tagOf = [&](size_t column) {
+      Tag random = randomBitsOf(column) >> 32;
+      return (random & ~colourBits) | std::min<Tag>(colouring.of(column), colourBits);
+    };
     for (size_t column = firstColumn; column < firstColumn + ownColumns; ++column)
-      colourOfInput.push_back(colouring.of(column));
-    for (size_t column : pattern.columns)
-      colourOfEntry.push_back(colouring.of(column));
+      inputTags.push_back(tagOf(column));
+    std::ranges::transform(pattern.columns, std::back_inserter(entryTags), tagOf);
   }
 
   double fill(const Arguments &given) {
     Side inputs(given.vars, EBB_INPUT), outputs(given.vars, EBB_OUTPUT);
-    if (inputs.size() != colourOfInput.size() || outputs.size() != pattern.rows())
+    if (inputs.size() != inputTags.size() || outputs.size() != pattern.rows())
       fail("%s: the list has %zu inputs and %zu outputs, but the pattern was found for %zu and "
            "%zu. Call ebb_sparse_pattern again.",
-           given.name, inputs.size(), outputs.size(), colourOfInput.size(), pattern.rows());
+           given.name, inputs.size(), outputs.size(), inputTags.size(), pattern.rows());
     Evaluation evaluation(given, abi::Purpose::Directionals, colours + 1);
     const Mirror &tangents = evaluation.request().tangents;
     bool hasFloats = tangents.planes.size() > tangents.lanes.size();
@@ -61,10 +73,12 @@ private:
       auto derivatives = derivativesOf(values, lanes);
       auto *check = colours - firstLane < lanes.size() ? derivatives[colours - firstLane] : nullptr;
       for (size_t i = 0; i < values.size(); ++i) {
-        if (size_t lane = colourOfInput[first + i] - firstLane; lane < lanes.size())
+        // A column that is in no row has no colour's lane.
+        const Tag tag = inputTags[first + i], colour = tag & colourBits;
+        if (size_t lane = colour - firstLane; lane < lanes.size() && colour < colours)
           derivatives[lane][i] = 1;
         if (check)
-          check[i] = weightOf(firstColumn + first + i);
+          check[i] = weightOfTag(tag);
       }
     });
   }
@@ -80,9 +94,9 @@ private:
       for (size_t i = 0; i < values.size(); ++i) {
         double product = 0, scale = 0;
         for (size_t k = pattern.starts[first + i]; k < pattern.starts[first + i + 1]; ++k) {
-          if (size_t lane = colourOfEntry[k] - firstLane; lane < lanes.size())
+          if (size_t lane = (entryTags[k] & colourBits) - firstLane; lane < lanes.size())
             numbers[k] = derivatives[lane][i];
-          product += numbers[k] * weightOf(pattern.columns[k]);
+          product += numbers[k] * weightOfTag(entryTags[k]);
           scale += std::abs(numbers[k]);
         }
         if (!check || !std::isfinite(scale))
@@ -100,9 +114,10 @@ private:
   }
 
   Pattern pattern;
-  size_t firstColumn, colours;
+  size_t colours;
+  Tag colourBits;
   std::vector<double> numbers;
-  std::vector<uint32_t> colourOfInput, colourOfEntry;
+  std::vector<Tag> inputTags, entryTags;
 };
 
 /// The matrices that exist. Never destroyed, since a static object's destructor may free one.

@@ -32,7 +32,7 @@ void Search::seed(std::span<const Lane> lanes) const {
       if (lane < lanes.size())
         derivatives[lane][i] = NAN;
       if (lane + 1 < lanes.size())
-        derivatives[lane + 1][i] = weightOf(column);
+        derivatives[lane + 1][i] = 1 + static_cast<int64_t>(randomBitsOf(column) >> 12) * 0x1p-52;
     }
   });
 }

@@ -17,11 +17,10 @@
 
 namespace ebb::runtime {
 
-/// A number in [1, 2) that is as good as random, and the same on all ranks.
-inline double weightOf(size_t column) {
+/// Bits that are as good as random, and the same on all ranks. The high ones are the best.
+inline uint64_t randomBitsOf(size_t column) {
   uint64_t bits = (column + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93;
-  return 1 + static_cast<int64_t>(bits >> 12) * 0x1p-52;
+  return (bits ^ bits >> 32) * 0xd6e8feb86659fd93;
 }
 
 /// All functions are collective.
