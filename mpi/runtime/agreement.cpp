@@ -69,6 +69,9 @@ uint64_t greeting() {
 
 void failToAgree(uint64_t mine, uint64_t theirs, const std::string &other) {
   Point here = pointOf(mine), there = pointOf(theirs);
+  if (there == Point::Failure)
+    fail("%s has failed in this request, and gives the cause in a message of its own.",
+         other.c_str());
   if (here == Point::Resumption || there == Point::Resumption)
     failToResume(other);
   if (here == Point::Greeting && there == Point::Greeting)

@@ -10,7 +10,7 @@
 namespace ebb::runtime::mpi {
 
 /// The token of MPI_Finalize is zero.
-enum class Point : uint64_t { Exit, Greeting, Step, Pooling, LoopEnd, Return, Resumption };
+enum class Point : uint64_t { Exit, Greeting, Step, Pooling, LoopEnd, Return, Resumption, Failure };
 inline constexpr int DetailBits = 56;
 
 inline uint64_t detailOf(uint64_t token) { return token & ((uint64_t{1} << DetailBits) - 1); }

@@ -80,12 +80,14 @@ std::vector<int> ranksOf(MPI_Comm other, bool remote, MPI_Comm in) {
 
 void noteThreadLevel() { anyThreadMayCall = ask<int>(MPI_Query_thread) == MPI_THREAD_MULTIPLE; }
 
-Guard::Guard() {
+Guard::Guard() : beganInError(Attempt::isUnwinding()) {
   if (guards++ == 0)
     enter();
 }
 
 Guard::~Guard() {
+  if (Attempt::isUnwinding() && !beganInError) [[unlikely]]
+    ++cutShort;
   if (--guards == 0)
     leave();
 }

@@ -81,6 +81,12 @@ public:
   Guard();
   Guard(const Guard &) = delete;
   ~Guard();
+
+  /// How many have been left by an error so far. The calls that held those are half done.
+  static inline constinit std::atomic<size_t> cutShort = 0;
+
+private:
+  bool beganInError;
 };
 
 /// Lets go of the lock, if this thread holds it.
@@ -132,6 +138,14 @@ private:
   bool suspect = false;
   std::chrono::steady_clock::time_point start;
 };
+
+/// Polls, but no longer than until the wait becomes suspect.
+template <class Done> bool comesSoon(Done done) {
+  for (Pause pause; !done();)
+    if (pause() && pause.becameSuspect())
+      return false;
+  return true;
+}
 
 /// Memory from a pool whose pages stay mapped. It can live on the tape, so nothing releases it
 /// implicitly.

@@ -114,6 +114,7 @@ void Scope::join(Channel &channel) {
 /// that has left the loop meets it, while the others are blocked in the collective.
 void Scope::count(Channel &channel) {
   join(channel);
+  ++channel.collectiveCalls;
   if (outer && firstRun)
     channel.propose({makeToken(Point::Step, stepName)});
 }
@@ -215,6 +216,38 @@ void Scope::settle(bool ofLoop) {
   }
   if (!ofLoop)
     checkNothingIsLeftOver();
+}
+
+/// A loop's books have gone with its scope, so the ranks compare their totals.
+bool Scope::settleFailure() {
+  std::map<Address, Totals> messages;
+  for (const auto &[key, totals] : session().totals)
+    for (Direction direction : {Sent, Received})
+      messages[{std::get<0>(key), std::get<1>(key)}][direction] += totals[direction];
+  const uint64_t failure = makeToken(Point::Failure);
+  for (auto &[address, partner] : partners)
+    address.first->send(
+        address.second,
+        {.token = failure, .numbers = {messages[address][Sent], messages[address][Received]}},
+        session().outbox);
+  for (Channel *group : groups)
+    group->propose({makeToken(Point::Failure, group->collectiveCalls)});
+
+  for (auto &[address, partner] : partners) {
+    auto hears = [&](uint64_t token, Totals due) {
+      if (!comesSoon([&] { return address.first->peek(address.second); }))
+        return false;
+      const Notice notice = *address.first->peek(address.second);
+      address.first->pop(address.second);
+      return notice.token == token && notice.numbers[Received] == due[Sent] &&
+             notice.numbers[Sent] == due[Received];
+    };
+    if ((!session().greetedBy.contains(address) && !hears(greeting(), {})) ||
+        !hears(failure, messages[address]))
+      return false;
+  }
+  return comesSoon(
+      [&] { return std::ranges::all_of(groups, &Channel::agreed) && session().outbox.collect(); });
 }
 
 bool Scope::balances(Address address, const Notice &theirs, bool ofLoop) {
@@ -370,7 +403,8 @@ void Scope::checkNobodyIsLeftBehind() {
       if (next && pointOf(next->token) == Point::Greeting) {
         hearGreeting(address, /*mustHaveCome=*/true);
       } else if (next && pointOf(next->token) != Point::Return &&
-                 next->numbers[LoopName] == outerName && detailOf(next->token) <= stepsDone) {
+                 pointOf(next->token) != Point::Failure && next->numbers[LoopName] == outerName &&
+                 detailOf(next->token) <= stepsDone) {
         failToAgree(makeToken(Point::Step), next->token, address.first->describe(address.second));
       }
     }

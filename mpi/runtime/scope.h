@@ -44,6 +44,8 @@ public:
   const std::shared_ptr<Shadow> shadow;
   /// The request's name among the ranks, once it has made a collective call.
   uint64_t name = 0;
+  /// How many collectives the request has called, replays included.
+  uint64_t collectiveCalls = 0;
   /// The maxima of the last proposal that was answered.
   Notice pooled;
   /// The receives that have no envelope yet, in the order of their posting.
@@ -107,6 +109,9 @@ public:
   void endStep();
   /// Ends the request, or the first run of a loop.
   void settle(bool ofLoop);
+  /// Ends a request that has failed between two MPI calls. Returns whether all ranks that this one
+  /// has talked to fail too within a while, and leave no message and no collective under way.
+  bool settleFailure();
   /// Takes up a recording again.
   void resume();
   /// See LoopPeers::takeMaxima.

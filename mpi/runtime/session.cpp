@@ -6,6 +6,7 @@
 #include "runtime/threads/adjoint_lock.h"
 
 #include <numeric>
+#include <ranges>
 
 namespace ebb::runtime::mpi {
 namespace {
@@ -19,6 +20,7 @@ public:
     scope.isOfFixedPoint |= context().undoLog != nullptr;
     scope.beginStep(*state.scope, step, firstRun, ++state.lastRun);
     state.scope = &scope;
+    state.inFirstRun &= firstRun;
     state.requests.beginStep(carried, step, firstRun);
   }
 
@@ -128,6 +130,7 @@ Session::~Session() {
 
 void Session::forwardDone() {
   Guard guard;
+  inFirstRun = false;
   if (!replaying()) {
     requests.checkOnlySendsArePending();
     if (Windows::all)
@@ -153,13 +156,21 @@ void Session::reverseBegins() {
 
 void Session::abandoned() {
   Guard guard;
-  auto isBusy = [](const auto &entry) {
-    const Shadow &shadow = *entry.first;
-    return shadow.inter || shadow.size > 1 || shadow.holdsMessages();
-  };
-  if (std::ranges::any_of(channels, isBusy) || !requests.empty() || pendingCollectives ||
-      !outbox.collect())
-    Attempt::current()->endProcess("the function has begun to communicate");
+  Commitment whileSettling;
+  const Attempt &attempt = *Attempt::current();
+  const auto shadows = std::views::keys(channels);
+  const bool isAlone =
+      std::ranges::none_of(shadows, [](Shadow *each) { return each->inter || each->size > 1; });
+  if (!requests.empty() || pendingCollectives ||
+      (isAlone ? std::ranges::any_of(shadows, &Shadow::holdsMessages) || !outbox.collect()
+               : Guard::cutShort != callsCutShortBefore || Windows::all))
+    attempt.endProcess("the function's communication is under way");
+  if (isAlone)
+    return;
+  if (!inFirstRun)
+    attempt.endProcess("the derivatives' communication is under way");
+  if (!whole.settleFailure())
+    attempt.endProcess("not all ranks have failed at the same point");
 }
 
 void Session::resume() {

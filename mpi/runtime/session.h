@@ -87,6 +87,8 @@ public:
   Scope *scope = &whole;
   uint64_t lastRun = 1;
   bool sawLoop = false;
+  /// Until the function returns or a step is replayed, all that is sent stands in the totals.
+  bool inFirstRun = true;
   std::atomic<size_t> unwatchedSteps = 0;
   size_t pendingCollectives = 0;
   /// Whether other ranks may reach into this one's windows just now.
@@ -110,6 +112,7 @@ private:
   void checkCallInLoopOrTeam() const;
   Channel &openChannel(MPI_Comm comm);
 
+  const size_t callsCutShortBefore = Guard::cutShort;
   Scope whole;
   std::map<Shadow *, Channel> channels;
   std::set<Layout> layouts;

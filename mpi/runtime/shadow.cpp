@@ -196,22 +196,18 @@ void Shadow::checkAtExit() {
 
 /// These are the steps that a request would begin with, so a rank that goes on is found out.
 bool Shadow::allRanksFail() {
-  auto completes = [](MPI_Request request, auto givesUp) {
-    for (Pause pause; !test(request);)
-      if (givesUp() || (pause() && pause.becameSuspect()))
-        return false;
-    return true;
-  };
   if (!attribute<Slot>(MPI_COMM_WORLD, attributeKey())) {
-    if (!completes(ask<MPI_Request>(MPI_Ibarrier, MPI_COMM_WORLD), [] { return false; }))
+    auto barrier = ask<MPI_Request>(MPI_Ibarrier, MPI_COMM_WORLD);
+    if (!comesSoon([&] { return test(barrier); }))
       return false;
     attach(MPI_COMM_WORLD, Twins::of(MPI_COMM_WORLD));
   }
   Shared world = of(MPI_COMM_WORLD);
   // Static, since the pooling may never complete.
   static Notice mine = {.token = 1}, all;
-  return completes(world->startPooling(mine, all), [&] { return world->hasUnreadNotices(); }) &&
-         all.token == mine.token && all.complement == mine.complement;
+  MPI_Request pooling = world->startPooling(mine, all);
+  return comesSoon([&] { return test(pooling); }) && all.token == mine.token &&
+         all.complement == mine.complement;
 }
 
 bool Shadow::holdsMessages() const {

@@ -2,9 +2,11 @@
 #include "ebb/export.h"
 #include "runtime/api/errors.h"
 #include "runtime/replay/replay.h"
+#include "runtime/support/headroom.h"
 #include "runtime/support/per_thread.h"
 #include "runtime/support/scoped_value.h"
 
+#include <chrono>
 #include <cstdarg>
 #include <exception>
 
@@ -13,6 +15,18 @@ using namespace ebb::runtime;
 static const char *reportException(const char *what) {
   struct Message : std::string {};
   return perThread<Message>().assign("ebb: the function has thrown: ").append(what).c_str();
+}
+
+/// The host frees nothing during a request, so the kernel would in the end kill the process.
+static void checkMemoryOfHost() {
+  using namespace std::chrono;
+  static constinit thread_local steady_clock::time_point lastLook;
+  if (steady_clock::now() - lastLook < 20ms)
+    return;
+  lastLook = steady_clock::now();
+  if (memoryHeadroom() == 0)
+    fail("memory has run out. All that the function allocates stays until the request ends. Make "
+         "its time steps work in place, as with `.=` and views.");
 }
 
 const char *__ebb_serve_host(ebb_host_call *serve, int kind, void *context, const ebb_var *vars,
@@ -39,6 +53,7 @@ void *__ebb_call_host(size_t serve, int count, ...) {
     words[i] = va_arg(arguments, uintptr_t);
   va_end(arguments);
   return logged([&] {
+    checkMemoryOfHost();
     void *result;
     if (!reinterpret_cast<int (*)(const uintptr_t *, int, void **)>(serve)(words, count, &result))
       fail("the host has thrown an exception.");
