@@ -46,13 +46,16 @@ public:
   /// For an outer loop that carries only sums: what makes its iterations independent, or null.
   Value *conditionForIndependence() const {
     for (Instruction *I : work())
-      if (const AccessGroup *Group = ThePlan.Versions.groupOf(I))
-        return ThePlan.Loops.getLoopFor(Group->Header)->contains(&L) ? Group->RowsAreApart
-                                                                     : nullptr;
+      if (const AccessGroup *Group = ThePlan.Versions.groupOf(I)) {
+        if (!ThePlan.Loops.getLoopFor(Group->Header)->contains(&L))
+          return nullptr;
+        return writesEachAddressOnce() ? ConstantInt::getTrue(I->getContext())
+                                       : Group->RowsAreApart;
+      }
     return nullptr;
   }
 
-  /// The same for an innermost loop, where it can be proved.
+  /// Whether it can be proved that the iterations write apart, or only add.
   bool writesEachAddressOnce() const {
     DenseMap<const AccessGroup *, SmallVector<Instruction *>> Written;
     for (Instruction *I : work())
@@ -262,23 +265,26 @@ private:
     return isActiveBeyond(I) && none_of(L.getHeader()->phis(), IsItsSum);
   }
 
-  /// A phi to which the loop only adds has the same adjoint in every iteration.
+  /// A phi to which the loop only adds has the same adjoint in every iteration. The sum may pass
+  /// through inner loops, and by them.
   bool isSum(const PHINode &Phi) const {
-    for (const Value *Sum = &Phi;;) {
-      SmallVector<Instruction *, 2> Users = Dependents.lookup(Sum);
-      if (Users.size() != 1 ||
-          (isActiveBeyond(*Sum) && Sum != Phi.getIncomingValueForBlock(L.getLoopLatch())))
-        return false;
-      const Instruction *Next = Users.front();
-      if (Next == &Phi)
-        return true;
-      if (Next->getType() != Sum->getType() ||
-          none_of(In.Context.Terms.termsOf(*Next), [&](const Term &T) {
-            return T.Source == Sum && T.What == Term::Plain && !T.Negated;
-          }))
-        return false;
-      Sum = Next;
-    }
+    SmallSetVector<const Value *, 8> Partial;
+    Partial.insert(&Phi);
+    for (size_t Next = 0; Next != Partial.size(); ++Next)
+      for (const Instruction *User : Dependents.lookup(Partial[Next]))
+        Partial.insert(User);
+    auto IsPartial = [&](const Value *V) { return Partial.contains(V); };
+    auto CarriesOn = [&](const Value *V) {
+      if (const auto *Join = dyn_cast<PHINode>(V))
+        return !L.isInnermost() && Join->getParent() != L.getHeader() &&
+               all_of(Join->incoming_values(), IsPartial);
+      auto Terms = make_filter_range(In.Context.Terms.termsOf(*cast<Instruction>(V)),
+                                     [&](const Term &T) { return IsPartial(T.Source); });
+      return V->getType() == Phi.getType() && hasSingleElement(Terms) &&
+             Terms.begin()->What == Term::Plain && !Terms.begin()->Negated;
+    };
+    return IsPartial(Phi.getIncomingValueForBlock(L.getLoopLatch())) &&
+           all_of(drop_begin(Partial), CarriesOn);
   }
 
   /// Whether the load's update may be put off until the end of the loop.
@@ -323,15 +329,15 @@ private:
 
 void planLoops(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
-  for (auto &[L, Counted] : ThePlan.LoopPlans) {
-    if (!Counted.Last || onlyLiveExit(*L, In.Live).first != L->getLoopLatch() ||
-        ThePlan.Contests.contains(L->getLoopLatch()))
+  auto Regular = make_filter_range(ThePlan.LoopPlans, [&](const auto &Each) {
+    const auto &[L, Counted] = Each;
+    return Counted.Last && onlyLiveExit(*L, In.Live).first == L->getLoopLatch() &&
+           !ThePlan.Contests.contains(L->getLoopLatch());
+  });
+  for (auto &[L, Counted] : Regular) {
+    if (!L->isInnermost())
       continue;
     LoopPlanner Planner(In, *L);
-    if (!L->isInnermost()) {
-      Counted.InOrderIf = Planner.carriesOnlySums() ? Planner.conditionForIndependence() : nullptr;
-      continue;
-    }
     Planner.findAccumulations();
     Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
     Counted.Parallel = Planner.stageScattered(Counted) && Counted.InOrder;
@@ -346,6 +352,10 @@ void planLoops(const Planning &In) {
     size_t Stages = Staged.size() * In.Context.P.mode().Shape.adjoints;
     Counted.Strip = Stages <= 2 ? 512 : Stages <= 8 ? 128 : 32;
   }
+  for (auto &[L, Counted] : Regular)
+    if (!L->isInnermost())
+      if (LoopPlanner Planner(In, *L); Planner.carriesOnlySums())
+        Counted.InOrderIf = Planner.conditionForIndependence();
 }
 
 } // namespace ebb

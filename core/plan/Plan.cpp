@@ -204,7 +204,8 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     if (DebugLoc Start = L->getStartLoc())
       Out << " at line " << Start.getLine();
     Out << (Counted.InOrder ? ", in order" : "");
-    Out << (Counted.InOrderIf ? ", in order if its rows are apart" : "");
+    if (Counted.InOrderIf)
+      Out << (isa<Constant>(Counted.InOrderIf) ? ", in order" : ", in order if its rows are apart");
     Out << (Counted.Parallel ? ", parallel" : "");
     Out << (Counted.Replay ? ", replayed" : "");
     if (!Counted.SparseArms.empty())
