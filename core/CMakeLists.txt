@@ -71,7 +71,9 @@ ebb_add_plugin_module(ebb-core
   support/Runtime.cpp
   tangent/Tangent.cpp
   tuning/Gathers.cpp
+  tuning/LaneOrder.cpp
   tuning/OrderedReductions.cpp
+  tuning/Powers.cpp
   tuning/Preaccumulation.cpp
   tuning/Prefetch.cpp
   tuning/Reciprocals.cpp

@@ -17,6 +17,7 @@
 #include "core/support/Optimizer.h"
 #include "core/support/Outlining.h"
 #include "core/tuning/Gathers.h"
+#include "core/tuning/Powers.h"
 #include "core/tuning/Prefetch.h"
 #include "core/tuning/Touches.h"
 #include "core/tuning/Tuning.h"
@@ -169,6 +170,13 @@ struct SingleIndicesPass : PassInfoMixin<SingleIndicesPass> {
   }
 };
 
+struct SkipPowersPass : PassInfoMixin<SkipPowersPass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    return isGenerated(F) && skipZerothPowers(F) ? PreservedAnalyses::none()
+                                                 : PreservedAnalyses::all();
+  }
+};
+
 struct PrefetchPass : PassInfoMixin<PrefetchPass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     if (lanesOf(F) <= 1)
@@ -239,6 +247,7 @@ void registerPasses(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(SingleIndicesPass()));
+        Passes.addPass(createModuleToFunctionPassAdaptor(SkipPowersPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(AnnounceTouchesPass()));
         Passes.addPass(OnWholeProgram(GuardFreesPass()));
         Passes.addPass(PrepareUnwindingPass());

@@ -32,6 +32,13 @@ std::pair<BasicBlock *, BasicBlock *> onlyLiveExit(const Loop &L, const BlockSet
   return Exits.size() == 1 ? Exits.front() : Loop::Edge();
 }
 
+bool isShort(const Loop &L, ScalarEvolution &SE) {
+  constexpr unsigned FewIterations = 32;
+  unsigned Trips = SE.getSmallConstantMaxTripCount(&L);
+  return Trips != 0 && Trips <= FewIterations &&
+         all_of(L, [&](const Loop *Inner) { return isShort(*Inner, SE); });
+}
+
 bool isHarmless(const Instruction &I) {
   if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
     return Intrinsic->isAssumeLikeIntrinsic() || Intrinsic->doesNotAccessMemory();

@@ -101,6 +101,9 @@ std::optional<Footprint> analyzeFootprint(llvm::Loop &TheLoop, const Assumptions
 /// Whether an instruction that is no load or store leaves a loop fit to be inspected.
 bool isHarmless(const llvm::Instruction &I);
 
+/// Whether a nest has too few iterations to repay a test, or to run in vectors.
+bool isShort(const llvm::Loop &L, llvm::ScalarEvolution &Evolution);
+
 /// The one edge on which a loop is left for a live block, or nulls.
 std::pair<llvm::BasicBlock *, llvm::BasicBlock *> onlyLiveExit(const llvm::Loop &L,
                                                                const BlockSet &Live);

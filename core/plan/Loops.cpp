@@ -1,7 +1,8 @@
 //===- Loops.cpp - Reverse loops that vectorise ---------------------------===//
 //
 // The adjoint of a loop of reads is a loop of updates, which may collide where the reads did not.
-// See LoopPlan for the ways round that. All of them rest on the groups of a versioned loop.
+// See LoopPlan for the ways round that. All of them rest on arrays that are known to lie apart: the
+// groups of a versioned loop, and local objects.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,17 +28,24 @@ class LoopPlanner {
 public:
   LoopPlanner(const Planning &In, const Loop &L)
       : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L) {
-    for (Instruction *I : work())
+    for (Instruction *I : work()) {
       for (Value *Source : sourcesOf(In.Context, *I))
         Dependents[Source].push_back(I);
+      if (const AccessGroup *Group = ThePlan.Versions.groupOf(I); Group && Group->Written)
+        Written.insert(Group);
+      // A call is a memset or a clear, if it is given a local object.
+      if (isa<StoreInst, CallBase>(I))
+        for (Value *Operand : I->operands())
+          if (Operand->getType()->isPointerTy())
+            Written.insert(ThePlan.Locals.objectOf(Operand));
+    }
   }
 
-  /// Whether iterations can depend on each other only through the written groups of a versioned
-  /// loop.
+  /// Whether iterations can depend on each other only through the arrays that they write.
   bool carriesOnlySums() const {
     return all_of(work(), [&](Instruction *I) {
       if (I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I))
-        return ThePlan.Versions.groupOf(I) && !leavesLastValue(*I);
+        return arrayOf(I) && !leavesLastValue(*I);
       return !leavesLastValue(*I) &&
              (!isa<PHINode>(I) || I->getParent() != L.getHeader() || isSum(*cast<PHINode>(I)));
     });
@@ -57,15 +65,35 @@ public:
 
   /// Whether it can be proved that the iterations write apart, or only add.
   bool writesEachAddressOnce() const {
-    DenseMap<const AccessGroup *, SmallVector<Instruction *>> Written;
+    DenseMap<Array, SmallVector<Instruction *>> Accesses;
     for (Instruction *I : work())
-      if (const AccessGroup *Group = ThePlan.Versions.groupOf(I); Group && Group->Written)
-        Written[Group].push_back(I);
-    return all_of(Written, [&](const auto &Each) {
+      if (isOfWrittenArray(I))
+        Accesses[arrayOf(I)].push_back(I);
+    return all_of(Accesses, [&](const auto &Each) {
       return staysWithinStride(Each.second) || all_of(Each.second, [&](Instruction *Access) {
                return ThePlan.Accumulations.contains(Access);
              });
     });
+  }
+
+  /// Whether the loop walks along a row, and the reverse of the loop around it takes the rows from
+  /// last to first. The processor fetches ahead only if each row is taken backwards too. Vectors of
+  /// structs are not worth turning round.
+  bool hasFallingRows() const {
+    const Loop *Parent = L.getParentLoop();
+    SmallVector<Instruction *> Accesses = work();
+    erase_if(Accesses, [](Instruction *I) { return !isa<LoadInst, StoreInst>(I); });
+    auto MovesWithRows = [&](Instruction *Access) {
+      if (!isConsecutive(Access))
+        return false;
+      const SCEV *Start = cast<SCEVAddRecExpr>(addressOf(Access, SE))->getStart();
+      const auto *Rows = dyn_cast<SCEVAddRecExpr>(Start);
+      return Rows && Rows->getLoop() == Parent && !SE.isKnownNegative(Rows->getOperand(1)) &&
+             !Rows->getOperand(1)->isNonConstantNegative();
+    };
+    return Parent && !ThePlan.LoopPlans.lookup(Parent).InOrderIf && !isShort(L, SE) &&
+           any_of(Accesses, MovesWithRows) &&
+           none_of(Accesses, [&](Instruction *Access) { return isField(Access); });
   }
 
   void findAccumulations() const {
@@ -116,19 +144,18 @@ public:
       Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
     for (Instruction *I : work()) {
       Operations += !I->mayReadOrWriteMemory();
-      const AccessGroup *Group = ThePlan.Versions.groupOf(I);
-      if (!I->mayReadOrWriteMemory() || (Group && isConsecutive(I)) ||
-          (Group && Group->Written && isField(I)))
+      if (!I->mayReadOrWriteMemory() || (arrayOf(I) && isConsecutive(I)) ||
+          (isOfWrittenArray(I) && isField(I)))
         continue;
       auto *Load = dyn_cast<LoadInst>(I);
-      if (!Group || (!runsAlways(*I) && !(Load && mayWait(*Load))))
+      if (!ThePlan.Versions.groupOf(I) || (!runsAlways(*I) && !(Load && mayWait(*Load))))
         return false;
       if (ThePlan.Accumulations.contains(I)) {
         Price += OperationsPerField;
         continue;
       }
       bool IsField = isField(I);
-      if (!Load || !mayWait(*Load) || (IsField && !Counted.InOrder)) {
+      if (!Load || !mayWait(*Load) || (IsField && !Counted.Independent)) {
         Whole = false;
         continue;
       }
@@ -140,7 +167,7 @@ public:
       });
       (List == Lists.end() ? Lists.emplace_back() : *List).push_back(Load);
     }
-    if (Operations < Price || (!Optional.empty() && !(Whole && Counted.InOrder && isBusy())))
+    if (Operations < Price || (!Optional.empty() && !(Whole && Counted.Independent && isBusy())))
       return false;
     Counted.Staged = Lists;
     ThePlan.Optional.insert(Optional.begin(), Optional.end());
@@ -148,6 +175,21 @@ public:
   }
 
 private:
+  /// Memory that shares no byte with any other that the loop writes.
+  using Array = PointerUnion<const AccessGroup *, const AllocaInst *>;
+
+  /// A short loop is unrolled, and its local objects then end up in registers. In an outer loop
+  /// they are scratch, which each iteration uses anew.
+  Array arrayOf(Instruction *I) const {
+    if (const AccessGroup *Group = ThePlan.Versions.groupOf(I))
+      return Group;
+    if (!isa<LoadInst, StoreInst>(I) || !L.isInnermost() || isShort(L, SE))
+      return {};
+    return ThePlan.Locals.objectOf(getLoadStorePointerOperand(I));
+  }
+
+  bool isOfWrittenArray(Instruction *I) const { return arrayOf(I) && Written.contains(arrayOf(I)); }
+
   static int64_t sizeOf(Instruction *Access) {
     return Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access));
   }
@@ -228,8 +270,7 @@ private:
   /// Rows are a product of run-time numbers apart. A distance such as 1 - (lower bound) is a sum.
   Gap gapBetween(LoadInst *From, LoadInst *To) const {
     const SCEV *Bytes = SE.getMinusSCEV(addressOf(To, SE), addressOf(From, SE));
-    if (ThePlan.Versions.groupOf(From) != ThePlan.Versions.groupOf(To) ||
-        isa<SCEVCouldNotCompute>(Bytes))
+    if (arrayOf(From) != arrayOf(To) || isa<SCEVCouldNotCompute>(Bytes))
       return Gap::Unrelated;
     const auto *Sum = dyn_cast<SCEVAddExpr>(Bytes);
     return isa<SCEVConstant>(Bytes)                       ? Gap::Known
@@ -289,9 +330,8 @@ private:
 
   /// Whether the load's update may be put off until the end of the loop.
   bool mayWait(LoadInst &Load) const {
-    const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
     PlaneSet Planes = In.Context.Active.of(&Load);
-    return Group && !Group->Written && Load.getType()->isFloatingPointTy() &&
+    return arrayOf(&Load) && !isOfWrittenArray(&Load) && Load.getType()->isFloatingPointTy() &&
            planeOf(Load.getType()) && Planes == *planeOf(Load.getType()) &&
            isAlignedFor(Load, Planes);
   }
@@ -303,8 +343,7 @@ private:
     int64_t Stride = InOrder ? strideOf(First, L, SE) : -strideOf(First, L, SE);
     std::map<int64_t, LoadInst *> ByLag;
     erase_if(Loose, [&](LoadInst *Load) {
-      if (Load->getType() != First->getType() ||
-          ThePlan.Versions.groupOf(Load) != ThePlan.Versions.groupOf(First))
+      if (Load->getType() != First->getType() || arrayOf(Load) != arrayOf(First))
         return false;
       std::optional<int64_t> Behind = distance(Load, First, SE);
       return Behind && *Behind % Stride == 0 && std::abs(*Behind / Stride) <= Reach &&
@@ -323,39 +362,42 @@ private:
   const Loop &L;
   /// The instructions of the loop whose reverse adds to the adjoint of each value.
   DenseMap<const Value *, SmallVector<Instruction *, 2>> Dependents;
+  SmallPtrSet<Array, 8> Written;
 };
+
+void planInnermostLoop(const Planning &In, const Loop &L, LoopPlan &Counted) {
+  LoopPlanner Planner(In, L);
+  Counted.Independent = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
+  Counted.InOrder = Counted.Independent && !Planner.hasFallingRows();
+  Counted.Parallel = Planner.stageScattered(Counted) && Counted.Independent;
+  if (Counted.Parallel)
+    for (LoadInst *Load : Planner.findNeighbours())
+      Counted.Staged.push_back({Load});
+  SmallVector<LoadInst *> Staged;
+  for (ArrayRef<LoadInst *> Together : Counted.Staged)
+    append_range(Staged, Together);
+  Counted.Chains = Planner.findChains(Counted.InOrder, Staged);
+  // What is set aside should stay in the first-level cache.
+  size_t Stages = Staged.size() * In.Context.P.mode().Shape.adjoints;
+  Counted.Strip = Stages <= 2 ? 512 : Stages <= 8 ? 128 : 32;
+}
 
 } // namespace
 
 void planLoops(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
-  auto Regular = make_filter_range(ThePlan.LoopPlans, [&](const auto &Each) {
-    const auto &[L, Counted] = Each;
-    return Counted.Last && onlyLiveExit(*L, In.Live).first == L->getLoopLatch() &&
-           !ThePlan.Contests.contains(L->getLoopLatch());
-  });
-  for (auto &[L, Counted] : Regular) {
-    if (!L->isInnermost())
-      continue;
-    LoopPlanner Planner(In, *L);
-    Planner.findAccumulations();
-    Counted.InOrder = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
-    Counted.Parallel = Planner.stageScattered(Counted) && Counted.InOrder;
-    if (Counted.Parallel)
-      for (LoadInst *Load : Planner.findNeighbours())
-        Counted.Staged.push_back({Load});
-    SmallVector<LoadInst *> Staged;
-    for (ArrayRef<LoadInst *> Together : Counted.Staged)
-      append_range(Staged, Together);
-    Counted.Chains = Planner.findChains(Counted.InOrder, Staged);
-    // What is set aside should stay in the first-level cache.
-    size_t Stages = Staged.size() * In.Context.P.mode().Shape.adjoints;
-    Counted.Strip = Stages <= 2 ? 512 : Stages <= 8 ? 128 : 32;
-  }
-  for (auto &[L, Counted] : Regular)
-    if (!L->isInnermost())
-      if (LoopPlanner Planner(In, *L); Planner.carriesOnlySums())
-        Counted.InOrderIf = Planner.conditionForIndependence();
+  SmallVector<const Loop *> Outer, Innermost;
+  for (const auto &[L, Counted] : ThePlan.LoopPlans)
+    if (Counted.Last && onlyLiveExit(*L, In.Live).first == L->getLoopLatch() &&
+        !ThePlan.Contests.contains(L->getLoopLatch()))
+      (L->isInnermost() ? Innermost : Outer).push_back(L);
+  for (const Loop *L : Innermost)
+    LoopPlanner(In, *L).findAccumulations();
+  for (const Loop *L : Outer)
+    if (LoopPlanner Planner(In, *L); Planner.carriesOnlySums())
+      ThePlan.LoopPlans[L].InOrderIf = Planner.conditionForIndependence();
+  for (const Loop *L : Innermost)
+    planInnermostLoop(In, *L, ThePlan.LoopPlans[L]);
 }
 
 } // namespace ebb

@@ -82,7 +82,9 @@ struct LoopPlan {
   llvm::Value *Last = nullptr;
   /// The loop has one exit that is reversed, so its reverse has one entry.
   bool SingleExit = false;
-  /// The iterations are independent, so the reverse sweep takes them in the primal's order.
+  /// It is an innermost loop whose iterations may be reversed in any order.
+  bool Independent = false;
+  /// The reverse sweep takes them in the primal's order.
   bool InOrder = false;
   /// The same for an outer loop, if this holds at run time. The prefetcher then follows the tape.
   llvm::Value *InOrderIf = nullptr;

@@ -154,7 +154,8 @@ private:
     // An objective's own frame stays in the cache, and a small request waits for each long latency.
     if (!Scope)
       return ThePlan.Primal.Objective && isDivisionOrRoot(*cast<Instruction>(V)) ? Awaited : 0;
-    return (ThePlan.LoopPlans.lookup(Scope).InOrder ? InVectors : Alone) * frequencyOf(In, Scope);
+    return (ThePlan.LoopPlans.lookup(Scope).Independent ? InVectors : Alone) *
+           frequencyOf(In, Scope);
   }
 
   /// What is taped already costs nothing.

@@ -89,13 +89,10 @@ void Optimizer::simplify(Function &F) {
 
 void Optimizer::vectorize(Function &F) {
   run(Rotate, F);
-  {
-    std::scoped_lock Turn(VectorizerOptions);
-    // A stencil's rows are apart within one pass of the inner loop, but not over all its passes.
-    SaveAndRestore CheckEachRow(VectorizerParams::HoistRuntimeChecks, false);
-    Vectorize.run(F, Analyses);
-  }
-  Combine.run(F, Analyses);
+  std::scoped_lock Turn(VectorizerOptions);
+  // A stencil's rows are apart within one pass of the inner loop, but not over all its passes.
+  SaveAndRestore CheckEachRow(VectorizerParams::HoistRuntimeChecks, false);
+  Vectorize.run(F, Analyses);
 }
 
 void Optimizer::forbidInterleaving(Function &F) {

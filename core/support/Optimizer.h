@@ -32,6 +32,7 @@ public:
   void simplify(llvm::Function &F);
   /// The loop vectoriser, with its run-time checks just before each inner loop.
   void vectorize(llvm::Function &F);
+  void combine(llvm::Function &F) { run(Combine, F); }
   /// Keeps the vectoriser from working on several vectors of iterations at once.
   void forbidInterleaving(llvm::Function &F);
   /// Makes every cycle a natural loop with a preheader and one latch, in LCSSA form.

@@ -211,6 +211,7 @@ void vectorizeAroundReductions(Function &F, Optimizer &Opt) {
   if (Updates.empty())
     return;
   Opt.vectorize(F);
+  Opt.combine(F);
   Updates.clear();
   Opt.removeDeadCode(F);
   Opt.promote(F);

@@ -8,8 +8,11 @@
 #include "core/support/Runtime.h"
 #include "core/tuning/Gathers.h"
 #include "core/tuning/OrderedReductions.h"
+#include "core/tuning/Powers.h"
 #include "core/tuning/Reciprocals.h"
 #include "core/tuning/Vectorize.h"
+
+#include "llvm/Analysis/LoopInfo.h"
 
 using namespace llvm;
 
@@ -66,6 +69,7 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
     return;
   F.removeFnAttr(PendingAttribute);
   Opt.simplify(F);
+  expandLowerPowers(F, Opt.get<LoopAnalysis>(F));
   // Lanes are independent work enough, and take all the registers.
   if (lanesOf(F) > 1)
     Opt.forbidInterleaving(F);

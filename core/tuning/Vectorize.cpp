@@ -14,6 +14,7 @@
 #include "core/analysis/Strides.h"
 #include "core/support/Debugging.h"
 #include "core/support/Optimizer.h"
+#include "core/tuning/LaneOrder.h"
 #include "core/versioning/LoopVersioning.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -85,6 +86,10 @@ void vectorizeReverseSweep(Function &F, Optimizer &Opt) {
         I.setMetadata(LLVMContext::MD_access_group, cast<MDNode>(Mark->getOperand(1)));
   }
   Opt.vectorize(F);
+  Opt.forget(F);
+  for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
+    orderLanesByAddress(*L);
+  Opt.combine(F);
   for (Instruction &I : instructions(F))
     I.setMetadata(LLVMContext::MD_access_group, nullptr);
 }

@@ -35,14 +35,6 @@ namespace {
 
 constexpr StringLiteral DomainName = "ebb.versioned";
 
-/// A loop of fewer iterations does not repay its test.
-bool isShort(const Loop &L, ScalarEvolution &SE) {
-  constexpr unsigned FewIterations = 32;
-  unsigned Trips = SE.getSmallConstantMaxTripCount(&L);
-  return Trips != 0 && Trips <= FewIterations &&
-         all_of(L, [&](const Loop *Inner) { return isShort(*Inner, SE); });
-}
-
 bool readsReals(const Footprint &Accessed) {
   return any_of(Accessed.Groups, [](const Footprint::Group &Group) {
     return any_of(Group.Accesses,
