@@ -35,23 +35,26 @@ static double bytesOf(const Planning &In, const Value &V) {
   return In.ThePlan.Primal.Body->getDataLayout().getTypeStoreSize(V.getType()).getFixedValue();
 }
 
-/// The bytes by which one load makes its group's access range grow in a run of its loop.
+/// The bytes by which one load makes its group's access range grow in a run of its loop. The gaps
+/// between its elements count too, unless an outer loop fills them, as it does those of a column.
 static double growthBy(const Planning &In, Instruction &Load, const Loop *TheLoop) {
   const SCEV *Address = addressOf(&Load, In.Evolution);
-  double Bytes = bytesOf(In, Load);
+  double Elements = 1, Spacing = 0;
   for (const Loop *L = In.ThePlan.scopeOf(&Load); L != TheLoop->getParentLoop();
        L = L->getParentLoop()) {
     const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address);
     if (Steps && Steps->getLoop() == L) {
       Address = Steps->getStart();
-      if (const auto *Step = dyn_cast<SCEVConstant>(Steps->getOperand(1)); Step && L->isInnermost())
-        Bytes = std::max(Bytes, Step->getAPInt().abs().roundToDouble());
+      if (const auto *Step = dyn_cast<SCEVConstant>(Steps->getOperand(1))) {
+        double Bytes = Step->getAPInt().abs().roundToDouble();
+        Spacing = L->isInnermost() ? Bytes : std::min(Spacing, Bytes);
+      }
     } else if (In.Evolution.isLoopInvariant(Address, L) || tripsOf(In, L) < 32) {
       continue;
     }
-    Bytes *= tripsOf(In, L);
+    Elements *= tripsOf(In, L);
   }
-  return Bytes;
+  return Elements * std::max(Spacing, bytesOf(In, Load));
 }
 
 bool sharesTapedCopy(const Planning &In, const AccessGroup &Group) {

@@ -157,7 +157,7 @@ class OpenMPHandler final : public CallHandler {
 public:
   bool prepare(Function &Clone, Mode) override {
     bool Changed = omp::prepareRegions(Clone);
-    return omp::markSpins(Clone) || Changed;
+    return omp::markSpins(Clone, Flags) || Changed;
   }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
@@ -194,6 +194,9 @@ public:
   }
 
   void lower(ArrayRef<CloneInfo> Clones, Mode M) override {
+    for (const CloneInfo &Clone : Clones)
+      if (M.reverses() && Clone.Concurrent)
+        omp::releaseFlags(*Clone.Body, Flags);
     omp::orderAtomics(Clones, M);
     for (const CloneInfo &Clone : Clones)
       if (M.reverses() && Clone.Concurrent)
@@ -213,6 +216,8 @@ private:
       return CallRule::swapFor("__ebb_" + Name + "_", /*HasReverse=*/false);
     return InC.HasReverse ? std::nullopt : std::optional(CallRule::passive());
   }
+
+  SmallVector<omp::Flag> Flags;
 };
 
 } // namespace

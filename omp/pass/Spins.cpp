@@ -2,7 +2,8 @@
 //
 // A loop that writes nothing and tests the same memory again and again can only be waiting for
 // another thread. If it flushes, the flushes order it, but it may see the change after its last
-// one. So each of its tests becomes an ordered point as well.
+// one. So each of its tests becomes an ordered point as well. So does each write that may end it,
+// since programs leave out the flush before that, and on x86 they get away with it.
 //
 // If it does not flush, nothing shows where the other thread lets it go, and a team that gets there
 // stops. Clang drops `volatile` from a local variable that a region shares, which leaves such
@@ -16,9 +17,14 @@
 #include "core/support/Diagnostics.h"
 #include "omp/runtime/interface.h"
 
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -96,11 +102,50 @@ SmallVector<BasicBlock *> pollsOf(const Loop &L) {
   return Polls;
 }
 
+/// The variables that the loop reads for their values, and not for an address.
+void collectFlags(const Loop &L, SmallVectorImpl<Flag> &Flags) {
+  SmallSetVector<Instruction *, 8> Tested;
+  for (BasicBlock *Block : L.blocks())
+    Tested.insert(Block->getTerminator());
+  for (size_t Next = 0; Next != Tested.size(); ++Next) {
+    if (auto *Load = dyn_cast<LoadInst>(Tested[Next])) {
+      Value *Object = getUnderlyingObject(Load->getPointerOperand());
+      Flags.push_back({dyn_cast<GlobalVariable>(Object), Load->getType()});
+      continue;
+    }
+    for (Value *Operand : Tested[Next]->operands())
+      if (!L.isLoopInvariant(Operand))
+        Tested.insert(cast<Instruction>(Operand));
+  }
+}
+
+bool maySet(const Instruction &I, const Flag &Awaited) {
+  if (!isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I))
+    return false;
+  if (isa<StoreInst>(I) &&
+      I.getOperand(0)->getType()->isFPOrFPVectorTy() != Awaited.Polled->isFPOrFPVectorTy())
+    return false;
+  const Value *Object = getUnderlyingObject(I.getOperand(isa<StoreInst>(I)));
+  if (isa<AllocaInst>(Object) && !PointerMayBeCaptured(Object, true, true))
+    return false;
+  return !Awaited.Object || Object == Awaited.Object || !isIdentifiedObject(Object) ||
+         isa<Argument>(Object);
+}
+
 } // namespace
 
-bool markSpins(Function &Clone) {
+void releaseFlags(Function &Clone, ArrayRef<Flag> Flags) {
+  for (Instruction &I : instructions(Clone))
+    if (any_of(Flags, [&](const Flag &Awaited) { return maySet(I, Awaited); })) {
+      IRBuilder<> B(&I);
+      EBB_EMIT(B, __ebb_omp_fence, ConstantPointerNull::get(B.getPtrTy()))->setDoesNotThrow();
+    }
+}
+
+bool markSpins(Function &Clone, SmallVectorImpl<Flag> &Found) {
   Module &M = *Clone.getParent();
-  if (!M.getFunction("__kmpc_fork_call") && !M.getFunction("__kmpc_fork_call_if"))
+  if (!M.getFunction("__kmpc_fork_call") && !M.getFunction("__kmpc_fork_call_if") &&
+      !M.getFunction("pthread_create"))
     return false;
   DominatorTree Dominators(Clone);
   LoopInfo Loops(Dominators);
@@ -109,6 +154,8 @@ bool markSpins(Function &Clone) {
     Spin Kind = L->isInnermost() ? classify(*L) : Spin::None;
     if (Kind == Spin::None)
       continue;
+    if (Kind == Spin::Flushing)
+      collectFlags(*L, Found);
     // The call takes a pointer, so a marked loop is a spin no longer.
     for (BasicBlock *Poll : pollsOf(*L)) {
       IRBuilder<> B(Poll->getTerminator());

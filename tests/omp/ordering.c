@@ -178,6 +178,27 @@ OBJECTIVE(flushed_flags) {
   return weigh(u, stage);
 }
 
+/* Only the thread that waits flushes, which is how a wavefront is often written. */
+OBJECTIVE(flags_set_without_flush) {
+  static int done[MOST_THREADS];
+  for (int k = 0; k < MOST_THREADS; ++k)
+    done[k] = 0;
+  for (int i = 0; i < CELLS; ++i)
+    u[i] = input(x, i);
+#pragma omp parallel
+  {
+    int me = omp_get_thread_num();
+    while (me > 0 && !done[me - 1]) {
+      sched_yield();
+#pragma omp flush
+    }
+    for (int sweep = 0; sweep < 2000; ++sweep)
+      u[sweep % CELLS] = 0.9 * u[sweep % CELLS] + 0.1 * sin(u[(sweep + 1) % CELLS] + input(x, me));
+    done[me] = 1;
+  }
+  return weigh(u, CELLS);
+}
+
 OBJECTIVE(volatile_flags) {
   static volatile int stage;
   stage = 0;
