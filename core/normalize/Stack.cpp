@@ -13,31 +13,47 @@ using namespace llvm;
 
 namespace ebb {
 
-static bool isOnlyAccessed(const Value *Pointer) {
-  return all_of(Pointer->uses(), [](const Use &U) {
+/// `IsAllowed` names the calls that may be given the address.
+static bool isOnlyAccessed(const Value *Pointer, function_ref<bool(const CallBase &)> IsAllowed) {
+  return all_of(Pointer->uses(), [&](const Use &U) {
     const User *By = U.getUser();
     if (isa<GetElementPtrInst>(By))
-      return isOnlyAccessed(By);
-    return isa<LoadInst, MemSetInst>(By) ||
+      return isOnlyAccessed(By, IsAllowed);
+    return isa<LoadInst>(By) || (isa<CallBase>(By) && IsAllowed(*cast<CallBase>(By))) ||
            (isa<StoreInst>(By) && U.getOperandNo() == StoreInst::getPointerOperandIndex());
   });
+}
+
+static const AllocaInst *stackObjectOf(const Value *Pointer) {
+  while (const auto *Element = dyn_cast<GetElementPtrInst>(Pointer))
+    Pointer = Element->getPointerOperand();
+  return dyn_cast<AllocaInst>(Pointer);
 }
 
 LocalObjects::LocalObjects(Function &F, const Program &P) {
   // Each lane's slots add to a frame, and large frames overflow the stacks of worker threads.
   uint64_t Largest = 16384 / std::max(P.mode().Shape.tangents, P.mode().Shape.adjoints);
-  for (Instruction &I : F.getEntryBlock())
-    if (auto *Object = dyn_cast<AllocaInst>(&I); Object && P.options().Analyses)
-      if (Object->isStaticAlloca() && *Object->getAllocationSize(F.getDataLayout()) <= Largest &&
-          isOnlyAccessed(Object))
-        Objects.insert(Object);
+  auto KeepsNoAddress = [](const CallBase &Call) {
+    return isa<MemIntrinsic>(Call) || isStackClear(Call);
+  };
+  for (Instruction &I : instructions(F)) {
+    auto *Object = dyn_cast<AllocaInst>(&I);
+    if (!Object || !P.options().Analyses || !isOnlyAccessed(Object, KeepsNoAddress))
+      continue;
+    Unshared.insert(Object);
+    if (Object->isStaticAlloca() && *Object->getAllocationSize(F.getDataLayout()) <= Largest &&
+        isOnlyAccessed(Object, IsaPred<MemSetInst>))
+      Objects.insert(Object);
+  }
 }
 
 const AllocaInst *LocalObjects::objectOf(const Value *Pointer) const {
-  while (const auto *Element = dyn_cast<GetElementPtrInst>(Pointer))
-    Pointer = Element->getPointerOperand();
-  const auto *Object = dyn_cast<AllocaInst>(Pointer);
+  const AllocaInst *Object = stackObjectOf(Pointer);
   return Objects.contains(Object) ? Object : nullptr;
+}
+
+bool LocalObjects::isUnshared(const Value *Pointer) const {
+  return Unshared.contains(stackObjectOf(Pointer));
 }
 
 static constexpr StringLiteral LifetimeStart = "ebb.lifetime_start";

@@ -33,9 +33,12 @@ public:
 
   /// The local object that a pointer points into, or null.
   const llvm::AllocaInst *objectOf(const llvm::Value *Pointer) const;
+  /// Whether it points into a stack object that no other thread can reach. That need not be local:
+  /// it may be too large, or be copied as a whole.
+  bool isUnshared(const llvm::Value *Pointer) const;
 
 private:
-  llvm::SmallPtrSet<const llvm::AllocaInst *, 8> Objects;
+  llvm::SmallPtrSet<const llvm::AllocaInst *, 8> Objects, Unshared;
 };
 
 /// Notes that an object holds nothing yet at this place. The note is a load that nothing uses.

@@ -1,8 +1,9 @@
 //===- Updates.cpp - How the adjoints of loads reach the mirror -----------===//
 //
 // Where threads may read one address, each takes the first of these that is legal: a plain update,
-// if the object is local or the thread also writes the address; a lock on the range or a private
-// buffer, in a versioned loop; the thread's update cache, for one aligned real; a lock.
+// if no other thread can reach the object or this one also writes the address; a lock on the range
+// or a private buffer, in a versioned loop; the thread's update cache, for one aligned real; a
+// lock.
 //
 //===----------------------------------------------------------------------===//
 
@@ -84,7 +85,7 @@ bool isStencilInPlace(const Planning &In, const AccessGroup &Group) {
 void planSharedUpdate(const Planning &In, LoadInst &Load) {
   Plan &ThePlan = In.ThePlan;
   PlaneSet Planes = In.Context.Active.of(&Load);
-  if (!Planes || ThePlan.Locals.objectOf(Load.getPointerOperand()) ||
+  if (!Planes || ThePlan.Locals.isUnshared(Load.getPointerOperand()) ||
       (In.Context.P.options().Analyses && isExclusive(Load)))
     return;
   const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);

@@ -32,6 +32,9 @@ public:
     else if (tags[slot] != tag)
       writeBack(slot);
     tags[slot] = tag;
+    // The write-back holds a lock, which keeps its cache misses from overlapping any other work.
+    for (uint64_t at = tag; at < tag + UpdateCache::LineBytes; at += 64)
+      __builtin_prefetch(reinterpret_cast<const void *>(at), /*writes=*/1, /*locality=*/2);
     origins[slot] = {primal - within, channel};
     __ebb_updates.tags = tags;
     __ebb_updates.lines = lines[0];
