@@ -217,8 +217,14 @@ Value *MemoryAdjoints::take(StoreInst &Store, Plane P) {
     else
       emitCacheFlush(B);
   }
+  auto LockIfCommon = [&](RuntimeFunction Which) {
+    if (ThePlan.CommonStores.contains(&Store))
+      emitRuntimeCallIf(B, TheMirror.isShared(), Which, {Values.get(pointerOf(Store))});
+  };
+  LockIfCommon(RuntimeFunction::lock_adjoint_);
   Value *Adjoint = emitSum(B, Place.load(B, typeOf(Store)), Cached, P);
   Place.store(B, typeOf(Store), nullptr);
+  LockIfCommon(RuntimeFunction::unlock_adjoint_);
   reportIfMisaligned(Store, P);
   return Adjoint;
 }

@@ -140,6 +140,8 @@ struct Plan {
   llvm::DenseMap<const llvm::Value *, llvm::Value *> ClosedForms;
   /// Plain where a load is not listed.
   llvm::MapVector<const llvm::LoadInst *, Update> Updates;
+  /// The stores that several threads may make at once. Their reverses take a lock.
+  llvm::SmallPtrSet<const llvm::Instruction *, 4> CommonStores;
 
   /// The values to be recorded (TBR): the primal values that the reverse sweep reads.
   llvm::SetVector<llvm::Value *> ToBeRecorded;

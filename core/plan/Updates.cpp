@@ -5,6 +5,10 @@
 // or a private buffer, in a versioned loop; the thread's update cache, for one aligned real; a
 // lock.
 //
+// The reverse of a store takes no lock, since no other thread may use its address. But many
+// programs let all threads store one value to a shared scalar, and that race does them no harm.
+// Only one of those stores may take the adjoint.
+//
 //===----------------------------------------------------------------------===//
 
 #include "core/analysis/Activity.h"
@@ -38,6 +42,38 @@ bool isOneReal(const Instruction &Access, PlaneSet Planes) {
 
 namespace {
 
+/// Whether all threads may have the same address here, whichever iteration they are in.
+bool mayBeCommon(const Value *Pointer, const Program &P, unsigned Depth = 0) {
+  constexpr unsigned Deepest = 8;
+  while (isa<GEPOperator>(Pointer) && cast<GEPOperator>(Pointer)->hasAllConstantIndices())
+    Pointer = cast<GEPOperator>(Pointer)->getPointerOperand();
+  if (Depth == Deepest)
+    return false;
+  if (const auto *Load = dyn_cast<LoadInst>(Pointer))
+    return mayBeCommon(Load->getPointerOperand(), P, Depth + 1);
+  const auto *Parameter = dyn_cast<Argument>(Pointer);
+  if (!Parameter)
+    return isa<GlobalVariable>(Pointer);
+  const Function *F = Parameter->getParent();
+  return P.cloneWithBody(F)->EntryOf || any_of(F->users(), [&](const User *U) {
+           const auto *Call = dyn_cast<CallBase>(U);
+           return Call && Call->getCalledFunction() == F && Call->getFunction() != F &&
+                  P.cloneWithBody(Call->getFunction()) &&
+                  mayBeCommon(Call->getArgOperand(Parameter->getArgNo()), P, Depth + 1);
+         });
+}
+
+/// A race on an update is never harmless, so the program must keep threads from that itself.
+bool isCommonStore(const Planning &In, const StoreInst &Store) {
+  PlaneSet Planes = In.Context.Active.overwrittenBy(Store);
+  auto IsOldValue = [&](const Instruction &I) {
+    return isa<LoadInst>(I) && I.getOperand(0) == Store.getPointerOperand();
+  };
+  return Planes && isOneReal(Store, Planes) &&
+         mayBeCommon(Store.getPointerOperand(), In.Context.P) &&
+         none_of(make_range(Store.getParent()->begin(), Store.getIterator()), IsOldValue);
+}
+
 /// The primal has no races, so an address that this thread writes too, with no chance to
 /// synchronise in between, is its own.
 bool isExclusive(const LoadInst &Load) {
@@ -59,7 +95,8 @@ bool isExclusive(const Planning &In, LoadInst &Load, const AccessGroup &Group) {
   const SCEV *Address = In.Evolution.getSCEV(Load.getPointerOperand());
   return any_of(Group.Accesses, [&](Instruction *Access) {
     auto *Store = dyn_cast<StoreInst>(Access);
-    return Store && In.ThePlan.scopeOf(Store) == L && getLoadStoreType(Store) == Load.getType() &&
+    return Store && !In.ThePlan.CommonStores.contains(Store) && In.ThePlan.scopeOf(Store) == L &&
+           getLoadStoreType(Store) == Load.getType() &&
            In.Evolution.getSCEV(Store->getPointerOperand()) == Address &&
            (In.Dominators.dominates(Store, &Load) ||
             (RunsToLatch && In.Dominators.dominates(Store->getParent(), L->getLoopLatch())));
@@ -108,6 +145,10 @@ void planUpdates(const Planning &In) {
     return;
   for (LoopPlan &Counted : make_second_range(ThePlan.LoopPlans))
     Counted.Uncached = Counted.Parallel;
+  for (BasicBlock *Block : make_first_range(ThePlan.Routes))
+    for (Instruction &I : *Block)
+      if (auto *Store = dyn_cast<StoreInst>(&I); Store && isCommonStore(In, *Store))
+        ThePlan.CommonStores.insert(Store);
   for (BasicBlock *Block : make_first_range(ThePlan.Routes))
     for (Instruction &I : *Block)
       if (auto *Load = dyn_cast<LoadInst>(&I))

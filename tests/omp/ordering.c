@@ -199,6 +199,29 @@ OBJECTIVE(flags_set_without_flush) {
   return weigh(u, CELLS);
 }
 
+static double drag;
+
+static __attribute__((noinline)) void set_gain(double *gain, double from) { *gain = exp(-from); }
+
+/* Scalars that nobody has made private. All threads store the same value, so the race is harmless.
+ */
+OBJECTIVE(same_value_from_all_threads) {
+  double rate, gain;
+  for (int i = 0; i < CELLS; ++i)
+    u[i] = input(x, i);
+#pragma omp parallel
+  for (int step = 0; step < 60; ++step) {
+    rate = sin(u[0]);
+    drag = cos(u[1]);
+    set_gain(&gain, u[2]);
+#pragma omp barrier
+#pragma omp for
+    for (int i = 0; i < CELLS; ++i)
+      u[i] += 0.01 * rate * drag * gain;
+  }
+  return weigh(u, CELLS);
+}
+
 OBJECTIVE(volatile_flags) {
   static volatile int stage;
   stage = 0;
