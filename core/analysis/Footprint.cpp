@@ -100,7 +100,9 @@ public:
     if (!onlyLiveExit(TheLoop, C.Live).first || !collectAccesses())
       return std::nullopt;
     for (const Access &Load : Loads)
-      if (isNearStore(Load))
+      if (readsFreshRow(Load))
+        FreshRows.insert(Load.I);
+      else if (isNearStore(Load))
         MixedBases.insert(Load.Base);
     Result.Blurred = !MixedBases.empty();
     if (!findUnstableValues() || !all_of(Stores, [&](const Access &A) { return addToGroup(A); }))
@@ -112,7 +114,11 @@ public:
         return std::nullopt;
     findHosts();
     for (Footprint::Group &Group : Result.Groups)
-      Group.ReadsFirst = Group.Written && readsFirst(Group);
+      if (Group.Written && writesRowsInTurn(Group)) {
+        Group.ReadsFirst = readsFirst(Group);
+        Group.ReadsLast = all_of(drop_begin(Group.Accesses),
+                                 [&](Instruction *Load) { return FreshRows.contains(Load); });
+      }
     Result.Indices.Base = ConstantPointerNull::get(PointerType::getUnqual(SE.getContext()));
     for (auto [I, Index] : Assumed.Indices) {
       bool Exact = false;
@@ -195,11 +201,32 @@ private:
            });
   }
 
+  /// Whether a load's loop follows one that has the array's only store, and runs over the same row.
+  bool readsFreshRow(const Access &Load) const {
+    auto Same = make_filter_range(Stores, [&](const Access &S) { return S.Base == Load.Base; });
+    if (!Load.Base || !hasSingleElement(Same))
+      return false;
+    const Access &Store = *Same.begin();
+    const Loop &First = *loopOf(Store), &Second = *loopOf(Load);
+    const auto *Written = dyn_cast<SCEVAddRecExpr>(Store.Offset);
+    const auto *Read = dyn_cast<SCEVAddRecExpr>(Load.Offset);
+    if (&First == &Second || First.getParentLoop() != Second.getParentLoop() || !Written || !Read ||
+        Written->getLoop() != &First || Read->getLoop() != &Second ||
+        Written->operands() != Read->operands() ||
+        getLoadStoreType(Store.I) != getLoadStoreType(Load.I))
+      return false;
+    const SCEV *Last = lastIteration(First, C.Live, SE);
+    return Last && Last == lastIteration(Second, C.Live, SE) && seemsToAscend(Written, First) &&
+           runsEveryIteration(Store.I->getParent(), First) &&
+           C.Dominators.dominates(Store.I, Load.I);
+  }
+
   /// A root in a struct that the loop writes to is known to lie apart from those stores.
   bool isWritten(const Access &A) const {
     if (Assumed.Unwritten.contains(A.I))
       return any_of(Stores, [&](const Access &Store) { return Store.Base == A.Base; });
-    return !readsConstantMemory(*A.I) && (MixedBases.contains(A.Base) || isUpdate(A));
+    return !readsConstantMemory(*A.I) &&
+           (MixedBases.contains(A.Base) || isUpdate(A) || FreshRows.contains(A.I));
   }
 
   /// The inspector follows the indices that it loads, so they must be good even if the test for
@@ -438,20 +465,12 @@ private:
     return true;
   }
 
-  /// Whether each iteration first reads and then writes an element of its own.
-  bool readsFirst(const Footprint::Group &Group) const {
+  /// Whether a written group has loads, and its first store moves on in each iteration of the nest.
+  bool writesRowsInTurn(const Footprint::Group &Group) const {
     Instruction *First = Group.Accesses.front();
     const Loop &Inner = *C.Loops.getLoopFor(First->getParent());
     const Measurement &Whole = Group.Measurements.front();
-    auto Reads = make_filter_range(Group.Accesses, IsaPred<LoadInst>);
-    auto IsInTurn = [&](Instruction *Access) {
-      return addressOf(Access, SE) == addressOf(First, SE) &&
-             getLoadStoreType(Access) == getLoadStoreType(First) &&
-             (isa<LoadInst>(Access) || all_of(Reads, [&](Instruction *Load) {
-                return C.Dominators.dominates(Load, Access);
-              }));
-    };
-    return Group.HasRows && !Reads.empty() && all_of(Group.Accesses, IsInTurn) &&
+    return Group.HasRows && any_of(Group.Accesses, IsaPred<LoadInst>) &&
            std::cmp_greater_equal(
                std::abs(strideOf(First, Inner, SE)),
                SE.getDataLayout().getTypeStoreSize(getLoadStoreType(First)).getFixedValue()) &&
@@ -459,7 +478,26 @@ private:
            !(Whole.Gap && SE.isKnownNegative(Whole.Gap));
   }
 
+  /// Whether each iteration first reads and then writes one element.
+  bool readsFirst(const Footprint::Group &Group) const {
+    Instruction *First = Group.Accesses.front();
+    auto Reads = make_filter_range(Group.Accesses, IsaPred<LoadInst>);
+    return all_of(Group.Accesses, [&](Instruction *Access) {
+      return addressOf(Access, SE) == addressOf(First, SE) &&
+             getLoadStoreType(Access) == getLoadStoreType(First) &&
+             (isa<LoadInst>(Access) || all_of(Reads, [&](Instruction *Load) {
+                return C.Dominators.dominates(Load, Access);
+              }));
+    });
+  }
+
   bool addToGroup(const Access &A) {
+    if (FreshRows.contains(A.I)) {
+      find_if(Result.Groups, [&](const Footprint::Group &Stored) {
+        return Stored.Base == A.Base;
+      })->Accesses.push_back(A.I);
+      return true;
+    }
     if (readsConstantMemory(*A.I) && (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
       Value *Base = getUnderlyingObject(getLoadStorePointerOperand(A.I));
       groupFor({Base, /*Written=*/false, /*Exact=*/false}, nullptr).Accesses.push_back(A.I);
@@ -526,6 +564,7 @@ private:
   Footprint Result;
   SmallVector<Access> Loads, Stores;
   SmallPtrSet<Value *, 4> MixedBases;
+  SmallPtrSet<Instruction *, 4> FreshRows;
   SmallPtrSet<Value *, 32> Unstable;
   SmallPtrSet<BasicBlock *, 8> Unsteady;
   SmallVector<Instruction *> Pending;

@@ -63,6 +63,9 @@ struct Footprint {
     std::optional<size_t> Host = {};
     /// It is written, but each load finds what was there before the loop, if the rows ascend.
     bool ReadsFirst = false;
+    /// The same with what is there after the loop: each load reads a row that has just been
+    /// written.
+    bool ReadsLast = false;
     llvm::SmallVector<llvm::Instruction *> Accesses = {};
     /// Empty for constant memory whose range nothing needs. No store can overlap that.
     llvm::SmallVector<Measurement> Measurements = {};
@@ -70,8 +73,8 @@ struct Footprint {
     /// disjoint.
     bool HasRows = true;
 
-    /// Whether a copy of the range that is made before the loop can serve the group's loads.
-    bool mayBeCopied() const { return Exact || ReadsFirst || (Guessed && !Host); }
+    /// Whether one copy of the range can serve the group's loads.
+    bool mayBeCopied() const { return Exact || ReadsFirst || ReadsLast || (Guessed && !Host); }
   };
 
   /// Written groups come first. All stores are in one, but a load may be in none.

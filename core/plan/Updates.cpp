@@ -126,7 +126,7 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
       (In.Context.P.options().Analyses && isExclusive(Load)))
     return;
   const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
-  if (Group && Group->Written && isExclusive(In, Load, *Group))
+  if (Group && Group->Written && (Group->ReadsLast || isExclusive(In, Load, *Group)))
     return;
   bool Buffered =
       Group && (!Group->Written || isStencilInPlace(In, *Group)) && isAlignedFor(Load, Planes);

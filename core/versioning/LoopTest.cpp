@@ -74,7 +74,7 @@ Value *emitWholeness(IRBuilderBase &B, const Footprint::Group &Group, const Acce
                                      B.CreateSelect(Dense, All.End, All.Begin)});
   markRemovable(*Trial);
   Dense = B.CreateAnd(B.CreateIsNotNull(Trial), Dense);
-  return Group.ReadsFirst ? B.CreateAnd(All.RowsAscend, Dense) : Dense;
+  return Group.Written ? B.CreateAnd(All.RowsAscend, Dense) : Dense;
 }
 
 } // namespace

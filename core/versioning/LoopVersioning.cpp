@@ -147,11 +147,17 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
     AccessGroup &Group = All.emplace_back();
     Group.Header = Versioned->getSingleSuccessor();
     Group.Written = Found.Written;
+    Group.ReadsLast = Found.ReadsLast;
     for (Instruction *Access : Found.Accesses)
       Group.Accesses.push_back(cast<Instruction>(VersionedMap[Access]));
     Groups.push_back(&Group);
   }
 
+  IRBuilder<> After(F.getContext());
+  if (any_of(Groups, std::mem_fn(&AccessGroup::ReadsLast))) {
+    auto [Exiting, Exit] = onlyLiveExit(TheLoop, Context.Live);
+    After.SetInsertPoint(SplitEdge(cast<BasicBlock>(VersionedMap[Exiting]), Exit)->getTerminator());
+  }
   IRBuilder<> Test(BasicBlock::Create(F.getContext(), "test", &F)),
       Before(Versioned->getTerminator());
   Value *Passes = emitAlignmentTest(Test, TheLoop, Context.Evolution, VersionedMap);
@@ -165,7 +171,7 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
                     MDBuilder(F.getContext()).createLikelyBranchWeights());
   for (auto [Group, Found] : zip(Groups, Accessed.Groups))
     if (Reverses && Found.mayBeCopied())
-      Group->Copy = emitCopy(Before, Group->Begin, Group->End);
+      Group->Copy = emitCopy(Group->ReadsLast ? After : Before, Group->Begin, Group->End);
   if (Reverses)
     if (auto Cache = InspectorCache::bypass(TheLoop, Accessed, Variables, *Test.GetInsertBlock())) {
       Cache->remember(Before, Groups);
@@ -232,8 +238,14 @@ void VersionedLoops::addTangentLoad(Instruction &Tangent, const Instruction &Pri
   if (!Twin) {
     IRBuilder<> B(Group->Copy);
     Value *Begin = B.CreateAdd(Group->Begin, Offset), *End = B.CreateAdd(Group->End, Offset);
-    Twin = &Groups.emplace_back(AccessGroup{
-        Group->Header, Group->Written, {}, Begin, End, emitCopy(B, Begin, End), Group->IsDense});
+    Twin = &Groups.emplace_back(AccessGroup{Group->Header,
+                                            Group->Written,
+                                            {},
+                                            Begin,
+                                            End,
+                                            Group->ReadsLast,
+                                            emitCopy(B, Begin, End),
+                                            Group->IsDense});
     ByCopy[Twin->Copy] = Twin;
   }
   Twin->Accesses.push_back(&Tangent);

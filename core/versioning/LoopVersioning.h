@@ -43,6 +43,8 @@ struct AccessGroup {
   llvm::SmallVector<llvm::Instruction *> Accesses;
   /// The addresses reached, as i64. Null for constant memory whose range nothing needs.
   llvm::Value *Begin = nullptr, *End = nullptr;
+  /// The loop reads only rows that it has just written, and so the copy comes after it.
+  bool ReadsLast = false;
   /// A call of __ebb_keep before the loop, or null. It stays only if the plan tapes its result.
   llvm::CallInst *Copy = nullptr;
   /// The part of the test that says that the range is not far larger than what is used of it, and

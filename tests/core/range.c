@@ -72,6 +72,18 @@ OBJECTIVE(distances_to_all_points) {
   return sum;
 }
 
+/* A loop that runs in vectors, some of whose lanes have a base of zero or a negative one. */
+double exponents[] = {1.4, 1, 3};
+OBJECTIVE(powers_of_dry_cells) {
+  for (int i = 0; i < n; ++i)
+    kept[i] = pow(wet[i] * x[i], exponents[0]) / (1 + x[i]) + pow(wet[i] * x[i], exponents[1]) +
+              pow(0.2 - x[i], exponents[2]) / (2 + x[i + 1]);
+  double sum = 0;
+  for (int i = 0; i < n; ++i)
+    sum += kept[i] * x[i];
+  return sum;
+}
+
 OBJECTIVE(variogram) {
   double places[INPUTS];
   double sum = 0;

@@ -282,11 +282,24 @@ const Rules nests = {
     {2,
      "for (int i = 0; i < n; ++i) { for (int e = 0; e < m; ++e) w[i * m + e] = $U[i * m + e] * $X; "
      "for (int e = 0; e < m; ++e) s += 0.01 * w[i * m + e] * $U[i * m + e + m]; }"},
+    {2, "for (int i = 0; i < n; ++i) { for (int e = 0; e < m; ++e) $T[$J] = 0.5 * $U[i + e] * $X; "
+        "for (int e = 0; e < m; ++e) u += 0.001 * $T[i * m + e] * $T[$J] * $X; }"},
+    {3, "{ double row[MOST + 2] = {0}; for (int i = 0; i < n; ++i) { "
+        "for (int e = 0; e < m + 2; ++e) row[e] = 0.5 * $U[$J] * $X; "
+        "for (int e = 0; e < m; ++e) { w[$J] = 0.4 * (row[e] * row[e + 2] + row[e + 1]); $l } } }"},
+    {3, "{ double row[MOST + 2] = {0}; for (int e = 0; e < m + 2; ++e) row[e] = 0.5 * $X * $X; "
+        "for (int e = 0; e < m; ++e) { s += 0.01 * row[e] * row[e + 2] * $X; $l } }"},
     {2, "for (int e = 0; e < n * m; ++e) { double v = $X * $X - 1e-5 * e; t = v > t ? v : t; }"},
     {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
         "for (int e = 0; e < n * m; ++e) { hidden[e] = passive[e] * $X; $W } "
         "for (int e = 0; e < n * m; ++e) passive[e] *= -0.5; "
         "for (int e = 0; e < n * m; ++e) s += 0.01 * hidden[e] * passive[e] * $X;"}};
+
+// $l is what else a loop does to the local array that it reads.
+const Rules localChanges = {{6, ""},
+                            {1, "row[e] *= 0.5;"},
+                            {1, "row[e + 1] = 0.5 * $X;"},
+                            {1, "if (e == k) memset(row, 0, k * sizeof *row);"}};
 
 const Rules cells = {{5, "i * m + e"}, {2, "i * m + e + $d"}, {2, "i * 20 + e"},
                      {1, "i * n + e"}, {1, "i + e"},          {1, "index[i] * m + e"}};
@@ -523,6 +536,8 @@ private:
     case 'm':
       return ++place.loops, expand("$M w[$i] = 0.5 * scratch[m] * v; "
                                    "for (int e = 0; e < m; ++e) s += 0.001 * scratch[e] * v;");
+    case 'l':
+      return any(localChanges);
     case 'J':
       return any(cells);
     case 'V':
