@@ -2,12 +2,15 @@
 
 #include "core/memory/PointsTo.h"
 
+#include "core/support/Debugging.h"
 #include "core/support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "memory"
 
 namespace ebb {
 
@@ -152,8 +155,11 @@ void PointsTo::call(const Site &At, const Function *Callee) {
       continue;
     Cargo Carried = Pure && MayBeAddress(&Call) ? PointerGraph::Everything : Varied;
     Graph.connect(nodeOf(In, Argument), Result, Carried & cargoIn(In), 0, 1);
-    if (!Pure && !Known && MayBeAddress(Argument))
+    if (!Pure && !Known && MayBeAddress(Argument)) {
+      LLVM_DEBUG(if (Callee && Argument->getType()->isPointerTy()) dbgs()
+                 << "memory: " << Callee->getName() << " has no summary\n");
       escape(nodeOf(In, Argument));
+    }
   }
   // Such as a masked load.
   if (!Pure && isa<IntrinsicInst>(Call))

@@ -43,7 +43,8 @@ static const Summary *findRow(StringRef Name) {
 
       // Text.
       {{}, "strlen strnlen strcmp strncmp strcasecmp strncasecmp memcmp bcmp atoi atol atof "
-           "getenv perror __assert_fail"},
+           "str{,c}spn getenv perror __assert_fail"},
+      {{{Advances, Pointers::behind(1), 0}}, "{,__isoc23_}strto{l,ll,ul,ull} strto{d,f}"},
       {{{Advances, Result, 0}}, "strchr strrchr strstr memchr"},
       {{{Writes, 0}, {Advances, Result, 0}}, "str{,n}{cpy,cat} sprintf snprintf fgets"},
       {{{Writes, From(2)}}, "{,__isoc99_,__isoc23_}{s,f}scanf"},
