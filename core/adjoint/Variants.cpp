@@ -5,6 +5,8 @@
 #include "core/analysis/Activity.h"
 #include "core/program/Calls.h"
 #include "core/shadow/AliasScopes.h"
+#include "core/support/Diagnostics.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -74,9 +76,24 @@ CallBase &callVariant(CallBase &Copy, Function &Variant, ArrayRef<Value *> MoreA
   return createCallLike(Copy, &Variant, Arguments);
 }
 
+/// Lets an error within a call of the runtime name its place.
+static void notePlaceAround(CallBase &Call) {
+  IRBuilder<> B(&Call);
+  auto Note = [&](Value *Text) {
+    markProgramAccess(*B.CreateStore(Text, emitThreadField(B, offsetof(abi::ThreadState, place))));
+  };
+  Note(B.CreateGlobalString(describePlace(Call)));
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
+    B.SetInsertPoint(Invoke->getNormalDest()->getFirstInsertionPt());
+  else
+    B.SetInsertPoint(Call.getNextNode());
+  Note(ConstantPointerNull::get(B.getPtrTy()));
+}
+
 void applyRule(CallBase &Copy, const CallRule &Rule) {
   if (Rule.Replacement.empty())
     return;
+  notePlaceAround(Copy);
   LLVMContext &Context = Copy.getContext();
   Function &Foreign = *Copy.getCalledFunction();
   bool Throws = !Copy.doesNotThrow();

@@ -78,7 +78,7 @@ private:
 
 class LinkedHandlers final : public CallHandler {
 public:
-  bool prepare(Function &Clone, Mode Direction) override {
+  bool prepare(Function &Clone, Mode) override {
     bool Changed = false;
     for (CallBase *Call : callsIn(Clone)) {
       GlobalValue *Target = targetOf(*Call);
@@ -90,10 +90,9 @@ public:
       Changed = true;
       Call->addFnAttr(Attribute::get(Call->getContext(), Guarded));
       IRBuilder<> B(Call);
-      if (Direction.mayReplay())
-        EBB_EMIT(B, __ebb_guard_library_call,
-                 B.CreateGlobalString(describePlace(*Call) + ": '" + Target->getName().str() + "'"),
-                 B.getInt32(listed(RepeatableSection, *Target) != nullptr));
+      EBB_EMIT(B, __ebb_guard_library_call,
+               B.CreateGlobalString(describePlace(*Call) + ": '" + Target->getName().str() + "'"),
+               B.getInt32(listed(RepeatableSection, *Target) != nullptr));
       if (StandIn && isa<GlobalVariable>(Target) &&
           StandIn->getFunctionType() == Call->getFunctionType())
         Call->setCalledFunction(StandIn);

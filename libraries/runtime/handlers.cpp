@@ -30,6 +30,9 @@ struct Belongings final : Extension {
   std::vector<std::pair<void (*)(void *), void *>> deferred;
 };
 
+/// The place and the name of the program's latest call of a library that has a handler.
+constinit thread_local const char *latestCall;
+
 /// The library may allocate a block that the request has freed, and fill it unseen.
 [[gnu::constructor]] void expectForeignBlocks() { clearTangentsOnFree(); }
 
@@ -39,13 +42,13 @@ void requireSerialRequest(const char *function) {
   if (sweep() == Sweep::None)
     fail("%s is called outside a request. It belongs in a handler's stand-ins.", function);
   if (context().concurrent)
-    fail("a library with a handler is called in a parallel region. Call it before or after.");
+    ebb_stop("a library with a handler is called in a parallel region. Call it before or after.");
 }
 
 void requireLeaveToTalk() {
   if (request().solitary && !network().isAlone())
-    fail("ebb_jacobian was given a function whose library may talk to other ranks. Use "
-         "ebb_gradients or ebb_directionals.");
+    ebb_stop("ebb_jacobian was given a function whose library may talk to other ranks. Use "
+             "ebb_gradients or ebb_directionals.");
 }
 
 } // namespace ebb::runtime
@@ -53,6 +56,7 @@ void requireLeaveToTalk() {
 using namespace ebb::runtime;
 
 void __ebb_guard_library_call(const char *call, int repeatable) {
+  latestCall = call;
   Attempt::commit(); // Its objects may be locked, and its messages under way.
   if (!State::find())
     return;
@@ -118,5 +122,7 @@ void ebb_stop(const char *format, ...) {
   va_start(arguments, format);
   std::vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
+  if (latestCall && sweep() != Sweep::Reverse && sweep() != Sweep::None)
+    fail("%s The latest call of the library is %s.", message, latestCall);
   fail("%s", message);
 }

@@ -53,9 +53,12 @@ bool isSteady(const CallBase &Call) {
 /// Whether each iteration computes a value alike, so that only memory can change it.
 bool isRepeated(const Value *V, const Loop &L, unsigned Depth = 0) {
   constexpr unsigned Deepest = 8;
+  const auto *Call = dyn_cast<CallBase>(V);
+  // A loop that tests errno repeats a system call, and waits for no thread.
+  if (Call && calleeName(*Call) == "__errno_location")
+    return false;
   if (L.isLoopInvariant(V))
     return true;
-  const auto *Call = dyn_cast<CallBase>(V);
   return Depth < Deepest && !isa<PHINode>(V) && (!Call || isSteady(*Call)) &&
          all_of(
              cast<Instruction>(V)->operands(),

@@ -137,6 +137,9 @@ public:
     if (Name == AtExit)
       return withCallback(CallRule::passive(), Call.getArgOperand(0),
                           Type::getVoidTy(Call.getContext()));
+    if (Name == "pthread_key_create" || Name == "tss_create")
+      return CallRule::refuse("ebb cannot follow the destructors of keys. Use a `thread_local` "
+                              "variable.");
     if (Name == "pthread_exit" || Name == "thrd_exit" || Name == "pthread_cancel")
       return CallRule::refuse("ebb cannot follow a thread that ends in the middle of its calls. "
                               "Have it return from its first function.");

@@ -50,6 +50,8 @@ struct ThreadState {
   intptr_t concurrent;
   /// Nonzero while the thread's touch log is open: how many more accesses may be announced.
   intptr_t touchesLeft;
+  /// For messages: where the program has made the call that the runtime is serving, or null.
+  const char *place;
 };
 
 /// A function that is called through a pointer or by the runtime. Each variant takes a *pack*: a

@@ -39,8 +39,11 @@ void fail(const char *format, ...) {
   char message[LongestMessage];
   va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(message, sizeof message, format, arguments);
+  size_t length = std::vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
+  if (__ebb_thread.place && length < sizeof message)
+    std::snprintf(message + length, sizeof message - length, " The call stands %s.",
+                  __ebb_thread.place);
   if (Attempt *attempt = Attempt::current())
     attempt->fail(message);
   exitWith(message);

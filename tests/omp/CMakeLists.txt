@@ -46,7 +46,7 @@ ebb_add_run(unjoined PROGRAM posix-threads ARGS unjoined MESSAGE "function ends 
 ebb_add_run(across-steps PROGRAM posix-threads ARGS across_steps
   MESSAGE "a step of a marked loop ends before it has joined")
 ebb_add_run(older-thread PROGRAM posix-threads ARGS older_thread
-  MESSAGE "joins a thread that it has not started")
+  MESSAGE "joins a thread that it has not started" "The call stands in 'older_thread")
 ebb_add_run(older-worker PROGRAM posix-threads ARGS older_worker
   MESSAGE "uses a semaphore to meet a thread that it has not started")
 ebb_add_run(nested-exit PROGRAM posix-threads ARGS nested_exit MESSAGE "pthread_exit" "Have it return")

@@ -102,6 +102,17 @@ OBJECTIVE(pool_around_steps) {
   return state;
 }
 
+// The loop in sleep_for looks like one that waits for another thread.
+OBJECTIVE(sleeper) {
+  double product = 0;
+  std::thread worker([&] {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+    product = x[0] * x[1];
+  });
+  worker.join();
+  return product;
+}
+
 OBJECTIVE(futures) {
   std::promise<double> promise;
   auto product = std::async(std::launch::async, [&] { return promise.get_future().get() * x[1]; });
