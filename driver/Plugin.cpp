@@ -179,10 +179,13 @@ struct SkipPowersPass : PassInfoMixin<SkipPowersPass> {
 
 struct PrefetchPass : PassInfoMixin<PrefetchPass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-    if (lanesOf(F) <= 1)
+    if (lanesOf(F) == 0)
       return PreservedAnalyses::all();
-    prefetchStreams(F, Analyses.getResult<LoopAnalysis>(F),
-                    Analyses.getResult<ScalarEvolutionAnalysis>(F));
+    auto &Loops = Analyses.getResult<LoopAnalysis>(F);
+    auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
+    if (lanesOf(F) > 1)
+      prefetchStreams(F, Loops, Evolution);
+    prefetchRecords(Loops, Evolution);
     return PreservedAnalyses::none();
   }
 };

@@ -159,7 +159,7 @@ void Primals::startLoop(const Loop &L) {
   // The processor follows the tape by itself where an outer loop reads it forwards.
   if (planOf(&L).Last && L.isInnermost() && !ThePlan.replayOf(&L) &&
       (L.isOutermost() || !planOf(L.getParentLoop()).InOrderIf))
-    emitTapePrefetch(B, Frames, Layout.emitSize(B, &L, Last));
+    emitTapePrefetch(B, Frames);
 }
 
 void Primals::leaveBlock(const BasicBlock &Block) {

@@ -57,8 +57,10 @@ public:
       if (const AccessGroup *Group = ThePlan.Versions.groupOf(I)) {
         if (!ThePlan.Loops.getLoopFor(Group->Header)->contains(&L))
           return nullptr;
-        return writesEachAddressOnce() ? ConstantInt::getTrue(I->getContext())
-                                       : Group->RowsAreApart;
+        if (writesEachAddressOnce())
+          return ConstantInt::getTrue(I->getContext());
+        return Group->RowsAreApart == ConstantInt::getFalse(I->getContext()) ? nullptr
+                                                                             : Group->RowsAreApart;
       }
     return nullptr;
   }

@@ -113,29 +113,32 @@ Value *emitTapeAllocation(IRBuilderBase &Caller, Value *Size) {
   return emitHelperCall(Caller, "allocate", Caller.getPtrTy(), {Size}, Define);
 }
 
-void emitTapePrefetch(IRBuilderBase &Caller, Value *Slab, Value *Size) {
+void emitTapePrefetch(IRBuilderBase &Caller, Value *Slab) {
   constexpr int64_t CacheLine = 64, Ahead = 8192;
   auto Define = [](IRBuilderBase &B, Function &Helper) {
-    Value *Bytes =
-        B.CreateBinaryIntrinsic(Intrinsic::umin, Helper.getArg(1), B.getInt64(Ahead / 2));
+    Value *Field = emitThreadField(B, offsetof(abi::ThreadState, prefetched));
+    Value *Target = B.CreatePtrAdd(Helper.getArg(0), B.getInt64(-Ahead));
+    Value *Gap = B.CreatePtrDiff(B.getInt8Ty(), B.CreateLoad(B.getPtrTy(), Field), Target);
+    B.CreateStore(Target, Field);
+    Value *Bytes = B.CreateBinaryIntrinsic(Intrinsic::smin, Gap, B.getInt64(Ahead / 2));
     BasicBlock *Entry = B.GetInsertBlock(),
                *Again = BasicBlock::Create(B.getContext(), "", &Helper);
     BasicBlock *Done = BasicBlock::Create(B.getContext(), "", &Helper);
     B.CreateBr(Again);
     B.SetInsertPoint(Again);
     PHINode *At = B.CreatePHI(B.getInt64Ty(), 2);
-    Value *Line = B.CreatePtrAdd(Helper.getArg(0), B.CreateSub(At, B.getInt64(Ahead)));
+    Value *Line = B.CreatePtrAdd(Target, At);
     B.CreateIntrinsic(
         B.getVoidTy(), Intrinsic::prefetch,
         {Line, /*Writes=*/B.getInt32(0), /*Locality=*/B.getInt32(2), /*Data=*/B.getInt32(1)});
     Value *Next = B.CreateAdd(At, B.getInt64(CacheLine));
     At->addIncoming(B.getInt64(0), Entry);
     At->addIncoming(Next, Again);
-    B.CreateCondBr(B.CreateICmpULT(Next, Bytes), Again, Done);
+    B.CreateCondBr(B.CreateICmpSLT(Next, Bytes), Again, Done);
     B.SetInsertPoint(Done);
     B.CreateRetVoid();
   };
-  emitHelperCall(Caller, "prefetch", Caller.getVoidTy(), {Slab, Size}, Define);
+  emitHelperCall(Caller, "prefetch", Caller.getVoidTy(), {Slab}, Define);
 }
 
 void inlineRuntimeHelpers(Function &F) {

@@ -71,8 +71,8 @@ void emitRuntimeCallIf(llvm::IRBuilderBase &B, llvm::Value *Condition, RuntimeFu
 /// Allocates a multiple of abi::TapeAlignment on the tape.
 llvm::Value *emitTapeAllocation(llvm::IRBuilderBase &B, llvm::Value *Bytes);
 
-/// Fetches what lies some way before a short slab of the tape, which a reverse sweep reads soon.
-void emitTapePrefetch(llvm::IRBuilderBase &B, llvm::Value *Slab, llvm::Value *Bytes);
+/// Prefetches what the reverse sweep will read some way below a slab, and has not yet prefetched.
+void emitTapePrefetch(llvm::IRBuilderBase &B, llvm::Value *Slab);
 
 void inlineRuntimeHelpers(llvm::Function &F);
 

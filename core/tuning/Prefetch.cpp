@@ -1,9 +1,11 @@
-//===- Prefetch.cpp - Loops with more streams than the processor follows --===//
+//===- Prefetch.cpp - Accesses that the processor does not foresee --------===//
 
 #include "core/tuning/Prefetch.h"
 
 #include "core/analysis/Strides.h"
+#include "core/support/LLVMVersions.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"
@@ -48,16 +50,47 @@ SmallVector<Stream> findStreams(const Loop &L, ScalarEvolution &SE) {
   return Streams;
 }
 
-/// The lines stop short of the first cache, which has too few buffers for so many on their way.
-void prefetch(const Stream &S) {
+/// The line stops short of the first cache, which has too few buffers for so many on their way.
+void emitPrefetch(IRBuilderBase &B, Value *Pointer, int64_t Offset) {
   constexpr int Read = 0, ToOuterCaches = 1, Data = 1;
+  B.CreateIntrinsic(B.getVoidTy(), Intrinsic::prefetch,
+                    {B.CreatePtrAdd(Pointer, B.getInt64(Offset)), B.getInt32(Read),
+                     B.getInt32(ToOuterCaches), B.getInt32(Data)});
+}
+
+void prefetch(const Stream &S) {
   IRBuilder<> B(S.First);
-  for (int64_t Line = 0; Line < std::abs(S.Stride); Line += CacheLine) {
-    Value *Address = B.CreatePtrAdd(getLoadStorePointerOperand(S.First),
-                                    B.getInt64(S.Stride < 0 ? -Ahead - Line : Ahead + Line));
-    B.CreateIntrinsic(B.getVoidTy(), Intrinsic::prefetch,
-                      {Address, B.getInt32(Read), B.getInt32(ToOuterCaches), B.getInt32(Data)});
-  }
+  for (int64_t Line = 0; Line < std::abs(S.Stride); Line += CacheLine)
+    emitPrefetch(B, getLoadStorePointerOperand(S.First),
+                 S.Stride < 0 ? -Ahead - Line : Ahead + Line);
+}
+
+/// An array through which a loop steps down, one large record at a time.
+struct Records {
+  const SCEVAddRecExpr *Address;
+  int64_t Size, BytesRead = 0;
+};
+
+MapVector<const SCEV *, Records> findRecords(const Loop &L, const LoopInfo &Loops,
+                                             ScalarEvolution &SE) {
+  constexpr int64_t Smallest = 4 * CacheLine, Largest = 64 * CacheLine;
+  MapVector<const SCEV *, Records> Found;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &Load : make_filter_range(*Block, IsaPred<LoadInst>)) {
+      int64_t Bytes = Load.getDataLayout().getTypeStoreSize(Load.getType());
+      const auto *Steps = dyn_cast<SCEVAddRecExpr>(addressOf(&Load, SE));
+      if (const Loop *Inner = Loops.getLoopFor(Block);
+          Steps && Steps->getLoop() == Inner && Inner != &L) {
+        Bytes *= SE.getSmallConstantTripCount(Inner);
+        Steps = dyn_cast<SCEVAddRecExpr>(Steps->getStart());
+      }
+      const auto *Step =
+          Steps && Steps->getLoop() == &L ? dyn_cast<SCEVConstant>(Steps->getOperand(1)) : nullptr;
+      if (int64_t Size = Step ? -Step->getAPInt().getSExtValue() : 0;
+          Smallest <= Size && Size <= Largest)
+        Found.insert({SE.getPointerBase(Steps), {Steps, Size}}).first->second.BytesRead += Bytes;
+    }
+  return Found;
 }
 
 } // namespace
@@ -68,6 +101,22 @@ void prefetchStreams(const Function &F, const LoopInfo &Loops, ScalarEvolution &
       if (SmallVector<Stream> Streams = findStreams(*L, SE);
           Streams.size() > mostStreamsFollowed(F))
         for_each(Streams, prefetch);
+}
+
+void prefetchRecords(const LoopInfo &Loops, ScalarEvolution &SE) {
+  constexpr int64_t RecordsAhead = 3;
+  for (const Loop *L : Loops.getLoopsInPreorder()) {
+    Instruction *Place = &*L->getHeader()->getFirstInsertionPt();
+    for (const auto &[Base, Array] : findRecords(*L, Loops, SE)) {
+      SCEVExpander Expander = makeExpander(SE, "record");
+      if (2 * Array.BytesRead < Array.Size || !Expander.isSafeToExpandAt(Array.Address, Place))
+        continue;
+      Value *Record = Expander.expandCodeFor(Array.Address, Array.Address->getType(), Place);
+      IRBuilder<> B(Place);
+      for (int64_t Line = 0; Line < Array.Size; Line += CacheLine)
+        emitPrefetch(B, Record, Line - RecordsAhead * Array.Size);
+    }
+  }
 }
 
 } // namespace ebb

@@ -1,7 +1,7 @@
-//===- Prefetch.h - Loops with more streams than the processor follows ----===//
+//===- Prefetch.h - Accesses that the processor does not foresee ----------===//
 //
-// Each lane multiplies the arrays that a loop walks through. The processor fetches ahead in a few
-// dozen of them at most. With more it loses track of all, and each cache line is waited for.
+// The processor fetches ahead in streams of addresses that move one way, and in a few dozen of them
+// at most. Where generated code leaves that pattern, each cache line would be waited for.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,9 +16,14 @@ class ScalarEvolution;
 
 namespace ebb {
 
-/// Makes such vector loops fetch ahead themselves.
+/// For vector loops with too many streams. Each lane multiplies the arrays that a loop walks
+/// through.
 void prefetchStreams(const llvm::Function &F, const llvm::LoopInfo &Loops,
                      llvm::ScalarEvolution &SE);
+
+/// For loops that go down through an array of large records, such as a mesh's elements, and up and
+/// down within each.
+void prefetchRecords(const llvm::LoopInfo &Loops, llvm::ScalarEvolution &SE);
 
 } // namespace ebb
 

@@ -50,6 +50,8 @@ struct ThreadState {
   intptr_t concurrent;
   /// Nonzero while the thread's touch log is open: how many more accesses may be announced.
   intptr_t touchesLeft;
+  /// The reverse sweep has prefetched the tape down to here.
+  const char *prefetched;
   /// For messages: where the program has made the call that the runtime is serving, or null.
   const char *place;
 };
