@@ -24,6 +24,19 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
+/// Whether a base is a parameter for which a caller picks one of an array's rows.
+bool isGivenRow(const SCEV *Base) {
+  const auto *Named = dyn_cast<SCEVUnknown>(Base);
+  const auto *Parameter = Named ? dyn_cast<Argument>(Named->getValue()) : nullptr;
+  return Parameter && any_of(Parameter->getParent()->users(), [&](const User *U) {
+           const auto *Call = dyn_cast<CallBase>(U);
+           if (!Call || Call->getCalledFunction() != Parameter->getParent())
+             return false;
+           const auto *Row = dyn_cast<GEPOperator>(Call->getArgOperand(Parameter->getArgNo()));
+           return Row && !Row->hasAllConstantIndices();
+         });
+}
+
 class LoopPlanner {
 public:
   LoopPlanner(const Planning &In, const Loop &L)
@@ -78,23 +91,25 @@ public:
     });
   }
 
-  /// Whether the loop walks along a row, and the reverse of the loop around it takes the rows from
-  /// last to first. The processor fetches ahead only if each row is taken backwards too. Vectors of
-  /// structs are not worth turning round.
+  /// Whether the loop walks along a row, and the reverse sweep takes the rows from last to first.
+  /// The processor fetches ahead only if each row is taken backwards too. Vectors of structs are
+  /// not worth turning round.
   bool hasFallingRows() const {
     const Loop *Parent = L.getParentLoop();
     SmallVector<Instruction *> Accesses = work();
     erase_if(Accesses, [](Instruction *I) { return !isa<LoadInst, StoreInst>(I); });
-    auto MovesWithRows = [&](Instruction *Access) {
+    auto IsOfRow = [&](Instruction *Access) {
       if (!isConsecutive(Access))
         return false;
       const SCEV *Start = cast<SCEVAddRecExpr>(addressOf(Access, SE))->getStart();
+      if (!Parent)
+        return isGivenRow(SE.getPointerBase(Start));
       const auto *Rows = dyn_cast<SCEVAddRecExpr>(Start);
       return Rows && Rows->getLoop() == Parent && !SE.isKnownNegative(Rows->getOperand(1)) &&
              !Rows->getOperand(1)->isNonConstantNegative();
     };
-    return Parent && !ThePlan.LoopPlans.lookup(Parent).InOrderIf && !isShort(L, SE) &&
-           any_of(Accesses, MovesWithRows) &&
+    return !ThePlan.LoopPlans.lookup(Parent).InOrderIf && !isShort(L, SE) &&
+           any_of(Accesses, IsOfRow) &&
            none_of(Accesses, [&](Instruction *Access) { return isField(Access); });
   }
 
