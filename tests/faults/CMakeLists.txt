@@ -1,5 +1,6 @@
 set(hardships ${CMAKE_CURRENT_BINARY_DIR}/hardships)
-ebb_add_program_test(hardships SOURCES hardships.cpp FLAGS -g -std=c++20)
+# Valgrind before 3.20 cannot read the DWARF 5 that clang writes.
+ebb_add_program_test(hardships SOURCES hardships.cpp FLAGS -gdwarf-4 -std=c++20)
 foreach(condition heap gradients recordings)
   ebb_add_run(${condition} PROGRAM hardships ARGS ${condition})
 endforeach()
