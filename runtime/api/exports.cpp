@@ -17,7 +17,8 @@ static const char *reportException(const char *what) {
   return perThread<Message>().assign("ebb: the function has thrown: ").append(what).c_str();
 }
 
-/// The host frees nothing during a request, so the kernel would in the end kill the process.
+/// The host's own collector rests during a request, so the kernel would in the end kill the
+/// process.
 static void checkMemoryOfHost() {
   using namespace std::chrono;
   static constinit thread_local steady_clock::time_point lastLook;
@@ -25,8 +26,8 @@ static void checkMemoryOfHost() {
     return;
   lastLook = steady_clock::now();
   if (memoryHeadroom() == 0)
-    fail("memory has run out. All that the function allocates stays until the request ends. Make "
-         "its time steps work in place, as with `.=` and views.");
+    fail("memory has run out. Keep fewer arrays alive at once, and build no strings in a long "
+         "loop, since those stay until the request ends.");
 }
 
 const char *__ebb_serve_host(ebb_host_call *serve, int kind, void *context, const ebb_var *vars,

@@ -1,9 +1,6 @@
 # Varied functions, against central differences in both modes. Each has a `step()` in its loops and
-# between its stages, which asks for a collection on the second pass.
+# between its stages, which forces a collection on the second pass.
 using Ebb, LinearAlgebra, Test
-
-const COLLECTING = Ref(false)
-@noinline step() = COLLECTING[] && GC.gc(false)
 
 struct Spring
     stiffness::Float64
@@ -14,6 +11,16 @@ mutable struct Particle
     position::Vector{Float64}
     mass::Float64
     next::Union{Particle,Nothing}
+end
+
+const COLLECTING = Ref(false)
+
+"Takes whatever a collection has found dead, and spoils it."
+@noinline function step()
+    COLLECTING[] || return
+    GC.gc(false)
+    spoiled = [Particle(fill(NaN, n), NaN, nothing) for n in (1, 2, 4, 5, 6, 36), _ in 1:30]
+    return sum(particle -> length(particle.position), spoiled)
 end
 
 abstract type Law end
@@ -28,6 +35,9 @@ force(::Cubic, u) = u^3
 @noinline maybe(u) = u > 0.5 ? u^2 : u > 0.3 ? 1 : nothing
 @noinline horner(x, i) = i > length(x) ? 0.0 : x[i] + x[1] * horner(x, i + 1)
 const TABLE = [0.3, 0.1, 0.4, 0.1, 0.5, 0.9]
+const OUTSIDE, SHELF = Particle([], 0, nothing), [[0.0]]
+@noinline put_away(x) = (OUTSIDE.position = x .* x; SHELF[1] = cos.(x); nothing)
+@noinline both_powers(x) = (x .^ 2, x .^ 3)
 
 const FUNCTIONS = [
     :elementary => x -> (step(); sin(x[1]) * exp(x[2]) + log(x[3]) / tanh(x[4]) + atan(x[5], x[6])),
@@ -75,7 +85,37 @@ const FUNCTIONS = [
         end
         return total
     end,
+    :swaps => function (x)
+        a, b = Particle(x .^ 2, 1, nothing), Particle(sin.(x), 2, nothing)
+        for _ in 1:3
+            kept = a.position
+            a.position = b.position .* x
+            step()
+            b.position = kept
+        end
+        return a.position[2] * b.position[3]
+    end,
+    :views => function (x)
+        window, rows = view(x .* x, 2:5), [x .+ i for i in 1:3]
+        nested = (scale = x[1], inner = (view(rows[2] .* 2, 1:4), 3))
+        step()
+        return sum(window .* nested.inner[1]) * nested.scale + rows[3][6]^2
+    end,
+    :pointers => function (x)
+        y = x .* x
+        GC.@preserve y begin
+            third = pointer(y, 3)
+            step()
+            return unsafe_load(third) * x[1]
+        end
+    end,
+    :held_from_outside => function (x)
+        put_away(x)
+        step()
+        return OUTSIDE.position[2] * SHELF[1][3]
+    end,
     :returned_roots => x -> (parts = split_up(x); step(); parts.first * parts.rest[2] / parts.count),
+    :returned_arrays => x -> (both = both_powers(x); step(); both[1][2] * both[2][3]),
     :tuples => function (x)
         total = 0.0
         for each in (x[1], 2, Float32(0.5), x[2] * x[3])
@@ -176,4 +216,25 @@ end
         foreach(_ -> fill(9.0, 2), 1:10_000)
     end
     @test holder.position == [1, 4]
+end
+
+@testset "steps that allocate take bounded memory" begin
+    function decay(x, steps)
+        u = x
+        for t in 1:steps
+            Ebb.checkpoint_binomial(5)
+            u = 0.5 * u + 0.5 * x[1:end] .* (u .> -1)
+            length(x[1:mod1(t, end)]) == 0 && break
+        end
+        return sum(u)
+    end
+    over(steps) = x -> decay(x, steps)
+    for (n, steps) in ((10_000, 2_000), (3, 200_000))
+        x = ones(n)
+        @test Ebb.gradient(over(steps), x) ≈ x
+        @test Ebb.directional(over(steps), x, x) ≈ n
+        plain = @allocated over(steps)(x)
+        @test @allocated(Ebb.gradient(over(steps), x)) < plain / 50
+        @test @allocated(Ebb.directional(over(steps), x, x)) < plain / 50
+    end
 end

@@ -1,13 +1,26 @@
 # What differentiated code asks Julia to do for it: allocate, throw, print, and dispatch. None of
 # this has a derivative. The runtime makes each such call once, and gives replays the same answer.
 
-const Word = UInt
-
 "Stands in the place of a C function's address, for what is more than a call of one."
-@enum Service::Word WRITE_BARRIER = 1 FIELD_BYTES FIELD_OFFSET ALLOCATE DISPATCH REFUSE
+@enum Service::Word begin
+    WRITE_BARRIER = 1
+    FIELD
+    FIELD_BYTES
+    FIELD_OFFSET
+    NEW_OBJECT
+    NEW_MEMORY
+    COLLECT
+    DISPATCH
+    REFUSE
+end
 
-object_at(address::Word) = unsafe_pointer_to_objref(Handle(address))
-address_of(@nospecialize object) = Word(@ccall jl_value_ptr(object::Any)::Handle)
+current_heap() = task_local_storage(:ebb_heap)::Heap
+
+"The address of an object that Julia's own code has made, perhaps of the request's objects."
+function hand_over(@nospecialize object)
+    push!(current_heap().holders, address_of(object))
+    return address_of(object)
+end
 
 # These look only at types, return an object that exists, or throw.
 const HARMLESS_BUILTINS = (isa, <:, typeassert, Core.apply_type, nfields, fieldtype, Core.sizeof,
@@ -17,9 +30,10 @@ const HARMLESS_BUILTINS = (isa, <:, typeassert, Core.apply_type, nfields, fieldt
 prints(f, arguments) = f isa Function && nameof(parentmodule(f)) === :Printf && arguments[1] isa IO
 
 function dispatch(@nospecialize(f), arguments::Vector{Any})
-    f === natively && return Base.invokelatest(arguments...)
-    if f in HARMLESS_BUILTINS || prints(f, arguments) ||
-       f in (tuple, getfield) && !any(holds_reals ∘ typeof, arguments)
+    if f === natively || prints(f, arguments)
+        union!(current_heap().lent, map(address_of, arguments))
+        return f === natively ? Base.invokelatest(arguments...) : f(arguments...)
+    elseif f in HARMLESS_BUILTINS || f in (tuple, getfield) && !any(holds_reals ∘ typeof, arguments)
         return f(arguments...)
     end
     call = "$f(" * join(("::$(typeof(argument))" for argument in arguments), ", ") * ")"
@@ -44,14 +58,22 @@ end
 function serve(words::Ptr{Word}, count::Cint)::Word
     word(i) = i <= count ? unsafe_load(words, i) : Word(0)
     service = word(1)
-    if service == Word(ALLOCATE)
-        return @ccall jl_gc_alloc_typed(Core.getptls()::Handle, word(2)::Word, word(3)::Word)::Word
+    if service == Word(NEW_OBJECT)
+        return new_object!(current_heap(), word(2), word(3), word(4))
+    elseif service == Word(NEW_MEMORY)
+        return new_memory!(current_heap(), word(2), word(3), word(4))
+    elseif service == Word(COLLECT)
+        word(2) == 0 || collect!(current_heap(), word(2))
+        return 0
     elseif service == Word(WRITE_BARRIER)
-        is_old = unsafe_load(Ptr{Word}(word(2)), 0) & 3 == 3
+        push!(current_heap().holders, word(2))
+        is_old = word_at(word(2) - 8) & 3 == 3
         is_old && @ccall jl_gc_queue_root(word(2)::Word)::Cvoid
         return 0
     elseif service == Word(DISPATCH)
-        return address_of(dispatch(object_at(word(2)), Any[object_at(word(i)) for i in 3:count]))
+        return hand_over(dispatch(object_at(word(2)), Any[object_at(word(i)) for i in 3:count]))
+    elseif service == Word(FIELD)
+        return hand_over(getfield(object_at(word(2)), Int(word(3)) + 1))
     elseif service == Word(FIELD_BYTES)
         return field_bytes(object_at(word(2)), Int(word(3)) + 1)
     elseif service == Word(FIELD_OFFSET)

@@ -1,7 +1,6 @@
 # Turns Julia's IR into plain IR, as text, since the two LLVMs cannot meet in one process.
 #
-# The collector rests during a request. So pointers need no tracking, and objects no roots. Write
-# barriers stay, for the collections that come later.
+# The roots are in place by now (`roots.jl`), so pointers need no more tracking.
 
 const LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 const JULIA_LAYOUT = LAYOUT * "-ni:10:11:12:13"
@@ -33,6 +32,14 @@ function drop_local_facts(ir)
         r", !(invariant\.load|alias\.scope|noalias) !\d+" => "",
         r", !tbaa !\d+" => text -> text[10:end] in local_tags ? "" : text)
 end
+
+"""
+An allocation reads the roots, and may return an object that has died (`heap.jl`). It keeps the
+attributes with which LLVM removes an object that never leaves its function.
+"""
+allow_reuse(ir) = replace(ir,
+    r"(call|declare) noalias " => s"\1 ",
+    r"(allockind.* memory\()argmem: read" => s"\1read")
 
 constant(word) = "i64 $(reinterpret(Int, Word(word)))"
 
@@ -76,9 +83,9 @@ builtin_named(name) = name == "is" ? (===) : name == "issubtype" ? (<:) :
 
 "The functions of Julia's runtime that write no real, and so may run natively."
 const PASSIVE = r"""^(utf8proc_\w+|memhash_seed|i?jl_(
-    \w*(error|throw)\w* | box_(u?int\d+|char|ssavalue) | alloc_(string|genericmemory\w*) |
+    \w*(error|throw)\w* | box_(u?int\d+|char|ssavalue) | alloc_(string|genericmemory) |
     subtype | isa | types_equal | egal__\w+ | object_id_? | copy_ast | get_current_task | hrtime |
-    get_binding_\w+ | get_field_offset | field_index | gc_collect | symbol_n | pchar_to_string))$"""x
+    get_binding_\w+ | get_field_offset | field_index | symbol_n | pchar_to_string))$"""x
 
 const INTRINSICS = Dict(
     "julia.gc_loaded" => "ret ptr %a2",
@@ -91,6 +98,9 @@ const INTRINSICS = Dict(
 const SUPPORTED = Dict(
     "@julia.get_pgcstack(" => "@ebb_julia_stack(",
     "@julia.typeof(" => "@ebb_julia_type_of(",
+    "@julia.gc_alloc_obj(" => "@ebb_julia_new_object(",
+    "@jl_alloc_genericmemory_unchecked(" => "@ebb_julia_new_memory(",
+    "@jl_gc_collect(" => "@ebb_julia_collect(",
     "@julia.write_barrier(" => "@ebb_julia_write_barrier(",
     "@ijl_get_nth_field_checked(" => "@ebb_julia_field(")
 
@@ -104,7 +114,6 @@ end
 "The body for a function that the module declares, or nothing if the link is to find it."
 function body_for(name, arguments, result)
     haskey(INTRINSICS, name) && return INTRINSICS[name]
-    name == "julia.gc_alloc_obj" && return body_that_asks(ALLOCATE, arguments[2:3], result)
     # Most of the runtime's functions have an `i` before their names.
     for symbol in (occursin(PASSIVE, name) ? (name, "i$name") : ())
         address = dlsym(dlopen("libjulia-internal"), symbol; throw_error = false)
@@ -122,14 +131,12 @@ function define_runtime(ir)
         arguments = [T == "..." ? T : "$T %a$i" for (i, T) in enumerate(types)]
         body = body_for(name, filter(!=("..."), arguments), result)
         body === nothing && return declaration
-        # While an allocation stays a call, LLVM can remove it if the object never leaves.
-        attributes = name == "julia.gc_alloc_obj" ? "noinline " : ""
-        return "define internal $result @$name($(join(arguments, ", "))) $attributes{\n  $body\n}"
+        return "define internal $result @$name($(join(arguments, ", "))) {\n  $body\n}"
     end)
 end
 
 function lower(ir)
-    plain = ir |> drop_tracking |> drop_atomics |> drop_local_facts |> lower_boxed_calls
+    plain = ir |> drop_tracking |> drop_atomics |> drop_local_facts |> allow_reuse |> lower_boxed_calls
     return define_runtime(replace(plain, SUPPORTED...)) *
            "declare ptr @__ebb_call_host(i64, i32, ...)\n"
 end

@@ -16,7 +16,7 @@ field_address(call::Call, field) = pointer_from_objref(call) + fieldoffset(typeo
 
 "ebb binds by address, so it works on a copy of `x`, which the function cannot also have captured."
 function differentiate(mode::Mode, f::F, x::X, seed::X) where {F,X}
-    haskey(task_local_storage(), :ebb_request) &&
+    haskey(task_local_storage(), :ebb_heap) &&
         throw(Error("ebb: a request stands within another. Ask for one derivative at a time."))
     call, twin = Call{F,X}(f, deepcopy(x), 0), Call{F,X}(f, deepcopy(seed), 1)
     pairing = Pairing()
@@ -29,10 +29,10 @@ function differentiate(mode::Mode, f::F, x::X, seed::X) where {F,X}
         mode == GRADIENT && clear_derivatives!(variables)
         push!(variables, Variable(field_address(call, 3), field_address(twin, 3), 1, 8, OUTPUT))
         code = built(Tuple{typeof(evaluate),Call{F,X}}, mode)
-        # The reverse sweep knows objects by their addresses, which must not be used again.
+        # The request has a collector of its own, in `heap.jl`.
         collecting = GC.enable(false)
         try
-            task_local_storage(:ebb_request, true) do
+            task_local_storage(:ebb_heap, Heap()) do
                 request(code.request, mode, pointer_from_objref(call), variables)
             end
         finally
