@@ -85,4 +85,5 @@ ebb_add_plugin_module(ebb-core
   versioning/InspectorCache.cpp
   versioning/LoopTest.cpp
   versioning/LoopVersioning.cpp
-  versioning/RootLoads.cpp)
+  versioning/RootLoads.cpp
+  versioning/Speculation.cpp)

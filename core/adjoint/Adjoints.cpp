@@ -249,9 +249,11 @@ void MemoryAdjoints::openLoop(const Loop &L) {
     emitCacheFlush(B);
   for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
     auto [Begin, End] = boundsOf(*Group, Plane(P));
-    BufferOffsets[{Group, P}] = emitRuntimeCall(
-        B, Group->Written ? RuntimeFunction::lock_updates_ : RuntimeFunction::open_updates_,
-        {Begin, End, B.getInt32(Of.channel(Plane(P)))});
+    RuntimeFunction Open = Group->Written       ? RuntimeFunction::lock_updates_
+                           : Group->Speculative ? RuntimeFunction::buffer_updates_
+                                                : RuntimeFunction::open_updates_;
+    BufferOffsets[{Group, P}] =
+        emitRuntimeCall(B, Open, {Begin, End, B.getInt32(Of.channel(Plane(P)))});
   }
   for (const Chain &Each : chainsOf(&L))
     for (AllocaInst *Carried : Chains[&Each].Carried)

@@ -9,6 +9,7 @@
 #ifndef EBB_CORE_ANALYSIS_ASSUMPTIONS_H
 #define EBB_CORE_ANALYSIS_ASSUMPTIONS_H
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/IR/Instruction.h"
 
@@ -29,6 +30,10 @@ public:
   llvm::SmallVector<Index> Indices;
   /// Loads whose memory no store of the loop reaches.
   llvm::SmallPtrSet<const llvm::Instruction *, 8> Unwritten;
+  /// Loads of what the program may not read, and the choices among their values, each after its
+  /// operands. Only the versioned loop may keep these. They stand for the loads that it loses.
+  llvm::SmallSetVector<llvm::Instruction *, 8> Speculated;
+  llvm::SmallVector<llvm::Instruction *> Superseded;
   /// Blocks that no iteration enters, if `AreAvoided` holds before the loop, and all that only they
   /// lead to.
   llvm::SmallVector<llvm::BasicBlock *> Avoided;

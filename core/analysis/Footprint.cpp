@@ -109,8 +109,9 @@ public:
       return std::nullopt;
     // The written groups come first, as the stores have made them all.
     for (const Access &Load : Loads)
-      if (!addToGroup(Load) && (Assumed.Unwritten.contains(Load.I) ||
-                                !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I))))
+      if (!addToGroup(Load) &&
+          (Assumed.Unwritten.contains(Load.I) || Assumed.Speculated.contains(Load.I) ||
+           !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I))))
         return std::nullopt;
     findHosts();
     for (Footprint::Group &Group : Result.Groups)
@@ -498,7 +499,9 @@ private:
       })->Accesses.push_back(A.I);
       return true;
     }
-    if (readsConstantMemory(*A.I) && (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
+    bool Speculated = Assumed.Speculated.contains(A.I);
+    if (!Speculated && readsConstantMemory(*A.I) &&
+        (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
       Value *Base = getUnderlyingObject(getLoadStorePointerOperand(A.I));
       groupFor({Base, /*Written=*/false, /*Exact=*/false}, nullptr).Accesses.push_back(A.I);
       return true;
@@ -507,7 +510,9 @@ private:
     Result.Blurred |= !A.Base;
     SmallVector<const SCEV *> Offsets = Written ? SmallVector{A.Offset} : choicesOf(A.Offset);
     bool Guessed = !Written && !Unsteady.contains(loopOf(A)->getHeader()) &&
-                   (Offsets.size() > 1 || Unsteady.contains(A.I->getParent()));
+                   (Speculated || Offsets.size() > 1 || Unsteady.contains(A.I->getParent()));
+    if (Speculated && !Guessed)
+      return reject("this cannot be tried beforehand", *A.I);
     Exact &= !Guessed;
     SmallVector<Measurement> Found;
     for (const SCEV *Offset : Offsets)
@@ -521,6 +526,7 @@ private:
                   !Written && readsOtherField(A), Guessed},
                  &Found.front());
     Group.Accesses.push_back(A.I);
+    Group.Speculative |= Speculated;
     Group.HasRows &= spansRows(Found.front(), *loopOf(A), Group);
     for (const Measurement &Each : Found)
       include(Group, Each);

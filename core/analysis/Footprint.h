@@ -61,6 +61,8 @@ struct Footprint {
     /// an exact group of the same array, if there is one.
     bool Guessed = false;
     std::optional<size_t> Host = {};
+    /// Some of the guessed loads run even where the program's would not (Speculation.h).
+    bool Speculative = false;
     /// It is written, but each load finds what was there before the loop, if the rows ascend.
     bool ReadsFirst = false;
     /// The same with what is there after the loop: each load reads a row that has just been

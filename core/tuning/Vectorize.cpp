@@ -20,6 +20,7 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 
@@ -74,6 +75,34 @@ static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases, ScalarEvolution
   });
 }
 
+/// Moves a value's arithmetic up to a point, as far as that is safe.
+static bool hoistAbove(Value *V, Instruction &Point, const DominatorTree &Dominators) {
+  if (Dominators.dominates(V, &Point))
+    return true;
+  auto &I = *cast<Instruction>(V);
+  if (isa<PHINode>(I) || I.mayReadFromMemory() || !isSafeToSpeculativelyExecute(&I) ||
+      !Dominators.dominates(&Point, &I) ||
+      !all_of(I.operands(), [&](Value *Operand) { return hoistAbove(Operand, Point, Dominators); }))
+    return false;
+  I.moveBefore(&Point);
+  return true;
+}
+
+/// A chain hands an adjoint to the next iteration. The vectoriser wants that to be no phi, and to
+/// be there before the one that was handed in is used. The optimiser may have undone both.
+static void repairChains(const Loop &L, const DominatorTree &Dominators) {
+  for (PHINode &Carried : L.getHeader()->phis()) {
+    if (!Carried.getType()->isFloatingPointTy() || !L.getLoopLatch())
+      continue;
+    Use &Next = Carried.getOperandUse(Carried.getBasicBlockIndex(L.getLoopLatch()));
+    if (auto *Join = dyn_cast<PHINode>(Next); Join && Join->getParent() != L.getHeader())
+      Next = new FreezeInst(Join, "", Join->getParent()->getFirstInsertionPt());
+    for (User *U : Carried.users())
+      if (!isa<PHINode>(U))
+        hoistAbove(Next, *cast<Instruction>(U), Dominators);
+  }
+}
+
 void vectorizeReverseSweep(Function &F, Optimizer &Opt) {
   Opt.forget(F);
   for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder()) {
@@ -81,6 +110,7 @@ void vectorizeReverseSweep(Function &F, Optimizer &Opt) {
     if (!Mark || !L->isInnermost() ||
         !keepsUpdatesWhole(*L, Opt.get<AAManager>(F), Opt.get<ScalarEvolutionAnalysis>(F)))
       continue;
+    repairChains(*L, Opt.get<DominatorTreeAnalysis>(F));
     for (BasicBlock *Block : L->blocks())
       for (Instruction &I : make_filter_range(*Block, IsaPred<LoadInst, StoreInst>))
         I.setMetadata(LLVMContext::MD_access_group, cast<MDNode>(Mark->getOperand(1)));

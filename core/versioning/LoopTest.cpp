@@ -56,6 +56,7 @@ void adoptGuesses(IRBuilderBase &B, size_t Host, const Footprint &Accessed,
   for (auto [Found, Guess, Reached] : zip(Accessed.Groups, Groups, Ranges))
     if (Found.Host == Host) {
       append_range(Groups[Host]->Accesses, std::exchange(Guess->Accesses, {}));
+      Groups[Host]->Speculative |= Guess->Speculative;
       All.Begin = B.CreateBinaryIntrinsic(Intrinsic::smin, All.Begin, Reached.Begin);
       All.End = B.CreateBinaryIntrinsic(Intrinsic::smax, All.End, Reached.End);
       All.Traffic = B.CreateAdd(All.Traffic, Reached.Traffic);
@@ -122,12 +123,13 @@ Value *emitRangeTest(IRBuilderBase &B, const Footprint &Accessed, ArrayRef<Acces
     for (auto [Other, Its] : zip(Groups, Accessed.Groups))
       if (Found.Interleaved && Its.Written && Its.Base != Found.Base)
         Passes = B.CreateAnd(emitAreApart(B, *Group, *Other), Passes);
-    if (!Reverses)
+    if (!Reverses && !Group->Speculative)
       continue;
     if (Group->Written)
       RowsAreApart = B.CreateAnd(Ranges[Index].RowsAscend, RowsAreApart);
-    Group->IsDense = cast<Instruction>(emitWholeness(B, Found, Own, Ranges[Index]));
-    Passes = B.CreateAnd(Group->IsDense, Passes);
+    Value *IsWhole = emitWholeness(B, Found, Own, Ranges[Index]);
+    Group->IsDense = Group->Speculative ? nullptr : cast<Instruction>(IsWhole);
+    Passes = B.CreateAnd(IsWhole, Passes);
   }
   for (AccessGroup *Group : Groups)
     Group->RowsAreApart = RowsAreApart;

@@ -12,6 +12,7 @@
 #include "core/versioning/InspectorCache.h"
 #include "core/versioning/LoopTest.h"
 #include "core/versioning/RootLoads.h"
+#include "core/versioning/Speculation.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -142,12 +143,17 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
   Assumed.toggle();
   for (BasicBlock *Avoided : Assumed.Avoided)
     cutOff(*cast<BasicBlock>(VersionedMap[Avoided]));
+  for (Instruction *Load : Assumed.Superseded)
+    cast<Instruction>(VersionedMap[Load])->eraseFromParent();
+  for (Instruction *Added : reverse(Assumed.Speculated))
+    cast<Instruction>(FallbackMap[Added])->eraseFromParent();
   SmallVector<AccessGroup *> Groups;
   for (const Footprint::Group &Found : Accessed.Groups) {
     AccessGroup &Group = All.emplace_back();
     Group.Header = Versioned->getSingleSuccessor();
     Group.Written = Found.Written;
     Group.ReadsLast = Found.ReadsLast;
+    Group.Speculative = Found.Speculative;
     for (Instruction *Access : Found.Accesses)
       Group.Accesses.push_back(cast<Instruction>(VersionedMap[Access]));
     Groups.push_back(&Group);
@@ -244,6 +250,7 @@ void VersionedLoops::addTangentLoad(Instruction &Tangent, const Instruction &Pri
                                             Begin,
                                             End,
                                             Group->ReadsLast,
+                                            Group->Speculative,
                                             emitCopy(B, Begin, End),
                                             Group->IsDense});
     ByCopy[Twin->Copy] = Twin;
@@ -268,8 +275,8 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
   if (!P.options().Analyses)
     return VersionedLoops(Groups);
   LocalObjects Locals(F, P);
-  bool MeasuresDerivatives =
-      P.mode().reverses() && (P.cloneWithBody(&F)->Concurrent || P.mode().hasTangents());
+  bool Concurrent = P.cloneWithBody(&F)->Concurrent;
+  bool MeasuresDerivatives = P.mode().reverses() && (Concurrent || P.mode().hasTangents());
   Opt.forget(F);
   SmallVector<Candidate> Pending;
   for (Loop *L : Opt.get<LoopAnalysis>(F))
@@ -292,6 +299,9 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
       continue;
     Assumptions Assumed;
     assumeRootsStay(L, Context, Assumed, Way);
+    // A recording's replays put back whatever has been read, which must be the program's own.
+    if (!P.Replays || !P.mode().KeepsReads)
+      assumeChoicesReadable(L, Context, Assumed);
     assumeNoWrap(L, Context.Evolution, Assumed);
     std::optional<Footprint> Accessed = analyzeFootprint(L, Assumed, Context);
     if (!Accessed || (Accessed->Blurred && !all_of(L, IsShort))) {
@@ -310,9 +320,12 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
     }
     if (Assumed.toggle())
       Context.Evolution.forgetAllLoops();
+    for (Instruction *Added : reverse(Assumed.Speculated))
+      Added->eraseFromParent();
   }
+  // Only the updates within a group are kept from elements that other threads may own.
   for (AccessGroup &Group : Groups)
-    if (!Group.Written)
+    if (!Group.Written && !(Group.Speculative && Concurrent))
       hoistInvariantLoads(Group, Opt.get<LoopAnalysis>(F), Opt.get<DominatorTreeAnalysis>(F));
   Opt.forget(F);
   return VersionedLoops(std::move(Groups));

@@ -45,10 +45,12 @@ struct AccessGroup {
   llvm::Value *Begin = nullptr, *End = nullptr;
   /// The loop reads only rows that it has just written, and so the copy comes after it.
   bool ReadsLast = false;
+  /// The loop reads elements that the program does not, and that another thread may be writing.
+  bool Speculative = false;
   /// A call of __ebb_keep before the loop, or null. It stays only if the plan tapes its result.
   llvm::CallInst *Copy = nullptr;
   /// The part of the test that says that the range is not far larger than what is used of it, and
-  /// can be read. It stays only if the plan handles the range as a whole.
+  /// can be read. It stays only if the plan handles the range as a whole. Null if it always stays.
   llvm::Instruction *IsDense = nullptr;
   /// Whether no two runs of an innermost loop write the same address, in any group of the loop.
   llvm::Value *RowsAreApart = nullptr;

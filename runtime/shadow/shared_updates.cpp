@@ -2,6 +2,7 @@
 
 #include "runtime/shadow/derivatives.h"
 #include "runtime/shadow/mirror.h"
+#include "runtime/support/error.h"
 #include "runtime/support/per_thread.h"
 #include "runtime/tape/sweep.h"
 #include "runtime/threads/adjoint_lock.h"
@@ -31,8 +32,22 @@ public:
     used = start + range.size();
     return static_cast<char *>(memory) + start;
   }
+  /// The same, but a range beyond the budget gets pages of its own.
+  char *insistOn(Range range) {
+    if (char *buffer = open(range))
+      return buffer;
+    auto *pages = static_cast<char *>(mapTable(range.size() + Page));
+    if (!pages)
+      fail("there is no memory for a thread's adjoints of %td bytes. Use fewer threads.",
+           range.size());
+    return pages + range.begin % Page;
+  }
   /// A loop closes all its buffers before the next opens any.
-  void closeAll() { used = 0; }
+  void close(char *buffer, Range range) {
+    if (!rangeOf(memory, BufferBudget).contains(rangeOf(buffer, range.size())))
+      unmapTable(buffer - range.begin % Page, range.size() + Page);
+    used = 0;
+  }
 
 private:
   void *memory = mapTable(BufferBudget);
@@ -71,6 +86,12 @@ intptr_t __ebb_open_updates(intptr_t begin, intptr_t end, int channel) {
                 : __ebb_lock_updates(begin, end, channel);
 }
 
+intptr_t __ebb_buffer_updates(intptr_t begin, intptr_t end, int channel) {
+  if (!context().concurrent || begin >= end)
+    return planeAt(channel).offset;
+  return reinterpret_cast<intptr_t>(perThread<Buffers>().insistOn({begin, end})) - begin;
+}
+
 void __ebb_close_updates(intptr_t begin, intptr_t end, int channel, intptr_t offset) {
   releaseRangeLocks();
   if (offset == planeAt(channel).offset)
@@ -85,5 +106,5 @@ void __ebb_close_updates(intptr_t begin, intptr_t end, int channel, intptr_t off
     addAdjoints(planeAt(channel), reinterpret_cast<void *>(at), sums, bytes);
     std::memset(sums, 0, bytes);
   }
-  perThread<Buffers>().closeAll();
+  perThread<Buffers>().close(reinterpret_cast<char *>(begin + offset), {begin, end});
 }

@@ -10,6 +10,12 @@ ebb_add_command_test(random-modes
   COMMAND ${run} --every-mode ${PROJECT_BINARY_DIR} 41 4 -O3 -march=native)
 
 ebb_add_program_test(loops SOURCES loops.c FLAGS -O3 -march=native -DMORE_MODES=EVERY_MODE)
+ebb_add_program_test(upwind OPENMP SOURCES upwind.c FLAGS -O3 -march=native -DMORE_MODES=EVERY_MODE
+  THREADS 2)
+# A race would seldom show, so this looks for what rules it out.
+set(program ${CMAKE_CURRENT_BINARY_DIR}/upwind)
+ebb_add_command_test(upwind.code NEEDS ${program} COMMAND ${CMAKE_OBJDUMP} -d ${program}
+  PRINTS "call[^\n]*<__ebb_buffer_updates>")
 ebb_add_program_test(math SOURCES math.c LIBS -lm)
 ebb_add_program_test(range SOURCES range.c FLAGS -DMORE_MODES=EVERY_MODE LIBS -lm)
 ebb_add_program_test(long-sums SOURCES long_sums.c RANKS 2 LIBS -lm)

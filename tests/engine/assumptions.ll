@@ -92,10 +92,38 @@ done:
   ret double 0.0
 }
 
+; The sign of a real chooses between two neighbours. The version loads both, and is then a stencil.
+; CHECK-LABEL: plan of upwind.clone
+; CHECK: counted loop upwind.fallback{{$}}
+; CHECK: counted loop upwind.versioned, in order, parallel, chain of 2{{$}}
+define double @upwind(ptr %u) {
+entry:
+  %n = load i64, ptr @n
+  %v = load ptr, ptr @v
+  br label %upwind
+upwind:
+  %i = phi i64 [ 0, %entry ], [ %next, %upwind ]
+  %next = add nuw nsw i64 %i, 1
+  %wind.at = getelementptr inbounds double, ptr %v, i64 %i
+  %wind = load double, ptr %wind.at
+  %forwards = fcmp ogt double %wind, 0.0
+  %donor = select i1 %forwards, i64 %i, i64 %next
+  %at = getelementptr inbounds double, ptr %u, i64 %donor
+  %a = load double, ptr %at
+  %flux = fmul double %wind, %a
+  store double %flux, ptr %wind.at
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %upwind, label %done
+done:
+  %result = load double, ptr %v
+  ret double %result
+}
+
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
 
 ; The last request is reported first.
 define void @request(ptr %context, ptr %variables) {
+  call double @ebb_gradient(ptr @upwind, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @loose, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @roots, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @wraps, ptr %context, ptr %variables, i64 1)

@@ -269,6 +269,19 @@ TEST_F(SharedUpdates, BeyondTheBudgetAThreadWaitsForTheRange) {
   EXPECT_THAT(reals, Each(600));
 }
 
+TEST_F(SharedUpdates, ALoopThatAddsZerosGetsABufferOfAnySize) {
+  auto begin = reinterpret_cast<intptr_t>(reals.data());
+  for (intptr_t end : {begin + BufferBudget, begin + BufferBudget + 8})
+    start([&] {
+      Plane buffer = {__ebb_buffer_updates(begin, end, 0), sizeof(double)};
+      ASSERT_NE(buffer.offset, 0);
+      for (double &real : reals)
+        *buffer.of(&real) += 1;
+      __ebb_close_updates(begin, end, 0, buffer.offset);
+    });
+  EXPECT_THAT(reals, Each(2));
+}
+
 TEST_F(SharedUpdates, NestsThatLockEachOthersRangesDoNotDeadlock) {
   std::span<double> halves[] = {std::span(reals).first(5000), std::span(reals).subspan(5000)};
   std::latch opened(2);

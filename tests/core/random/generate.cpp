@@ -250,6 +250,9 @@ const Rules sweeps = {
      Serial},
     {2, "{ double v = $X; if (v > 0.$d1) v *= $U[index[e]] / (2 + v * v); w[e] = 0.5 * v; }"},
     {2, "{ double v = $U[e]; w[e] = v * $U[e + (v > 0.$d1)] * $A[v < 0 ? e - $d : e + m]; }"},
+    {3, "{ int at = e + $d, far = e; if ($X > 0.$d1) at = e - $d, far = e + m; double v = $U[at]; "
+        "if (v > $A[far] + 0.01) v *= $U[far < n ? far : n] / (2 + v * v); w[e] = 0.5 * v; }"},
+    {2, "w[e] = $X * *($U[e] > 0.$d1 ? &$A[e + $d] : $X < -0.$d3 ? &table[e] : &$U[e - 1]);"},
     {2, "w[e] = 0.9 * w[e] * $X;"},
     {2, "{ w[e] = 0.1 * sin(0.1 * u * $U[e] * $U[e + 1]); u += 0.001 * $U[e]; }", Serial},
     {2, "u = fmin(u, 0.6 + 0.5 * $X * $X + 1e-5 * e);", Serial},
