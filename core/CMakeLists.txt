@@ -29,6 +29,7 @@ ebb_add_plugin_module(ebb-core
   normalize/ControlFlow.cpp
   normalize/Expansions.cpp
   normalize/Stack.cpp
+  normalize/Unrolling.cpp
   plan/Arms.cpp
   plan/Control.cpp
   plan/Copies.cpp

@@ -12,6 +12,7 @@
 #include "core/Engine.h"
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/Contraction.h"
+#include "core/normalize/Unrolling.h"
 #include "core/support/Debugging.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Optimizer.h"
@@ -38,6 +39,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 
 using namespace llvm;
@@ -73,6 +75,14 @@ struct HideComparisonsPass : PassInfoMixin<HideComparisonsPass> {
   }
 };
 
+struct HoldRowsPass : PassInfoMixin<HoldRowsPass> {
+  PreservedAnalyses run(Loop &L, LoopAnalysisManager &, LoopStandardAnalysisResults &Known,
+                        LPMUpdater &) {
+    holdIfRow(L, Known.SE);
+    return PreservedAnalyses::all();
+  }
+};
+
 struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
   explicit DifferentiatePass(PassBuilder &Builder) : Builder(Builder) {}
 
@@ -93,8 +103,11 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       Program P(M, Each.Wanted, *Settings, createHandlers());
       differentiate(P, Each.Roots, AddressTaken, Opt);
     }
-    for (Function &F : M)
+    for (Function &F : M) {
       revealComparisons(F);
+      if (!isGenerated(F))
+        releaseRows(F);
+    }
     Libraries.finish(Analyses);
     releaseLinkedHandlers(M);
     outlineHugeFunctions(M, Opt);
@@ -192,6 +205,8 @@ struct PrefetchPass : PassInfoMixin<PrefetchPass> {
 
 void holdBackLoopTransforms(PassBuilder &Builder) {
   keepLoadsInLoops();
+  Builder.registerLateLoopOptimizationsEPCallback(
+      [](LoopPassManager &Passes, OptimizationLevel) { Passes.addPass(HoldRowsPass()); });
   static constexpr StringLiteral Held[] = {"LoopVectorizePass", "SLPVectorizerPass",
                                            "LoopUnrollPass", "LoopLoadEliminationPass",
                                            "VectorCombinePass"};

@@ -98,11 +98,14 @@ MemoryAdjoints::MemoryAdjoints(const Plan &ThePlan, const Program &P, Function &
     for (const Chain &Each : chainsOf(L)) {
       ChainState &State = Chains[&Each];
       State.LastAddress = Values.createVariable(B.getPtrTy());
-      for (size_t Lag = 1; Lag != Each.ByLag.size(); ++Lag)
-        State.Carried.push_back(Values.createVariable(derivativeType(
-            Each.ByLag.front()->getType(), *planeOf(Each.ByLag.front()->getType()))));
-      for (const LoadInst *Load : Each.ByLag)
-        Chained[Load] = nullptr;
+      Type *Real = derivativeType(Each.trailing().getType(), *planeOf(Each.trailing().getType()));
+      for (ArrayRef<LoadInst *> Loads : Each.ByLag) {
+        if (!State.Shares.empty())
+          State.Carried.push_back(Values.createVariable(Real));
+        State.Shares.push_back(Values.createVariable(Real));
+        for (const LoadInst *Load : Loads)
+          Chained[Load] = State.Shares.back();
+      }
     }
 }
 
@@ -125,6 +128,17 @@ MirrorPlace MemoryAdjoints::placeOf(Instruction &Access, Plane P) {
 
 void MemoryAdjoints::addAt(MirrorPlace Place, Type *T, Value *Adjoint) {
   Place.store(B, T, emitSum(B, Place.load(B, T), Adjoint, Place.In));
+}
+
+void MemoryAdjoints::addUnlessZero(MirrorPlace Place, Type *T, Value *Adjoint) {
+  Function *F = B.GetInsertBlock()->getParent();
+  BasicBlock *Update = BasicBlock::Create(B.getContext(), "", F);
+  BasicBlock *Done = BasicBlock::Create(B.getContext(), "", F);
+  B.CreateCondBr(B.CreateFCmpUNE(Adjoint, ConstantFP::getZero(Adjoint->getType())), Update, Done);
+  B.SetInsertPoint(Update);
+  addAt(Place, T, Adjoint);
+  B.CreateBr(Done);
+  B.SetInsertPoint(Done);
 }
 
 /// A lock covers the reals that start in its stretch of memory, so each takes its own.
@@ -182,8 +196,8 @@ void MemoryAdjoints::addStaged(LoadInst &Load, Value *Adjoint) {
 }
 
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
-  if (auto Link = Chained.find(&Load); Link != Chained.end()) {
-    Link->second = Adjoint;
+  if (AllocaInst *Share = Chained.lookup(&Load)) {
+    B.CreateStore(emitSum(B, B.CreateLoad(Share->getAllocatedType(), Share), Adjoint, P), Share);
     return;
   }
   if (ThePlan.Accumulations.contains(&Load) && !ThePlan.usesCache(ThePlan.scopeOf(&Load)))
@@ -261,43 +275,47 @@ void MemoryAdjoints::openLoop(const Loop &L) {
 }
 
 void MemoryAdjoints::beginBlock(const BasicBlock &Block) {
+  if (const Loop *L = ThePlan.Loops.getLoopFor(&Block); L && L->getLoopLatch() == &Block)
+    for (const Chain &Each : chainsOf(L))
+      for (AllocaInst *Share : Chains[&Each].Shares)
+        B.CreateStore(ConstantFP::getNegativeZero(Share->getAllocatedType()), Share);
   for (const LoadInst *Load : ThePlan.Optional)
     if (ThePlan.scopeOf(Load)->getLoopLatch() == &Block)
       B.CreateStore(Constant::getNullValue(Stages[Load]->getAllocatedType()->getArrayElementType()),
                     stageOf(*Load));
 }
 
-void MemoryAdjoints::endBlock(const BasicBlock &Block) {
-  for (const Chain &Each : chainsOf(ThePlan.Loops.getLoopFor(&Block))) {
-    LoadInst &Trailing = *Each.ByLag.back();
-    if (Trailing.getParent() != &Block)
-      continue;
-    Plane P = *planeOf(Trailing.getType());
-    Value *Sum = Chained[Each.ByLag.front()];
-    for (auto [Carried, Load] : zip(Chains[&Each].Carried, drop_begin(Each.ByLag))) {
-      Value *Earlier = B.CreateLoad(Carried->getAllocatedType(), Carried);
+void MemoryAdjoints::endIteration(const Loop &L) {
+  auto Read = [&](AllocaInst *Variable) {
+    return B.CreateLoad(Variable->getAllocatedType(), Variable);
+  };
+  for (const Chain &Each : chainsOf(&L)) {
+    const ChainState &State = Chains[&Each];
+    Type *T = Each.trailing().getType();
+    Value *Sum = Read(State.Shares.front());
+    for (auto [Carried, Share] : zip_equal(State.Carried, drop_begin(State.Shares))) {
+      Value *Earlier = Read(Carried);
       B.CreateStore(Sum, Carried);
-      Sum = emitSum(B, Earlier, Chained[Load], P);
+      Sum = emitSum(B, Earlier, Read(Share), *planeOf(T));
     }
-    MirrorPlace Place = placeOf(Trailing, P);
-    addAt(Place, Trailing.getType(), Sum);
-    B.CreateStore(Place.Address, Chains[&Each].LastAddress);
+    MirrorPlace Place = placeOf(Each.trailing(), *planeOf(T));
+    B.CreateStore(Place.Address, State.LastAddress);
+    Each.Guarded ? addUnlessZero(Place, T, Sum) : addAt(Place, T, Sum);
   }
 }
 
 void MemoryAdjoints::closeLoop(const Loop &L) {
   for (const Chain &Each : chainsOf(&L)) {
-    Type *T = Each.ByLag.back()->getType();
-    Value *Last = B.CreateLoad(B.getPtrTy(), Chains[&Each].LastAddress), *Address = Last;
+    Type *T = Each.trailing().getType();
+    Value *Address = B.CreateLoad(B.getPtrTy(), Chains[&Each].LastAddress);
     // A short loop reads nothing in a gap of the chain, and another thread may own what is there.
-    bool SparesGaps = ThePlan.Primal.Concurrent && is_contained(Each.ByLag, nullptr);
+    bool SparesGaps = ThePlan.Primal.Concurrent &&
+                      any_of(Each.ByLag, [](ArrayRef<LoadInst *> Loads) { return Loads.empty(); });
     for (AllocaInst *Carried : reverse(Chains[&Each].Carried)) {
       Address = B.CreatePtrAdd(Address, B.getInt64(Each.Stride));
-      Value *Sum = B.CreateLoad(Carried->getAllocatedType(), Carried), *Target = Address;
-      if (SparesGaps)
-        Target = B.CreateSelect(B.CreateFCmpOEQ(Sum, ConstantFP::getZero(Sum->getType())), Last,
-                                Address);
-      addAt({Target, Align(realSize(*planeOf(T))), *planeOf(T), Of}, T, Sum);
+      MirrorPlace Place = {Address, Align(realSize(*planeOf(T))), *planeOf(T), Of};
+      Value *Sum = B.CreateLoad(Carried->getAllocatedType(), Carried);
+      Each.Guarded || SparesGaps ? addUnlessZero(Place, T, Sum) : addAt(Place, T, Sum);
     }
   }
   for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {

@@ -58,10 +58,11 @@ public:
   llvm::Value *take(llvm::StoreInst &Store, Plane P);
   void clearLocal(llvm::Value *Pointer, llvm::Value *Bytes);
 
-  /// Just before a loop's reverse, around each reversed block of it, and just after it.
+  /// Just before a loop's reverse, before each reversed block of it, after each reversed
+  /// iteration, and just after it all.
   void openLoop(const llvm::Loop &L);
   void beginBlock(const llvm::BasicBlock &Block);
-  void endBlock(const llvm::BasicBlock &Block);
+  void endIteration(const llvm::Loop &L);
   void closeLoop(const llvm::Loop &L);
   /// The update that the current iteration has set aside, and the making of it.
   llvm::Value *readStage(llvm::LoadInst &Load);
@@ -71,11 +72,14 @@ private:
   struct ChainState {
     /// What has been summed so far for the element that each lag but the first reads next.
     llvm::SmallVector<llvm::AllocaInst *> Carried;
+    /// What the current iteration adds at each lag.
+    llvm::SmallVector<llvm::AllocaInst *> Shares;
     llvm::AllocaInst *LastAddress;
   };
 
   MirrorPlace placeOf(llvm::Instruction &Access, Plane P);
   void addAt(MirrorPlace Place, llvm::Type *T, llvm::Value *Adjoint);
+  void addUnlessZero(MirrorPlace Place, llvm::Type *T, llvm::Value *Adjoint);
   void addLocked(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   void reportIfMisaligned(llvm::Instruction &Access, Plane P);
   std::pair<llvm::Value *, llvm::Value *> boundsOf(const AccessGroup &Group, Plane P);
@@ -91,8 +95,8 @@ private:
   llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;
   llvm::DenseMap<const Chain *, ChainState> Chains;
   llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Stages;
-  /// Has an entry for each load of a chain, with its adjoint in the block under way.
-  llvm::DenseMap<const llvm::Instruction *, llvm::Value *> Chained;
+  /// The share that each load of a chain adds to.
+  llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Chained;
 };
 
 } // namespace ebb

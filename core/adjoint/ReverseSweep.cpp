@@ -95,9 +95,11 @@ private:
       for (PHINode &Phi : Block.phis())
         for (Plane P : Active.of(&Phi).list())
           Phis.push_back({&Each, &Phi, P, Each.OfValues.takeResolved(&Phi, P)});
-      Each.OfMemory.endBlock(Block);
       Each.OfValues.endBlock();
     }
+    if (L && L->getHeader() == &Block)
+      for (LaneAdjoints &Each : Lanes)
+        Each.OfMemory.endIteration(*L);
     Values.leaveBlock(Block);
     if (Way.Back.empty())
       return emitReturn();

@@ -2,12 +2,12 @@
 
 #include "core/analysis/Footprint.h"
 
-#include "core/analysis/Strides.h"
 #include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
 #include "core/rules/Math.h"
 #include "core/support/Debugging.h"
 #include "core/support/LLVMVersions.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -106,7 +106,7 @@ std::optional<Footprint> analyzeFootprint(llvm::Loop &TheLoop, const Assumptions
 /// Whether an instruction that is no load or store leaves a loop fit to be inspected.
 bool isHarmless(const llvm::Instruction &I);
 
-/// Whether a nest has too few iterations to repay a test, or to run in vectors.
+/// Whether each loop of a nest has only a few iterations.
 bool isShort(const llvm::Loop &L, llvm::ScalarEvolution &Evolution);
 
 /// The one edge on which a loop is left for a live block, or nulls.

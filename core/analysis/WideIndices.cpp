@@ -2,8 +2,8 @@
 
 #include "core/analysis/WideIndices.h"
 
-#include "core/analysis/Strides.h"
 #include "core/support/LLVMVersions.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"

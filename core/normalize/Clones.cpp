@@ -12,6 +12,7 @@
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/Contraction.h"
 #include "core/normalize/Expansions.h"
+#include "core/normalize/Unrolling.h"
 #include "core/program/Calls.h"
 #include "core/rules/Math.h"
 #include "core/support/Debugging.h"
@@ -147,7 +148,7 @@ private:
     for (unsigned Round = 0;; ++Round) {
       bool Changed = prepare(F);
       Changed |= bindCalls(F, /*MayInline=*/Round < MostRounds);
-      Changed |= Round > 0 && Round < MostRounds && unrollShortLoops(F);
+      Changed |= Round > 0 && Round < MostRounds && unrollElementLoops(F, Opt);
       if (Round > 0 && !Changed)
         break;
       Opt.simplify(F);
@@ -248,34 +249,6 @@ private:
       return Size <= SmallCallee / 4;
     return Size <= SmallCallee ||
            ((InLoop || Into.Objective) && Size <= LoopBodyCallee && hasOnlyShortLoops(F));
-  }
-
-  /// Asks for loops over the corners or components of an element to be unrolled, whatever LLVM's
-  /// limits. Their arrays then become registers, and the loop around them may vectorise.
-  bool unrollShortLoops(Function &F) {
-    constexpr unsigned MostTrips = 27, LargestUnrolled = 2000;
-    constexpr char Request[] = "llvm.loop.unroll.full";
-    Opt.forget(F);
-    bool Changed = false;
-    for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder()) {
-      if (!L->isInnermost() || L->isOutermost() || findOptionMDForLoop(L, Request))
-        continue;
-      unsigned Trips = Opt.get<ScalarEvolutionAnalysis>(F).getSmallConstantTripCount(L), Size = 0;
-      bool Calls = false;
-      for (BasicBlock *Block : L->blocks()) {
-        Size += Block->size();
-        Calls |= any_of(*Block, [](Instruction &I) {
-          return isa<CallBase>(I) && !isa<IntrinsicInst>(I) && I.mayWriteToMemory();
-        });
-      }
-      if (Calls || Trips == 0 || Trips > MostTrips || Trips * Size > LargestUnrolled)
-        continue;
-      LLVMContext &Context = F.getContext();
-      L->setLoopID(makePostTransformationMetadata(
-          Context, nullptr, {}, {MDNode::get(Context, MDString::get(Context, Request))}));
-      Changed = true;
-    }
-    return Changed;
   }
 
   bool hasOnlyShortLoops(Function &F) {

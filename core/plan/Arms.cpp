@@ -6,7 +6,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "core/plan/Steps.h"
-#include "core/rules/Math.h"
 
 #include "llvm/IR/Dominators.h"
 
@@ -74,11 +73,6 @@ static bool isAlwaysReversed(const Planning &In, const BasicBlock *Arm) {
       return Way != In.ThePlan.Routes.end() && is_contained(Way->second.Back, Block);
     });
   });
-}
-
-/// Such a loop stays scalar, whatever else is known of it.
-static bool callsLibrary(const Loop &L) {
-  return any_of(L.blocks(), [](const BasicBlock *Block) { return any_of(*Block, isCostlyCall); });
 }
 
 void planArms(const Planning &In) {

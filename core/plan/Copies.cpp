@@ -7,12 +7,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "core/analysis/Footprint.h"
-#include "core/analysis/Strides.h"
 #include "core/memory/Facts.h"
 #include "core/plan/Steps.h"
 #include "core/shadow/AliasScopes.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Runtime.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Dominators.h"

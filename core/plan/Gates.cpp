@@ -8,7 +8,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "core/plan/Steps.h"
-#include "core/rules/Math.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopIterator.h"
@@ -103,7 +102,7 @@ private:
 void emptyArms(const Planning &In, Loop &L) {
   LoopBlocksRPO Order(&L);
   Order.perform(&In.ThePlan.Loops);
-  if (any_of(Order, [](const BasicBlock *Block) { return any_of(*Block, isCostlyCall); }))
+  if (callsLibrary(L))
     return;
   BasicBlock *Always = nullptr;
   for (BasicBlock *Block : Order) {

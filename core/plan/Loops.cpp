@@ -8,10 +8,11 @@
 
 #include "core/analysis/Footprint.h"
 #include "core/analysis/ReverseWork.h"
-#include "core/analysis/Strides.h"
 #include "core/plan/Steps.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
+#include "core/support/Hoisting.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/DataLayout.h"
@@ -120,15 +121,19 @@ public:
           ThePlan.Accumulations.insert({Load, Store});
   }
 
-  SmallVector<Chain, 0> findChains(bool InOrder, ArrayRef<LoadInst *> Staged) const {
+  /// Scalar code does better to skip the loads under a branch, and has no stalls to fear.
+  SmallVector<Chain, 0> findChains(const LoopPlan &Counted, ArrayRef<LoadInst *> Staged) const {
+    SmallVector<LoadInst *> Loose;
+    for (BasicBlock *Block : L.blocks())
+      for (LoadInst *Load : findStreams(*Block))
+        if (!is_contained(Staged, Load) &&
+            (runsAlways(*Load) || (Counted.Parallel && !callsLibrary(L) && hoistAddress(*Load))))
+          Loose.push_back(Load);
     SmallVector<Chain, 0> Chains;
-    for (BasicBlock *Block : L.blocks()) {
-      SmallVector<LoadInst *> Loose = findStreams(*Block);
-      erase_if(Loose, [&](LoadInst *Load) { return is_contained(Staged, Load); });
-      while (!Loose.empty())
-        if (Chain Found = takeChain(Loose, InOrder); Found.ByLag.size() > 1)
-          Chains.push_back(Found);
-    }
+    while (!Loose.empty())
+      if (Chain Found = takeChain(Loose, Counted.InOrder);
+          Found.ByLag.size() > 1 || Found.ByLag.front().size() > 1)
+        Chains.push_back(Found);
     return Chains;
   }
 
@@ -138,7 +143,7 @@ public:
     SmallVector<LoadInst *, 0> Kept, Found;
     for (BasicBlock *Block : L.blocks())
       for (LoadInst *Load : findStreams(*Block)) {
-        if (!isConsecutive(Load))
+        if (!isConsecutive(Load) || !runsAlways(*Load))
           continue;
         auto Is = [&](Gap Kind) {
           return any_of(Kept, [&](LoadInst *Other) { return gapBetween(Other, Load) == Kind; });
@@ -218,7 +223,7 @@ private:
   /// Whether each iteration has work that vectors can do. Otherwise it pays to skip the idle ones.
   bool isBusy() const {
     return any_of(work(), [&](Instruction *I) { return isa<StoreInst>(I) && runsAlways(*I); }) &&
-           none_of(L.blocks(), [](BasicBlock *Block) { return any_of(*Block, isCostlyCall); });
+           !callsLibrary(L);
   }
 
   /// The load that a store only adds to, with no other store in between. Null if there is none.
@@ -272,14 +277,21 @@ private:
     return Found;
   }
 
-  /// The loads of a block that step through memory in each iteration, and whose updates may wait.
+  /// The loads of a block that step through memory, and whose updates may wait.
   SmallVector<LoadInst *> findStreams(BasicBlock &Block) const {
     SmallVector<LoadInst *> Found;
-    if (In.Dominators.dominates(&Block, L.getLoopLatch()))
-      for (Instruction &I : Block)
-        if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I, L, SE) != 0)
-          Found.push_back(cast<LoadInst>(&I));
+    for (Instruction &I : Block)
+      if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I, L, SE) != 0)
+        Found.push_back(cast<LoadInst>(&I));
     return Found;
+  }
+
+  /// Has each iteration compute the address of a load that is under a branch.
+  bool hoistAddress(LoadInst &Load) const {
+    BasicBlock *Always =
+        In.Dominators.findNearestCommonDominator(Load.getParent(), L.getLoopLatch());
+    return ThePlan.Versions.groupOf(&Load) &&
+           hoistAbove(Load.getPointerOperand(), *Always->getTerminator(), In.Dominators);
   }
 
   enum class Gap { Unrelated, Known, Rows, MaybeSmall };
@@ -353,23 +365,34 @@ private:
            isAlignedFor(Load, Planes);
   }
 
-  /// Removes the first load, and those near it in the same row.
+  /// Removes the first load, and those near it in the same row. Each lag takes a register, so a
+  /// chain does not bridge the gap to the next row of a small tile.
   Chain takeChain(SmallVector<LoadInst *> &Loose, bool InOrder) const {
-    constexpr int64_t Reach = 16;
+    constexpr int64_t Reach = 16, WidestGap = 6;
     LoadInst *First = Loose.front();
     int64_t Stride = InOrder ? strideOf(First, L, SE) : -strideOf(First, L, SE);
-    std::map<int64_t, LoadInst *> ByLag;
-    erase_if(Loose, [&](LoadInst *Load) {
+    std::map<int64_t, SmallVector<LoadInst *, 1>> ByLag;
+    auto Joins = [&](LoadInst *Load) {
       if (Load->getType() != First->getType() || arrayOf(Load) != arrayOf(First))
         return false;
       std::optional<int64_t> Behind = distance(Load, First, SE);
-      return Behind && *Behind % Stride == 0 && std::abs(*Behind / Stride) <= Reach &&
-             ByLag.emplace(*Behind / Stride, Load).second;
-    });
-    Chain Found = {SmallVector<LoadInst *>(ByLag.rbegin()->first - ByLag.begin()->first + 1),
-                   Stride};
-    for (auto [Lag, Load] : ByLag)
-      Found.ByLag[Lag - ByLag.begin()->first] = Load;
+      if (!Behind || *Behind % Stride != 0)
+        return false;
+      int64_t Lag = *Behind / Stride;
+      if (std::abs(Lag) > Reach || (!ByLag.empty() && (Lag < ByLag.begin()->first - WidestGap ||
+                                                       Lag > ByLag.rbegin()->first + WidestGap)))
+        return false;
+      ByLag[Lag].push_back(Load);
+      return true;
+    };
+    for (size_t Left = 0; std::exchange(Left, Loose.size()) != Loose.size();)
+      erase_if(Loose, Joins);
+    Chain Found = {{}, Stride};
+    for (auto &[Lag, Loads] : ByLag) {
+      Found.ByLag.resize(Lag - ByLag.begin()->first);
+      Found.ByLag.push_back(Loads);
+      Found.Guarded |= none_of(Loads, [&](LoadInst *Load) { return runsAlways(*Load); });
+    }
     return Found;
   }
 
@@ -393,13 +416,17 @@ void planInnermostLoop(const Planning &In, const Loop &L, LoopPlan &Counted) {
   SmallVector<LoadInst *> Staged;
   for (ArrayRef<LoadInst *> Together : Counted.Staged)
     append_range(Staged, Together);
-  Counted.Chains = Planner.findChains(Counted.InOrder, Staged);
+  Counted.Chains = Planner.findChains(Counted, Staged);
   // What is set aside should stay in the first-level cache.
   size_t Stages = Staged.size() * In.Context.P.mode().Shape.adjoints;
   Counted.Strip = Stages <= 2 ? 512 : Stages <= 8 ? 128 : 32;
 }
 
 } // namespace
+
+bool callsLibrary(const Loop &L) {
+  return any_of(L.blocks(), [](const BasicBlock *Block) { return any_of(*Block, isCostlyCall); });
+}
 
 void planLoops(const Planning &In) {
   Plan &ThePlan = In.ThePlan;

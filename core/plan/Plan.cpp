@@ -213,7 +213,7 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     for (ArrayRef<LoadInst *> Together : Counted.Staged)
       Out << ", " << Together.size() << " staged";
     for (const Chain &Each : Counted.Chains)
-      Out << ", chain of " << Each.ByLag.size();
+      Out << (Each.Guarded ? ", guarded chain of " : ", chain of ") << Each.ByLag.size();
     Out << '\n';
     printScope(ThePlan, L, Out, Names);
   }

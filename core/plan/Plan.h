@@ -58,10 +58,16 @@ struct Route {
 /// adjoints are handed from iteration to iteration in registers, and reach memory in one update.
 /// That turns a scatter with a loop-carried dependence into a gather.
 struct Chain {
-  /// By how many iterations of the reverse loop each comes after the first. Gaps are null.
-  llvm::SmallVector<llvm::LoadInst *> ByLag;
+  /// By how many iterations of the reverse loop each comes after the first. Gaps are empty.
+  llvm::SmallVector<llvm::SmallVector<llvm::LoadInst *, 1>> ByLag;
   /// The bytes by which the addresses move in one iteration of the reverse loop.
   int64_t Stride;
+  /// Some lag is read only under a branch. A sum of zero is then not added, since the element may
+  /// not exist, or may be another thread's.
+  bool Guarded = false;
+
+  /// The update goes to its address, which each iteration computes.
+  llvm::LoadInst &trailing() const { return *ByLag.back().front(); }
 };
 
 /// How the reverse sweep runs an iteration again, just before it reverses it. The values that it

@@ -7,10 +7,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "core/analysis/Footprint.h"
-#include "core/analysis/Strides.h"
 #include "core/plan/Steps.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Runtime.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"

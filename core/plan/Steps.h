@@ -69,6 +69,9 @@ double costOfTaping(const Planning &In, llvm::Value *V);
 llvm::SmallVector<llvm::Value *, 4> sourcesOf(const ReverseContext &Context,
                                               const llvm::Instruction &I);
 
+/// Such a loop stays scalar, whatever else is known of it.
+bool callsLibrary(const llvm::Loop &L);
+
 /// Whether a load covers whole, aligned reals in each of these planes.
 bool isAlignedFor(const llvm::LoadInst &Load, PlaneSet Planes);
 

@@ -12,8 +12,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "core/analysis/Activity.h"
-#include "core/analysis/Strides.h"
 #include "core/plan/Steps.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/DataLayout.h"

@@ -10,11 +10,11 @@
 
 #include "core/analysis/Activity.h"
 #include "core/analysis/ReverseWork.h"
-#include "core/analysis/Strides.h"
 #include "core/plan/MinCut.h"
 #include "core/plan/Steps.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
+#include "core/support/Strides.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"

@@ -56,6 +56,15 @@ Type *derivativeType(Type *T, Plane P) {
 static Value *emitSumOfWords(IRBuilderBase &B, Value *X, Value *Y, Plane P) {
   unsigned Width = 8 * realSize(P), Count = X->getType()->getPrimitiveSizeInBits() / Width;
   Type *Words = B.getIntNTy(Width);
+  // A copied double may hold two floats. The vectoriser takes no loop that has vectors already.
+  if (Count == 2 && X->getType()->isIntegerTy()) {
+    auto SumAt = [&](unsigned Shift) {
+      auto Half = [&](Value *V) { return B.CreateTrunc(B.CreateLShr(V, Shift), Words); };
+      return B.CreateShl(B.CreateZExt(emitSumOfWords(B, Half(X), Half(Y), P), X->getType()), Shift);
+    };
+    Value *Lower = SumAt(0);
+    return B.CreateOr(Lower, SumAt(Width));
+  }
   if (Count > 1)
     Words = FixedVectorType::get(Words, Count);
   Type *Reals = Words->getWithNewType(realType(P, B.getContext()));

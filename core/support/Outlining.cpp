@@ -152,11 +152,13 @@ void splitLongBlocks(Function &F, Optimizer &Opt) {
     Start->getParent()->splitBasicBlock(Start);
 }
 
-/// A block, or a whole loop, joins the part that holds all its predecessors until that is full.
+/// A block, or a whole loop, joins the part that holds all its predecessors until that is full. No
+/// loop is left over, since only a part keeps its variables in registers.
 SmallVector<Part, 0> findParts(Function &F, Optimizer &Opt) {
   struct Candidate {
     Part Blocks;
     double Weight = 0;
+    bool HasLoop = false;
   };
   WholeLoops Loops(F, Opt);
   std::deque<Candidate> Candidates;
@@ -174,6 +176,7 @@ SmallVector<Part, 0> findParts(Function &F, Optimizer &Opt) {
     Candidate *Joined = Before.size() == 1 ? *Before.begin() : nullptr;
     if (!Joined || Joined->Weight >= UsualPart)
       Joined = &Candidates.emplace_back();
+    Joined->HasLoop |= L != nullptr;
     for (BasicBlock *Block : Blocks) {
       Holders[Block] = Joined;
       Joined->Blocks.push_back(Block);
@@ -182,7 +185,7 @@ SmallVector<Part, 0> findParts(Function &F, Optimizer &Opt) {
   }
   SmallVector<Part, 0> Parts;
   for (Candidate &Each : Candidates)
-    if (Each.Weight >= SmallestPart)
+    if (Each.Weight >= SmallestPart || Each.HasLoop)
       Parts.push_back(std::move(Each.Blocks));
   return Parts;
 }

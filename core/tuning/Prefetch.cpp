@@ -2,8 +2,8 @@
 
 #include "core/tuning/Prefetch.h"
 
-#include "core/analysis/Strides.h"
 #include "core/support/LLVMVersions.h"
+#include "core/support/Strides.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSwitch.h"

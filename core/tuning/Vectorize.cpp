@@ -11,13 +11,15 @@
 
 #include "core/tuning/Vectorize.h"
 
-#include "core/analysis/Strides.h"
 #include "core/support/Debugging.h"
+#include "core/support/Hoisting.h"
 #include "core/support/Optimizer.h"
+#include "core/support/Strides.h"
 #include "core/tuning/LaneOrder.h"
 #include "core/versioning/LoopVersioning.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/IVDescriptors.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -75,24 +77,13 @@ static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases, ScalarEvolution
   });
 }
 
-/// Moves a value's arithmetic up to a point, as far as that is safe.
-static bool hoistAbove(Value *V, Instruction &Point, const DominatorTree &Dominators) {
-  if (Dominators.dominates(V, &Point))
-    return true;
-  auto &I = *cast<Instruction>(V);
-  if (isa<PHINode>(I) || I.mayReadFromMemory() || !isSafeToSpeculativelyExecute(&I) ||
-      !Dominators.dominates(&Point, &I) ||
-      !all_of(I.operands(), [&](Value *Operand) { return hoistAbove(Operand, Point, Dominators); }))
-    return false;
-  I.moveBefore(&Point);
-  return true;
-}
-
 /// A chain hands an adjoint to the next iteration. The vectoriser wants that to be no phi, and to
 /// be there before the one that was handed in is used. The optimiser may have undone both.
-static void repairChains(const Loop &L, const DominatorTree &Dominators) {
+static void repairChains(Loop &L, const DominatorTree &Dominators) {
   for (PHINode &Carried : L.getHeader()->phis()) {
-    if (!Carried.getType()->isFloatingPointTy() || !L.getLoopLatch())
+    RecurrenceDescriptor Sum;
+    if (!Carried.getType()->isFloatingPointTy() || !L.isLoopSimplifyForm() ||
+        RecurrenceDescriptor::isReductionPHI(&Carried, &L, Sum))
       continue;
     Use &Next = Carried.getOperandUse(Carried.getBasicBlockIndex(L.getLoopLatch()));
     if (auto *Join = dyn_cast<PHINode>(Next); Join && Join->getParent() != L.getHeader())

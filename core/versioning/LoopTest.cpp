@@ -2,9 +2,9 @@
 
 #include "core/versioning/LoopTest.h"
 
-#include "core/analysis/Strides.h"
 #include "core/shadow/AliasScopes.h"
 #include "core/support/Runtime.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 

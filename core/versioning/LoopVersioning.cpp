@@ -43,6 +43,25 @@ bool readsReals(const Footprint &Accessed) {
   });
 }
 
+/// In one run of a nest whose loops all have bounds. Loads of local objects need no test.
+double countLoads(const Loop &L, const FootprintContext &C) {
+  double Loads = 0;
+  for (const Loop *Inner : L)
+    Loads += countLoads(*Inner, C);
+  for (BasicBlock *Block : L.blocks())
+    if (C.Loops.getLoopFor(Block) == &L)
+      Loads += count_if(*Block, [&](Instruction &I) {
+        return isa<LoadInst>(I) && !C.Locals.objectOf(getLoadStorePointerOperand(&I));
+      });
+  return Loads * C.Evolution.getSmallConstantMaxTripCount(&L);
+}
+
+/// A nest of short loops may still go over a whole tile.
+bool repaysTest(const Loop &L, const FootprintContext &C) {
+  constexpr double FewestLoads = 400;
+  return !isShort(L, C.Evolution) || countLoads(L, C) >= FewestLoads;
+}
+
 /// Whether each innermost loop carries a real from one iteration to the next, in a fixed order.
 bool isSequential(const Loop &L) {
   if (!L.isInnermost())
@@ -292,10 +311,11 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
                                 MeasuresDerivatives};
     auto [Header, Way] = Pending.pop_back_val();
     Loop &L = *Context.Loops.getLoopFor(Header);
-    auto IsShort = [&](const Loop *Any) { return isShort(*Any, Context.Evolution); };
+    auto RepaysTest = [&](const Loop *Any) { return repaysTest(*Any, Context); };
     // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
     // it.
-    if (!Live.contains(L.getHeader()) || IsShort(&L) || (!P.mode().reverses() && isSequential(L)))
+    if (!Live.contains(L.getHeader()) || !RepaysTest(&L) ||
+        (!P.mode().reverses() && isSequential(L)))
       continue;
     Assumptions Assumed;
     assumeRootsStay(L, Context, Assumed, Way);
@@ -304,7 +324,7 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
       assumeChoicesReadable(L, Context, Assumed);
     assumeNoWrap(L, Context.Evolution, Assumed);
     std::optional<Footprint> Accessed = analyzeFootprint(L, Assumed, Context);
-    if (!Accessed || (Accessed->Blurred && !all_of(L, IsShort))) {
+    if (!Accessed || (Accessed->Blurred && any_of(L, RepaysTest))) {
       LLVM_DEBUG(dbgs() << "versioning: loop " << L.getName() << " in " << F.getName()
                         << (Accessed ? " is too coarse\n" : " cannot be inspected\n"));
       for (Loop *Inner : L)

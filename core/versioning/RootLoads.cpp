@@ -2,10 +2,10 @@
 
 #include "core/versioning/RootLoads.h"
 
-#include "core/analysis/Strides.h"
 #include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
 #include "core/support/Runtime.h"
+#include "core/support/Strides.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"

@@ -2,12 +2,12 @@
 
 #include "core/versioning/Speculation.h"
 
-#include "core/analysis/Strides.h"
 #include "core/analysis/WideIndices.h"
 #include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
 #include "core/rules/Math.h"
 #include "core/support/LLVMVersions.h"
+#include "core/support/Strides.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -46,11 +46,14 @@ Instruction *instructionOf(const SCEV *S) {
   return Leaf ? dyn_cast<Instruction>(Leaf->getValue()) : nullptr;
 }
 
-bool comparesReals(const Value *Condition) {
-  const auto *Logic = dyn_cast<Instruction>(Condition);
-  return Logic && (isa<FCmpInst>(Logic) ||
-                   (isa<BinaryOperator, SelectInst>(Logic) && Logic->getType()->isIntegerTy(1) &&
-                    any_of(Logic->operand_values(), comparesReals)));
+/// A condition that is the same in all iterations may stand for an array that is not there.
+bool comparesReals(const Value *Condition, const Loop &L) {
+  if (L.isLoopInvariant(Condition))
+    return false;
+  auto IsPart = [&](const Value *Part) { return isa<Constant>(Part) || comparesReals(Part, L); };
+  return isa<FCmpInst>(Condition) ||
+         (isa<BinaryOperator, SelectInst>(Condition) && Condition->getType()->isIntegerTy(1) &&
+          all_of(cast<User>(Condition)->operand_values(), IsPart));
 }
 
 class Speculator {
@@ -60,6 +63,9 @@ public:
         Expander(makeExpander(SE, "choice")) {}
 
   void run() {
+    constexpr size_t MostBlocks = 32;
+    if (L.getNumBlocks() > MostBlocks)
+      return;
     for (BasicBlock *Block : L.blocks())
       for (Instruction &I : *Block)
         if (!examine(I))
@@ -83,18 +89,38 @@ private:
       return true;
     if (!isa<LoadInst, StoreInst>(I) || !getLoadStoreType(&I)->isFloatingPointTy())
       return !isCostlyCall(I);
-    bool RunsAlways = C.Dominators.dominates(I.getParent(), L.getLoopLatch());
-    if (RunsAlways && isRegular(addressOf(&I, SE), I))
-      return true;
     auto *Load = dyn_cast<LoadInst>(&I);
-    if (!Load || !Load->isSimple() ||
-        Load->getAlign() < Load->getDataLayout().getABITypeAlign(Load->getType()) ||
-        !all_of(Load->users(), [&](User *U) { return L.contains(cast<Instruction>(U)); }))
-      return false;
+    bool RunsAlways = C.Dominators.dominates(I.getParent(), L.getLoopLatch());
+    if (isRegular(addressOf(&I, SE), I)) {
+      if (Load && !RunsAlways && plan(*Load))
+        RealsChoose = true;
+      return true;
+    }
+    return Load && plan(*Load);
+  }
+
+  /// Other conditions are often there to keep a load within its array.
+  bool dependsOnlyOnReals(BasicBlock *Block) const {
+    BasicBlock *Always = C.Dominators.findNearestCommonDominator(Block, L.getLoopLatch());
+    return Block == Always || all_of(predecessors(Block), [&](BasicBlock *From) {
+             auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
+             return Branch &&
+                    (Branch->isUnconditional() || comparesReals(Branch->getCondition(), L)) &&
+                    dependsOnlyOnReals(From);
+           });
+  }
+
+  bool plan(LoadInst &Load) {
     constexpr unsigned MostLoads = 6;
     unsigned Allowed = MostLoads;
-    Planned.emplace_back(Load, Alternatives{addressOf(Load, SE)});
-    return split(Planned.back().second, *Load, Allowed);
+    Alternatives Tree = {addressOf(&Load, SE)};
+    if (!Load.isSimple() ||
+        Load.getAlign() < Load.getDataLayout().getABITypeAlign(Load.getType()) ||
+        !all_of(Load.users(), [&](User *U) { return L.contains(cast<Instruction>(U)); }) ||
+        !dependsOnlyOnReals(Load.getParent()) || !split(Tree, Load, Allowed))
+      return false;
+    Planned.emplace_back(&Load, std::move(Tree));
+    return true;
   }
 
   /// Whether an address will be in a group that the test finds apart from all stores.
@@ -180,7 +206,7 @@ private:
     Instruction *Choice = instructionOf(Tree.Choice);
     if (!Tree.Choice || (!Choice && !IsKnownAtTop(Tree.Choice)))
       return false;
-    RealsChoose |= Choice && comparesReals(conditionOf(*Choice));
+    RealsChoose |= Choice && comparesReals(conditionOf(*Choice), L);
     for (size_t Arm : seq(armsOf(Tree.Choice).size()))
       if (!split(Tree.Arms.emplace_back(choose(Tree.Address, Tree.Choice, Arm)), Load, Allowed))
         return false;

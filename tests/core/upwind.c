@@ -1,5 +1,5 @@
-/* Loops in which reals choose an index. Their versions load all the choices, which must do no harm
- * where the program would not have read. */
+/* Loops that read only some of a cell's neighbours. Their derivatives treat them as whole stencils,
+ * which must do no harm where the program would not have read. */
 #include "objectives.h"
 
 #include <math.h>
@@ -96,6 +96,23 @@ OBJECTIVE(neighbours_that_cannot_be_read, .setup = map_island) {
   for (int i = 0; i < count; ++i)
     island[i] = u[i];
   donor_cell(island, flux, count);
+  return gather(count);
+}
+
+/* Here the program's own tests keep it within the array. */
+OBJECTIVE(edges_that_are_tested_for, .setup = map_island) {
+  const int count = PAGE / sizeof *island * length / 101;
+  spread(x);
+  for (int i = 0; i < count; ++i)
+    island[i] = u[i];
+  for (int i = 0; i < count; ++i) {
+    double sum = 0;
+    if (i > 1)
+      sum += island[i - 2];
+    if (i < count - 3)
+      sum -= 2 * island[i + 3];
+    flux[i] = island[i] * sum * sum;
+  }
   return gather(count);
 }
 

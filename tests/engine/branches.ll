@@ -5,6 +5,7 @@ target triple = "x86_64-unknown-linux-gnu"
 
 @n = global i64 0
 @v = global ptr null
+@mask = global ptr null
 
 ; What small branches choose is computed again from the copy of the array. The store keeps LLVM
 ; from making a selection of the branch.
@@ -107,10 +108,44 @@ done:
   ret double %c
 }
 
+; A mask of integers may keep the loads within their array. So they stay under it, and their chain
+; adds nothing where none of them has run.
+; CHECK-LABEL: plan of masked.clone
+; CHECK: counted loop masked.versioned, in order, parallel, guarded chain of 2{{$}}
+define double @masked(ptr %u) {
+entry:
+  %n = load i64, ptr @n
+  %v = load ptr, ptr @v
+  %mask = load ptr, ptr @mask
+  br label %masked
+masked:
+  %i = phi i64 [ 0, %entry ], [ %next, %join ]
+  %next = add nuw nsw i64 %i, 1
+  %wet.at = getelementptr inbounds i8, ptr %mask, i64 %i
+  %wet = load i8, ptr %wet.at
+  %is.wet = icmp ne i8 %wet, 0
+  br i1 %is.wet, label %cell, label %join
+cell:
+  %here.at = getelementptr inbounds double, ptr %u, i64 %i
+  %east.at = getelementptr inbounds double, ptr %u, i64 %next
+  %here = load double, ptr %here.at
+  %east = load double, ptr %east.at
+  %flux = fmul double %here, %east
+  %to = getelementptr inbounds double, ptr %v, i64 %i
+  store double %flux, ptr %to
+  br label %join
+join:
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %masked, label %done
+done:
+  ret double 0.0
+}
+
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
 
 ; The last request is reported first.
 define void @request(ptr %context, ptr %variables) {
+  call double @ebb_gradient(ptr @masked, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @flags, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @pairs, ptr %context, ptr %variables, i64 1)
   call double @ebb_gradient(ptr @gates, ptr %context, ptr %variables, i64 1)

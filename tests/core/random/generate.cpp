@@ -253,6 +253,10 @@ const Rules sweeps = {
     {3, "{ int at = e + $d, far = e; if ($X > 0.$d1) at = e - $d, far = e + m; double v = $U[at]; "
         "if (v > $A[far] + 0.01) v *= $U[far < n ? far : n] / (2 + v * v); w[e] = 0.5 * v; }"},
     {2, "w[e] = $X * *($U[e] > 0.$d1 ? &$A[e + $d] : $X < -0.$d3 ? &table[e] : &$U[e - 1]);"},
+    {3, "if (index[e] < 2$d) w[e] = 0.3 * ($U[e - 1] * $U[e + 1] + $U[e] * $X);"},
+    {3, "{ double v = $U[e]; if (e > $d) v *= $U[e - $d]; if (e % m < m - 1) v += $U[e + 1] * $X; "
+        "w[e] = 0.4 * v; }"},
+    {3, "if ($X > 0.$d1) w[e] = $U[e - 1] * $U[e] * $X; else s += 0.01 * $U[e + $d] * $U[e];"},
     {2, "w[e] = 0.9 * w[e] * $X;"},
     {2, "{ w[e] = 0.1 * sin(0.1 * u * $U[e] * $U[e + 1]); u += 0.001 * $U[e]; }", Serial},
     {2, "u = fmin(u, 0.6 + 0.5 * $X * $X + 1e-5 * e);", Serial},
@@ -261,6 +265,7 @@ const Rules sweeps = {
 // Loops over rows, which may overlap, as $G. $J is a place in a row, and $V the statements there.
 const Rules grids = {
     {4, "for (int i = 0; i < n; ++i) for (int e = 0; e < $N; ++e) { $V }"},
+    {2, "for (int i = 0; i < 1$d; ++i) for (int e = 0; e < 1$d; ++e) { $V }"},
     {1, "for (int i = n; i > 0; --i) for (int e = 1; e < m; ++e) { $V }"},
     {1, "for (int i = 0; i < n; ++i) for (int e = i; e < m; ++e) { $V }"},
     {2, "for (int i = 0; i < n; ++i) { double s = 0; "

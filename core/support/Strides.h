@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef EBB_CORE_ANALYSIS_STRIDES_H
-#define EBB_CORE_ANALYSIS_STRIDES_H
+#ifndef EBB_CORE_SUPPORT_STRIDES_H
+#define EBB_CORE_SUPPORT_STRIDES_H
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Instructions.h"
