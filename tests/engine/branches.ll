@@ -110,7 +110,7 @@ done:
 
 ; A mask of integers may keep the loads within their array. So they stay under it, and their chain
 ; adds nothing where none of them has run.
-; CHECK-LABEL: plan of masked.clone
+; CHECK-LABEL: plan of masked.entry
 ; CHECK: counted loop masked.versioned, in order, parallel, guarded chain of 2{{$}}
 define double @masked(ptr %u) {
 entry:
