@@ -66,6 +66,7 @@ ebb_add_plugin_module(ebb-core
   shortcuts/Ways.cpp
   support/Debugging.cpp
   support/Diagnostics.cpp
+  support/Hoisting.cpp
   support/Optimizer.cpp
   support/Outlining.cpp
   support/Parts.cpp

@@ -2,6 +2,8 @@
 
 #include "core/support/Optimizer.h"
 
+#include "core/support/Hoisting.h"
+
 #include "core/support/Parts.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -56,6 +58,7 @@ static FunctionPassManager buildSimplification(PassBuilder &Builder) {
   Passes.addPass(VectorCombinePass(/*TryEarlyFoldsOnly=*/true));
   Add({"mldst-motion"});
   Passes.addPass(GVNPass(GVNOptions().setLoadInLoopPRE(false)));
+  Passes.addPass(HoistCommonIndicesPass());
   Add({"sccp,bdce", Peephole, "jump-threading,correlated-propagation,adce,memcpyopt,dse",
        "loop-mssa(licm<allowspeculation>)",
        "simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>", Peephole});

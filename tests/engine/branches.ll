@@ -111,6 +111,7 @@ done:
 ; A mask of integers may keep the loads within their array. So they stay under it, and their chain
 ; adds nothing where none of them has run.
 ; CHECK-LABEL: plan of masked.entry
+; The counter is advanced in each arm, as GVN leaves it.
 ; CHECK: counted loop masked.versioned, in order, parallel, guarded chain of 2{{$}}
 define double @masked(ptr %u) {
 entry:
@@ -120,14 +121,17 @@ entry:
   br label %masked
 masked:
   %i = phi i64 [ 0, %entry ], [ %next, %join ]
-  %next = add nuw nsw i64 %i, 1
   %wet.at = getelementptr inbounds i8, ptr %mask, i64 %i
   %wet = load i8, ptr %wet.at
   %is.wet = icmp ne i8 %wet, 0
-  br i1 %is.wet, label %cell, label %join
+  br i1 %is.wet, label %cell, label %dry
+dry:
+  %passed = add nuw nsw i64 %i, 1
+  br label %join
 cell:
+  %east.index = add nuw nsw i64 %i, 1
   %here.at = getelementptr inbounds double, ptr %u, i64 %i
-  %east.at = getelementptr inbounds double, ptr %u, i64 %next
+  %east.at = getelementptr inbounds double, ptr %u, i64 %east.index
   %here = load double, ptr %here.at
   %east = load double, ptr %east.at
   %flux = fmul double %here, %east
@@ -135,6 +139,7 @@ cell:
   store double %flux, ptr %to
   br label %join
 join:
+  %next = phi i64 [ %passed, %dry ], [ %east.index, %cell ]
   %more = icmp slt i64 %next, %n
   br i1 %more, label %masked, label %done
 done:
