@@ -216,21 +216,28 @@ void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
   reportIfMisaligned(Load, P);
 }
 
+Value *MemoryAdjoints::readCache(Instruction &Store, const MirrorPlace &Place, bool Clears) {
+  if (!ThePlan.usesCache(ThePlan.scopeOf(&Store)) || ThePlan.Locals.objectOf(pointerOf(Store)))
+    return nullptr;
+  uint64_t Size = Store.getDataLayout().getTypeStoreSize(typeOf(Store));
+  if (!typeOf(Store)->isAggregateType() && Size == realSize(Place.In) && alignmentOf(Store) >= Size)
+    return B.CreateBitCast(emitCachedRead(B, Place, Clears),
+                           derivativeType(typeOf(Store), Place.In));
+  emitCacheFlush(B);
+  return nullptr;
+}
+
 Value *MemoryAdjoints::read(Instruction &Store, Plane P) {
-  return placeOf(Store, P).load(B, typeOf(Store));
+  MirrorPlace Place = placeOf(Store, P);
+  Value *Cached = readCache(Store, Place, /*Clears=*/false);
+  return emitSum(B, Place.load(B, typeOf(Store)), Cached, P);
 }
 
 Value *MemoryAdjoints::take(StoreInst &Store, Plane P) {
   if (ThePlan.Accumulations.contains(&Store) && !ThePlan.usesCache(ThePlan.scopeOf(&Store)))
     return read(Store, P);
   MirrorPlace Place = placeOf(Store, P);
-  Value *Cached = nullptr;
-  if (ThePlan.usesCache(ThePlan.scopeOf(&Store)) && !ThePlan.Locals.objectOf(pointerOf(Store))) {
-    if (isOneReal(Store, P))
-      Cached = B.CreateBitCast(emitCachedTake(B, Place), derivativeType(typeOf(Store), P));
-    else
-      emitCacheFlush(B);
-  }
+  Value *Cached = readCache(Store, Place, /*Clears=*/true);
   auto LockIfCommon = [&](RuntimeFunction Which) {
     if (ThePlan.CommonStores.contains(&Store))
       emitRuntimeCallIf(B, TheMirror.isShared(), Which, {Values.get(pointerOf(Store))});

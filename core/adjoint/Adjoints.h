@@ -80,6 +80,8 @@ private:
   MirrorPlace placeOf(llvm::Instruction &Access, Plane P);
   void addAt(MirrorPlace Place, llvm::Type *T, llvm::Value *Adjoint);
   void addUnlessZero(MirrorPlace Place, llvm::Type *T, llvm::Value *Adjoint);
+  /// What the update cache holds of an adjoint. Null if the mirror then has all of it.
+  llvm::Value *readCache(llvm::Instruction &Store, const MirrorPlace &Place, bool Clears);
   void addLocked(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   void reportIfMisaligned(llvm::Instruction &Access, Plane P);
   std::pair<llvm::Value *, llvm::Value *> boundsOf(const AccessGroup &Group, Plane P);

@@ -104,7 +104,6 @@ void Transposer::flushUpdates() {
 
 /// Only additions and subtractions of reals get here.
 void Transposer::visitAtomicRMWInst(AtomicRMWInst &I) {
-  flushUpdates();
   for (Plane P : Active.overwrittenBy(I).list()) {
     Value *Adjoint = Current->OfMemory.read(I, P);
     Rounding.add(I, {Adjoint});

@@ -74,19 +74,20 @@ void emitCachedAdd(IRBuilderBase &Caller, const MirrorPlace &Place, Value *Prima
                  Define);
 }
 
-Value *emitCachedTake(IRBuilderBase &Caller, const MirrorPlace &Place) {
-  auto Define = [](IRBuilderBase &B, Function &Helper) {
+Value *emitCachedRead(IRBuilderBase &Caller, const MirrorPlace &Place, bool Clears) {
+  auto Define = [Clears](IRBuilderBase &B, Function &Helper) {
     Constant *Zero = Constant::getNullValue(Helper.getReturnType());
     BasicBlock *Miss = addBlock(Helper);
     Value *Sum = emitLookUp(B, Helper.getArg(0), Miss);
     Value *Taken = B.CreateLoad(Zero->getType(), Sum);
-    B.CreateStore(Zero, Sum);
+    if (Clears)
+      B.CreateStore(Zero, Sum);
     B.CreateRet(Taken);
     B.SetInsertPoint(Miss);
     B.CreateRet(Zero);
   };
-  return emitHelperCall(Caller, "uncache" + std::to_string(Place.In), realOf(Caller, Place.In),
-                        {Place.Address}, Define);
+  return emitHelperCall(Caller, (Clears ? "uncache" : "peek") + std::to_string(Place.In),
+                        realOf(Caller, Place.In), {Place.Address}, Define);
 }
 
 void emitCacheFlush(IRBuilderBase &B) {

@@ -19,8 +19,8 @@ namespace ebb {
 void emitCachedAdd(llvm::IRBuilderBase &B, const MirrorPlace &Place, llvm::Value *Primal,
                    llvm::Value *Shared, llvm::Value *Adjoint);
 
-/// Returns what the cache holds for a place, as a real, and leaves zero there.
-llvm::Value *emitCachedTake(llvm::IRBuilderBase &B, const MirrorPlace &Place);
+/// Returns what the cache holds for a place, as a real. With `Clears`, it leaves zero there.
+llvm::Value *emitCachedRead(llvm::IRBuilderBase &B, const MirrorPlace &Place, bool Clears);
 
 void emitCacheFlush(llvm::IRBuilderBase &B);
 

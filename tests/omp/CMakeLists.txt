@@ -6,6 +6,7 @@ set(teams 1 2 3 8)
 ebb_add_program_test(constructs SOURCES regions.c ordering.c tasks.c LIBS -latomic THREADS ${teams})
 ebb_add_program_test(constructs-plain SOURCES regions.c ordering.c tasks.c FLAGS -O0 -g
   LIBS -latomic THREADS 3 ENVIRONMENT EBB_ANALYSES=off)
+ebb_add_program_test(atomic-sums SOURCES atomic_sums.c FLAGS -DMORE_MODES=EVERY_MODE THREADS 1 3)
 ebb_add_program_test(modes SOURCES modes.c FLAGS -DMORE_MODES=EVERY_MODE LIBS -latomic
   THREADS 2 3 8)
 ebb_add_program_test(objects SOURCES objects.cpp THREADS ${teams})
