@@ -14,6 +14,7 @@ ebb_add_runtime_library(ebb
   # The tape, and the sweep and the request that a thread works for.
   tape/copies.cpp
   tape/float_environment.cpp
+  tape/fresh_pages.cpp
   tape/inspector_cache.cpp
   tape/request.cpp
   tape/sweep.cpp

@@ -5,6 +5,7 @@
 #include "runtime/support/mappings.h"
 #include "runtime/support/per_thread.h"
 #include "runtime/support/settings.h"
+#include "runtime/tape/fresh_pages.h"
 #include "runtime/tape/sweep.h"
 
 #include <algorithm>
@@ -53,12 +54,14 @@ public:
     Tape::Block chunk = takeFrom(idle, bytes);
     if (!chunk.empty())
       return chunk;
-    // Tapes that keep growing must not leave a trail of chunks that are too short.
-    for (Tape::Block tooShort : idle)
-      if (tooShort.size() > ChunkSize)
-        munmap(tooShort.data(), tooShort.size());
-    std::erase_if(idle, [](Tape::Block tooShort) { return tooShort.size() > ChunkSize; });
-    return map(std::max(ChunkSize, (bytes + HugePage - 1) & -HugePage));
+    if (!isFetchingPages())
+      unmapOversized();
+    chunk = map(std::max(ChunkSize, (bytes + HugePage - 1) & -HugePage));
+    // A short tape may leave most of its chunk untouched, and a marked loop may have a budget.
+    bool isLong = std::exchange(hasMappedLarge, true) || bytes >= ChunkSize;
+    if (isLong && !context().replayLog && !context().concurrent && !tapeLimit())
+      fetchPagesAhead(chunk);
+    return chunk;
   }
 
   void put(std::span<const Tape::Block> chunks) {
@@ -84,6 +87,15 @@ public:
 private:
   static size_t sizeClass(size_t bytes) {
     return std::ranges::lower_bound(SmallSizes, bytes) - SmallSizes.begin();
+  }
+
+  /// Tapes that keep growing must not leave a trail of chunks that are too short.
+  void unmapOversized() {
+    auto isOversized = [](Tape::Block chunk) { return chunk.size() > ChunkSize; };
+    for (Tape::Block chunk : idle)
+      if (isOversized(chunk))
+        munmap(chunk.data(), chunk.size());
+    std::erase_if(idle, isOversized);
   }
 
   Tape::Block map(size_t bytes) {
@@ -114,6 +126,7 @@ private:
   std::vector<Tape::Block> idle, small[SmallSizes.size()];
   /// What has been mapped since the last look at the free memory.
   size_t unchecked = 0;
+  bool hasMappedLarge = false;
 };
 
 /// Never destroyed, since a static object's destructor may ask for a gradient.

@@ -1,6 +1,7 @@
 // The parts of the runtime that every request uses: the mirror, the tape and untyped adjoints.
 #include "runtime/shadow/derivatives.h"
 #include "runtime/shadow/mirror.h"
+#include "runtime/tape/fresh_pages.h"
 #include "runtime/tape/sweep.h"
 #include "runtime/threads/adjoint_lock.h"
 
@@ -14,6 +15,7 @@
 #include <numbers>
 #include <numeric>
 #include <optional>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <thread>
@@ -124,6 +126,30 @@ TEST(Tape, ReusesItsMemoryUnderANewIdentity) {
   EXPECT_EQ(tape.size(), 0);
   EXPECT_NE(tape.identity(), identity);
   EXPECT_EQ(tapeOneSlab(), first);
+}
+
+TEST(FreshPages, AreFetchedOnASecondCoreAndKeepTheirBytes) {
+  constexpr size_t Pages = 8;
+  auto awaitFetching = [] {
+    while (isFetchingPages())
+      std::this_thread::yield();
+  };
+  void *memory =
+      mmap(nullptr, Pages * HugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::span mapping(static_cast<char *>(memory), Pages * HugePage);
+  mapping[2 * HugePage] = 7;
+  awaitFetching();
+  fetchPagesAhead(mapping);
+  mapping[3 * HugePage] = 8;
+  awaitFetching();
+
+  cpu_set_t cores;
+  ASSERT_EQ(sched_getaffinity(0, sizeof cores, &cores), 0);
+  unsigned char resident = 0;
+  ASSERT_EQ(mincore(&mapping[(Pages - 1) * HugePage], 1, &resident), 0);
+  EXPECT_EQ(resident & 1, CPU_COUNT(&cores) > 1);
+  EXPECT_EQ(std::accumulate(mapping.begin(), mapping.end(), 0), 7 + 8);
+  munmap(memory, mapping.size());
 }
 
 /// Runs each test inside a request with both planes.
