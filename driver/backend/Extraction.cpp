@@ -49,7 +49,8 @@ public:
     for (Function *F : concat<Function *const>(Wanted.Roots, Wanted.Copies))
       VMap[F] = Function::Create(F->getFunctionType(), F->getLinkage(), F->getName(), Into);
     for (Function *Root : Wanted.Roots)
-      makeHiddenIfLocal(copyBody(*Root), *Root, exportedLinkageOf(*Root));
+      makeHiddenIfLocal(From.Plan.Copied.contains(Root) ? copyBody(*Root) : moveBody(*Root), *Root,
+                        exportedLinkageOf(*Root));
     for (Function *Copied : Wanted.Copies)
       if (Function &Copy = copyBody(*Copied); !From.Plan.Private.contains(Copied))
         makeHiddenIfLocal(Copy, *Copied, GlobalValue::AvailableExternallyLinkage);
@@ -77,6 +78,17 @@ private:
     CloneFunctionInto(&Copy, &Original, VMap, CloneFunctionChangeType::ClonedModule, Returns, "",
                       nullptr, nullptr, this);
     return Copy;
+  }
+
+  /// Several times faster than a copy. The original keeps its linkage until finish().
+  Function &moveBody(Function &Original) {
+    auto &Moved = *cast<Function>(VMap[&Original]);
+    Moved.copyAttributesFrom(&Original);
+    Moved.copyMetadata(&Original, /*Offset=*/0);
+    Moved.stealArgumentListFrom(Original);
+    Moved.splice(Moved.end(), &Original);
+    RemapFunction(Moved, VMap, RF_IgnoreMissingLocals, nullptr, this);
+    return Moved;
   }
 
   Value *materialize(Value *V) override {

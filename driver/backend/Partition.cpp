@@ -94,7 +94,7 @@ private:
   }
 
   void allowCopies(Function &F) {
-    Copied.insert(&F);
+    Result.Copied.insert(&F);
     if (isOnlyCalled(F))
       Result.Private.insert(&F);
   }
@@ -107,7 +107,7 @@ private:
       if (Inlinable.contains(Callee) && Callee->hasOneUse() && isOnlyCalled(*Callee) &&
           More <= OnceCalledCallee && Size + More <= LargestCaller)
         allowCopies(*Callee);
-      if (Copied.contains(Callee))
+      if (Result.Copied.contains(Callee))
         Size += More;
     }
     Sizes[&F] = Size;
@@ -137,14 +137,14 @@ private:
     SmallSetVector<Function *, 16> All(Of.Roots.begin(), Of.Roots.end());
     for (size_t Next = 0; Next != All.size(); ++Next)
       for (Function *Callee : calleesOf(*All[Next]))
-        if (Copied.contains(Callee) && All.insert(Callee))
+        if (Result.Copied.contains(Callee) && All.insert(Callee))
           Of.Copies.push_back(Callee);
   }
 
   Module &M;
   Partitioning Result;
   DenseMap<const Function *, uint64_t> Sizes;
-  DenseSet<const Function *> Inlinable, Copied;
+  DenseSet<const Function *> Inlinable;
 };
 
 } // namespace

@@ -26,7 +26,9 @@ struct Partition {
 
 struct Partitioning {
   std::vector<Partition> Partitions;
-  /// The functions that have no home. Each partition that calls one has a copy of its own.
+  /// The functions of which their callers' partitions have copies.
+  llvm::DenseSet<const llvm::Function *> Copied;
+  /// Those of them that have no home.
   llvm::DenseSet<const llvm::Function *> Private;
   /// What means nothing outside the module, and is neither moved nor copied.
   llvm::DenseSet<const llvm::GlobalValue *> Tied;
