@@ -9,13 +9,13 @@ void multiply_block(struct block b, bool transposed, double factor, const double
   if (transposed) {
     for (int i = 0; i < b.rows; ++i)
       for (int k = b.starts[i]; k < b.starts[i + 1]; ++k)
-        y[b.columns[k]] += factor * b.values[k] * x[i];
+        y[b.columns[k]] += factor * *number_of(b, k) * x[i];
     return;
   }
   for (int i = 0; i < b.rows; ++i) {
     double sum = 0;
     for (int k = b.starts[i]; k < b.starts[i + 1]; ++k)
-      sum += b.values[k] * x[b.columns[k]];
+      sum += *number_of(b, k) * x[b.columns[k]];
     y[i] += factor * sum;
   }
 }

@@ -10,7 +10,7 @@ static void *allocated(void *block) {
   return block;
 }
 
-static int *integers(size_t count) { return allocated(calloc(count + 1, sizeof(int))); }
+int *integers(size_t count) { return allocated(calloc(count + 1, sizeof(int))); }
 
 EBB_AS_IS static void grow_places(struct entries *list) {
   list->places = allocated(realloc(list->places, list->room * sizeof *list->places));
@@ -61,6 +61,21 @@ static int global_column(const struct sparse *matrix, const struct block *b, int
                            : matrix->ghost_columns[b->columns[k]];
 }
 
+static int copy_row_of_block(const struct sparse *matrix, const struct block *b, int i,
+                             int *columns, double *values) {
+  const int first = b->count ? b->starts[i] : 0, length = b->count ? b->starts[i + 1] - first : 0;
+  for (int k = 0; k < length; ++k) {
+    columns[k] = global_column(matrix, b, first + k);
+    values[k] = *number_of(*b, first + k);
+  }
+  return length;
+}
+
+int copy_row(const struct sparse *matrix, int i, int *columns, double *values) {
+  int own = copy_row_of_block(matrix, &matrix->own, i, columns, values);
+  return own + copy_row_of_block(matrix, &matrix->ghost, i, columns + own, values + own);
+}
+
 EBB_AS_IS static void place_block(struct place *to, const struct sparse *matrix,
                                   const struct block *b, bool transposed, enum entry_kind kind) {
   for (int i = 0; b->count && i < b->rows; ++i)
@@ -75,7 +90,7 @@ static void list_block(struct entries *list, const struct sparse *matrix, const 
   size_t first = extend(list, b->count);
   place_block(list->places + first, matrix, b, transposed, kind);
   for (int k = 0; k < b->count; ++k)
-    list->values[first + k] = factor * b->values[k];
+    list->values[first + k] = factor * *number_of(*b, k);
 }
 
 void list_matrix(struct entries *list, const struct sparse *matrix, bool transposed, double factor,
@@ -188,9 +203,9 @@ EBB_AS_IS const double *find_entry(const struct sparse *matrix, int row, int col
   struct place place = {row, column, KEPT};
   int k = find_in_block(matrix, &matrix->own, place);
   if (k >= 0)
-    return matrix->own.values + k;
+    return number_of(matrix->own, k);
   k = find_in_block(matrix, &matrix->ghost, place);
-  return k < 0 ? NULL : matrix->ghost.values + k;
+  return k < 0 ? NULL : number_of(matrix->ghost, k);
 }
 
 /* Replaces each entry's column by its index among all numbers of the matrix, or by -1. */
@@ -218,8 +233,8 @@ EBB_AS_IS static void adopt_numbers(double *sums, const struct sparse *matrix,
     if (list->places[k].column >= 0)
       scales[list->places[k].column] += fabs(list->values[k]);
   for (int k = 0; k < count; ++k) {
-    double own =
-        k < matrix->own.count ? matrix->own.values[k] : matrix->ghost.values[k - matrix->own.count];
+    double own = k < matrix->own.count ? *number_of(matrix->own, k)
+                                       : *number_of(matrix->ghost, k - matrix->own.count);
     if (fabs(own - sums[k]) > 1e-10 * scales[k])
       ebb_stop("a matrix holds %g where the request has assembled %g. Begin its assembly within "
                "the request, give its values row after row, and let no two ranks insert different "
@@ -228,6 +243,11 @@ EBB_AS_IS static void adopt_numbers(double *sums, const struct sparse *matrix,
     sums[k] = own;
   }
   free(scales);
+}
+
+static void store_block(struct block b, const double *numbers) {
+  for (int k = 0; k < b.count; ++k)
+    *number_of(b, k) = numbers[k];
 }
 
 void settle_matrix(struct entries *list, const struct sparse *matrix) {
@@ -240,8 +260,8 @@ void settle_matrix(struct entries *list, const struct sparse *matrix) {
       sums[place.column] = all.values[k] + (place.kind == INSERTED ? 0 : sums[place.column]);
   }
   adopt_numbers(sums, matrix, list);
-  copy(matrix->own.values, sums, matrix->own.count);
-  copy(matrix->ghost.values, sums + matrix->own.count, matrix->ghost.count);
+  store_block(matrix->own, sums);
+  store_block(matrix->ghost, sums + matrix->own.count);
   free(sums);
   forget_entries(list);
 }
@@ -261,6 +281,6 @@ void settle_vector(struct entries *list, double *values, int first_row) {
 }
 
 void give_up_numbers(const struct sparse *matrix) {
-  ebb_overwritten(matrix->own.values, matrix->own.count * sizeof(double));
-  ebb_overwritten(matrix->ghost.values, matrix->ghost.count * sizeof(double));
+  ebb_overwritten(matrix->own.values, numbers_stored(matrix->own) * sizeof(double));
+  ebb_overwritten(matrix->ghost.values, numbers_stored(matrix->ghost) * sizeof(double));
 }

@@ -18,7 +18,16 @@ struct block {
   int rows, count;
   const int *starts, *columns;
   double *values;
+  /* If the numbers are stored in another order: the index of each, and how many the array has. */
+  const int *order;
+  int stored;
 };
+
+static inline double *number_of(struct block b, int k) {
+  return b.values + (b.order ? b.order[k] : k);
+}
+
+static inline int numbers_stored(struct block b) { return b.order ? b.stored : b.count; }
 
 /* A rank's rows. The columns of `own` count from first_column, and those of `ghost` are indices of
  * ghost_columns. */
@@ -30,6 +39,9 @@ struct sparse {
 
 /* Where an entry of one of the rank's rows lies, or null. */
 const double *find_entry(const struct sparse *matrix, int row, int column);
+
+/* Copies the rank's row number i, with global columns. Returns its length. */
+int copy_row(const struct sparse *matrix, int i, int *columns, double *values);
 
 /* y += factor B x, or the same with the transpose. */
 void multiply_block(struct block b, bool transposed, double factor, const double *x, double *y);
@@ -43,6 +55,7 @@ double dot(const double *x, const double *y, int count);
 void copy(double *to, const double *from, int count);
 /* Zeros, to be freed with free. */
 double *zeros(int count);
+int *integers(size_t count);
 double sum_over(MPI_Comm comm, double share);
 
 /* A kept entry comes from the matrix itself, and the library may drop it. */

@@ -1,13 +1,11 @@
-/* Mat: what changes the numbers of an AIJ matrix. Each function lists the entries that it means,
+/* Mat: what changes the numbers of a stored matrix. Each function lists the entries that it means,
  * and has PETSc do the work. See handlers/common/sparse.h. */
 #include "handlers/petsc/handler.h"
 
 #include <petsc/private/matimpl.h>
 #include <stdlib.h>
 
-/* The list of a matrix's entries. It starts with those that the matrix has, if they are to count.
- */
-static struct entries *open_matrix(Mat a, bool keep) {
+struct entries *open_matrix(Mat a, bool keep) {
   struct notes *notes = notes_of(a);
   PetscBool assembled;
   if (!keep) {
@@ -17,6 +15,7 @@ static struct entries *open_matrix(Mat a, bool keep) {
   if (notes->open)
     return &notes->entries;
   notes->open = true;
+  notes->is_placed &= keep;
   MUST(MatAssembled(a, &assembled));
   if (assembled) {
     struct sparse view;
@@ -25,11 +24,11 @@ static struct entries *open_matrix(Mat a, bool keep) {
       list_matrix(&notes->entries, &view, false, 1, KEPT);
     give_up_numbers(&view);
   }
+  notes->is_placed = false;
   return &notes->entries;
 }
 
-/* Collective. Settles the list, if PETSc has assembled the matrix. */
-static PetscErrorCode close_matrix(Mat a) {
+PetscErrorCode close_matrix(Mat a) {
   struct notes *notes = notes_of(a);
   int first, end;
   PetscBool assembled;
@@ -38,6 +37,7 @@ static PetscErrorCode close_matrix(Mat a) {
   send_to_owners(&notes->entries, comm_of(a), first, end - first);
   if (assembled) {
     struct sparse view;
+    forget_rows(&notes->rows);
     view_matrix(a, &view);
     settle_matrix(&notes->entries, &view);
     notes->open = false;
@@ -45,7 +45,7 @@ static PetscErrorCode close_matrix(Mat a) {
   return 0;
 }
 
-static void list_other(struct entries *list, Mat source, bool transposed, double factor) {
+void list_other(struct entries *list, Mat source, bool transposed, double factor) {
   struct sparse view;
   view_matrix(source, &view);
   list_matrix(list, &view, transposed, factor, ADDED);
@@ -54,8 +54,12 @@ static void list_other(struct entries *list, Mat source, bool transposed, double
 static bool is_in_use(Mat a) {
   PetscBool assembled;
   MUST(MatAssembled(a, &assembled));
-  return assembled && *ebb_attachment(a) && !notes_of(a)->underived &&
-         (has_type(a, MATSEQAIJ) || has_type(a, MATMPIAIJ));
+  return assembled && *ebb_attachment(a) && !notes_of(a)->underived && is_stored(a);
+}
+
+void overwrite_matrix(Mat a) {
+  open_matrix(a, false);
+  notes_of(a)->open = false;
 }
 
 /* These may start a matrix afresh, and free numbers that have derivatives. */
@@ -66,8 +70,10 @@ static bool is_in_use(Mat a) {
     if (was_in_use)                                                                                \
       view_matrix(a, &before);                                                                     \
     PetscCall(f arguments);                                                                        \
-    if (was_in_use && !is_in_use(a))                                                               \
+    if (was_in_use && !is_in_use(a)) {                                                             \
       give_up_numbers(&before);                                                                    \
+      notes_of(a)->is_placed = false;                                                              \
+    }                                                                                              \
     return 0;                                                                                      \
   }
 MAY_RESET(MatSetType, (Mat a, MatType type), (a, type))
@@ -76,9 +82,23 @@ MAY_RESET(MatSeqAIJSetPreallocation, (Mat a, int most, const int *each), (a, mos
 MAY_RESET(MatMPIAIJSetPreallocation,
           (Mat a, int own, const int *each, int ghost, const int *others),
           (a, own, each, ghost, others))
+MAY_RESET(MatSeqBAIJSetPreallocation, (Mat a, int size, int most, const int *each),
+          (a, size, most, each))
+MAY_RESET(MatMPIBAIJSetPreallocation,
+          (Mat a, int size, int own, const int *each, int ghost, const int *others),
+          (a, size, own, each, ghost, others))
 MAY_RESET(MatXAIJSetPreallocation,
           (Mat a, int size, const int *b, const int *c, const int *d, const int *e),
           (a, size, b, c, d, e))
+
+#define GIVE_ARRAY(f)                                                                              \
+  STAND_IN(f, Mat a, double *array) {                                                              \
+    if (is_in_use(a))                                                                              \
+      ebb_stop(#f " is given a matrix that the request has used. Call it before that.");           \
+    return f(a, array);                                                                            \
+  }
+GIVE_ARRAY(MatSeqDenseSetPreallocation)
+GIVE_ARRAY(MatMPIDenseSetPreallocation)
 
 STAND_IN(MatSetOption, Mat a, MatOption option, PetscBool on) {
   if (option == MAT_ROW_ORIENTED && !on)
@@ -147,14 +167,25 @@ EBB_AS_IS static int *local_indices(Mat a, int count, const MatStencil *points, 
 SET_STENCIL(MatSetValuesStencil, false)
 SET_STENCIL(MatSetValuesBlockedStencil, true)
 
+static PetscErrorCode assemble_blocks(Mat a, MatAssemblyType type) {
+  for (int k = 0; k < count_blocks(a); ++k)
+    if (block_of(a, k)) {
+      PetscCall(MatAssemblyBegin(block_of(a, k), type));
+      PetscCall(MatAssemblyEnd(block_of(a, k), type));
+    }
+  return 0;
+}
+
 STAND_IN(MatAssemblyBegin, Mat a, MatAssemblyType type) {
-  open_matrix(a, true);
+  PetscCall(assemble_blocks(a, type));
+  if (!is_operator(a))
+    open_matrix(a, true);
   return MatAssemblyBegin(a, type);
 }
 
 STAND_IN(MatAssemblyEnd, Mat a, MatAssemblyType type) {
   PetscCall(MatAssemblyEnd(a, type));
-  return close_matrix(a);
+  return is_operator(a) ? 0 : close_matrix(a);
 }
 
 STAND_IN(MatZeroEntries, Mat a) {
@@ -214,14 +245,6 @@ STAND_IN(MatCopy, Mat from, Mat to, MatStructure structure) {
   return close_matrix(to);
 }
 
-STAND_IN(MatDuplicate, Mat a, MatDuplicateOption option, Mat *copy) {
-  PetscCall(MatDuplicate(a, option, copy));
-  if (option != MAT_COPY_VALUES)
-    return 0;
-  list_other(open_matrix(*copy, false), a, false, 1);
-  return close_matrix(*copy);
-}
-
 STAND_IN(MatCreateMPIAIJWithArrays, MPI_Comm comm, int m, int n, int all_rows, int all_columns,
          const int *starts, const int *columns, const double *values, Mat *a) {
   int first;
@@ -233,16 +256,6 @@ STAND_IN(MatCreateMPIAIJWithArrays, MPI_Comm comm, int m, int n, int all_rows, i
     list_values(list, 1, &row, starts[i + 1] - starts[i], columns + starts[i],
                 values ? values + starts[i] : NULL, INSERTED);
   return close_matrix(*a);
-}
-
-STAND_IN(MatTranspose, Mat a, MatReuse reuse, Mat *result) {
-  struct entries list = {0};
-  list_other(&list, a, true, 1);
-  if (reuse != MAT_INITIAL_MATRIX)
-    open_matrix(*result, false);
-  PetscCall(MatTranspose(a, reuse, result));
-  *open_matrix(*result, false) = list;
-  return close_matrix(*result);
 }
 
 static void scale_block(double *values, struct block b, const double *left, const double *right) {
@@ -318,12 +331,7 @@ EBB_AS_IS static int without_negatives(int count, int *rows) {
   return kept;
 }
 
-#define ZERO_ROWS(f, columns)                                                                      \
-  STAND_IN(f, Mat a, int count, const int *rows, double diagonal, Vec x, Vec b) {                  \
-    open_without_rows(a, count, rows, columns, diagonal, x, b);                                    \
-    PetscCall(f(a, count, rows, diagonal, NULL, NULL));                                            \
-    return close_matrix(a);                                                                        \
-  }                                                                                                \
+#define ZERO_ROWS_OF_SET(f)                                                                        \
   STAND_IN(f##IS, Mat a, IS set, double diagonal, Vec x, Vec b) {                                  \
     int count;                                                                                     \
     const int *rows;                                                                               \
@@ -331,6 +339,13 @@ EBB_AS_IS static int without_negatives(int count, int *rows) {
     PetscCall(ISGetIndices(set, &rows));                                                           \
     PetscCall(f(a, count, rows, diagonal, x, b));                                                  \
     return ISRestoreIndices(set, &rows);                                                           \
+  }
+
+#define ZERO_ROWS(f, columns)                                                                      \
+  STAND_IN(f, Mat a, int count, const int *rows, double diagonal, Vec x, Vec b) {                  \
+    open_without_rows(a, count, rows, columns, diagonal, x, b);                                    \
+    PetscCall(f(a, count, rows, diagonal, NULL, NULL));                                            \
+    return close_matrix(a);                                                                        \
   }                                                                                                \
   STAND_IN(f##Local, Mat a, int count, const int *local, double diagonal, Vec x, Vec b) {          \
     ISLocalToGlobalMapping mapping;                                                                \
@@ -348,3 +363,7 @@ EBB_AS_IS static int without_negatives(int count, int *rows) {
   }
 ZERO_ROWS(MatZeroRows, false)
 ZERO_ROWS(MatZeroRowsColumns, true)
+ZERO_ROWS_OF_SET(MatZeroRows)
+ZERO_ROWS_OF_SET(MatZeroRowsLocal)
+ZERO_ROWS_OF_SET(MatZeroRowsColumns)
+ZERO_ROWS_OF_SET(MatZeroRowsColumnsLocal)

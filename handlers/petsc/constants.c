@@ -1,46 +1,7 @@
-/* The functions that hand out reals which depend on no input. */
+/* The functions that hand out reals which depend on no input, or only on the ends of a range. */
 #include "handlers/petsc/handler.h"
 
-/* An option is text, which has no place for a derivative. */
-static const char options_were_set;
-
-STAND_IN(PetscOptionsSetValue, PetscOptions options, const char *name, const char *value) {
-  *ebb_attachment(&options_were_set) = (void *)name;
-  return PetscOptionsSetValue(options, name, value);
-}
-
-static void deliver_option(const char *name, PetscBool found, double number, double *value,
-                           PetscBool *set) {
-  if (found && *ebb_attachment(&options_were_set))
-    ebb_stop("the request sets options of PETSc, and reads the real %s from them, which would have "
-             "no derivative. Set the options before the request.",
-             name);
-  if (found)
-    *value = number;
-  if (set)
-    *set = found;
-}
-
-#define GET_OPTION(f)                                                                              \
-  STAND_IN(f, PetscOptions options, const char *prefix, const char *name, double *value,           \
-           PetscBool *set) {                                                                       \
-    double number = 0;                                                                             \
-    PetscBool found;                                                                               \
-    PetscCall(f(options, prefix, name, &number, &found));                                          \
-    deliver_option(name, found, number, value, set);                                               \
-    return 0;                                                                                      \
-  }
-GET_OPTION(PetscOptionsGetReal)
-GET_OPTION(PetscOptionsGetScalar)
-
-STAND_IN(PetscOptionsReal_Private, PetscOptionItems *items, const char *name, const char *text,
-         const char *page, double current, double *value, PetscBool *set) {
-  double number = 0;
-  PetscBool found;
-  PetscCall(PetscOptionsReal_Private(items, name, text, page, current, &number, &found));
-  deliver_option(name, found, number, value, set);
-  return 0;
-}
+#include <petscdt.h>
 
 /* These write a real that depends on no input, or is only the noise that a solver has left. */
 #define GET_CONSTANT(f, Handle)                                                                    \
@@ -48,8 +9,6 @@ STAND_IN(PetscOptionsReal_Private, PetscOptionItems *items, const char *name, co
     ebb_overwritten(value, sizeof *value);                                                         \
     return f(handle, value);                                                                       \
   }
-GET_CONSTANT(PetscRandomGetValue, PetscRandom)
-GET_CONSTANT(PetscRandomGetValueReal, PetscRandom)
 GET_CONSTANT(KSPGetResidualNorm, KSP)
 GET_CONSTANT(SNESGetFunctionNorm, SNES)
 
@@ -65,4 +24,73 @@ STAND_IN(SNESGetTolerances, SNES snes, double *absolute, double *relative, doubl
          int *iterations, int *evaluations) {
   overwrite_any(absolute), overwrite_any(relative), overwrite_any(step);
   return SNESGetTolerances(snes, absolute, relative, step, iterations, evaluations);
+}
+
+STAND_IN(SNESNGSGetTolerances, SNES snes, double *absolute, double *relative, double *step,
+         int *iterations) {
+  overwrite_any(absolute), overwrite_any(relative), overwrite_any(step);
+  return SNESNGSGetTolerances(snes, absolute, relative, step, iterations);
+}
+
+double between(double number, double low, double high) {
+  const double fixed_low = ebb_detach(low), fixed_high = ebb_detach(high);
+  const double part = fixed_high > fixed_low ? (number - fixed_low) / (fixed_high - fixed_low) : 0;
+  return number + (1 - part) * (low - fixed_low) + part * (high - fixed_high);
+}
+
+STAND_IN(PetscRandomSetInterval, PetscRandom random, double low, double high) {
+  struct notes *notes = notes_of(random);
+  notes->has_interval = true, notes->low = low, notes->high = high;
+  return PetscRandomSetInterval(random, low, high);
+}
+
+/* The generator, which may be null, has just written these. */
+static PetscErrorCode drawn(PetscRandom random, double *numbers, int count) {
+  ebb_overwritten(numbers, count * sizeof *numbers);
+  const struct notes *notes = random ? notes_of(random) : NULL;
+  for (int i = 0; notes && notes->has_interval && i < count; ++i)
+    numbers[i] = between(numbers[i], notes->low, notes->high);
+  return 0;
+}
+
+#define DRAW(f)                                                                                    \
+  STAND_IN(f, PetscRandom random, double *value) {                                                 \
+    PetscCall(f(random, value));                                                                   \
+    return drawn(random, value, 1);                                                                \
+  }
+DRAW(PetscRandomGetValue)
+DRAW(PetscRandomGetValueReal)
+
+STAND_IN(VecSetRandom, Vec v, PetscRandom random) {
+  PetscCall(VecSetRandom(v, random));
+  return drawn(random, numbers_to_change(v), length_of(v));
+}
+
+STAND_IN(MatSetRandom, Mat a, PetscRandom random) {
+  struct sparse view;
+  overwrite_matrix(a);
+  PetscCall(MatSetRandom(a, random));
+  view_matrix(a, &view);
+  PetscCall(drawn(random, view.own.values, numbers_stored(view.own)));
+  return drawn(random, view.ghost.values, numbers_stored(view.ghost));
+}
+
+STAND_IN(PetscDTGaussQuadrature, int count, double low, double high, double *points,
+         double *weights) {
+  ebb_overwritten(points, count * sizeof *points);
+  ebb_overwritten(weights, count * sizeof *weights);
+  PetscCall(PetscDTGaussQuadrature(count, -1, 1, points, weights));
+  const double half = (high - low) / 2;
+  for (int i = 0; i < count; ++i) {
+    points[i] = (points[i] + 1) * half + low;
+    weights[i] *= half;
+  }
+  return 0;
+}
+
+STAND_IN(PetscDTGaussLobattoLegendreQuadrature, int count,
+         PetscGaussLobattoLegendreCreateType method, double *points, double *weights) {
+  ebb_overwritten(points, count * sizeof *points);
+  ebb_overwritten(weights, count * sizeof *weights);
+  return PetscDTGaussLobattoLegendreQuadrature(count, method, points, weights);
 }

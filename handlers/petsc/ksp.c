@@ -61,6 +61,28 @@ EBB_AS_IS static PetscErrorCode without_callbacks(KSP ksp, bool solves, bool tra
   return code;
 }
 
+/* Some preconditioners convert a parallel BAIJ matrix, which moves its numbers. So it is open
+ * meanwhile. Returns whether it has to be closed. */
+static bool open_if_movable(Mat a) {
+  PetscBool assembled;
+  MUST(MatAssembled(a, &assembled));
+  const bool opens =
+      assembled && has_type(a, MATMPIBAIJ) && !notes_of(a)->open && !notes_of(a)->underived;
+  if (opens)
+    open_matrix(a, true);
+  return opens;
+}
+
+static PetscErrorCode run(KSP ksp, bool solves, bool transposed) {
+  Mat a, p;
+  PetscCall(KSPGetOperators(ksp, &a, &p));
+  const bool opened_a = open_if_movable(a), opened_p = open_if_movable(p);
+  PetscCall(without_callbacks(ksp, solves, transposed));
+  if (opened_a)
+    PetscCall(close_matrix(a));
+  return opened_p ? close_matrix(p) : 0;
+}
+
 EBB_AS_IS static void require_plain(KSP ksp) {
   require_same_petsc();
   if (ksp->dscale || ksp->presolve || ksp->postsolve || ksp->transpose.use_explicittranspose)
@@ -72,17 +94,35 @@ STAND_IN(KSPSetUp, KSP ksp) {
   require_plain(ksp);
   if (ksp->dmActive)
     PetscCall(run_callbacks(ksp));
-  return without_callbacks(ksp, false, false);
+  return run(ksp, false, false);
 }
 
 struct linear_system {
   struct system system;
   const double *b;
+  Vec x;
 };
+
+EBB_AS_IS static Vec room_for_product(Mat a, Vec like) {
+  Vec *room = &notes_of(a)->work;
+  if (!*room) {
+    MUST(VecDuplicate(like, room));
+    adopt(*room);
+  }
+  return *room;
+}
 
 static void residual(const ebb_equation *equation, double *r) {
   const struct linear_system *linear = (const struct linear_system *)equation;
-  multiply(linear->system.a, linear->system.transposed, 1, equation->x, r);
+  const struct system *system = &linear->system;
+  if (is_operator(system->a)) {
+    Vec product = room_for_product(system->a, linear->x);
+    MUST(system->transposed ? MatMultTranspose(system->a, linear->x, product)
+                            : MatMult(system->a, linear->x, product));
+    copy(r, numbers_of(product), length_of(product));
+  } else {
+    multiply(system->a, system->transposed, 1, equation->x, r);
+  }
   for (size_t i = 0; i < equation->count; ++i)
     r[i] -= linear->b[i];
 }
@@ -127,7 +167,8 @@ EBB_AS_IS static void replace(Vec *place, Vec v) {
 EBB_AS_IS static void require_square(Mat a) {
   struct sparse view;
   int rows, columns;
-  view_matrix(a, &view);
+  if (!is_operator(a))
+    view_matrix(a, &view);
   MUST(MatGetLocalSize(a, &rows, &columns));
   if (rows != columns)
     ebb_stop("KSPSolve has a derivative only for a square matrix. Solve the normal equations.");
@@ -145,10 +186,10 @@ static PetscErrorCode solve(KSP ksp, Vec b, Vec x, bool transposed) {
   /* The solution may take the right side's place. */
   double *right_side = zeros(length_of(b));
   copy(right_side, numbers_of(b), length_of(b));
-  PetscCall(without_callbacks(ksp, true, transposed));
+  PetscCall(run(ksp, true, transposed));
   PetscCall(KSPGetOperators(ksp, &a, &p));
   require_square(a);
-  struct linear_system linear = {.b = right_side};
+  struct linear_system linear = {.b = right_side, .x = x};
   describe_system(&linear.system, ksp, a, p, transposed, x);
   judge_solution(&linear, ksp, x);
   ebb_solved(residual, &linear.system.equation, sizeof linear);
@@ -158,3 +199,26 @@ static PetscErrorCode solve(KSP ksp, Vec b, Vec x, bool transposed) {
 
 STAND_IN(KSPSolve, KSP ksp, Vec b, Vec x) { return solve(ksp, b, x, false); }
 STAND_IN(KSPSolveTranspose, KSP ksp, Vec b, Vec x) { return solve(ksp, b, x, true); }
+
+STAND_IN(KSPMatSolve, KSP ksp, Mat b, Mat x) {
+  int columns;
+  PetscCall(MatGetSize(b, NULL, &columns));
+  for (int j = 0; j < columns; ++j) {
+    Vec right_side, solution;
+    PetscCall(MatDenseGetColumnVecRead(b, j, &right_side));
+    PetscCall(MatDenseGetColumnVecWrite(x, j, &solution));
+    PetscCall(KSPSolve(ksp, right_side, solution));
+    PetscCall(MatDenseRestoreColumnVecWrite(x, j, &solution));
+    PetscCall(MatDenseRestoreColumnVecRead(b, j, &right_side));
+  }
+  return 0;
+}
+
+static const char shell_preconditioner;
+
+STAND_IN(PCShellSetContext, PC pc, void *context) {
+  *ebb_attachment(&shell_preconditioner) = pc;
+  return PCShellSetContext(pc, context);
+}
+
+bool has_made_shell_preconditioner(void) { return *ebb_attachment(&shell_preconditioner); }

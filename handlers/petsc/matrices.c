@@ -1,55 +1,25 @@
-/* Mat: what reads the numbers of an AIJ matrix. */
+/* Mat: what reads the numbers of a stored matrix. */
 #include "handlers/petsc/handler.h"
 
 #include <math.h>
-#include <petsc/private/matimpl.h>
 #include <stdlib.h>
 
-static void view_block(Mat a, struct block *b) {
-  PetscBool done;
-  const double *values;
-  MUST(MatGetRowIJ(a, 0, PETSC_FALSE, PETSC_FALSE, &b->rows, &b->starts, &b->columns, &done));
-  MUST(MatSeqAIJGetArrayRead(a, &values));
-  b->values = (double *)values;
-  b->count = b->starts[b->rows];
-  /* Both are the matrix's own arrays, which stay. */
-  struct block lent = *b;
-  MUST(MatSeqAIJRestoreArrayRead(a, &values));
-  MUST(MatRestoreRowIJ(a, 0, PETSC_FALSE, PETSC_FALSE, &lent.rows, &lent.starts, &lent.columns,
-                       &done));
-}
-
-EBB_AS_IS void view_matrix(Mat a, struct sparse *view) {
-  PetscBool assembled;
-  if (notes_of(a)->underived)
-    ebb_stop("the request uses the numbers of a Jacobian that SNESSolve has computed, which have "
-             "no derivatives. Call MatZeroEntries, and assemble it again.");
-  if (!has_type(a, MATSEQAIJ) && !has_type(a, MATMPIAIJ))
-    ebb_stop("a Mat in a derivative is not of the type seqaij or mpiaij. Use MATAIJ.");
-  MUST(MatAssembled(a, &assembled));
-  if (!assembled)
-    ebb_stop("a Mat is used before it is assembled. Call MatAssemblyBegin and MatAssemblyEnd.");
-  *view = (struct sparse){0};
-  MUST(MatGetOwnershipRange(a, &view->first_row, NULL));
-  MUST(MatGetOwnershipRangeColumn(a, &view->first_column, NULL));
-  Mat own = a, ghost = NULL;
-  if (has_type(a, MATMPIAIJ))
-    MUST(MatMPIAIJGetSeqAIJ(a, &own, &ghost, &view->ghost_columns));
-  view_block(own, &view->own);
-  if (ghost) {
-    view_block(ghost, &view->ghost);
-    MUST(MatGetSize(ghost, NULL, &view->ghosts));
-  }
-}
-
-#define GET_ARRAY(f, Array)                                                                        \
-  STAND_IN(f, Mat a, Array array) {                                                                \
+/* These show the matrix's own numbers. */
+#define SHOW(f, parameters, arguments)                                                             \
+  STAND_IN(f, UNWRAP parameters) {                                                                 \
     struct sparse view;                                                                            \
     view_matrix(a, &view);                                                                         \
-    return f(a, array);                                                                            \
+    return f arguments;                                                                            \
   }
-GET_ARRAY(MatSeqAIJGetArray, double **)
-GET_ARRAY(MatSeqAIJGetArrayRead, const double **)
+SHOW(MatSeqAIJGetArray, (Mat a, double **array), (a, array))
+SHOW(MatSeqAIJGetArrayRead, (Mat a, const double **array), (a, array))
+SHOW(MatDenseGetArray, (Mat a, double **array), (a, array))
+SHOW(MatDenseGetArrayWrite, (Mat a, double **array), (a, array))
+SHOW(MatDenseGetArrayRead, (Mat a, const double **array), (a, array))
+SHOW(MatDenseGetColumn, (Mat a, int column, double **array), (a, column, array))
+SHOW(MatDenseGetColumnVec, (Mat a, int column, Vec *v), (a, column, v))
+SHOW(MatDenseGetColumnVecRead, (Mat a, int column, Vec *v), (a, column, v))
+SHOW(MatDenseGetColumnVecWrite, (Mat a, int column, Vec *v), (a, column, v))
 
 struct gather {
   PetscSF ghosts;
@@ -88,9 +58,10 @@ EBB_AS_IS static PetscSF ghosts_of(Mat a, const struct sparse *view) {
 }
 
 void add_ghosts(Mat a, const struct sparse *view, bool reverse, double *x, double *ghosts) {
-  if (has_type(a, MATSEQAIJ))
+  int ranks, columns;
+  MPI_Comm_size(comm_of(a), &ranks);
+  if (ranks == 1)
     return;
-  int columns;
   MUST(MatGetLocalSize(a, NULL, &columns));
   struct gather g = {ghosts_of(a, view), reverse};
   if (reverse)
@@ -110,27 +81,6 @@ void multiply(Mat a, bool transposed, double factor, const double *x, double *y)
   if (transposed)
     add_ghosts(a, &view, true, y, ghosts);
   free(ghosts);
-}
-
-/* z = y + A x, where a null y is zero. */
-static PetscErrorCode multiply_add(Mat a, bool transposed, Vec x, Vec y, Vec z) {
-  int rows, columns;
-  PetscCall(MatGetLocalSize(a, transposed ? &columns : &rows, transposed ? &rows : &columns));
-  PetscCheck(x != z && length_of(x) == columns && length_of(z) == rows, PETSC_COMM_SELF,
-             PETSC_ERR_ARG_SIZ, "The vectors must differ, and have the matrix's layouts");
-  PetscCall(y ? VecCopy(y, z) : VecZeroEntries(z));
-  multiply(a, transposed, 1, numbers_of(x), numbers_to_change(z));
-  return 0;
-}
-
-STAND_IN(MatMult, Mat a, Vec x, Vec y) { return multiply_add(a, false, x, NULL, y); }
-STAND_IN(MatMultAdd, Mat a, Vec x, Vec y, Vec z) { return multiply_add(a, false, x, y, z); }
-STAND_IN(MatMultTranspose, Mat a, Vec x, Vec y) { return multiply_add(a, true, x, NULL, y); }
-STAND_IN(MatMultTransposeAdd, Mat a, Vec x, Vec y, Vec z) { return multiply_add(a, true, x, y, z); }
-
-STAND_IN(MatResidual, Mat a, Vec b, Vec x, Vec r) {
-  PetscCall(MatMult(a, x, r));
-  return VecAYPX(r, -1, b);
 }
 
 static double entry_at(const struct sparse *view, int row, int column) {
@@ -194,42 +144,45 @@ STAND_IN(MatGetDiagonal, Mat a, Vec diagonal) {
   return 0;
 }
 
+STAND_IN(MatGetRowSum, Mat a, Vec sums) {
+  Vec ones;
+  PetscCall(MatCreateVecs(a, &ones, NULL));
+  PetscCall(VecSet(ones, 1));
+  PetscCall(MatMult(a, ones, sums));
+  return VecDestroy(&ones);
+}
+
+static double sum_of_squares(struct block b) {
+  double sum = 0;
+  for (int k = 0; k < b.count; ++k)
+    sum += *number_of(b, k) * *number_of(b, k);
+  return sum;
+}
+
+static void add_sizes(struct block b, bool by_columns, double *sums) {
+  for (int i = 0; b.count && i < b.rows; ++i)
+    for (int k = b.starts[i]; k < b.starts[i + 1]; ++k)
+      sums[by_columns ? b.columns[k] : i] += fabs(*number_of(b, k));
+}
+
 STAND_IN(MatNorm, Mat a, NormType type, double *norm) {
-  if (type != NORM_FROBENIUS)
-    ebb_stop("MatNorm has a derivative only for NORM_FROBENIUS. Use that, or MatGetValues.");
   struct sparse view;
   view_matrix(a, &view);
-  *norm =
-      sqrt(sum_over(comm_of(a), dot(view.own.values, view.own.values, view.own.count) +
-                                    dot(view.ghost.values, view.ghost.values, view.ghost.count)));
-  return 0;
-}
-
-/* A null space counts as a constant, which only that of the constant vector is sure to be. */
-STAND_IN(MatNullSpaceCreate, MPI_Comm comm, PetscBool constant, int count, const Vec *vectors,
-         MatNullSpace *space) {
-  if (count)
-    ebb_stop("the vectors of a MatNullSpace have no derivative. Create it before the request.");
-  return MatNullSpaceCreate(comm, constant, count, vectors, space);
-}
-
-STAND_IN(MatNullSpaceRemove, MatNullSpace space, Vec v) {
-  PetscBool constant;
-  int count;
-  const Vec *vectors;
-  double part;
-  if (!space)
+  if (type == NORM_FROBENIUS) {
+    *norm = sqrt(sum_over(comm_of(a), sum_of_squares(view.own) + sum_of_squares(view.ghost)));
     return 0;
-  if (space->remove)
-    ebb_stop("a MatNullSpace with a function has no derivative. Give it vectors instead.");
-  PetscCall(MatNullSpaceGetVecs(space, &constant, &count, &vectors));
-  if (constant) {
-    PetscCall(VecMean(v, &part));
-    PetscCall(VecShift(v, -part));
   }
-  for (int j = 0; j < count; ++j) {
-    PetscCall(VecDot(v, vectors[j], &part));
-    PetscCall(VecAXPY(v, -part, vectors[j]));
-  }
-  return 0;
+  const bool by_columns = type == NORM_1;
+  PetscCheck(by_columns || type == NORM_INFINITY, comm_of(a), PETSC_ERR_SUP,
+             "No support for two norm");
+  Vec v;
+  PetscCall(MatCreateVecs(a, by_columns ? &v : NULL, by_columns ? NULL : &v));
+  double *sums = numbers_to_change(v), *ghosts = zeros(view.ghosts);
+  add_sizes(view.own, by_columns, sums);
+  add_sizes(view.ghost, by_columns, by_columns ? ghosts : sums);
+  if (by_columns)
+    add_ghosts(a, &view, true, sums, ghosts);
+  free(ghosts);
+  PetscCall(VecMax(v, NULL, norm));
+  return VecDestroy(&v);
 }

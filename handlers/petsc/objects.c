@@ -1,86 +1,9 @@
-/* What passes no derivative, what is refused, and the lifetime of objects and memory. */
+/* The lifetime of objects and memory. */
 #include "handlers/petsc/handler.h"
 
 #include <petsc/private/petscimpl.h>
 #include <stdarg.h>
 #include <stdlib.h>
-
-/* A function belongs here only if it writes no real that the program can read, and stores none
- * from which PETSc later computes one. Tolerances and preconditioners do not change a solution. */
-EBB_PASSIVE(
-    "Petsc{Error,Initialized,Finalized,Barrier,Info_Private,MPIErrorString,MallocA} "
-    "Petsc{,F,Synchronized,SynchronizedF}Printf PetscSynchronizedFlush PetscF{Open,Close} "
-    "PetscStr{len,cmp,ncmp,casecmp,cpy,ncpy,cat,lcat} PetscSort{,RemoveDups}Int "
-    "PetscSplitOwnership PetscLogStage{Register,Push,Pop} PetscClassIdRegister "
-    "PetscLogEvent{Register,SetDof,SetError} PetscMallocValidate "
-    "PetscObject{Comm,GetComm,[GS]etName,GetType,Reference,Dereference,Destroy,Query} "
-    "PetscObject{TypeCompare,TypeCompareAny,SetOptionsPrefix,ViewFromOptions,Compose} "
-    "PetscOptions{HasName,ClearValue,GetInt,GetBool,GetString,GetEnum,GetEList,GetIntArray}");
-EBB_PASSIVE("PetscOptions{Begin,End,Int,Bool,String,Name,Enum,EList,FList,IntArray}_Private "
-            "PetscViewer{Create,Destroy,Flush,SetType,PushFormat,PopFormat,ASCIIPrintf} "
-            "PetscViewer{ASCII,Binary,VTK,Draw,HDF5}Open PetscViewerASCIIGetStdout PETSC_VIEWER_* "
-            "PetscRandom{Create,Destroy,Seed,SetSeed,SetType,SetFromOptions} "
-            "IS{Create*,Destroy,Duplicate,Sort,View,Get*,Restore*,ColoringDestroy} "
-            "ISLocalToGlobalMapping{Create*,Destroy,Apply*,Get*,Restore*} "
-            "AO{Create*,Destroy,ApplicationToPetsc,ApplicationToPetscIS,PetscToApplication}");
-EBB_PASSIVE(
-    "{Vec,Mat,DM,KSP,SNES,PC}{Create,Destroy,View,ViewFromOptions,SetFromOptions} "
-    "{Vec,Mat,DM,KSP,SNES,PC}{[GS]etType,SetOptionsPrefix} {Vec,Mat,DM,SNES,PC}SetUp "
-    "{Vec,Mat}{SetSizes,GetSize,GetLocalSize,GetOwnershipRange*,[GS]etBlockSize,[GS]etDM} "
-    "{Vec,Mat}[GS]etLocalToGlobalMapping VecAssemblyBegin VecSetOption VecEqual "
-    "VecCreate{Seq,MPI,Ghost,GhostBlock}{,WithArray} Vec{Duplicate,DuplicateVecs} "
-    "VecDestroyVecs Vec{Place,Reset}Array VecRestoreArray{,Read,Write} Vec{GetLayout,LockRead*} "
-    "VecGhostRestoreLocalForm VecScatter{Create,CreateToAll,CreateToZero} "
-    "VecScatter{Destroy,SetUp,SetFromOptions,View}");
-EBB_PASSIVE(
-    "MatCreate{AIJ,SeqAIJ,SeqAIJWithArrays,Vecs,SNESMF} Mat{Assembled,IsSymmetric} "
-    "Mat{Seq,MPI,X}{AIJ,BAIJ,SBAIJ,SELL}SetPreallocation MatSeqAIJRestoreArray{,Read} "
-    "Mat{Set,Get}{,Near,Transpose}NullSpace MatNullSpace{Destroy,GetVecs} Mat{Get,Restore}RowIJ "
-    "MatSetStencil MatGetBlockSizes MatFDColoring{Create,Destroy,Set*,UseDM} "
-    "MatSetBlockSizes PetscLayoutGet{Size,LocalSize,Range,Ranges} "
-    "MatColoring{Create,Destroy,Set*,Apply}");
-EBB_PASSIVE("DMDACreate{,1d,2d,3d,CompatibleDMDA} DMDASet{Field,Coordinate}Name "
-            "DMDASet{Sizes,Dof,NumProcs,BoundaryType,StencilType,StencilWidth,ElementType} "
-            "DMDAGet{Info,LocalInfo,Corners,GhostCorners,OwnershipRanges,Neighbors,AO,Scatter} "
-            "DMDA{Get,Restore}Elements DMDAVecRestoreArray{,DOF}{,Read,Write} DMClone "
-            "DMCreate{GlobalVector,LocalVector,Matrix,Coloring} DMSet{Mat,Vec}Type "
-            "DM{Get,Restore}{Local,Global}Vector DM[GS]et{ApplicationContext,Dimension} "
-            "DMGet{CoordinateDM,Coordinates,LocalToGlobalMapping} DMSetMatrixPreallocateOnly "
-            "DMDASNESSet{Function,Jacobian,Objective}Local");
-EBB_PASSIVE(
-    "KSP[GS]et{Operators,PC,DM,ApplicationContext,InitialGuessNonzero,NormType,PCSide} "
-    "KSPSet{Tolerances,DMActive,ReusePreconditioner,ErrorIfNotConverged,UpOnBlocks} "
-    "KSPSetCompute{RHS,Operators,InitialGuess} KSPSetConvergenceTest KSPMonitor{Set,Cancel} "
-    "KSPGet{IterationNumber,TotalIterations,ConvergedReason,Solution,Rhs} KSPReset "
-    "KSPGMRESSet* PC{Factor,GAMG,HYPRE,SOR,ASM,BJacobi,Jacobi,MG,FieldSplit,Shell}Set* "
-    "PC{ASM,BJacobi,FieldSplit}GetSubKSP PCMGGet{Smoother*,CoarseSolve,Levels} "
-    "SNES[GS]et{Function,Jacobian,DM,KSP,ApplicationContext,LineSearch,NGS} "
-    "SNESSet{Tolerances,Lag*,CountersReset,ErrorIfNotConverged,ConvergenceTest} "
-    "SNESSet{Function,Jacobian}DomainError SNESMonitor{Set,Cancel} SNESLineSearchSet* "
-    "SNESGet{IterationNumber,LinearSolveIterations,ConvergedReason,Solution,Rhs} "
-    "DMSNESGetFunction");
-
-EBB_PASSIVE(
-    "KSP{CG,Richardson,Chebyshev}Set* {KSP,SNES}{ConvergedReasonView,GetConvergedReasonString} "
-    "PC[GS]et{Operators,ReusePreconditioner} SNESSet{Objective,UseMatrixFree,ForceIteration} "
-    "SNESGetNumberFunctionEvals DMDASet{BlockFills,OwnershipRanges,InterpolationType}");
-
-/* What a residual is made of. */
-EBB_REPEATABLE("Vec{Get,Restore}Array{,Read,Write} DMDAVec{Get,Restore}Array* VecGhost* "
-               "Vec{Set,ZeroEntries,Copy,Swap,Scale,Shift,AXPY,AYPX,AXPBY*,[WM]AXPY,Pointwise*} "
-               "Vec{Reciprocal,Abs,SqrtAbs,Exp,Log,Normalize,Stride*,Dot,[TM]Dot,Norm,Sum,Mean} "
-               "Vec{Max,Min,GetValues,ScatterBegin,ScatterEnd} MatMult* MatResidual "
-               "{Vec,Mat}Get{Size,LocalSize,OwnershipRange*,BlockSize,DM} {KSP,SNES}GetDM "
-               "DM{Get,Restore}{Local,Global}Vector DM{GlobalToLocal,LocalToGlobal,LocalToLocal}* "
-               "DMDAGet{Info,LocalInfo,Corners,GhostCorners} {DM,SNES}GetApplicationContext "
-               "DMGet{Dimension,CoordinateDM,Coordinates,CoordinatesLocal} PetscLogPL[BE] "
-               "Petsc{Error,ObjectComm,ObjectGetComm}");
-
-EBB_REFUSED("TS[A-Z]*", "PETSc's time steppers have no derivative. Write the loop over time, with "
-                        "a KSPSolve or an SNESSolve in each step.");
-EBB_REFUSED("{Petsc,Vec,Mat,DM,KSP,SNES,PC,Tao}[A-Z]*",
-            "this function of PETSc has no derivative. Call it outside the request, or use those "
-            "that docs/guide/solvers.md lists.");
 
 EBB_AS_IS void require_same_petsc(void) {
   static bool known;
@@ -103,11 +26,11 @@ EBB_AS_IS void require_same_petsc(void) {
 EBB_AS_IS static void drop_notes(void *data) {
   struct notes *notes = data;
   if (!PetscFinalizeCalled) {
-    MUST(KSPDestroy(&notes->sharing));
     MUST(KSPDestroy(&notes->apart));
     MUST(PetscObjectDereference(notes->object));
   }
   forget_entries(&notes->entries);
+  forget_rows(&notes->rows);
   free(notes->ghost_columns), free(notes);
 }
 

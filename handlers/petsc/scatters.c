@@ -1,8 +1,6 @@
-/* Scatters, ghost updates and DMDA. Each transfer is done as it begins, and its end does nothing.
- */
+/* Scatters and ghost updates. Each transfer is done as it begins, and its end does nothing. */
 #include "handlers/petsc/handler.h"
 
-#include <petsc/private/dmimpl.h>
 #include <stdlib.h>
 
 /* Either a scatter, or the update of a vector's ghosts. */
@@ -86,11 +84,16 @@ static void transfer(struct transfer t, const double *from, double *to) {
   ebb_apply_linear(apply_transfer, &t, sizeof t, from, t.from_count, to, t.to_count);
 }
 
-STAND_IN(VecScatterBegin, VecScatter scatter, Vec x, Vec y, InsertMode mode,
-         ScatterMode direction) {
+void scatter_numbers(VecScatter scatter, Vec x, Vec y, double *numbers, InsertMode mode,
+                     ScatterMode direction) {
   notes_of(scatter);
   transfer((struct transfer){scatter, NULL, direction, mode, length_of(x), length_of(y)},
-           numbers_of(x), numbers_to_change(y));
+           numbers_of(x), numbers);
+}
+
+STAND_IN(VecScatterBegin, VecScatter scatter, Vec x, Vec y, InsertMode mode,
+         ScatterMode direction) {
+  scatter_numbers(scatter, x, y, numbers_to_change(y), mode, direction);
   return 0;
 }
 
@@ -115,71 +118,3 @@ STAND_IN(VecScatterEnd, VecScatter scatter, Vec x, Vec y, InsertMode mode, Scatt
 }
 
 STAND_IN(VecGhostUpdateEnd, Vec v, InsertMode mode, ScatterMode direction) { return 0; }
-
-EBB_AS_IS static VecScatter scatter_of(DM dm, bool between_locals) {
-  VecScatter scatter;
-  notes_of(dm);
-  if (!has_type(dm, DMDA) || dm->gtolhook || dm->ltoghook)
-    ebb_stop("a DM in a derivative is no DMDA, or has hooks. Move its numbers with a VecScatter.");
-  MUST(DMDAGetScatter(dm, between_locals ? NULL : &scatter, between_locals ? &scatter : NULL));
-  return scatter;
-}
-
-#define DM_TRANSFER(f, between_locals, direction)                                                  \
-  STAND_IN(f##Begin, DM dm, Vec x, InsertMode mode, Vec y) {                                       \
-    return VecScatterBegin(scatter_of(dm, between_locals), x, y, mode, direction);                 \
-  }                                                                                                \
-  STAND_IN(f##End, DM dm, Vec x, InsertMode mode, Vec y) { return 0; }
-DM_TRANSFER(DMGlobalToLocal, false, SCATTER_FORWARD)
-DM_TRANSFER(DMLocalToGlobal, false, mode == ADD_VALUES ? SCATTER_REVERSE : SCATTER_REVERSE_LOCAL)
-DM_TRANSFER(DMLocalToLocal, true, SCATTER_FORWARD)
-
-STAND_IN(DMGlobalToLocal, DM dm, Vec x, InsertMode mode, Vec y) {
-  return DMGlobalToLocalBegin(dm, x, mode, y);
-}
-
-STAND_IN(DMLocalToGlobal, DM dm, Vec x, InsertMode mode, Vec y) {
-  return DMLocalToGlobalBegin(dm, x, mode, y);
-}
-
-#define GET_GRID(f)                                                                                \
-  STAND_IN(f, DM dm, Vec v, void *array) {                                                         \
-    numbers_of(v);                                                                                 \
-    return f(dm, v, array);                                                                        \
-  }
-GET_GRID(DMDAVecGetArray)
-GET_GRID(DMDAVecGetArrayRead)
-GET_GRID(DMDAVecGetArrayWrite)
-GET_GRID(DMDAVecGetArrayDOF)
-GET_GRID(DMDAVecGetArrayDOFRead)
-GET_GRID(DMDAVecGetArrayDOFWrite)
-
-/* Each coordinate moves with the two ends of its axis. */
-STAND_IN(DMDASetUniformCoordinates, DM dm, double x0, double x1, double y0, double y1, double z0,
-         double z1) {
-  const double lows[] = {x0, y0, z0}, highs[] = {x1, y1, z1};
-  int axes;
-  Vec coordinates;
-  PetscCall(DMDASetUniformCoordinates(dm, x0, x1, y0, y1, z0, z1));
-  PetscCall(DMGetDimension(dm, &axes));
-  PetscCall(DMGetCoordinates(dm, &coordinates));
-  overwrite(coordinates);
-  double *c = numbers_to_change(coordinates);
-  for (int axis = 0; axis < axes; ++axis) {
-    double low = ebb_detach(lows[axis]), high = ebb_detach(highs[axis]);
-    for (int i = axis, n = length_of(coordinates); i < n; i += axes) {
-      double part = high > low ? (c[i] - low) / (high - low) : 0;
-      c[i] += (1 - part) * (lows[axis] - low) + part * (highs[axis] - high);
-    }
-  }
-  return 0;
-}
-
-STAND_IN(DMGetCoordinatesLocal, DM dm, Vec *local) {
-  Vec global;
-  DM layout;
-  PetscCall(DMGetCoordinatesLocal(dm, local));
-  PetscCall(DMGetCoordinates(dm, &global));
-  PetscCall(DMGetCoordinateDM(dm, &layout));
-  return global ? DMGlobalToLocal(layout, global, INSERT_VALUES, *local) : 0;
-}

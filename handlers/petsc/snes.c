@@ -11,7 +11,7 @@ typedef PetscErrorCode local_function(DMDALocalInfo *, void *, void *, void *);
 /* DMDASNESSetFunctionLocal installs a function of PETSc's with a context, and no header shows
  * either. So a trial finds that function, and the places of the arguments in its context. */
 struct local_callback {
-  local_function *function;
+  local_function *function, *on_vectors;
   void *context;
   InsertMode mode;
 };
@@ -28,15 +28,19 @@ static size_t offset_of(const void *part, size_t size, const char *whole) {
 EBB_AS_IS static bool find_local_callback(global_function *function, const char *context,
                                           struct local_callback *found) {
   static global_function *of_petsc;
-  static size_t at_function, at_context, at_mode;
+  static size_t at_function, at_vectors, at_context, at_mode;
   if (!of_petsc) {
-    struct local_callback trial = {(local_function *)0x5a5a5a10, (void *)0x5a5a5a20, ADD_BC_VALUES};
+    struct local_callback trial = {(local_function *)0x5a5a5a10, (local_function *)0x5a5a5a30,
+                                   (void *)0x5a5a5a20, ADD_BC_VALUES};
     DM dm;
     void *installed;
     MUST(DMShellCreate(PETSC_COMM_SELF, &dm));
     MUST(DMDASNESSetFunctionLocal(dm, trial.mode, trial.function, trial.context));
+    MUST(DMDASNESSetFunctionLocalVec(dm, trial.mode, (DMDASNESFunctionVec)trial.on_vectors,
+                                     trial.context));
     MUST(DMSNESGetFunction(dm, &of_petsc, &installed));
     at_function = offset_of(&trial.function, sizeof trial.function, installed);
+    at_vectors = offset_of(&trial.on_vectors, sizeof trial.on_vectors, installed);
     at_context = offset_of(&trial.context, sizeof trial.context, installed);
     at_mode = offset_of(&trial.mode, sizeof trial.mode, installed);
     MUST(DMDestroy(&dm));
@@ -44,15 +48,15 @@ EBB_AS_IS static bool find_local_callback(global_function *function, const char 
   if (function != of_petsc)
     return false;
   memcpy(&found->function, context + at_function, sizeof found->function);
+  memcpy(&found->on_vectors, context + at_vectors, sizeof found->on_vectors);
   memcpy(&found->context, context + at_context, sizeof found->context);
   memcpy(&found->mode, context + at_mode, sizeof found->mode);
-  return found->function;
+  return found->function || found->on_vectors;
 }
 
 static PetscErrorCode compute_locally(DM dm, struct local_callback local, Vec x, Vec f) {
   DMDALocalInfo info;
   Vec ghosted, target = f;
-  void *in, *out;
   PetscCall(DMDAGetLocalInfo(dm, &info));
   PetscCall(DMGetLocalVector(dm, &ghosted));
   PetscCall(DMGlobalToLocal(dm, x, INSERT_VALUES, ghosted));
@@ -60,11 +64,16 @@ static PetscErrorCode compute_locally(DM dm, struct local_callback local, Vec x,
     PetscCall(DMGetLocalVector(dm, &target));
     PetscCall(VecZeroEntries(target));
   }
-  PetscCall(DMDAVecGetArray(dm, ghosted, &in));
-  PetscCall(DMDAVecGetArray(dm, target, &out));
-  PetscCall(local.function(&info, in, out, local.context));
-  PetscCall(DMDAVecRestoreArray(dm, ghosted, &in));
-  PetscCall(DMDAVecRestoreArray(dm, target, &out));
+  if (local.on_vectors) {
+    PetscCall(local.on_vectors(&info, ghosted, target, local.context));
+  } else {
+    void *in, *out;
+    PetscCall(DMDAVecGetArray(dm, ghosted, &in));
+    PetscCall(DMDAVecGetArray(dm, target, &out));
+    PetscCall(local.function(&info, in, out, local.context));
+    PetscCall(DMDAVecRestoreArray(dm, ghosted, &in));
+    PetscCall(DMDAVecRestoreArray(dm, target, &out));
+  }
   if (local.mode == ADD_VALUES) {
     PetscCall(VecZeroEntries(f));
     PetscCall(DMLocalToGlobal(dm, target, ADD_VALUES, f));
@@ -103,8 +112,6 @@ static void residual(const ebb_equation *equation, double *r) {
   copy(r, numbers_of(nonlinear->f), (int)equation->count);
 }
 
-static bool has_numbers(Mat a) { return a && !has_type(a, MATMFFD) && !has_type(a, MATSHELL); }
-
 /* Where PETSc has not seen the solution converge, a further step of Newton's must be small. */
 static void judge_solution(const struct nonlinear_system *nonlinear) {
   const ebb_equation *equation = &nonlinear->system.equation;
@@ -137,28 +144,40 @@ EBB_AS_IS static void linearize(struct nonlinear_system *nonlinear, SNES snes) {
   if (!p)
     MUST(SNESSetUpMatrices(snes));
   MUST(SNESGetJacobian(snes, &j, &p, NULL, NULL));
-  if (!has_numbers(j) && !has_numbers(p))
-    ebb_stop("the derivative of SNESSolve needs a matrix to transpose. Give it an approximate "
-             "Jacobian, and use -snes_mf_operator instead of -snes_mf.");
   MUST(SNESComputeJacobian(snes, nonlinear->x, j, p));
   MUST(SNESGetKSP(snes, &ksp));
-  describe_system(&nonlinear->system, ksp, has_numbers(j) ? j : p, p, false, nonlinear->x);
+  if (is_operator(j))
+    MUST(KSPSetOperators(ksp, j, p));
+  describe_system(&nonlinear->system, ksp, j, p, false, nonlinear->x);
   nonlinear->system.equation.tolerance = 1e-11;
   nonlinear->system.equation.solver = "SNESSolve";
   judge_solution(nonlinear);
 }
 
-/* The program's callback fills a Jacobian as plain code. */
+/* The program's callback fills a Jacobian as plain code. A nest's blocks are watched one by one. */
 struct watch {
   Mat matrix;
   PetscObjectState state;
+  int count;
+  struct watch *blocks;
 };
 
-static struct watch watch_matrix(Mat a) { return (struct watch){a, a ? state_of(a) : 0}; }
+EBB_AS_IS static void watch_matrix(struct watch *watch, Mat a) {
+  *watch = (struct watch){a, a ? state_of(a) : 0, a ? count_blocks(a) : 0};
+  watch->blocks = calloc(watch->count + 1, sizeof *watch);
+  for (int k = 0; k < watch->count; ++k)
+    watch_matrix(&watch->blocks[k], block_of(a, k));
+}
 
-static void note_changes(struct watch before, Mat a) {
-  if (a != before.matrix || state_of(a) != before.state)
+/* Ends the watch. */
+EBB_AS_IS static void note_changes(const struct watch *before, Mat a) {
+  if (a && (a != before->matrix || state_of(a) != before->state))
     notes_of(a)->underived = true;
+  const int count = a ? count_blocks(a) : 0;
+  for (int k = 0; k < count || k < before->count; ++k)
+    note_changes(k < before->count ? &before->blocks[k] : &(struct watch){0},
+                 k < count ? block_of(a, k) : NULL);
+  free(before->blocks);
 }
 
 STAND_IN(SNESSolve, SNES snes, Vec b, Vec x) {
@@ -166,11 +185,12 @@ STAND_IN(SNESSolve, SNES snes, Vec b, Vec x) {
   struct nonlinear_system nonlinear;
   require_same_petsc();
   PetscCall(SNESGetJacobian(snes, &j, &p, NULL, NULL));
-  struct watch of_j = watch_matrix(j), of_p = watch_matrix(p);
+  struct watch of_j, of_p;
+  watch_matrix(&of_j, j), watch_matrix(&of_p, p);
   PetscCall(SNESSolve(snes, b, x));
   linearize(&nonlinear, snes);
   PetscCall(SNESGetJacobian(snes, &j, &p, NULL, NULL));
-  note_changes(of_j, j), note_changes(of_p, p);
+  note_changes(&of_j, j), note_changes(&of_p, p);
   ebb_solved(residual, &nonlinear.system.equation, sizeof nonlinear);
   return 0;
 }

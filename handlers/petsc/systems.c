@@ -3,7 +3,10 @@
  * The program's own solver is left alone, with its counts and monitors. Its preconditioner is
  * borrowed for as long as it belongs to the same matrices. Otherwise a new one of its kind is made
  * for a copy of the matrix. ebb measures each solve by the true defect, so a poor choice here costs
- * only time. */
+ * only time.
+ *
+ * A system without a matrix has nothing to copy, and its callback may be of no use by the time of
+ * the reverse sweep. That multiplies by the transpose through the tape of the residual. */
 #include "handlers/petsc/handler.h"
 
 #include <math.h>
@@ -33,7 +36,8 @@ EBB_AS_IS static double norm_of_defect(const ebb_equation *equation, int transpo
   return norm;
 }
 
-static bool is_any(void *object, const char *const *types) {
+/* The object's type, if it is in the list. */
+static const char *type_among(void *object, const char *const *types) {
   while (*types && !has_type(object, *types))
     ++types;
   return *types;
@@ -47,8 +51,8 @@ static bool is_unchanged(const struct system *system) {
 static bool has_transpose(PC pc) {
   static const char *const diagonal[] = {PCNONE, PCJACOBI, PCPBJACOBI, NULL};
   static const char *const factored[] = {PCILU, PCICC, PCLU, PCCHOLESKY, NULL};
-  PetscBool has = is_any(pc, diagonal);
-  if (is_any(pc, factored)) {
+  PetscBool has = type_among(pc, diagonal) != NULL;
+  if (type_among(pc, factored)) {
     Mat factors;
     MUST(PCFactorGetMatrix(pc, &factors));
     MUST(MatHasOperation(factors, MATOP_SOLVE_TRANSPOSE, &has));
@@ -66,14 +70,13 @@ static bool has_transpose(PC pc) {
   return has;
 }
 
-/* The callbacks of a shell may need a context that has gone. */
 static bool can_borrow(const struct system *system, bool transposed) {
   PetscBool has_a, has_p;
   Mat a = NULL, p = NULL;
   MUST(PCGetOperatorsSet(system->pc, &has_a, &has_p));
   if (has_a && has_p)
     MUST(PCGetOperators(system->pc, &a, &p));
-  if (a != system->a || p != system->p || !is_unchanged(system) || has_type(system->pc, PCSHELL))
+  if (a != system->a || p != system->p || !is_unchanged(system))
     return false;
   MUST(PCSetUp(system->pc));
   MUST(PCSetUpOnBlocks(system->pc));
@@ -81,53 +84,92 @@ static bool can_borrow(const struct system *system, bool transposed) {
 }
 
 static KSP borrowing_solver(const struct system *system) {
-  KSP *ksp = &system->notes->sharing;
-  if (!*ksp) {
-    MUST(KSPCreate(system->comm, ksp));
-    MUST(KSPSetPC(*ksp, system->pc));
-  }
-  MUST(KSPSetType(*ksp, system->method));
-  return *ksp;
+  KSP ksp;
+  MUST(KSPCreate(system->comm, &ksp));
+  MUST(KSPSetPC(ksp, system->pc));
+  MUST(KSPSetType(ksp, system->method));
+  return ksp;
 }
 
 /* These kinds need nothing but the matrix. For the others PETSc's default serves. */
-static void imitate(PC model, PC pc) {
+static void note_kind(struct system *system) {
   static const char *const kinds[] = {PCNONE,      PCJACOBI, PCSOR,      PCILU,  PCICC,
                                       PCLU,        PCASM,    PCCHOLESKY, PCGAMG, PCHYPRE,
                                       PCREDUNDANT, PCSVD,    NULL};
-  PCType type;
   MatSolverType package = NULL;
-  if (!is_any(model, kinds))
-    return;
-  MUST(PCGetType(model, &type));
-  MUST(PCSetType(pc, type));
-  if (has_type(model, PCLU) || has_type(model, PCCHOLESKY))
-    MUST(PCFactorGetMatSolverType(model, &package));
-  if (package)
-    MUST(PCFactorSetMatSolverType(pc, package));
+  system->pc_type = type_among(system->pc, kinds);
+  if (has_type(system->pc, PCLU) || has_type(system->pc, PCCHOLESKY))
+    MUST(PCFactorGetMatSolverType(system->pc, &package));
+  MUST(PetscStrncpy(system->package, package, sizeof system->package));
 }
 
-/* Its matrix is transposed already. */
+EBB_AS_IS static PetscErrorCode multiply_through_tape(Mat a, Vec x, Vec y) {
+  const double *factor;
+  double *product;
+  PetscCall(VecGetArrayRead(x, &factor));
+  PetscCall(VecGetArray(y, &product));
+  ebb_multiply_transposed(factor, product);
+  PetscCall(VecRestoreArray(y, &product));
+  return VecRestoreArrayRead(x, &factor);
+}
+
+static Mat transposed_jacobian(const struct system *system) {
+  const int count = (int)system->equation.count;
+  Mat a;
+  MUST(MatCreateShell(system->comm, count, count, PETSC_DETERMINE, PETSC_DETERMINE, NULL, &a));
+  MUST(MatShellSetOperation(a, MATOP_MULT, (void (*)(void))multiply_through_tape));
+  return a;
+}
+
+/* A conversion may move the numbers of its source, which must stay with their derivatives. */
+static Mat convert_to_aij(Mat a) {
+  MUST(MatDuplicate(a, MAT_COPY_VALUES, &a));
+  MUST(MatConvert(a, MATAIJ, MAT_INPLACE_MATRIX, &a));
+  return a;
+}
+
+/* Its matrices are transposed already. `numbers` is null if there are none. */
+static KSP make_solver(const struct system *system, Mat numbers, bool transposed) {
+  enum { LONGEST_CYCLE = 200 };
+  KSP ksp;
+  PC pc;
+  Mat p = NULL;
+  MUST(KSPCreate(system->comm, &ksp));
+  MUST(KSPGetPC(ksp, &pc));
+  if (numbers)
+    p = convert_to_aij(numbers);
+  if (numbers && transposed)
+    MUST(MatTranspose(p, MAT_INPLACE_MATRIX, &p));
+  if (!numbers || system->pc_type)
+    MUST(PCSetType(pc, numbers ? system->pc_type : PCNONE));
+  if (*system->package)
+    MUST(PCFactorSetMatSolverType(pc, system->package));
+  Mat a = system->matrix_free ? transposed_jacobian(system) : p;
+  MUST(MatSetNullSpace(a, transposed ? system->left_null_space : system->null_space));
+  MUST(KSPSetOperators(ksp, a, p ? p : a));
+  if (a != p)
+    MUST(MatDestroy(&a));
+  MUST(MatDestroy(&p));
+  if (!strcmp(system->method, KSPCG))
+    MUST(KSPSetType(ksp, KSPCG));
+  if (system->matrix_free)
+    MUST(KSPGMRESSetRestart(ksp, LONGEST_CYCLE));
+  return ksp;
+}
+
 static KSP separate_solver(const struct system *system, bool transposed) {
   struct notes *notes = system->notes;
-  Mat a = system->copy ? system->copy : system->a;
-  if (notes->apart && notes->matrix_of_apart == a && notes->state_of_apart == state_of(a) &&
-      notes->apart_is_transposed == transposed)
-    return notes->apart;
-  notes->matrix_of_apart = a;
-  notes->state_of_apart = state_of(a);
-  notes->apart_is_transposed = transposed;
-  PC pc;
-  MUST(KSPDestroy(&notes->apart));
-  MUST(KSPCreate(system->comm, &notes->apart));
-  MUST(KSPGetPC(notes->apart, &pc));
-  imitate(system->pc, pc);
-  MUST(transposed ? MatTranspose(a, MAT_INITIAL_MATRIX, &a) : MatDuplicate(a, MAT_COPY_VALUES, &a));
-  MUST(MatSetNullSpace(a, transposed ? system->left_null_space : system->null_space));
-  MUST(KSPSetOperators(notes->apart, a, a));
-  MUST(MatDestroy(&a));
-  if (!strcmp(system->method, KSPCG))
-    MUST(KSPSetType(notes->apart, KSPCG));
+  Mat a = system->copy || system->matrix_free ? system->copy : system->a;
+  PetscObjectState state = a ? state_of(a) : 0;
+  if (!notes->apart || notes->matrix_of_apart != a || notes->state_of_apart != state ||
+      notes->apart_is_transposed != transposed) {
+    notes->matrix_of_apart = a;
+    notes->state_of_apart = state;
+    notes->apart_is_transposed = transposed;
+    MUST(KSPDestroy(&notes->apart));
+    notes->apart = make_solver(system, a, transposed);
+  }
+  MUST(PetscObjectReference((PetscObject)notes->apart));
   return notes->apart;
 }
 
@@ -137,7 +179,9 @@ EBB_AS_IS static void solve(const ebb_equation *equation, int reversed, double t
   const struct system *system = (const struct system *)equation;
   bool left = system->transposed != !!reversed;
   bool transposed = left && !system->symmetric;
-  bool borrows = can_borrow(system, transposed);
+  bool borrows = system->matrix_free
+                     ? !reversed
+                     : (system->keeps_pc || !reversed) && can_borrow(system, transposed);
   KSP ksp = borrows ? borrowing_solver(system) : separate_solver(system, transposed);
   /* The solver measures a preconditioned defect, so it needs a margin. */
   MUST(KSPSetTolerances(ksp, fmax(tolerance / 10, 1e-14), 0, PETSC_DEFAULT, MOST_ITERATIONS));
@@ -146,17 +190,46 @@ EBB_AS_IS static void solve(const ebb_equation *equation, int reversed, double t
   remove_space(system, left, x);
   MUST(VecDestroy(&b));
   MUST(VecDestroy(&x));
+  MUST(KSPDestroy(&ksp));
 }
 
-/* One copy serves all solves with the same numbers. */
+static bool has_entries(Mat a) {
+  for (int k = 0; k < count_blocks(a); ++k)
+    if (block_of(a, k) && !is_stored(block_of(a, k)))
+      return false;
+  return has_type(a, MATNEST) || !is_operator(a);
+}
+
+/* One copy serves all solves with the same numbers. A nest's state does not follow its blocks'. */
 static Mat copy_of(Mat a) {
   struct notes *notes = notes_of(a);
-  if (!notes->copy || notes->state_of_copy != state_of(a)) {
-    MUST(MatDuplicate(a, MAT_COPY_VALUES, &notes->copy));
-    adopt(notes->copy);
+  if (!notes->copy || notes->state_of_copy != state_of(a) || has_type(a, MATNEST)) {
+    notes->copy = adopt(convert_to_aij(a));
     notes->state_of_copy = state_of(a);
   }
   return notes->copy;
+}
+
+static Mat diagonal_of(Mat a) {
+  Vec diagonal;
+  Mat d;
+  MUST(MatCreateVecs(a, NULL, &diagonal));
+  MUST(MatGetDiagonal(a, diagonal));
+  const int count = length_of(diagonal);
+  MUST(MatCreateAIJ(comm_of(a), count, count, PETSC_DETERMINE, PETSC_DETERMINE, 1, NULL, 0, NULL,
+                    &d));
+  MUST(MatDiagonalSet(d, diagonal, INSERT_VALUES));
+  MUST(VecDestroy(&diagonal));
+  return adopt(d);
+}
+
+/* What a reverse sweep makes its own preconditioner from, or null. */
+static Mat numbers_for_reverse(const struct system *system) {
+  if (!system->matrix_free)
+    return copy_of(system->a);
+  if (has_entries(system->p))
+    return copy_of(system->p);
+  return has_type(system->pc, PCJACOBI) ? diagonal_of(system->p) : NULL;
 }
 
 /* Tries one random vector. */
@@ -187,26 +260,32 @@ static KSPType method_like(KSP ksp, bool symmetric) {
 
 EBB_AS_IS void describe_system(struct system *system, KSP ksp, Mat a, Mat p, bool transposed,
                                Vec x) {
+  const bool matrix_free = !has_entries(a), symmetric = !matrix_free && is_symmetric(a);
   *system = (struct system){
       .equation = {numbers_to_change(x), length_of(x), .norm = norm_of_defect, .solve = solve},
       .comm = comm_of(a),
       .a = a,
       .p = p,
-      .copy = ebb_is_taping() ? copy_of(a) : NULL,
       .state_of_a = state_of(a),
       .state_of_p = state_of(p),
-      .method = method_like(ksp, is_symmetric(a)),
-      .symmetric = is_symmetric(a),
-      .transposed = transposed};
-  notes_of(a), notes_of(p);
+      .notes = notes_of(a),
+      .method = method_like(ksp, symmetric || matrix_free),
+      .symmetric = symmetric,
+      .transposed = transposed,
+      .matrix_free = matrix_free};
+  notes_of(p);
   MUST(KSPGetPC(ksp, &system->pc));
-  system->notes = notes_of(system->pc);
+  note_kind(system);
+  system->keeps_pc = !has_type(system->pc, PCSHELL) && !has_made_shell_preconditioner() &&
+                     has_entries(p) && !matrix_free;
+  if (system->keeps_pc)
+    notes_of(system->pc);
+  if (ebb_is_taping())
+    system->copy = numbers_for_reverse(system);
   MUST(MatGetNullSpace(a, &system->null_space));
   MUST(MatGetTransposeNullSpace(a, &system->left_null_space));
-  if (system->left_null_space)
-    notes_of(system->left_null_space);
-  if (system->null_space)
-    notes_of(system->null_space);
+  require_constant(system->null_space);
+  require_constant(system->left_null_space);
 
   /* The equation leaves a part in the null space open. It has a derivative if it is always zero. */
   double *rest = zeros(length_of(x)), norm;

@@ -45,6 +45,14 @@ GET_ARRAY(VecGetArrayWrite, double **)
 GET_ARRAY(VecGetArrayRead, const double **)
 GET_ARRAY(VecGhostGetLocalForm, Vec *)
 
+#define GET_TABLE(f, parameters, arguments)                                                        \
+  STAND_IN(f, Vec v, UNWRAP parameters) {                                                          \
+    hold(v);                                                                                       \
+    return f(v, UNWRAP arguments);                                                                 \
+  }
+GET_TABLE(VecGetArray2d, (int m, int n, int i, int j, double ***table), (m, n, i, j, table))
+GET_TABLE(VecGetArray2dRead, (int m, int n, int i, int j, double ***table), (m, n, i, j, table))
+
 /* These may start a vector afresh, and free numbers that have derivatives. */
 #define MAY_RESET(f, parameters, arguments)                                                        \
   STAND_IN(f, UNWRAP parameters) {                                                                 \
@@ -94,6 +102,7 @@ ELEMENTWISE(VecAbs,             (Vec W),                            W, W, W, fab
 ELEMENTWISE(VecSqrtAbs,         (Vec W),                            W, W, W, sqrt(fabs(w[i])))
 ELEMENTWISE(VecExp,             (Vec W),                            W, W, W, exp(w[i]))
 ELEMENTWISE(VecLog,             (Vec W),                            W, W, W, log(w[i]))
+ELEMENTWISE(VecPow,             (Vec W, double p),                  W, W, W, pow(w[i], p))
 // clang-format on
 
 STAND_IN(VecMAXPY, Vec y, int count, const double *factors, Vec *x) {
@@ -113,35 +122,6 @@ STAND_IN(VecSwap, Vec X, Vec Y) {
   return 0;
 }
 
-/* Moves numbers between a vector and one component of another's blocks. */
-static PetscErrorCode move_component(Vec blocks, int component, Vec part, InsertMode mode,
-                                     bool gathers) {
-  int size, n = length_of(part);
-  PetscCall(VecGetBlockSize(blocks, &size));
-  PetscCheck(component >= 0 && component < size && n * size == length_of(blocks), PETSC_COMM_SELF,
-             PETSC_ERR_ARG_SIZ, "The vector is no component of the other");
-  const double *from = gathers ? numbers_of(blocks) + component : numbers_of(part);
-  double *to = gathers ? numbers_to_change(part) : numbers_to_change(blocks) + component;
-  const int from_step = gathers ? size : 1, to_step = gathers ? 1 : size;
-  const bool adds = kind_of(mode) == ADDED;
-  for (int i = 0; i < n; ++i)
-    to[i * to_step] = from[i * from_step] + (adds ? to[i * to_step] : 0);
-  return 0;
-}
-
-STAND_IN(VecStrideGather, Vec v, int component, Vec part, InsertMode mode) {
-  return move_component(v, component, part, mode, true);
-}
-
-STAND_IN(VecStrideScatter, Vec part, int component, Vec v, InsertMode mode) {
-  return move_component(v, component, part, mode, false);
-}
-
-STAND_IN(VecSetRandom, Vec v, PetscRandom random) {
-  overwrite(v);
-  return VecSetRandom(v, random);
-}
-
 STAND_IN(VecDot, Vec x, Vec y, double *result) {
   *result = sum_over(comm_of(x), dot(numbers_like(x, y), numbers_of(y), length_of(x)));
   return 0;
@@ -149,10 +129,19 @@ STAND_IN(VecDot, Vec x, Vec y, double *result) {
 
 STAND_IN(VecTDot, Vec x, Vec y, double *result) { return VecDot(x, y, result); }
 
+STAND_IN(VecDotNorm2, Vec x, Vec y, double *product, double *square) {
+  PetscCall(VecDot(x, y, product));
+  return VecDot(y, y, square);
+}
+
 STAND_IN(VecMDot, Vec x, int count, const Vec *y, double *results) {
   for (int j = 0; j < count; ++j)
     PetscCall(VecDot(x, y[j], &results[j]));
   return 0;
+}
+
+STAND_IN(VecMTDot, Vec x, int count, const Vec *y, double *results) {
+  return VecMDot(x, count, y, results);
 }
 
 STAND_IN(VecSum, Vec v, double *result) {

@@ -64,6 +64,11 @@ typedef struct ebb_equation {
 void ebb_solved(void (*residual)(const ebb_equation *, double *r), const ebb_equation *equation,
                 size_t bytes);
 
+/* For an equation's `solve`, while it is transposed: sets `product` to the transposed Jacobian
+ * times `factor`, by a reverse sweep of the residual. So it needs no matrix. All ranks call it
+ * together. */
+void ebb_multiply_transposed(const double *factor, double *product);
+
 /* Whether a reverse sweep may follow, so that what it needs of the library's objects must last. */
 int ebb_is_taping(void);
 

@@ -78,6 +78,19 @@ private:
 
 class LinkedHandlers final : public CallHandler {
 public:
+  /// This comes before inlining, so a helper's call of the same function gets the stand-in.
+  bool protect(Module &M) override {
+    bool Changed = false;
+    for (Function &F : M)
+      if (StringRef Name = F.getName(); Name.consume_back(StandInSuffix))
+        for (CallBase *Call : callsIn(F))
+          if (const Function *Callee = calleeOf(*Call); Callee && Callee->getName() == Name) {
+            Call->addFnAttr(Attribute::get(Call->getContext(), Original));
+            Changed = true;
+          }
+    return Changed;
+  }
+
   bool prepare(Function &Clone, Mode) override {
     bool Changed = false;
     for (CallBase *Call : callsIn(Clone)) {
@@ -100,14 +113,7 @@ public:
     return Changed;
   }
 
-  Function *standIn(Function &Declaration) override {
-    Function *StandIn = standInOf(Declaration);
-    if (StandIn)
-      for (CallBase *Call : callsIn(*StandIn))
-        if (calleeOf(*Call) == &Declaration)
-          Call->addFnAttr(Attribute::get(Call->getContext(), Original));
-    return StandIn;
-  }
+  Function *standIn(Function &Declaration) override { return standInOf(Declaration); }
 
   std::optional<CallRule> rule(const CallBase &Call) const override {
     static const NameTable<CallRule> Own{Interface};

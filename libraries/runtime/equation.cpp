@@ -13,6 +13,7 @@
 #include "runtime/requests/callback.h"
 #include "runtime/shadow/mirror.h"
 #include "runtime/support/error.h"
+#include "runtime/support/scoped_value.h"
 
 #include <algorithm>
 #include <cmath>
@@ -26,18 +27,20 @@ public:
   Corrections(const ebb_equation &equation, bool transposed)
       : equation(equation), transposed(transposed) {}
 
-  /// Subtracts the correction for a defect from `target`. Returns false if none is needed.
-  bool apply(const double *given, double *target) {
+  /// The correction for a defect, if it needs one.
+  std::optional<std::vector<double>> find(const double *given) {
     std::vector<double> defect(given, given + equation.count);
     double norm = equation.norm(&equation, transposed, defect.data());
     if (isDone(norm))
-      return false;
+      return std::nullopt;
     std::vector<double> step(equation.count);
     equation.solve(&equation, transposed, equation.tolerance * scale / norm, defect.data(),
                    step.data());
-    std::transform(target, target + equation.count, step.begin(), target, std::minus());
-    return true;
+    return step;
   }
+
+  /// That of the first defect.
+  double size() const { return scale; }
 
 private:
   bool isDone(double norm) {
@@ -69,22 +72,91 @@ private:
   double scale = 0, peak = 0, least = INFINITY;
 };
 
-/// Corrects each lane once. Returns whether any needed it.
-bool correctLanes(std::vector<Corrections> &all, const double *defect, const double *target) {
+void subtract(std::span<const double> step, double *target) {
+  std::transform(target, target + step.size(), step.begin(), target, std::minus());
+}
+
+/// Corrects the tangents of each lane once. Returns whether any needed it.
+bool correctTangents(std::vector<Corrections> &all, const double *r, const double *x) {
   bool any = false;
-  for (size_t i = 0; i < all.size(); ++i)
-    any |= all[i].apply(mirror().lanes[i].of(defect), mirror().lanes[i].of(target));
+  for (size_t lane = 0; lane < all.size(); ++lane)
+    if (auto step = all[lane].find(mirror().lanes[lane].of(r))) {
+      subtract(*step, mirror().lanes[lane].of(x));
+      any = true;
+    }
   return any;
 }
 
-void pullBack(const ebb_equation &equation, const Recording &residual, const double *r) {
-  std::vector lanes(mirror().lanes.size(), Corrections(equation, /*transposed=*/true));
-  correctLanes(lanes, equation.x, r);
-  do {
+class PullBack {
+public:
+  PullBack(const ebb_equation &equation, const Recording &residual, const double *r)
+      : equation(equation), residual(residual), r(r),
+        lanes(mirror().lanes.size(), Corrections(equation, /*transposed=*/true)) {}
+
+  void run() {
+    for (bool isFirst = true; seedCorrections() || isFirst; isFirst = false)
+      sweepResidual();
+  }
+
+  /// Each product also gives the parameters a share. So its seed is made too small to cost them
+  /// accuracy, and is taken back with the correction.
+  void multiply(const double *factor, double *product) {
+    constexpr int Smallness = -40;
+    const size_t count = equation.count;
+    // What else the residual writes has its adjoints taken by the first sweep.
+    if (!hasSwept)
+      sweepResidual();
+    std::vector<double> seed(factor, factor + count);
+    double norm = equation.norm(&equation, /*transposed=*/true, seed.data());
+    int shift = norm > 0 ? std::ilogb(lanes[lane].size()) - std::ilogb(norm) + Smallness : 0;
+    double *ofX = mirror().lanes[lane].of(equation.x), *ofR = mirror().lanes[lane].of(r);
+    std::vector<double> defect(ofX, ofX + count);
+    for (size_t i = 0; i < count; ++i) {
+      seeded[i] += ofR[i] = std::ldexp(factor[i], shift);
+      ofX[i] = 0;
+    }
+    sweepResidual();
+    for (size_t i = 0; i < count; ++i) {
+      product[i] = std::ldexp(ofX[i], -shift);
+      ofX[i] += defect[i];
+    }
+  }
+
+  /// The one whose `solve` is running.
+  static constinit inline thread_local PullBack *solving = nullptr;
+
+private:
+  void sweepResidual() {
     residual.reverse();
     clearDerivatives(r, equation.count * sizeof *r);
-  } while (correctLanes(lanes, equation.x, r));
-}
+    hasSwept = true;
+  }
+
+  /// Returns whether any lane needed one. No seed is set while a solve may still sweep.
+  bool seedCorrections() {
+    ScopedValue asking(solving, this);
+    std::vector<std::pair<size_t, std::vector<double>>> steps;
+    for (lane = 0; lane < lanes.size(); ++lane) {
+      seeded.assign(equation.count, 0);
+      if (auto step = lanes[lane].find(mirror().lanes[lane].of(equation.x))) {
+        std::ranges::transform(*step, seeded, step->begin(), std::plus());
+        steps.emplace_back(lane, std::move(*step));
+      }
+    }
+    for (const auto &[each, step] : steps)
+      subtract(step, mirror().lanes[each].of(r));
+    return !steps.empty();
+  }
+
+  const ebb_equation &equation;
+  const Recording &residual;
+  const double *r;
+  std::vector<Corrections> lanes;
+  /// The lane that is being solved for, and the sum of the seeds of its products.
+  size_t lane = 0;
+  std::vector<double> seeded;
+  bool hasSwept = false;
+};
 
 } // namespace
 } // namespace ebb::runtime
@@ -110,7 +182,7 @@ void ebb_solved(void (*residual)(const ebb_equation *, double *), const ebb_equa
       clearDerivatives(r, size);
     last = {};
     last.capture([&] { call(residual, equation, r); });
-  } while (correctLanes(lanes, r, equation->x));
+  } while (correctTangents(lanes, r, equation->x));
   if (carriesTangents())
     clearDerivatives(r, size);
   if (sweep() != Sweep::Taping)
@@ -119,6 +191,12 @@ void ebb_solved(void (*residual)(const ebb_equation *, double *), const ebb_equa
       static_cast<ebb_equation *>(std::memcpy(allocateOnTape(bytes), equation, bytes));
   onReverse([=] {
     clearDerivatives(r, size);
-    pullBack(*kept, last, r);
+    PullBack(*kept, last, r).run();
   });
+}
+
+void ebb_multiply_transposed(const double *factor, double *product) {
+  if (!PullBack::solving)
+    fail("ebb_multiply_transposed is only for the transposed solve of an ebb_equation.");
+  PullBack::solving->multiply(factor, product);
 }

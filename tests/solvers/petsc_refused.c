@@ -4,7 +4,7 @@
 
 static const char *name;
 static double input = 2;
-static Mat a;
+static Mat a, shell;
 static Vec b, u;
 
 static int is(const char *which) { return !strcmp(name, which); }
@@ -26,11 +26,31 @@ static PetscErrorCode jacobian(SNES snes, Vec x, Mat j, Mat p, void *context) {
   return MatScale(p, 2);
 }
 
+static PetscErrorCode identity(Mat m, Vec x, Vec y) { return VecCopy(x, y); }
+
 static double objective(void *context) {
   const double *numbers;
   VecSet(b, input);
   if (is("unknown"))
-    VecPow(b, 2.5);
+    VecMedian(b, b, b, u);
+  if (is("shifted"))
+    MatMult(shell, b, u);
+  if (is("saved")) {
+    PetscViewer file;
+    PetscViewerBinaryOpen(PETSC_COMM_SELF, "saved.petsc", FILE_MODE_WRITE, &file);
+    VecView(b, file);
+    PetscViewerDestroy(&file);
+    PetscViewerBinaryOpen(PETSC_COMM_SELF, "saved.petsc", FILE_MODE_READ, &file);
+    VecLoad(u, file);
+  }
+  if (is("option") || is("printed")) {
+    char text[32];
+    PetscSNPrintf(text, sizeof text, "%g", input * 1.7);
+    PetscOptionsSetValue(NULL, "-speed", text);
+    if (is("printed"))
+      return strtod(text, NULL);
+    PetscOptionsGetReal(NULL, NULL, "-speed", &input, NULL);
+  }
   if (is("dropped"))
     MatSetOption(a, MAT_IGNORE_ZERO_ENTRIES, PETSC_TRUE);
   assemble(a, is("dropped") ? input - 2 : 0.5);
@@ -69,6 +89,9 @@ int main(int argc, char **argv) {
   PetscCall(PetscInitializeNoArguments());
   PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, 2, 2, 2, NULL, &a));
   PetscCall(MatCreateVecs(a, &u, &b));
+  PetscCall(MatCreateShell(PETSC_COMM_SELF, 2, 2, 2, 2, NULL, &shell));
+  PetscCall(MatShellSetOperation(shell, MATOP_MULT, (void (*)(void))identity));
+  PetscCall(MatShift(shell, 1));
   if (is("columns"))
     PetscCall(MatSetOption(a, MAT_ROW_ORIENTED, PETSC_FALSE));
   double slope = 0;
