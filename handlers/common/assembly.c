@@ -2,6 +2,7 @@
 #include "handlers/common/sparse.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static void *allocated(void *block) {
@@ -128,14 +129,18 @@ static bool is_foreign(struct place place, int first_row, int end) {
   return place.row >= 0 && (place.row < first_row || place.row >= end);
 }
 
+EBB_AS_IS static bool holds_anywhere(int here, MPI_Comm comm) {
+  MPI_Allreduce(MPI_IN_PLACE, &here, 1, MPI_INT, MPI_MAX, comm);
+  return here;
+}
+
 /* Returns false, on all ranks, if no entry changes ranks. */
 EBB_AS_IS static bool plan_transfer(struct transfer *plan, const struct entries *list,
                                     MPI_Comm comm, int first_row, int end) {
   int ranks, any = 0;
   for (size_t k = 0; k < list->count; ++k)
     any |= is_foreign(list->places[k], first_row, end);
-  MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm);
-  if (!any)
+  if (!holds_anywhere(any, comm))
     return false;
   MPI_Comm_size(comm, &ranks);
   int *ends = integers(ranks), *filled = integers(ranks);
@@ -208,20 +213,29 @@ EBB_AS_IS const double *find_entry(const struct sparse *matrix, int row, int col
   return k < 0 ? NULL : number_of(matrix->ghost, k);
 }
 
-/* Replaces each entry's column by its index among all numbers of the matrix, or by -1. */
-EBB_AS_IS static void find_places(struct entries *list, const struct sparse *matrix) {
+enum { DROPPED = -2, LONGEST_MESSAGE = 256 };
+
+/* Replaces each entry's column by its index among all numbers of the matrix, or by -1. One that
+ * the library may have left out for being zero gets DROPPED. Returns how many those are. */
+EBB_AS_IS static int find_places(struct entries *list, const struct sparse *matrix, char *message) {
+  int dropped = 0;
   for (size_t k = 0; k < list->count; ++k) {
     struct place *place = &list->places[k];
     int slot = -1;
     if (place->row >= 0 && (slot = find_in_block(matrix, &matrix->own, *place)) < 0 &&
         (slot = find_in_block(matrix, &matrix->ghost, *place)) >= 0)
       slot += matrix->own.count;
-    if (slot < 0 && place->row >= 0 && place->kind != KEPT && list->values[k] == 0)
-      ebb_stop("the library has left out entry (%d, %d) of a matrix, which is zero and may have a "
-               "slope. Put it in the matrix's pattern, and have no zeros ignored.",
+    if (slot < 0 && place->row >= 0 && place->kind != KEPT && list->values[k] == 0) {
+      snprintf(message, LONGEST_MESSAGE,
+               "the library has left out entries of a matrix that are zero, such as (%d, %d), and "
+               "one has a slope. Put them in the matrix's pattern, and have no zeros ignored.",
                place->row, place->column);
+      slot = DROPPED;
+      ++dropped;
+    }
     place->column = slot;
   }
+  return dropped;
 }
 
 /* Sums in another order differ by their rounding, and the program must see the library's. */
@@ -250,8 +264,24 @@ static void store_block(struct block b, const double *numbers) {
     *number_of(b, k) = numbers[k];
 }
 
-void settle_matrix(struct entries *list, const struct sparse *matrix) {
-  find_places(list, matrix);
+/* Such an entry may have come from any rank. */
+static void require_constant_zeros(const struct entries *list, int dropped, const char *message,
+                                   MPI_Comm comm) {
+  if (!holds_anywhere(dropped > 0, comm))
+    return;
+  double *values = zeros(dropped), *next = values;
+  for (size_t k = 0; k < list->count; ++k)
+    if (list->places[k].column == DROPPED)
+      *next++ = list->values[k];
+  ebb_require_constant(values, dropped, message);
+  free(values);
+}
+
+void settle_matrix(struct entries *list, const struct sparse *matrix, MPI_Comm comm) {
+  char message[LONGEST_MESSAGE] =
+      "the library has left out an entry of a matrix that is zero and has a slope. Put it in the "
+      "matrix's pattern, and have no zeros ignored.";
+  require_constant_zeros(list, find_places(list, matrix, message), message, comm);
   double *sums = zeros(matrix->own.count + matrix->ghost.count);
   const struct entries all = *list;
   for (size_t k = 0; k < all.count; ++k) {

@@ -85,8 +85,9 @@ void forget_entries(struct entries *list);
 /* Collective. Moves each entry to the end of the list of the rank that owns its row. */
 void send_to_owners(struct entries *list, MPI_Comm comm, int first_row, int rows);
 
-/* Gives the numbers of an assembled matrix the derivatives of the list, and forgets that. */
-void settle_matrix(struct entries *list, const struct sparse *matrix);
+/* Collective. Gives the numbers of an assembled matrix the derivatives of the list, and forgets
+ * that. */
+void settle_matrix(struct entries *list, const struct sparse *matrix, MPI_Comm comm);
 /* The same for a vector, to which the library has just applied the list. */
 void settle_vector(struct entries *list, double *values, int first_row);
 

@@ -62,7 +62,7 @@ STAND_IN(HYPRE_IJMatrixAssemble, HYPRE_IJMatrix a) {
   notes_of(a->object)->open = false;
   view_matrix(a->object, &view);
   send_to_owners(list, a->comm, view.first_row, view.own.rows);
-  settle_matrix(list, &view);
+  settle_matrix(list, &view, a->comm);
   return code;
 }
 

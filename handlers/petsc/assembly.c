@@ -39,7 +39,7 @@ PetscErrorCode close_matrix(Mat a) {
     struct sparse view;
     forget_rows(&notes->rows);
     view_matrix(a, &view);
-    settle_matrix(&notes->entries, &view);
+    settle_matrix(&notes->entries, &view, comm_of(a));
     notes->open = false;
   }
   return 0;

@@ -26,9 +26,10 @@ struct notes {
   /* Of a vector or a matrix. A matrix is open from its first change to its final assembly. */
   struct entries entries;
   bool open;
-  /* Of a matrix or a null space. PETSc has filled it, so its numbers lack their derivatives. */
+  /* Of a matrix. PETSc has filled it from a callback, so its numbers lack their derivatives. */
   bool underived;
-  /* Of a vector, room for one of its components. Of an operator, room for its product. */
+  /* Of a vector, room for one of its components. Of an operator, room for its product. Of a null
+   * space, what PETSc has made it from. */
   Vec work;
   /* Of a part of another vector. */
   PetscObjectState state_when_taken;
@@ -110,8 +111,8 @@ void overwrite_matrix(Mat a);
 void add_ghosts(Mat a, const struct sparse *view, bool reverse, double *x, double *ghosts);
 void multiply(Mat a, bool transposed, double factor, const double *x, double *y);
 
-/* Holds a null space, if there is one, and stops if it may depend on an input. */
-void require_constant(MatNullSpace space);
+/* Holds a null space, if there is one. The request stops if that depends on an input. */
+void require_constant_space(MatNullSpace space);
 
 /* A linear system that derivatives solve again, perhaps long after the program has. */
 struct system {

@@ -192,6 +192,8 @@ static PetscErrorCode solve(KSP ksp, Vec b, Vec x, bool transposed) {
   struct linear_system linear = {.b = right_side, .x = x};
   describe_system(&linear.system, ksp, a, p, transposed, x);
   judge_solution(&linear, ksp, x);
+  require_constant_space(linear.system.null_space);
+  require_constant_space(linear.system.left_null_space);
   ebb_solved(residual, &linear.system.equation, sizeof linear);
   free(right_side);
   return 0;

@@ -21,7 +21,7 @@ EBB_PASSIVE(
     "PetscObject{,Base}TypeCompare{,Any} PetscObjectView{,FromOptions} "
     "PetscObject{GetClassId,GetClassName,StateGet} PetscObject{Compose,Query}Function_Private "
     "PetscContainer{Create,Destroy,[GS]etPointer} "
-    "PetscOptions{HasName,HasHelp,ClearValue,PrefixPush,PrefixPop,GetViewer,View} "
+    "PetscOptions{HasName,HasHelp,Insert,ClearValue,PrefixPush,PrefixPop,GetViewer,View} "
     "PetscOptionsGet{Int,Bool,String,Enum,EList,IntArray,BoolArray} "
     "PetscOptions{Begin,End,Int,Bool,String,Name,Enum,EList,FList,IntArray,BoolArray}_Private");
 
@@ -53,7 +53,8 @@ EBB_PASSIVE(
     "MatCreate{Vecs,SNESMF} Mat{Assembled,IsSymmetric,Equal,MultEqual,HasOperation} "
     "Mat{Seq,MPI}{SBAIJ,SELL}SetPreallocation Mat{HYPRE,IS}SetPreallocation MatGetLayouts "
     "MatSeqAIJRestoreArray{,Read} MatDenseRestore{Array,Column}* MatDenseGetLDA "
-    "Mat{Set,Get}{,Near,Transpose}NullSpace MatNullSpace{Destroy,Test} Mat{Get,Restore}RowIJ "
+    "Mat{Set,Get}{,Near,Transpose}NullSpace MatNullSpace{Create,Destroy,Test} "
+    "Mat{Get,Restore}RowIJ "
     "MatSetStencil Mat[GS]etBlockSizes MatSetBlockSizesFromMats MatGetOwnershipIS "
     "MatShell[GS]etContext MatNestGet{ISs,Size,SubMat,SubMats} MatTransposeGetMat "
     "MatScatterGetVecScatter MatFDColoring{Create,Destroy,Set*,UseDM} "

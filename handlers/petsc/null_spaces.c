@@ -1,31 +1,38 @@
-/* MatNullSpace. To a solve it is a constant, which only that of the constant vector is sure to be.
- * Any other that the request makes may serve a preconditioner, as a near null space. */
+/* MatNullSpace. To a solve it is a constant, so it must not depend on an input. One that only
+ * serves a preconditioner, as a near null space, may. */
 #include "handlers/petsc/handler.h"
 
 #include <petsc/private/matimpl.h>
 
-STAND_IN(MatNullSpaceCreate, MPI_Comm comm, PetscBool constant, int count, const Vec *vectors,
-         MatNullSpace *space) {
-  PetscCall(MatNullSpaceCreate(comm, constant, count, vectors, space));
-  notes_of(*space)->underived = count > 0;
-  return 0;
-}
-
+/* PETSc computes these vectors, so a copy of what they come from stands for them. */
 STAND_IN(MatNullSpaceCreateRigidBody, Vec coordinates, MatNullSpace *space) {
+  Vec source;
   PetscCall(MatNullSpaceCreateRigidBody(coordinates, space));
-  notes_of(*space)->underived = true;
-  return 0;
+  PetscCall(VecDuplicate(coordinates, &source));
+  notes_of(*space)->work = adopt(source);
+  return VecCopy(coordinates, source);
 }
 
-EBB_AS_IS void require_constant(MatNullSpace space) {
-  if (space && notes_of(space)->underived)
-    ebb_stop("the vectors of a MatNullSpace have no derivative. Create it before the request.");
+static void require_constant_vector(Vec v) {
+  if (v)
+    ebb_require_constant(numbers_of(v), length_of(v),
+                         "a MatNullSpace depends on an input, which has no derivative. Fix the "
+                         "solution by an equation instead.");
 }
 
 STAND_IN(MatNullSpaceGetVecs, MatNullSpace space, PetscBool *constant, int *count,
          const Vec **vectors) {
-  require_constant(space);
+  require_constant_vector(notes_of(space)->work);
   return MatNullSpaceGetVecs(space, constant, count, vectors);
+}
+
+void require_constant_space(MatNullSpace space) {
+  int count = 0;
+  const Vec *vectors;
+  if (space)
+    MUST(MatNullSpaceGetVecs(space, NULL, &count, &vectors));
+  for (int j = 0; j < count; ++j)
+    require_constant_vector(vectors[j]);
 }
 
 STAND_IN(MatNullSpaceRemove, MatNullSpace space, Vec v) {

@@ -191,6 +191,8 @@ STAND_IN(SNESSolve, SNES snes, Vec b, Vec x) {
   linearize(&nonlinear, snes);
   PetscCall(SNESGetJacobian(snes, &j, &p, NULL, NULL));
   note_changes(&of_j, j), note_changes(&of_p, p);
+  require_constant_space(nonlinear.system.null_space);
+  require_constant_space(nonlinear.system.left_null_space);
   ebb_solved(residual, &nonlinear.system.equation, sizeof nonlinear);
   return 0;
 }

@@ -128,6 +128,23 @@ static Mat convert_to_aij(Mat a) {
   return a;
 }
 
+static bool is_saddle_point(Mat a) {
+  IS zeros;
+  int count;
+  MUST(MatFindZeroDiagonals(a, &zeros));
+  MUST(ISGetSize(zeros, &count));
+  MUST(ISDestroy(&zeros));
+  return count > 0;
+}
+
+/* PETSc's default divides by the diagonal. */
+static void split_saddle_point(KSP ksp, PC pc) {
+  MUST(KSPSetType(ksp, KSPFGMRES));
+  MUST(PCSetType(pc, PCFIELDSPLIT));
+  MUST(PCFieldSplitSetDetectSaddlePoint(pc, PETSC_TRUE));
+  MUST(PCFieldSplitSetSchurPre(pc, PC_FIELDSPLIT_SCHUR_PRE_SELFP, NULL));
+}
+
 /* Its matrices are transposed already. `numbers` is null if there are none. */
 static KSP make_solver(const struct system *system, Mat numbers, bool transposed) {
   enum { LONGEST_CYCLE = 200 };
@@ -135,6 +152,7 @@ static KSP make_solver(const struct system *system, Mat numbers, bool transposed
   PC pc;
   Mat p = NULL;
   MUST(KSPCreate(system->comm, &ksp));
+  MUST(KSPSetOptionsPrefix(ksp, "ebb_"));
   MUST(KSPGetPC(ksp, &pc));
   if (numbers)
     p = convert_to_aij(numbers);
@@ -147,13 +165,16 @@ static KSP make_solver(const struct system *system, Mat numbers, bool transposed
   Mat a = system->matrix_free ? transposed_jacobian(system) : p;
   MUST(MatSetNullSpace(a, transposed ? system->left_null_space : system->null_space));
   MUST(KSPSetOperators(ksp, a, p ? p : a));
-  if (a != p)
-    MUST(MatDestroy(&a));
-  MUST(MatDestroy(&p));
   if (!strcmp(system->method, KSPCG))
     MUST(KSPSetType(ksp, KSPCG));
   if (system->matrix_free)
     MUST(KSPGMRESSetRestart(ksp, LONGEST_CYCLE));
+  if (p && !system->pc_type && is_saddle_point(p))
+    split_saddle_point(ksp, pc);
+  MUST(KSPSetFromOptions(ksp));
+  if (a != p)
+    MUST(MatDestroy(&a));
+  MUST(MatDestroy(&p));
   return ksp;
 }
 
@@ -186,7 +207,10 @@ EBB_AS_IS static void solve(const ebb_equation *equation, int reversed, double t
   /* The solver measures a preconditioned defect, so it needs a margin. */
   MUST(KSPSetTolerances(ksp, fmax(tolerance / 10, 1e-14), 0, PETSC_DEFAULT, MOST_ITERATIONS));
   Vec b = wrap(system, defect), x = wrap(system, step);
-  MUST(borrows && transposed ? KSPSolveTranspose(ksp, b, x) : KSPSolve(ksp, b, x));
+  if (borrows && transposed ? KSPSolveTranspose(ksp, b, x) : KSPSolve(ksp, b, x))
+    ebb_stop("PETSc has failed in the solve for the derivative of %s. Choose another "
+             "preconditioner for it, with options such as -ebb_pc_type.",
+             equation->solver);
   remove_space(system, left, x);
   MUST(VecDestroy(&b));
   MUST(VecDestroy(&x));
@@ -284,8 +308,6 @@ EBB_AS_IS void describe_system(struct system *system, KSP ksp, Mat a, Mat p, boo
     system->copy = numbers_for_reverse(system);
   MUST(MatGetNullSpace(a, &system->null_space));
   MUST(MatGetTransposeNullSpace(a, &system->left_null_space));
-  require_constant(system->null_space);
-  require_constant(system->left_null_space);
 
   /* The equation leaves a part in the null space open. It has a derivative if it is always zero. */
   double *rest = zeros(length_of(x)), norm;

@@ -35,6 +35,10 @@ extern "C" {
 /* The library is about to overwrite or free these bytes, which then depend on no input. */
 void ebb_overwritten(const void *memory, size_t bytes);
 
+/* The library takes these numbers where their derivatives cannot follow. If one depends on an
+ * input, the request stops with the message. Ranks that share such numbers all call this. */
+void ebb_require_constant(const double *numbers, size_t count, const char *message);
+
 /* Updates `out` by a linear map of `in` and `out`, whose coefficients depend on no input. If
  * `transposed`, it is given their adjoints, and updates both by the transposed map. */
 typedef void ebb_linear_map(const void *context, int transposed, double *in, double *out);

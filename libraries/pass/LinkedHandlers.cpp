@@ -25,13 +25,16 @@ namespace {
 constexpr StringLiteral StandInSuffix = ".ebb.stand_in", AsIsSection = ".text.ebb.as_is";
 constexpr StringLiteral PassiveSection = "ebb.passive", RefusedSection = "ebb.refused",
                         RepeatableSection = "ebb.repeatable";
-/// Attributes of calls: that of a stand-in to its library's function, and one that is guarded.
-constexpr StringLiteral Original = "ebb-original", Guarded = "ebb-guarded";
+/// Attributes of calls: any of a handler, that of a stand-in to its library's function, and one
+/// that is guarded.
+constexpr StringLiteral OfHandler = "ebb-of-handler", Original = "ebb-original",
+                        Guarded = "ebb-guarded";
 
 const NameTable<CallRule>::Row Interface[] = {
     {CallRule::passive(),
      "ebb_is_taping ebb_attachment ebb_defer ebb_stop __ebb_guard_library_call"},
-    {CallRule::swapFor("", /*HasReverse=*/true), "ebb_overwritten ebb_apply_linear ebb_solved"}};
+    {CallRule::swapFor("", /*HasReverse=*/true),
+     "ebb_overwritten ebb_require_constant ebb_apply_linear ebb_solved"}};
 
 /// The function that a call names, or the variable that it has loaded its target from.
 GlobalValue *targetOf(const CallBase &Call) {
@@ -76,6 +79,21 @@ private:
   StringMap<const std::string *> ByName;
 };
 
+/// Marks the calls in the stand-ins, and in all functions that those name.
+void markCallsOfHandlers(const StringMap<Function *> &StandIns) {
+  SetVector<Function *> Reached;
+  for (const auto &Each : StandIns)
+    Reached.insert(Each.second);
+  for (size_t Next = 0; Next != Reached.size(); ++Next)
+    for (CallBase *Call : callsIn(*Reached[Next])) {
+      if (!isa<IntrinsicInst>(Call))
+        Call->addFnAttr(Attribute::get(Call->getContext(), OfHandler));
+      for (Value *Operand : Call->operands())
+        if (auto *Named = dyn_cast<Function>(Operand))
+          Reached.insert(Named);
+    }
+}
+
 class LinkedHandlers final : public CallHandler {
 public:
   /// This comes before inlining, so a helper's call of the same function gets the stand-in.
@@ -103,8 +121,12 @@ public:
       Changed = true;
       Call->addFnAttr(Attribute::get(Call->getContext(), Guarded));
       IRBuilder<> B(Call);
-      EBB_EMIT(B, __ebb_guard_library_call,
-               B.CreateGlobalString(describePlace(*Call) + ": '" + Target->getName().str() + "'"),
+      // A message names the program's call, and none of those that its stand-in makes.
+      Constant *Place =
+          Call->hasFnAttr(OfHandler)
+              ? cast<Constant>(ConstantPointerNull::get(B.getPtrTy()))
+              : B.CreateGlobalString(describePlace(*Call) + ": '" + Target->getName().str() + "'");
+      EBB_EMIT(B, __ebb_guard_library_call, Place,
                B.getInt32(listed(RepeatableSection, *Target) != nullptr));
       if (StandIn && isa<GlobalVariable>(Target) &&
           StandIn->getFunctionType() == Call->getFunctionType())
@@ -150,6 +172,7 @@ private:
       for (Function &F : *const_cast<Module *>(Library.getParent()))
         if (size_t End = F.getName().find(StandInSuffix); End != StringRef::npos)
           StandIns->try_emplace(F.getName().take_front(End), &F);
+      markCallsOfHandlers(*StandIns);
     }
     return Library.isDeclaration() ? StandIns->lookup(Library.getName()) : nullptr;
   }

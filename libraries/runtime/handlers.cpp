@@ -6,11 +6,14 @@
 #include "runtime/replay/peers.h"
 #include "runtime/replay/replay.h"
 #include "runtime/replay/state.h"
+#include "runtime/requests/poison.h"
 #include "runtime/shadow/derivatives.h"
 #include "runtime/shadow/mirror.h"
 #include "runtime/support/error.h"
 #include "runtime/tape/sweep.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
@@ -21,6 +24,10 @@ namespace {
 
 struct Belongings final : Extension {
   void reverseBegins() override { Attempt::commit(); }
+  void reverseDone() override {
+    if (poison)
+      causeOfPoison = std::exchange(poison, nullptr);
+  }
   ~Belongings() override {
     for (; !deferred.empty(); deferred.pop_back())
       deferred.back().first(deferred.back().second);
@@ -28,10 +35,17 @@ struct Belongings final : Extension {
 
   std::unordered_map<const void *, void *> attachments;
   std::vector<std::pair<void (*)(void *), void *>> deferred;
+  /// The message of the earliest ebb_require_constant that this reverse sweep has passed.
+  const char *poison = nullptr;
 };
 
 /// The place and the name of the program's latest call of a library that has a handler.
 constinit thread_local const char *latestCall;
+
+std::string withLatestCall(const std::string &message) {
+  bool isKnown = latestCall && sweep() != Sweep::Reverse && sweep() != Sweep::None;
+  return isKnown ? message + " The latest call of the library is " + latestCall + "." : message;
+}
 
 /// The library may allocate a block that the request has freed, and fill it unseen.
 [[gnu::constructor]] void expectForeignBlocks() { clearTangentsOnFree(); }
@@ -56,7 +70,9 @@ void requireLeaveToTalk() {
 using namespace ebb::runtime;
 
 void __ebb_guard_library_call(const char *call, int repeatable) {
-  latestCall = call;
+  if (call)
+    latestCall = call;
+  call = latestCall;
   Attempt::commit(); // Its objects may be locked, and its messages under way.
   if (!State::find())
     return;
@@ -77,6 +93,27 @@ void ebb_overwritten(const void *memory, size_t bytes) {
   ensureMirrored(memory, bytes);
   willWrite(memory, bytes);
   noteOverwritten(memory, bytes);
+}
+
+void ebb_require_constant(const double *numbers, size_t count, const char *message) {
+  requireSerialRequest(__func__);
+  if (count)
+    ensureMirrored(numbers, count * sizeof *numbers);
+  auto derivatives = [=](const Lane &lane) { return std::span(lane.of(numbers), count); };
+  if (carriesTangents())
+    for (const Lane &lane : mirror().lanes)
+      if (std::ranges::any_of(derivatives(lane), [](double tangent) { return tangent != 0; }))
+        ebb_stop("%s", message);
+  if (sweep() != Sweep::Taping)
+    return;
+  std::string text = withLatestCall(message);
+  const auto *kept = static_cast<char *>(
+      std::memcpy(allocateOnTape(text.size() + 1), text.c_str(), text.size() + 1));
+  onReverse([=] {
+    request().extension<Belongings>().poison = kept;
+    for (const Lane &lane : mirror().lanes)
+      std::ranges::fill(derivatives(lane), NAN);
+  });
 }
 
 void ebb_apply_linear(ebb_linear_map *map, const void *context, size_t contextBytes,
@@ -122,7 +159,5 @@ void ebb_stop(const char *format, ...) {
   va_start(arguments, format);
   std::vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  if (latestCall && sweep() != Sweep::Reverse && sweep() != Sweep::None)
-    fail("%s The latest call of the library is %s.", message, latestCall);
-  fail("%s", message);
+  fail("%s", withLatestCall(message).c_str());
 }

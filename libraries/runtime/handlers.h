@@ -12,7 +12,8 @@ void requireLeaveToTalk();
 
 } // namespace ebb::runtime
 
-/// Comes before each call of a library's function, which `call` names with its place.
+/// Comes before each call of a library's function, which `call` names with its place. It is null
+/// for the calls that a handler makes.
 extern "C" void __ebb_guard_library_call(const char *call, int repeatable);
 
 #endif

@@ -172,6 +172,43 @@ SOLVING(nest) {
   return consume(u) + consume(v) + consume_matrix(whole, x + 20);
 }
 
+/* The constraints leave zeros on the diagonal, and the matrix is not symmetric. */
+SOLVING(saddle_point) {
+  Mat a = chain(x, 0.3, 4), b = chain(x + N, 0.1, 2), c = chain(x + 2, 0.2, 3), whole;
+  Vec u, v;
+  MatCreateNest(WORLD, 2, NULL, 2, NULL, (Mat[]){a, b, c, NULL}, &whole);
+  MatCreateVecs(whole, &u, &v);
+  KSP ksp = solver_for(whole, KSPFGMRES, PCFIELDSPLIT);
+  PC pc;
+  KSPGetPC(ksp, &pc);
+  PCFieldSplitSetType(pc, PC_COMPOSITE_SCHUR);
+  PCFieldSplitSetSchurPre(pc, PC_FIELDSPLIT_SCHUR_PRE_SELFP, NULL);
+  KSPSolve(ksp, fill(u, x + 16), v);
+  KSPDestroy(&ksp), MatDestroy(&a), MatDestroy(&b), MatDestroy(&c), MatDestroy(&whole);
+  return consume(u) + consume(v);
+}
+
+/* Neither the zeros that PETSc drops nor the null space depend on an input. */
+SOLVING(constants) {
+  Mat a = chain(x, 0, 0);
+  Vec b = vector_of(x + N), u = vector_of(x), level = vector_of(x);
+  MatNullSpace space;
+  int first, size;
+  MatGetOwnershipRange(a, &first, NULL);
+  MatGetSize(a, &size, NULL);
+  MatSetOption(a, MAT_IGNORE_ZERO_ENTRIES, PETSC_TRUE);
+  MatSetValue(a, (first + N) % size, (first + N + 4) % size, 0, ADD_VALUES);
+  add_chain(a, x + 2, 0, 0);
+  VecSet(level, 1 / sqrt(size));
+  MatNullSpaceCreate(WORLD, PETSC_FALSE, 1, &level, &space);
+  MatSetNullSpace(a, space);
+  MatNullSpaceRemove(space, b);
+  KSP ksp = solver_for(a, KSPCG, PCJACOBI);
+  KSPSolve(ksp, b, u);
+  KSPDestroy(&ksp), MatDestroy(&a), MatNullSpaceDestroy(&space), VecDestroy(&b), VecDestroy(&level);
+  return consume(u);
+}
+
 struct stencil {
   Mat links;
   Vec diagonal, work;

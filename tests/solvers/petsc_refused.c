@@ -30,6 +30,7 @@ static PetscErrorCode identity(Mat m, Vec x, Vec y) { return VecCopy(x, y); }
 
 static double objective(void *context) {
   const double *numbers;
+  const int drops = is("dropped") || is("dropped_forward");
   VecSet(b, input);
   if (is("unknown"))
     VecMedian(b, b, b, u);
@@ -51,9 +52,27 @@ static double objective(void *context) {
       return strtod(text, NULL);
     PetscOptionsGetReal(NULL, NULL, "-speed", &input, NULL);
   }
-  if (is("dropped"))
+  if (drops)
     MatSetOption(a, MAT_IGNORE_ZERO_ENTRIES, PETSC_TRUE);
-  assemble(a, is("dropped") ? input - 2 : 0.5);
+  assemble(a, drops ? input - 2 : 0.5);
+  if (is("null_space")) {
+    MatNullSpace space;
+    KSP ksp;
+    PC pc;
+    VecSetValue(u, 1, input / 2, INSERT_VALUES);
+    VecSetValue(b, 1, 0, INSERT_VALUES);
+    MatNullSpaceCreate(PETSC_COMM_SELF, PETSC_FALSE, 1, &u, &space);
+    MatSetValues(a, 2, (int[]){0, 1}, 2, (int[]){0, 1}, (double[]){1, 0, 0, 0}, INSERT_VALUES);
+    MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY);
+    MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
+    MatSetNullSpace(a, space);
+    MatSetTransposeNullSpace(a, space);
+    KSPCreate(PETSC_COMM_SELF, &ksp);
+    KSPSetOperators(ksp, a, a);
+    KSPGetPC(ksp, &pc);
+    PCSetType(pc, PCNONE);
+    KSPSolve(ksp, b, b);
+  }
   if (is("unconverged")) {
     KSP ksp;
     PC pc;
@@ -94,10 +113,12 @@ int main(int argc, char **argv) {
   PetscCall(MatShift(shell, 1));
   if (is("columns"))
     PetscCall(MatSetOption(a, MAT_ROW_ORIENTED, PETSC_FALSE));
-  double slope = 0;
+  double slope = 1;
   ebb_var var = ebb_wrt(&input, &slope, 1);
   if (is("repeated"))
     ebb_sparse_pattern(fill_matrix, NULL, (ebb_var[]){var, ebb_output(&slope, NULL, 1)}, 2);
+  if (is("dropped_forward"))
+    ebb_directional(objective, NULL, &var, 1, &slope);
   ebb_gradient(objective, NULL, &var, 1);
   return PetscFinalize();
 }
