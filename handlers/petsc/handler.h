@@ -53,7 +53,7 @@ struct notes {
   KSP apart;
   Mat matrix_of_apart;
   PetscObjectState state_of_apart;
-  bool apart_is_transposed;
+  bool apart_is_transposed, borrowing_has_failed;
 };
 
 /* Another PETSc has other structs, and perhaps other numbers. */

@@ -10,7 +10,10 @@
 #include "handlers/petsc/handler.h"
 
 #include <math.h>
+#include <petsc/private/kspimpl.h>
 #include <stdlib.h>
+
+enum { LONGEST_CYCLE = 200, MOST_ITERATIONS = 10000 };
 
 static Vec wrap(const struct system *system, double *numbers) {
   Vec v;
@@ -47,6 +50,26 @@ static bool is_unchanged(const struct system *system) {
   return state_of(system->a) == system->state_of_a && state_of(system->p) == system->state_of_p;
 }
 
+static bool has_transpose(PC pc);
+
+static bool have_transposes(int count, const KSP *parts) {
+  for (int i = 0; i < count; ++i) {
+    PC inner;
+    MUST(KSPGetPC(parts[i], &inner));
+    MUST(KSPSetUp(parts[i]));
+    if (!has_type(parts[i], KSPPREONLY) || !has_transpose(inner))
+      return false;
+  }
+  return true;
+}
+
+static bool is_split_in_turns(PC pc) {
+  PCCompositeType type = PC_COMPOSITE_SCHUR;
+  if (has_type(pc, PCFIELDSPLIT))
+    MUST(PCFieldSplitGetType(pc, &type));
+  return type != PC_COMPOSITE_SCHUR && type != PC_COMPOSITE_GKB;
+}
+
 /* Many preconditioners claim a transpose, and then fail in one of their parts. */
 static bool has_transpose(PC pc) {
   static const char *const diagonal[] = {PCNONE, PCJACOBI, PCPBJACOBI, NULL};
@@ -60,17 +83,18 @@ static bool has_transpose(PC pc) {
     int count;
     KSP *blocks;
     MUST((has_type(pc, PCASM) ? PCASMGetSubKSP : PCBJacobiGetSubKSP)(pc, &count, NULL, &blocks));
-    has = PETSC_TRUE;
-    for (int i = 0; i < count; ++i) {
-      PC inner;
-      MUST(KSPGetPC(blocks[i], &inner));
-      has = has && has_type(blocks[i], KSPPREONLY) && has_transpose(inner);
-    }
+    has = have_transposes(count, blocks);
+  } else if (is_split_in_turns(pc)) {
+    int count;
+    KSP *fields;
+    MUST(PCFieldSplitGetSubKSP(pc, &count, &fields));
+    has = have_transposes(count, fields);
+    MUST(PetscFree(fields));
   }
   return has;
 }
 
-static bool can_borrow(const struct system *system, bool transposed) {
+static bool can_borrow(const struct system *system) {
   PetscBool has_a, has_p;
   Mat a = NULL, p = NULL;
   MUST(PCGetOperatorsSet(system->pc, &has_a, &has_p));
@@ -80,7 +104,7 @@ static bool can_borrow(const struct system *system, bool transposed) {
     return false;
   MUST(PCSetUp(system->pc));
   MUST(PCSetUpOnBlocks(system->pc));
-  return !transposed || sum_over(system->comm, !has_transpose(system->pc)) == 0;
+  return true;
 }
 
 static KSP borrowing_solver(const struct system *system) {
@@ -88,6 +112,31 @@ static KSP borrowing_solver(const struct system *system) {
   MUST(KSPCreate(system->comm, &ksp));
   MUST(KSPSetPC(ksp, system->pc));
   MUST(KSPSetType(ksp, system->method));
+  return ksp;
+}
+
+EBB_AS_IS static PetscErrorCode apply_borrowed(PC pc, Vec x, Vec y) {
+  PetscCall(PCShellGetContext(pc, &pc));
+  return PCApply(pc, x, y);
+}
+
+/* Many matrices are symmetric but for their boundary rows. A preconditioner such as multigrid then
+ * serves their transpose better than a weaker one of its own would. */
+static KSP crossed_solver(const struct system *system) {
+  KSP ksp;
+  PC pc;
+  Mat a;
+  MUST(KSPCreate(system->comm, &ksp));
+  MUST(KSPSetType(ksp, KSPFGMRES));
+  MUST(KSPGMRESSetRestart(ksp, LONGEST_CYCLE));
+  MUST(MatCreateTranspose(system->a, &a));
+  MUST(MatSetNullSpace(a, system->left_null_space));
+  MUST(KSPSetOperators(ksp, a, a));
+  MUST(MatDestroy(&a));
+  MUST(KSPGetPC(ksp, &pc));
+  MUST(PCSetType(pc, PCSHELL));
+  MUST(PCShellSetContext(pc, system->pc));
+  MUST(PCShellSetApply(pc, apply_borrowed));
   return ksp;
 }
 
@@ -147,7 +196,6 @@ static void split_saddle_point(KSP ksp, PC pc) {
 
 /* Its matrices are transposed already. `numbers` is null if there are none. */
 static KSP make_solver(const struct system *system, Mat numbers, bool transposed) {
-  enum { LONGEST_CYCLE = 200 };
   KSP ksp;
   PC pc;
   Mat p = NULL;
@@ -194,27 +242,46 @@ static KSP separate_solver(const struct system *system, bool transposed) {
   return notes->apart;
 }
 
+/* Releases the solver. Returns whether it has got anywhere. */
+static bool run_solver(KSP ksp, bool transposes, double tolerance, int iterations, Vec b, Vec x) {
+  const double least_progress = 1e-2;
+  /* The solver measures a preconditioned defect, so it needs a margin. */
+  MUST(KSPSetTolerances(ksp, fmax(tolerance / 10, 1e-14), 0, PETSC_DEFAULT, iterations));
+  bool works = (transposes ? KSPSolveTranspose(ksp, b, x) : KSPSolve(ksp, b, x)) == 0 &&
+               (ksp->reason != KSP_DIVERGED_ITS || ksp->rnorm <= least_progress * ksp->rnorm0);
+  MUST(KSPDestroy(&ksp));
+  return works;
+}
+
+static bool solve_somehow(const struct system *system, bool reversed, bool transposed,
+                          double tolerance, Vec b, Vec x) {
+  if (system->matrix_free && !reversed)
+    return run_solver(borrowing_solver(system), transposed, tolerance, MOST_ITERATIONS, b, x);
+  bool *has_failed = &system->notes->borrowing_has_failed;
+  if (!*has_failed && (system->keeps_pc || !reversed) && can_borrow(system)) {
+    const bool fits = !transposed || sum_over(system->comm, !has_transpose(system->pc)) == 0;
+    if (fits || !system->pc_type) {
+      if (fits ? run_solver(borrowing_solver(system), transposed, tolerance, MOST_ITERATIONS, b, x)
+               : run_solver(crossed_solver(system), false, tolerance, LONGEST_CYCLE, b, x))
+        return true;
+      *has_failed = true;
+    }
+  }
+  return run_solver(separate_solver(system, transposed), false, tolerance, MOST_ITERATIONS, b, x);
+}
+
 EBB_AS_IS static void solve(const ebb_equation *equation, int reversed, double tolerance,
                             double *defect, double *step) {
-  enum { MOST_ITERATIONS = 10000 };
   const struct system *system = (const struct system *)equation;
-  bool left = system->transposed != !!reversed;
-  bool transposed = left && !system->symmetric;
-  bool borrows = system->matrix_free
-                     ? !reversed
-                     : (system->keeps_pc || !reversed) && can_borrow(system, transposed);
-  KSP ksp = borrows ? borrowing_solver(system) : separate_solver(system, transposed);
-  /* The solver measures a preconditioned defect, so it needs a margin. */
-  MUST(KSPSetTolerances(ksp, fmax(tolerance / 10, 1e-14), 0, PETSC_DEFAULT, MOST_ITERATIONS));
+  const bool left = system->transposed != !!reversed;
   Vec b = wrap(system, defect), x = wrap(system, step);
-  if (borrows && transposed ? KSPSolveTranspose(ksp, b, x) : KSPSolve(ksp, b, x))
-    ebb_stop("PETSc has failed in the solve for the derivative of %s. Choose another "
-             "preconditioner for it, with options such as -ebb_pc_type.",
+  if (!solve_somehow(system, reversed, left && !system->symmetric, tolerance, b, x))
+    ebb_stop("the solve for the derivative of %s has failed. Give it a better preconditioner, with "
+             "options such as -ebb_pc_type.",
              equation->solver);
   remove_space(system, left, x);
   MUST(VecDestroy(&b));
   MUST(VecDestroy(&x));
-  MUST(KSPDestroy(&ksp));
 }
 
 static bool has_entries(Mat a) {
