@@ -249,6 +249,115 @@ template <class T> void eigen(Arrays<T> &v, int routine) {
     v.forget(v.a);
 }
 
+/// Writes one triangle of the first matrix as a packed one, or as a band of width two.
+template <class T> void pack(Arrays<T> &v, T *to, bool asBand) {
+  const bool lower = v.bit(1);
+  for (int outer = 0, next = 0; outer < N; ++outer)
+    for (int inner = 0; inner < N; ++inner) {
+      const int i = v.bit(0) ? outer : inner, j = v.bit(0) ? inner : outer;
+      if (i != j && (i > j) != lower)
+        continue;
+      if (!asBand)
+        to[next++] = v.at(v.a, i, j);
+      else if (abs(i - j) <= 2)
+        v.at(to, lower ? i - j : 2 + i - j, j) = v.at(v.a, i, j);
+    }
+}
+
+template <class T> void compactSolves(Arrays<T> &v, int routine) {
+  T *a = v.a, *b = v.b, *c = v.c;
+  if (routine == 0) {
+    pack(v, c, /*asBand=*/false);
+    require(v.bit(2) ? LAPACKE(ppsv)(v.layout, v.part(), N, K, c, b, Lead)
+                     : LAPACKE(pptrf)(v.layout, v.part(), N, c));
+    require(LAPACKE(pptrs)(v.layout, v.part(), N, 2, c, b, Lead));
+    require(LAPACKE(laset)(v.layout, v.bit(3) ? v.part() : 'A', 4, K, v.alpha, v.beta, a, Lead));
+  } else if (routine == 1) {
+    for (int i = 0; i < N; ++i)
+      c[(i % 3 ? 10 : 0) + i] += 4;
+    require(LAPACKE(gttrf)(N, c, c + 10, c + 20, c + 30, v.pivots));
+    require(LAPACKE(gttrs)(v.layout, v.form(), N, K, c, c + 10, c + 20, c + 30, v.pivots, b, Lead));
+    require(LAPACKE(laswp)(v.layout, K, a, Lead, 1, N - 1, v.pivots, v.bit(1) ? 1 : -1));
+  } else {
+    double reciprocal;
+    const double norm = LAPACKE(lange)(v.layout, '1', N, N, a, Lead);
+    require(LAPACKE(getrf)(v.layout, N, N, a, Lead, v.pivots));
+    require(LAPACKE(gecon)(v.layout, '1', N, a, Lead, norm, &reciprocal));
+    require(reciprocal < 1e-8);
+  }
+}
+
+template <class T> void compactEigen(Arrays<T> &v, int routine) {
+  const char job = v.bit(2) ? 'V' : 'N';
+  int found = N;
+  if (routine == 0) {
+    pack(v, v.c, /*asBand=*/false);
+    require((v.bit(3) ? EITHER(spevd, hpevd) : EITHER(spev, hpev))(v.layout, job, v.part(), N, v.c,
+                                                                   v.w, v.b, Lead));
+  } else if (routine == 1) {
+    pack(v, v.c, /*asBand=*/true);
+    require((v.bit(3) ? EITHER(sbevd, hbevd) : EITHER(sbev, hbev))(v.layout, job, v.part(), N, 2,
+                                                                   v.c, Lead, v.w, v.b, Lead));
+  } else {
+    require(EITHER(syevx, heevx)(v.layout, job, v.bit(3) ? 'I' : 'A', v.part(), N, v.a, Lead, 0, 0,
+                                 2, 4, 0, &found, v.w, v.b, Lead, v.pivots));
+  }
+  for (int i = found; i < N; ++i)
+    v.w[i] = 0;
+  v.forget(v.a), v.forget(v.c), v.forget(v.b, 0, job == 'V' ? found : 0);
+}
+
+void realEigen(Arrays<double> &v, int routine) {
+  const char job = v.bit(2) ? 'V' : 'N', range = v.bit(3) ? 'I' : 'A';
+  double metric[Size] = {}, diagonal[N];
+  int found = N;
+  pack(v, v.c, /*asBand=*/routine == 1);
+  for (int i = 0; i < N; ++i) {
+    diagonal[i] = v.at(v.a, i, i);
+    v.at(v.a, i, i) = 3 + 0.1 * v.b[i];
+  }
+  pack(v, metric, /*asBand=*/routine == 1);
+  if (routine == 0) {
+    require(LAPACKE_dspgv(v.layout, 1, job, v.part(), N, v.c, metric, v.w, v.b, Lead));
+  } else if (routine == 1) {
+    require(
+        LAPACKE_dsbgv(v.layout, job, v.part(), N, 2, 2, v.c, Lead, metric, Lead, v.w, v.b, Lead));
+  } else if (routine == 2) {
+    for (int i = 0; i < N; ++i)
+      v.at(v.c, i, i) = 3 * diagonal[i];
+    require(LAPACKE_dsygvx(v.layout, 1, job, range, v.part(), N, v.c, Lead, v.a, Lead, 0, 0, 2, 4,
+                           0, &found, v.w, v.b, Lead, v.pivots));
+  } else {
+    require((v.bit(1) ? LAPACKE_dstevr : LAPACKE_dstevx)(v.layout, job, range, N, diagonal, v.a + 1,
+                                                         0, 0, 2, 4, 0, &found, v.w, v.b, Lead,
+                                                         v.pivots));
+  }
+  for (int i = found; i < N; ++i)
+    v.w[i] = 0;
+  v.forget(v.c), v.forget(v.b, 0, job == 'V' ? found : 0);
+}
+
+void realFactors(Arrays<double> &v, int routine) {
+  const int m = v.bit(3) ? M : 5, k = m < N ? m : N;
+  if (routine == 0) {
+    v.pivots[2] = v.bit(1);
+    require(LAPACKE_dgeqp3(v.layout, m, N, v.a, Lead, v.pivots, v.c));
+    for (int j = 0; j < N; ++j)
+      v.w[j] = v.pivots[j];
+  } else if (routine == 1) {
+    require(LAPACKE_dgelqf(v.layout, N, m, v.a, Lead, v.c));
+    require(LAPACKE_dormlq(v.layout, v.bit(1) ? 'L' : 'R', v.adjoint(), v.bit(1) ? m : K,
+                           v.bit(1) ? K : m, k, v.a, Lead, v.c, v.b, Lead));
+    require(LAPACKE_dorglq(v.layout, k, m, k, v.a, Lead, v.c));
+  } else {
+    v.w[0] = LAPACKE_dlansy(v.layout, "M1IF"[v.bits / 4], v.part(), N, v.b, Lead);
+    for (int i = 0; i < N; ++i)
+      v.c[i] += 5;
+    require(LAPACKE_dpttrf(N, v.c, v.c + N));
+    require(LAPACKE_dpttrs(v.layout, N, K, v.c, v.c + N, v.b, Lead));
+  }
+}
+
 template <class T, void Group(Arrays<T> &, int)>
 double everyOption(const double *x, int routines, int combinations) {
   double sum = 0;
@@ -274,6 +383,28 @@ REAL_AND_COMPLEX(reflectors, 1, 16)
 REAL_AND_COMPLEX(leastSquares, 3, 16)
 REAL_AND_COMPLEX(singular, 2, 32)
 REAL_AND_COMPLEX(eigen, 4, 16)
+REAL_AND_COMPLEX(compactSolves, 3, 16)
+REAL_AND_COMPLEX(compactEigen, 3, 16)
+OBJECTIVE(real_eigen) { return everyOption<double, realEigen>(x, 4, 16); }
+OBJECTIVE(real_factors) { return everyOption<double, realFactors>(x, 3, 16); }
+
+/// Their workspaces have fixed lengths, and no argument for them.
+OBJECTIVE(fortran_workspaces) {
+  Arrays<double> v(x, 0);
+  Arrays<Z> z(x, 0);
+  int n = N, two = 2, lead = Lead, room = 8 * N, found, integers[5 * N], info;
+  double work[8 * N], none = 0, reals[3 * N], sum = 0;
+  Z complexWork[2 * N];
+  pack(v, v.c, /*asBand=*/true);
+  LAPACK_dsbev("V", "U", &n, &two, v.c, &lead, v.w, v.b, &lead, work, &info);
+  sum += v.w[1] * v.b[2] * v.b[2];
+  LAPACK_dsyevx("V", "I", "U", &n, v.a, &lead, &none, &none, &two, &two, &none, &found, v.w, v.b,
+                &lead, work, &room, integers, v.pivots, &info);
+  sum += v.w[0] * v.b[1] * v.b[1];
+  pack(z, z.c, /*asBand=*/false);
+  LAPACK_zhpev("N", "U", &n, z.c, z.w, z.b, &lead, complexWork, reals, &info);
+  return sum + z.w[0] * z.w[3];
+}
 
 /// With queries and workspaces, in single precision, and in steps that are replayed.
 OBJECTIVE(fortran_names, .single = true) {

@@ -43,6 +43,7 @@ public:
 #define EBB_BLAS(Name, Types, Level)                                                               \
   add(#Name, Types, {{"cblas_", "", Level == 1 ? Interface::CblasVectors : Interface::Cblas}});
 #define EBB_SPECTRAL EBB_LAPACK
+#define EBB_HERMITIAN EBB_LAPACK
 #define EBB_LAPACK(Name, Types)                                                                    \
   add(#Name, Types,                                                                                \
       {{"LAPACKE_", "", Interface::Lapacke}, {"LAPACKE_", "_work", Interface::LapackeWork}});

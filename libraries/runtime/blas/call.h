@@ -53,10 +53,11 @@ public:
   /// all that is left, of which the arrays need not exist.
   bool answersQuery(size_t ahead);
   bool hasWorkspaces() const { return interface != Interface::Lapacke; }
-  /// Take a workspace and its length, if the interface has them.
-  void workspace() { workspaceOf(real, std::nullopt); }
+  bool isByRows() const { return byRows; }
+  /// Take a workspace and its length, if the interface has them. With a length given, no argument
+  /// has it.
+  void workspace(std::optional<ptrdiff_t> length = {}) { workspaceOf(real, length); }
   void integerWorkspace();
-  /// With a length given, no argument has it.
   void realWorkspace(std::optional<ptrdiff_t> length) { workspaceOf(true, length); }
   /// Takes `info`, and any arguments that are left before it.
   void status();

@@ -190,6 +190,19 @@ public:
     c.assign(b, d(a));
   }
 
+  /// Programs compare this estimate with a bound, which needs no derivative.
+  void gecon() {
+    c.option();
+    const ptrdiff_t n = c.size();
+    c.matrix(n, n);
+    c.skip(1);
+    c.refuse(c.reals(1), "the condition number that gecon estimates. Compute it from gesvd");
+    c.workspace(IsComplex<T> ? 2 * n : 4 * n);
+    if (c.hasWorkspaces())
+      IsComplex<T> ? c.realWorkspace(2 * n) : void(c.integers(n));
+    c.status();
+  }
+
   void trtrs() {
     bool lower = c.is('L');
     Form form = c.form();
@@ -418,6 +431,7 @@ template <class T> AnyCall *begin(const Routine &routine, const char *kinds, voi
 #define EBB_BLAS(name, types, level) level,
 #define EBB_LAPACK(...) 3,
 #define EBB_SPECTRAL(...) 3,
+#define EBB_HERMITIAN(...) 3,
 #include "libraries/runtime/blas/routines.def"
   };
   auto *call = new Call<T>(routine, Levels[size_t(routine.index)], kinds, words);
@@ -428,9 +442,12 @@ template <class T> AnyCall *begin(const Routine &routine, const char *kinds, voi
     if constexpr (computesIn<T>(types))                                                            \
       Rules<T>(*call).name();
 #define EBB_SPECTRAL(...)
+#define EBB_HERMITIAN(...)
 #include "libraries/runtime/blas/routines.def"
-  if (row >= 0)
+  if (row >= 0) {
     applySpectralRule(*call, routine.index);
+    applyHermitianRule(*call, routine.index);
+  }
   call->begin();
   return call;
 }

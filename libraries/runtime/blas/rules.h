@@ -1,4 +1,4 @@
-// What the two files of rules share.
+// What the files of rules share.
 #ifndef EBB_LIBRARIES_RUNTIME_BLAS_RULES_H
 #define EBB_LIBRARIES_RUNTIME_BLAS_RULES_H
 
@@ -13,8 +13,9 @@ template <class T> constexpr bool computesIn(std::string_view types) {
   return types.find(IsComplex<T> ? 'z' : 'd') != types.npos;
 }
 
-/// Runs the rule of a row of EBB_SPECTRAL.
+/// Run the rule of a row, if that is one of EBB_SPECTRAL or of EBB_HERMITIAN.
 template <class T> void applySpectralRule(Call<T> &call, int row);
+template <class T> void applyHermitianRule(Call<T> &call, int row);
 
 /// A = L Lᴴ in the lower triangle. dL = L Φ(L⁻¹ dA L⁻ᴴ), where Φ keeps that triangle and halves its
 /// diagonal.

@@ -1,11 +1,5 @@
-// The rules of eigenproblems, singular values and least squares. Each of the three has one general
-// rule, and a routine only says where its results go. What the program has not asked for, and the
-// derivative needs, is computed on the side (decompositions.h).
-//
-// A complex vector is only determined up to its phase. LAPACK makes one of its entries real, and so
-// the tangent keeps the phase of that entry.
-#include "libraries/runtime/blas/decompositions.h"
-#include "libraries/runtime/blas/rules.h"
+// The rules of general eigenproblems, singular values and least squares.
+#include "libraries/runtime/blas/spectral.h"
 #include "runtime/support/error.h"
 
 #include <limits>
@@ -16,90 +10,6 @@ namespace {
 template <class T> class SpectralRules {
 public:
   explicit SpectralRules(Call<T> &call) : c(call) {}
-
-  // Hermitian eigenproblems.
-
-  void syev() { standardProblem(/*divides=*/false); }
-  void syevd() { standardProblem(/*divides=*/true); }
-  void sygv() { generalizedProblem(/*divides=*/false); }
-  void sygvd() { generalizedProblem(/*divides=*/true); }
-  void heev() { syev(); }
-  void heevd() { syevd(); }
-  void heevr() { syevr(); }
-  void hegv() { sygv(); }
-  void hegvd() { sygvd(); }
-
-  void stevd() { stev(/*divides=*/true); }
-  void stev(bool divides = false) {
-    const bool withVectors = c.is('V');
-    const ptrdiff_t n = c.size(), fewer = std::max<ptrdiff_t>(n - 1, 0);
-    if (divides && c.answersQuery(4))
-      return;
-    Op on = c.array(n), off = c.array(fewer), vectors = c.matrix(n, withVectors ? n : 0);
-    divides ? workspaces(divides, 0) : (c.realWorkspace(withVectors ? 2 * fewer : 0), c.status());
-    Known<T> v = withVectors ? c.after(vectors) : c.auxiliary(n, n);
-    Known<T> top = c.auxiliary(fewer, n), bottom = c.auxiliary(fewer, n);
-    c.compute([=, main = c.before(on), beside = c.before(off)] {
-      for (ptrdiff_t i = 0; i < fewer; ++i)
-        top.values(i, i) = bottom.values(i, i + 1) = 1;
-      if (withVectors)
-        return;
-      v.values.forEach([&](ptrdiff_t i, ptrdiff_t j) {
-        v.values(i, j) = i == j ? main(i).value : i == j + 1 ? beside(j).value : 0;
-      });
-      Decompose::findEigenvectors(v.values, Temporary<T>(n, 1, false), v.values);
-    });
-    auto spreadOut = [](Op column) {
-      return onDiagonal(d(column.t()), 1, [](ptrdiff_t) { return 0; });
-    };
-    Linear<T> half = top.t() * spreadOut(off) * bottom;
-    Linear<T> m = v.t() * (spreadOut(on) + half + t(half)) * v;
-    Linear<T> dv = v * weighted(m, inverseGaps(c.after(on)));
-    withVectors ? c.assign(vectors, dv, c.Undefined) : c.derive(v, dv);
-    c.assign(on, diagonal(m), c.Undefined);
-    c.destroy(off);
-  }
-
-  void syevr() {
-    const bool withVectors = c.is('V');
-    const char range = c.option();
-    const bool lower = c.is('L');
-    const ptrdiff_t n = c.size();
-    if (c.answersQuery(12))
-      return;
-    if (range == 'V')
-      fail("syevr or heevr is asked for the eigenvalues in an interval, whose number may change. "
-           "Ask "
-           "for all, or for a range of indices.");
-    Op given = c.matrix(n, n).symmetricFrom(lower);
-    c.skip(range == 'I' ? 2 : 4);
-    const ptrdiff_t first = range == 'I' ? std::clamp<ptrdiff_t>(c.size() - 1, 0, n) : 0;
-    const ptrdiff_t count = range == 'I' ? std::clamp(c.size(), first, n) - first : n;
-    c.skip(1);
-    c.integers(1);
-    Op values = c.reals(count), vectors = c.matrix(n, withVectors ? count : 0);
-    c.integers(withVectors && count == n ? 2 * count : 0);
-    workspaces(/*divides=*/true, 0);
-    Known<T> a = c.before(given), w = c.auxiliary(n, 1), v = c.auxiliary(n, n);
-    Known<T> theirs = c.after(vectors), selection = c.auxiliary(n, count);
-    c.compute([=] {
-      Decompose::findEigenvectors(a.values, w.values, v.values);
-      for (ptrdiff_t j = 0; j < count; ++j) {
-        selection.values(first + j, j) = 1;
-        for (ptrdiff_t i = 0; withVectors && i < n; ++i)
-          v.values(i, first + j) = theirs.values(i, j);
-      }
-    });
-    Linear<T> m = v.h() * d(given) * v;
-    auto turn = [=, row = lower ? 0 : n - 1](Linear<T> of) {
-      return keepingPhases(v, v * weighted(of, inverseGaps(w)), row);
-    };
-    c.derive(w, diagonal(m));
-    c.derive(v, turn(m));
-    c.assign(values, selection.t() * diagonal(m), c.Undefined);
-    c.assign(vectors, turn(m * selection * selection.t()) * selection, c.Undefined);
-    c.destroy(given);
-  }
 
   /// With M = V⁻¹ dA V: dw = diag M, and dV = V (M_ij / (w_j - w_i)), before it is normalised.
   void geev() {
@@ -152,7 +62,7 @@ public:
       return;
     singularValues(jobOfU, jobOfV, m, n);
     if (c.hasWorkspaces())
-      workspaces(/*divides=*/false, 5 * k);
+      workspaces(c, /*divides=*/false, 5 * k);
     else
       c.destroy(c.reals(std::max<ptrdiff_t>(k - 1, 0))), c.status();
   }
@@ -187,106 +97,6 @@ public:
 private:
   using Op = Operand<T>;
   using Decompose = Decompositions<T>;
-
-  /// Takes the last arguments. Those of a routine that divides and conquers come with their
-  /// lengths.
-  void workspaces(bool divides, ptrdiff_t reals) {
-    c.workspace();
-    if (IsComplex<T>)
-      c.realWorkspace(divides ? std::nullopt : std::optional(reals));
-    if (divides)
-      c.integerWorkspace();
-    c.status();
-  }
-
-  /// The weights 1 / (w_j - w_i), and zero on the diagonal.
-  static auto inverseGaps(Known<T> w) {
-    return [=](ptrdiff_t i, ptrdiff_t j) { return i == j ? Dual<T>{} : (w(j) - w(i)).inverse(); };
-  }
-
-  /// The diagonal matrix of i times the change of phase that dv gives to one entry in each column.
-  template <class Row> static Linear<T> phaseChanges(Known<T> v, Linear<T> dv, Row rowOf) {
-    return imaginaryParts(
-        weighted(onDiagonal(dv, v.values.rows, rowOf), [=](ptrdiff_t i, ptrdiff_t j) {
-          return i != j || v(rowOf(j), j).value == 0 ? Dual<T>{} : v(rowOf(j), j).inverse();
-        }));
-  }
-
-  static Linear<T> keepingPhases(Known<T> v, Linear<T> dv, ptrdiff_t row) {
-    return IsComplex<T> ? dv - v * phaseChanges(v, dv, [=](ptrdiff_t) { return row; }) : dv;
-  }
-
-  /// With M = Vᴴ dA V: dw = diag M, and dV = V (M_ij / (w_j - w_i)).
-  void standardProblem(bool divides) {
-    const bool withVectors = c.is('V'), lower = c.is('L');
-    const ptrdiff_t n = c.size();
-    if (c.answersQuery(3))
-      return;
-    Op a = c.matrix(n, n), values = c.reals(n), given = a.symmetricFrom(lower);
-    workspaces(divides, 3 * n - 2);
-    Known<T> v = withVectors ? c.after(a) : c.auxiliary(n, n);
-    if (!withVectors)
-      c.compute([=, before = c.before(given)] {
-        Decompose::findEigenvectors(before.values, Temporary<T>(n, 1, false), v.values);
-      });
-    Linear<T> m = v.h() * d(given) * v;
-    Linear<T> dv = v * weighted(m, inverseGaps(c.after(values)));
-    c.assign(values, diagonal(m), c.Undefined);
-    if (withVectors)
-      return c.assign(a, keepingPhases(v, dv, lower ? 0 : n - 1), c.Undefined);
-    c.derive(v, dv);
-    c.destroy(given);
-  }
-
-  /// A X = B X W, with Xᴴ B X = I. As above, with M = Xᴴ dA X - N W and N = Xᴴ dB X, and with
-  /// -N_jj / 2 on the diagonal.
-  void generalizedProblem(bool divides) {
-    const ptrdiff_t kind = c.size();
-    const bool withVectors = c.is('V'), lower = c.is('L');
-    const ptrdiff_t n = c.size();
-    if (c.answersQuery(5))
-      return;
-    if (kind == 2 || kind == 3)
-      fail("sygv or hegv is given a problem of type 2 or 3. Multiply it out to one of type 1.");
-    Op a = c.matrix(n, n), b = c.matrix(n, n), values = c.reals(n), given = a.symmetricFrom(lower);
-    workspaces(divides, 3 * n - 2);
-    Triangle<T> l = factorCholesky(c, lower ? b : b.h());
-    Known<T> w = c.after(values), x = withVectors ? c.after(a) : c.auxiliary(n, n);
-    if (!withVectors)
-      c.compute([=, before = c.before(given)] { findVectorsFor(before.values, l, x.values); });
-    Linear<T> db = d(b.symmetricFrom(lower)), stretch = x.h() * db * x;
-    Linear<T> m =
-        x.h() * d(given) * x - weighted(stretch, [=](ptrdiff_t, ptrdiff_t j) { return w(j); });
-    Linear<T> dx = x * (weighted(m, inverseGaps(w)) - banded(stretch, 0, 0.5, 0));
-    c.assign(values, diagonal(m), c.Undefined);
-    if (!withVectors)
-      return c.derive(x, dx), c.destroy(given);
-    if (!IsComplex<T> || !lower)
-      return c.assign(a, keepingPhases(x, dx, n - 1), c.Undefined);
-    // Here it is the first row of B X that is real.
-    Known<T> metric = c.before(b.symmetricFrom(lower)), z = c.auxiliary(n, n);
-    c.compute([=] { assignTo(z.values, multiply(metric.values, x.values, false)); });
-    auto first = [](ptrdiff_t) { return 0; };
-    dx = dx - x * phaseChanges(z, db * x + metric * dx, first);
-    c.derive(z, db * x + metric * dx);
-    c.assign(a, dx, c.Undefined);
-  }
-
-  static void assignTo(Matrix<T> to, Matrix<T> from, bool conjugated = false) {
-    to.forEach([&](ptrdiff_t i, ptrdiff_t j) { to(i, j) = conjugateIf(conjugated, from(i, j)); });
-  }
-
-  /// X = L⁻ᴴ Y, where Y has the eigenvectors of L⁻¹ A L⁻ᴴ.
-  static void findVectorsFor(Matrix<T> a, Triangle<T> l, Matrix<T> x) {
-    Temporary<T> reduced = Temporary<T>::copyOf(a);
-    l.solve(reduced);
-    assignTo(x, reduced.t(), /*conjugated=*/true);
-    l.solve(x);
-    Decompose::findEigenvectors(x, Temporary<T>(a.rows, 1, false), x);
-    assignTo(x, x, /*conjugated=*/true);
-    l.t().solve(x);
-    assignTo(x, x, /*conjugated=*/true);
-  }
 
   /// The eigenvectors of a general matrix, in the order of the given eigenvalues.
   static void findVectorsFor(Matrix<T> a, Matrix<T> values, Matrix<T> vectors) {
@@ -481,6 +291,7 @@ template <class T> void applySpectralRule(Call<T> &call, int row) {
   SpectralRules<T> rules(call);
 #define EBB_BLAS(...) --row;
 #define EBB_LAPACK(...) --row;
+#define EBB_HERMITIAN(...)
 #define EBB_SPECTRAL(name, types)                                                                  \
   if (row-- == 0)                                                                                  \
     if constexpr (computesIn<T>(types))                                                            \

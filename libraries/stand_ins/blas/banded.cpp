@@ -1,5 +1,6 @@
-// Solves with banded and tridiagonal matrices. They leave the factors and the pivots that LAPACK
-// does, so a matrix may be factored before the request. A rule would need the matrix in full.
+// Solves with banded, tridiagonal and packed matrices. They leave the factors and the pivots that
+// LAPACK does, so a matrix may be factored before the request. A rule would need the matrix in
+// full.
 #include "libraries/stand_ins/blas/lapack.h"
 
 namespace {
@@ -43,9 +44,30 @@ template <class T> int gtsv(int n, int sides, T *below, T *on, T *above, View<T>
   return n < 0 ? -1 : sides < 0 ? -2 : 0;
 }
 
+/// The same elimination, which keeps its factors in `below` and the second diagonal in `second`.
+template <class T> int gttrf(int n, T *below, T *on, T *above, T *second, Integers pivots) {
+  int info = 0;
+  for (int i = 0; i < n; ++i) {
+    const bool isLast = i + 1 == n, swap = !isLast && sumOfParts(on[i]) < sumOfParts(below[i]);
+    const bool isSingular = on[i] == 0 && !swap;
+    pivots.set(i, i + 1 + swap);
+    info = info == 0 && isSingular ? i + 1 : info;
+    if (i + 2 < n)
+      second[i] = 0;
+    if (isLast || isSingular)
+      continue;
+    const T factor = swap ? on[i] / below[i] : below[i] / on[i];
+    eliminate(i, n, below, on, above, View<T>{}, 0);
+    if (i + 2 < n)
+      second[i] = below[i];
+    below[i] = factor;
+  }
+  return n < 0 ? -1 : info;
+}
+
 /// A = L D Lᵀ for a symmetric tridiagonal matrix. L takes the place of the entries off the
 /// diagonal.
-template <class T> int ptsv(int n, int sides, T *on, T *off, View<T> b) {
+template <class T> int pttrf(int n, T *on, T *off) {
   for (int i = 0; i < n; ++i) {
     if (on[i] <= 0)
       return i + 1;
@@ -54,6 +76,10 @@ template <class T> int ptsv(int n, int sides, T *on, T *off, View<T> b) {
       on[i + 1] -= (off[i] = entry / on[i]) * entry;
     }
   }
+  return n < 0 ? -1 : 0;
+}
+
+template <class T> int pttrs(int n, int sides, T *on, T *off, View<T> b) {
   for (int j = 0; j < sides; ++j) {
     for (int i = 1; i < n; ++i)
       b(i, j) -= off[i - 1] * b(i - 1, j);
@@ -63,13 +89,18 @@ template <class T> int ptsv(int n, int sides, T *on, T *off, View<T> b) {
   return n < 0 ? -1 : sides < 0 ? -2 : 0;
 }
 
+template <class T> int ptsv(int n, int sides, T *on, T *off, View<T> b) {
+  const int info = pttrf(n, on, off);
+  return info ? info : pttrs(n, sides, on, off, b);
+}
+
 /// The matrix whose diagonals are the rows of a band, with the main one in the given row.
 template <class T> View<T> unfold(View<T> band, int main) {
   return {&band(main, 0), band.rowStep, band.columnStep - band.rowStep};
 }
 
 /// x = op(U)⁻¹ x, where U has so many diagonals above the main one.
-template <class T> void solveUpper(char form, int n, int above, View<T> u, View<T> x) {
+template <class T, class Upper> void solveUpper(char form, int n, int above, Upper u, View<T> x) {
   for (int j = n - 1; form == 'n' && j >= 0; --j) {
     const T known = x(j, 0) /= u(j, j);
     for (int i = std::max(0, j - above); i < j; ++i)
@@ -81,6 +112,25 @@ template <class T> void solveUpper(char form, int n, int above, View<T> u, View<
       rest -= conjugateIf(form == 'c', u(i, j)) * x(i, 0);
     x(j, 0) = rest / conjugateIf(form == 'c', u(j, j));
   }
+}
+
+template <class T>
+int gttrs(char form, int n, int sides, T *below, T *on, T *above, T *second, Integers pivots,
+          View<T> b) {
+  auto upper = [=](int i, int j) { return j == i ? on[i] : j == i + 1 ? above[i] : second[i]; };
+  for (int side = 0; side < sides; ++side) {
+    const View<T> x = b.from(0, side);
+    for (int i = 0; form == 'n' && i + 1 < n; ++i) {
+      std::swap(x(i, 0), x(pivots[i] - 1, 0));
+      x(i + 1, 0) -= below[i] * x(i, 0);
+    }
+    solveUpper(form, n, 2, upper, x);
+    for (int i = n - 2; form != 'n' && i >= 0; --i) {
+      x(i, 0) -= conjugateIf(form == 'c', below[i]) * x(i + 1, 0);
+      std::swap(x(i, 0), x(pivots[i] - 1, 0));
+    }
+  }
+  return n < 0 || sides < 0 ? -2 : 0;
 }
 
 template <class T> int gbtrf(int m, int n, int below, int above, View<T> band, Integers pivots) {
@@ -150,9 +200,17 @@ template <class T> View<T> upperOf(char part, int width, View<T> band) {
   return part == 'u' ? unfold(band, width) : unfold(band, 0).t();
 }
 
+/// The same for a packed matrix.
+template <class T> auto upperOf(int layout, char part, ptrdiff_t n, T *packed) {
+  return
+      [=, byColumns = (part == 'u') == (layout == ColumnMajor)](ptrdiff_t i, ptrdiff_t j) -> T & {
+        return packed[byColumns ? i + j * (j + 1) / 2 : j + i * (2 * n - i - 1) / 2];
+      };
+}
+
 /// A = Uᴴ U
-template <class T> int pbtrf(char part, int n, int width, View<T> band) {
-  const View<T> u = upperOf(part, width, band);
+template <class Upper> int pbtrf(int n, int width, Upper u) {
+  using T = std::remove_reference_t<decltype(u(0, 0))>;
   for (int j = 0; j < n; ++j) {
     const Real<T> square = realPart(u(j, j));
     if (square <= 0)
@@ -169,7 +227,8 @@ template <class T> int pbtrf(char part, int n, int width, View<T> band) {
   return n < 0 ? -2 : 0;
 }
 
-template <class T> int pbtrs(char part, int n, int width, int sides, View<T> band, View<T> b) {
+template <class T, class Upper>
+int pbtrs(char part, int n, int width, int sides, Upper u, View<T> b) {
   for (int side = 0; side < sides; ++side) {
     auto conjugateSide = [&] {
       for (int i = 0; IsComplex<T> && part != 'u' && i < n; ++i)
@@ -177,15 +236,16 @@ template <class T> int pbtrs(char part, int n, int width, int sides, View<T> ban
     };
     conjugateSide();
     for (char form : {'c', 'n'})
-      solveUpper(form, n, width, upperOf(part, width, band), b.from(0, side));
+      solveUpper(form, n, width, u, b.from(0, side));
     conjugateSide();
   }
   return n < 0 || sides < 0 ? -2 : 0;
 }
 
-template <class T> int pbsv(char part, int n, int width, int sides, View<T> band, View<T> b) {
-  const int info = pbtrf(part, n, width, band);
-  return info ? info : pbtrs(part, n, width, sides, band, b);
+template <class T, class Upper>
+int pbsv(char part, int n, int width, int sides, Upper u, View<T> b) {
+  const int info = pbtrf(n, width, u);
+  return info ? info : pbtrs(part, n, width, sides, u, b);
 }
 
 } // namespace
@@ -199,7 +259,15 @@ template <class T> int pbsv(char part, int n, int width, int sides, View<T> band
 #define GBTRS(T, Int, Option) Option trans, GBSV(T, Int, Option)
 #define PBTRF(T, Int, Option) Option uplo, Int n, Int kd, T *ab, Int ldab
 #define PBSV(T, Int, Option) Option uplo, Int n, Int kd, Int nrhs, T *ab, Int ldab, T *b, Int ldb
+#define GTTRS(T, Int, Option)                                                                      \
+  Option trans, Int n, Int nrhs, T *dl, T *d, T *du, T *du2, int *ipiv, T *b, Int ldb
+#define PPTRF(T, Int, Option) Option uplo, Int n, T *ap
+#define PPSV(T, Int, Option) Option uplo, Int n, Int nrhs, T *ap, T *b, Int ldb
+#define GTTRF(T, Int, Option) Int n, T *dl, T *d, T *du, T *du2, int *ipiv
+#define PTTRF(T, Int, Option) Int n, T *d, T *e
 #define AB view(layout, ab, ldab)
+#define BAND upperOf(get(uplo), get(kd), AB)
+#define PACKED upperOf(layout, get(uplo), get(n), ap)
 #define B view(layout, b, ldb)
 
 #define ROUTINES(p, T)                                                                             \
@@ -208,15 +276,26 @@ template <class T> int pbsv(char part, int n, int width, int sides, View<T> band
   LAPACK_ROUTINE(p##gbtrs, T, GBTRS,                                                               \
                  gbtrs(get(trans), get(n), get(kl), get(ku), get(nrhs), AB, {ipiv}, B))            \
   LAPACK_ROUTINE(p##gbsv, T, GBSV, gbsv(get(n), get(kl), get(ku), get(nrhs), AB, {ipiv}, B))       \
-  LAPACK_ROUTINE(p##pbtrf, T, PBTRF, pbtrf(get(uplo), get(n), get(kd), AB))                        \
-  LAPACK_ROUTINE(p##pbtrs, T, PBSV, pbtrs(get(uplo), get(n), get(kd), get(nrhs), AB, B))           \
-  LAPACK_ROUTINE(p##pbsv, T, PBSV, pbsv(get(uplo), get(n), get(kd), get(nrhs), AB, B))
+  LAPACK_ROUTINE(p##pbtrf, T, PBTRF, pbtrf(get(n), get(kd), BAND))                                 \
+  LAPACK_ROUTINE(p##pbtrs, T, PBSV, pbtrs(get(uplo), get(n), get(kd), get(nrhs), BAND, B))         \
+  LAPACK_ROUTINE(p##pbsv, T, PBSV, pbsv(get(uplo), get(n), get(kd), get(nrhs), BAND, B))           \
+  LAPACK_ROUTINE(p##pptrf, T, PPTRF, pbtrf(get(n), get(n), PACKED))                                \
+  LAPACK_ROUTINE(p##pptrs, T, PPSV, pbtrs(get(uplo), get(n), get(n), get(nrhs), PACKED, B))        \
+  LAPACK_ROUTINE(p##ppsv, T, PPSV, pbsv(get(uplo), get(n), get(n), get(nrhs), PACKED, B))          \
+  LAPACK_ROUTINE_OF_VECTORS(p##gttrf, T, GTTRF, gttrf(get(n), dl, d, du, du2, {ipiv}))             \
+  LAPACK_ROUTINE(p##gttrs, T, GTTRS,                                                               \
+                 gttrs(get(trans), get(n), get(nrhs), dl, d, du, du2, {ipiv}, B))
+
+#define REAL_ROUTINES(p, T)                                                                        \
+  LAPACK_ROUTINE_OF_VECTORS(p##pttrf, T, PTTRF, pttrf(get(n), d, e))                               \
+  LAPACK_ROUTINE(p##pttrs, T, PTSV, pttrs(get(n), get(nrhs), d, e, B))                             \
+  LAPACK_ROUTINE(p##ptsv, T, PTSV, ptsv(get(n), get(nrhs), d, e, B))
 
 extern "C" {
 ROUTINES(s, float)
 ROUTINES(d, double)
 ROUTINES(c, ComplexFloat)
 ROUTINES(z, ComplexDouble)
-LAPACK_ROUTINE(sptsv, float, PTSV, ptsv(get(n), get(nrhs), d, e, B))
-LAPACK_ROUTINE(dptsv, double, PTSV, ptsv(get(n), get(nrhs), d, e, B))
+REAL_ROUTINES(s, float)
+REAL_ROUTINES(d, double)
 }

@@ -68,6 +68,12 @@ template <class T> Real<T> norm(int n, const T *x, ptrdiff_t step) {
     Integers{info}.set(0, call);                                                                   \
   }
 
+/// The same for a routine without a matrix, which has no layout.
+#define LAPACK_ROUTINE_OF_VECTORS(name, T, PARAMETERS, call)                                       \
+  int LAPACKE_##name(PARAMETERS(T, int, char)) { return call; }                                    \
+  int LAPACKE_##name##_work(PARAMETERS(T, int, char)) { return call; }                             \
+  void name##_(PARAMETERS(T, int *, char *), int *info) { Integers{info}.set(0, call); }
+
 /// The same for a routine with a workspace, of which it has no need. A query is told a size that
 /// would serve the library, since the program may pass it on.
 #define LAPACK_ROUTINE_WITH_WORKSPACE(name, T, PARAMETERS, order, call)                            \

@@ -1,5 +1,5 @@
-// The QR factorisation, with Q as LAPACK's product of reflectors I - τ v vᴴ. Each v starts with a
-// one that is not stored.
+// The QR and LQ factorisations, with Q as LAPACK's product of reflectors I - τ v vᴴ. Each v starts
+// with a one that is not stored.
 #include "libraries/stand_ins/blas/lapack.h"
 
 namespace {
@@ -20,20 +20,50 @@ void reflect(int rows, int columns, T tau, View<T> v, View<T> c, bool conjugated
 
 /// Where a column has only zeros below the diagonal, LAPACK leaves it as it is, but reflects those
 /// next to it. This reflects that one too, since the factors have no derivative otherwise.
+template <class T> void reduceColumn(int m, int n, View<T> a, int j, T *tau) {
+  const T first = a(j, j);
+  const Real<T> length = norm(m - j, &a(j, j), a.rowStep);
+  tau[j] = 0;
+  if (length == 0 || (j + 1 == m && !IsComplex<T>))
+    return;
+  const Real<T> image = std::signbit(realPart(first)) ? length : -length;
+  const T scale = 1 / (first - image);
+  tau[j] = (image - first) / image;
+  a(j, j) = image;
+  for (int i = j + 1; i < m; ++i)
+    a(i, j) *= scale;
+  reflect(m - j, n - j - 1, conjugate(tau[j]), a.from(j, j), a.from(j, j + 1));
+}
+
 template <class T> int geqrf(int m, int n, View<T> a, T *tau) {
+  for (int j = 0; j < std::min(m, n); ++j)
+    reduceColumn(m, n, a, j, tau);
+  return m < 0 ? -1 : n < 0 ? -2 : 0;
+}
+
+/// The columns whose entry of `order` is not zero come first. Then each step takes the longest.
+template <class T> int geqp3(int m, int n, View<T> a, Integers order, T *tau) {
+  auto exchange = [&](int j, int k) {
+    for (int i = 0; i < m; ++i)
+      std::swap(a(i, j), a(i, k));
+    const int first = order[j];
+    order.set(j, order[k]), order.set(k, first);
+  };
+  int fixed = 0;
+  for (int j = 0; j < n; ++j) {
+    const bool leads = order[j] != 0;
+    order.set(j, j + 1);
+    if (leads)
+      exchange(j, fixed++);
+  }
   for (int j = 0; j < std::min(m, n); ++j) {
-    const T first = a(j, j);
-    const Real<T> length = norm(m - j, &a(j, j), a.rowStep);
-    tau[j] = 0;
-    if (length == 0 || (j + 1 == m && !IsComplex<T>))
-      continue;
-    const Real<T> image = std::signbit(realPart(first)) ? length : -length;
-    const T scale = 1 / (first - image);
-    tau[j] = (image - first) / image;
-    a(j, j) = image;
-    for (int i = j + 1; i < m; ++i)
-      a(i, j) *= scale;
-    reflect(m - j, n - j - 1, conjugate(tau[j]), a.from(j, j), a.from(j, j + 1));
+    int longest = j;
+    Real<T> most = 0;
+    for (int k = j; k < n && j >= fixed; ++k)
+      if (const Real<T> length = norm(m - j, &a(j, k), a.rowStep); length > most)
+        longest = k, most = length;
+    exchange(j, longest);
+    reduceColumn(m, n, a, j, tau);
   }
   return m < 0 ? -1 : n < 0 ? -2 : 0;
 }
@@ -71,6 +101,7 @@ int ormqr(char side, char form, int m, int n, int k, View<T> a, const T *tau, Vi
 
 // The parameters have the names that LAPACK gives them.
 #define GEQRF(T, Int, Option) Int m, Int n, T *a, Int lda, T *tau
+#define GEQP3(T, Int, Option) Int m, Int n, T *a, Int lda, int *jpvt, T *tau
 #define ORGQR(T, Int, Option) Int m, Int n, Int k, T *a, Int lda, T *tau
 #define ORMQR(T, Int, Option) Option side, Option trans, ORGQR(T, Int, Option), T *c, Int ldc
 #define A view(layout, a, lda)
@@ -84,7 +115,21 @@ int ormqr(char side, char form, int m, int n, int k, View<T> a, const T *tau, Vi
       unitary##mqr, T, ORMQR, get(m) + get(n),                                                     \
       ormqr(get(side), get(trans), get(m), get(n), get(k), A, tau, view(layout, c, ldc)))
 
+/// The LQ factorisation of reals is the QR factorisation of the transpose.
+#define REAL_ROUTINES(p, T)                                                                        \
+  LAPACK_ROUTINE_WITH_WORKSPACE(p##geqp3, T, GEQP3, get(m) + get(n),                               \
+                                geqp3(get(m), get(n), A, {jpvt}, tau))                             \
+  LAPACK_ROUTINE_WITH_WORKSPACE(p##gelqf, T, GEQRF, get(m) + get(n),                               \
+                                geqrf(get(n), get(m), A.t(), tau))                                 \
+  LAPACK_ROUTINE_WITH_WORKSPACE(p##orglq, T, ORGQR, get(m) + get(n),                               \
+                                orgqr(get(n), get(m), get(k), A.t(), tau))                         \
+  LAPACK_ROUTINE_WITH_WORKSPACE(p##ormlq, T, ORMQR, get(m) + get(n),                               \
+                                ormqr(get(side), get(trans) == 'n' ? 't' : 'n', get(m), get(n),    \
+                                      get(k), A.t(), tau, view(layout, c, ldc)))
+
 extern "C" {
+REAL_ROUTINES(s, float)
+REAL_ROUTINES(d, double)
 ROUTINES(s, float, sor)
 ROUTINES(d, double, dor)
 ROUTINES(c, ComplexFloat, cun)
