@@ -40,7 +40,7 @@ Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
 }
 
 Value *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
-  constexpr uint64_t Sparsest = 4, Slack = 4096, LargestEstimate = 256 << 20;
+  constexpr uint64_t Sparsest = 4, Slack = 512, LargestEstimate = 256 << 20;
   Value *Allowed =
       B.CreateAdd(B.CreateMul(Reached.Traffic, B.getInt64(Sparsest)), B.getInt64(Slack));
   // An estimate may count a loop that does not run, whose trip count then wraps.
