@@ -73,6 +73,8 @@ bool isSteep(const Instruction &I) {
   if (const APFloat * Power; Name == "pow" && match(I.getOperand(1), m_APFloat(Power)))
     if (Power->isNegative() || ilogb(*Power) >= 0)
       return false;
+  if (Name == "sqrt" && isSquaredLength(I.getOperand(0)))
+    return false;
   if (is_contained({"sqrt", "cbrt", "pow"}, Name))
     return signOf(I.getOperand(0)) != Positive;
   return is_contained({"asin", "acos", "acosh"}, Name);

@@ -4,8 +4,8 @@
 // loops, so this marks the terms that an infinity can reach. It arises in two ways.
 //
 // A *steep* function, such as sqrt at zero, has an infinite slope at a finite value. That makes the
-// tangents after it infinite, and the adjoints before it. In sqrt(a*a + b*b) at rest, the zeros a
-// and b must absorb it.
+// tangents after it infinite, and the adjoints before it. In sqrt(k*a*a) at rest, the zero a must
+// absorb it.
 //
 // A value may also *overflow*, as exp(x) and log(0) do, and its tangent with it. No product can
 // make the value finite again, so only singular functions, such as 1/x and exp(-x), have to absorb

@@ -13,8 +13,10 @@
 #include "core/support/LLVMVersions.h"
 #include "core/support/Runtime.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 #include <cmath>
 #include <numbers>
@@ -182,7 +184,7 @@ using std::numbers::inv_sqrtpi, std::numbers::ln10, std::numbers::ln2;
 
 // clang-format off
 const Row Table[] = {
-    {"sqrt",  "rr", Cheap,  {D(0.5 / Z)}},
+    {"sqrt",  "rr", Cheap,  {D(isSquaredLength(X.V) ? zeroIf(Z == 0.0, 0.5 / Z) : 0.5 / Z)}},
     {"cbrt",  "rr", Costly, {D(1.0 / (3.0 * square(Z)))}},
     {"exp",   "rr", Costly, {D(Z)}},
     {"exp2",  "rr", Costly, {D(ln2 * Z)}},
@@ -310,6 +312,41 @@ bool isCheapMathCall(const CallBase &Call) {
 bool isCostlyCall(const Instruction &I) {
   const Row *Found = isa<CallBase>(I) ? rowOf(cast<CallBase>(I)) : nullptr;
   return Found && Found->Form == Costly;
+}
+
+bool isSquaredLength(const Value *V) {
+  using namespace PatternMatch;
+  SmallSetVector<const Value *, 8> Parts;
+  Parts.insert(V);
+  for (size_t Next = 0; Next != Parts.size(); ++Next) {
+    const Value *Part = Parts[Next];
+    const auto *I = dyn_cast<Instruction>(Part);
+    if (!I && !match(Part, m_AnyZeroFP()))
+      return false;
+    if (!I)
+      continue;
+    const auto *Call = dyn_cast<CallBase>(I);
+    StringRef Name = Call && isMathCall(*Call) ? mathName(*Call) : "";
+    bool Fuses = Name == "fma" || Name == "fmuladd";
+    if (Fuses)
+      Parts.insert(I->getOperand(2));
+    if (Fuses || I->getOpcode() == Instruction::FMul) {
+      if (I->getOperand(0) == I->getOperand(1))
+        continue;
+      if (const auto *Weight = dyn_cast<ConstantFP>(I->getOperand(1));
+          !Weight || Weight->isNegative())
+        return false;
+      Parts.insert(I->getOperand(0));
+    } else if (isa<SelectInst>(I) || Name == "maxnum" || Name == "minnum") {
+      Parts.insert(I->getOperand(1));
+      Parts.insert(I->getOperand(Call ? 0 : 2));
+    } else if (isa<PHINode, FPExtInst>(I) || I->getOpcode() == Instruction::FAdd) {
+      Parts.insert(I->op_begin(), I->op_end());
+    } else {
+      return false;
+    }
+  }
+  return true;
 }
 
 bool isDivisionOrRoot(const Instruction &I) {

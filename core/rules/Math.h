@@ -36,6 +36,11 @@ bool isCostlyCall(const llvm::Instruction &I);
 
 bool isDivisionOrRoot(const llvm::Instruction &I);
 
+/// Whether a value is made of squares alone, by adding, choosing and constant weights. Where it is
+/// zero its root is taken to be flat, as hypot is. An infinite slope would not do, since numbers
+/// too small to be squared are not zero.
+bool isSquaredLength(const llvm::Value *V);
+
 /// The terms of a math call. Their partial derivatives are emitted with the builder.
 Terms linearizeMathCall(llvm::IRBuilderBase &B, llvm::CallInst &Call);
 

@@ -58,6 +58,17 @@ OPAQUE static double sum_of_roots(const double *values) {
   return sum;
 }
 
+/* Ahead of a shock, speeds fall off until their squares are zero. */
+OBJECTIVE(lengths_that_underflow) {
+  double sum = 0, scale = 1;
+  for (int i = 0; i + 2 < n; ++i, scale *= 1e-11) {
+    double u = scale * x[i], v = scale * x[i + 1], w = scale * x[i + 2];
+    double across = (u - v) * (u - v) + w * w, along = (u + v) * (u + v) + (w - u) * (w - u);
+    sum += x[i] * sqrt(across < along ? along : across) + sqrt(0.5 * (u * u));
+  }
+  return sum;
+}
+
 OBJECTIVE(distances_to_all_points) {
   double sum = 0;
   for (int i = 0; i < 5; ++i)

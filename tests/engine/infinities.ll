@@ -5,11 +5,13 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ; A root is steep at zero: the adjoints before it, and the tangents after it, may be infinite.
+; CHECK: infinite adjoint: %cosine = {{.*}}call
 ; CHECK: infinite adjoint: %before = fmul
 ; CHECK: infinite tangent: %after = fmul
 define double @steep(ptr %p) {
   %x = load double, ptr %p
-  %before = fmul double %x, %x
+  %cosine = call double @llvm.cos.f64(double %x)
+  %before = fmul double %x, %cosine
   %root = call double @llvm.sqrt.f64(double %before)
   %after = fmul double %root, %x
   ret double %after
