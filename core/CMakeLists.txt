@@ -21,6 +21,7 @@ ebb_add_plugin_module(ebb-core
   analysis/WideIndices.cpp
   memory/Callees.cpp
   memory/Facts.cpp
+  memory/InnerArrays.cpp
   memory/PointerGraph.cpp
   memory/PointsTo.cpp
   normalize/Clones.cpp

@@ -2,15 +2,12 @@
 
 #include "core/memory/PointsTo.h"
 
-#include "core/support/Debugging.h"
 #include "core/support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
-
-#define DEBUG_TYPE "memory"
 
 namespace ebb {
 
@@ -105,8 +102,11 @@ bool PointsTo::visitIntrinsic(const Site &At) {
     const auto *Length = dyn_cast<ConstantInt>(Bulk->getLength());
     auto Size = static_cast<int64_t>(Length ? Length->getLimitedValue(PointerGraph::Unbounded)
                                             : PointerGraph::Unbounded);
-    isa<MemSetInst>(Bulk) ? store(In, Argument(0), Size, Argument(1))
-                          : copy(In, Argument(1), Argument(0), Size);
+    auto Address = [&](unsigned Index) {
+      return addressOf(At.Caller, Bulk->getArgOperandUse(Index));
+    };
+    isa<MemSetInst>(Bulk) ? store(In, Address(0), Size, Argument(1))
+                          : copy(In, Address(1), Address(0), Size);
     return true;
   }
   switch (Call.getIntrinsicID()) {
@@ -140,7 +140,7 @@ void PointsTo::call(const Site &At, const Function *Callee) {
       if (Index < Callee->arg_size())
         Graph.connect(nodeOf(In, Argument), nodeOf(Target, Callee->getArg(Index)), cargoIn(In));
       else
-        escape(nodeOf(In, Argument));
+        letOut(nodeOf(In, Argument), Call);
     return Graph.connect(nodeOf(Target, &Callee->getEntryBlock()), Result, cargoIn(In));
   }
   auto MayBeAddress = [](const Value *V) {
@@ -155,11 +155,8 @@ void PointsTo::call(const Site &At, const Function *Callee) {
       continue;
     Cargo Carried = Pure && MayBeAddress(&Call) ? PointerGraph::Everything : Varied;
     Graph.connect(nodeOf(In, Argument), Result, Carried & cargoIn(In), 0, 1);
-    if (!Pure && !Known && MayBeAddress(Argument)) {
-      LLVM_DEBUG(if (Callee && Argument->getType()->isPointerTy()) dbgs()
-                 << "memory: " << Callee->getName() << " has no summary\n");
-      escape(nodeOf(In, Argument));
-    }
+    if (!Pure && !Known && MayBeAddress(Argument))
+      letOut(nodeOf(In, Argument), Call);
   }
   // Such as a masked load.
   if (!Pure && isa<IntrinsicInst>(Call))
@@ -184,8 +181,10 @@ SmallVector<PointsTo::Node> PointsTo::select(const Site &At, Pointers Which) {
   for (int I = Which.First; I <= Which.Last && std::cmp_less(I, At.Call.arg_size()); ++I) {
     Found.push_back(nodeOf(At.Caller, At.Call.getArgOperand(I)));
     if (Which.Indirect) {
-      Node Held = Graph.addNode();
-      load(At.Caller, std::exchange(Found.back(), Held), Word, Held);
+      Node Holder = Graph.addNode(), Held = Graph.addNode();
+      Graph.connect(std::exchange(Found.back(), Held), Holder, Addresses, 0,
+                    Which.InArray ? Word : 0);
+      load(At.Caller, Holder, Word, Held);
     }
   }
   return Found;
@@ -198,7 +197,6 @@ void PointsTo::assign(const Site &At, Pointers Which, Node Value) {
 }
 
 void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) {
-  constexpr int64_t OwnedBytes = 4 * Word;
   Instance &In = At.Caller;
   auto Derived = [&](Node From, int64_t Stride) {
     Node To = Graph.addNode();
@@ -210,14 +208,25 @@ void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) 
     return In.Writes.push_back({Derived(Pointer, 1), 1});
   case Writes:
     return store(In, Derived(Pointer, 1), 1, AnyNumber);
-  case Sends:
-    return load(In, Derived(Pointer, !Effect.Bytes), std::max<int64_t>(Effect.Bytes, 1), Sink);
+  case Sends: {
+    Node Sent = Graph.addNode();
+    load(In, Derived(Pointer, !Effect.Bytes), std::max<int64_t>(Effect.Bytes, 1), Sent);
+    return letOut(Sent, At.Call);
+  }
   case Receives:
     return store(In, Derived(Pointer, !Effect.Bytes), std::max<int64_t>(Effect.Bytes, 1), Anything);
   case Keeps:
-    return escape(Pointer);
+    return letOut(Pointer, At.Call);
   case Owns:
-    return Graph.watch(Pointer, [this](Place Target) { forfeit(Target, OwnedBytes); });
+    return Graph.watch(Pointer,
+                       [this, Bytes = Effect.Bytes](Place Target) { forfeit(Target, Bytes); });
+  case Links: {
+    // The call has no result, so its node is free to stand for them all.
+    Node All = nodeOf(In, &At.Call);
+    Graph.connect(Pointer, All, Addresses);
+    load(In, All, Effect.Bytes, All);
+    return store(In, All, Effect.Bytes, All);
+  }
   case IsInput:
     return markInputs(Pointer);
   case IsResult:

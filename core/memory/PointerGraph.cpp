@@ -141,11 +141,22 @@ void PointerGraph::handOn(Node From, Place P) {
   // It has grown again since, and will come up once more.
   if (*std::ranges::lower_bound(Source.Places, P.Object, {}, &Place::Object) != P)
     return;
+  if (Objects[P.Object].Merged)
+    return add(From, P);
   for (const Edge &Each : Source.Edges)
     if (Each.Carried & Addresses)
       add(Each.To, P.moved(Each.Offset, Each.Stride));
   for (unsigned Watcher : Source.Watchers)
     Untold.emplace_back(Watcher, P);
+}
+
+std::set<unsigned> PointerGraph::objectsInSetsOf(size_t LeastSize) const {
+  std::set<unsigned> Found;
+  for (const NodeData &Each : Nodes)
+    if (Each.Places.size() >= LeastSize)
+      for (Place P : Each.Places)
+        Found.insert(P.Object);
+  return Found;
 }
 
 template <class T> static T takeFirst(std::deque<T> &Queue) {

@@ -70,6 +70,7 @@ public:
   /// One place for each object, in the order of the objects.
   const std::vector<Place> &placesOf(Node N) const { return Nodes[N].Places; }
   Cargo marksOf(Node N) const { return Nodes[N].Marks; }
+  std::set<unsigned> objectsInSetsOf(size_t LeastSize) const;
 
 private:
   struct Edge {

@@ -2,6 +2,7 @@
 
 #include "core/memory/PointsTo.h"
 
+#include "core/memory/InnerArrays.h"
 #include "core/support/Debugging.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -10,6 +11,7 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <numeric>
 
@@ -67,6 +69,28 @@ PointsTo::Node PointsTo::nodeOf(Instance &In, const Value *V) {
   return New;
 }
 
+PointsTo::Node PointsTo::addressOf(Instance &In, const Use &Pointer) {
+  if (!InnerArrays.contains(Pointer) || !hasFixedReach(Pointer))
+    return nodeOf(In, Pointer);
+  return placeInContainer(In, *cast<Instruction>(Pointer));
+}
+
+PointsTo::Node PointsTo::placeInContainer(Instance &In, const Instruction &Array) {
+  Node Address = Graph.addNode();
+  compute(In, cast<Operator>(Array), Address);
+  return Address;
+}
+
+void PointsTo::separate(Instance &In, const Instruction &Array, int64_t Size) {
+  Place Own = Place{Graph.addObject()}.anywhere();
+  Origins[Own.Object] = In.F;
+  Graph.add(nodeOf(In, &Array), Own);
+  Graph.watch(placeInContainer(In, Array), [=, this](Place At) {
+    Graph.connect(Graph.readerOf(At, Size), Graph.writerOf(Own, 1), PointerGraph::Everything);
+    Graph.connect(Graph.readerOf(Own, 1), Graph.writerOf(At, Size), PointerGraph::Everything);
+  });
+}
+
 unsigned PointsTo::objectOf(const GlobalObject &Global) {
   const auto *Variable = dyn_cast<GlobalVariable>(&Global);
   if (const auto *Versions = dyn_cast<GlobalIFunc>(&Global))
@@ -110,7 +134,32 @@ PointsTo::Node PointsTo::allocate(const Instance &In) {
 /// Leaves some bytes to code without source.
 void PointsTo::forfeit(Place At, int64_t Size) {
   Graph.connect(Anything, Graph.writerOf(At, Size), PointerGraph::Everything);
+  LLVM_DEBUG(Graph.watch(Graph.readerOf(At, Size), [=, this](Place Held) {
+    if (Held.Object != PointerGraph::Unknown && At.Object != PointerGraph::Unknown)
+      dbgs() << "memory: " << describe(Held.Object) << " is let out by " << describe(At.Object)
+             << '\n';
+  }));
   escape(Graph.readerOf(At, Size));
+}
+
+std::string PointsTo::describe(unsigned Object) const {
+  const GlobalObject *Global = GlobalOf.lookup(Object);
+  return Global ? Global->getName().str()
+                : formatv("object {0} of {1}", Object, Origins.lookup(Object)->getName()).str();
+}
+
+void PointsTo::blame(Node Pointer, const User &Cause) {
+  LLVM_DEBUG(Graph.watch(Pointer, [&, this](Place Target) {
+    const auto *I = dyn_cast<Instruction>(&Cause);
+    if (Target.Object != PointerGraph::Unknown)
+      dbgs() << "memory: " << describe(Target.Object) << " is let out in "
+             << (I ? I->getFunction()->getName() : "a constant") << " by" << Cause << '\n';
+  }));
+}
+
+void PointsTo::letOut(Node Pointer, const User &Cause) {
+  blame(Pointer, Cause);
+  escape(Pointer);
 }
 
 void PointsTo::onEscape(unsigned Object) {
@@ -120,8 +169,7 @@ void PointsTo::onEscape(unsigned Object) {
   const auto *Variable = dyn_cast_if_present<GlobalVariable>(Global);
   if (Variable && Variable->isConstant())
     return escape(Graph.readerOf(Place{Object}.anywhere(), 1));
-  LLVM_DEBUG(dbgs() << "memory: " << (Global ? "" : "an object of ")
-                    << (Global ? Global : Origins[Object])->getName() << " escapes\n");
+  LLVM_DEBUG(dbgs() << "memory: " << describe(Object) << " escapes\n");
   if (const auto *F = dyn_cast_if_present<Function>(Global)) {
     callFromOutside(*Unscheduled.emplace_back(&instanceOf(*F, /*InRequest=*/false)));
     if (const Function *Entry = Entries.lookup(F))
@@ -185,8 +233,7 @@ void PointsTo::compute(Instance &In, const Operator &Op, Node Result) {
     if (isa<ConstantData>(Element->getPointerOperand()))
       return Graph.add(Result, {PointerGraph::Unknown}), Flow(Addresses, 1);
     auto [Offset, Stride] = offsetOf(*Element, DL);
-    return Graph.connect(nodeOf(In, Element->getPointerOperand()), Result, Addresses, Offset,
-                         Stride);
+    return Graph.connect(addressOf(In, Op.getOperandUse(0)), Result, Addresses, Offset, Stride);
   }
   if (isa<CmpInst>(Op))
     return;
@@ -204,7 +251,7 @@ void PointsTo::compute(Instance &In, const Operator &Op, Node Result) {
   if (Op.getType()->isFPOrFPVectorTy())
     return Flow(Varied, 0);
   if (none_of(Op.operands(), IsaPred<ConstantData>))
-    Combined.emplace_back(nodeOf(In, Op.getOperand(0)), nodeOf(In, Op.getOperand(1)));
+    Combined.push_back({&Op, nodeOf(In, Op.getOperand(0)), nodeOf(In, Op.getOperand(1))});
   bool IsLength =
       Op.getOpcode() == Instruction::Sub && all_of(Op.operands(), IsaPred<PtrToIntOperator>);
   Flow(IsLength ? Varied : PointerGraph::Everything, 1);
@@ -212,11 +259,16 @@ void PointsTo::compute(Instance &In, const Operator &Op, Node Result) {
 
 void PointsTo::visit(Instance &In, const Instruction &I) {
   auto Operand = [&](unsigned Index) { return nodeOf(In, I.getOperand(Index)); };
+  auto Address = [&](unsigned Index) { return addressOf(In, I.getOperandUse(Index)); };
   auto SizeOf = [&](const Value *V) -> int64_t { return DL.getTypeStoreSize(V->getType()); };
   if (isa<LoadInst>(I)) {
-    load(In, Operand(0), SizeOf(&I), nodeOf(In, &I));
+    load(In, Address(0), SizeOf(&I), nodeOf(In, &I));
   } else if (isa<StoreInst>(I)) {
-    store(In, Operand(1), SizeOf(I.getOperand(0)), Operand(0));
+    LLVM_DEBUG(Graph.watch(Operand(1), [&I, this, Stored = Operand(0)](Place At) {
+      if (At.Object == PointerGraph::Unknown)
+        blame(Stored, I);
+    }));
+    store(In, Address(1), SizeOf(I.getOperand(0)), Operand(0));
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
     const Value *Given = I.getOperand(I.getNumOperands() - 1);
     Node New = Graph.addNode();
@@ -224,6 +276,8 @@ void PointsTo::visit(Instance &In, const Instruction &I) {
     for (Node Source : {nodeOf(In, &I), nodeOf(In, Given)})
       Graph.connect(Source, New, cargoIn(In), 0, 1);
     store(In, Operand(0), SizeOf(Given), New);
+  } else if (int64_t Size = InnerArrays.lookup(&I)) {
+    separate(In, I, Size);
   } else if (isa<AllocaInst>(I)) {
     Graph.connect(allocate(In), nodeOf(In, &I), Addresses);
   } else if (const auto *Call = dyn_cast<CallBase>(&I)) {
@@ -247,12 +301,12 @@ bool PointsTo::escapeDifferences() {
     return Objects;
   };
   size_t Before = Combined.size();
-  erase_if(Combined, [&](std::pair<Node, Node> Both) {
-    if (!(Graph.marksOf(Both.first) & Graph.marksOf(Both.second) & Exposed) ||
-        ObjectsOf(Both.first) == ObjectsOf(Both.second))
+  erase_if(Combined, [&](const Combination &Each) {
+    if (!(Graph.marksOf(Each.First) & Graph.marksOf(Each.Second) & Exposed) ||
+        ObjectsOf(Each.First) == ObjectsOf(Each.Second))
       return false;
-    escape(Both.first);
-    escape(Both.second);
+    letOut(Each.First, *Each.By);
+    letOut(Each.Second, *Each.By);
     return true;
   });
   return Combined.size() != Before;
@@ -288,9 +342,21 @@ bool PointsTo::markChanges() {
   return true;
 }
 
-bool PointsTo::solve() {
+/// The time goes with the square of the sets' sizes. Large ones mostly hold the nodes of a list or
+/// a map, such as a report's entries, so their objects are given up to save the rest.
+bool PointsTo::propagate() {
   constexpr uint64_t StepsForEachInstruction = 200, LeastSteps = 1 << 22;
-  auto Propagate = [&] { return Graph.solve(LeastSteps + StepsForEachInstruction * Instructions); };
+  constexpr size_t Crowd = 64;
+  uint64_t Steps = LeastSteps + StepsForEachInstruction * Instructions;
+  if (!GaveUpCrowds && Graph.solve(Steps))
+    return true;
+  if (!std::exchange(GaveUpCrowds, true))
+    for (unsigned Object : Graph.objectsInSetsOf(Crowd))
+      onEscape(Object);
+  return Graph.solve(2 * Steps);
+}
+
+bool PointsTo::solve() {
   do {
     while (Visited != Instances.size() || !Uninitialized.empty())
       if (!Uninitialized.empty()) {
@@ -298,16 +364,18 @@ bool PointsTo::solve() {
         initialize(At, *Value);
       } else {
         Instance &Next = Instances[Visited++];
+        for (auto Array : findInnerArrays(*Next.F))
+          InnerArrays.insert(Array);
         for (const Instruction &I : instructions(*Next.F)) {
           ++Instructions;
           visit(Next, I);
         }
       }
-    if (!Propagate())
+    if (!propagate())
       return false;
   } while (Visited != Instances.size() || !Uninitialized.empty() || escapeDifferences());
   AllChanges = !markChanges();
-  return Propagate();
+  return propagate();
 }
 
 PointsTo::Contents PointsTo::contentsOf(const LoadInst &Load) {

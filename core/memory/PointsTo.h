@@ -54,6 +54,11 @@ private:
     Node Pointer;
     int64_t Size;
   };
+  /// The operands of integer arithmetic.
+  struct Combination {
+    const llvm::User *By;
+    Node First, Second;
+  };
   struct Instance {
     const llvm::Function *F = nullptr;
     bool InRequest = false;
@@ -72,12 +77,20 @@ private:
 
   // PointsTo.cpp: objects and instructions.
   Node nodeOf(Instance &In, const llvm::Value *V);
+  /// The same for an address, which may reach beyond an inner array that it starts in.
+  Node addressOf(Instance &In, const llvm::Use &Pointer);
+  Node placeInContainer(Instance &In, const llvm::Instruction &Array);
   Node pointerTo(Place Target);
+  void separate(Instance &In, const llvm::Instruction &Array, int64_t Size);
   unsigned objectOf(const llvm::GlobalObject &Global);
   void initialize(Place At, const llvm::Constant &Value);
   Node allocate(const Instance &In);
   void escape(Node Pointer) { Graph.connect(Pointer, Sink, Addresses); }
   void onEscape(unsigned Object);
+  std::string describe(unsigned Object) const;
+  /// Under EBB_DEBUG, names the objects that an instruction lets escape.
+  void blame(Node Pointer, const llvm::User &Cause);
+  void letOut(Node Pointer, const llvm::User &Cause);
   void forfeit(Place At, int64_t Size);
   Cargo cargoIn(const Instance &In) const;
   void load(const Instance &In, Node Pointer, int64_t Size, Node Into);
@@ -85,6 +98,7 @@ private:
   void copy(Instance &In, Node From, Node To, int64_t Size);
   void visit(Instance &In, const llvm::Instruction &I);
   void compute(Instance &In, const llvm::Operator &Op, Node Result);
+  bool propagate();
   bool escapeDifferences();
   bool markChanges();
 
@@ -131,11 +145,12 @@ private:
   llvm::DenseMap<unsigned, const llvm::GlobalObject *> GlobalOf, Origins;
   llvm::SmallVector<std::pair<Place, const llvm::Constant *>> Uninitialized;
   llvm::DenseSet<unsigned> Escaped;
-  /// The operands of integer arithmetic.
-  llvm::SmallVector<std::pair<Node, Node>, 0> Combined;
+  /// Those of the functions that have been visited. See InnerArrays.h.
+  llvm::DenseMap<const llvm::Value *, int64_t> InnerArrays;
+  llvm::SmallVector<Combination, 0> Combined;
   /// The arrays that requests leave their derivatives in.
   llvm::SmallVector<Write> Results;
-  bool AllChanges = false;
+  bool GaveUpCrowds = false, AllChanges = false;
 };
 
 } // namespace ebb

@@ -33,9 +33,15 @@ struct Pointers {
     Held.Indirect = true;
     return Held;
   }
+  /// All addresses in an array that an argument points at.
+  static Pointers within(int Argument) {
+    Pointers Held = behind(Argument);
+    Held.InArray = true;
+    return Held;
+  }
 
   int First, Last;
-  bool Indirect = false;
+  bool Indirect = false, InArray = false;
 };
 
 struct PointerEffect {
@@ -45,7 +51,8 @@ struct PointerEffect {
     Sends,    ///< Hands on the bytes, and any addresses among them.
     Receives, ///< Writes any bytes.
     Keeps,    ///< May do anything with the pointer, at any time.
-    Owns,     ///< The same for the first four words alone, which are an object of the library's.
+    Owns,     ///< The same for its first bytes alone, which are an object of the library's.
+    Links,    ///< Relinks the nodes that its pointers lead to, whose first bytes are the links.
     IsInput,  ///< Makes the numbers an input of requests.
     IsResult, ///< Has requests leave their derivatives there.
 
@@ -70,7 +77,7 @@ struct PointerEffect {
   Kind What;
   Pointers Of;
   Pointers Other = Pointers::Result;
-  /// How many bytes are sent or received. Zero stands for any part of the object.
+  /// How many bytes are sent, received, owned or links. Zero sends or receives any part.
   int64_t Bytes = 0;
 };
 

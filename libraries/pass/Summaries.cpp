@@ -27,10 +27,14 @@ static bool convertsAddress(const Function &Callee, const CallBase &Call) {
          Conversion.match(Format);
 }
 
+static constexpr int64_t StringBytes = 32;
+
 static const Summary *findRow(StringRef Name) {
   using enum PointerEffect::Kind;
   constexpr int Result = Pointers::Result;
+  constexpr int64_t ListLinks = 16, RehashPolicy = 16;
   auto From = Pointers::from;
+  const PointerEffect OwnsString = {Owns, 0, Result, StringBytes};
   // clang-format off
   static const NameTable<Summary>::Row Rows[] = {
       // The heap. Stand-ins call ebb's twins by name.
@@ -48,19 +52,26 @@ static const Summary *findRow(StringRef Name) {
       {{{Advances, Result, 0}}, "strchr strrchr strstr memchr"},
       {{{Writes, 0}, {Advances, Result, 0}}, "str{,n}{cpy,cat} sprintf snprintf fgets"},
       {{{Writes, From(2)}}, "{,__isoc99_,__isoc23_}{s,f}scanf"},
-      {{{Owns, 0}, {Sends, 1}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_append*"},
-      {{{Owns, 0}, {Sends, 3}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
-                                "{10_M_replace,9_M_mutate,10_M_dispose,7reserve}*"},
-      {{{Owns, 0}, {Sends, Pointers::behind(1)}},
-       "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_assign*"},
-      {{{Owns, 0}, {Changes, 1}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_create*"},
+      {{OwnsString, {Sends, 1}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_append*"},
+      {{OwnsString, {Sends, 3}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
+                                "{10_M_replace,9_M_mutate}E*"},
+      {{OwnsString, {Changes, 1}}, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_create*"},
+      {{}, "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE{7compare,4find,5rfind}E*"},
+
+      // Containers.
+      {{{Links, From(0), Result, ListLinks}}, "_ZNSt8__detail15_List_node_base*"},
+      {{{Owns, 0, Result, RehashPolicy}}, "_ZNKSt8__detail20_Prime_rehash_policy*"},
 
       // Files, and clocks.
-      {{}, "{,f}printf __{,f}printf_chk {,f}puts fopen{,64} fflush fclose"},
+      {{}, "{,f}printf __{,f}printf_chk {,f}puts fopen{,64} fflush fclose open{,64} creat mkdir access unlink "
+           "remove rename chdir"},
       {{{Sends, 0}}, "fwrite"},
       {{{Receives, 0}}, "fread"},
-      {{{Keeps, 0}, {Sends, 1}}, "_ZSt16__ostream_insert*"},
-      {{{Keeps, 0}}, "_ZNSo9_M_insertI{b,d,e}E* _ZNSols{Ei,Es}"},
+      {{{Sends, 1}}, "write pwrite{,64}"},
+      {{{Receives, 1}}, "read pread{,64}"},
+      {{{Writes, 1}}, "{,f,l}stat{,64}"},
+      {{{Keeps, 0}, {Sends, 1}}, "_ZSt16__ostream_insert* _ZStlsISt11char_traitsIcEE*_PKc"},
+      {{{Keeps, 0}}, "_ZNSo9_M_insertI{b,d,e}E* _ZNSols{Ei,Es,Ed}"},
       {{{Writes, From(0)}}, "time gettimeofday clock_gettime getrusage"},
 
       // Functions of several results, and BLAS.
@@ -73,16 +84,36 @@ static const Summary *findRow(StringRef Name) {
 
       // These go with a call that is summarised itself (Effects.h).
       {{{Changes, 0}}, "__ebb_{before_write,after_write,after_input}"},
+      {{{Writes, Pointers::within(2)}}, "__ebb_transfer_before"},
+      {{{Writes, Pointers::within(1)}}, "__ebb_transfer_after"},
   };
   // clang-format on
   static const NameTable<Summary> Table{Rows};
   return Table.find(Name);
 }
 
+/// The library keeps to the bytes of a string that it is given, which are known by their number.
+static std::optional<Summary> summarizeUseOfStrings(const Function &Callee, const CallBase &Call) {
+  static const Regex OfStrings("^_ZN?K?St.*__cxx11(12basic_string|1[89]basic_[io]?stringstream)");
+  if (!OfStrings.match(Callee.getName()))
+    return std::nullopt;
+  Summary Found;
+  for (const auto &[Index, Argument] : enumerate(Call.args())) {
+    Type *Returned = Call.getParamStructRetType(Index);
+    uint64_t Bytes = Returned ? Call.getDataLayout().getTypeAllocSize(Returned)
+                              : Call.getParamDereferenceableBytes(Index);
+    Found.push_back({Bytes == StringBytes ? PointerEffect::Owns : PointerEffect::Keeps,
+                     static_cast<int>(Index), Pointers::Result, StringBytes});
+  }
+  return Found;
+}
+
 /// An address that is printed may be parsed again.
 std::optional<Summary> summarizeStandardFunction(const Function &Callee, const CallBase &Call) {
   const Summary *Row = findRow(Callee.getName());
-  if (!Row || (Callee.isVarArg() && convertsAddress(Callee, Call)))
+  if (!Row)
+    return summarizeUseOfStrings(Callee, Call);
+  if (Callee.isVarArg() && convertsAddress(Callee, Call))
     return std::nullopt;
   Summary Found = *Row;
   for (size_t Index = Callee.arg_size(); Index < Call.arg_size(); ++Index)

@@ -16,6 +16,7 @@ target triple = "x86_64-unknown-linux-gnu"
 @weights = internal global ptr null
 @state = internal global ptr null
 
+; CHECK-DAG: memory: lent is let out in main by call void @foreign
 ; CHECK-DAG: memory: lent escapes
 ; CHECK-DAG: active and constant: %input = load
 ; CHECK-DAG: passive and constant: %copied_before = load

@@ -1,6 +1,8 @@
 # Built by the plain compiler, once, so that no test's link pays for it.
 add_library(ebb-objectives OBJECT objectives.cpp)
 target_include_directories(ebb-objectives PRIVATE ${PROJECT_SOURCE_DIR}/include)
+# C++20 would define std::string's functions here, and draw this main() into tests with their own.
+set_target_properties(ebb-objectives PROPERTIES CXX_STANDARD 17)
 
 add_library(ebb-harness-serial STATIC world_serial.cpp $<TARGET_OBJECTS:ebb-objectives>)
 add_library(ebb-harness-mpi STATIC world_mpi.cpp $<TARGET_OBJECTS:ebb-objectives>)

@@ -216,7 +216,7 @@ int main(int argc, char **argv) {
   const std::vector<std::string_view> names(argv + 1, argv + argc);
   size_t checked = 0, wrong = 0;
   for (const objective *f : registry()) {
-    if (names.empty() ? f->by_name : std::ranges::count(names, f->name) == 0)
+    if (names.empty() ? f->by_name : std::count(names.begin(), names.end(), f->name) == 0)
       continue;
     ++checked;
     wrong += !check(*f);

@@ -127,6 +127,17 @@ TEST_F(PointerGraphTest, AMergedObjectBecomesTheUnknownOne) {
   EXPECT_THAT(graph.placesOf(p), ElementsAre(Place{PointerGraph::Unknown}.anywhere()));
 }
 
+TEST_F(PointerGraphTest, AnObjectThatIsMergedLateGoesNoFurther) {
+  graph.connect(p, q, All);
+  graph.add(p, {a});
+  graph.add(p, {b});
+  EXPECT_THAT(graph.objectsInSetsOf(2), ElementsAre(a, b));
+  EXPECT_THAT(graph.objectsInSetsOf(3), IsEmpty());
+  graph.mergeIntoUnknown(a);
+  solve();
+  EXPECT_THAT(graph.placesOf(q), ElementsAre(Place{PointerGraph::Unknown}.anywhere(), Place{b}));
+}
+
 TEST_F(PointerGraphTest, SaysIfItHasNotFinished) {
   graph.connect(p, q, All);
   graph.add(p, {a});

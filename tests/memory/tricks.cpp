@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <functional>
 #include <list>
 #include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #define COPY(to, from)                                                                             \
@@ -53,6 +55,26 @@ ALIAS(serialized_into_string) {
   std::copy_n(bytes.data() + 40, sizeof copy, reinterpret_cast<char *>(&copy));
   return copy;
 }
+
+ALIAS(serialized_into_short_string) {
+  std::string bytes(reinterpret_cast<const char *>(&table), sizeof table), other;
+  other = bytes;
+  double *copy;
+  std::copy_n(other.data(), sizeof copy, reinterpret_cast<char *>(&copy));
+  return copy;
+}
+
+// The third number lies where a short text would.
+static std::variant<std::string, std::array<double, SIZE + 4>> setting;
+OPAQUE static void putAt(double *third, const double *values) { COPY(third + 2, values); }
+__attribute__((noinline)) static void set(const char *text, const double *values) {
+  if (text)
+    setting.emplace<0>(text);
+  else
+    putAt(&std::get<1>(setting)[2], values);
+}
+OPAQUE static const char *noText() { return nullptr; }
+ROUTE_TO(variant_of_text_and_numbers, &setting.emplace<1>()[4]) { set(noText(), values); }
 
 namespace {
 
@@ -116,3 +138,28 @@ std::unique_ptr<Material> material;
 
 PROVED(proved_containers, material = std::make_unique<Material>(),
        material->stiffness[material->order[i] + i])
+
+namespace {
+
+/// Code without source handles its containers, and prints its name.
+struct Mesh {
+  explicit Mesh(const char *title) : name(title) {
+    for (int i = 0; i < 30; ++i) {
+      owners[i] = i;
+      boundary.push_back(i);
+    }
+  }
+  std::string name;
+  std::unordered_map<int, int> owners;
+  std::vector<double> volumes = std::vector<double>(LARGE, 0.5);
+  std::list<int> boundary;
+};
+
+std::unique_ptr<Mesh> mesh;
+OPAQUE const char *title() { return "box"; }
+OPAQUE void print(const std::string &text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+} // namespace
+
+PROVED(proved_beside_containers, (mesh = std::make_unique<Mesh>(title()), print(mesh->name)),
+       mesh->volumes[i])
