@@ -87,13 +87,21 @@ MemoryAdjoints::MemoryAdjoints(const Plan &ThePlan, const Program &P, Function &
                                Primals &Values, IRBuilderBase &B)
     : ThePlan(ThePlan), TheProgram(P), Values(Values), B(B), Of(Of), TheMirror(Reverse, Of) {
   IRBuilder<> Entry(&Reverse.getEntryBlock(), Reverse.getEntryBlock().begin());
-  for (const LoopPlan &Counted : make_second_range(ThePlan.LoopPlans))
+  // A loop's stages are one object, so that one register reaches them all.
+  for (const LoopPlan &Counted : make_second_range(ThePlan.LoopPlans)) {
+    if (Counted.Staged.empty())
+      continue;
+    AllocaInst *Object = Entry.CreateAlloca(B.getInt8Ty());
+    uint64_t Bytes = 0;
     for (ArrayRef<LoadInst *> Together : Counted.Staged)
       for (const LoadInst *Load : Together) {
-        Type *Real = derivativeType(Load->getType(), *planeOf(Load->getType()));
-        Stages[Load] = Entry.CreateAlloca(ArrayType::get(Real, Counted.Strip));
-        Stages[Load]->setAlignment(Align(64));
+        Plane In = *planeOf(Load->getType());
+        Stages[Load] = {Object, Bytes, derivativeType(Load->getType(), In)};
+        Bytes += uint64_t{Counted.Strip} * realSize(In);
       }
+    Object->setAllocatedType(ArrayType::get(B.getInt8Ty(), Bytes));
+    Object->setAlignment(Align(64));
+  }
   for (const Loop *L : make_first_range(ThePlan.LoopPlans))
     for (const Chain &Each : chainsOf(L)) {
       ChainState &State = Chains[&Each];
@@ -182,13 +190,20 @@ void MemoryAdjoints::reportIfMisaligned(Instruction &Access, Plane P) {
 }
 
 Value *MemoryAdjoints::stageOf(const Instruction &Load) {
-  AllocaInst *Stage = Stages[&Load];
-  return B.CreateInBoundsGEP(Stage->getAllocatedType()->getArrayElementType(), Stage,
-                             Values.positionInStrip(*ThePlan.scopeOf(&Load)));
+  const Stage &Own = Stages.at(&Load);
+  Value *Position = Values.positionInStrip(*ThePlan.scopeOf(&Load));
+  return B.CreateInBoundsPtrAdd(B.CreateInBoundsGEP(Own.Real, Own.Object, Position),
+                                B.getInt64(Own.Offset));
 }
 
 Value *MemoryAdjoints::readStage(LoadInst &Load) {
-  return B.CreateLoad(Stages[&Load]->getAllocatedType()->getArrayElementType(), stageOf(Load));
+  LoadInst *Read = B.CreateLoad(Stages.at(&Load).Real, stageOf(Load));
+  markStageAccess(*Read);
+  return Read;
+}
+
+void MemoryAdjoints::writeStage(const Instruction &Load, Value *Adjoint) {
+  markStageAccess(*B.CreateStore(Adjoint, stageOf(Load)));
 }
 
 void MemoryAdjoints::addStaged(LoadInst &Load, Value *Adjoint) {
@@ -202,10 +217,8 @@ void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
   }
   if (ThePlan.Accumulations.contains(&Load) && !ThePlan.usesCache(ThePlan.scopeOf(&Load)))
     return;
-  if (Stages.contains(&Load)) {
-    B.CreateStore(Adjoint, stageOf(Load));
-    return;
-  }
+  if (Stages.contains(&Load))
+    return writeStage(Load, Adjoint);
   Update How = isa<LoadInst>(Load) ? ThePlan.Updates.lookup(cast<LoadInst>(&Load)) : Update::Locked;
   if (How == Update::Locked)
     addLocked(Load, P, Adjoint);
@@ -288,8 +301,7 @@ void MemoryAdjoints::beginBlock(const BasicBlock &Block) {
         B.CreateStore(ConstantFP::getNegativeZero(Share->getAllocatedType()), Share);
   for (const LoadInst *Load : ThePlan.Optional)
     if (ThePlan.scopeOf(Load)->getLoopLatch() == &Block)
-      B.CreateStore(Constant::getNullValue(Stages[Load]->getAllocatedType()->getArrayElementType()),
-                    stageOf(*Load));
+      writeStage(*Load, Constant::getNullValue(Stages.at(Load).Real));
 }
 
 void MemoryAdjoints::endIteration(const Loop &L) {

@@ -69,6 +69,11 @@ public:
   void addStaged(llvm::LoadInst &Load, llvm::Value *Adjoint);
 
 private:
+  struct Stage {
+    llvm::AllocaInst *Object;
+    uint64_t Offset;
+    llvm::Type *Real;
+  };
   struct ChainState {
     /// What has been summed so far for the element that each lag but the first reads next.
     llvm::SmallVector<llvm::AllocaInst *> Carried;
@@ -86,6 +91,7 @@ private:
   void reportIfMisaligned(llvm::Instruction &Access, Plane P);
   std::pair<llvm::Value *, llvm::Value *> boundsOf(const AccessGroup &Group, Plane P);
   llvm::ArrayRef<Chain> chainsOf(const llvm::Loop *L) const;
+  void writeStage(const llvm::Instruction &Load, llvm::Value *Adjoint);
   llvm::Value *stageOf(const llvm::Instruction &Load);
 
   const Plan &ThePlan;
@@ -96,7 +102,7 @@ private:
   Mirror TheMirror;
   llvm::DenseMap<std::pair<const AccessGroup *, unsigned>, llvm::Value *> BufferOffsets;
   llvm::DenseMap<const Chain *, ChainState> Chains;
-  llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Stages;
+  llvm::DenseMap<const llvm::Instruction *, Stage> Stages;
   /// The share that each load of a chain adds to.
   llvm::DenseMap<const llvm::Instruction *, llvm::AllocaInst *> Chained;
 };

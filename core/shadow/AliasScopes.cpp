@@ -13,8 +13,10 @@ using namespace llvm;
 namespace ebb {
 
 /// The planes come first, by their index. The program's memory is whatever is in none of these.
-static constexpr StringLiteral SpaceNames[] = {"ebb.doubles", "ebb.floats", "ebb.tape"};
-static constexpr unsigned TapeSpace = abi::PlaneCount, ProgramSpace = TapeSpace + 1;
+static constexpr StringLiteral SpaceNames[] = {"ebb.doubles", "ebb.floats", "ebb.tape",
+                                               "ebb.stages"};
+static constexpr unsigned TapeSpace = abi::PlaneCount, StageSpace = TapeSpace + 1,
+                          ProgramSpace = StageSpace + 1;
 
 static MDNode *scopeOf(unsigned Space, LLVMContext &Context) {
   MDBuilder Builder(Context);
@@ -44,6 +46,7 @@ void markProgramAccesses(Function &F) {
 
 void markProgramAccess(Instruction &Access) { mark(Access, ProgramSpace); }
 void markTapeAccess(Instruction &Access) { mark(Access, TapeSpace); }
+void markStageAccess(Instruction &Access) { mark(Access, StageSpace); }
 
 void markMirrorAccess(Instruction &Access, Plane P, Lane Of) {
   mark(Access, P);

@@ -22,6 +22,8 @@ namespace ebb {
 void markProgramAccesses(llvm::Function &F);
 void markProgramAccess(llvm::Instruction &Access);
 void markTapeAccess(llvm::Instruction &Access);
+/// A stage is a stack object, but may have more uses than LLVM follows to see that it stays local.
+void markStageAccess(llvm::Instruction &Access);
 void markMirrorAccess(llvm::Instruction &Access, Plane P, Lane Of);
 
 /// Whether the scopes of an access show that it is to the program's memory or to the tape.

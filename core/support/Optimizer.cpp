@@ -98,10 +98,15 @@ void Optimizer::vectorize(Function &F) {
   Vectorize.run(F, Analyses);
 }
 
-void Optimizer::forbidInterleaving(Function &F) {
+void Optimizer::forbidInterleaving(Function &F, size_t LeastSize) {
   forget(F);
-  for (Loop *L : get<LoopAnalysis>(F).getLoopsInPreorder())
-    addStringMetadataToLoop(L, "llvm.loop.interleave.count", 1);
+  for (Loop *L : get<LoopAnalysis>(F).getLoopsInPreorder()) {
+    size_t Size = 0;
+    for (const BasicBlock *Block : L->blocks())
+      Size += Block->size();
+    if (L->isInnermost() && Size >= LeastSize)
+      addStringMetadataToLoop(L, "llvm.loop.interleave.count", 1);
+  }
 }
 
 void Optimizer::canonicalizeLoops(Function &F) {

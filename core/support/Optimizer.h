@@ -34,7 +34,7 @@ public:
   void vectorize(llvm::Function &F);
   void combine(llvm::Function &F) { run(Combine, F); }
   /// Keeps the vectoriser from working on several vectors of iterations at once.
-  void forbidInterleaving(llvm::Function &F);
+  void forbidInterleaving(llvm::Function &F, size_t LeastSize);
   /// Makes every cycle a natural loop with a preheader and one latch, in LCSSA form.
   void canonicalizeLoops(llvm::Function &F);
   /// Turns masked accesses into branches around plain ones.

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -26,6 +27,21 @@ bool isVariable(const AllocaInst &Object) {
                       Object.getAllocatedType() &&
                   count(Access->operands(), &Object) == 1;
          });
+}
+
+/// All that uses an object's address, if that goes nowhere but to loads and stores.
+std::optional<SmallVector<User *>> findPrivateUsers(AllocaInst &Object) {
+  SmallVector<User *> Users;
+  SmallVector<Value *> Addresses = {&Object};
+  while (!Addresses.empty())
+    for (Use &U : Addresses.pop_back_val()->uses()) {
+      User *By = Users.emplace_back(U.getUser());
+      if (isa<GetElementPtrInst>(By))
+        Addresses.push_back(By);
+      else if (!isa<LoadInst>(By) && !(isa<StoreInst>(By) && U.getOperandNo() == 1))
+        return std::nullopt;
+    }
+  return Users;
 }
 
 class PartExtractor {
@@ -51,8 +67,8 @@ public:
     for (AllocaInst *Object : Objects)
       if (isVariable(*Object) && any_of(Object->users(), [&](User *U) { return partOf(U); }))
         moveToArea(*Object);
-      else if (const Part *Home = findSoleUser(*Object))
-        Owned[Home].push_back(Object);
+      else if (std::optional<SmallVector<User *>> Users = findPrivateUsers(*Object))
+        Homes[Object] = findSoleUser(*Object, *Users);
     fetchOperands();
     Area->setAllocatedType(ArrayType::get(Entry.getInt8Ty(), Bytes));
 
@@ -100,19 +116,10 @@ private:
   }
 
   /// The part that has an array all to itself, for one run.
-  const Part *findSoleUser(AllocaInst &Object) const {
-    const Part *Home = Object.use_empty() ? nullptr : partOf(Object.user_back());
-    SmallVector<Value *> Addresses = {&Object};
-    while (Home && !Addresses.empty())
-      for (Use &U : Addresses.pop_back_val()->uses()) {
-        User *By = U.getUser();
-        bool IsAccess = isa<LoadInst>(By) || (isa<StoreInst>(By) && U.getOperandNo() == 1);
-        if (partOf(By) != Home || !(IsAccess || isa<GetElementPtrInst>(By)))
-          return nullptr;
-        if (!IsAccess)
-          Addresses.push_back(By);
-      }
-    return Repeated.contains(Home) || !Object.isStaticAlloca() ? nullptr : Home;
+  const Part *findSoleUser(AllocaInst &Object, ArrayRef<User *> Users) const {
+    const Part *Home = Users.empty() ? nullptr : partOf(Users.front());
+    bool IsSole = all_of(Users, [&](User *U) { return partOf(U) == Home; });
+    return IsSole && !Repeated.contains(Home) && Object.isStaticAlloca() ? Home : nullptr;
   }
 
   void moveToArea(AllocaInst &Variable) {
@@ -145,6 +152,8 @@ private:
     auto *I = dyn_cast<Instruction>(V);
     if (Here && (isa<Argument>(V) || (isa<AllocaInst>(V) && I->getParent()->isEntryBlock())))
       return proxyOf(*V, *Here);
+    if (partOf(V) != Here && isa<GetElementPtrInst>(V) && (!partOf(V) || Depth == Deepest))
+      Mingled.insert(withoutProxy(getUnderlyingObject(V, /*MaxLookup=*/0)));
     if (!partOf(V) || partOf(V) == Here)
       return V;
     if (Value *Known = Fetched.lookup({I, Before.getParent()}))
@@ -194,10 +203,12 @@ private:
         Parameter.addAttr(Attribute::NoAlias);
         hoistReloads(Outlined);
         copyVariables(Outlined, Parameter);
-      } else if (is_contained(Owned[&Source], Object)) {
+      } else if (Homes.lookup(Object) == &Source) {
         Parameter.replaceAllUsesWith(IRBuilder<>(&Outlined.getEntryBlock().front())
                                          .Insert(cast<Instruction>(Object)->clone()));
         Given = PoisonValue::get(Given->getType());
+      } else if (Homes.contains(Object) && !Mingled.contains(Object)) {
+        Parameter.addAttr(Attribute::NoAlias);
       }
     // Whoever unrolls a loop of the caller must still see which scopes last for one iteration.
     for (Instruction &I : instructions(Outlined))
@@ -266,8 +277,10 @@ private:
   DenseMap<const Instruction *, uint64_t> Spilt, VariableOf;
   DenseMap<std::pair<const Instruction *, const BasicBlock *>, Value *> Fetched;
   SmallPtrSet<const Instruction *, 32> Reloads;
-  /// The arrays that move into a part.
-  DenseMap<const Part *, SmallVector<const Value *, 0>> Owned;
+  /// The arrays whose address goes nowhere, and the part that each moves into, or null.
+  DenseMap<const Value *, const Part *> Homes;
+  /// The objects that some part reaches by an address from outside it, and not from their start.
+  SmallPtrSet<const Value *, 8> Mingled;
   MapVector<std::pair<const Value *, const Part *>, FreezeInst *> Proxies;
 };
 

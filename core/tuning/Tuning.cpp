@@ -70,9 +70,10 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
   F.removeFnAttr(PendingAttribute);
   Opt.simplify(F);
   expandLowerPowers(F, Opt.get<LoopAnalysis>(F));
-  // Lanes are independent work enough, and take all the registers.
-  if (lanesOf(F) > 1)
-    Opt.forbidInterleaving(F);
+  // Lanes are independent work enough, and take all the registers. So does a long body, which LLVM
+  // would still interleave for the sake of a sum.
+  constexpr size_t LongBody = 150;
+  Opt.forbidInterleaving(F, lanesOf(F) > 1 ? 0 : LongBody);
   if (Runs == "primal")
     vectorizeAroundReductions(F, Opt);
   if (Runs == "reverse") {

@@ -72,7 +72,7 @@ static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases, ScalarEvolution
   }
   return all_of(Stores, [&](Instruction *Store) {
     return Whole.contains(Store) || isOfWrittenGroup(*Store) ||
-           isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(Store))) ||
+           isIdentifiedFunctionLocal(getUnderlyingObject(getLoadStorePointerOperand(Store))) ||
            reject("this ends no update", *Store);
   });
 }
