@@ -32,13 +32,16 @@ Range commonPartOf(Range x, Range y) {
   return {std::max(x.begin, y.begin), std::min(x.end, y.end)};
 }
 
-/// Whether the thread has copied more to this tape than the caches will hold until it is read.
+/// Whether the thread copies more to this tape than the caches will hold until it is read. Its last
+/// tape is the best guess of that.
 bool outgrowsCaches(size_t bytes) {
   constexpr size_t Cached = size_t{8} << 20;
-  static constinit thread_local std::pair<uint64_t, size_t> copied;
-  uint64_t tape = context().tape->identity();
-  copied = {tape, bytes + (copied.first == tape ? copied.second : 0)};
-  return copied.second > Cached;
+  static constinit thread_local uint64_t tape;
+  static constinit thread_local size_t copied, copiedBefore;
+  if (uint64_t now = context().tape->identity(); std::exchange(tape, now) != now)
+    copiedBefore = std::exchange(copied, 0);
+  copied += bytes;
+  return std::max(copied, copiedBefore) > Cached;
 }
 
 /// Copies past the caches, which spares reading the target and keeps the program's data in them.
