@@ -55,15 +55,27 @@ bool movesInSteps(const SCEV *Address, const Loop &L) {
   return Steps && Steps->getLoop() == &L && Steps->isAffine();
 }
 
+/// Whether an address has a narrow index that counts the iterations of one of a nest's loops.
+bool hasNarrowCounter(const SCEV *Address, const Loop &Nest, ScalarEvolution &SE) {
+  return SCEVExprContains(Address, [&](const SCEV *Part) {
+    const auto *Steps = dyn_cast<SCEVAddRecExpr>(Part);
+    return Steps && Nest.contains(Steps->getLoop()) && SE.getTypeSizeInBits(Part->getType()) == 32;
+  });
+}
+
+} // namespace
+
 /// If one access needs it then all get it, so that the distances between them stay known.
-void widenIndicesIn(Loop &Innermost, ScalarEvolution &SE, Assumptions &Assumed) {
+void assumeNoWrap(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
   SmallVector<Instruction *> Accesses;
-  for (BasicBlock *Block : Innermost.blocks())
-    for (Instruction &I : *Block)
-      if (isa<LoadInst, StoreInst>(I) && getLoadStoreType(&I)->isFPOrFPVectorTy() &&
-          movesInSteps(withWideIndices(addressOf(&I, SE), SE), Innermost))
-        Accesses.push_back(&I);
-  if (all_of(Accesses, [&](Instruction *I) { return movesInSteps(addressOf(I, SE), Innermost); }))
+  for (Loop *L : TheLoop.getLoopsInPreorder())
+    for (BasicBlock *Block : L->isInnermost() ? L->getBlocks() : ArrayRef<BasicBlock *>())
+      for (Instruction &I : *Block)
+        if (isa<LoadInst, StoreInst>(I) && getLoadStoreType(&I)->isFPOrFPVectorTy() &&
+            movesInSteps(withWideIndices(addressOf(&I, SE), SE), *L))
+          Accesses.push_back(&I);
+  if (none_of(Accesses,
+              [&](Instruction *I) { return hasNarrowCounter(addressOf(I, SE), TheLoop, SE); }))
     return;
   SCEVExpander Expander = makeExpander(SE, "wide");
   for (Instruction *Access : Accesses) {
@@ -79,14 +91,6 @@ void widenIndicesIn(Loop &Innermost, ScalarEvolution &SE, Assumptions &Assumed) 
     for (const SCEV *Index : Rewriter.Assumed)
       Assumed.Indices.push_back({Access, Index});
   }
-}
-
-} // namespace
-
-void assumeNoWrap(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
-  for (Loop *L : TheLoop.getLoopsInPreorder())
-    if (L->isInnermost())
-      widenIndicesIn(*L, SE, Assumed);
 }
 
 const SCEV *withWideIndices(const SCEV *Address, ScalarEvolution &SE) {
