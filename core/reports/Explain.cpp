@@ -8,6 +8,7 @@
 #include "core/support/Runtime.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 
 using namespace llvm;
@@ -27,6 +28,19 @@ const Instruction &anchorOf(const Value &V) {
   return *I;
 }
 
+/// The line of an inlined helper, such as an operator, would stand for all loops that call it. So
+/// this is the line in the function that the block ends in.
+std::string describeAnchor(const Instruction &Anchor) {
+  const DILocation *Line = Anchor.getDebugLoc(),
+                   *End = Anchor.getParent()->getTerminator()->getDebugLoc();
+  SmallPtrSet<const DILocation *, 4> Calls;
+  for (; End; End = End->getInlinedAt())
+    Calls.insert(End->getInlinedAt());
+  while (Line && Line->getInlinedAt() && !Calls.empty() && !Calls.contains(Line->getInlinedAt()))
+    Line = Line->getInlinedAt();
+  return Line && Line->getLine() ? describePlace(*Line) : describePlace(Anchor);
+}
+
 bool isWanted(const Program &P) {
   LLVMContext &Context = P.module().getContext();
   return P.options().Explain || Context.getLLVMRemarkStreamer() ||
@@ -43,7 +57,7 @@ void explain(IRBuilderBase &B, abi::Expense Kind, const Value &Subject, const Tw
   if (P.options().Explain)
     emitRuntimeCall(B, RuntimeFunction::explain_,
                     {B.getInt32(to_underlying(Kind)),
-                     B.CreateGlobalString((describePlace(Anchor) + ": " + What).str()), Amount()});
+                     B.CreateGlobalString((describeAnchor(Anchor) + ": " + What).str()), Amount()});
 }
 
 StringRef whyTaped(const Value &V) {

@@ -47,11 +47,15 @@ std::string displayName(const Function &F) {
   return demangle(Name);
 }
 
+std::string describePlace(const DILocation &Line) {
+  return ("in '" + Line.getScope()->getSubprogram()->getName() + "' at " + Line.getFilename() +
+          ":" + Twine(Line.getLine()))
+      .str();
+}
+
 std::string describePlace(const Instruction &I) {
   if (const DILocation *Line = I.getDebugLoc(); Line && Line->getLine())
-    return ("in '" + Line->getScope()->getSubprogram()->getName() + "' at " + Line->getFilename() +
-            ":" + Twine(Line->getLine()))
-        .str();
+    return describePlace(*Line);
   if (const auto *Call = dyn_cast<CallBase>(&I); Call && Call->hasFnAttr(PlaceAttribute))
     return Call->getFnAttr(PlaceAttribute).getValueAsString().str();
   return "in '" + displayName(*I.getFunction()) + "'";

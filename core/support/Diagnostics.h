@@ -14,6 +14,7 @@
 
 namespace llvm {
 class CallBase;
+class DILocation;
 class Function;
 class Instruction;
 class LLVMContext;
@@ -26,6 +27,7 @@ std::string displayName(const llvm::Function &F);
 
 /// "in 'step' at solver.c:12", or as much of it as is known.
 std::string describePlace(const llvm::Instruction &I);
+std::string describePlace(const llvm::DILocation &Line);
 
 /// Labels the calls of a function with its name, for describePlace to use once they are inlined.
 void rememberPlaces(llvm::Function &F);

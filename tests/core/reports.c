@@ -5,11 +5,11 @@ long double wide; /* The update cache holds none, so its adjoint takes a lock. *
 enum { N = 1000 };
 int n = N, zero_at = 7;
 double pool[2 * N], *u = pool, *v = pool + N, gradient[2 * N], shared_sum;
-
+static double cube(const double *x) { return *x * *x * *x; } /* Its caller is named. */
 static double objective(void *unused) {
   double state = 1;
   for (int i = 0; i < n; ++i)
-    v[i] = u[i] * u[i] * u[i];
+    v[i] = cube(&u[i]);
   for (int i = 0; i < n; ++i)
     wide = state = sin(state + v[i]);
 #pragma omp parallel
