@@ -72,6 +72,10 @@ private:
           B.CreateNoAliasScopeDeclaration(Group.Scope);
       for (LaneAdjoints &Each : Lanes)
         Each.OfMemory.openLoop(L);
+      for (LaneAdjoints &Each : Lanes)
+        for (Instruction *Last : Counted.LastValues)
+          for (Plane P : Active.of(Last).list())
+            Seeds[&L].push_back({&Each, Last, P, Each.OfValues.takeResolved(Last, P)});
     }
     if (!Counted.Staged.empty()) {
       Values.moveTo(Strips[&L] = createBlock("strip"), &L);
@@ -87,6 +91,8 @@ private:
       Marks.try_emplace(L, Values, B);
       emitReplay(*L, ThePlan, Layout, Values, B);
     }
+    if (L && &Block == L->getLoopLatch())
+      seedLastValues(*L);
     for (LaneAdjoints &Each : Lanes)
       Each.OfMemory.beginBlock(Block);
     Instructions.transposeBlock(Block);
@@ -115,6 +121,15 @@ private:
     for (auto [Edge, From, Next] : zip_equal(Edges, Way.Back, Way.Resumed)) {
       startEdge(Edge, L, *From, Phis);
       endEdge(*Next, Block);
+    }
+  }
+
+  void seedLastValues(const Loop &L) {
+    const LoopPlan &Counted = ThePlan.LoopPlans.find(&L)->second;
+    for (auto [Of, Last, P, Adjoint] : Seeds.lookup(&L)) {
+      Value *IsLast = B.CreateICmpEQ(Values.get(Counted.Counter), Values.get(Counted.Last));
+      Of->OfValues.add(
+          Last, P, {B.CreateSelect(IsLast, Adjoint, Constant::getNullValue(Adjoint->getType()))});
     }
   }
 
@@ -252,6 +267,8 @@ private:
   /// The block that starts each strip, for the loops that run in strips.
   DenseMap<const Loop *, BasicBlock *> Strips;
   DenseMap<const Loop *, TapeMark> Marks;
+  /// The adjoints that each loop's last values have from after it.
+  DenseMap<const Loop *, SmallVector<std::tuple<LaneAdjoints *, Value *, Plane, Value *>, 0>> Seeds;
 };
 
 } // namespace

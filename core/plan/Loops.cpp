@@ -57,12 +57,24 @@ public:
 
   /// Whether iterations can depend on each other only through the arrays that they write.
   bool carriesOnlySums() const {
+    SmallSetVector<const Value *, 8> Carried;
+    for (const PHINode &Phi : L.getHeader()->phis())
+      if (In.Context.Work.includes(Phi)) {
+        if (!isSum(Phi))
+          return false;
+        Carried.set_union(dependentsOf(Phi));
+      }
     return all_of(work(), [&](Instruction *I) {
-      if (I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I))
-        return arrayOf(I) && !leavesLastValue(*I);
-      return !leavesLastValue(*I) &&
-             (!isa<PHINode>(I) || I->getParent() != L.getHeader() || isSum(*cast<PHINode>(I)));
+      if (leavesLastValue(*I) && (Carried.contains(I) || !I->getType()->isFloatingPointTy()))
+        return false;
+      return !(I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I)) || arrayOf(I);
     });
+  }
+
+  SmallVector<Instruction *, 0> findLastValues() const {
+    SmallVector<Instruction *, 0> Found(work());
+    erase_if(Found, [&](Instruction *I) { return !leavesLastValue(*I); });
+    return Found;
   }
 
   /// For an outer loop that carries only sums: what makes its iterations independent, or null.
@@ -335,14 +347,20 @@ private:
     return isActiveBeyond(I) && none_of(L.getHeader()->phis(), IsItsSum);
   }
 
+  /// Within the loop. The value itself comes first.
+  SmallSetVector<const Value *, 8> dependentsOf(const Value &V) const {
+    SmallSetVector<const Value *, 8> Found;
+    Found.insert(&V);
+    for (size_t Next = 0; Next != Found.size(); ++Next)
+      for (const Instruction *User : Dependents.lookup(Found[Next]))
+        Found.insert(User);
+    return Found;
+  }
+
   /// A phi to which the loop only adds has the same adjoint in every iteration. The sum may pass
   /// through inner loops, and by them.
   bool isSum(const PHINode &Phi) const {
-    SmallSetVector<const Value *, 8> Partial;
-    Partial.insert(&Phi);
-    for (size_t Next = 0; Next != Partial.size(); ++Next)
-      for (const Instruction *User : Dependents.lookup(Partial[Next]))
-        Partial.insert(User);
+    SmallSetVector<const Value *, 8> Partial = dependentsOf(Phi);
     auto IsPartial = [&](const Value *V) { return Partial.contains(V); };
     auto CarriesOn = [&](const Value *V) {
       if (const auto *Join = dyn_cast<PHINode>(V))
@@ -442,6 +460,9 @@ void planLoops(const Planning &In) {
       ThePlan.LoopPlans[L].InOrderIf = Planner.conditionForIndependence();
   for (const Loop *L : Innermost)
     planInnermostLoop(In, *L, ThePlan.LoopPlans[L]);
+  for (auto &[L, Counted] : ThePlan.LoopPlans)
+    if (Counted.Independent || Counted.InOrderIf)
+      Counted.LastValues = LoopPlanner(In, *L).findLastValues();
 }
 
 } // namespace ebb

@@ -208,6 +208,8 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
       Out << (isa<Constant>(Counted.InOrderIf) ? ", in order" : ", in order if its rows are apart");
     Out << (Counted.Parallel ? ", parallel" : "");
     Out << (Counted.Replay ? ", replayed" : "");
+    if (!Counted.LastValues.empty())
+      Out << ", last values: " << Counted.LastValues.size();
     if (!Counted.SparseArms.empty())
       Out << ", sparse arms: " << Counted.SparseArms.size();
     for (ArrayRef<LoadInst *> Together : Counted.Staged)

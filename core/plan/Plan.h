@@ -94,6 +94,9 @@ struct LoopPlan {
   bool InOrder = false;
   /// The same for an outer loop, if this holds at run time. The prefetcher then follows the tape.
   llvm::Value *InOrderIf = nullptr;
+  /// Values that are used after such a loop, as a temporary in a module is. Their adjoints from
+  /// there belong to the primal's last iteration, whenever the reverse sweep gets to that.
+  llvm::SmallVector<llvm::Instruction *, 0> LastValues;
   llvm::SmallVector<Chain, 0> Chains;
   /// Loads whose updates may collide within a vector, or with the vector before. The loop runs in
   /// strips of `Strip` iterations that only set their adjoints aside. After each, one small loop

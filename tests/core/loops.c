@@ -193,3 +193,38 @@ OBJECTIVE(arrays_that_change) {
   }
   return gather();
 }
+
+/* Temporaries that outlive their loop, as those of a Fortran module do. */
+OBJECTIVE(last_values) {
+  spread(x);
+  double flux = 0, mean = 0;
+  for (int row = 1; row < 9; ++row)
+    for (int i = row * 20, end = i + length / 10; i < end; ++i) {
+      mean = u[i - 1] + u[i + 20 * shift];
+      flux = mean * (u[i + 1] - u[i]);
+      v[i] = u[i] + flux * mean;
+    }
+  return flux * mean + v[21] * v[175];
+}
+
+OBJECTIVE(last_value_of_a_staged_loop) {
+  spread(x);
+  double rate = 0;
+  for (int i = 0; i < length; ++i) {
+    double other = u[i * 7 % LENGTH];
+    rate = sqrt(1 + other * other * u[i] * u[i]) / (3 + other * other);
+    v[i] = rate * rate * u[i];
+  }
+  return rate * v[5] + v[length - 1];
+}
+
+/* All iterations have a part in this one. */
+OBJECTIVE(last_value_of_a_partial_sum) {
+  spread(x);
+  double sum = 0, halfway = 0;
+  for (int i = 0; i < length; ++i) {
+    halfway = sum + u[i] * u[i];
+    sum = halfway + v[i] * u[i];
+  }
+  return halfway * sum;
+}
