@@ -4,6 +4,7 @@
 
 #include "core/support/Diagnostics.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -24,6 +25,23 @@ static Value *addressIn(Value *Descriptor) {
   return Load ? addressIn(getUnderlyingObject(Load->getPointerOperand())) : Address;
 }
 
+/// Whether a descriptor is copied to more than descriptors on the stack, as to the tuple through
+/// which an internal procedure reaches its host's variables.
+static bool isHandedOn(Value &Descriptor) {
+  SmallSetVector<Value *, 8> Copies;
+  Copies.insert(&Descriptor);
+  for (size_t Next = 0; Next != Copies.size(); ++Next)
+    for (User *U : Copies[Next]->users())
+      if (auto *Store = dyn_cast<StoreInst>(U)) {
+        if (!isa<AllocaInst>(Store->getPointerOperand()))
+          return true;
+        Copies.insert(Store->getPointerOperand());
+      } else if (isa<InsertValueInst, LoadInst>(U)) {
+        Copies.insert(U);
+      }
+  return false;
+}
+
 /// A small temporary is on the stack, where it is only filled and then put in one descriptor.
 static bool isOnlyFilledAndDescribed(Value *Object) {
   unsigned Descriptors = 0, Fills = 0;
@@ -32,7 +50,7 @@ static bool isOnlyFilledAndDescribed(Value *Object) {
     for (Use &U : Addresses.pop_back_val()->uses())
       if (isa<GetElementPtrInst>(U.getUser()))
         Addresses.push_back(U.getUser());
-      else if (isa<InsertValueInst>(U.getUser()))
+      else if (isa<InsertValueInst>(U.getUser()) && !isHandedOn(*U.getUser()))
         ++Descriptors;
       else if (isa<StoreInst>(U.getUser()) && U.getOperandNo() == 1)
         ++Fills;
