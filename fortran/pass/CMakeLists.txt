@@ -1,6 +1,7 @@
 ebb_add_plugin_module(ebb-fortran
   EntryPoints.cpp
   FortranHandler.cpp
+  HostVariables.cpp
   Subscripts.cpp
   Summaries.cpp
   Trampolines.cpp)

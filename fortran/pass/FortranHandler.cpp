@@ -87,6 +87,7 @@ class FortranHandler final : public CallHandler {
 public:
   bool protect(Module &M) override {
     bool Changed = forbidOverflowInSubscripts(M);
+    Changed |= separateHostVariables(M);
     return allowTrampolines(M) || Changed;
   }
 

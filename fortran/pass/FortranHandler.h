@@ -20,6 +20,10 @@ namespace fortran {
 /// Marks the arithmetic of subscripts as free of overflow. Returns whether it changed the module.
 bool forbidOverflowInSubscripts(llvm::Module &M);
 
+/// Tells LLVM which of a host's variables are apart in its internal procedures. Returns whether
+/// there are any such procedures.
+bool separateHostVariables(llvm::Module &M);
+
 /// Makes the trampolines of a source file executable. Returns whether it has any.
 bool allowTrampolines(llvm::Module &M);
 

@@ -30,3 +30,4 @@ ebb_add_program(foreign-module SOURCES foreign_module.f90 FLAGS -I${CMAKE_CURREN
   MESSAGE "built_by_gfortran.mod was written by gfortran" "rebuild the library")
 
 ebb_add_program_test(binding SOURCES binding.f90 binding.c)
+ebb_add_program_test(hosts SOURCES hosts.f90)
