@@ -11,7 +11,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
-#include "llvm/IR/Instruction.h"
+#include "llvm/IR/IRBuilder.h"
 
 namespace llvm {
 class SCEV;
@@ -34,14 +34,18 @@ public:
   /// operands. Only the versioned loop may keep these. They stand for the loads that it loses.
   llvm::SmallSetVector<llvm::Instruction *, 8> Speculated;
   llvm::SmallVector<llvm::Instruction *> Superseded;
-  /// Blocks that no iteration enters, if `AreAvoided` holds before the loop, and all that only they
-  /// lead to.
+  /// Blocks that no iteration enters, if `Condition` holds, and all that only they lead to.
   llvm::SmallVector<llvm::BasicBlock *> Avoided;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 8> Unreached;
-  llvm::Value *AreAvoided = nullptr;
+  /// What is tested before the inspector runs, or null.
+  llvm::Value *Condition = nullptr;
   /// Where a fixed condition chooses between two ways through the loop, the one that is left to
   /// another version. The fallback becomes that.
   llvm::BasicBlock *OtherWay = nullptr;
+
+  void require(llvm::IRBuilderBase &B, llvm::Value *Holds) {
+    Condition = Condition ? B.CreateAnd(Condition, Holds) : Holds;
+  }
 
   /// At most once for each operand.
   void replace(llvm::Use &Operand, llvm::Value *With) {

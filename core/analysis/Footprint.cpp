@@ -393,10 +393,24 @@ private:
 
   /// Whether two ranges of one array move apart in the loops around this one, as those of two cells
   /// do. One copy of both would hold all that lies between them.
-  bool driftApart(const Measurement &X, const Measurement &Y) const {
+  bool driftApart(const Footprint::Group &Group, const Measurement &Y) const {
+    const Measurement &X = Group.Measurements.front();
     const Loop *Outer = TheLoop.getParentLoop();
-    return Outer && !TheLoop.contains(X.Where) && !TheLoop.contains(Y.Where) &&
-           !SE.isLoopInvariant(SE.getMinusSCEV(X.Begin, Y.Begin), Outer);
+    if (!Outer || TheLoop.contains(X.Where) || TheLoop.contains(Y.Where))
+      return false;
+    // Neighbouring rows stay together, even if the length of a row is loaded anew each time.
+    auto IsInStep = [&](const SCEV *Leaf) {
+      const auto *Steps = dyn_cast<SCEVAddRecExpr>(addressOf(Group.Accesses.front(), SE));
+      for (; Steps && TheLoop.contains(Steps->getLoop());
+           Steps = dyn_cast<SCEVAddRecExpr>(Steps->getStart()))
+        if (SE.hasOperand(Steps->getOperand(1), Leaf))
+          return true;
+      return false;
+    };
+    return SCEVExprContains(SE.getMinusSCEV(X.Begin, Y.Begin), [&](const SCEV *Part) {
+      return isa<SCEVUnknown, SCEVAddRecExpr>(Part) && !SE.isLoopInvariant(Part, Outer) &&
+             !IsInStep(Part);
+    });
   }
 
   /// The group of the same kind as an empty one.
@@ -404,8 +418,7 @@ private:
     auto *Known = find_if(Result.Groups, [&](const Footprint::Group &G) {
       return G.Base == Kind.Base && G.Written == Kind.Written && G.Exact == Kind.Exact &&
              G.Interleaved == Kind.Interleaved && G.Guessed == Kind.Guessed &&
-             G.Measurements.empty() == !Measured &&
-             !(G.Exact && driftApart(G.Measurements.front(), *Measured));
+             G.Measurements.empty() == !Measured && !(G.Exact && driftApart(G, *Measured));
     });
     return Known != Result.Groups.end() ? *Known : Result.Groups.emplace_back(Kind);
   }
@@ -449,7 +462,7 @@ private:
       for (auto [Index, Group] : enumerate(Result.Groups))
         if (Guess.Guessed && Group.Exact && Group.Base == Guess.Base &&
             Group.Interleaved == Guess.Interleaved &&
-            !driftApart(Group.Measurements.front(), Guess.Measurements.front()))
+            !driftApart(Group, Guess.Measurements.front()))
           Guess.Host = Index;
   }
 

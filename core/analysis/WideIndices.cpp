@@ -24,7 +24,14 @@ public:
     return widen(Extension, 0);
   }
 
+  const SCEV *visitUnknown(const SCEVUnknown *Leaf) {
+    const SCEV *Size = Strides.lookup(Leaf->getValue());
+    return Size ? Size : Leaf;
+  }
+
   SmallVector<const SCEV *> Assumed;
+  /// What these are taken to be.
+  MapVector<Value *, const SCEV *> Strides;
 
 private:
   const SCEV *widen(const SCEVCastExpr *Extension, int64_t Bias) {
@@ -63,10 +70,26 @@ bool hasNarrowCounter(const SCEV *Address, const Loop &Nest, ScalarEvolution &SE
   });
 }
 
+/// The value that an access steps by, if that is the first stride in the descriptor of a Fortran
+/// array. The standard's CFI_cdesc_t says where that is.
+Value *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution &SE) {
+  constexpr int64_t PlaceInDescriptor = 40;
+  const SCEV *Address = withWideIndices(addressOf(&Access, SE), SE);
+  auto AsLoad = [](const SCEV *S) {
+    return isa<SCEVUnknown>(S) ? dyn_cast<LoadInst>(cast<SCEVUnknown>(S)->getValue()) : nullptr;
+  };
+  const SCEV *Step = cast<SCEVAddRecExpr>(Address)->getOperand(1);
+  LoadInst *Stride = AsLoad(Step->isNonConstantNegative() ? SE.getNegativeSCEV(Step) : Step);
+  LoadInst *Base = AsLoad(SE.getPointerBase(Address));
+  return Stride && Base && !Nest.contains(Stride) && distance(Base, Stride, SE) == PlaceInDescriptor
+             ? Stride
+             : nullptr;
+}
+
 } // namespace
 
 /// If one access needs it then all get it, so that the distances between them stay known.
-void assumeNoWrap(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
+void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
   SmallVector<Instruction *> Accesses;
   for (Loop *L : TheLoop.getLoopsInPreorder())
     for (BasicBlock *Block : L->isInnermost() ? L->getBlocks() : ArrayRef<BasicBlock *>())
@@ -74,15 +97,25 @@ void assumeNoWrap(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
         if (isa<LoadInst, StoreInst>(I) && getLoadStoreType(&I)->isFPOrFPVectorTy() &&
             movesInSteps(withWideIndices(addressOf(&I, SE), SE), *L))
           Accesses.push_back(&I);
-  if (none_of(Accesses,
-              [&](Instruction *I) { return hasNarrowCounter(addressOf(I, SE), TheLoop, SE); }))
+  MapVector<Value *, const SCEV *> Strides;
+  for (Instruction *Access : Accesses)
+    if (Value *Stride = firstStrideOf(*Access, TheLoop, SE))
+      Strides[Stride] = SE.getSizeOfExpr(Stride->getType(), getLoadStoreType(Access));
+  if (Strides.empty() && none_of(Accesses, [&](Instruction *I) {
+        return hasNarrowCounter(addressOf(I, SE), TheLoop, SE);
+      }))
     return;
+  IRBuilder<> B(TheLoop.getLoopPreheader()->getTerminator());
+  for (auto [Stride, Size] : Strides)
+    Assumed.require(B,
+                    B.CreateFreeze(B.CreateICmpEQ(Stride, cast<SCEVConstant>(Size)->getValue())));
   SCEVExpander Expander = makeExpander(SE, "wide");
   for (Instruction *Access : Accesses) {
     Widener Rewriter(SE);
+    Rewriter.Strides = Strides;
     const SCEV *Address = Rewriter.visit(addressOf(Access, SE));
     const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
-    if (Rewriter.Assumed.empty() || !Base || !Expander.isSafeToExpandAt(Address, Access))
+    if (Address == addressOf(Access, SE) || !Base || !Expander.isSafeToExpandAt(Address, Access))
       continue;
     const SCEV *Offset = SE.removePointerBase(Address);
     Value *Bytes = Expander.expandCodeFor(Offset, Offset->getType(), Access);

@@ -5,6 +5,9 @@
 // versioned loop computes such indices in 64 bits, and its test makes sure that they stay in the
 // range of the narrow ones. The two are then equal, since they agree in their low bits.
 //
+// The same goes for a Fortran pointer or assumed-shape array, whose elements may lie any number of
+// bytes apart. The versioned loop takes them to be contiguous.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef EBB_CORE_ANALYSIS_WIDEINDICES_H
@@ -19,9 +22,9 @@ class ScalarEvolution;
 
 namespace ebb {
 
-/// Gives the accesses of reals in a loop wide indices, where that makes them move in even steps.
+/// Gives the accesses of reals in a loop wide indices and known strides, where they need them.
 /// The inspector follows no such access, so it is safe whatever the test will find.
-void assumeNoWrap(llvm::Loop &TheLoop, llvm::ScalarEvolution &SE, Assumptions &Assumed);
+void assumeEvenSteps(llvm::Loop &TheLoop, llvm::ScalarEvolution &SE, Assumptions &Assumed);
 
 /// An address as it would be with wide indices.
 const llvm::SCEV *withWideIndices(const llvm::SCEV *Address, llvm::ScalarEvolution &SE);

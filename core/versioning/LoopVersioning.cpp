@@ -204,11 +204,11 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
     }
   addAliasScopes(Before, Groups);
   // Without the calls that it leaves out, the inspector itself might go astray.
-  if (Assumed.AreAvoided) {
+  if (Assumed.Condition) {
     BasicBlock *Start = LastAssumption->getParent();
     BasicBlock *Inspect = SplitBlock(Start, LastAssumption->getNextNode());
     ReplaceInstWithInst(Start->getTerminator(),
-                        BranchInst::Create(Inspect, Fallback, Assumed.AreAvoided));
+                        BranchInst::Create(Inspect, Fallback, Assumed.Condition));
   }
 
   EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
@@ -322,7 +322,7 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
     // A recording's replays put back whatever has been read, which must be the program's own.
     if (!P.Replays || !P.mode().KeepsReads)
       assumeChoicesReadable(L, Context, Assumed);
-    assumeNoWrap(L, Context.Evolution, Assumed);
+    assumeEvenSteps(L, Context.Evolution, Assumed);
     std::optional<Footprint> Accessed = analyzeFootprint(L, Assumed, Context);
     if (!Accessed || (Accessed->Blurred && any_of(L, RepaysTest))) {
       LLVM_DEBUG(dbgs() << "versioning: loop " << L.getName() << " in " << F.getName()

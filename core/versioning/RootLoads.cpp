@@ -145,8 +145,7 @@ private:
     for (BasicBlock *Above = Block->getSinglePredecessor(); Value *Further = conditionFor(Above);
          Above = Above->getSinglePredecessor())
       Reached = B.CreateAnd(Reached, Further);
-    Value *Avoided = B.CreateNot(Reached);
-    Assumed.AreAvoided = Assumed.AreAvoided ? B.CreateAnd(Assumed.AreAvoided, Avoided) : Avoided;
+    Assumed.require(B, B.CreateNot(Reached));
     Assumed.Avoided.push_back(Block);
     for (BasicBlock *Any : L.blocks())
       if (!IsKept(Any))
