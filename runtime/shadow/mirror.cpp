@@ -68,7 +68,10 @@ public:
     if (stale)
       space.refresh();
     for (MirrorPlane *plane : planes) {
-      space.bringUpToDate(*plane);
+      // In a crowd, what is new since a lease is mostly the other requests' blocks. Planes that
+      // grew over all of those would wall in their neighbours.
+      if (stale || space.planesLent() <= Crowd)
+        space.bringUpToDate(*plane);
       plane->expectManyTouches();
     }
   }
@@ -138,7 +141,7 @@ public:
   AddressSpace space;
 
 private:
-  static constexpr size_t Few = abi::MostLanes * abi::PlaneCount;
+  static constexpr size_t Few = abi::MostLanes * abi::PlaneCount, Crowd = 16 * Few;
 
   MirrorPlane &awaitPlane(Lock &lock) {
     const std::thread::id self = std::this_thread::get_id();
