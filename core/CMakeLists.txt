@@ -28,6 +28,7 @@ ebb_add_plugin_module(ebb-core
   normalize/Comparisons.cpp
   normalize/Contraction.cpp
   normalize/ControlFlow.cpp
+  normalize/EarlyExits.cpp
   normalize/Expansions.cpp
   normalize/Stack.cpp
   normalize/Unrolling.cpp

@@ -2,6 +2,7 @@
 
 #include "core/normalize/ControlFlow.h"
 
+#include "core/normalize/EarlyExits.h"
 #include "core/program/Program.h"
 #include "core/support/Optimizer.h"
 
@@ -147,6 +148,8 @@ void normalizeControlFlow(Program &P, Optimizer &Opt) {
     unifyExits(*C.Body, /*WithResumes=*/Personality);
     splitInvokeEdges(*C.Body);
     Opt.canonicalizeLoops(*C.Body);
+    if (P.options().Analyses)
+      peelEarlyExits(*C.Body, Opt);
   }
 }
 

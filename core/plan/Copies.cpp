@@ -45,9 +45,13 @@ static double growthBy(const Planning &In, Instruction &Load, const Loop *TheLoo
     const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address);
     if (Steps && Steps->getLoop() == L) {
       Address = Steps->getStart();
+      bool IsOwn = L == In.ThePlan.scopeOf(&Load);
       if (const auto *Step = dyn_cast<SCEVConstant>(Steps->getOperand(1))) {
         double Bytes = Step->getAPInt().abs().roundToDouble();
-        Spacing = L->isInnermost() ? Bytes : std::min(Spacing, Bytes);
+        Spacing = IsOwn ? Bytes : std::min(Spacing, Bytes);
+      } else if (IsOwn && !L->isInnermost()) {
+        // It reads the ends of the rows that the inner loops run along.
+        Spacing = tripsOf(In, L->getSubLoops().front()) * bytesOf(In, Load);
       }
     } else if (In.Evolution.isLoopInvariant(Address, L) || tripsOf(In, L) < 32) {
       continue;

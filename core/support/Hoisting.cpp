@@ -3,6 +3,7 @@
 #include "core/support/Hoisting.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
@@ -23,22 +24,52 @@ bool hoistAbove(Value *V, Instruction &Point, const DominatorTree &Dominators) {
   return true;
 }
 
-static bool hoistIfCommon(PHINode &Join, const DominatorTree &Dominators) {
-  auto *First = dyn_cast<Instruction>(Join.getIncomingValue(0));
-  auto IsSame = [&](Value *Arm) {
-    return isa<Instruction>(Arm) && cast<Instruction>(Arm)->isIdenticalToWhenDefined(First);
+/// Whether two integers are equal in a block that only `x == y` leads to, by differing as those do.
+static bool areEqualIn(BasicBlock &Block, Value *First, Value *Second, ScalarEvolution &SE) {
+  BasicBlock *Fork = Block.getSinglePredecessor();
+  auto *Branch = Fork ? dyn_cast<BranchInst>(Fork->getTerminator()) : nullptr;
+  auto *Test =
+      Branch && Branch->isConditional() ? dyn_cast<ICmpInst>(Branch->getCondition()) : nullptr;
+  if (!Test || !Test->isEquality() || Test->getOperand(0)->getType() != First->getType() ||
+      !First->getType()->isIntegerTy() ||
+      Branch->getSuccessor(Test->getPredicate() == ICmpInst::ICMP_NE) != &Block)
+    return false;
+  auto Difference = [&](Value *X, Value *Y) {
+    return SE.getMinusSCEV(SE.getSCEV(X), SE.getSCEV(Y));
   };
-  if (!First || !First->getType()->isIntOrPtrTy() || Join.hasConstantValue() ||
-      !all_of(Join.incoming_values(), IsSame))
+  Value *X = Test->getOperand(0), *Y = Test->getOperand(1);
+  return is_contained({Difference(X, Y), Difference(Y, X)}, Difference(First, Second));
+}
+
+static bool hoistIfCommon(PHINode &Join, const DominatorTree &Dominators, ScalarEvolution &SE) {
+  if (!Join.getType()->isIntOrPtrTy() || Join.hasConstantValue())
     return false;
   BasicBlock *Fork = Dominators.getNode(Join.getParent())->getIDom()->getBlock();
   auto IsBelowFork = [&](Value *Arm) {
-    return Dominators.properlyDominates(Fork, cast<Instruction>(Arm)->getParent());
+    return isa<Instruction>(Arm) &&
+           Dominators.properlyDominates(Fork, cast<Instruction>(Arm)->getParent());
   };
-  if (!all_of(Join.incoming_values(), IsBelowFork) ||
-      !hoistAbove(First, *Fork->getTerminator(), Dominators))
+  Instruction *First = nullptr;
+  auto IsTwin = [&](Value *Arm) {
+    return IsBelowFork(Arm) && cast<Instruction>(Arm)->isIdenticalToWhenDefined(First);
+  };
+  auto StandsForAll = [&](Value *Candidate) {
+    First = cast<Instruction>(Candidate);
+    return all_of(Join.incoming_values(), [&](Use &Arm) {
+      return IsTwin(Arm) || (isa<BinaryOperator>(First) &&
+                             areEqualIn(*Join.getIncomingBlock(Arm), First, Arm, SE));
+    });
+  };
+  if (none_of(make_filter_range(Join.incoming_values(), IsBelowFork), StandsForAll))
     return false;
-  for (Value *Arm : Join.incoming_values()) {
+  auto Twins = to_vector_of<Value *>(make_filter_range(Join.incoming_values(), IsTwin));
+  if (!hoistAbove(First, *Fork->getTerminator(), Dominators))
+    return false;
+  SE.forgetValue(&Join);
+  SE.forgetValue(First);
+  if (Twins.size() != Join.getNumIncomingValues())
+    First->dropPoisonGeneratingFlags();
+  for (Value *Arm : Twins) {
     First->andIRFlags(Arm);
     if (Arm != First)
       Arm->replaceAllUsesWith(First);
@@ -50,10 +81,11 @@ static bool hoistIfCommon(PHINode &Join, const DominatorTree &Dominators) {
 
 PreservedAnalyses HoistCommonIndicesPass::run(Function &F, FunctionAnalysisManager &Analyses) {
   const auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
+  auto &SE = Analyses.getResult<ScalarEvolutionAnalysis>(F);
   bool Changed = false;
   for (BasicBlock *Block : ReversePostOrderTraversal(&F))
     for (PHINode &Phi : make_early_inc_range(Block->phis()))
-      Changed |= hoistIfCommon(Phi, Dominators);
+      Changed |= hoistIfCommon(Phi, Dominators, SE);
   return Changed ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
 }
 

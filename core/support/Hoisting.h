@@ -17,8 +17,9 @@ namespace ebb {
 /// whether the value is then known there.
 bool hoistAbove(llvm::Value *V, llvm::Instruction &Point, const llvm::DominatorTree &Dominators);
 
-/// Where a branch reads `u[i + 1]`, GVN moves the loop's own `i + 1` into both of its arms. The
-/// loop then has no trip count. This computes such an index once again, above the branch.
+/// Where a branch reads `u[i + 1]`, GVN moves the loop's own `i + 1` into both of its arms, and
+/// makes it `n + 1` where `i == n`. The loop then has no trip count. This computes such an index
+/// once again, above the branch.
 struct HoistCommonIndicesPass : llvm::PassInfoMixin<HoistCommonIndicesPass> {
   llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 };
