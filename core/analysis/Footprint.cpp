@@ -4,6 +4,7 @@
 
 #include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
+#include "core/program/Calls.h"
 #include "core/rules/Math.h"
 #include "core/support/Debugging.h"
 #include "core/support/LLVMVersions.h"
@@ -43,7 +44,7 @@ bool isHarmless(const Instruction &I) {
   if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
     return Intrinsic->isAssumeLikeIntrinsic() || Intrinsic->doesNotAccessMemory();
   if (const auto *Call = dyn_cast<CallBase>(&I))
-    return isMathCall(*Call);
+    return isMathCall(*Call) || isReport(I);
   return !I.mayReadOrWriteMemory() && !isa<AllocaInst>(I);
 }
 

@@ -41,6 +41,16 @@ StringRef declaredName(const CallBase &Call) {
   return Callee && Callee->isDeclaration() ? Callee->getName() : "";
 }
 
+static constexpr StringLiteral ReportAttribute = "ebb-report";
+
+void markReport(CallBase &Call) {
+  Call.addFnAttr(Attribute::get(Call.getContext(), ReportAttribute));
+}
+
+bool isReport(const Instruction &I) {
+  return isa<CallInst>(I) && cast<CallInst>(I).hasFnAttr(ReportAttribute);
+}
+
 CallInst *emitEffect(IRBuilderBase &B, FunctionCallee Callee, ArrayRef<Value *> Arguments) {
   cast<Function>(Callee.getCallee())->setDoesNotThrow();
   return B.CreateCall(Callee, Arguments);

@@ -30,6 +30,11 @@ llvm::Function *calleeOf(const llvm::CallBase &Call);
 /// The name of that function if it has no source, and otherwise empty.
 llvm::StringRef declaredName(const llvm::CallBase &Call);
 
+/// A *report* is a call that only tells the user something, as a warning in a loop does. It writes
+/// no memory that the program reads, and has no reverse, so the loop around it can be versioned.
+void markReport(llvm::CallBase &Call);
+bool isReport(const llvm::Instruction &I);
+
 llvm::CallInst *emitEffect(llvm::IRBuilderBase &B, llvm::FunctionCallee Callee,
                            llvm::ArrayRef<llvm::Value *> Arguments);
 llvm::AllocaInst *createStackSlot(llvm::Function &F, llvm::Type *T, llvm::MaybeAlign Least = {});

@@ -19,6 +19,8 @@
 #include "libraries/pass/Transfers.h"
 #include "runtime/replay/replay.h"
 
+#include "llvm/Support/Regex.h"
+
 using namespace llvm;
 
 namespace ebb::fortran {
@@ -83,6 +85,25 @@ void spellOutInput(CallInst &Call, const EntryPoint &Row, Mode Direction) {
   spellOut(Call, {.Once = true, .Writes = {}}, Direction);
 }
 
+/// The calls of a `print`, or of a `write` to a unit, that stores nothing. None for any other call.
+SmallVector<CallInst *> reportBegunBy(CallInst &Begin) {
+  static const Regex Begins("AioBeginExternal(List|Formatted)Output$");
+  static const Regex GoesOn(
+      "Aio(Output(Ascii|Integer|Real|Complex|Logical|Descriptor)|SetAdvance|EndIoStatement)");
+  SmallVector<CallInst *> Calls = {&Begin};
+  if (!Begins.match(declaredName(Begin)))
+    return {};
+  for (User *U : Begin.users()) {
+    auto *Call = dyn_cast<CallInst>(U);
+    if (!Call || !GoesOn.match(declaredName(*Call)))
+      return {};
+    Calls.push_back(Call);
+  }
+  return none_of(Calls, [](CallInst *Call) { return isSurrounded(*Call); })
+             ? Calls
+             : SmallVector<CallInst *>();
+}
+
 class FortranHandler final : public CallHandler {
 public:
   bool protect(Module &M) override {
@@ -137,8 +158,14 @@ public:
             Found.emplace_back(cast<CallInst>(Call), Row);
     if (!Found.empty())
       followTransfers(Clones);
+    for (CallInst *Begin : make_first_range(Found))
+      for (CallInst *Call : reportBegunBy(*Begin))
+        markReport(*Call);
     for (auto [Call, Row] : Found)
-      spellOutInput(*Call, *Row, Direction);
+      if (isReport(*Call))
+        spellOut(*Call, {.Once = true, .Writes = {}}, Direction);
+      else
+        spellOutInput(*Call, *Row, Direction);
   }
 
 private:

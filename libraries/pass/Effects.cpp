@@ -31,11 +31,17 @@ Value *emitExtent(IRBuilderBase &B, CallBase &Call, const Write &W) {
   llvm_unreachable("unknown extent");
 }
 
+/// The replay log is no memory of the program's.
+CallInst *ofLog(CallInst *Call) {
+  markReport(*Call);
+  return Call;
+}
+
 /// Passes a value through the replay log, a word at a time.
 Value *emitLogged(IRBuilderBase &B, Value *V) {
   Type *Ty = V->getType();
   if (Ty->isPointerTy())
-    return EBB_EMIT(B, __ebb_logged_pointer, V);
+    return ofLog(EBB_EMIT(B, __ebb_logged_pointer, V));
   if (auto *Struct = dyn_cast<StructType>(Ty)) {
     for (unsigned I = 0; I < Struct->getNumElements(); ++I)
       V = B.CreateInsertValue(V, emitLogged(B, B.CreateExtractValue(V, I)), I);
@@ -46,7 +52,7 @@ Value *emitLogged(IRBuilderBase &B, Value *V) {
   Value *Bits = B.CreateBitCast(V, BitsType), *Result = ConstantInt::get(BitsType, 0);
   for (unsigned Shift = 0; Shift < Width; Shift += 64) {
     Value *Word = B.CreateZExtOrTrunc(B.CreateLShr(Bits, Shift), B.getInt64Ty());
-    Word = B.CreateZExtOrTrunc(EBB_EMIT(B, __ebb_logged_bits, Word), BitsType);
+    Word = B.CreateZExtOrTrunc(ofLog(EBB_EMIT(B, __ebb_logged_bits, Word)), BitsType);
     Result = B.CreateOr(Result, B.CreateShl(Word, Shift));
   }
   return B.CreateBitCast(Result, Ty);
@@ -68,9 +74,10 @@ void skipInReplays(IRBuilderBase &After, CallBase &Call) {
   Head->getTerminator()->eraseFromParent();
   IRBuilder<> B(Head);
   B.SetCurrentDebugLocation(Call.getDebugLoc());
-  B.CreateCondBr(B.CreateIsNotNull(EBB_EMIT(B, __ebb_first_run)), First, After.GetInsertBlock());
+  B.CreateCondBr(B.CreateIsNotNull(ofLog(EBB_EMIT(B, __ebb_first_run))), First,
+                 After.GetInsertBlock());
   PHINode *Result = Call.use_empty() ? nullptr : After.CreatePHI(Call.getType(), 2);
-  EBB_EMIT(After, __ebb_log_errno);
+  ofLog(EBB_EMIT(After, __ebb_log_errno));
   if (!Result)
     return;
   Call.replaceAllUsesWith(emitLoggedResult(After, Call, Result));

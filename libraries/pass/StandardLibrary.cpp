@@ -8,6 +8,7 @@
 #include "libraries/pass/Handlers.h"
 
 #include "libraries/pass/MemoryResources.h"
+#include "libraries/pass/NameTable.h"
 #include "libraries/pass/Paths.h"
 #include "libraries/pass/StandIns.h"
 #include "libraries/pass/StandardFunctions.h"
@@ -18,6 +19,9 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -110,6 +114,26 @@ bool maybeDropSetjmp(CallBase &Call) {
   return true;
 }
 
+/// Another stream might lead to the program's memory, and so might a format that stores a count.
+bool printsToTerminal(const CallBase &Call) {
+  static const NameTable<bool>::Row NeedsStream[] = {
+      {false, "printf __printf_chk puts putchar"},
+      {true, "fprintf __fprintf_chk fputs fputc putc fwrite fflush"}};
+  static const NameTable<bool> Table{NeedsStream};
+  static const Regex Count("%[-+ #'*$.0-9hljzt]*n");
+  const bool *Found = Table.find(declaredName(Call));
+  auto IsTerminal = [](const Value *Argument) {
+    const auto *Load = dyn_cast<LoadInst>(Argument);
+    return Load && is_contained({"stdout", "stderr"}, Load->getPointerOperand()->getName());
+  };
+  StringRef Format;
+  return Found && (!*Found || any_of(Call.args(), IsTerminal)) &&
+         (!Call.getFunctionType()->isVarArg() ||
+          (getConstantStringInfo(Call.getArgOperand(Call.getFunctionType()->getNumParams() - 1),
+                                 Format) &&
+           !Count.match(Format)));
+}
+
 class StandardLibrary final : public CallHandler {
 public:
   bool protect(Module &M) override {
@@ -150,8 +174,11 @@ public:
     watchDatasets(Clones);
     for (const CloneInfo &Clone : Clones)
       for (CallBase *Call : callsIn(*Clone.Body))
-        if (const Treatment *How = treatmentOf(*Call))
+        if (const Treatment *How = treatmentOf(*Call)) {
+          if (printsToTerminal(*Call))
+            markReport(*Call);
           spellOut(*Call, How->Around, Direction);
+        }
   }
 
 private:

@@ -174,6 +174,18 @@ public:
     return Changed;
   }
 
+  /// A test that leads to MPI_Abort is then an exit of its loop, and no call within it.
+  bool prepare(Function &Clone, Mode) override {
+    bool Changed = false;
+    for (CallBase *Call : callsIn(Clone))
+      if (std::optional<Symbol> Callee = Symbol::parse(declaredName(*Call));
+          Callee && Callee->Name == "abort" && isa<CallInst>(Call) && !Call->doesNotReturn()) {
+        Call->setDoesNotReturn();
+        Changed = true;
+      }
+    return Changed;
+  }
+
   /// What the program defines itself under such a name is differentiated like its other code.
   std::optional<CallRule> rule(const CallBase &Call) const override {
     static const NameTable<CallRule> WithoutRow{Others};

@@ -44,6 +44,54 @@ static double columns(void *context) {
   return sum;
 }
 
+/* One stencil, in three ways that solvers have of treating the boundary and bad values. */
+static double smoothed[LEVELS * WIDTH];
+
+static double at(int i, int j, int n) { return grid[j * n + i]; }
+
+static double smooth_with(void (*sweep)(int columns, int rows)) {
+  for (int i = 0; i < LEVELS * WIDTH; ++i)
+    grid[i] = x[i % 37];
+  for (int turn = 0; turn < levels / 25; ++turn)
+    sweep(width, levels);
+  double sum = 0;
+  for (int i = 0; i < LEVELS * WIDTH; ++i)
+    sum += smoothed[i], grid[i] = 0;
+  return sum / WIDTH;
+}
+
+static void sweep_with_edges(int n, int m) {
+  for (int j = 0; j < m; ++j)
+    for (int i = 0; i < n; ++i)
+      if (i == 0 || j == 0 || i == n - 1 || j == m - 1)
+        smoothed[j * n + i] = 0;
+      else
+        smoothed[j * n + i] = at(i - 1, j, n) * at(i + 1, j, n) + at(i, j - 1, n) * at(i, j + 1, n);
+}
+
+static void sweep_with_clamps(int n, int m) {
+  for (int j = 1; j < m - 1; ++j)
+    for (int i = 0; i < n; ++i)
+      smoothed[j * n + i] = at(i > 0 ? i - 1 : 0, j, n) * at(i + 1 < n ? i + 1 : n - 1, j, n) +
+                            at(i, j - 1, n) * at(i, j + 1, n);
+}
+
+static void sweep_with_warnings(int n, int m) {
+  for (int j = 1; j < m - 1; ++j)
+    for (int i = 1; i < n - 1; ++i) {
+      double value = at(i - 1, j, n) * at(i + 1, j, n) + at(i, j - 1, n) * at(i, j + 1, n);
+      if (value > 0 && i * j == 1) {
+        fprintf(stderr, "%g is cut\n", value);
+        value /= 2;
+      }
+      smoothed[j * n + i] = value;
+    }
+}
+
+static double edges(void *context) { return smooth_with(sweep_with_edges); }
+static double clamps(void *context) { return smooth_with(sweep_with_clamps); }
+static double warnings(void *context) { return smooth_with(sweep_with_warnings); }
+
 /* Of all pairs of grains, few are in the same bin. */
 enum { GRAINS = 1200 };
 static double grains(void *context) {
@@ -211,6 +259,9 @@ static bool check_modes(double (*f)(void *), size_t bytes, size_t second_order_b
 enum { KIB = 1024 };
 
 CHECK(column_of_grid) { return check_modes(columns, 400 * KIB, 800 * KIB); }
+CHECK(stencil_with_edges) { return check_modes(edges, 600 * KIB, 1200 * KIB); }
+CHECK(stencil_with_clamps) { return check_modes(clamps, 600 * KIB, 1200 * KIB); }
+CHECK(stencil_with_warnings) { return check_modes(warnings, 600 * KIB, 1200 * KIB); }
 CHECK(few_pairs) { return check_modes(grains, 400 * KIB, 800 * KIB); }
 CHECK(stencil_by_rows) { return check_modes(rows_of_stencil, 400 * KIB, 800 * KIB); }
 #ifdef RECORDS
