@@ -1,6 +1,8 @@
 /* Loops at the edges of what the plan may assume. */
 #include "objectives.h"
 
+#include <math.h>
+
 enum { LENGTH = 200 };
 
 /* The optimiser knows neither these bounds nor where the arrays lie. */
