@@ -212,8 +212,25 @@ static bool mayExchangeReal(const Value *New) {
          !(Computed && Computed->getOpcode() == Instruction::Add);
 }
 
+/// flang saves and restores the stack around each call of a function whose result is an array.
+static void dropIdleStackMarks(Function &F) {
+  if (any_of(instructions(F), [](const Instruction &I) {
+        return isa<AllocaInst>(I) && !cast<AllocaInst>(I).isStaticAlloca();
+      }))
+    return;
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I);
+        Call && Call->getIntrinsicID() == Intrinsic::stackrestore)
+      Call->eraseFromParent();
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I);
+        Call && Call->getIntrinsicID() == Intrinsic::stacksave && Call->use_empty())
+      Call->eraseFromParent();
+}
+
 void expandInstructions(Function &F, Optimizer &Opt) {
   Opt.scalarizeMaskedAccesses(F);
+  dropIdleStackMarks(F);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     for (unsigned Hint : {LLVMContext::MD_loop, LLVMContext::MD_access_group,
                           LLVMContext::MD_nontemporal, LLVMContext::MD_invariant_load})
