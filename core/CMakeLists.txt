@@ -30,6 +30,7 @@ ebb_add_plugin_module(ebb-core
   normalize/ControlFlow.cpp
   normalize/EarlyExits.cpp
   normalize/Expansions.cpp
+  normalize/Rows.cpp
   normalize/Stack.cpp
   normalize/Unrolling.cpp
   plan/Arms.cpp

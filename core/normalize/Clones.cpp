@@ -12,6 +12,7 @@
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/Contraction.h"
 #include "core/normalize/Expansions.h"
+#include "core/normalize/Rows.h"
 #include "core/normalize/Unrolling.h"
 #include "core/program/Calls.h"
 #include "core/rules/Math.h"
@@ -148,7 +149,8 @@ private:
     for (unsigned Round = 0;; ++Round) {
       bool Changed = prepare(F);
       Changed |= bindCalls(F, /*MayInline=*/Round < MostRounds);
-      Changed |= Round > 0 && Round < MostRounds && unrollElementLoops(F, Opt);
+      if (Round > 0 && Round < MostRounds)
+        Changed |= unrollElementLoops(F, Opt) || (P.options().Analyses && splitIntoRows(F, Opt));
       if (Round > 0 && !Changed)
         break;
       Opt.simplify(F);

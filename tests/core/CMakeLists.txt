@@ -21,6 +21,7 @@ ebb_add_program_test(range SOURCES range.c FLAGS -DMORE_MODES=EVERY_MODE LIBS -l
 ebb_add_program_test(long-sums SOURCES long_sums.c RANKS 2 LIBS -lm)
 ebb_add_run(long-sums-extreme PROGRAM long-sums ARGS extreme_sum RANKS 2
   MESSAGE "a reduction adds or multiplies a long double that is not between")
+ebb_add_program_test(rows SOURCES rows.c THREADS 3)
 ebb_add_program_test(copied-floats SOURCES copied_floats.c)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 

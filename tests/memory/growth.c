@@ -44,7 +44,7 @@ static double columns(void *context) {
   return sum;
 }
 
-/* One stencil, in three ways that solvers have of treating the boundary and bad values. */
+/* One stencil, in the ways that solvers have of going over a grid. */
 static double smoothed[LEVELS * WIDTH];
 
 static double at(int i, int j, int n) { return grid[j * n + i]; }
@@ -88,6 +88,14 @@ static void sweep_with_warnings(int n, int m) {
     }
 }
 
+static void sweep_collapsed(int n, int m) {
+  for (unsigned cell = 0; cell < (unsigned)((n - 2) * (m - 2)); ++cell) {
+    int i = (int)(1 + cell % (n - 2)), j = (int)(1 + cell / (n - 2));
+    smoothed[j * n + i] = at(i - 1, j, n) * at(i + 1, j, n) + at(i, j - 1, n) * at(i, j + 1, n);
+  }
+}
+
+static double collapsed(void *context) { return smooth_with(sweep_collapsed); }
 static double edges(void *context) { return smooth_with(sweep_with_edges); }
 static double clamps(void *context) { return smooth_with(sweep_with_clamps); }
 static double warnings(void *context) { return smooth_with(sweep_with_warnings); }
@@ -259,6 +267,7 @@ static bool check_modes(double (*f)(void *), size_t bytes, size_t second_order_b
 enum { KIB = 1024 };
 
 CHECK(column_of_grid) { return check_modes(columns, 400 * KIB, 800 * KIB); }
+CHECK(collapsed_stencil) { return check_modes(collapsed, 600 * KIB, 1200 * KIB); }
 CHECK(stencil_with_edges) { return check_modes(edges, 600 * KIB, 1200 * KIB); }
 CHECK(stencil_with_clamps) { return check_modes(clamps, 600 * KIB, 1200 * KIB); }
 CHECK(stencil_with_warnings) { return check_modes(warnings, 600 * KIB, 1200 * KIB); }
