@@ -7,12 +7,19 @@
 #define EBB_EBB_HPP
 
 #if __cplusplus >= 201103L
+// Solvers that began in C often have such macros, which break the standard headers.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
 #include <initializer_list>
 #include <memory>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
 #include <vector>
+#pragma pop_macro("min")
+#pragma pop_macro("max")
 
 extern "C" int ebb_require_same_size(size_t values, size_t derivatives);
 extern "C" int ebb_require_view(const void *data, const void *data_of_copy);

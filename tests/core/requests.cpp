@@ -1,6 +1,9 @@
 // The public interface: each kind of variable, from C++. With an argument, the mistake of that
 // name.
+#define min(a, b) ((a) < (b) ? (a) : (b))
 #include <ebb/ebb.h>
+static_assert(min(1, 2) == 1, "the header leaves a program's macros as they were");
+#undef min
 
 #include <array>
 #include <cstdio>
