@@ -86,6 +86,14 @@ Value *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution &SE)
              : nullptr;
 }
 
+/// An element's address is made of strides alone. A constant in it leads to a field, or to an
+/// imaginary part, so the element is larger than the access.
+bool isOfField(const SCEV *Address) {
+  while (const auto *Steps = dyn_cast<SCEVAddRecExpr>(Address))
+    Address = Steps->getStart();
+  return isa<SCEVAddExpr>(Address) && isa<SCEVConstant>(Address->operands().front());
+}
+
 } // namespace
 
 /// If one access needs it then all get it, so that the distances between them stay known.
@@ -101,6 +109,9 @@ void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
   for (Instruction *Access : Accesses)
     if (Value *Stride = firstStrideOf(*Access, TheLoop, SE))
       Strides[Stride] = SE.getSizeOfExpr(Stride->getType(), getLoadStoreType(Access));
+  for (Instruction *Access : Accesses)
+    if (isOfField(addressOf(Access, SE)))
+      Strides.erase(firstStrideOf(*Access, TheLoop, SE));
   if (Strides.empty() && none_of(Accesses, [&](Instruction *I) {
         return hasNarrowCounter(addressOf(I, SE), TheLoop, SE);
       }))

@@ -4,6 +4,7 @@ module fields
   integer, parameter :: n = 60
   real(8), target :: storage(2 * n, n), results(2 * n, n)
   real(8), pointer :: u(:, :), v(:, :)
+  complex(8), pointer :: waves(:)
 
 contains
 
@@ -20,6 +21,16 @@ contains
     end do
     stencil = sum(v(2:n - 1, 2:n - 1))
     storage = 0
+  end function
+
+  ! These elements are larger than the reals that the loop reads.
+  real(8) function products()
+    integer :: i
+    products = 0
+    do i = 3, size(waves) - 2
+      products = products + real(waves(i - 2) * waves(i + 2) + waves(i - 1) * waves(i + 1))
+    end do
+    waves = 0
   end function
 end module
 
@@ -43,6 +54,7 @@ program strides
   u => storage(n:1:-1, :)
   v => results(::2, :)
   call check
+  call check_complex
 
 contains
 
@@ -59,5 +71,16 @@ contains
     if (abs(sum(gradient * first) / cost - 2) > 1d-12) error stop 'the gradient is wrong'
     storage = first
     if (abs(stencil() / cost - 1) > 1d-12) error stop 'the value is wrong'
+  end subroutine
+
+  subroutine check_complex
+    complex(8) :: gradient(n * n)
+    real(8) :: cost
+    allocate (waves(n * n))
+    waves = (3, 1)
+    gradient = 0
+    cost = ebb_gradient(products, [ebb_wrt(waves, gradient)])
+    if (gradient(n) /= (12, -4)) error stop 'the complex gradient is wrong'
+    if (ebb_bytes_taped() > 2 * 16 * n * n) error stop 'the tape holds more than a complex copy'
   end subroutine
 end program
