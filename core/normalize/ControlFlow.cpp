@@ -7,10 +7,12 @@
 #include "core/support/Optimizer.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -34,6 +36,26 @@ BlockSet findLiveBlocks(const Function &F) {
       for (const BasicBlock *Earlier : inverse_depth_first_ext(&Block, Seen))
         Live.insert(Earlier);
   return Live;
+}
+
+BasicBlock *copyLoop(Loop &TheLoop, ValueToValueMapTy &VMap, StringRef Suffix) {
+  Function *F = TheLoop.getHeader()->getParent();
+  BasicBlock *Preheader = BasicBlock::Create(F->getContext(), Suffix.drop_front(), F);
+  VMap[TheLoop.getLoopPreheader()] = Preheader;
+  SmallVector<BasicBlock *> Blocks;
+  for (BasicBlock *Block : TheLoop.blocks())
+    VMap[Block] = Blocks.emplace_back(CloneBasicBlock(Block, VMap, Suffix, F));
+  remapInstructionsInBlocks(Blocks, VMap);
+  BranchInst::Create(Blocks.front(), Preheader);
+  SmallVector<Loop::Edge> Exits;
+  TheLoop.getExitEdges(Exits);
+  for (auto [From, To] : Exits)
+    for (PHINode &Phi : To->phis()) {
+      Value *Incoming = Phi.getIncomingValueForBlock(From);
+      Value *Cloned = VMap.lookup(Incoming);
+      Phi.addIncoming(Cloned ? Cloned : Incoming, cast<BasicBlock>(VMap[From]));
+    }
+  return Preheader;
 }
 
 /// The clones that an exception may leave on its way to a handler that returns, with the

@@ -10,11 +10,13 @@
 #define EBB_CORE_NORMALIZE_CONTROLFLOW_H
 
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace llvm {
 class BasicBlock;
 class Function;
 class Instruction;
+class Loop;
 class ReturnInst;
 } // namespace llvm
 
@@ -33,6 +35,10 @@ llvm::ReturnInst *findReturn(llvm::Function &F);
 
 /// The first place at which an instruction's value can be used.
 llvm::Instruction *placeAfter(llvm::Instruction &I);
+
+/// Copies a loop behind a new preheader, which nothing leads to yet, and returns that.
+llvm::BasicBlock *copyLoop(llvm::Loop &TheLoop, llvm::ValueToValueMapTy &VMap,
+                           llvm::StringRef Suffix);
 
 /// The blocks from which a return can be reached. The others lead to an abort, or to an exception
 /// that ends the request, so they are never reversed.

@@ -212,6 +212,15 @@ static bool mayExchangeReal(const Value *New) {
          !(Computed && Computed->getOpcode() == Instruction::Add);
 }
 
+/// ScalarEvolution would look into it, and then refuse to compute any address from it again, lest
+/// that divide by zero.
+static void hideQuotient(Instruction &Division) {
+  if (isa<Constant>(Division.getOperand(1)))
+    return;
+  auto *Hidden = new FreezeInst(&Division, "", std::next(Division.getIterator()));
+  Division.replaceUsesWithIf(Hidden, [&](const Use &U) { return U.getUser() != Hidden; });
+}
+
 /// flang saves and restores the stack around each call of a function whose result is an array.
 static void dropIdleStackMarks(Function &F) {
   if (any_of(instructions(F), [](const Instruction &I) {
@@ -237,6 +246,8 @@ void expandInstructions(Function &F, Optimizer &Opt) {
       I.setMetadata(Hint, nullptr);
     if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&I)) {
       expandIntrinsic(*Intrinsic);
+    } else if (is_contained({Instruction::UDiv, Instruction::URem}, I.getOpcode())) {
+      hideQuotient(I);
     } else if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I)) {
       if (mayExchangeReal(Exchange->getNewValOperand()))
         lowerAtomicCmpXchgInst(Exchange);

@@ -2,10 +2,12 @@
 
 #include "core/normalize/Rows.h"
 
+#include "core/normalize/ControlFlow.h"
 #include "core/rules/Math.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Optimizer.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
@@ -17,6 +19,10 @@ using namespace llvm;
 
 namespace ebb {
 namespace {
+
+/// Shorter rows cost more than their divisions. A loop with this option is the version for those.
+constexpr unsigned ShortestRow = 8;
+constexpr StringLiteral ForShortRows = "ebb.short_rows";
 
 bool isSigned(const Instruction &Division) {
   return is_contained({Instruction::SDiv, Instruction::SRem}, Division.getOpcode());
@@ -35,39 +41,43 @@ bool onlyComputes(const Loop &L) {
   return ReadsReals;
 }
 
-/// A loop, and a number in it that goes up by one and is divided by a fixed length.
 struct Split {
   Loop *L;
-  Instruction *Division;
-  /// The dividend's first value, and the number of the loop's last iteration.
-  Value *Start, *Last;
+  /// The number of its last iteration.
+  Value *Last;
+  /// The divisions by a fixed length of a number that goes up by one, and that number's first
+  /// value.
+  MapVector<Instruction *, Value *> Divisions = {};
 };
 
 std::optional<Split> findSplit(Loop &L, ScalarEvolution &SE) {
-  constexpr unsigned ShortestRow = 32;
   if (!L.isInnermost() || L.getExitingBlock() != L.getLoopLatch() ||
-      !isa<BranchInst>(L.getLoopLatch()->getTerminator()) || !onlyComputes(L))
+      !isa<BranchInst>(L.getLoopLatch()->getTerminator()) || !onlyComputes(L) ||
+      findOptionMDForLoop(&L, ForShortRows))
     return std::nullopt;
-  const SCEV *Last = SE.getBackedgeTakenCount(&L);
   Instruction *Before = L.getLoopPreheader()->getTerminator();
   SCEVExpander Expander = makeExpander(SE, "row");
+  auto CanExpand = [&](const SCEV *S) {
+    return !isa<SCEVCouldNotCompute>(S) && SE.getTypeSizeInBits(S->getType()) <= 64 &&
+           Expander.isSafeToExpandAt(S, Before);
+  };
+  const SCEV *Last = SE.getBackedgeTakenCount(&L);
+  Split Found = {&L, nullptr};
   for (Instruction &I : *L.getHeader()) {
     if (!I.isIntDivRem() || !I.getType()->isIntegerTy() || !L.isLoopInvariant(I.getOperand(1)) ||
         all_of(I.users(), IsaPred<CmpInst>))
       continue;
     const auto *Length = dyn_cast<ConstantInt>(I.getOperand(1));
     const auto *Steps = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(I.getOperand(0)));
-    if ((Length && Length->getValue().slt(ShortestRow)) || !Steps || Steps->getLoop() != &L ||
-        !Steps->getStepRecurrence(SE)->isOne() || isa<SCEVCouldNotCompute>(Last) ||
-        SE.getTypeSizeInBits(Last->getType()) > 64 || SE.getTypeSizeInBits(I.getType()) > 64 ||
-        !Expander.isSafeToExpandAt(Last, Before) ||
-        !Expander.isSafeToExpandAt(Steps->getStart(), Before))
-      continue;
-    Type *Wide = Type::getInt64Ty(I.getContext());
-    return Split{&L, &I, Expander.expandCodeFor(Steps->getStart(), I.getType(), Before),
-                 Expander.expandCodeFor(SE.getNoopOrZeroExtend(Last, Wide), Wide, Before)};
+    if (!(Length && Length->getValue().slt(ShortestRow)) && Steps && Steps->getLoop() == &L &&
+        Steps->getStepRecurrence(SE)->isOne() && CanExpand(Last) && CanExpand(Steps->getStart()))
+      Found.Divisions[&I] = Expander.expandCodeFor(Steps->getStart(), I.getType(), Before);
   }
-  return std::nullopt;
+  if (Found.Divisions.empty())
+    return std::nullopt;
+  Type *Wide = Type::getInt64Ty(Before->getContext());
+  Found.Last = Expander.expandCodeFor(SE.getNoopOrZeroExtend(Last, Wide), Wide, Before);
+  return Found;
 }
 
 /// How often the dividend can go up with the same quotient. A negative one makes a row of its own.
@@ -78,13 +88,35 @@ Value *emitRestOfRow(IRBuilderBase &B, Value *Dividend, Value *Length, Value *Re
   Value *Rest = B.CreateBinaryIntrinsic(
       Intrinsic::umin, B.CreateAdd(Length, B.CreateNot(Remainder)), B.CreateSub(Largest, Dividend));
   if (Signed)
-    Rest =
-        B.CreateSelect(B.CreateIsNeg(B.CreateOr(Dividend, Length)), ConstantInt::get(T, 0), Rest);
+    Rest = B.CreateSelect(B.CreateIsNeg(Dividend), ConstantInt::get(T, 0), Rest);
   return B.CreateZExt(Rest, B.getInt64Ty());
 }
 
+/// Has a copy of the loop run in its place where the rows are short.
+void keepForShortRows(const Split &Found) {
+  Loop &L = *Found.L;
+  BasicBlock *Before = L.getLoopPreheader(), *Long = SplitBlock(Before, Before->getTerminator());
+  ValueToValueMapTy VMap;
+  BasicBlock *Short = copyLoop(L, VMap, ".short");
+  LLVMContext &Context = Before->getContext();
+  cast<BasicBlock>(VMap[L.getLoopLatch()])
+      ->getTerminator()
+      ->setMetadata(
+          LLVMContext::MD_loop,
+          makePostTransformationMetadata(
+              Context, nullptr, {}, {MDNode::get(Context, MDString::get(Context, ForShortRows))}));
+  IRBuilder<> B(Before->getTerminator());
+  Value *IsShort = B.getFalse();
+  for (Instruction *Division : make_first_range(Found.Divisions)) {
+    Value *Shortest = ConstantInt::get(Division->getType(), ShortestRow);
+    IsShort = B.CreateOr(B.CreateICmpSLT(Division->getOperand(1), Shortest), IsShort);
+  }
+  ReplaceInstWithInst(Before->getTerminator(), BranchInst::Create(Short, Long, IsShort));
+}
+
 void split(const Split &Found) {
-  auto [L, Division, Start, Last] = Found;
+  keepForShortRows(Found);
+  Loop *L = Found.L;
   BasicBlock *Before = L->getLoopPreheader(), *Header = L->getHeader(), *Latch = L->getLoopLatch();
   BasicBlock *Exit = L->getExitBlock(), *Row = SplitBlock(Before, Before->getTerminator());
   BasicBlock *RowDone = BasicBlock::Create(Row->getContext(), "row.done", Row->getParent());
@@ -96,27 +128,25 @@ void split(const Split &Found) {
     Inner.setIncomingValueForBlock(Row, Outer);
   }
   PHINode *Done = B.CreatePHI(B.getInt64Ty(), 2);
-  Value *Dividend = Division->getOperand(0), *Length = Division->getOperand(1);
-  Value *First = B.CreateAdd(Start, B.CreateTrunc(Done, Start->getType()));
-  bool Signed = isSigned(*Division);
-  // Frozen, since LLVM will not compute an expression again that may divide by zero.
-  Value *Quotient =
-      B.CreateFreeze(Signed ? B.CreateSDiv(First, Length) : B.CreateUDiv(First, Length));
-  Value *Remainder = B.CreateSub(First, B.CreateMul(Quotient, Length));
-  Value *Left = B.CreateSub(Last, Done);
-  Value *Rest = B.CreateFreeze(B.CreateBinaryIntrinsic(
-      Intrinsic::umin, emitRestOfRow(B, First, Length, Remainder, Signed), Left));
-
-  B.SetInsertPoint(Header, Header->getFirstNonPHIIt());
-  PHINode *Column = B.CreatePHI(B.getInt64Ty(), 2);
-  Value *Present = B.CreateAdd(Remainder, B.CreateTrunc(Column, Start->getType()));
-  for (BasicBlock *Block : L->blocks())
-    for (Instruction &I : *Block)
-      if (I.isIntDivRem() && isSigned(I) == Signed && I.getOperand(0) == Dividend &&
-          I.getOperand(1) == Length)
-        I.replaceAllUsesWith(is_contained({Instruction::SDiv, Instruction::UDiv}, I.getOpcode())
-                                 ? Quotient
-                                 : Present);
+  IRBuilder<> Within(Header, Header->getFirstNonPHIIt());
+  PHINode *Column = Within.CreatePHI(B.getInt64Ty(), 2);
+  Value *Left = B.CreateSub(Found.Last, Done), *Rest = Left;
+  for (auto [Division, Start] : Found.Divisions) {
+    Value *Length = Division->getOperand(1);
+    Value *First = B.CreateAdd(Start, B.CreateTrunc(Done, Start->getType()));
+    bool Signed = isSigned(*Division);
+    // Frozen, so that LLVM makes no division of the remainder again.
+    Value *Quotient =
+        B.CreateFreeze(Signed ? B.CreateSDiv(First, Length) : B.CreateUDiv(First, Length));
+    Value *Remainder = B.CreateSub(First, B.CreateMul(Quotient, Length));
+    Rest = B.CreateBinaryIntrinsic(Intrinsic::umin,
+                                   emitRestOfRow(B, First, Length, Remainder, Signed), Rest);
+    Division->replaceAllUsesWith(
+        is_contained({Instruction::SDiv, Instruction::UDiv}, Division->getOpcode())
+            ? Quotient
+            : Within.CreateAdd(Remainder, Within.CreateTrunc(Column, Start->getType())));
+  }
+  Rest = B.CreateFreeze(Rest);
   B.SetInsertPoint(Latch->getTerminator());
   Value *Next = B.CreateNUWAdd(Column, B.getInt64(1));
   Column->addIncoming(B.getInt64(0), Row);

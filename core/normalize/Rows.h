@@ -2,7 +2,7 @@
 //
 // OpenMP's `collapse` makes one loop of a nest, and finds each cell's row and column by dividing
 // the counter. A periodic boundary takes a remainder too. Such addresses move in no even steps. So
-// the loop becomes a nest again, whose inner loop runs for as long as the quotient stays the same.
+// the loop becomes a nest again, whose inner loop runs for as long as the quotients stay the same.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,7 +17,7 @@ namespace ebb {
 
 class Optimizer;
 
-/// Does so for one division in each innermost loop. Returns whether there were any.
+/// Does so for each innermost loop. Returns whether it has split any.
 bool splitIntoRows(llvm::Function &F, Optimizer &Opt);
 
 } // namespace ebb

@@ -85,27 +85,6 @@ void printFootprint(raw_ostream &Out, const Loop &L, const Footprint &Accessed) 
   }
 }
 
-/// Copies a loop behind a new preheader, which nothing leads to yet.
-BasicBlock *copyLoop(Loop &TheLoop, ValueToValueMapTy &VMap, StringRef Suffix) {
-  Function *F = TheLoop.getHeader()->getParent();
-  BasicBlock *Preheader = BasicBlock::Create(F->getContext(), Suffix.drop_front(), F);
-  VMap[TheLoop.getLoopPreheader()] = Preheader;
-  SmallVector<BasicBlock *> Blocks;
-  for (BasicBlock *Block : TheLoop.blocks())
-    VMap[Block] = Blocks.emplace_back(CloneBasicBlock(Block, VMap, Suffix, F));
-  remapInstructionsInBlocks(Blocks, VMap);
-  BranchInst::Create(Blocks.front(), Preheader);
-  SmallVector<Loop::Edge> Exits;
-  TheLoop.getExitEdges(Exits);
-  for (auto [From, To] : Exits)
-    for (PHINode &Phi : To->phis()) {
-      Value *Incoming = Phi.getIncomingValueForBlock(From);
-      Value *Cloned = VMap.lookup(Incoming);
-      Phi.addIncoming(Cloned ? Cloned : Incoming, cast<BasicBlock>(VMap[From]));
-    }
-  return Preheader;
-}
-
 /// Takes the way to a block out of the branch above it. An inspector may have lost that branch.
 void cutOff(BasicBlock &Block) {
   BasicBlock *Fork = Block.getSinglePredecessor();

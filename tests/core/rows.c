@@ -50,7 +50,7 @@ OBJECTIVE(dividend_that_wraps) {
 
 OBJECTIVE(collapsed) {
   spread(x);
-  int n = lengths[1], m = lengths[2] / 8, layers = cells / 40;
+  int n = lengths[1] + 2, m = lengths[2] / 10, layers = cells / 40;
 #pragma omp parallel for collapse(3)
   for (int k = 1; k < layers; ++k)
     for (int j = 0; j < m; ++j)
