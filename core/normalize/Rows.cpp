@@ -41,6 +41,14 @@ bool onlyComputes(const Loop &L) {
   return ReadsReals;
 }
 
+/// A division by a constant is cheap. Its rows pay only where the loop writes an array.
+bool isWorthRemoving(const Instruction &Division, const Loop &L) {
+  const auto *Length = dyn_cast<ConstantInt>(Division.getOperand(1));
+  auto Stores = [](const BasicBlock *Block) { return any_of(*Block, IsaPred<StoreInst>); };
+  return !all_of(Division.users(), IsaPred<CmpInst>) &&
+         (!Length || (Length->getValue().sge(ShortestRow) && any_of(L.blocks(), Stores)));
+}
+
 struct Split {
   Loop *L;
   /// The number of its last iteration.
@@ -65,12 +73,11 @@ std::optional<Split> findSplit(Loop &L, ScalarEvolution &SE) {
   Split Found = {&L, nullptr};
   for (Instruction &I : *L.getHeader()) {
     if (!I.isIntDivRem() || !I.getType()->isIntegerTy() || !L.isLoopInvariant(I.getOperand(1)) ||
-        all_of(I.users(), IsaPred<CmpInst>))
+        !isWorthRemoving(I, L))
       continue;
-    const auto *Length = dyn_cast<ConstantInt>(I.getOperand(1));
     const auto *Steps = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(I.getOperand(0)));
-    if (!(Length && Length->getValue().slt(ShortestRow)) && Steps && Steps->getLoop() == &L &&
-        Steps->getStepRecurrence(SE)->isOne() && CanExpand(Last) && CanExpand(Steps->getStart()))
+    if (Steps && Steps->getLoop() == &L && Steps->getStepRecurrence(SE)->isOne() &&
+        CanExpand(Last) && CanExpand(Steps->getStart()))
       Found.Divisions[&I] = Expander.expandCodeFor(Steps->getStart(), I.getType(), Before);
   }
   if (Found.Divisions.empty())
