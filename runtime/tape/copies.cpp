@@ -32,8 +32,8 @@ Range commonPartOf(Range x, Range y) {
   return {std::max(x.begin, y.begin), std::min(x.end, y.end)};
 }
 
-/// Whether the thread copies more to this tape than the caches will hold until it is read. Its last
-/// tape is the best guess of that.
+/// Whether the thread's last tape had more copies than the caches hold, as this one will then have.
+/// A first tape is on pages that the kernel has just cleared, and so has left in the cache.
 bool outgrowsCaches(size_t bytes) {
   constexpr size_t Cached = size_t{8} << 20;
   static constinit thread_local uint64_t tape;
@@ -41,7 +41,7 @@ bool outgrowsCaches(size_t bytes) {
   if (uint64_t now = context().tape->identity(); std::exchange(tape, now) != now)
     copiedBefore = std::exchange(copied, 0);
   copied += bytes;
-  return std::max(copied, copiedBefore) > Cached;
+  return copiedBefore > Cached;
 }
 
 /// Copies past the caches, which spares reading the target and keeps the program's data in them.
