@@ -136,9 +136,9 @@ struct CutPass : PassInfoMixin<CutPass> {
   CutPass(PassBuilder &Builder, OptimizationLevel Level) : Level(Level.getSpeedupLevel()) {
     // What the link's pipeline learns from the whole program, and could not from a partition.
     if (Level != OptimizationLevel::O0)
-      cantFail(Builder.parsePassPipeline(
-          Interprocedural, "inferattrs,ipsccp,globalopt,deadargelim,cgscc(function-attrs),"
-                           "rpo-function-attrs,constmerge,globaldce"));
+      cantFail(Builder.parsePassPipeline(Interprocedural,
+                                         "inferattrs,globalopt,cgscc(function-attrs),"
+                                         "rpo-function-attrs,constmerge,globaldce"));
   }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {

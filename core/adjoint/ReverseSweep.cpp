@@ -159,7 +159,8 @@ private:
                                                                       : Reversed[&From]);
   }
 
-  /// The primal loop's place, for remarks, and the mark that it is parallel (tuning/Vectorize.h).
+  /// The primal loop's place, for remarks, and the marks that it is parallel (tuning/Vectorize.h)
+  /// or a fallback.
   MDNode *describeLoop(const Loop &L) {
     LLVMContext &C = F.getContext();
     SmallVector<MDNode *, 2> Properties;
@@ -169,6 +170,9 @@ private:
     if (ThePlan.LoopPlans.find(&L)->second.Parallel)
       Properties.push_back(MDNode::get(
           C, {MDString::get(C, "llvm.loop.parallel_accesses"), MDNode::getDistinct(C, {})}));
+    for (const char *Mark : FallbackMarks)
+      if (MDNode *Option = findOptionMDForLoop(&L, Mark))
+        Properties.push_back(Option);
     return makePostTransformationMetadata(C, nullptr, {}, Properties);
   }
 

@@ -13,9 +13,13 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
+/// What the strides that are known only at run time are taken to be.
+using StrideMap = MapVector<Value *, const SCEV *>;
+
 class Widener : public SCEVRewriteVisitor<Widener> {
 public:
-  using SCEVRewriteVisitor::SCEVRewriteVisitor;
+  Widener(ScalarEvolution &SE, const StrideMap &Strides)
+      : SCEVRewriteVisitor(SE), Strides(Strides) {}
 
   const SCEV *visitSignExtendExpr(const SCEVSignExtendExpr *Extension) {
     return widen(Extension, Assumptions::IndexLimit / 2);
@@ -30,8 +34,6 @@ public:
   }
 
   SmallVector<const SCEV *> Assumed;
-  /// What these are taken to be.
-  MapVector<Value *, const SCEV *> Strides;
 
 private:
   const SCEV *widen(const SCEVCastExpr *Extension, int64_t Bias) {
@@ -55,6 +57,8 @@ private:
       return SE.getAddRecExpr(Parts, Steps->getLoop(), SCEV::FlagAnyWrap);
     return isa<SCEVAddExpr>(Narrow) ? SE.getAddExpr(Parts) : SE.getMulExpr(Parts);
   }
+
+  const StrideMap &Strides;
 };
 
 bool movesInSteps(const SCEV *Address, const Loop &L) {
@@ -105,13 +109,15 @@ void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
         if (isa<LoadInst, StoreInst>(I) && getLoadStoreType(&I)->isFPOrFPVectorTy() &&
             movesInSteps(withWideIndices(addressOf(&I, SE), SE), *L))
           Accesses.push_back(&I);
-  MapVector<Value *, const SCEV *> Strides;
+  StrideMap Strides;
+  SmallPtrSet<Value *, 4> OfFields;
   for (Instruction *Access : Accesses)
-    if (Value *Stride = firstStrideOf(*Access, TheLoop, SE))
+    if (Value *Stride = firstStrideOf(*Access, TheLoop, SE)) {
       Strides[Stride] = SE.getSizeOfExpr(Stride->getType(), getLoadStoreType(Access));
-  for (Instruction *Access : Accesses)
-    if (isOfField(addressOf(Access, SE)))
-      Strides.erase(firstStrideOf(*Access, TheLoop, SE));
+      if (isOfField(addressOf(Access, SE)))
+        OfFields.insert(Stride);
+    }
+  Strides.remove_if([&](const auto &Each) { return OfFields.contains(Each.first); });
   if (Strides.empty() && none_of(Accesses, [&](Instruction *I) {
         return hasNarrowCounter(addressOf(I, SE), TheLoop, SE);
       }))
@@ -122,8 +128,7 @@ void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
                     B.CreateFreeze(B.CreateICmpEQ(Stride, cast<SCEVConstant>(Size)->getValue())));
   SCEVExpander Expander = makeExpander(SE, "wide");
   for (Instruction *Access : Accesses) {
-    Widener Rewriter(SE);
-    Rewriter.Strides = Strides;
+    Widener Rewriter(SE, Strides);
     const SCEV *Address = Rewriter.visit(addressOf(Access, SE));
     const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
     if (Address == addressOf(Access, SE) || !Base || !Expander.isSafeToExpandAt(Address, Access))
@@ -138,7 +143,7 @@ void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
 }
 
 const SCEV *withWideIndices(const SCEV *Address, ScalarEvolution &SE) {
-  return Widener(SE).visit(Address);
+  return Widener(SE, {}).visit(Address);
 }
 
 } // namespace ebb

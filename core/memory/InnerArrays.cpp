@@ -2,6 +2,8 @@
 
 #include "core/memory/InnerArrays.h"
 
+#include "core/support/Addresses.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
@@ -47,6 +49,7 @@ std::pair<const Value *, int64_t> locate(const Value *Pointer, const DataLayout 
 /// Whether an address serves its container alone. Within a union it may also be that of numbers.
 bool isUsedAsInnerArray(const Instruction &Address) {
   constexpr unsigned LeastBitsOfArraysOfReals = 2;
+  static const Regex InStandardLibrary("^_ZN?K?St");
   SmallSetVector<const Value *, 8> Derived;
   Derived.insert(&Address);
   for (size_t Next = 0; Next != Derived.size(); ++Next)
@@ -62,7 +65,7 @@ bool isUsedAsInnerArray(const Instruction &Address) {
           return false;
       } else if (const auto *Call = dyn_cast<CallBase>(I)) {
         const Function *Callee = Call->getCalledFunction();
-        if (!Callee || !Regex("^_ZN?K?St").match(Callee->getName()) || !Callee->isDeclaration())
+        if (!Callee || !InStandardLibrary.match(Callee->getName()) || !Callee->isDeclaration())
           return false;
       } else if (isa<StoreInst>(I) && U.getOperandNo() == 0) {
         if (!containerOf(*I))
@@ -83,7 +86,7 @@ bool hasFixedReach(const Use &Pointer) {
     return Element->hasAllConstantIndices();
   if (const auto *Bulk = dyn_cast<MemIntrinsic>(By))
     return isa<ConstantInt>(Bulk->getLength());
-  return isa<LoadInst>(By) || (isa<StoreInst>(By) && Pointer.getOperandNo() == 1);
+  return isAccess(Pointer);
 }
 
 DenseMap<const Value *, int64_t> findInnerArrays(const Function &F) {

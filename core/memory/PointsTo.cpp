@@ -364,8 +364,9 @@ bool PointsTo::solve() {
         initialize(At, *Value);
       } else {
         Instance &Next = Instances[Visited++];
-        for (auto Array : findInnerArrays(*Next.F))
-          InnerArrays.insert(Array);
+        if (&Next == ByFunction[Next.F].front())
+          for (auto Array : findInnerArrays(*Next.F))
+            InnerArrays.insert(Array);
         for (const Instruction &I : instructions(*Next.F)) {
           ++Instructions;
           visit(Next, I);

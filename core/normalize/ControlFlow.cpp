@@ -38,6 +38,21 @@ BlockSet findLiveBlocks(const Function &F) {
   return Live;
 }
 
+void cutEdge(BasicBlock &From, BasicBlock &To) {
+  Instruction *Branch = From.getTerminator();
+  BasicBlock *Other = Branch->getSuccessor(Branch->getSuccessor(0) == &To);
+  To.removePredecessor(&From, /*KeepOneInputPHIs=*/true);
+  ReplaceInstWithInst(Branch, BranchInst::Create(Other));
+}
+
+bool readsReals(const Loop &L) {
+  return any_of(L.blocks(), [](const BasicBlock *Block) {
+    return any_of(*Block, [](const Instruction &I) {
+      return isa<LoadInst>(I) && I.getType()->isFPOrFPVectorTy();
+    });
+  });
+}
+
 BasicBlock *copyLoop(Loop &TheLoop, ValueToValueMapTy &VMap, StringRef Suffix) {
   Function *F = TheLoop.getHeader()->getParent();
   BasicBlock *Preheader = BasicBlock::Create(F->getContext(), Suffix.drop_front(), F);

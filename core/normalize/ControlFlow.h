@@ -36,6 +36,11 @@ llvm::ReturnInst *findReturn(llvm::Function &F);
 /// The first place at which an instruction's value can be used.
 llvm::Instruction *placeAfter(llvm::Instruction &I);
 
+/// Has a conditional branch always go its other way.
+void cutEdge(llvm::BasicBlock &From, llvm::BasicBlock &To);
+
+bool readsReals(const llvm::Loop &L);
+
 /// Copies a loop behind a new preheader, which nothing leads to yet, and returns that.
 llvm::BasicBlock *copyLoop(llvm::Loop &TheLoop, llvm::ValueToValueMapTy &VMap,
                            llvm::StringRef Suffix);

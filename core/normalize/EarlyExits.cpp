@@ -2,13 +2,13 @@
 
 #include "core/normalize/EarlyExits.h"
 
+#include "core/normalize/ControlFlow.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Optimizer.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -16,41 +16,28 @@ using namespace llvm;
 namespace ebb {
 
 static bool isWorthPeeling(const Loop &L, ScalarEvolution &SE) {
-  if (!L.isInnermost() || L.getExitingBlock() || !L.isSafeToClone())
+  if (!L.isInnermost() || L.getExitingBlock() || !L.isSafeToClone() || !readsReals(L) ||
+      !all_of(L.blocks(), [](BasicBlock *Block) { return isa<BranchInst>(Block->back()); }))
     return false;
-  bool ReadsReals = false;
-  for (BasicBlock *Block : L.blocks())
-    for (Instruction &I : *Block) {
-      if (I.isTerminator() && !isa<BranchInst>(I))
-        return false;
-      ReadsReals |= isa<LoadInst>(I) && I.getType()->isFPOrFPVectorTy();
-    }
   const SCEV *Count = SE.getBackedgeTakenCount(&L);
-  return ReadsReals && !isa<SCEVCouldNotCompute>(Count) &&
+  return !isa<SCEVCouldNotCompute>(Count) &&
          makeExpander(SE, "").isSafeToExpandAt(Count, L.getLoopPreheader()->getTerminator());
 }
 
 /// A copy of the loop runs `Count` whole iterations. The loop itself is left with the last one.
 static void peelLastIteration(Loop &L, Value *Count) {
   BasicBlock *Before = L.getLoopPreheader(), *Header = L.getHeader(), *Latch = L.getLoopLatch();
-  Function &F = *Header->getParent();
   ValueToValueMapTy VMap;
-  SmallVector<BasicBlock *> Copies;
-  for (BasicBlock *Block : L.blocks())
-    VMap[Block] = Copies.emplace_back(CloneBasicBlock(Block, VMap, ".whole", &F));
-  remapInstructionsInBlocks(Copies, VMap);
-  for (BasicBlock *Copy : Copies)
-    if (auto *Branch = cast<BranchInst>(Copy->getTerminator()); Branch->isConditional())
-      for (unsigned Leaves : {0, 1})
-        if (!is_contained(Copies, Branch->getSuccessor(Leaves))) {
-          ReplaceInstWithInst(Branch, BranchInst::Create(Branch->getSuccessor(!Leaves)));
-          break;
-        }
+  BasicBlock *Start = copyLoop(L, VMap, ".whole");
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  for (auto [From, To] : Exits)
+    cutEdge(*cast<BasicBlock>(VMap[From]), *To);
 
-  BasicBlock *First = Copies.front(), *Last = cast<BasicBlock>(VMap[Latch]);
+  BasicBlock *First = Start->getSingleSuccessor(), *Last = cast<BasicBlock>(VMap[Latch]);
   IRBuilder<> B(&First->front());
   PHINode *Done = B.CreatePHI(Count->getType(), 2);
-  Done->addIncoming(ConstantInt::get(Count->getType(), 0), Before);
+  Done->addIncoming(ConstantInt::get(Count->getType(), 0), Start);
   B.SetInsertPoint(Last->getTerminator());
   Value *Next = B.CreateNUWAdd(Done, ConstantInt::get(Count->getType(), 1));
   Done->addIncoming(Next, Last);
@@ -58,33 +45,33 @@ static void peelLastIteration(Loop &L, Value *Count) {
                       BranchInst::Create(Header, First, B.CreateICmpEQ(Next, Count)));
   B.SetInsertPoint(Before->getTerminator());
   ReplaceInstWithInst(Before->getTerminator(),
-                      BranchInst::Create(Header, First, B.CreateIsNull(Count)));
+                      BranchInst::Create(Header, Start, B.CreateIsNull(Count)));
   for (PHINode &Phi : Header->phis())
     Phi.addIncoming(cast<PHINode>(VMap[&Phi])->getIncomingValueForBlock(Last), Last);
   // The way round is never taken now.
-  auto *Round = cast<BranchInst>(Latch->getTerminator());
-  if (Round->isUnconditional())
-    return (void)changeToUnreachable(Round);
-  Round->setCondition(B.getInt1(Round->getSuccessor(0) != Header));
-  ConstantFoldTerminator(Latch);
+  if (Latch->getSingleSuccessor())
+    changeToUnreachable(Latch->getTerminator());
+  else
+    cutEdge(*Latch, *Header);
 }
 
 void peelEarlyExits(Function &F, Optimizer &Opt) {
-  for (bool Changed = true; std::exchange(Changed, false);) {
-    Opt.forget(F);
-    ScalarEvolution &SE = Opt.get<ScalarEvolutionAnalysis>(F);
-    for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
-      if (isWorthPeeling(*L, SE)) {
-        const SCEV *Count = SE.getBackedgeTakenCount(L);
-        Value *Whole =
-            makeExpander(SE, "whole")
-                .expandCodeFor(Count, Count->getType(), L->getLoopPreheader()->getTerminator());
-        peelLastIteration(*L, Whole);
-        Opt.canonicalizeLoops(F);
-        Changed = true;
-        break;
-      }
-  }
+  Opt.forget(F);
+  ScalarEvolution &SE = Opt.get<ScalarEvolutionAnalysis>(F);
+  SmallVector<std::pair<Loop *, Value *>> Counted;
+  SCEVExpander Expander = makeExpander(SE, "whole");
+  for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
+    if (isWorthPeeling(*L, SE)) {
+      const SCEV *Count = SE.getBackedgeTakenCount(L);
+      Counted.emplace_back(L, Expander.expandCodeFor(Count, Count->getType(),
+                                                     L->getLoopPreheader()->getTerminator()));
+    }
+  Expander.clear();
+  // Innermost loops share no block, so each stays as it is until its turn.
+  for (auto [L, Count] : Counted)
+    peelLastIteration(*L, Count);
+  if (!Counted.empty())
+    Opt.canonicalizeLoops(F);
 }
 
 } // namespace ebb

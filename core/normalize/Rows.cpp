@@ -14,6 +14,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -22,7 +23,7 @@ namespace {
 
 /// Shorter rows cost more than their divisions. A loop with this option is the version for those.
 constexpr unsigned ShortestRow = 8;
-constexpr StringLiteral ForShortRows = "ebb.short_rows";
+constexpr char ForShortRows[] = "ebb.short_rows";
 
 bool isSigned(const Instruction &Division) {
   return is_contained({Instruction::SDiv, Instruction::SRem}, Division.getOpcode());
@@ -30,15 +31,11 @@ bool isSigned(const Instruction &Division) {
 
 /// Whether a loop reads reals, and calls nothing that would outweigh them.
 bool onlyComputes(const Loop &L) {
-  bool ReadsReals = false;
-  for (const BasicBlock *Block : L.blocks())
-    for (const Instruction &I : *Block) {
-      if (const auto *Call = dyn_cast<CallBase>(&I);
-          Call && !isa<IntrinsicInst>(I) && !isMathCall(*Call))
-        return false;
-      ReadsReals |= isa<LoadInst>(I) && I.getType()->isFPOrFPVectorTy();
-    }
-  return ReadsReals;
+  auto Outweighs = [](const Instruction &I) {
+    return isa<CallBase>(I) && !isa<IntrinsicInst>(I) && !isMathCall(cast<CallBase>(I));
+  };
+  return readsReals(L) &&
+         none_of(L.blocks(), [&](const BasicBlock *Block) { return any_of(*Block, Outweighs); });
 }
 
 /// A division by a constant is cheap. Its rows pay only where the loop writes an array.
@@ -104,14 +101,10 @@ void keepForShortRows(const Split &Found) {
   Loop &L = *Found.L;
   BasicBlock *Before = L.getLoopPreheader(), *Long = SplitBlock(Before, Before->getTerminator());
   ValueToValueMapTy VMap;
+  MDNode *Marks = L.getLoopID();
+  addStringMetadataToLoop(&L, ForShortRows, 1);
   BasicBlock *Short = copyLoop(L, VMap, ".short");
-  LLVMContext &Context = Before->getContext();
-  cast<BasicBlock>(VMap[L.getLoopLatch()])
-      ->getTerminator()
-      ->setMetadata(
-          LLVMContext::MD_loop,
-          makePostTransformationMetadata(
-              Context, nullptr, {}, {MDNode::get(Context, MDString::get(Context, ForShortRows))}));
+  L.setLoopID(Marks);
   IRBuilder<> B(Before->getTerminator());
   Value *IsShort = B.getFalse();
   for (Instruction *Division : make_first_range(Found.Divisions)) {

@@ -4,6 +4,7 @@
 
 #include "core/normalize/ControlFlow.h"
 #include "core/program/Program.h"
+#include "core/support/Addresses.h"
 #include "core/support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -15,12 +16,8 @@ namespace ebb {
 
 /// `IsAllowed` names the calls that may be given the address.
 static bool isOnlyAccessed(const Value *Pointer, function_ref<bool(const CallBase &)> IsAllowed) {
-  return all_of(Pointer->uses(), [&](const Use &U) {
-    const User *By = U.getUser();
-    if (isa<GetElementPtrInst>(By))
-      return isOnlyAccessed(By, IsAllowed);
-    return isa<LoadInst>(By) || (isa<CallBase>(By) && IsAllowed(*cast<CallBase>(By))) ||
-           (isa<StoreInst>(By) && U.getOperandNo() == StoreInst::getPointerOperandIndex());
+  return allEndUses(*Pointer, [&](const Use &U) {
+    return isAccess(U) || (isa<CallBase>(U.getUser()) && IsAllowed(*cast<CallBase>(U.getUser())));
   });
 }
 

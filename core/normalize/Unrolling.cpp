@@ -16,10 +16,6 @@ namespace ebb {
 
 static constexpr char NoUnrolling[] = "llvm.loop.unroll.disable", Held[] = "ebb.row";
 
-static MDNode *flag(LLVMContext &Context, StringRef Name) {
-  return MDNode::get(Context, MDString::get(Context, Name));
-}
-
 /// Whether the elements would become registers or literals, if their indices were known.
 static bool isSmallTable(const Value *Object, const DataLayout &DL) {
   constexpr uint64_t Largest = 1024;
@@ -67,8 +63,8 @@ bool unrollElementLoops(Function &F, Optimizer &Opt) {
     if (!L->isInnermost() || L->isOutermost() || findOptionMDForLoop(L, Request) ||
         !goesOverElement(*L, Opt.get<ScalarEvolutionAnalysis>(F)))
       continue;
-    LLVMContext &Context = F.getContext();
-    L->setLoopID(makePostTransformationMetadata(Context, nullptr, {}, {flag(Context, Request)}));
+    L->setLoopID(nullptr);
+    addStringMetadataToLoop(L, Request, 1);
     Changed = true;
   }
   return Changed;
@@ -77,11 +73,10 @@ bool unrollElementLoops(Function &F, Optimizer &Opt) {
 void holdIfRow(Loop &L, ScalarEvolution &SE) {
   if (!L.isInnermost() || L.isOutermost() || !walksAlongRows(L, SE))
     return;
-  LLVMContext &Context = L.getHeader()->getContext();
   for (Loop *Each : {&L, L.getParentLoop()})
     if (hasUnrollTransformation(Each) == TM_Unspecified)
-      Each->setLoopID(makePostTransformationMetadata(
-          Context, Each->getLoopID(), {}, {flag(Context, NoUnrolling), flag(Context, Held)}));
+      for (const char *Mark : {NoUnrolling, Held})
+        addStringMetadataToLoop(Each, Mark, 1);
 }
 
 void releaseRows(Function &F) {

@@ -2,6 +2,8 @@
 
 #include "core/support/Parts.h"
 
+#include "core/support/Addresses.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -29,21 +31,6 @@ bool isVariable(const AllocaInst &Object) {
          });
 }
 
-/// All that uses an object's address, if that goes nowhere but to loads and stores.
-std::optional<SmallVector<User *>> findPrivateUsers(AllocaInst &Object) {
-  SmallVector<User *> Users;
-  SmallVector<Value *> Addresses = {&Object};
-  while (!Addresses.empty())
-    for (Use &U : Addresses.pop_back_val()->uses()) {
-      User *By = Users.emplace_back(U.getUser());
-      if (isa<GetElementPtrInst>(By))
-        Addresses.push_back(By);
-      else if (!isa<LoadInst>(By) && !(isa<StoreInst>(By) && U.getOperandNo() == 1))
-        return std::nullopt;
-    }
-  return Users;
-}
-
 class PartExtractor {
 public:
   PartExtractor(Function &F, ArrayRef<Part> Parts)
@@ -67,8 +54,8 @@ public:
     for (AllocaInst *Object : Objects)
       if (isVariable(*Object) && any_of(Object->users(), [&](User *U) { return partOf(U); }))
         moveToArea(*Object);
-      else if (std::optional<SmallVector<User *>> Users = findPrivateUsers(*Object))
-        Homes[Object] = findSoleUser(*Object, *Users);
+      else if (allEndUses(*Object, isAccess))
+        Homes[Object] = findSoleUser(*Object);
     fetchOperands();
     Area->setAllocatedType(ArrayType::get(Entry.getInt8Ty(), Bytes));
 
@@ -115,10 +102,16 @@ private:
     return Store && isa<Constant>(Store->getValueOperand()) ? Store : nullptr;
   }
 
+  bool isUsedOnlyIn(const Value &Address, const Part *Home) const {
+    return all_of(Address.users(), [&](const User *U) {
+      return partOf(U) == Home && (!isa<GetElementPtrInst>(U) || isUsedOnlyIn(*U, Home));
+    });
+  }
+
   /// The part that has an array all to itself, for one run.
-  const Part *findSoleUser(AllocaInst &Object, ArrayRef<User *> Users) const {
-    const Part *Home = Users.empty() ? nullptr : partOf(Users.front());
-    bool IsSole = all_of(Users, [&](User *U) { return partOf(U) == Home; });
+  const Part *findSoleUser(AllocaInst &Object) const {
+    const Part *Home = Object.use_empty() ? nullptr : partOf(Object.user_back());
+    bool IsSole = isUsedOnlyIn(Object, Home);
     return IsSole && !Repeated.contains(Home) && Object.isStaticAlloca() ? Home : nullptr;
   }
 

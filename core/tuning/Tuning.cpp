@@ -13,6 +13,7 @@
 #include "core/tuning/Vectorize.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -74,6 +75,9 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
   // would still interleave for the sake of a sum.
   constexpr size_t LongBody = 150;
   Opt.forbidInterleaving(F, lanesOf(F) > 1 ? 0 : LongBody);
+  // Unrolling to a count that is not known would cost a fifth of the link, and gain nothing.
+  for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
+    addStringMetadataToLoop(L, "llvm.loop.unroll.runtime.disable", 1);
   if (Runs == "primal")
     vectorizeAroundReductions(F, Opt);
   if (Runs == "reverse") {

@@ -21,6 +21,7 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -87,13 +88,8 @@ void printFootprint(raw_ostream &Out, const Loop &L, const Footprint &Accessed) 
 
 /// Takes the way to a block out of the branch above it. An inspector may have lost that branch.
 void cutOff(BasicBlock &Block) {
-  BasicBlock *Fork = Block.getSinglePredecessor();
-  if (!Fork || Fork->getSingleSuccessor())
-    return;
-  Instruction *Branch = Fork->getTerminator();
-  BasicBlock *Other = Branch->getSuccessor(Branch->getSuccessor(0) == &Block);
-  Block.removePredecessor(Branch->getParent());
-  ReplaceInstWithInst(Branch, BranchInst::Create(Other));
+  if (BasicBlock *Fork = Block.getSinglePredecessor(); Fork && !Fork->getSingleSuccessor())
+    cutEdge(*Fork, Block);
 }
 
 CallInst *emitCopy(IRBuilderBase &B, Value *Begin, Value *End) {
@@ -182,7 +178,7 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
       ++NumCached;
     }
   addAliasScopes(Before, Groups);
-  // Without the calls that it leaves out, the inspector itself might go astray.
+  // The inspector relies on the assumed strides and ways too, so they are tested before it.
   if (Assumed.Condition) {
     BasicBlock *Start = LastAssumption->getParent();
     BasicBlock *Inspect = SplitBlock(Start, LastAssumption->getNextNode());
@@ -194,6 +190,12 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
   DominatorTree Dominators(F);
   PromoteMemToReg(Variables, Dominators);
   return Left;
+}
+
+void markFallback(Loop &Nest) {
+  for (Loop *L : Nest.getLoopsInPreorder())
+    for (const char *Mark : FallbackMarks)
+      addStringMetadataToLoop(L, Mark, 1);
 }
 
 /// A load that each iteration repeats moves before the loop. Its adjoint is then summed in a
@@ -311,10 +313,12 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
     } else if (readsReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
       ++NumVersioned;
       LLVM_DEBUG(printFootprint(dbgs(), L, *Accessed));
-      if (Candidate Left = version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);
-          Left.Way)
-        Pending.push_back(Left);
+      Candidate Left = version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);
       Opt.canonicalizeLoops(F);
+      if (Left.Way)
+        Pending.push_back(Left);
+      else
+        markFallback(*Opt.get<LoopAnalysis>(F).getLoopFor(Left.Header));
       continue;
     }
     if (Assumed.toggle())

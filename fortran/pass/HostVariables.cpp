@@ -13,6 +13,7 @@
 #include "fortran/pass/FortranHandler.h"
 
 #include "core/shadow/AliasScopes.h"
+#include "core/support/Addresses.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -39,16 +40,6 @@ Argument *tupleParameterFor(const Use &U) {
     return nullptr;
   Argument *Last = std::prev(Procedure->arg_end());
   return Last->hasNestAttr() ? Last : nullptr;
-}
-
-/// Whether an address is only read and written through, apart from one store of it.
-bool goesNowhere(const Value &Address, const StoreInst *But) {
-  return all_of(Address.uses(), [&](const Use &U) {
-    const User *By = U.getUser();
-    if (isa<GetElementPtrInst>(By))
-      return goesNowhere(*By, But);
-    return By == But || isa<LoadInst>(By) || (isa<StoreInst>(By) && U.getOperandNo() == 1);
-  });
 }
 
 /// A host and its internal procedures.
@@ -88,9 +79,11 @@ public:
       Scope = Scope ? Scope : Builder.createAnonymousAliasScope(Domain);
       for (const LoadInst *Address : Each.Loads)
         ScopeOfAddress[Address] = Scope;
-      if (goesNowhere(Variable, Each.Stores.front()) &&
+      if (allEndUses(
+              Variable,
+              [&](const Use &U) { return isAccess(U) || U.getUser() == Each.Stores.front(); }) &&
           all_of(Each.Loads,
-                 [](const LoadInst *Address) { return goesNowhere(*Address, nullptr); }))
+                 [](const LoadInst *Address) { return allEndUses(*Address, isAccess); }))
         Confined.push_back(Scope);
     }
 
