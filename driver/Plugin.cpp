@@ -103,10 +103,9 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       Program P(M, Each.Wanted, *Settings, createHandlers());
       differentiate(P, Each.Roots, AddressTaken, Opt);
     }
-    for (Function &F : M) {
+    for (Function &F : make_filter_range(M, std::not_fn(isGenerated))) {
       revealComparisons(F);
-      if (!isGenerated(F))
-        releaseRows(F);
+      releaseRows(F);
     }
     Libraries.finish(Analyses);
     releaseLinkedHandlers(M);
@@ -133,19 +132,12 @@ struct OptimizeVariantsPass : PassInfoMixin<OptimizeVariantsPass> {
 };
 
 struct CutPass : PassInfoMixin<CutPass> {
-  CutPass(PassBuilder &Builder, OptimizationLevel Level) : Level(Level.getSpeedupLevel()) {
-    // What the link's pipeline learns from the whole program, and could not from a partition.
-    if (Level != OptimizationLevel::O0)
-      cantFail(Builder.parsePassPipeline(Interprocedural,
-                                         "inferattrs,globalopt,cgscc(function-attrs),"
-                                         "rpo-function-attrs,constmerge,globaldce"));
-  }
+  explicit CutPass(OptimizationLevel Level) : Level(Level.getSpeedupLevel()) {}
 
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     std::optional<Linker> Host = Linker::findHost(Level);
     if (!Host || !paysToCut(M))
       return PreservedAnalyses::all();
-    Interprocedural.run(M, Analyses);
     guardFrees(M);
     compileInPartitions(M, *Host);
     return PreservedAnalyses::none();
@@ -153,7 +145,6 @@ struct CutPass : PassInfoMixin<CutPass> {
   static bool isRequired() { return true; }
 
   unsigned Level;
-  ModulePassManager Interprocedural;
 };
 
 /// Runs a pass on the program, and not again on its partitions.
@@ -254,7 +245,7 @@ void registerPasses(PassBuilder &Builder) {
         Passes.addPass(OnWholeProgram(DifferentiatePass(Builder)));
         // Even at -O0: stand-ins have served their purpose, and may name what no library defines.
         Passes.addPass(GlobalDCEPass());
-        Passes.addPass(OnWholeProgram(CutPass(Builder, Level)));
+        Passes.addPass(OnWholeProgram(CutPass(Level)));
         // Only partitions call some of the functions that are left.
         Passes.addPass(GlobalDCEPass());
         Passes.addPass(OptimizeVariantsPass(Builder));

@@ -110,7 +110,8 @@ bool paysToCut(const Module &M) {
     // The tests of control-flow integrity are lowered with all functions and tables in view.
     if (F.getName().starts_with("llvm.type.") && !F.use_empty())
       return false;
-    Size += F.getInstructionCount();
+    if (Size < SmallestCutProgram)
+      Size += F.getInstructionCount();
   }
   return Size >= SmallestCutProgram;
 }

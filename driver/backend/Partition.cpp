@@ -21,26 +21,31 @@ namespace {
 constexpr uint64_t SmallCallee = 200, OnceCalledCallee = 3000, LargestCaller = 8000;
 constexpr uint64_t UsualPartition = 3000;
 
-SmallVector<Function *> calleesOf(Function &F) {
-  SmallVector<Function *> Callees;
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
-      Callees.push_back(Call->getCalledFunction());
-  return Callees;
-}
+/// All that partitioning needs of a function's body, which is slow to walk.
+struct Outline {
+  explicit Outline(Function &F) {
+    for (Instruction &I : instructions(F)) {
+      Size += !I.isDebugOrPseudoInst();
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (Call && Call->getCalledFunction())
+        Callees.push_back(Call->getCalledFunction());
+      else if (Call && Call->isInlineAsm())
+        HasAssembly |= !cast<InlineAsm>(Call->getCalledOperand())->getAsmString().empty();
+    }
+  }
 
-/// Assembly may name any symbol or macro of the module.
-bool hasAssembly(Function &F) {
-  return any_of(instructions(F), [](Instruction &I) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    auto *Assembly = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-    return Assembly && !Assembly->getAsmString().empty();
-  });
-}
+  uint64_t Size = 0;
+  SmallVector<Function *, 0> Callees;
+  /// Assembly may name any symbol or macro of the module.
+  bool HasAssembly = false;
+};
 
 class Partitioner {
 public:
-  explicit Partitioner(Module &M) : M(M) {}
+  explicit Partitioner(Module &M) : M(M) {
+    for (Function &F : M)
+      Outlines.try_emplace(&F, F);
+  }
 
   Partitioning run() {
     findTied();
@@ -75,7 +80,7 @@ private:
       Result.Tied.insert(Versions.getResolverFunction());
     for (Function &F : M) {
       // Code that is built to be debugged compiles quickly, and stays with its static variables.
-      if (F.isInterposable() || F.hasOptNone() || hasAssembly(F))
+      if (F.isInterposable() || F.hasOptNone() || Outlines.at(&F).HasAssembly)
         Result.Tied.insert(&F);
       for (BasicBlock &Block : F)
         if (BlockAddress *Label = BlockAddress::lookup(&Block)) {
@@ -101,8 +106,8 @@ private:
 
   /// Its callees have been measured, but for those of its own cycle.
   void measure(Function &F, bool InCycle) {
-    uint64_t Size = F.getInstructionCount();
-    for (Function *Callee : calleesOf(F)) {
+    uint64_t Size = Outlines.at(&F).Size;
+    for (Function *Callee : Outlines.at(&F).Callees) {
       uint64_t More = Sizes.lookup(Callee);
       if (Inlinable.contains(Callee) && Callee->hasOneUse() && isOnlyCalled(*Callee) &&
           More <= OnceCalledCallee && Size + More <= LargestCaller)
@@ -136,13 +141,14 @@ private:
   void findCopies(Partition &Of) const {
     SmallSetVector<Function *, 16> All(Of.Roots.begin(), Of.Roots.end());
     for (size_t Next = 0; Next != All.size(); ++Next)
-      for (Function *Callee : calleesOf(*All[Next]))
+      for (Function *Callee : Outlines.at(All[Next]).Callees)
         if (Result.Copied.contains(Callee) && All.insert(Callee))
           Of.Copies.push_back(Callee);
   }
 
   Module &M;
   Partitioning Result;
+  DenseMap<const Function *, Outline> Outlines;
   DenseMap<const Function *, uint64_t> Sizes;
   DenseSet<const Function *> Inlinable;
 };
