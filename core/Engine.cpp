@@ -25,6 +25,7 @@
 #include "core/tuning/Tuning.h"
 #include "core/versioning/LoopVersioning.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
@@ -54,7 +55,7 @@ void normalize(Program &P, Optimizer &Opt) {
   normalizeControlFlow(P, Opt);
   for (Clone &C : P.clones()) {
     if (P.mode().reverses())
-      insertStackClears(*C.Body, P);
+      insertStackClears(*C.Body, P, Opt.get<LoopAnalysis>(*C.Body));
     verifyOrFail(*C.Body);
     DEBUG_WITH_TYPE("clones", C.Body->print(dbgs()));
   }

@@ -7,8 +7,12 @@
 #include "core/support/Addresses.h"
 #include "core/support/Runtime.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 
@@ -97,17 +101,51 @@ SmallVector<AllocaInst *> findMirroredObjects(Function &F, const Program &P) {
   return Found;
 }
 
-void insertStackClears(Function &F, const Program &P) {
+/// The blocks, outside all loops, of which one must run before an object is used.
+static SmallSetVector<BasicBlock *, 4> findWaysToUses(AllocaInst &Object, const LoopInfo &Loops) {
+  SmallSetVector<BasicBlock *, 4> Ways;
+  allEndUses(Object, [&](const Use &U) {
+    auto *By = cast<Instruction>(U.getUser());
+    if (const Loop *L = Loops.getLoopFor(By->getParent()); !startsLifetime(*By))
+      Ways.insert(L ? L->getOutermostLoop()->getLoopPreheader() : By->getParent());
+    return true;
+  });
+  return Ways;
+}
+
+/// How much of an object needs clearing at `End`: nothing, unless this call has used it. Many are
+/// only for the text of a message.
+static Value *emitUsedSizeOf(AllocaInst &Object, Instruction &End, const LoopInfo &Loops) {
+  IRBuilder<> B(&End);
+  BasicBlock *Entry = &End.getFunction()->getEntryBlock();
+  SmallSetVector<BasicBlock *, 4> Ways = findWaysToUses(Object, Loops);
+  df_iterator_default_set<BasicBlock *> Seen;
+  Seen.insert(Ways.begin(), Ways.end());
+  if (!is_contained(depth_first_ext(Entry, Seen), End.getParent()))
+    return emitSizeOf(B, Object);
+  SSAUpdater IsUsed;
+  IsUsed.Initialize(B.getInt1Ty(), "used");
+  IsUsed.AddAvailableValue(Entry, B.getFalse());
+  for (BasicBlock *Way : Ways)
+    IsUsed.AddAvailableValue(Way, B.getTrue());
+  Value *Used = IsUsed.GetValueAtEndOfBlock(End.getParent());
+  return B.CreateSelect(Used, emitSizeOf(B, Object), B.getInt64(0));
+}
+
+void insertStackClears(Function &F, const Program &P, const LoopInfo &Loops) {
   ReturnInst *Return = findReturn(F);
   if (!Return)
     return;
   IRBuilder<> B(endOfFrame(*Return));
   bool AnyVariable = false;
   for (AllocaInst *Object : findMirroredObjects(F, P))
-    if (Object->isStaticAlloca())
-      emitRuntimeCall(B, RuntimeFunction::clear_, {Object, emitSizeOf(B, *Object)});
-    else
+    if (!Object->isStaticAlloca())
       AnyVariable = true;
+    else if (Value *Size = P.options().Analyses
+                               ? emitUsedSizeOf(*Object, *endOfFrame(*Return), Loops)
+                               : emitSizeOf(B, *Object);
+             Size != B.getInt64(0))
+      emitRuntimeCall(B, RuntimeFunction::clear_, {Object, Size});
   if (!AnyVariable)
     return;
   emitClearDownFrom(IRBuilder<>(&F.getEntryBlock().front()).CreateStackSave(), endOfFrame(*Return));
