@@ -75,8 +75,10 @@ ebb_add_plugin_module(ebb-core
   support/Parts.cpp
   support/Runtime.cpp
   tangent/Tangent.cpp
+  tuning/Addressing.cpp
   tuning/Gathers.cpp
   tuning/LaneOrder.cpp
+  tuning/Masks.cpp
   tuning/OrderedReductions.cpp
   tuning/Powers.cpp
   tuning/Preaccumulation.cpp

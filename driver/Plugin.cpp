@@ -17,7 +17,9 @@
 #include "core/support/LLVMVersions.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Outlining.h"
+#include "core/tuning/Addressing.h"
 #include "core/tuning/Gathers.h"
+#include "core/tuning/Masks.h"
 #include "core/tuning/Powers.h"
 #include "core/tuning/Prefetch.h"
 #include "core/tuning/Touches.h"
@@ -39,6 +41,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 
@@ -181,6 +184,19 @@ struct SkipPowersPass : PassInfoMixin<SkipPowersPass> {
   }
 };
 
+struct MasksPass : PassInfoMixin<MasksPass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    if (!isGenerated(F))
+      return PreservedAnalyses::all();
+    if (branchOnUniformMasks(Analyses.getResult<LoopAnalysis>(F))) {
+      Analyses.invalidate(F, PreservedAnalyses::none());
+      InstCombinePass().run(F, Analyses);
+    }
+    maskScalarGuards(F);
+    return PreservedAnalyses::none();
+  }
+};
+
 struct PrefetchPass : PassInfoMixin<PrefetchPass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     if (lanesOf(F) == 0)
@@ -255,9 +271,11 @@ void registerPasses(PassBuilder &Builder) {
   Builder.registerFullLinkTimeOptimizationLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(createModuleToFunctionPassAdaptor(PrefetchPass()));
+        Passes.addPass(createModuleToFunctionPassAdaptor(MasksPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(SingleIndicesPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(SkipPowersPass()));
         Passes.addPass(createModuleToFunctionPassAdaptor(AnnounceTouchesPass()));
+        Passes.addPass(createModuleToFunctionPassAdaptor(ShareAddressesPass()));
         Passes.addPass(OnWholeProgram(GuardFreesPass()));
         Passes.addPass(PrepareUnwindingPass());
       });

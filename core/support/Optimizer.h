@@ -32,6 +32,8 @@ public:
   void simplify(llvm::Function &F);
   /// The loop vectoriser, with its run-time checks just before each inner loop.
   void vectorize(llvm::Function &F);
+  /// Hands what one iteration stores to the next one's load in a register.
+  void forwardStores(llvm::Function &F) { run(Forward, F); }
   void combine(llvm::Function &F) { run(Combine, F); }
   /// Keeps the vectoriser from working on several vectors of iterations at once.
   void forbidInterleaving(llvm::Function &F, size_t LeastSize);
@@ -50,8 +52,8 @@ private:
   void run(llvm::FunctionPassManager &Passes, llvm::Function &F);
 
   llvm::FunctionAnalysisManager &Analyses;
-  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Combine, Reducible, Loops,
-      DeadCode;
+  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Forward, Combine, Reducible,
+      Loops, DeadCode;
 };
 
 /// Multiplies the vectoriser's limits on a loop's run-time checks, for each function by its own

@@ -83,6 +83,8 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
   if (Runs == "reverse") {
     vectorizeReverseSweep(F, Opt);
     estimateReciprocals(F);
+    // The adjoint of a recurrence, such as a tridiagonal solve, would wait for memory at each step.
+    Opt.forwardStores(F);
   }
 }
 

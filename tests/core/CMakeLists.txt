@@ -4,7 +4,6 @@ add_executable(generate random/generate.cpp)
 target_compile_options(generate PRIVATE -O0)
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/random/run)
 ebb_add_command_test(random COMMAND ${run} ${PROJECT_BINARY_DIR} 1 20)
-# With AVX-512, InstCombine needs a second round on one of these.
 ebb_add_command_test(random-native COMMAND ${run} ${PROJECT_BINARY_DIR} 700000 20 -O3 -march=native)
 ebb_add_command_test(random-modes
   COMMAND ${run} --every-mode ${PROJECT_BINARY_DIR} 41 4 -O3 -march=native)
@@ -22,6 +21,10 @@ ebb_add_program_test(long-sums SOURCES long_sums.c RANKS 2 LIBS -lm)
 ebb_add_run(long-sums-extreme PROGRAM long-sums ARGS extreme_sum RANKS 2
   MESSAGE "a reduction adds or multiplies a long double that is not between")
 ebb_add_program_test(rows SOURCES rows.c THREADS 3)
+ebb_add_program_test(masks SOURCES masks.c FLAGS -O3 -mavx2 -mfma -DMORE_MODES=EVERY_MODE LIBS -lm)
+set(program ${CMAKE_CURRENT_BINARY_DIR}/masks)
+ebb_add_command_test(masks.code NEEDS ${program} COMMAND ${CMAKE_OBJDUMP} -d ${program}
+  PRINTS "vmovmskp")
 ebb_add_program_test(copied-floats SOURCES copied_floats.c)
 ebb_add_program_test(intrinsics SOURCES intrinsics.c)
 
