@@ -93,12 +93,18 @@ MemoryAdjoints::MemoryAdjoints(const Plan &ThePlan, const Program &P, Function &
       continue;
     AllocaInst *Object = Entry.CreateAlloca(B.getInt8Ty());
     uint64_t Bytes = 0;
-    for (ArrayRef<LoadInst *> Together : Counted.Staged)
-      for (const LoadInst *Load : Together) {
+    for (ArrayRef<LoadInst *> Together : Counted.Staged) {
+      bool AsStruct = is_contained(Counted.WholeStructs, Together.front());
+      uint64_t Start = Bytes;
+      for (auto [Field, Load] : enumerate(Together)) {
         Plane In = *planeOf(Load->getType());
-        Stages[Load] = {Object, Bytes, derivativeType(Load->getType(), In)};
-        Bytes += uint64_t{Counted.Strip} * realSize(In);
+        uint64_t Size = realSize(In);
+        Stages[Load] = {Object, AsStruct ? Start + Field * Size : Bytes,
+                        AsStruct ? Together.size() * Size : Size,
+                        derivativeType(Load->getType(), In)};
+        Bytes += Counted.Strip * Size;
       }
+    }
     Object->setAllocatedType(ArrayType::get(B.getInt8Ty(), Bytes));
     Object->setAlignment(Align(64));
   }
@@ -192,8 +198,9 @@ void MemoryAdjoints::reportIfMisaligned(Instruction &Access, Plane P) {
 Value *MemoryAdjoints::stageOf(const Instruction &Load) {
   const Stage &Own = Stages.at(&Load);
   Value *Position = Values.positionInStrip(*ThePlan.scopeOf(&Load));
-  return B.CreateInBoundsPtrAdd(B.CreateInBoundsGEP(Own.Real, Own.Object, Position),
-                                B.getInt64(Own.Offset));
+  return B.CreateInBoundsPtrAdd(
+      B.CreateInBoundsGEP(ArrayType::get(B.getInt8Ty(), Own.Stride), Own.Object, Position),
+      B.getInt64(Own.Offset));
 }
 
 Value *MemoryAdjoints::readStage(LoadInst &Load) {
@@ -208,6 +215,34 @@ void MemoryAdjoints::writeStage(const Instruction &Load, Value *Adjoint) {
 
 void MemoryAdjoints::addStaged(LoadInst &Load, Value *Adjoint) {
   addAt(placeOf(Load, *planeOf(Load.getType())), Load.getType(), Adjoint);
+}
+
+void MemoryAdjoints::addStagedStructs(LoadInst &First) {
+  const Stage &Own = Stages.at(&First);
+  Plane P = *planeOf(First.getType());
+  Value *Position = Values.positionInStrip(*ThePlan.scopeOf(&First));
+  Value *Fields = B.getInt64(Own.Stride / realSize(P)), *Earlier = B.CreateNUWMul(Position, Fields);
+  Value *Count = B.CreateNUWAdd(Earlier, Fields);
+  MirrorPlace Place = placeOf(First, P);
+  Value *Begin = B.CreateGEP(Own.Real, Place.Address, B.CreateNeg(Earlier));
+  Value *Sums = B.CreateInBoundsPtrAdd(Own.Object, B.getInt64(Own.Offset));
+  Place.Alignment = Align(realSize(P));
+
+  BasicBlock *Before = B.GetInsertBlock();
+  BasicBlock *Body = BasicBlock::Create(B.getContext(), "scatter", Before->getParent());
+  BasicBlock *Done = BasicBlock::Create(B.getContext(), "", Before->getParent());
+  B.CreateBr(Body);
+  B.SetInsertPoint(Body);
+  PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2);
+  LoadInst *Sum = B.CreateLoad(Own.Real, B.CreateInBoundsGEP(Own.Real, Sums, Index));
+  markStageAccess(*Sum);
+  Place.Address = B.CreateGEP(Own.Real, Begin, Index);
+  addAt(Place, First.getType(), Sum);
+  Value *Next = B.CreateNUWAdd(Index, B.getInt64(1));
+  Index->addIncoming(B.getInt64(0), Before);
+  Index->addIncoming(Next, Body);
+  B.CreateCondBr(B.CreateICmpEQ(Next, Count), Done, Body);
+  B.SetInsertPoint(Done);
 }
 
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {

@@ -67,11 +67,13 @@ public:
   /// The update that the current iteration has set aside, and the making of it.
   llvm::Value *readStage(llvm::LoadInst &Load);
   void addStaged(llvm::LoadInst &Load, llvm::Value *Adjoint);
+  /// In a strip's last iteration: makes all its updates of the struct that begins with this field.
+  void addStagedStructs(llvm::LoadInst &First);
 
 private:
   struct Stage {
     llvm::AllocaInst *Object;
-    uint64_t Offset;
+    uint64_t Offset, Stride;
     llvm::Type *Real;
   };
   struct ChainState {

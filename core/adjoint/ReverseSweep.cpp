@@ -218,6 +218,11 @@ private:
 
   /// Runs through the strip once more. It ends on the iteration that it began on.
   void emitStagedUpdates(const Loop &L, ArrayRef<LoadInst *> Loads) {
+    if (is_contained(ThePlan.LoopPlans.find(&L)->second.WholeStructs, Loads.front())) {
+      for (LaneAdjoints &Each : Lanes)
+        Each.OfMemory.addStagedStructs(*Loads.front());
+      return;
+    }
     BasicBlock *Body = createBlock("scatter"), *Next = createBlock(), *After = createBlock();
     Values.rewindStrip(L);
     B.CreateBr(Body);

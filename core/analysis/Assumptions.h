@@ -42,6 +42,8 @@ public:
   /// Where a fixed condition chooses between two ways through the loop, the one that is left to
   /// another version. The fallback becomes that.
   llvm::BasicBlock *OtherWay = nullptr;
+  /// Whether a stride that is taken to be one may well not be. The fallback is versioned for that.
+  bool GuessesStrides = false;
 
   void require(llvm::IRBuilderBase &B, llvm::Value *Holds) {
     Condition = Condition ? B.CreateAnd(Condition, Holds) : Holds;

@@ -14,7 +14,7 @@ namespace ebb {
 namespace {
 
 /// What the strides that are known only at run time are taken to be.
-using StrideMap = MapVector<Value *, const SCEV *>;
+using StrideMap = MapVector<const SCEV *, const SCEV *>;
 
 class Widener : public SCEVRewriteVisitor<Widener> {
 public:
@@ -28,9 +28,9 @@ public:
     return widen(Extension, 0);
   }
 
-  const SCEV *visitUnknown(const SCEVUnknown *Leaf) {
-    const SCEV *Size = Strides.lookup(Leaf->getValue());
-    return Size ? Size : Leaf;
+  const SCEV *visit(const SCEV *S) {
+    const SCEV *Known = Strides.lookup(S);
+    return Known ? Known : SCEVRewriteVisitor::visit(S);
   }
 
   SmallVector<const SCEV *> Assumed;
@@ -48,8 +48,10 @@ private:
   }
 
   const SCEV *distribute(const SCEV *Narrow, Type *Wide) {
-    if (!isa<SCEVAddExpr, SCEVMulExpr, SCEVAddRecExpr>(Narrow))
-      return SE.getSignExtendExpr(Narrow, Wide);
+    if (!isa<SCEVAddExpr, SCEVMulExpr, SCEVAddRecExpr>(Narrow)) {
+      const SCEV *Leaf = SE.getSignExtendExpr(Narrow, Wide), *Known = Strides.lookup(Leaf);
+      return Known ? Known : Leaf;
+    }
     SmallVector<const SCEV *> Parts;
     for (const SCEV *Part : Narrow->operands())
       Parts.push_back(distribute(Part, Wide));
@@ -76,7 +78,7 @@ bool hasNarrowCounter(const SCEV *Address, const Loop &Nest, ScalarEvolution &SE
 
 /// The value that an access steps by, if that is the first stride in the descriptor of a Fortran
 /// array. The standard's CFI_cdesc_t says where that is.
-Value *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution &SE) {
+const SCEV *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution &SE) {
   constexpr int64_t PlaceInDescriptor = 40;
   const SCEV *Address = withWideIndices(addressOf(&Access, SE), SE);
   auto AsLoad = [](const SCEV *S) {
@@ -86,6 +88,24 @@ Value *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution &SE)
   LoadInst *Stride = AsLoad(Step->isNonConstantNegative() ? SE.getNegativeSCEV(Step) : Step);
   LoadInst *Base = AsLoad(SE.getPointerBase(Address));
   return Stride && Base && !Nest.contains(Stride) && distance(Base, Stride, SE) == PlaceInDescriptor
+             ? SE.getSCEV(Stride)
+             : nullptr;
+}
+
+/// The stride in elements that an access steps by, if it goes through a view whose layout is known
+/// only at run time. An array of which a loop walks down a column has another index with no stride.
+const SCEV *strideOfView(Instruction &Access, const Loop &Nest, ScalarEvolution &SE) {
+  const auto *Address = cast<SCEVAddRecExpr>(withWideIndices(addressOf(&Access, SE), SE));
+  const auto *Step = dyn_cast<SCEVMulExpr>(Address->getOperand(1));
+  if (!Step || Step->getNumOperands() != 2 ||
+      Step->getOperand(0) != SE.getSizeOfExpr(Step->getType(), getLoadStoreType(&Access)))
+    return nullptr;
+  const SCEV *Stride = Step->getOperand(1);
+  auto Counts = [](const SCEV *Part) {
+    return isa<SCEVAddRecExpr>(Part) && isa<SCEVConstant>(Part->operands()[1]);
+  };
+  bool IsPlain = isa<SCEVUnknown>(isa<SCEVCastExpr>(Stride) ? Stride->operands().front() : Stride);
+  return IsPlain && SE.isLoopInvariant(Stride, &Nest) && !SCEVExprContains(Address, Counts)
              ? Stride
              : nullptr;
 }
@@ -101,7 +121,7 @@ bool isOfField(const SCEV *Address) {
 } // namespace
 
 /// If one access needs it then all get it, so that the distances between them stay known.
-void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
+void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed, bool MayGuess) {
   SmallVector<Instruction *> Accesses;
   for (Loop *L : TheLoop.getLoopsInPreorder())
     for (BasicBlock *Block : L->isInnermost() ? L->getBlocks() : ArrayRef<BasicBlock *>())
@@ -110,12 +130,15 @@ void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
             movesInSteps(withWideIndices(addressOf(&I, SE), SE), *L))
           Accesses.push_back(&I);
   StrideMap Strides;
-  SmallPtrSet<Value *, 4> OfFields;
+  SmallPtrSet<const SCEV *, 4> OfFields;
   for (Instruction *Access : Accesses)
-    if (Value *Stride = firstStrideOf(*Access, TheLoop, SE)) {
+    if (const SCEV *Stride = firstStrideOf(*Access, TheLoop, SE)) {
       Strides[Stride] = SE.getSizeOfExpr(Stride->getType(), getLoadStoreType(Access));
       if (isOfField(addressOf(Access, SE)))
         OfFields.insert(Stride);
+    } else if (const SCEV *OfView = MayGuess ? strideOfView(*Access, TheLoop, SE) : nullptr) {
+      Strides[OfView] = SE.getOne(OfView->getType());
+      Assumed.GuessesStrides = true;
     }
   Strides.remove_if([&](const auto &Each) { return OfFields.contains(Each.first); });
   if (Strides.empty() && none_of(Accesses, [&](Instruction *I) {
@@ -123,10 +146,12 @@ void assumeEvenSteps(Loop &TheLoop, ScalarEvolution &SE, Assumptions &Assumed) {
       }))
     return;
   IRBuilder<> B(TheLoop.getLoopPreheader()->getTerminator());
-  for (auto [Stride, Size] : Strides)
-    Assumed.require(B,
-                    B.CreateFreeze(B.CreateICmpEQ(Stride, cast<SCEVConstant>(Size)->getValue())));
   SCEVExpander Expander = makeExpander(SE, "wide");
+  for (auto [Stride, Size] : Strides) {
+    Value *Actual = Expander.expandCodeFor(Stride, Stride->getType(), B.GetInsertPoint());
+    Assumed.require(B,
+                    B.CreateFreeze(B.CreateICmpEQ(Actual, cast<SCEVConstant>(Size)->getValue())));
+  }
   for (Instruction *Access : Accesses) {
     Widener Rewriter(SE, Strides);
     const SCEV *Address = Rewriter.visit(addressOf(Access, SE));

@@ -6,7 +6,8 @@
 // range of the narrow ones. The two are then equal, since they agree in their low bits.
 //
 // The same goes for a Fortran pointer or assumed-shape array, whose elements may lie any number of
-// bytes apart. The versioned loop takes them to be contiguous.
+// bytes apart. The versioned loop takes them to be contiguous. For a view in C or C++, such as
+// `data[i * stride0 + j * stride1]`, that is only a guess, and the other case gets a version too.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,7 +25,8 @@ namespace ebb {
 
 /// Gives the accesses of reals in a loop wide indices and known strides, where they need them.
 /// The inspector follows no such access, so it is safe whatever the test will find.
-void assumeEvenSteps(llvm::Loop &TheLoop, llvm::ScalarEvolution &SE, Assumptions &Assumed);
+void assumeEvenSteps(llvm::Loop &TheLoop, llvm::ScalarEvolution &SE, Assumptions &Assumed,
+                     bool MayGuess);
 
 /// An address as it would be with wide indices.
 const llvm::SCEV *withWideIndices(const llvm::SCEV *Address, llvm::ScalarEvolution &SE);

@@ -61,18 +61,37 @@ static double growthBy(const Planning &In, Instruction &Load, const Loop *TheLoo
   return Elements * std::max(Spacing, bytesOf(In, Load));
 }
 
-bool sharesTapedCopy(const Planning &In, const AccessGroup &Group) {
-  auto BaseOf = [&](const AccessGroup &Of) {
-    return Of.Accesses.empty()
-               ? nullptr
-               : In.Evolution.getPointerBase(addressOf(Of.Accesses.front(), In.Evolution));
+static const SCEV *baseOf(const Planning &In, const AccessGroup &Group) {
+  return Group.Accesses.empty()
+             ? nullptr
+             : In.Evolution.getPointerBase(addressOf(Group.Accesses.front(), In.Evolution));
+}
+
+/// How many groups of a loop read the same rows in turn, as `a[i-1]`, `a[i]` and `a[i+1]` do where
+/// those are pointers. The runtime copies each row once for all of them.
+static unsigned countReadersOfRow(const Planning &In, const AccessGroup &Group) {
+  ScalarEvolution &SE = In.Evolution;
+  auto EntryOf = [&](const AccessGroup &Of) -> const SCEV * {
+    const auto *Base = dyn_cast_or_null<SCEVUnknown>(baseOf(In, Of));
+    auto *Load = Base && Of.Copy ? dyn_cast<LoadInst>(Base->getValue()) : nullptr;
+    return Load && isa<SCEVAddRecExpr>(addressOf(Load, SE)) ? addressOf(Load, SE) : nullptr;
   };
+  const SCEV *Own = EntryOf(Group);
+  if (!Own)
+    return 1;
+  return count_if(In.ThePlan.Versions.groups(), [&](const AccessGroup &Other) {
+    const SCEV *Entry = Other.Header == Group.Header ? EntryOf(Other) : nullptr;
+    return Entry && isa<SCEVConstant>(SE.getMinusSCEV(Entry, Own));
+  });
+}
+
+bool sharesTapedCopy(const Planning &In, const AccessGroup &Group) {
   const Plan &ThePlan = In.ThePlan;
   auto Leads = [&](const AccessGroup &From, const AccessGroup &To) {
     return isPotentiallyReachable(From.Header, To.Header, nullptr, &In.Dominators, &ThePlan.Loops);
   };
   auto Alike = make_filter_range(ThePlan.Versions.groups(), [&](const AccessGroup &Other) {
-    return Other.Header != Group.Header && BaseOf(Other) == BaseOf(Group);
+    return Other.Header != Group.Header && baseOf(In, Other) == baseOf(In, Group);
   });
   return none_of(Alike,
                  [&](const AccessGroup &Other) { return Other.Written && Leads(Other, Group); }) &&
@@ -83,14 +102,17 @@ bool sharesTapedCopy(const Planning &In, const AccessGroup &Group) {
 
 double costOfTaping(const Planning &In, Value *V) {
   // A range is copied only when it has changed, so a copy wins a tie.
-  constexpr double Discount = 0.75, Overhead = 64;
+  constexpr double Discount = 0.75, Overhead = 64, Comparison = 32;
   const Plan &ThePlan = In.ThePlan;
   double Bytes = bytesOf(In, *V);
   if (const AccessGroup *Group = ThePlan.Versions.groupCopiedBy(V)) {
     Bytes = 0;
     for (Instruction *Load : make_filter_range(Group->Accesses, IsaPred<LoadInst>))
       Bytes = std::max(Bytes, growthBy(In, *Load, ThePlan.Loops.getLoopFor(Group->Header)));
-    Bytes = Discount * Bytes + Overhead;
+    Bytes *= Discount;
+    if (unsigned Readers = countReadersOfRow(In, *Group); Readers > 1)
+      Bytes = Bytes / Readers + Comparison;
+    Bytes += Overhead;
   } else if (const Instruction *Load = ThePlan.loadCopiedBy(V)) {
     Bytes = bytesOf(In, *Load) * tripsOf(In, ThePlan.scopeOf(Load)) + Overhead;
   }

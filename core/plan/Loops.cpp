@@ -117,6 +117,9 @@ public:
       const SCEV *Start = cast<SCEVAddRecExpr>(addressOf(Access, SE))->getStart();
       if (!Parent)
         return isGivenRow(SE.getPointerBase(Start));
+      // Rows behind pointers may lie anywhere, but their copies ascend.
+      if (!SE.isLoopInvariant(SE.getPointerBase(Start), Parent))
+        return true;
       const auto *Rows = dyn_cast<SCEVAddRecExpr>(Start);
       return Rows && Rows->getLoop() == Parent && !SE.isKnownNegative(Rows->getOperand(1)) &&
              !Rows->getOperand(1)->isNonConstantNegative();
@@ -208,6 +211,22 @@ public:
     return Whole;
   }
 
+  /// Puts staged loads in the order of their addresses if they read each byte of an array once.
+  bool sortIfWholeStruct(MutableArrayRef<LoadInst *> Fields) const {
+    LoadInst *Any = Fields.front();
+    int64_t Size = sizeOf(Any), Count = Fields.size();
+    std::map<int64_t, LoadInst *> ByOffset;
+    for (LoadInst *Load : Fields)
+      if (std::optional<int64_t> Offset = distance(Any, Load, SE);
+          Offset && *Offset % Size == 0 && Load->getType() == Any->getType() && runsAlways(*Load) &&
+          arrayOf(Load) == arrayOf(Any))
+        ByOffset[*Offset] = Load;
+    if (!isField(Any) || ByOffset.size() != Fields.size() || strideOf(Any, L, SE) != Count * Size)
+      return false;
+    copy(make_second_range(ByOffset), Fields.begin());
+    return true;
+  }
+
 private:
   /// Memory that shares no byte with any other that the loop writes.
   using Array = PointerUnion<const AccessGroup *, const AllocaInst *>;
@@ -238,7 +257,13 @@ private:
            !callsLibrary(L);
   }
 
-  /// The load that a store only adds to, with no other store in between. Null if there is none.
+  bool liesBeside(Instruction &X, Instruction &Y) const {
+    std::optional<int64_t> Bytes = distance(&X, &Y, SE);
+    return Bytes && (*Bytes >= sizeOf(&X) || -*Bytes >= sizeOf(&Y));
+  }
+
+  /// The load that a store only adds to, with no other store to it in between. Null if there is
+  /// none.
   LoadInst *findAccumulated(StoreInst &Store) const {
     auto *Sum = dyn_cast<Instruction>(Store.getValueOperand());
     auto IsUsedOnce = [&](const Instruction &I) {
@@ -256,7 +281,8 @@ private:
           In.Context.Active.of(Load) == *planeOf(Sum->getType()) &&
           none_of(make_range(Load->getIterator(), Store.getIterator()), [&](Instruction &Between) {
             return isa<StoreInst>(Between) &&
-                   ThePlan.Versions.groupOf(&Between) == ThePlan.Versions.groupOf(&Store);
+                   ThePlan.Versions.groupOf(&Between) == ThePlan.Versions.groupOf(&Store) &&
+                   !liesBeside(Between, Store);
           }))
         return Load;
     }
@@ -432,8 +458,11 @@ void planInnermostLoop(const Planning &In, const Loop &L, LoopPlan &Counted) {
     for (LoadInst *Load : Planner.findNeighbours())
       Counted.Staged.push_back({Load});
   SmallVector<LoadInst *> Staged;
-  for (ArrayRef<LoadInst *> Together : Counted.Staged)
+  for (MutableArrayRef<LoadInst *> Together : Counted.Staged) {
+    if (Counted.InOrder && Planner.sortIfWholeStruct(Together))
+      Counted.WholeStructs.push_back(Together.front());
     append_range(Staged, Together);
+  }
   Counted.Chains = Planner.findChains(Counted, Staged);
   // What is set aside should stay in the first-level cache.
   size_t Stages = Staged.size() * In.Context.P.mode().Shape.adjoints;

@@ -213,7 +213,8 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     if (!Counted.SparseArms.empty())
       Out << ", sparse arms: " << Counted.SparseArms.size();
     for (ArrayRef<LoadInst *> Together : Counted.Staged)
-      Out << ", " << Together.size() << " staged";
+      Out << ", " << Together.size() << " staged"
+          << (is_contained(Counted.WholeStructs, Together.front()) ? " as a struct" : "");
     for (const Chain &Each : Counted.Chains)
       Out << (Each.Guarded ? ", guarded chain of " : ", chain of ") << Each.ByLag.size();
     Out << '\n';

@@ -102,6 +102,9 @@ struct LoopPlan {
   /// strips of `Strip` iterations that only set their adjoints aside. After each, one small loop
   /// for each list adds them.
   llvm::SmallVector<llvm::SmallVector<llvm::LoadInst *, 0>, 0> Staged;
+  /// The first loads of the lists that are all the fields of a struct, in their order. Those are
+  /// set aside as structs too, so that adding them takes no shuffles.
+  llvm::SmallVector<llvm::LoadInst *, 0> WholeStructs;
   unsigned Strip = 0;
   /// The loop may be vectorised whatever overlaps. Its iterations then depend on each other only by
   /// adding to the same adjoints, and each such update covers whole vectors, one after the other.

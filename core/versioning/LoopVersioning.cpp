@@ -117,6 +117,7 @@ void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
 /// A loop that is yet to be tried, and the way through it, if it is a fallback that has one left.
 struct Candidate {
   BasicBlock *Header, *Way = nullptr;
+  bool MayGuessStrides = true;
 };
 
 /// Returns the fallback.
@@ -290,7 +291,7 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
                                 Locals,
                                 Live,
                                 MeasuresDerivatives};
-    auto [Header, Way] = Pending.pop_back_val();
+    auto [Header, Way, MayGuessStrides] = Pending.pop_back_val();
     Loop &L = *Context.Loops.getLoopFor(Header);
     auto RepaysTest = [&](const Loop *Any) { return repaysTest(*Any, Context); };
     // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
@@ -303,19 +304,20 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
     // A recording's replays put back whatever has been read, which must be the program's own.
     if (!P.Replays || !P.mode().KeepsReads)
       assumeChoicesReadable(L, Context, Assumed);
-    assumeEvenSteps(L, Context.Evolution, Assumed);
+    assumeEvenSteps(L, Context.Evolution, Assumed, MayGuessStrides);
     std::optional<Footprint> Accessed = analyzeFootprint(L, Assumed, Context);
     if (!Accessed || (Accessed->Blurred && any_of(L, RepaysTest))) {
       LLVM_DEBUG(dbgs() << "versioning: loop " << L.getName() << " in " << F.getName()
                         << (Accessed ? " is too coarse\n" : " cannot be inspected\n"));
       for (Loop *Inner : L)
-        Pending.push_back({Inner->getHeader()});
+        Pending.push_back({Inner->getHeader(), nullptr, MayGuessStrides});
     } else if (readsReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
       ++NumVersioned;
       LLVM_DEBUG(printFootprint(dbgs(), L, *Accessed));
       Candidate Left = version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);
       Opt.canonicalizeLoops(F);
-      if (Left.Way)
+      Left.MayGuessStrides = MayGuessStrides && Left.Way;
+      if (Left.Way || Assumed.GuessesStrides)
         Pending.push_back(Left);
       else
         markFallback(*Opt.get<LoopAnalysis>(F).getLoopFor(Left.Header));

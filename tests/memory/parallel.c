@@ -2,6 +2,7 @@
  * and return the same value. */
 #include "checks.h"
 
+#include <math.h>
 #include <mpi.h>
 #include <stdlib.h>
 
@@ -156,3 +157,27 @@ OPAQUE static void make_domain(void) {
 }
 PROVED(proved_beside_messages, make_domain(), domain.weights[i])
 ROUTE_TO(state_beside_messages, domain.state = storage) { COPY(domain.state, values); }
+
+/* A test that leads to MPI_Abort leaves the loop its fast version, which copies `heights` once. */
+static double heights[LARGE + 2];
+static double aborts_if_dry(void *context) {
+  double *x = context, sum = 0;
+  for (int i = 0; i < LARGE + 2; ++i)
+    heights[i] = x[i % SIZE];
+  for (int i = 1; i <= LARGE; ++i) {
+    if (heights[i] < 0)
+      MPI_Abort(WORLD, 1);
+    sum += heights[i - 1] * heights[i] * heights[i + 1];
+  }
+  return sum;
+}
+CHECK(abort_in_loop) {
+  static double x[SIZE], dx[SIZE];
+  start_inputs(x, dx);
+  ebb_var input = ebb_wrt(x, dx, SIZE);
+  double value = ebb_gradient(aborts_if_dry, x, &input, 1), along_x = 0;
+  for (int i = 0; i < SIZE; ++i)
+    along_x += dx[i] * x[i];
+  /* The objective is of the third degree. */
+  return fabs(along_x - 3 * value) < 1e-10 * value && taped_at_most(sizeof heights * 5 / 4);
+}

@@ -173,6 +173,7 @@ const Rules statements = {
     {1, "p[$I] = p[$I];", Serial},
     {1, "{ struct particle q = p[$I]; q.z = $E; p[$I] = q; }", Serial},
     {1, "if ($C) k = $v;", Serial},
+    {2, "if ($C) { double pair[2] = {$R, $R}; t = blend($R, pair); }", Room | Wild},
     {2, "index[$v] = $v;", Serial | Wild},
     {2, "if ($R > 0.9$d) return s + t;", Serial | Wild},
     {2, "if ($R > 0.8$d) goto done;", Serial | Wild},
@@ -258,6 +259,14 @@ const Rules sweeps = {
         "w[e] = 0.4 * v; }"},
     {3, "if ($X > 0.$d1) w[e] = $U[e - 1] * $U[e] * $X; else s += 0.01 * $U[e + $d] * $U[e];"},
     {2, "w[e] = 0.9 * w[e] * $X;"},
+    {3, "if (e % 64 < 3$d) w[e] = 0.5 * (w[e] + $U[e] * $U[e + 1] * $X);"},
+    {3, "w[e] = 0.3 * (p[e].x * p[e].y * $X + p[e].z * p[e + $d].x - p[e].x * p[e].z);"},
+    {2,
+     "{ struct particle q = p[e]; q.x += 0.001 * $X; q.y += 0.001 * $X * $X; q.z -= 0.001 * $U[e]; "
+     "p[e] = q; }",
+     Serial},
+    {1, "{ struct particle q = p[e]; q.x += 0.001 * q.y; q.y += 0.001 * $X; p[e + $d - 1] = q; }",
+     Serial},
     {2, "{ w[e] = 0.1 * sin(0.1 * u * $U[e] * $U[e + 1]); u += 0.001 * $U[e]; }", Serial},
     {2, "u = fmin(u, 0.6 + 0.5 * $X * $X + 1e-5 * e);", Serial},
     {1, "t = $X;"}};
@@ -297,6 +306,14 @@ const Rules nests = {
         "for (int e = 0; e < m; ++e) { w[$J] = 0.4 * (row[e] * row[e + 2] + row[e + 1]); $l } } }"},
     {3, "{ double row[MOST + 2] = {0}; for (int e = 0; e < m + 2; ++e) row[e] = 0.5 * $X * $X; "
         "for (int e = 0; e < m; ++e) { s += 0.01 * row[e] * row[e + 2] * $X; $l } }"},
+    {3, "{ long along = mesh->strides[m % 2], across = mesh->strides[2]; for (int i = 0; i < n; "
+        "++i) for (int e = 0; e < m / 2; ++e) "
+        "w[i * across + e * along] = $U[i * across + e * along] * $A[i * across + (e + 1) * along] "
+        "* $X; }"},
+    {3, "{ double *rows[MOST + 1]; for (int i = 0; i <= n; ++i) rows[i] = $U + mesh->order[i] * m; "
+        "for (int i = 1; i < n; ++i) for (int e = 0; e < m; ++e) $T[i * m + e] = 0.5 * (rows[i - "
+        "1][e] * rows[i][e + 1] + rows[i + 1][e] * $X); }"},
+    {2, "for (int e = 0; e < n * m; ++e) { $W if (e == (k + $d) * m) break; $W }"},
     {2, "for (int e = 0; e < n * m; ++e) { double v = $X * $X - 1e-5 * e; t = v > t ? v : t; }"},
     {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
         "for (int e = 0; e < n * m; ++e) { hidden[e] = passive[e] * $X; $W } "
@@ -356,6 +373,7 @@ double coefficients_with_margin[LENGTH];
 static double *table, passive[LENGTH], hidden[LENGTH];
 static struct mesh {
   unsigned half, other_half; /* their sum wraps round to zero */
+  long strides[3];
   int *order, *columns[MOST + 1];
   double *rows[MOST + 1];
   struct mesh *coarser;
@@ -365,6 +383,7 @@ __attribute__((constructor)) static void fill_tables(void) {
   table = (double *)malloc(LENGTH * sizeof(double)) + MARGIN;
   mesh = (struct mesh *)calloc(1, sizeof *mesh);
   mesh->half = mesh->other_half = 1u << 31;
+  mesh->strides[0] = 1, mesh->strides[1] = 2, mesh->strides[2] = MOST;
   mesh->order = (int *)malloc(LENGTH * sizeof(int));
   for (int i = 0; i < LENGTH; ++i) {
     table[i - MARGIN] = (i * 37 % 101 - 50) / 64.0 + 1 / 1024.0;
