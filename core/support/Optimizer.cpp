@@ -76,6 +76,7 @@ Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
   cantFail(Builder.parsePassPipeline(Combine, "instcombine<no-verify-fixpoint>"));
   cantFail(Builder.parsePassPipeline(Reducible, "lower-switch,fix-irreducible"));
   cantFail(Builder.parsePassPipeline(Loops, "loop-simplify,lcssa"));
+  cantFail(Builder.parsePassPipeline(Constants, "sccp"));
   cantFail(Builder.parsePassPipeline(DeadCode, "adce"));
 }
 

@@ -41,6 +41,7 @@ public:
   void canonicalizeLoops(llvm::Function &F);
   /// Turns masked accesses into branches around plain ones.
   void scalarizeMaskedAccesses(llvm::Function &F);
+  void foldConstants(llvm::Function &F) { run(Constants, F); }
   void removeDeadCode(llvm::Function &F) { run(DeadCode, F); }
 
   template <class Analysis> typename Analysis::Result &get(llvm::Function &F) {
@@ -53,7 +54,7 @@ private:
 
   llvm::FunctionAnalysisManager &Analyses;
   llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Forward, Combine, Reducible,
-      Loops, DeadCode;
+      Loops, Constants, DeadCode;
 };
 
 /// Multiplies the vectoriser's limits on a loop's run-time checks, for each function by its own

@@ -96,6 +96,34 @@ bool isHuge(Function &F, Optimizer &Opt) {
   return Weight > HugeFunction;
 }
 
+/// Where all calls pass the same global arrays, a loop's test is decided, and one version can go.
+void foldConstantArguments(Function &F, Optimizer &Opt) {
+  if (!F.hasLocalLinkage() || F.use_empty() || F.hasOptNone() || !all_of(F.uses(), [&](Use &U) {
+        auto *Call = dyn_cast<CallBase>(U.getUser());
+        return Call && Call->isCallee(&U) && Call->getCalledFunction();
+      }))
+    return;
+  bool Changed = false;
+  for (Argument &Parameter : F.args()) {
+    auto Given = [&](User *Call) {
+      return cast<CallBase>(Call)->getArgOperand(Parameter.getArgNo());
+    };
+    auto *First = dyn_cast<Constant>(Given(F.user_back()));
+    if (First && !Parameter.hasPassPointeeByValueCopyAttr() &&
+        all_of(F.users(), [&](User *Call) { return Given(Call) == First; })) {
+      Parameter.replaceAllUsesWith(First);
+      Changed = true;
+    }
+  }
+  if (!Changed)
+    return;
+  // It may have been known to reach memory only through its arguments.
+  F.removeFnAttr(Attribute::Memory);
+  for (User *Call : F.users())
+    cast<CallBase>(Call)->removeFnAttr(Attribute::Memory);
+  Opt.foldConstants(F);
+}
+
 bool canBeCut(const Function &F) {
   return !F.hasOptNone() && !F.callsFunctionThatReturnsTwice() &&
          none_of(F, [](const BasicBlock &Block) {
@@ -204,8 +232,10 @@ void outlineParts(Function &F, Optimizer &Opt) {
 
 void outlineHugeFunctions(Module &M, Optimizer &Opt) {
   for (Function *F : to_vector(make_pointer_range(M)))
-    if (isHuge(*F, Opt))
+    if (isHuge(*F, Opt)) {
+      foldConstantArguments(*F, Opt);
       outlineParts(*F, Opt);
+    }
 }
 
 } // namespace ebb
