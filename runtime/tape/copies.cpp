@@ -98,14 +98,8 @@ public:
       }
     }
     Copy copy = makeCopy(range, place, outgrown);
-    auto same =
-        std::ranges::find_if(neighbours, [&](Entry each) { return rangeOf(each) == range; });
-    if (same != neighbours.end()) {
-      (*same)->second = copy;
-    } else {
-      vacate(range);
-      byEnd.emplace(range.end, copy);
-    }
+    vacate(range);
+    byEnd.emplace(range.end, copy);
     return copy.distance;
   }
 
@@ -150,9 +144,6 @@ private:
     }
   };
   using Entry = std::map<intptr_t, Copy>::iterator;
-
-  /// The addresses of which it is the latest copy.
-  static Range rangeOf(Entry entry) { return {entry->second.begin, entry->first}; }
 
   Copy makeCopy(Range range, const void *place, const Copy *outgrown) {
     Copy copy = {range.begin, range, range, ++made};
@@ -211,7 +202,7 @@ private:
 
   /// Makes a copy the latest for a range too.
   void widen(Entry entry, Range range) {
-    Range own = rangeOf(entry), all = spanOf(own, range);
+    Range own = {entry->second.begin, entry->first}, all = spanOf(own, range);
     if (all == own)
       return;
     auto node = byEnd.extract(entry);
