@@ -45,6 +45,7 @@ ebb_add_plugin_module(ebb-core
   plan/Skips.cpp
   plan/Updates.cpp
   plan/Values.cpp
+  plan/Zeros.cpp
   program/Calls.cpp
   program/Program.cpp
   reports/Explain.cpp

@@ -81,6 +81,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
   if (Context.Work.includes(ThePlan.Primal)) {
     planControl(In);
     planLoops(In);
+    planStrongZeros(In);
     planUpdates(In);
     planGathers(In);
     planScratch(In);
@@ -135,8 +136,9 @@ bool Plan::isCounter(const Value *V) const {
 
 StrongZeros Plan::strongZerosAt(const Instruction &I) const {
   const auto *Found = LoopPlans.find(scopeOf(&I));
-  bool InVectors = Found != LoopPlans.end() && Found->second.Parallel;
-  return MayClamp && !InVectors ? StrongZeros::ByClamps : StrongZeros::ByGuards;
+  if (!MayClamp)
+    return StrongZeros::ByGuards;
+  return Found == LoopPlans.end() ? StrongZeros::ByClamps : Found->second.Zeros;
 }
 
 SmallVector<Value *, 4> Plan::ingredientsOf(Value *V) const {
@@ -207,6 +209,7 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     if (Counted.InOrderIf)
       Out << (isa<Constant>(Counted.InOrderIf) ? ", in order" : ", in order if its rows are apart");
     Out << (Counted.Parallel ? ", parallel" : "");
+    Out << (Counted.Parallel && Counted.Zeros == StrongZeros::ByClamps ? ", clamped" : "");
     Out << (Counted.Replay ? ", replayed" : "");
     if (!Counted.LastValues.empty())
       Out << ", last values: " << Counted.LastValues.size();

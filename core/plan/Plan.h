@@ -109,6 +109,7 @@ struct LoopPlan {
   /// The loop may be vectorised whatever overlaps. Its iterations then depend on each other only by
   /// adding to the same adjoints, and each such update covers whole vectors, one after the other.
   bool Parallel = false;
+  StrongZeros Zeros = StrongZeros::ByClamps;
   /// For a versioned loop: the groups whose adjoints are summed in a private buffer.
   llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
   /// The thread's update cache is flushed before the loop and stays empty, so its stores ignore it.
@@ -130,7 +131,7 @@ struct Plan {
   LocalObjects Locals;
   /// The primal has fast-math flags, so a value may round differently when it is recomputed.
   bool Inexact;
-  /// Whether a factor that is not finite may be made so, outside parallel loops.
+  /// Whether a factor that is not finite may be made so.
   bool MayClamp;
   bool MayCache;
   llvm::LoopInfo Loops;

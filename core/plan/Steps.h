@@ -36,6 +36,8 @@ void splitContests(Plan &ThePlan, const ReverseContext &Context, llvm::Dominator
 void planControl(const Planning &In);
 /// The order of iterations, chains and strips.
 void planLoops(const Planning &In);
+/// For each parallel loop, whether guards or clamps keep its zero adjoints zero.
+void planStrongZeros(const Planning &In);
 /// Buffers, caches and locks, for the updates that threads share.
 void planUpdates(const Planning &In);
 /// Closed forms for the loads that read one column again and again.

@@ -24,6 +24,11 @@ Term arithmeticTerm(Term::Kind What, Value *Source, const Instruction &Result, V
 
 bool Term::varies() const { return isArithmetic() && Operand && !isa<Constant>(Operand); }
 
+/// In single precision a reciprocal may well overflow where its quotient does not.
+bool Term::isFiniteWithResult() const {
+  return What == Product && varies() && Operand->getType()->getScalarType()->isDoubleTy();
+}
+
 SmallVector<Value *, 2> Term::factors() const {
   SmallVector<Value *, 2> Factors;
   for (Value *Factor : {Operand, Inner})
@@ -51,12 +56,6 @@ Guarded Guarded::add(IRBuilderBase &B, Guarded X, Guarded Y, Plane P) {
 
 Value *Guarded::resolve(IRBuilderBase &B) const {
   return Exact ? Sum : B.CreateSelect(IsZero, zeroLike(Sum), Sum);
-}
-
-/// In single precision a reciprocal may well overflow where its quotient does not.
-static bool isFiniteWithResult(const Term &T) {
-  return T.What == Term::Product && T.varies() &&
-         T.Operand->getType()->getScalarType()->isDoubleTy();
 }
 
 static Constant *largestLike(Value *V, bool Negative = false) {
@@ -114,7 +113,7 @@ static Guarded multiply(IRBuilderBase &B, const Term &T, const Instruction &I, G
     Sum = emitProduct(B, Sum, Transposed ? T.Inner : T.Operand);
     return {B.CreateSelect(D.IsZero, zeroLike(Sum), Sum)};
   }
-  bool Clamps = How == StrongZeros::ByClamps && isFiniteWithResult(T);
+  bool Clamps = How == StrongZeros::ByClamps && T.isFiniteWithResult();
   D = Guarded::seed(B, D);
   Value *Sum = absorb(B, T, D.Sum, Transposed);
   return {emitProduct(B, Sum, Clamps ? clamp(B, T.Operand) : T.Operand), D.IsZero,
@@ -150,12 +149,12 @@ Value *applyTerms(IRBuilderBase &B, Instruction &I,
                   ArrayRef<std::pair<const Term *, Value *>> Sources, Plane P, StrongZeros How) {
   bool GuardsResult =
       How == StrongZeros::ByGuards && I.getType()->getScalarType()->isDoubleTy() &&
-      count_if(Sources, [](const auto &S) { return isFiniteWithResult(*S.first); }) > 1;
+      count_if(Sources, [](const auto &S) { return S.first->isFiniteWithResult(); }) > 1;
   Value *Sum = nullptr, *Products = nullptr;
   for (auto [T, D] : Sources)
     if (!T->isArithmetic()) {
       Sum = emitSum(B, Sum, applyMove(B, *T, I, D, P, /*Transposed=*/false), P);
-    } else if (GuardsResult && isFiniteWithResult(*T)) {
+    } else if (GuardsResult && T->isFiniteWithResult()) {
       D = absorb(B, *T, T->Negated ? B.CreateFNeg(D) : D, /*Transposed=*/false);
       Products = emitSum(B, Products, emitProduct(B, D, T->Operand), P);
     } else {

@@ -56,6 +56,8 @@ struct Term {
   bool isArithmetic() const { return What <= Partial; }
   /// Whether it has a factor that is no constant.
   bool varies() const;
+  /// Whether that factor is finite wherever the result is.
+  bool isFiniteWithResult() const;
   /// Operand and Inner, if the term is arithmetic and has them.
   llvm::SmallVector<llvm::Value *, 2> factors() const;
 
@@ -91,7 +93,7 @@ struct Guarded {
 
 /// How a zero derivative is kept from being multiplied by an infinity or a NaN.
 enum class StrongZeros {
-  /// The product is selected away. That is cheapest in vectors, but takes a branch in scalar code.
+  /// The product is selected away. That takes a branch in scalar code.
   ByGuards,
   /// The factor of a Product is made finite. That changes nothing where the result is finite.
   ByClamps
