@@ -48,6 +48,7 @@ ebb_add_plugin_module(ebb-core
   plan/Zeros.cpp
   program/Calls.cpp
   program/Program.cpp
+  program/Thunks.cpp
   reports/Explain.cpp
   reports/Finiteness.cpp
   reports/MissingFunctions.cpp

@@ -132,7 +132,7 @@ public:
   }
 
   /// Rewrites the finished clones with the whole program in view. It may add calls that have rules
-  /// without callbacks, but no others.
+  /// without callbacks, and calls of thunks (program/Thunks.h), but no others.
   virtual void lower(llvm::ArrayRef<CloneInfo>, Mode) {}
 
   /// Instruments a generated function that runs the primal, taping or not, before it is optimised.

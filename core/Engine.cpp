@@ -13,6 +13,7 @@
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/ControlFlow.h"
 #include "core/normalize/Expansions.h"
+#include "core/program/Thunks.h"
 #include "core/reports/Refusals.h"
 #include "core/rules/Linearization.h"
 #include "core/shortcuts/ShortCuts.h"
@@ -25,7 +26,6 @@
 #include "core/tuning/Tuning.h"
 #include "core/versioning/LoopVersioning.h"
 
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
@@ -34,14 +34,16 @@ namespace ebb {
 namespace {
 
 void lowerForHandlers(Program &P) {
-  SmallVector<CloneInfo> Infos;
-  for (const Clone &C : P.clones()) {
-    Infos.push_back({C.Body, C.Concurrent, {}});
-    for (const Clone *Callee : C.Callees)
-      Infos.back().Callees.push_back(Callee->Body);
-  }
-  for (const auto &Handler : P.handlers())
+  for (const auto &Handler : P.handlers()) {
+    SmallVector<CloneInfo> Infos;
+    for (const Clone &C : P.clones()) {
+      Infos.push_back({C.Body, C.Concurrent, {}});
+      for (const Clone *Callee : C.Callees)
+        Infos.back().Callees.push_back(Callee->Body);
+    }
     Handler->lower(Infos, P.mode());
+    adoptThunks(P);
+  }
 }
 
 void normalize(Program &P, Optimizer &Opt) {
@@ -55,7 +57,7 @@ void normalize(Program &P, Optimizer &Opt) {
   normalizeControlFlow(P, Opt);
   for (Clone &C : P.clones()) {
     if (P.mode().reverses())
-      insertStackClears(*C.Body, P, Opt.get<LoopAnalysis>(*C.Body));
+      insertStackClears(*C.Body, P, Opt);
     verifyOrFail(*C.Body);
     DEBUG_WITH_TYPE("clones", C.Body->print(dbgs()));
   }

@@ -5,11 +5,13 @@
 #include "core/normalize/ControlFlow.h"
 #include "core/program/Program.h"
 #include "core/support/Addresses.h"
+#include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
@@ -101,51 +103,86 @@ SmallVector<AllocaInst *> findMirroredObjects(Function &F, const Program &P) {
   return Found;
 }
 
-/// The blocks, outside all loops, of which one must run before an object is used.
-static SmallSetVector<BasicBlock *, 4> findWaysToUses(AllocaInst &Object, const LoopInfo &Loops) {
-  SmallSetVector<BasicBlock *, 4> Ways;
-  allEndUses(Object, [&](const Use &U) {
-    auto *By = cast<Instruction>(U.getUser());
-    if (const Loop *L = Loops.getLoopFor(By->getParent()); !startsLifetime(*By))
-      Ways.insert(L ? L->getOutermostLoop()->getLoopPreheader() : By->getParent());
-    return true;
-  });
-  return Ways;
-}
+namespace {
 
-/// How much of an object needs clearing at `End`: nothing, unless this call has used it. Many are
-/// only for the text of a message.
-static Value *emitUsedSizeOf(AllocaInst &Object, Instruction &End, const LoopInfo &Loops) {
-  IRBuilder<> B(&End);
-  BasicBlock *Entry = &End.getFunction()->getEntryBlock();
-  SmallSetVector<BasicBlock *, 4> Ways = findWaysToUses(Object, Loops);
-  df_iterator_default_set<BasicBlock *> Seen;
-  Seen.insert(Ways.begin(), Ways.end());
-  if (!is_contained(depth_first_ext(Entry, Seen), End.getParent()))
-    return emitSizeOf(B, Object);
-  SSAUpdater IsUsed;
-  IsUsed.Initialize(B.getInt1Ty(), "used");
-  IsUsed.AddAvailableValue(Entry, B.getFalse());
-  for (BasicBlock *Way : Ways)
-    IsUsed.AddAvailableValue(Way, B.getTrue());
-  Value *Used = IsUsed.GetValueAtEndOfBlock(End.getParent());
-  return B.CreateSelect(Used, emitSizeOf(B, Object), B.getInt64(0));
-}
+/// Tells at the end of a frame whether the call has used an object. Many are only for the text of a
+/// message, and otherwise need no clearing.
+class UseFlags {
+public:
+  UseFlags(BasicBlock &End, const LoopInfo &Loops, const DominatorTree &Dominators)
+      : Loops(Loops), Dominators(Dominators) {
+    for (const DomTreeNode *Node = Dominators.getNode(&End); Node; Node = Node->getIDom())
+      if (!Loops.getLoopFor(Node->getBlock()))
+        Spine.push_back(Node->getBlock());
+    std::reverse(Spine.begin(), Spine.end());
+  }
 
-void insertStackClears(Function &F, const Program &P, const LoopInfo &Loops) {
+  /// A function may have thousands of objects, so this looks only at the blocks around their uses.
+  Value *flagOf(AllocaInst &Object) const {
+    LLVMContext &Context = Object.getContext();
+    SSAUpdater IsUsed;
+    IsUsed.Initialize(Type::getInt1Ty(Context), "used");
+    df_iterator_default_set<BasicBlock *> Seen;
+    size_t First = Spine.size(), Last = 0;
+    for (BasicBlock *Way : findWaysToUses(Object)) {
+      size_t Below =
+          partition_point(Spine,
+                          [&](BasicBlock *Block) { return Dominators.dominates(Block, Way); }) -
+          Spine.begin();
+      if (Spine[Below - 1] == Way)
+        return ConstantInt::getTrue(Context);
+      if (Below == Spine.size())
+        continue;
+      First = std::min(First, Below - 1);
+      Last = std::max(Last, Below);
+      IsUsed.AddAvailableValue(Way, ConstantInt::getTrue(Context));
+      Seen.insert(Way);
+    }
+    if (Seen.empty())
+      return ConstantInt::getFalse(Context);
+    if (!is_contained(depth_first_ext(Spine[First], Seen), Spine[Last]))
+      return ConstantInt::getTrue(Context);
+    IsUsed.AddAvailableValue(Spine[First], ConstantInt::getFalse(Context));
+    return IsUsed.GetValueAtEndOfBlock(Spine[Last]);
+  }
+
+private:
+  /// The blocks, outside all loops, of which one must run before an object is used.
+  SmallSetVector<BasicBlock *, 4> findWaysToUses(AllocaInst &Object) const {
+    SmallSetVector<BasicBlock *, 4> Ways;
+    forEachEndUse(Object, [&](const Use &U) {
+      auto *By = cast<Instruction>(U.getUser());
+      if (const Loop *L = Loops.getLoopFor(By->getParent()); !startsLifetime(*By))
+        Ways.insert(L ? L->getOutermostLoop()->getLoopPreheader() : By->getParent());
+    });
+    return Ways;
+  }
+
+  const LoopInfo &Loops;
+  const DominatorTree &Dominators;
+  /// The blocks outside all loops that every way to the end passes, in their order.
+  SmallVector<BasicBlock *> Spine;
+};
+
+} // namespace
+
+void insertStackClears(Function &F, const Program &P, Optimizer &Opt) {
   ReturnInst *Return = findReturn(F);
   if (!Return)
     return;
   IRBuilder<> B(endOfFrame(*Return));
+  UseFlags Used(*B.GetInsertBlock(), Opt.get<LoopAnalysis>(F), Opt.get<DominatorTreeAnalysis>(F));
   bool AnyVariable = false;
-  for (AllocaInst *Object : findMirroredObjects(F, P))
-    if (!Object->isStaticAlloca())
+  for (AllocaInst *Object : findMirroredObjects(F, P)) {
+    if (!Object->isStaticAlloca()) {
       AnyVariable = true;
-    else if (Value *Size = P.options().Analyses
-                               ? emitUsedSizeOf(*Object, *endOfFrame(*Return), Loops)
-                               : emitSizeOf(B, *Object);
-             Size != B.getInt64(0))
-      emitRuntimeCall(B, RuntimeFunction::clear_, {Object, Size});
+      continue;
+    }
+    Value *Flag = P.options().Analyses ? Used.flagOf(*Object) : B.getTrue();
+    if (Flag != B.getFalse())
+      emitRuntimeCall(B, RuntimeFunction::clear_,
+                      {Object, B.CreateSelect(Flag, emitSizeOf(B, *Object), B.getInt64(0))});
+  }
   if (!AnyVariable)
     return;
   emitClearDownFrom(IRBuilder<>(&F.getEntryBlock().front()).CreateStackSave(), endOfFrame(*Return));

@@ -19,13 +19,13 @@ class CallBase;
 class Function;
 class Instruction;
 class IRBuilderBase;
-class LoopInfo;
 class ReturnInst;
 class Value;
 } // namespace llvm
 
 namespace ebb {
 
+class Optimizer;
 class Program;
 
 class LocalObjects {
@@ -54,7 +54,7 @@ llvm::Value *emitSizeOf(llvm::IRBuilderBase &B, llvm::AllocaInst &Object);
 llvm::Instruction *endOfFrame(llvm::ReturnInst &Return);
 
 /// Inserts the clears of adjoints, as calls of __ebb_clear, which only the reverse sweep keeps.
-void insertStackClears(llvm::Function &F, const Program &P, const llvm::LoopInfo &Loops);
+void insertStackClears(llvm::Function &F, const Program &P, Optimizer &Opt);
 bool isStackClear(const llvm::CallBase &Call);
 
 } // namespace ebb

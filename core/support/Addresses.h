@@ -19,12 +19,26 @@ inline bool isAccess(const llvm::Use &U) {
           U.getOperandNo() == llvm::StoreInst::getPointerOperandIndex());
 }
 
+/// Whether all that may reach a function are its direct calls in this module.
+inline bool isOnlyCalled(const llvm::Function &F) {
+  return F.hasLocalLinkage() && all_of(F.uses(), [](const llvm::Use &U) {
+           const auto *Call = dyn_cast<llvm::CallBase>(U.getUser());
+           return Call && Call->isCallee(&U) && Call->getCalledFunction();
+         });
+}
+
 /// Whether all uses of an address pass a test. A getelementptr stands for its own uses.
 inline bool allEndUses(const llvm::Value &Address,
                        llvm::function_ref<bool(const llvm::Use &)> Passes) {
   return all_of(Address.uses(), [&](const llvm::Use &U) {
     return isa<llvm::GetElementPtrInst>(U.getUser()) ? allEndUses(*U.getUser(), Passes) : Passes(U);
   });
+}
+
+inline void forEachEndUse(const llvm::Value &Address,
+                          llvm::function_ref<void(const llvm::Use &)> Visit) {
+  for (const llvm::Use &U : Address.uses())
+    isa<llvm::GetElementPtrInst>(U.getUser()) ? forEachEndUse(*U.getUser(), Visit) : Visit(U);
 }
 
 } // namespace ebb

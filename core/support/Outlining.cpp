@@ -2,6 +2,7 @@
 
 #include "core/support/Outlining.h"
 
+#include "core/support/Addresses.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Parts.h"
 
@@ -98,10 +99,7 @@ bool isHuge(Function &F, Optimizer &Opt) {
 
 /// Where all calls pass the same global arrays, a loop's test is decided, and one version can go.
 void foldConstantArguments(Function &F, Optimizer &Opt) {
-  if (!F.hasLocalLinkage() || F.use_empty() || F.hasOptNone() || !all_of(F.uses(), [&](Use &U) {
-        auto *Call = dyn_cast<CallBase>(U.getUser());
-        return Call && Call->isCallee(&U) && Call->getCalledFunction();
-      }))
+  if (!isOnlyCalled(F) || F.use_empty() || F.hasOptNone())
     return;
   bool Changed = false;
   for (Argument &Parameter : F.args()) {

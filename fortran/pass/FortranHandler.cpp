@@ -10,6 +10,7 @@
 
 #include "fortran/pass/FortranHandler.h"
 
+#include "core/program/Thunks.h"
 #include "fortran/pass/EntryPoints.h"
 #include "fortran/pass/Summaries.h"
 #include "fortran/runtime/input.h"
@@ -150,14 +151,17 @@ public:
 
   /// What replays leave out is spelled out last, within the brackets that it may get.
   void lower(ArrayRef<CloneInfo> Clones, Mode Direction) override {
+    if (Clones.empty())
+      return;
+    followTransfers(Clones);
+    SmallVector<Function *> Bodies = findNewThunks(*Clones.front().Body->getParent());
+    append_range(Bodies, map_range(Clones, std::mem_fn(&CloneInfo::Body)));
     SmallVector<std::pair<CallInst *, const EntryPoint *>> Found;
-    for (const CloneInfo &Clone : Clones)
-      for (CallBase *Call : callsIn(*Clone.Body))
+    for (Function *Body : Bodies)
+      for (CallBase *Call : callsIn(*Body))
         if (StringRef Name = declaredName(*Call); Name.consume_front(OriginalPrefix))
           if (const EntryPoint *Row = findEntryPoint(Name); Row && !Row->isRepeated())
             Found.emplace_back(cast<CallInst>(Call), Row);
-    if (!Found.empty())
-      followTransfers(Clones);
     for (CallInst *Begin : make_first_range(Found))
       for (CallInst *Call : reportBegunBy(*Begin))
         markReport(*Call);

@@ -2,6 +2,7 @@
 
 #include "libraries/pass/Transfers.h"
 
+#include "core/program/Thunks.h"
 #include "libraries/pass/Effects.h"
 #include "libraries/pass/NameTable.h"
 #include "libraries/runtime/files/abi.h"
@@ -263,6 +264,13 @@ bool fits(const CallBase &Call, const Transfer &Row) {
          static_cast<int>(Call.arg_size());
 }
 
+/// A statement reads a real that is passed by value only at its end, so its copy must last.
+bool mayBeShared(const CallBase &Call, const Transfer &Row) {
+  return Row.verb >= BeginRead && Row.verb < Rearrange && isa<CallInst>(Call) &&
+         Call.getCalledFunction() &&
+         none_of(Call.args(), [](const Value *V) { return V->getType()->isFloatingPointTy(); });
+}
+
 } // namespace
 
 bool isTransfer(StringRef Name) { return findTransfer(Name); }
@@ -291,7 +299,11 @@ void followTransfers(ArrayRef<CloneInfo> Clones) {
     }
   for (auto &[Call, Row] : Found) {
     Row.followsText = Seen.followsText();
-    if (Seen.follows(Row) && !isSurrounded(*Call))
+    if (!Seen.follows(Row) || isSurrounded(*Call))
+      continue;
+    if (mayBeShared(*Call, Row))
+      Call = callThroughThunk(*cast<CallInst>(Call));
+    if (Call)
       bracket(*Call, Row.verb >= BeginRead ? FortranStem : LibraryStem, describe(M, Row),
               Row.verb == Put ? std::optional<unsigned>(Row.data) : std::nullopt);
   }
