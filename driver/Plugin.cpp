@@ -225,12 +225,17 @@ void holdBackLoopTransforms(PassBuilder &Builder) {
 }
 
 /// Derivatives have so many like operations that the SLP vectoriser always finds pairs, and then
-/// spends more on shuffling them than it saves. Lanes are another matter: they pair perfectly.
-void spareDerivativesFromPairing(PassBuilder &Builder) {
+/// spends more on shuffling them than it saves. Lanes are another matter: they pair perfectly. The
+/// other passes would only repeat what optimizeVariant has done, on vector loops and remainders.
+void spareDerivatives(PassBuilder &Builder) {
+  static constexpr StringLiteral Repeated[] = {
+      "GVNPass", "DSEPass", "MemCpyOptPass", "SCCPPass", "AggressiveInstCombinePass", "BDCEPass"};
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
     Callbacks->registerShouldRunOptionalPassCallback([](StringRef Pass, Any Unit) {
       const auto *const *F = any_cast<const Function *>(&Unit);
-      return Pass != "SLPVectorizerPass" || !F || lanesOf(**F) != 1;
+      return !F ||
+             (Pass == "SLPVectorizerPass" ? lanesOf(**F) != 1
+                                          : !is_contained(Repeated, Pass) || !isSimplified(**F));
     });
 }
 
@@ -265,7 +270,7 @@ void registerPasses(PassBuilder &Builder) {
         // Only partitions call some of the functions that are left.
         Passes.addPass(GlobalDCEPass());
         Passes.addPass(OptimizeVariantsPass(Builder));
-        spareDerivativesFromPairing(Builder);
+        spareDerivatives(Builder);
         allowChecksForEachLane(Builder);
       });
   Builder.registerFullLinkTimeOptimizationLastEPCallback(

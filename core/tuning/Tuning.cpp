@@ -23,6 +23,12 @@ static constexpr StringLiteral LanesAttribute = "ebb-lanes";
 /// Marks a function that awaits optimizeVariant, and names what it runs.
 static constexpr StringLiteral PendingAttribute = "ebb-pending";
 
+static constexpr StringLiteral SimplifiedAttribute = "ebb-simplified";
+/// In instructions. A shorter function may still gain from what the link inlines into it.
+static constexpr unsigned LongSweep = 500;
+
+bool isSimplified(const Function &F) { return F.hasFnAttribute(SimplifiedAttribute); }
+
 bool isGenerated(const Function &F) { return F.hasFnAttribute(LanesAttribute); }
 
 unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
@@ -64,6 +70,11 @@ void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt) {
   }
 }
 
+/// Neither a vector loop, nor its remainder, nor a fallback.
+static bool isLeftScalar(const Loop *L) {
+  return L->isInnermost() && !(hasVectorizeTransformation(L) & TM_Disable);
+}
+
 void optimizeVariant(Function &F, Optimizer &Opt) {
   StringRef Runs = F.getFnAttribute(PendingAttribute).getValueAsString();
   if (Runs.empty() || F.isDeclaration())
@@ -84,8 +95,11 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
     vectorizeReverseSweep(F, Opt);
     estimateReciprocals(F);
     // The adjoint of a recurrence, such as a tridiagonal solve, would wait for memory at each step.
-    Opt.forwardStores(F);
+    if (any_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), isLeftScalar))
+      Opt.forwardStores(F);
   }
+  if (!Opt.get<LoopAnalysis>(F).empty() && F.getInstructionCount() >= LongSweep)
+    F.addFnAttr(SimplifiedAttribute);
 }
 
 } // namespace ebb

@@ -28,6 +28,9 @@ bool isGenerated(const llvm::Function &F);
 /// The lanes of derivatives that a function computes. The user's own functions have none.
 unsigned lanesOf(const llvm::Function &F);
 
+/// Whether optimizeVariant has left a function as simple as the link's scalar passes would.
+bool isSimplified(const llvm::Function &F);
+
 } // namespace ebb
 
 #endif

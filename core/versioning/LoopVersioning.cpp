@@ -37,7 +37,7 @@ namespace {
 
 constexpr StringLiteral DomainName = "ebb.versioned";
 
-bool readsReals(const Footprint &Accessed) {
+bool hasGroupOfReals(const Footprint &Accessed) {
   return any_of(Accessed.Groups, [](const Footprint::Group &Group) {
     return any_of(Group.Accesses,
                   [](const Instruction *I) { return planeOf(I->getType()).has_value(); });
@@ -296,7 +296,7 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
     auto RepaysTest = [&](const Loop *Any) { return repaysTest(*Any, Context); };
     // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
     // it.
-    if (!Live.contains(L.getHeader()) || !RepaysTest(&L) ||
+    if (!Live.contains(L.getHeader()) || !readsReals(L) || !RepaysTest(&L) ||
         (!P.mode().reverses() && isSequential(L)))
       continue;
     Assumptions Assumed;
@@ -311,7 +311,7 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
                         << (Accessed ? " is too coarse\n" : " cannot be inspected\n"));
       for (Loop *Inner : L)
         Pending.push_back({Inner->getHeader(), nullptr, MayGuessStrides});
-    } else if (readsReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
+    } else if (hasGroupOfReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
       ++NumVersioned;
       LLVM_DEBUG(printFootprint(dbgs(), L, *Accessed));
       Candidate Left = version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);

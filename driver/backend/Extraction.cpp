@@ -46,11 +46,13 @@ public:
   PartitionBuilder(Extractor &From, Module &Into) : From(From), Into(Into) {}
 
   void build(const Partition &Wanted) {
-    for (Function *F : concat<Function *const>(Wanted.Roots, Wanted.Copies))
+    for (Function *F : concat<Function *const>(Wanted.Roots, Wanted.Helpers, Wanted.Copies))
       VMap[F] = Function::Create(F->getFunctionType(), F->getLinkage(), F->getName(), Into);
     for (Function *Root : Wanted.Roots)
       makeHiddenIfLocal(From.Plan.Copied.contains(Root) ? copyBody(*Root) : moveBody(*Root), *Root,
                         exportedLinkageOf(*Root));
+    for (Function *Helper : Wanted.Helpers)
+      moveBody(*Helper);
     for (Function *Copied : Wanted.Copies)
       if (Function &Copy = copyBody(*Copied); !From.Plan.Private.contains(Copied))
         makeHiddenIfLocal(Copy, *Copied, GlobalValue::AvailableExternallyLinkage);
@@ -181,10 +183,10 @@ void Extractor::finish() {
     makeHiddenIfLocal(*Visible, *Symbol, exportedLinkageOf(*Symbol));
   }
   for (const Partition &Each : Plan.Partitions)
-    for (Function *Root : Each.Roots) {
-      makeHiddenIfLocal(*Root, *Root, GlobalValue::ExternalLinkage);
-      Root->deleteBody();
-      Root->setComdat(nullptr);
+    for (Function *Moved : concat<Function *const>(Each.Roots, Each.Helpers)) {
+      makeHiddenIfLocal(*Moved, *Moved, GlobalValue::ExternalLinkage);
+      Moved->deleteBody();
+      Moved->setComdat(nullptr);
     }
 }
 

@@ -2,13 +2,14 @@
 
 #include "driver/backend/Partition.h"
 
+#include "core/support/Addresses.h"
 #include "driver/backend/Names.h"
 
 #include "llvm/ADT/SCCIterator.h"
-#include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -23,37 +24,43 @@ constexpr uint64_t UsualPartition = 3000;
 
 /// All that partitioning needs of a function's body, which is slow to walk.
 struct Outline {
-  explicit Outline(Function &F) {
-    for (Instruction &I : instructions(F)) {
-      Size += !I.isDebugOrPseudoInst();
-      auto *Call = dyn_cast<CallBase>(&I);
-      if (Call && Call->getCalledFunction())
-        Callees.push_back(Call->getCalledFunction());
-      else if (Call && Call->isInlineAsm())
-        HasAssembly |= !cast<InlineAsm>(Call->getCalledOperand())->getAsmString().empty();
-    }
-  }
-
+  Function *Of = nullptr;
   uint64_t Size = 0;
-  SmallVector<Function *, 0> Callees;
+  /// One for each call.
+  SmallVector<Outline *, 0> Callees;
   /// Assembly may name any symbol or macro of the module.
   bool HasAssembly = false;
 };
+
+} // namespace
+} // namespace ebb
+
+template <> struct llvm::GraphTraits<ebb::Outline *> {
+  using NodeRef = ebb::Outline *;
+  using ChildIteratorType = NodeRef *;
+  static NodeRef getEntryNode(NodeRef Node) { return Node; }
+  static ChildIteratorType child_begin(NodeRef Node) { return Node->Callees.begin(); }
+  static ChildIteratorType child_end(NodeRef Node) { return Node->Callees.end(); }
+};
+
+namespace ebb {
+namespace {
 
 class Partitioner {
 public:
   explicit Partitioner(Module &M) : M(M) {
     for (Function &F : M)
-      Outlines.try_emplace(&F, F);
+      Outlines[&F].Of = &F;
+    for (Function &F : M)
+      Everything.Callees.push_back(&outline(F));
   }
 
   Partitioning run() {
     findTied();
-    CallGraph Calls(M);
-    for (auto Component = scc_begin(&Calls); !Component.isAtEnd(); ++Component)
-      for (CallGraphNode *Node : *Component)
-        if (Function *F = Node->getFunction(); F && isMovable(*F))
-          measure(*F, Component.hasCycle());
+    for (auto Component = scc_begin(&Everything); !Component.isAtEnd(); ++Component)
+      for (Outline *Node : *Component)
+        if (Node->Of && isMovable(*Node->Of))
+          measure(*Node->Of, Component.hasCycle());
     packRoots();
     for (Partition &Each : Result.Partitions)
       findCopies(Each);
@@ -61,6 +68,23 @@ public:
   }
 
 private:
+  Outline &outline(Function &F) {
+    Outline &Own = Outlines[&F];
+    for (Instruction &I : instructions(F)) {
+      Own.Size += !I.isDebugOrPseudoInst();
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (Call && Call->getCalledFunction())
+        Own.Callees.push_back(&Outlines[Call->getCalledFunction()]);
+      else if (Call && Call->isInlineAsm())
+        Own.HasAssembly |= !cast<InlineAsm>(Call->getCalledOperand())->getAsmString().empty();
+    }
+    return Own;
+  }
+
+  auto calleesOf(const Function &F) const {
+    return map_range(Outlines.at(&F).Callees, std::mem_fn(&Outline::Of));
+  }
+
   void tieUsers(Constant &C) {
     for (User *U : C.users())
       if (auto *I = dyn_cast<Instruction>(U))
@@ -94,10 +118,6 @@ private:
     return !F.isDeclaration() && !Result.Tied.contains(&F);
   }
 
-  static bool isOnlyCalled(const Function &F) {
-    return F.hasLocalLinkage() && !F.hasAddressTaken();
-  }
-
   void allowCopies(Function &F) {
     Result.Copied.insert(&F);
     if (isOnlyCalled(F))
@@ -107,7 +127,7 @@ private:
   /// Its callees have been measured, but for those of its own cycle.
   void measure(Function &F, bool InCycle) {
     uint64_t Size = Outlines.at(&F).Size;
-    for (Function *Callee : Outlines.at(&F).Callees) {
+    for (Function *Callee : calleesOf(F)) {
       uint64_t More = Sizes.lookup(Callee);
       if (Inlinable.contains(Callee) && Callee->hasOneUse() && isOnlyCalled(*Callee) &&
           More <= OnceCalledCallee && Size + More <= LargestCaller)
@@ -138,17 +158,26 @@ private:
     }
   }
 
+  /// Whether a function has one place, which is in a partition.
+  bool isNeededOnce(const Function &F) const {
+    if (!Result.Private.contains(&F))
+      return isMovable(F) && !Result.Copied.contains(&F);
+    return F.hasOneUse() && isNeededOnce(*cast<Instruction>(F.user_back())->getFunction());
+  }
+
   void findCopies(Partition &Of) const {
     SmallSetVector<Function *, 16> All(Of.Roots.begin(), Of.Roots.end());
     for (size_t Next = 0; Next != All.size(); ++Next)
-      for (Function *Callee : Outlines.at(All[Next]).Callees)
+      for (Function *Callee : calleesOf(*All[Next]))
         if (Result.Copied.contains(Callee) && All.insert(Callee))
-          Of.Copies.push_back(Callee);
+          (isNeededOnce(*Callee) ? Of.Helpers : Of.Copies).push_back(Callee);
   }
 
   Module &M;
   Partitioning Result;
   DenseMap<const Function *, Outline> Outlines;
+  /// The root of the call graph.
+  Outline Everything;
   DenseMap<const Function *, uint64_t> Sizes;
   DenseSet<const Function *> Inlinable;
 };

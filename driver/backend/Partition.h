@@ -20,6 +20,8 @@ namespace ebb {
 
 struct Partition {
   llvm::SmallVector<llvm::Function *> Roots, Copies;
+  /// The private functions that nothing else calls, and which so need not be copied.
+  llvm::SmallVector<llvm::Function *> Helpers;
   /// Its instructions, were all copies inlined.
   uint64_t Size = 0;
 };
