@@ -36,7 +36,7 @@ void splitContests(Plan &ThePlan, const ReverseContext &Context, llvm::Dominator
 void planControl(const Planning &In);
 /// The order of iterations, chains and strips.
 void planLoops(const Planning &In);
-/// For each parallel loop, whether guards or clamps keep its zero adjoints zero.
+/// For each innermost loop, whether guards or clamps keep its zero adjoints zero.
 void planStrongZeros(const Planning &In);
 /// Buffers, caches and locks, for the updates that threads share.
 void planUpdates(const Planning &In);

@@ -1,4 +1,4 @@
-//===- Zeros.cpp - Guards or clamps in a vector loop ----------------------===//
+//===- Zeros.cpp - Guards or clamps in an innermost loop ------------------===//
 //
 // Both keep a zero adjoint from being multiplied by an infinity (see rules/Term.h). A guard serves
 // all the products below one adjoint, which suits a stencil: it has one result and many factors. A
@@ -76,7 +76,7 @@ private:
 
 void planStrongZeros(const Planning &In) {
   for (auto &[L, Counted] : In.ThePlan.LoopPlans) {
-    if (!Counted.Parallel)
+    if (!L->isInnermost())
       continue;
     LoopBlocksDFS Blocks(const_cast<Loop *>(L));
     Blocks.perform(&In.ThePlan.Loops);
@@ -85,8 +85,10 @@ void planStrongZeros(const Planning &In) {
       for (const Instruction &I : reverse(*Block))
         if (In.Context.Work.includes(I))
           Costs.reverse(I);
-    // Each lane has guards of its own, whereas all share the clamps.
-    if (Costs.ofGuards() * In.Context.P.mode().Shape.adjoints <= Costs.ofClamps())
+    // Each lane has guards of its own, whereas all share the clamps. A guard also delays its
+    // adjoint, which the next iteration may wait for.
+    size_t Weight = In.Context.P.mode().Shape.adjoints * (Counted.Independent ? 1 : 2);
+    if (Weight * Costs.ofGuards() <= Costs.ofClamps())
       Counted.Zeros = StrongZeros::ByGuards;
   }
 }

@@ -93,7 +93,7 @@ struct Guarded {
 
 /// How a zero derivative is kept from being multiplied by an infinity or a NaN.
 enum class StrongZeros {
-  /// The product is selected away. That takes a branch in scalar code.
+  /// The product is selected away.
   ByGuards,
   /// The factor of a Product is made finite. That changes nothing where the result is finite.
   ByClamps
