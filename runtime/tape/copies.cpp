@@ -6,7 +6,8 @@
 //
 // Loops read one array by rows, through a window that slides, or with different halos. A copy
 // therefore has *room* to grow. Each place in the program learns how far its last copy was asked to
-// grow, and gives that much room to its next. So room is never wasted twice in a row.
+// grow, and gives that much room to its next. It also learns whether looking for a copy pays at
+// all.
 #include "runtime/support/mappings.h"
 #include "runtime/support/per_thread.h"
 #include "runtime/support/wrapping.h"
@@ -76,10 +77,48 @@ intptr_t reserve(Range room) {
   return distance + (-distance & (alignment - 1));
 }
 
+intptr_t copyPlainly(Range range) {
+  intptr_t distance = reserve(range);
+  fill(range, distance);
+  return distance;
+}
+
+/// What has become of the copies that one call in the program has asked for.
+class Place {
+public:
+  /// All that has been asked of its last copy and of those that outgrew it, relative to its origin.
+  Range reach = {};
+
+  /// So it wastes no more than it uses, but for its latest room.
+  bool deservesRoom() const { return granted <= 2 * filled; }
+  void noteRoom(intptr_t bytes) { granted += bytes; }
+  void noteFilled(intptr_t bytes) { filled += bytes; }
+
+  /// A search takes as long as copying a short row. Where it keeps finding that the row has
+  /// changed, as in an elimination, it is only tried now and then.
+  bool skipsSearch(Range range) {
+    constexpr intptr_t LongestSkipped = 4 * BytesPerSearch, Patience = 64, Pause = 4096;
+    if (range.size() > LongestSkipped || savedSearches > -Patience)
+      return false;
+    if (++skipped % Pause == 0)
+      savedSearches = 0;
+    return true;
+  }
+  void noteChanged() { --savedSearches; }
+  void noteShared(intptr_t bytes) { savedSearches += 1 + bytes / BytesPerSearch; }
+
+private:
+  static constexpr intptr_t BytesPerSearch = 512;
+  intptr_t granted = 0, filled = 0, savedSearches = 0, skipped = 0;
+};
+
 class Copies {
 public:
-  intptr_t keep(Range range, const void *place) {
+  intptr_t keep(Range range, const void *caller) {
     constexpr size_t MostCopies = 1 << 14;
+    Place &place = places[caller];
+    if (place.skipsSearch(range))
+      return copyPlainly(range);
     if (uint64_t now = context().tape->identity();
         std::exchange(tape, now) != now || byEnd.size() > MostCopies)
       byEnd.clear();
@@ -89,7 +128,11 @@ public:
       Copy &copy = entry->second;
       if (!copy.isContinuedBy(range)) {
         hasChanged = true;
-      } else if (copy.growTo(range)) {
+      } else if (intptr_t shared = commonPartOf(range, copy.held).size(); copy.growTo(range)) {
+        if (shared > 0) {
+          place.noteShared(shared);
+          copy.maker->noteShared(shared);
+        }
         copy.noteReach(range);
         widen(entry, range);
         return copy.distance;
@@ -97,6 +140,8 @@ public:
         outgrown = &copy;
       }
     }
+    if (hasChanged)
+      place.noteChanged();
     Copy copy = makeCopy(range, place, outgrown);
     vacate(range);
     byEnd.emplace(range.end, copy);
@@ -113,8 +158,9 @@ private:
     /// What is held is never written again, since some loop's reverse will read it.
     Range held, room;
     size_t serial;
+    Place *maker;
     intptr_t distance = 0;
-    /// All that has been asked of this copy and of those that it outgrew, relative to `origin`.
+    /// That of the place which made the first of the copies that this one outgrew.
     Range *reach = nullptr;
     intptr_t origin = 0;
 
@@ -139,14 +185,15 @@ private:
         return false;
       fill({range.begin, held.begin}, distance);
       fill({held.end, range.end}, distance);
+      maker->noteFilled(spanOf(held, range).size() - held.size());
       held = spanOf(held, range);
       return true;
     }
   };
   using Entry = std::map<intptr_t, Copy>::iterator;
 
-  Copy makeCopy(Range range, const void *place, const Copy *outgrown) {
-    Copy copy = {range.begin, range, range, ++made};
+  Copy makeCopy(Range range, Place &place, const Copy *outgrown) {
+    Copy copy = {range.begin, range, range, ++made, &place};
     if (outgrown) {
       // It gets the part of the reach that lies ahead. That is none the first time round, when the
       // room of short rows doubles instead, so that there are few copies to look through.
@@ -163,10 +210,14 @@ private:
                         .shifted(-copy.origin);
     } else {
       Range own = range.shifted(-range.begin);
-      copy.reach = &reaches.try_emplace(place, own).first->second;
+      copy.reach = &place.reach;
       copy.origin = range.begin;
       copy.room = spanOf(range, std::exchange(*copy.reach, own).shifted(range.begin));
     }
+    if (!place.deservesRoom())
+      copy.room = range;
+    place.noteRoom(copy.room.size());
+    place.noteFilled(range.size());
     intptr_t margin = copy.room.size() / 64;
     copy.room = {copy.room.begin - margin, copy.room.end + margin};
     fill(range, copy.distance = reserve(copy.room));
@@ -216,7 +267,7 @@ private:
   size_t made = 0;
   /// No two overlap.
   std::map<intptr_t, Copy> byEnd;
-  std::unordered_map<const void *, Range> reaches;
+  std::unordered_map<const void *, Place> places;
   std::vector<Entry> neighbours;
 };
 
@@ -233,15 +284,12 @@ intptr_t __ebb_keep(intptr_t begin, intptr_t end, intptr_t recalled) {
   // A range of tangents comes as the sum of a range and an offset, which has yet to wrap.
   Range range = Range{begin, end}.shifted(begin < 0 ? AddressSpan : 0);
   return range.size() >= FewestShared ? perThread<Copies>().keep(range, __builtin_return_address(0))
-                                      : __ebb_keep_scratch(startOf(range), range.size());
+                                      : copyPlainly(range);
 }
 
 intptr_t __ebb_keep_scratch(const void *array, size_t bytes) {
   using namespace ebb::runtime;
-  Range range = rangeOf(array, bytes);
-  intptr_t distance = reserve(range);
-  fill(range, distance);
-  return distance;
+  return copyPlainly(rangeOf(array, bytes));
 }
 
 void *__ebb_gather(const char *first, intptr_t stride, size_t count, size_t size) {

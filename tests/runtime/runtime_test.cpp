@@ -257,6 +257,36 @@ TEST_F(InRequest, RowsAndTheirArrayShareOneCopyOnceItsReachIsKnown) {
   EXPECT_EQ(distances.size(), 1);
 }
 
+TEST_F(InRequest, RoomThatStaysEmptyIsNotGivenAgain) {
+  constexpr int Order = 300;
+  static double matrix[Order][Order];
+  size_t asked = 0, taken = 0;
+  for (int k = 0; k < Order / 2; ++k)
+    for (int i = k + 1; i < Order; ++i)
+      for (double *row : {matrix[k], matrix[i]}) {
+        keepAtOnePlace(addressOf(row + k), addressOf(row + Order));
+        asked += (Order - k) * sizeof(double);
+        taken += __ebb_bytes_just_kept();
+        std::fill(row + k, row + Order, k * Order + i);
+      }
+  EXPECT_LT(taken, 2 * asked + sizeof matrix);
+}
+
+TEST_F(InRequest, ARowThatHasStoppedChangingIsSharedAgain) {
+  static double row[50];
+  auto keep = [] {
+    return Plane{keepAtOnePlace(addressOf(row), addressOf(row + 50)), sizeof(double)}.of(row);
+  };
+  for (int turn = 1; turn <= 20000; ++turn) {
+    row[49] = turn;
+    ASSERT_EQ(keep()[49], turn);
+  }
+  std::set<const double *> copies;
+  for (int turn = 0; turn < 20000; ++turn)
+    copies.insert(keep());
+  EXPECT_LT(copies.size(), 5000);
+}
+
 TEST_F(InRequest, ACacheEntryHoldsWhileItsInputsAndIndicesDo) {
   static const abi::InspectorCacheLayout Loop = {1, 1, 1}, Other = Loop;
   std::vector<int> indices(100, 1);
