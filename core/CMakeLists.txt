@@ -16,6 +16,7 @@ ebb_add_plugin_module(ebb-core
   analysis/Activity.cpp
   analysis/Footprint.cpp
   analysis/Infinities.cpp
+  analysis/Offsets.cpp
   analysis/ReverseWork.cpp
   analysis/Transit.cpp
   analysis/WideIndices.cpp

@@ -2,6 +2,7 @@
 
 #include "core/analysis/Footprint.h"
 
+#include "core/analysis/Offsets.h"
 #include "core/memory/Facts.h"
 #include "core/normalize/Stack.h"
 #include "core/program/Calls.h"
@@ -65,33 +66,6 @@ const SCEV *lastIteration(const Loop &L, const BlockSet &Live, ScalarEvolution &
 
 namespace {
 
-/// An offset is Residue plus a multiple of Modulus, which may be zero.
-struct Congruence {
-  int64_t Residue = 0, Modulus = 1;
-};
-
-Congruence congruenceOf(const SCEV *S) {
-  constexpr unsigned MostBits = 24;
-  if (const auto *Number = dyn_cast<SCEVConstant>(S))
-    return Number->getAPInt().isSignedIntN(MostBits)
-               ? Congruence{Number->getAPInt().getSExtValue(), 0}
-               : Congruence();
-  if (isa<SCEVMulExpr>(S) && isa<SCEVConstant>(S->operands().front())) {
-    Congruence Factor = congruenceOf(S->operands().front());
-    return {0, std::gcd(Factor.Residue, Factor.Modulus)};
-  }
-  if (!isa<SCEVAddExpr, SCEVAddRecExpr>(S))
-    return {};
-  Congruence Sum = {0, 0};
-  for (auto [Index, Part] : enumerate(S->operands())) {
-    auto [Residue, Modulus] = congruenceOf(Part);
-    bool IsStep = Index && isa<SCEVAddRecExpr>(S);
-    Sum = {Sum.Residue + (IsStep ? 0 : Residue),
-           std::gcd(std::gcd(Sum.Modulus, Modulus), IsStep ? Residue : 0)};
-  }
-  return Sum;
-}
-
 class FootprintAnalysis {
 public:
   FootprintAnalysis(Loop &TheLoop, const Assumptions &Assumed, const FootprintContext &C)
@@ -140,6 +114,10 @@ private:
     const SCEV *Offset;
   };
 
+  auto storesTo(const Value *Base) const {
+    return make_filter_range(Stores, [=](const Access &Store) { return Store.Base == Base; });
+  }
+
   static bool reject(StringRef Why, const Instruction &I) {
     LLVM_DEBUG(dbgs() << "footprint: " << Why << ':' << I << '\n');
     return false;
@@ -170,8 +148,7 @@ private:
   Loop *loopOf(const Access &A) const { return C.Loops.getLoopFor(A.I->getParent()); }
 
   bool isUpdate(const Access &Load) const {
-    return any_of(Stores,
-                  [&](const Access &S) { return S.Base == Load.Base && S.Offset == Load.Offset; });
+    return any_of(storesTo(Load.Base), [&](const Access &S) { return S.Offset == Load.Offset; });
   }
 
   /// Whether the loop writes to a load's array of structs, but only to other fields.
@@ -179,7 +156,7 @@ private:
     auto SizeOf = [](const Access &A) -> int64_t {
       return A.I->getDataLayout().getTypeStoreSize(getLoadStoreType(A.I));
     };
-    auto Same = make_filter_range(Stores, [&](const Access &S) { return S.Base == Load.Base; });
+    auto Same = storesTo(Load.Base);
     Congruence Read = congruenceOf(Load.Offset);
     return !Same.empty() && all_of(Same, [&](const Access &Store) {
       Congruence Written = congruenceOf(Store.Offset);
@@ -191,21 +168,19 @@ private:
 
   /// Whether a load that is no update is bound to lie among the stores to the same base.
   bool isNearStore(const Access &Load) {
-    constexpr int64_t Near = 1024;
     return Load.Base && !isUpdate(Load) && !readsConstantMemory(*Load.I) &&
            !Assumed.Unwritten.contains(Load.I) && !readsOtherField(Load) &&
-           any_of(Stores, [&](const Access &Store) {
-             if (Store.Base != Load.Base)
-               return false;
-             const auto *Distance =
-                 dyn_cast<SCEVConstant>(SE.getMinusSCEV(Load.Offset, Store.Offset));
-             return Distance ? Distance->getAPInt().abs().slt(Near) : loopOf(Load) != loopOf(Store);
+           any_of(storesTo(Load.Base), [&](const Access &Store) {
+             const SCEV *Distance = SE.getMinusSCEV(Load.Offset, Store.Offset);
+             return (isa<SCEVConstant>(Distance) ? isNear(Distance)
+                                                 : loopOf(Load) != loopOf(Store)) ||
+                    shareRows(Load.Offset, Store.Offset, TheLoop, SE);
            });
   }
 
   /// Whether a load's loop follows one that has the array's only store, and runs over the same row.
   bool readsFreshRow(const Access &Load) const {
-    auto Same = make_filter_range(Stores, [&](const Access &S) { return S.Base == Load.Base; });
+    auto Same = storesTo(Load.Base);
     if (!Load.Base || !hasSingleElement(Same))
       return false;
     const Access &Store = *Same.begin();
@@ -226,7 +201,7 @@ private:
   /// A root in a struct that the loop writes to is known to lie apart from those stores.
   bool isWritten(const Access &A) const {
     if (Assumed.Unwritten.contains(A.I))
-      return any_of(Stores, [&](const Access &Store) { return Store.Base == A.Base; });
+      return !storesTo(A.Base).empty();
     return !readsConstantMemory(*A.I) &&
            (MixedBases.contains(A.Base) || isUpdate(A) || FreshRows.contains(A.I));
   }
@@ -414,14 +389,31 @@ private:
     });
   }
 
-  /// The group of the same kind as an empty one.
-  Footprint::Group &groupFor(const Footprint::Group &Kind, const Measurement *Measured) {
+  /// Whether a load of an array that the loop also writes keeps clear of a group of such loads. One
+  /// range for both might take in the stores.
+  bool readsElsewhere(const Footprint::Group &Group, Instruction &Load) const {
+    if (Group.Interleaved || storesTo(Group.Base).empty())
+      return false;
+    const SCEV *Own = SE.removePointerBase(addressOf(&Load, SE));
+    return none_of(Group.Accesses, [&](Instruction *Member) {
+      const SCEV *Other = SE.removePointerBase(addressOf(Member, SE));
+      return isNear(SE.getMinusSCEV(Own, Other)) || shareRows(Own, Other, TheLoop, SE);
+    });
+  }
+
+  /// Adds an access to a group of the same kind as an empty one.
+  Footprint::Group &join(Instruction &Access, const Footprint::Group &Kind,
+                         const Measurement *Measured) {
     auto *Known = find_if(Result.Groups, [&](const Footprint::Group &G) {
       return G.Base == Kind.Base && G.Written == Kind.Written && G.Exact == Kind.Exact &&
              G.Interleaved == Kind.Interleaved && G.Guessed == Kind.Guessed &&
-             G.Measurements.empty() == !Measured && !(G.Exact && driftApart(G, *Measured));
+             G.Measurements.empty() == !Measured &&
+             !(G.Exact && (driftApart(G, *Measured) || readsElsewhere(G, Access)));
     });
-    return Known != Result.Groups.end() ? *Known : Result.Groups.emplace_back(Kind);
+    Footprint::Group &Group =
+        Known != Result.Groups.end() ? *Known : Result.Groups.emplace_back(Kind);
+    Group.Accesses.push_back(&Access);
+    return Group;
   }
 
   /// The few values that an instruction chooses among, or none.
@@ -463,7 +455,8 @@ private:
       for (auto [Index, Group] : enumerate(Result.Groups))
         if (Guess.Guessed && Group.Exact && Group.Base == Guess.Base &&
             Group.Interleaved == Guess.Interleaved &&
-            !driftApart(Group, Guess.Measurements.front()))
+            !driftApart(Group, Guess.Measurements.front()) &&
+            !readsElsewhere(Group, *Guess.Accesses.front()))
           Guess.Host = Index;
   }
 
@@ -517,7 +510,7 @@ private:
     if (!Speculated && readsConstantMemory(*A.I) &&
         (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
       Value *Base = getUnderlyingObject(getLoadStorePointerOperand(A.I));
-      groupFor({Base, /*Written=*/false, /*Exact=*/false}, nullptr).Accesses.push_back(A.I);
+      join(*A.I, {Base, /*Written=*/false, /*Exact=*/false}, nullptr);
       return true;
     }
     bool Written = isWritten(A), Exact = !Written;
@@ -536,10 +529,10 @@ private:
     if (Found.size() != Offsets.size())
       return reject("this has no range", *A.I);
     Footprint::Group &Group =
-        groupFor({A.Base, Written, Exact && !Written && Offsets.size() == 1 && !Guessed,
-                  !Written && readsOtherField(A), Guessed},
-                 &Found.front());
-    Group.Accesses.push_back(A.I);
+        join(*A.I,
+             {A.Base, Written, Exact && !Written && Offsets.size() == 1 && !Guessed,
+              !Written && readsOtherField(A), Guessed},
+             &Found.front());
     Group.Speculative |= Speculated;
     Group.HasRows &= spansRows(Found.front(), *loopOf(A), Group);
     for (const Measurement &Each : Found)

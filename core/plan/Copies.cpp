@@ -100,6 +100,20 @@ bool sharesTapedCopy(const Planning &In, const AccessGroup &Group) {
          });
 }
 
+/// Whether a group is the next row in each turn of a sweep that updates its array in place. No
+/// other loop is likely to find that row as this one does.
+static bool isRowOfSweep(const Planning &In, const AccessGroup &Group) {
+  const Loop *L = In.ThePlan.Loops.getLoopFor(Group.Header), *Sweep = L->getParentLoop();
+  if (!L->isInnermost() || !Sweep || Group.Accesses.empty())
+    return false;
+  const auto *Row = dyn_cast<SCEVAddRecExpr>(addressOf(Group.Accesses.front(), In.Evolution));
+  return Row && !In.Evolution.isLoopInvariant(Row->getStart(), Sweep) &&
+         any_of(In.ThePlan.Versions.groups(), [&](const AccessGroup &Other) {
+           return Other.Written && Other.Header == Group.Header &&
+                  baseOf(In, Other) == baseOf(In, Group);
+         });
+}
+
 double costOfTaping(const Planning &In, Value *V) {
   // A range is copied only when it has changed, so a copy wins a tie.
   constexpr double Discount = 0.75, Overhead = 64, Comparison = 32;
@@ -109,7 +123,8 @@ double costOfTaping(const Planning &In, Value *V) {
     Bytes = 0;
     for (Instruction *Load : make_filter_range(Group->Accesses, IsaPred<LoadInst>))
       Bytes = std::max(Bytes, growthBy(In, *Load, ThePlan.Loops.getLoopFor(Group->Header)));
-    Bytes *= Discount;
+    if (!isRowOfSweep(In, *Group))
+      Bytes *= Discount;
     if (unsigned Readers = countReadersOfRow(In, *Group); Readers > 1)
       Bytes = Bytes / Readers + Comparison;
     Bytes += Overhead;

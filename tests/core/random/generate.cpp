@@ -313,6 +313,12 @@ const Rules nests = {
     {3, "{ double *rows[MOST + 1]; for (int i = 0; i <= n; ++i) rows[i] = $U + mesh->order[i] * m; "
         "for (int i = 1; i < n; ++i) for (int e = 0; e < m; ++e) $T[i * m + e] = 0.5 * (rows[i - "
         "1][e] * rows[i][e + 1] + rows[i + 1][e] * $X); }"},
+    {3, "for (int i = 1; i < n; ++i) for (int e = 0; e < m; ++e) "
+        "w[i * m + e] = 0.4 * (w[(i - 1) * m + e] * $X + w[i * m + e + m] * w[$J]);"},
+    {2, "for (int i = 1; i < n / 3; ++i) for (int e = 0; e < m; ++e) $T[3 * i * m + e] = "
+        "0.4 * ($T[(3 * i - 1) * m + e] * $T[(3 * i + 1) * m + e] + $X);"},
+    {2, "for (int i = k + 1; i < n; ++i) for (int e = $d; e < m; ++e) "
+        "w[i * m + e] = 0.5 * (w[i * m + e] - w[k * m + e] * w[i * m + $d]);"},
     {2, "for (int e = 0; e < n * m; ++e) { $W if (e == (k + $d) * m) break; $W }"},
     {2, "for (int e = 0; e < n * m; ++e) { double v = $X * $X - 1e-5 * e; t = v > t ? v : t; }"},
     {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
