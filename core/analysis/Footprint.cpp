@@ -174,7 +174,8 @@ private:
              const SCEV *Distance = SE.getMinusSCEV(Load.Offset, Store.Offset);
              return (isa<SCEVConstant>(Distance) ? isNear(Distance)
                                                  : loopOf(Load) != loopOf(Store)) ||
-                    shareRows(Load.Offset, Store.Offset, TheLoop, SE);
+                    shareRows(Load.Offset, Store.Offset, TheLoop, SE) ||
+                    takeTurns(Load.Offset, Store.Offset, TheLoop, SE);
            });
   }
 

@@ -73,4 +73,11 @@ bool shareRows(const SCEV *X, const SCEV *Y, const Loop &Nest, ScalarEvolution &
   return false;
 }
 
+bool takeTurns(const SCEV *X, const SCEV *Y, const Loop &Nest, ScalarEvolution &SE) {
+  const SCEV *Distance = SE.getMinusSCEV(X, Y);
+  const auto *Steps = dyn_cast<SCEVAddRecExpr>(Y);
+  return Steps && !isa<SCEVAddRecExpr>(Distance) && !SE.isLoopInvariant(Distance, &Nest) &&
+         SE.isLoopInvariant(Distance, Steps->getLoop());
+}
+
 } // namespace ebb

@@ -34,6 +34,11 @@ bool isNear(const llvm::SCEV *Distance);
 bool shareRows(const llvm::SCEV *X, const llvm::SCEV *Y, const llvm::Loop &Nest,
                llvm::ScalarEvolution &SE);
 
+/// Whether an outer loop of a nest picks anew where two offsets start, as a time loop does with the
+/// levels of an array. What one reaches in this turn, the other is then likely to in the next.
+bool takeTurns(const llvm::SCEV *X, const llvm::SCEV *Y, const llvm::Loop &Nest,
+               llvm::ScalarEvolution &SE);
+
 } // namespace ebb
 
 #endif

@@ -24,6 +24,9 @@ expect_stops(streams "a stream buffer of your own" bytes_in_own_buffer)
 
 ebb_add_program_test(records SOURCES records.f90 records.c)
 expect_stops(records "printed as text" internal_text formatted_file line_of_a_file)
+set(program ${CMAKE_CURRENT_BINARY_DIR}/records)
+ebb_add_command_test(records.code NEEDS ${program} COMMAND ${CMAKE_OBJDUMP} -t ${program}
+  PRINTS "EndIoStatement.thunk.reverse")
 
 ebb_add_program_test(ranks SOURCES ranks.c ../mpi/ring.c FLAGS -DMORE_MODES=OBJECTIVE_PUSH_FORWARD
   RANKS 3)

@@ -319,6 +319,8 @@ const Rules nests = {
         "0.4 * ($T[(3 * i - 1) * m + e] * $T[(3 * i + 1) * m + e] + $X);"},
     {2, "for (int i = k + 1; i < n; ++i) for (int e = $d; e < m; ++e) "
         "w[i * m + e] = 0.5 * (w[i * m + e] - w[k * m + e] * w[i * m + $d]);"},
+    {2, "for (int i = 0; i < 2 + n % 3; ++i) for (int e = 1; e < m; ++e) $T[(i + 1) % 2 * m + e] = "
+        "0.4 * ($T[i % 2 * m + e - 1] * $T[i % 2 * m + e + $d] + $X);"},
     {2, "for (int e = 0; e < n * m; ++e) { $W if (e == (k + $d) * m) break; $W }"},
     {2, "for (int e = 0; e < n * m; ++e) { double v = $X * $X - 1e-5 * e; t = v > t ? v : t; }"},
     {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
