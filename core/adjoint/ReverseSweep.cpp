@@ -9,6 +9,7 @@
 #include "core/adjoint/Replay.h"
 #include "core/adjoint/Sweeps.h"
 #include "core/adjoint/Transposer.h"
+#include "core/support/Fallbacks.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 

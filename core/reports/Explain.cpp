@@ -4,6 +4,7 @@
 
 #include "core/rules/Math.h"
 #include "core/support/Diagnostics.h"
+#include "core/support/Fallbacks.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
 
@@ -100,6 +101,7 @@ void explainLock(IRBuilderBase &B, const Instruction &Load, const Program &P) {
 void explainScalarLoops(Function &Reverse, const Program &P, Optimizer &Opt) {
   if (!isWanted(P))
     return;
+  constexpr StringLiteral WhyFallback = ", since its arrays overlap or are read too sparsely";
   auto IsPrefetch = [](const Instruction &I) {
     return isa<CallBase>(I) && cast<CallBase>(I).getIntrinsicID() == Intrinsic::prefetch;
   };
@@ -110,7 +112,8 @@ void explainScalarLoops(Function &Reverse, const Program &P, Optimizer &Opt) {
       IRBuilder<> B(L->getHeader()->getTerminator());
       explain(
           B, abi::Expense::ScalarLoop, *L->getHeader()->getFirstNonPHI(),
-          "the adjoint loop is not vectorised", [&] { return B.getInt64(1); }, P);
+          Twine("the adjoint loop is not vectorised") + (isFallback(*L) ? WhyFallback : ""),
+          [&] { return B.getInt64(1); }, P);
     }
 }
 

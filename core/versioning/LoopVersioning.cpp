@@ -7,6 +7,7 @@
 #include "core/program/Program.h"
 #include "core/shadow/AliasScopes.h"
 #include "core/support/Debugging.h"
+#include "core/support/Fallbacks.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
 #include "core/versioning/InspectorCache.h"
@@ -21,7 +22,6 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -191,12 +191,6 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
   DominatorTree Dominators(F);
   PromoteMemToReg(Variables, Dominators);
   return Left;
-}
-
-void markFallback(Loop &Nest) {
-  for (Loop *L : Nest.getLoopsInPreorder())
-    for (const char *Mark : FallbackMarks)
-      addStringMetadataToLoop(L, Mark, 1);
 }
 
 /// A load that each iteration repeats moves before the loop. Its adjoint is then summed in a

@@ -58,11 +58,6 @@ struct AccessGroup {
   llvm::MDNode *Scope = nullptr, *ApartFrom = nullptr;
 };
 
-/// The options of a fallback's loops and of their reverse, which keep LLVM from making more copies.
-/// A fallback mostly runs because its arrays overlap, and then those would fail their own tests.
-constexpr const char *FallbackMarks[] = {"llvm.loop.disable_nonforced",
-                                         "llvm.loop.unswitch.nontrivial.disable"};
-
 /// Takes out a call that is some group's Copy.
 void withdrawCopy(llvm::Instruction &Copy);
 
