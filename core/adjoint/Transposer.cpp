@@ -78,7 +78,7 @@ void Transposer::transposeTerm(const Term &T, Instruction &I, Plane P, Guarded A
       emitFinitenessCheck(B, I, Adjoint.resolve(B), Share.resolve(B));
     Into.OfValues.add(T.Source, From, Share);
   };
-  Add(*Current, T, ThePlan.strongZerosAt(I));
+  Add(*Current, T, ThePlan.strongZerosFor(T, I));
   for (Value *Term::*Factor : {&Term::Operand, &Term::Inner}) {
     Term Change = T;
     Change.*Factor = Context.Curvature.lookup(T.*Factor);

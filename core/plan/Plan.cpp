@@ -134,11 +134,11 @@ bool Plan::isCounter(const Value *V) const {
   return Found != LoopPlans.end() && Found->second.Counter == V;
 }
 
-StrongZeros Plan::strongZerosAt(const Instruction &I) const {
+StrongZeros Plan::strongZerosFor(const Term &T, const Instruction &I) const {
   const auto *Found = LoopPlans.find(scopeOf(&I));
-  if (!MayClamp)
-    return StrongZeros::ByGuards;
-  return Found == LoopPlans.end() ? StrongZeros::ByClamps : Found->second.Zeros;
+  bool Guards = Found != LoopPlans.end() && !Found->second.Unclamped.empty() &&
+                (!T.isFiniteWithResult() || Found->second.Unclamped.contains(T.Operand));
+  return MayClamp && !Guards ? StrongZeros::ByClamps : StrongZeros::ByGuards;
 }
 
 SmallVector<Value *, 4> Plan::ingredientsOf(Value *V) const {
@@ -209,7 +209,6 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
     if (Counted.InOrderIf)
       Out << (isa<Constant>(Counted.InOrderIf) ? ", in order" : ", in order if its rows are apart");
     Out << (Counted.Parallel ? ", parallel" : "");
-    Out << (Counted.Parallel && Counted.Zeros == StrongZeros::ByClamps ? ", clamped" : "");
     Out << (Counted.Replay ? ", replayed" : "");
     if (!Counted.LastValues.empty())
       Out << ", last values: " << Counted.LastValues.size();

@@ -109,7 +109,8 @@ struct LoopPlan {
   /// The loop may be vectorised whatever overlaps. Its iterations then depend on each other only by
   /// adding to the same adjoints, and each such update covers whole vectors, one after the other.
   bool Parallel = false;
-  StrongZeros Zeros = StrongZeros::ByClamps;
+  /// The factors whose products are guarded. The others are clamped (see StrongZeros).
+  llvm::SmallPtrSet<const llvm::Value *, 4> Unclamped;
   /// For a versioned loop: the groups whose adjoints are summed in a private buffer.
   llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
   /// The thread's update cache is flushed before the loop and stays empty, so its stores ignore it.
@@ -182,7 +183,7 @@ struct Plan {
   /// Whether the thread's update cache may hold something in a loop, or outside all loops.
   bool usesCache(const llvm::Loop *Scope) const;
   bool isCounter(const llvm::Value *V) const;
-  StrongZeros strongZerosAt(const llvm::Instruction &I) const;
+  StrongZeros strongZerosFor(const Term &T, const llvm::Instruction &I) const;
 
   /// What the reverse sweep computes a value from that is not taped.
   llvm::SmallVector<llvm::Value *, 4> ingredientsOf(llvm::Value *V) const;

@@ -36,7 +36,7 @@ void splitContests(Plan &ThePlan, const ReverseContext &Context, llvm::Dominator
 void planControl(const Planning &In);
 /// The order of iterations, chains and strips.
 void planLoops(const Planning &In);
-/// For each innermost loop, whether guards or clamps keep its zero adjoints zero.
+/// For each innermost loop, the factors that are left to guards.
 void planStrongZeros(const Planning &In);
 /// Buffers, caches and locks, for the updates that threads share.
 void planUpdates(const Planning &In);

@@ -3,38 +3,44 @@
 // Both keep a zero adjoint from being multiplied by an infinity (see rules/Term.h). A guard serves
 // all the products below one adjoint, which suits a stencil: it has one result and many factors. A
 // clamp serves all the products with one factor, which suits an element kernel: it multiplies each
-// entry of a small matrix by many adjoints.
+// entry of a small matrix by many adjoints. So the factors that are used most get the clamps.
 //
 //===----------------------------------------------------------------------===//
 
 #include "core/analysis/ReverseWork.h"
 #include "core/plan/Steps.h"
+#include "core/support/Debugging.h"
 
 #include "llvm/Analysis/LoopIterator.h"
 
 using namespace llvm;
 
+#define DEBUG_TYPE "plan"
+
 namespace ebb {
 namespace {
 
+using Factors = SmallPtrSet<const Value *, 4>;
+
 /// Follows the adjoints through one iteration as Guarded does, and counts the instructions.
-class ZeroCosts {
+class GuardCounter {
 public:
-  explicit ZeroCosts(const ReverseContext &Context) : Context(Context) {}
+  GuardCounter(const ReverseContext &Context, const Factors &Unclamped)
+      : Context(Context), Unclamped(Unclamped) {}
 
-  void reverse(const Instruction &I) {
-    Adjoint Own = Adjoints.lookup(&I);
-    if (isa<LoadInst, PHINode>(I))
-      Selects += Own.Pending;
-    if (isa<StoreInst>(I))
-      add(I.getOperand(0), {&I});
-    for (const Term &T : Context.Terms.termsOf(I))
-      if (Context.Active.through(T, I))
-        add(T.Source, apply(T, I, Own.Guard ? Own : Adjoint{&I}));
+  size_t count(ArrayRef<const Instruction *> LastFirst) {
+    for (const Instruction *I : LastFirst) {
+      Adjoint Own = Adjoints.lookup(I);
+      if (isa<LoadInst, PHINode>(I))
+        Selects += Own.Pending;
+      if (isa<StoreInst>(I))
+        add(I->getOperand(0), {I});
+      for (const Term &T : Context.Terms.termsOf(*I))
+        if (Context.Active.through(T, *I))
+          add(T.Source, apply(T, *I, Own.Guard ? Own : Adjoint{I}));
+    }
+    return Compared.size() + Selects;
   }
-
-  size_t ofGuards() const { return Compared.size() + Selects; }
-  size_t ofClamps() const { return 2 * Clamped.size(); }
 
 private:
   struct Adjoint {
@@ -44,12 +50,11 @@ private:
   };
 
   Adjoint apply(const Term &T, const Instruction &I, Adjoint Of) {
-    if (T.isFiniteWithResult()) {
-      Clamped.insert(T.Operand);
+    if (T.isFiniteWithResult() && Unclamped.contains(T.Operand)) {
       Compared.insert(Of.Guard);
       return {Of.Guard, true};
     }
-    if (T.isArithmetic() && !T.varies())
+    if (T.isFiniteWithResult() || (T.isArithmetic() && !T.varies()))
       return Of;
     Selects += Of.Pending;
     return {&I};
@@ -67,30 +72,60 @@ private:
   }
 
   const ReverseContext &Context;
+  const Factors &Unclamped;
   DenseMap<const Value *, Adjoint> Adjoints;
-  SmallPtrSet<const Value *, 32> Compared, Clamped;
+  SmallPtrSet<const Value *, 32> Compared;
   size_t Selects = 0;
 };
+
+SmallVector<const Instruction *> findReversed(const Planning &In, const Loop &L) {
+  LoopBlocksDFS Blocks(const_cast<Loop *>(&L));
+  Blocks.perform(&In.ThePlan.Loops);
+  SmallVector<const Instruction *> Found;
+  for (const BasicBlock *Block : make_range(Blocks.beginPostorder(), Blocks.endPostorder()))
+    for (const Instruction &I : reverse(*Block))
+      if (In.Context.Work.includes(I))
+        Found.push_back(&I);
+  return Found;
+}
+
+void planLoop(const Planning &In, const Loop &L, LoopPlan &Counted) {
+  constexpr size_t PerClamp = 2;
+  SmallVector<const Instruction *> Reversed = findReversed(In, L);
+  // A factor that stays the same is clamped before the loop.
+  DenseMap<const Value *, unsigned> Uses;
+  for (const Instruction *I : Reversed)
+    for (const Term &T : In.Context.Terms.termsOf(*I))
+      if (T.isFiniteWithResult() && In.Context.Active.through(T, *I) &&
+          !L.isLoopInvariant(T.Operand))
+        ++Uses[T.Operand];
+  // Each lane has guards of its own, whereas all share the clamps. A guard also delays its adjoint,
+  // which the next iteration may wait for.
+  size_t PerGuard = In.Context.P.mode().Shape.adjoints * (Counted.Independent ? 1 : 2);
+  size_t Least = PerClamp * Uses.size();
+  for (unsigned MostUses : {1U, 2U, 4U, ~0U}) {
+    Factors Unclamped;
+    for (auto [Factor, Count] : Uses)
+      if (Count <= MostUses)
+        Unclamped.insert(Factor);
+    size_t Cost = PerClamp * (Uses.size() - Unclamped.size()) +
+                  PerGuard * GuardCounter(In.Context, Unclamped).count(Reversed);
+    if (Cost <= Least) {
+      Least = Cost;
+      Counted.Unclamped = std::move(Unclamped);
+    }
+  }
+  LLVM_DEBUG(dbgs() << "plan: in " << L.getHeader()->getParent()->getName() << ", loop "
+                    << L.getName() << " leaves " << Counted.Unclamped.size() << " of "
+                    << Uses.size() << " factors to guards\n");
+}
 
 } // namespace
 
 void planStrongZeros(const Planning &In) {
-  for (auto &[L, Counted] : In.ThePlan.LoopPlans) {
-    if (!L->isInnermost())
-      continue;
-    LoopBlocksDFS Blocks(const_cast<Loop *>(L));
-    Blocks.perform(&In.ThePlan.Loops);
-    ZeroCosts Costs(In.Context);
-    for (const BasicBlock *Block : make_range(Blocks.beginPostorder(), Blocks.endPostorder()))
-      for (const Instruction &I : reverse(*Block))
-        if (In.Context.Work.includes(I))
-          Costs.reverse(I);
-    // Each lane has guards of its own, whereas all share the clamps. A guard also delays its
-    // adjoint, which the next iteration may wait for.
-    size_t Weight = In.Context.P.mode().Shape.adjoints * (Counted.Independent ? 1 : 2);
-    if (Weight * Costs.ofGuards() <= Costs.ofClamps())
-      Counted.Zeros = StrongZeros::ByGuards;
-  }
+  for (auto &[L, Counted] : In.ThePlan.LoopPlans)
+    if (L->isInnermost())
+      planLoop(In, *L, Counted);
 }
 
 } // namespace ebb

@@ -1,5 +1,5 @@
 ; A vector loop keeps zero adjoints zero in the way that takes fewer instructions.
-; RUN: env EBB_PRINT_PLANS=on %ebb %s 2>&1 | FileCheck %s
+; RUN: env EBB_DEBUG=plan %ebb %s 2>&1 | FileCheck %s
 
 target triple = "x86_64-unknown-linux-gnu"
 
@@ -7,8 +7,7 @@ target triple = "x86_64-unknown-linux-gnu"
 @out = global ptr null
 
 ; One result has four factors.
-; CHECK-LABEL: plan of power.clone
-; CHECK: counted loop cells.versioned, in order, parallel{{$}}
+; CHECK: in power.clone, loop cells.versioned leaves 4 of 4 factors to guards
 define double @power(ptr %u) {
 entry:
   %n = load i64, ptr @n
@@ -32,8 +31,7 @@ done:
 }
 
 ; Three results have two factors between them.
-; CHECK-LABEL: plan of products.clone
-; CHECK: counted loop cells.versioned, in order, parallel, clamped{{$}}
+; CHECK: in products.clone, loop cells.versioned leaves 0 of 2 factors to guards
 define double @products(ptr %u) {
 entry:
   %n = load i64, ptr @n
