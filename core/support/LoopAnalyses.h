@@ -19,15 +19,20 @@
 
 namespace ebb {
 
-/// A function's loops, each with a preheader, one latch and exits of its own.
+/// Gives each loop a preheader, one latch and exits of its own.
+inline void simplifyLoops(llvm::LoopInfo &Loops, llvm::DominatorTree &Dominators,
+                          llvm::ScalarEvolution &Evolution) {
+  for (llvm::Loop *Nest : llvm::to_vector(Loops))
+    simplifyLoop(Nest, &Dominators, &Loops, &Evolution, nullptr, nullptr, /*PreserveLCSSA=*/false);
+}
+
+/// A function's loops in that form, for those who have no analysis manager.
 struct LoopAnalyses {
   explicit LoopAnalyses(llvm::Function &F)
       : Libraries(llvm::Triple(F.getParent()->getTargetTriple())), Library(Libraries),
         Assumptions(F), Dominators(F), Loops(Dominators),
         Evolution(F, Library, Assumptions, Dominators, Loops) {
-    for (llvm::Loop *L : llvm::to_vector(Loops))
-      simplifyLoop(L, &Dominators, &Loops, &Evolution, &Assumptions, nullptr,
-                   /*PreserveLCSSA=*/false);
+    simplifyLoops(Loops, Dominators, Evolution);
   }
 
   llvm::TargetLibraryInfoImpl Libraries;

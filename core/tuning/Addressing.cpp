@@ -3,6 +3,7 @@
 #include "core/tuning/Addressing.h"
 
 #include "core/support/LLVMVersions.h"
+#include "core/support/LoopAnalyses.h"
 #include "core/tuning/Tuning.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -12,7 +13,6 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
 
 using namespace llvm;
 
@@ -44,26 +44,31 @@ const SCEV *takeConstant(const SCEV *S, int64_t &Taken, ScalarEvolution &SE) {
   return SE.getAddExpr(Parts);
 }
 
-SmallVector<Address> findAddresses(const Loop &L, ScalarEvolution &SE, SCEVExpander &Expander) {
-  SmallVector<Address> Found;
+SmallVector<Use *> findPointers(const Loop &L) {
+  SmallVector<Use *> Found;
   for (BasicBlock *Block : L.blocks())
-    for (Instruction &I : *Block) {
-      if (!isa<LoadInst, StoreInst, IntrinsicInst>(I) || !I.mayReadOrWriteMemory())
-        continue;
-      for (Use &Operand : I.operands()) {
-        const auto *Steps = Operand->getType()->isPointerTy()
-                                ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Operand))
-                                : nullptr;
-        if (!Steps || Steps->getLoop() != &L || !Steps->isAffine() ||
-            !all_of(Steps->operands(), [&](const SCEV *Part) {
-              return Expander.isSafeToExpandAt(Part, L.getLoopPreheader()->getTerminator());
-            }))
-          continue;
-        int64_t Displacement = 0;
-        const SCEV *Row = takeConstant(Steps->getStart(), Displacement, SE);
-        Found.push_back({&Operand, Row, Steps->getOperand(1), Displacement});
-      }
-    }
+    for (Instruction &I : *Block)
+      if (isa<LoadInst, StoreInst, IntrinsicInst>(I) && I.mayReadOrWriteMemory())
+        for (Use &Operand : I.operands())
+          if (Operand->getType()->isPointerTy())
+            Found.push_back(&Operand);
+  return Found;
+}
+
+SmallVector<Address> findAddresses(const Loop &L, ArrayRef<Use *> Pointers, ScalarEvolution &SE,
+                                   SCEVExpander &Expander) {
+  SmallVector<Address> Found;
+  for (Use *Operand : Pointers) {
+    const auto *Steps = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(*Operand));
+    if (!Steps || Steps->getLoop() != &L || !Steps->isAffine() ||
+        !all_of(Steps->operands(), [&](const SCEV *Part) {
+          return Expander.isSafeToExpandAt(Part, L.getLoopPreheader()->getTerminator());
+        }))
+      continue;
+    int64_t Displacement = 0;
+    const SCEV *Row = takeConstant(Steps->getStart(), Displacement, SE);
+    Found.push_back({Operand, Row, Steps->getOperand(1), Displacement});
+  }
   return Found;
 }
 
@@ -79,8 +84,11 @@ Value *emitOffset(const Loop &L, Value *Stride) {
 void shareAddresses(const Loop &L, ScalarEvolution &SE, SmallVectorImpl<WeakTrackingVH> &Replaced) {
   // With fewer, strength reduction is quick and does a little better.
   constexpr size_t FewestAddresses = 16;
+  SmallVector<Use *> Pointers = findPointers(L);
+  if (Pointers.size() < FewestAddresses)
+    return;
   SCEVExpander Expander = makeExpander(SE, "row", /*PreserveLCSSA=*/false);
-  SmallVector<Address> Addresses = findAddresses(L, SE, Expander);
+  SmallVector<Address> Addresses = findAddresses(L, Pointers, SE, Expander);
   if (Addresses.size() < FewestAddresses)
     return;
   auto Expand = [&](const SCEV *S) {
@@ -105,9 +113,7 @@ PreservedAnalyses ShareAddressesPass::run(Function &F, FunctionAnalysisManager &
     return PreservedAnalyses::all();
   auto &Loops = Analyses.getResult<LoopAnalysis>(F);
   auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
-  for (Loop *Nest : to_vector(Loops))
-    simplifyLoop(Nest, &Analyses.getResult<DominatorTreeAnalysis>(F), &Loops, &Evolution, nullptr,
-                 nullptr, /*PreserveLCSSA=*/false);
+  simplifyLoops(Loops, Analyses.getResult<DominatorTreeAnalysis>(F), Evolution);
   SmallVector<WeakTrackingVH> Replaced;
   for (const Loop *L : Loops.getLoopsInPreorder())
     if (L->isInnermost() && L->isLoopSimplifyForm())

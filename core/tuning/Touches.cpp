@@ -4,6 +4,7 @@
 
 #include "core/shadow/AliasScopes.h"
 #include "core/support/LLVMVersions.h"
+#include "core/support/LoopAnalyses.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
 #include "core/tuning/Tuning.h"
@@ -17,7 +18,6 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -111,8 +111,7 @@ public:
         Expander(makeExpander(Evolution, "touch", /*PreserveLCSSA=*/false)), B(F.getContext()) {}
 
   void run() {
-    for (Loop *Nest : to_vector(Loops))
-      simplifyLoop(Nest, &Tree, &Loops, &Evolution, nullptr, nullptr, /*PreserveLCSSA=*/false);
+    simplifyLoops(Loops, Tree, Evolution);
     SmallVector<Touches> OutsideLoops;
     MapVector<Loop *, Touches> InLoops;
     size_t Count = 0;

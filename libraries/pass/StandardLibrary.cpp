@@ -20,8 +20,6 @@
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -120,18 +118,13 @@ bool printsToTerminal(const CallBase &Call) {
       {false, "printf __printf_chk puts putchar"},
       {true, "fprintf __fprintf_chk fputs fputc putc fwrite fflush"}};
   static const NameTable<bool> Table{NeedsStream};
-  static const Regex Count("%[-+ #'*$.0-9hljzt]*n");
   const bool *Found = Table.find(declaredName(Call));
   auto IsTerminal = [](const Value *Argument) {
     const auto *Load = dyn_cast<LoadInst>(Argument);
     return Load && is_contained({"stdout", "stderr"}, Load->getPointerOperand()->getName());
   };
-  StringRef Format;
   return Found && (!*Found || any_of(Call.args(), IsTerminal)) &&
-         (!Call.getFunctionType()->isVarArg() ||
-          (getConstantStringInfo(Call.getArgOperand(Call.getFunctionType()->getNumParams() - 1),
-                                 Format) &&
-           !Count.match(Format)));
+         !(calleeOf(Call)->isVarArg() && mayConvert(*calleeOf(Call), Call, "n"));
 }
 
 class StandardLibrary final : public CallHandler {

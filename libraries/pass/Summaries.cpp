@@ -17,14 +17,16 @@ using namespace llvm;
 
 namespace ebb {
 
-/// Whether a call of printf, scanf or their kin may convert a pointer, allocate a string, or store
-/// a count. The format is the last of the fixed arguments.
-static bool convertsAddress(const Function &Callee, const CallBase &Call) {
-  static const Regex Conversion("%[-+ #'*$.0-9hljzt]*[pmn]");
+bool mayConvert(const Function &Callee, const CallBase &Call, StringRef Letters) {
   StringRef Format;
   return Callee.arg_empty() ||
          !getConstantStringInfo(Call.getArgOperand(Callee.arg_size() - 1), Format) ||
-         Conversion.match(Format);
+         Regex(("%[-+ #'*$.0-9hljzt]*[" + Letters + "]").str()).match(Format);
+}
+
+/// Whether it may convert a pointer, allocate a string, or store a count.
+static bool convertsAddress(const Function &Callee, const CallBase &Call) {
+  return mayConvert(Callee, Call, "pmn");
 }
 
 static constexpr int64_t StringBytes = 32;

@@ -7,6 +7,8 @@
 
 #include <optional>
 
+#include "llvm/ADT/StringRef.h"
+
 namespace llvm {
 class CallBase;
 class Function;
@@ -16,6 +18,10 @@ namespace ebb {
 
 std::optional<Summary> summarizeStandardFunction(const llvm::Function &Callee,
                                                  const llvm::CallBase &Call);
+
+/// Whether a call of printf, scanf or their kin may have a conversion with one of these letters.
+/// The format is the last of the fixed arguments.
+bool mayConvert(const llvm::Function &Callee, const llvm::CallBase &Call, llvm::StringRef Letters);
 
 } // namespace ebb
 
