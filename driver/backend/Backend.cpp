@@ -102,6 +102,17 @@ std::vector<Outcome> compileAll(Module &M, const Partitioning &Plan, const Linke
   return Outcomes;
 }
 
+/// The target of an alias cannot move to a partition, and clang gives most constructors one.
+void resolveLocalAliases(Module &M) {
+  SmallPtrSet<GlobalValue *, 8> Kept = findUsedSymbols(M);
+  for (GlobalAlias &Alias : make_early_inc_range(M.aliases()))
+    if (auto *Target = dyn_cast<Function>(Alias.getAliasee());
+        Target && !Target->isInterposable() && Alias.hasLocalLinkage() && !Kept.contains(&Alias)) {
+      Alias.replaceAllUsesWith(Target);
+      Alias.eraseFromParent();
+    }
+}
+
 } // namespace
 
 bool paysToCut(const Module &M) {
@@ -117,6 +128,7 @@ bool paysToCut(const Module &M) {
 }
 
 void compileInPartitions(Module &M, const Linker &Host) {
+  resolveLocalAliases(M);
   giveStableNames(M);
   for (const Outcome &Each : compileAll(M, planPartitions(M), Host)) {
     bool Failed = false;
