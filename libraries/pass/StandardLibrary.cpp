@@ -20,7 +20,6 @@
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
-
 using namespace llvm;
 
 namespace ebb {
