@@ -17,6 +17,7 @@ ebb_add_runtime_library(ebb
   tape/fresh_pages.cpp
   tape/inspector_cache.cpp
   tape/request.cpp
+  tape/revisions.cpp
   tape/sweep.cpp
   tape/tape.cpp
 

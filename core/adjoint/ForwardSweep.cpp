@@ -148,7 +148,8 @@ void emitUntaped(const Clone &C, const Program &P, const VariantTable &Table) {
     return callVariant(New, *Table.at(&Callee).Untaped, {});
   });
   for (Instruction &I : make_early_inc_range(instructions(*Table.at(&C).Untaped)))
-    if (isa<CallBase>(I) && runtimeCallee(cast<CallBase>(I)) == RuntimeFunction::keep_)
+    if (isa<CallBase>(I) && is_contained({RuntimeFunction::keep_, RuntimeFunction::keep_indices_},
+                                         runtimeCallee(cast<CallBase>(I))))
       withdrawCopy(I);
 }
 

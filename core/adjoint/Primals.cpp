@@ -148,6 +148,8 @@ Value *Primals::byDirection(const Loop &L, Value *InOrder, Value *Backwards) {
 }
 
 void Primals::startLoop(const Loop &L) {
+  if (Value *Revision = get(planOf(&L).Revision))
+    emitRuntimeCall(B, RuntimeFunction::restore_revision_, {Revision});
   Value *Last = planOf(&L).Last ? get(planOf(&L).Last) : load({&L, TapeLayout::LastOf});
   B.CreateStore(byDirection(L, B.getInt64(0), Last), States[&L].Iteration);
   for (const BasicBlock *Arm : planOf(&L).SparseArms)

@@ -209,4 +209,23 @@ void planGathers(const Planning &In) {
   }
 }
 
+/// A later revision for the same loop changes nothing that an earlier copy is read for.
+void planRevisions(const Planning &In) {
+  Plan &ThePlan = In.ThePlan;
+  MapVector<const Loop *, CallInst *> LastCopies;
+  for (const AccessGroup &Group : ThePlan.Versions.groups())
+    if (ThePlan.Taped.contains(Group.Copy) && runtimeCallee(*Group.Copy) == RuntimeFunction::keep_)
+      if (CallInst *&Last = LastCopies[ThePlan.Loops.getLoopFor(Group.Header)];
+          !Last || In.Dominators.dominates(Last, Group.Copy))
+        Last = Group.Copy;
+  for (auto [L, Last] : LastCopies) {
+    IRBuilder<> B(Last->getNextNode());
+    CallInst *Revision = emitRuntimeCall(B, RuntimeFunction::revision_, {});
+    markRemovable(*Revision);
+    ThePlan.LoopPlans.find(L)->second.Revision = Revision;
+    ThePlan.ToBeRecorded.insert(Revision);
+    ThePlan.Taped.insert(Revision);
+  }
+}
+
 } // namespace ebb

@@ -87,6 +87,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
     planScratch(In);
     planGates(In);
     planValues(In);
+    planRevisions(In);
     planArms(In);
     planSkips(In);
   }

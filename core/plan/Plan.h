@@ -115,6 +115,8 @@ struct LoopPlan {
   llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
   /// The thread's update cache is flushed before the loop and stays empty, so its stores ignore it.
   bool Uncached = false;
+  /// For a versioned loop whose copies the runtime may revise: the revision that they are of.
+  llvm::Value *Revision = nullptr;
   std::optional<ReplayPlan> Replay;
   /// Blocks that a branch leads to, which tape only in the iterations that get there.
   llvm::SmallVector<llvm::BasicBlock *, 0> SparseArms;

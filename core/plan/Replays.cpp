@@ -68,8 +68,8 @@ private:
       return !I.isVolatile();
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       std::optional<Value *> Copy = findCopyFor(In, *Load);
-      // A copy that an inner loop makes would itself have to be made again.
-      if (!Copy || (*Copy && ThePlan.scopeOf(*Copy) != &L && L.contains(ThePlan.scopeOf(*Copy))))
+      // A copy that the iteration makes would be of a revision that has yet to be restored.
+      if (!Copy || (*Copy && L.contains(ThePlan.scopeOf(*Copy))))
         return false;
       if (*Copy)
         Wanted.insert(Replay.Reloads[Load] = *Copy);

@@ -48,6 +48,8 @@ void planScratch(const Planning &In);
 void planGates(const Planning &In);
 /// What is to be recorded, and whether it is taped, reloaded or recomputed.
 void planValues(const Planning &In);
+/// For each versioned loop with copies, the revision that its reverse restores.
+void planRevisions(const Planning &In);
 /// The arms that have frames of their own.
 void planArms(const Planning &In);
 /// Where the routes go on, past code that is left with no adjoints.

@@ -171,7 +171,9 @@ void InspectorCache::remember(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) 
     store(B, Word++, Group.Begin);
     store(B, Word++, Group.End);
     IRBuilder<> AtCopy(Group.Copy);
-    Group.Copy->setArgOperand(2, load(AtCopy, Word, B.getInt64Ty()));
+    CallInst *Fixed = emitRuntimeCall(AtCopy, RuntimeFunction::keep_indices_,
+                                      {Group.Begin, Group.End, load(AtCopy, Word, B.getInt64Ty())});
+    withdrawCopy(*std::exchange(Group.Copy, Fixed));
     store(B, Word++, Group.Copy);
   }
   emitRuntimeCall(B, RuntimeFunction::remember_, {Description, Words});

@@ -93,7 +93,7 @@ void cutOff(BasicBlock &Block) {
 }
 
 CallInst *emitCopy(IRBuilderBase &B, Value *Begin, Value *End) {
-  return emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End, B.getInt64(0)});
+  return emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End});
 }
 
 void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {

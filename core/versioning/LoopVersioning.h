@@ -47,7 +47,7 @@ struct AccessGroup {
   bool ReadsLast = false;
   /// The loop reads elements that the program does not, and that another thread may be writing.
   bool Speculative = false;
-  /// A call of __ebb_keep before the loop, or null. It stays only if the plan tapes its result.
+  /// The call that copies the range, or null. It stays only if the plan tapes its result.
   llvm::CallInst *Copy = nullptr;
   /// The part of the test that says that the range is not far larger than what is used of it, and
   /// can be read. It stays only if the plan handles the range as a whole. Null if it always stays.

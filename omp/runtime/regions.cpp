@@ -163,6 +163,7 @@ private:
 
     Context own = outer;
     own.concurrent |= size > 1;
+    own.inNestedTeam |= number > 0 && outer.concurrent;
     if (number > 0 && outer.replayLog)
       own.replayLog = replayLogs[number - 1];
     ContextScope scope(own);

@@ -2,7 +2,7 @@
 //
 // Whether a mesh or a coefficient stays constant is not always provable, but it is cheap to see: a
 // range that has changed mostly differs within a few bytes. So a thread remembers its latest copy
-// of each address, and uses it again if it still holds the same.
+// of each address, and uses it again if it still holds the same, or nearly (revisions.h).
 //
 // Loops read one array by rows, through a window that slides, or with different halos. A copy
 // therefore has *room* to grow. Each place in the program learns how far its last copy was asked to
@@ -11,6 +11,7 @@
 #include "runtime/support/mappings.h"
 #include "runtime/support/per_thread.h"
 #include "runtime/support/wrapping.h"
+#include "runtime/tape/revisions.h"
 #include "runtime/tape/sweep.h"
 
 #include <algorithm>
@@ -114,19 +115,26 @@ private:
 
 class Copies {
 public:
+  explicit Copies(bool revises) : revises(revises) {}
+
+  Revision *revision() {
+    followTape();
+    return history.latest();
+  }
+
   intptr_t keep(Range range, const void *caller) {
     constexpr size_t MostCopies = 1 << 14;
     Place &place = places[caller];
     if (place.skipsSearch(range))
       return copyPlainly(range);
-    if (uint64_t now = context().tape->identity();
-        std::exchange(tape, now) != now || byEnd.size() > MostCopies)
+    followTape();
+    if (byEnd.size() > MostCopies)
       byEnd.clear();
     const Copy *outgrown = nullptr;
     bool hasChanged = false;
     for (Entry entry : findNeighbours(range)) {
       Copy &copy = entry->second;
-      if (!copy.isContinuedBy(range)) {
+      if (!copy.isContinuedBy(range) && !revise(copy, range)) {
         hasChanged = true;
       } else if (intptr_t shared = commonPartOf(range, copy.held).size(); copy.growTo(range)) {
         if (shared > 0) {
@@ -142,6 +150,8 @@ public:
     }
     if (hasChanged)
       place.noteChanged();
+    if (revises && !history.latest())
+      history.start();
     Copy copy = makeCopy(range, place, outgrown);
     vacate(range);
     byEnd.emplace(range.end, copy);
@@ -155,7 +165,7 @@ private:
   struct Copy {
     /// Where the addresses begin of which this is the latest copy.
     intptr_t begin;
-    /// What is held is never written again, since some loop's reverse will read it.
+    /// Only a revision changes what is held, since some loop's reverse will read it.
     Range held, room;
     size_t serial;
     Place *maker;
@@ -191,6 +201,18 @@ private:
     }
   };
   using Entry = std::map<intptr_t, Copy>::iterator;
+
+  void followTape() {
+    if (uint64_t now = context().tape->identity(); std::exchange(tape, now) != now) {
+      byEnd.clear();
+      history.forget();
+    }
+  }
+
+  bool revise(const Copy &copy, Range range) {
+    return revises && copy.room.contains(range) &&
+           (justKept = history.revise(commonPartOf(range, copy.held), copy.distance)) != 0;
+  }
 
   Copy makeCopy(Range range, Place &place, const Copy *outgrown) {
     Copy copy = {range.begin, range, range, ++made, &place};
@@ -263,7 +285,9 @@ private:
     byEnd.insert(std::move(node));
   }
 
+  const bool revises;
   uint64_t tape = 0;
+  History history;
   size_t made = 0;
   /// No two overlap.
   std::map<intptr_t, Copy> byEnd;
@@ -271,33 +295,54 @@ private:
   std::vector<Entry> neighbours;
 };
 
-} // namespace
-} // namespace ebb::runtime
+struct ThreadCopies {
+  Copies revised{true}, fixed{false};
+};
 
-intptr_t __ebb_keep(intptr_t begin, intptr_t end, intptr_t recalled) {
-  using namespace ebb::runtime;
+/// Several threads may pull back through one recording at once.
+Copies &copiesOfLoops() {
+  ThreadCopies &own = perThread<ThreadCopies>();
+  return request().recorded || context().inNestedTeam ? own.fixed : own.revised;
+}
+
+Copies &copiesOfIndices() { return perThread<ThreadCopies>().fixed; }
+
+intptr_t keep(Copies &(*among)(), intptr_t begin, intptr_t end, const void *caller) {
   // Fewer bytes are copied faster than they are looked up.
   constexpr intptr_t FewestShared = 128;
   justKept = 0;
-  if (begin >= end || recalled)
-    return recalled;
+  if (begin >= end)
+    return 0;
   // A range of tangents comes as the sum of a range and an offset, which has yet to wrap.
   Range range = Range{begin, end}.shifted(begin < 0 ? AddressSpan : 0);
-  return range.size() >= FewestShared ? perThread<Copies>().keep(range, __builtin_return_address(0))
-                                      : copyPlainly(range);
+  return range.size() >= FewestShared ? among().keep(range, caller) : copyPlainly(range);
+}
+
+} // namespace
+} // namespace ebb::runtime
+
+using namespace ebb::runtime;
+
+intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
+  return keep(copiesOfLoops, begin, end, __builtin_return_address(0));
+}
+
+void *__ebb_revision() { return copiesOfLoops().revision(); }
+
+intptr_t __ebb_keep_indices(intptr_t begin, intptr_t end, intptr_t recalled) {
+  justKept = 0;
+  return recalled ? recalled : keep(copiesOfIndices, begin, end, __builtin_return_address(0));
 }
 
 intptr_t __ebb_keep_scratch(const void *array, size_t bytes) {
-  using namespace ebb::runtime;
   return copyPlainly(rangeOf(array, bytes));
 }
 
 void *__ebb_gather(const char *first, intptr_t stride, size_t count, size_t size) {
-  using namespace ebb::runtime;
   auto *copy = static_cast<char *>(allocateOnTape(justKept = count * size));
   for (char *to = copy; to != copy + justKept; to += size, first += stride)
     std::memcpy(to, first, size);
   return copy;
 }
 
-size_t __ebb_bytes_just_kept() { return ebb::runtime::justKept; }
+size_t __ebb_bytes_just_kept() { return justKept; }

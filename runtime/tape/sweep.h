@@ -38,6 +38,9 @@ struct Context {
   bool concurrent = false;
   /// Null outside the loop of a fixed point. See runtime/replay/undo_log.h.
   UndoLog *undoLog = nullptr;
+  /// The thread works for a nested team, and may go on to another. Its shares of the two may then
+  /// be reversed at the same time.
+  bool inNestedTeam = false;
 };
 
 extern constinit thread_local Context currentContext;

@@ -192,7 +192,7 @@ TEST_F(InRequest, KeepCopiesARangeOnlyWhenItHasChanged) {
   std::vector<double> field(100, 1);
   auto keep = [&] {
     intptr_t begin = addressOf(field.data());
-    return Plane{__ebb_keep(begin, begin + 800, 0), sizeof(double)}.of(field.data());
+    return Plane{__ebb_keep(begin, begin + 800), sizeof(double)}.of(field.data());
   };
   const double *first = keep();
   EXPECT_EQ((addressOf(first) - addressOf(field.data())) % 64, 0);
@@ -206,7 +206,7 @@ TEST_F(InRequest, ACopyGrowsByAHalo) {
   static double field[1000];
   std::ranges::fill(field, 1);
   auto keep = [&](int halo) {
-    intptr_t distance = __ebb_keep(addressOf(field + 4 - halo), addressOf(field + 996 + halo), 0);
+    intptr_t distance = __ebb_keep(addressOf(field + 4 - halo), addressOf(field + 996 + halo));
     return Plane{distance, sizeof(double)}.of(field);
   };
   const double *inner = keep(0);
@@ -215,14 +215,32 @@ TEST_F(InRequest, ACopyGrowsByAHalo) {
   EXPECT_EQ(std::vector(inner, inner + 1000), std::vector(field, field + 1000));
   field[999] = 3;
   EXPECT_EQ(keep(0), inner);
+  void *before = __ebb_revision();
   EXPECT_EQ(keep(4)[999], 3);
+  __ebb_restore_revision(before);
   EXPECT_EQ(inner[999], 2);
+}
+
+TEST_F(InRequest, AFewChangesTakeLittleRoomUnlessTheRequestIsRecorded) {
+  std::vector<double> field(4000, 1);
+  auto roomFor = [&](size_t changed) {
+    std::ranges::for_each_n(field.begin(), changed, [](double &cell) { ++cell; });
+    __ebb_keep(addressOf(field.data()), addressOf(field.data() + field.size()));
+    return __ebb_bytes_just_kept();
+  };
+  EXPECT_GE(roomFor(0), 32000);
+  EXPECT_LT(roomFor(100), 1200);
+  EXPECT_GE(roomFor(3900), 32000);
+  current.recorded = true;
+  roomFor(0);
+  EXPECT_GE(roomFor(100), 32000);
 }
 
 TEST_F(InRequest, EveryCopyKeepsWhatItsRangeHeld) {
   struct Kept {
     const unsigned char *copy;
     std::vector<unsigned char> bytes;
+    void *revision;
   };
   std::vector<unsigned char> memory(20000);
   std::vector<Kept> all;
@@ -233,15 +251,18 @@ TEST_F(InRequest, EveryCopyKeepsWhatItsRangeHeld) {
     size_t size = 1 + random() % (random() % 8 ? 400 : 5000);
     begin = (random() % 8 ? begin + random() % 500 : random()) % (memory.size() - size);
     const unsigned char *first = &memory[begin];
-    all.push_back(
-        {first + __ebb_keep(addressOf(first), addressOf(first + size), 0), {first, first + size}});
+    intptr_t distance = __ebb_keep(addressOf(first), addressOf(first + size));
+    all.push_back({first + distance, {first, first + size}, __ebb_revision()});
   }
-  for (const auto &[copy, bytes] : all)
+  std::ranges::shuffle(all, random);
+  for (const auto &[copy, bytes, revision] : all) {
+    __ebb_restore_revision(revision);
     ASSERT_TRUE(std::equal(bytes.begin(), bytes.end(), copy));
+  }
 }
 
 [[gnu::noinline, clang::disable_tail_calls]] intptr_t keepAtOnePlace(intptr_t begin, intptr_t end) {
-  return __ebb_keep(begin, end, 0);
+  return __ebb_keep(begin, end);
 }
 
 TEST_F(InRequest, RowsAndTheirArrayShareOneCopyOnceItsReachIsKnown) {
@@ -252,7 +273,7 @@ TEST_F(InRequest, RowsAndTheirArrayShareOneCopyOnceItsReachIsKnown) {
     distances.clear();
     for (double(&row)[40] : field)
       distances.insert(keepAtOnePlace(addressOf(row + 2), addressOf(row + 38)));
-    distances.insert(__ebb_keep(addressOf(field[0] + 2), addressOf(field[49] + 38), 0));
+    distances.insert(__ebb_keep(addressOf(field[0] + 2), addressOf(field[49] + 38)));
   }
   EXPECT_EQ(distances.size(), 1);
 }
@@ -291,7 +312,7 @@ TEST_F(InRequest, ACacheEntryHoldsWhileItsInputsAndIndicesDo) {
   static const abi::InspectorCacheLayout Loop = {1, 1, 1}, Other = Loop;
   std::vector<int> indices(100, 1);
   intptr_t begin = addressOf(indices.data()), end = begin + 400;
-  const std::vector<intptr_t> found = {7, 42, begin, end, __ebb_keep(begin, end, 0)};
+  const std::vector<intptr_t> found = {7, 42, begin, end, __ebb_keep_indices(begin, end, 0)};
   auto recall = [&](const abi::InspectorCacheLayout &loop, intptr_t input) {
     std::vector<intptr_t> words = {input, -1, -1, -1, -1};
     bool known = __ebb_recall(&loop, words.data());
