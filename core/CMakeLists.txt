@@ -65,6 +65,8 @@ ebb_add_plugin_module(ebb-core
   shadow/AliasScopes.cpp
   shadow/Mirror.cpp
   shadow/Planes.cpp
+  shortcuts/Congruence.cpp
+  shortcuts/Contents.cpp
   shortcuts/Equalities.cpp
   shortcuts/Guards.cpp
   shortcuts/Proof.cpp

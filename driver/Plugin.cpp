@@ -71,6 +71,7 @@ struct ProtectPass : PassInfoMixin<ProtectPass> {
 struct HideComparisonsPass : PassInfoMixin<HideComparisonsPass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
     hideComparisons(F);
+    pinEqualities(F);
     revealConstants(F);
     PreservedAnalyses Kept;
     Kept.preserveSet<CFGAnalyses>();
@@ -107,7 +108,10 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       differentiate(P, Each.Roots, AddressTaken, Opt);
     }
     for (Function &F : make_filter_range(M, std::not_fn(isGenerated))) {
+      bool WasPinned = hasPinnedEqualities(F);
       revealComparisons(F);
+      if (WasPinned)
+        Opt.unswitch(F);
       releaseRows(F);
     }
     Libraries.finish(Analyses);

@@ -186,6 +186,7 @@ private:
     Changed |= expandMathCalls(F, P);
     // This is for code that has not been through ebb's compiler, such as the handlers' own.
     hideComparisons(F);
+    pinEqualities(F);
     settleRounding(F);
     return revealConstants(F) || Changed;
   }

@@ -2,6 +2,8 @@
 
 #include "core/normalize/Comparisons.h"
 
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -130,6 +132,24 @@ void hideComparisons(Function &F) {
       for (Use &Operand : I.operands())
         hideBits(B, Operand);
   }
+}
+
+void pinEqualities(Function &F) {
+  auto IsEquality = [](const User *U) {
+    return isa<FCmpInst>(U) && cast<FCmpInst>(U)->isEquality();
+  };
+  // LLVM neither hoists a convergent call nor unswitches the loop around it.
+  for (auto Cycle = scc_begin(&F); !Cycle.isAtEnd(); ++Cycle)
+    for (BasicBlock *Block : *Cycle)
+      for (Instruction &I : *Block)
+        if (isFence(&I) && Cycle.hasCycle() && any_of(I.users(), IsEquality))
+          cast<CallInst>(I).setConvergent();
+}
+
+bool hasPinnedEqualities(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &I) {
+    return isFence(&I) && cast<CallInst>(I).isConvergent();
+  });
 }
 
 static bool revealIf(Function &F, function_ref<bool(const Value *)> Harmless) {

@@ -6,6 +6,7 @@
 #include "core/program/Calls.h"
 #include "core/program/Program.h"
 #include "core/rules/Math.h"
+#include "core/shortcuts/Congruence.h"
 #include "core/shortcuts/Guards.h"
 #include "core/shortcuts/Proof.h"
 #include "core/support/Debugging.h"
@@ -13,6 +14,7 @@
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -146,6 +148,9 @@ void connect(ShortCut &Cut) {
   IRBuilder<>(Stay).CreateBr(Short);
   IRBuilder<> B(Try);
   B.SetCurrentDebugLocation(Cut.Choice->getDebugLoc());
+  // The inliner ties the way's own locations to that of its call, so there must be one.
+  if (DISubprogram *Caller = Cut.In->Body->getSubprogram(); Caller && !Cut.Choice->getDebugLoc())
+    B.SetCurrentDebugLocation(DILocation::get(B.getContext(), 0, 0, Caller));
   Cut.LongWay->setDoesNotThrow();
   CallInst *Results = Cut.Call = B.CreateCall(Cut.LongWay.get(), Cut.Arguments);
   unsigned Field = 0;
@@ -186,15 +191,20 @@ void reportWhenTaken(const ShortCut &Cut, const Reason &Why, Instruction &Before
 
 void takeLongWays(Program &P, Optimizer &Opt) {
   SmallVector<ShortCut, 0> Cuts;
-  for (Clone &C : P.clones())
-    if (!findShortCuts(C).empty()) {
-      // The optimiser may have given a fenced number phis of its own.
-      revealComparisons(*C.Body);
-      hideComparisons(*C.Body);
-      Opt.canonicalizeLoops(*C.Body);
-      for (ShortCut &Cut : findShortCuts(C))
-        Cuts.push_back(std::move(Cut));
-    }
+  SetVector<Function *> Changed;
+  for (Clone &C : P.clones()) {
+    if (hasPinnedEqualities(*C.Body))
+      Changed.insert(C.Body);
+    else if (findShortCuts(C).empty())
+      continue;
+    // The optimiser may have given a fenced number phis of its own.
+    revealComparisons(*C.Body);
+    mergeCongruentPhis(*C.Body);
+    hideComparisons(*C.Body);
+    Opt.canonicalizeLoops(*C.Body);
+    for (ShortCut &Cut : findShortCuts(C))
+      Cuts.push_back(std::move(Cut));
+  }
   // Each step reads code that the next one changes, in callees too.
   for (ShortCut &Cut : Cuts)
     prove(Cut, P, Opt);
@@ -204,7 +214,6 @@ void takeLongWays(Program &P, Optimizer &Opt) {
   for (ShortCut &Cut : Cuts)
     if (!Cut.Premises.empty() && Cut.Between->Join)
       copyLongWay(Cut, P, Opt);
-  SetVector<Function *> Changed;
   for (ShortCut &Cut : Cuts) {
     if (Cut.LongWay)
       connect(Cut);

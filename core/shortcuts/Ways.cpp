@@ -5,6 +5,7 @@
 #include "core/normalize/ControlFlow.h"
 #include "core/program/Calls.h"
 #include "core/program/Program.h"
+#include "core/shortcuts/Contents.h"
 #include "core/support/Optimizer.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -92,25 +93,6 @@ private:
   DenseMap<const BasicBlock *, unsigned> Position;
   std::map<unsigned, BasicBlock *> Frontier;
 };
-
-/// Looks back from the choice for loads and stores that nothing has overwritten since.
-void findContents(Region &R, AAResults &Aliases) {
-  constexpr unsigned MostSteps = 100;
-  SmallVector<Instruction *> Writes;
-  Instruction *I = R.Choice;
-  for (unsigned Step = 0; Step != MostSteps; ++Step) {
-    BasicBlock *Before = I->getParent()->getSinglePredecessor();
-    if (!(I = I->getPrevNode() ? I->getPrevNode() : Before ? Before->getTerminator() : nullptr))
-      return;
-    if (isa<LoadInst, StoreInst>(I) && none_of(Writes, [&](Instruction *Write) {
-          return isModSet(Aliases.getModRefInfo(Write, MemoryLocation::get(I)));
-        }))
-      R.Contents.push_back(
-          {getLoadStorePointerOperand(I), isa<LoadInst>(I) ? I : I->getOperand(0)});
-    if (I->mayWriteToMemory())
-      Writes.push_back(I);
-  }
-}
 
 /// Ends each path that does not return as soon as that is sure.
 void cutDeadEnds(Function &F) {

@@ -71,6 +71,7 @@ Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
   cantFail(Builder.parsePassPipeline(Tidy, "simplifycfg,sroa,early-cse<memssa>,reassociate"));
   cantFail(Builder.parsePassPipeline(Rotate, "lower-switch,loop(loop-rotate)"));
   cantFail(Builder.parsePassPipeline(Vectorize, "loop-vectorize"));
+  cantFail(Builder.parsePassPipeline(Unswitch, "loop-mssa(licm,simple-loop-unswitch<nontrivial>)"));
   cantFail(Builder.parsePassPipeline(Forward, "loop-load-elim"));
   // By its bare name, InstCombine aborts unless one round was enough.
   cantFail(Builder.parsePassPipeline(Combine, "instcombine<no-verify-fixpoint>"));

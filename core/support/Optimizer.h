@@ -34,6 +34,7 @@ public:
   void vectorize(llvm::Function &F);
   /// Hands what one iteration stores to the next one's load in a register.
   void forwardStores(llvm::Function &F) { run(Forward, F); }
+  void unswitch(llvm::Function &F) { run(Unswitch, F); }
   void combine(llvm::Function &F) { run(Combine, F); }
   /// Keeps the vectoriser from working on several vectors of iterations at once.
   void forbidInterleaving(llvm::Function &F, size_t LeastSize);
@@ -53,8 +54,8 @@ private:
   void run(llvm::FunctionPassManager &Passes, llvm::Function &F);
 
   llvm::FunctionAnalysisManager &Analyses;
-  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Forward, Combine, Reducible,
-      Loops, Constants, DeadCode;
+  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Forward, Unswitch, Combine,
+      Reducible, Loops, Constants, DeadCode;
 };
 
 /// Multiplies the vectoriser's limits on a loop's run-time checks, for each function by its own

@@ -5,6 +5,7 @@ ebb_add_program_test(ties-fast-math SOURCES ties.c FLAGS -O3 -march=native -ffas
 ebb_add_program_test(ties-fused SOURCES ties.c FLAGS -march=native -ffp-contract=fast LIBS -lm)
 
 ebb_add_program_test(short-cuts SOURCES short_cuts.c linpack.f90 FLAGS ${every_mode} LIBS -lm)
+ebb_add_program_test(short-cuts-omp SOURCES short_cuts.c linpack.f90 FLAGS -O3 -g LIBS -lm THREADS 2)
 ebb_add_program_test(short-cuts-plain SOURCES short_cuts.c linpack.f90 FLAGS -O0 LIBS -lm)
 
 ebb_add_program_test(named SOURCES named.c FLAGS -g LIBS -lm)

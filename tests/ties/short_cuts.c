@@ -152,3 +152,41 @@ AT_REST(guarded_singularities) {
 EXTERNAL_OBJECTIVE(back_substitution)
 EXTERNAL_OBJECTIVE(unrolled_axpy)
 EXTERNAL_OBJECTIVE(matrix_times_vector)
+
+static double total;
+
+/* The optimiser keeps the sum in a register too, and stores it only where it changes. */
+__attribute__((noinline)) static void add_products(int n, const double *restrict a,
+                                                   const double *restrict b, double *restrict sum) {
+  *sum = 0;
+  for (int i = 0; i < n; ++i)
+    if (a[i] != 0)
+      *sum += a[i] * b[i];
+}
+
+AT_REST(sum_in_memory) { return add_products(length, zeros, x, &total), total; }
+
+/* The optimiser would make one copy of the outer loop for a factor of zero, and one for others. */
+AT_REST(test_that_a_loop_never_changes) {
+  int n = length, m = length - 1;
+  double factor = zeros[0];
+  for (int i = 0; i < n; ++i) {
+    if (x[i] > 1)
+      y[i] += 0.5 * x[i + 1];
+    else if (factor != 0)
+      for (int j = 0; j < m; ++j)
+        y[j] += factor * x[j];
+    y[i] *= 0.9;
+  }
+  return 0;
+}
+
+AT_REST(sum_that_threads_share) {
+  int n = length;
+  double sum = 0;
+#pragma omp parallel for reduction(+ : sum) schedule(dynamic, 2)
+  for (int i = 0; i < n; ++i)
+    if (zeros[i] != 0)
+      sum += zeros[i] * x[i];
+  return sum;
+}

@@ -357,6 +357,9 @@ const Rules phases = {
         "for (int e = 0; e < n * m; ++e) { $k $Y $Y }"},
     {3, "for (int step = 0; step < 2 + m % 3; ++step) { $F double *old = a; a = b; b = old; }"},
     {1, "for (int step = 0; step < 2 + n % 2; ++step) { $F $F }"},
+    {4, "for (int step = 0; step < 2 + n % 2; ++step) { for (int e = 0; e < n * m; ++e) { $W $W } "
+        "$U[step * m + $d] = sin(s + t); }"},
+    {3, "for (int step = 0; step < 2 + n % 2; ++step) { $D $U[step * m + $d] = sin(s + u); }"},
     {2, "t = sin($H);", Outermost},
     {1, "for (int step = 0; step < m % 4; ++step) s += $H;", Outermost},
     {3, "\n#pragma omp parallel for reduction(+ : s) firstprivate(t) schedule($K)\n"

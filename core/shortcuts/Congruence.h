@@ -1,0 +1,18 @@
+//===- Congruence.h - Phis that always hold the same number ---------------===//
+
+#ifndef EBB_CORE_SHORTCUTS_CONGRUENCE_H
+#define EBB_CORE_SHORTCUTS_CONGRUENCE_H
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace ebb {
+
+/// The optimiser may give one variable several cycles of phis, and GVN cannot merge cycles. A long
+/// way that adds zero to one of them would then seem to overwrite the others.
+void mergeCongruentPhis(llvm::Function &F);
+
+} // namespace ebb
+
+#endif
