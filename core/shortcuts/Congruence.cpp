@@ -1,7 +1,7 @@
 //===- Congruence.cpp - Phis that always hold the same number -------------===//
 //
-// All of a block's phis of one type start out in one class. A class is split until its members take
-// values of the same classes on each edge.
+// All of a block's phis of one type start out in one class, and so do its selects. A class is split
+// until the inputs of its members are of the same classes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Instructions.h"
 
@@ -18,45 +19,53 @@ using namespace llvm;
 
 namespace ebb {
 
-/// The first phi of each one's class.
-using Leaders = MapVector<Value *, PHINode *>;
+/// The first member of each one's class.
+using Leaders = MapVector<Value *, Instruction *>;
+
+/// Those of a phi are in the order of the block's predecessors.
+static SmallVector<Value *> inputsOf(Instruction &I) {
+  auto *Phi = dyn_cast<PHINode>(&I);
+  if (!Phi)
+    return SmallVector<Value *>(I.operands());
+  return map_to_vector(predecessors(I.getParent()),
+                       [&](BasicBlock *From) { return Phi->getIncomingValueForBlock(From); });
+}
 
 static bool splitClasses(BasicBlock &Block, Leaders &Classes) {
-  std::map<SmallVector<Value *>, PHINode *> ByInputs;
-  SmallVector<std::pair<PHINode *, PHINode *>> Moved;
-  for (PHINode &Phi : Block.phis()) {
-    PHINode *Old = Classes.lookup(&Phi);
+  std::map<std::pair<Instruction *, SmallVector<Value *>>, Instruction *> ByInputs;
+  SmallVector<std::pair<Instruction *, Instruction *>> Moved;
+  for (Instruction &I : Block) {
+    Instruction *Old = Classes.lookup(&I);
     if (!Old)
       continue;
-    SmallVector<Value *> Inputs = {Old};
-    for (BasicBlock *From : Old->blocks()) {
-      Value *Input = Phi.getIncomingValueForBlock(From), *Leader = Classes.lookup(Input);
-      Inputs.push_back(Leader ? Leader : Input);
-    }
-    if (PHINode *New = ByInputs.try_emplace(Inputs, &Phi).first->second; New != Old)
-      Moved.emplace_back(&Phi, New);
+    SmallVector<Value *> Inputs = inputsOf(I);
+    for (Value *&Input : Inputs)
+      if (Value *Leader = Classes.lookup(Input))
+        Input = Leader;
+    if (Instruction *New = ByInputs.try_emplace({Old, Inputs}, &I).first->second; New != Old)
+      Moved.emplace_back(&I, New);
   }
-  for (auto [Phi, New] : Moved)
-    Classes[Phi] = New;
+  for (auto [Member, New] : Moved)
+    Classes[Member] = New;
   return !Moved.empty();
 }
 
-void mergeCongruentPhis(Function &F) {
+void mergeCongruentChoices(Function &F) {
   ReversePostOrderTraversal<Function *> Order(&F);
   Leaders Classes;
   for (BasicBlock *Block : Order) {
-    SmallDenseMap<Type *, PHINode *> ByType;
-    for (PHINode &Phi : Block->phis())
-      if (Phi.getType()->isFloatingPointTy())
-        Classes[&Phi] = ByType.try_emplace(Phi.getType(), &Phi).first->second;
+    SmallDenseMap<std::pair<unsigned, Type *>, Instruction *> ByKind;
+    for (Instruction &I : make_filter_range(*Block, IsaPred<PHINode, SelectInst>))
+      if (I.getType()->isFloatingPointTy())
+        Classes[&I] = ByKind.try_emplace({I.getOpcode(), I.getType()}, &I).first->second;
   }
   while (count_if(Order, [&](BasicBlock *Block) { return splitClasses(*Block, Classes); }))
     ;
-  for (auto [Phi, Leader] : Classes)
-    if (Phi != Leader) {
-      Leader->andIRFlags(Phi);
-      Phi->replaceAllUsesWith(Leader);
-      cast<PHINode>(Phi)->eraseFromParent();
+  for (auto [Member, Leader] : Classes)
+    if (Member != Leader) {
+      Leader->andIRFlags(Member);
+      Member->replaceAllUsesWith(Leader);
+      cast<Instruction>(Member)->eraseFromParent();
     }
 }
 

@@ -9,9 +9,9 @@ class Function;
 
 namespace ebb {
 
-/// The optimiser may give one variable several cycles of phis, and GVN cannot merge cycles. A long
-/// way that adds zero to one of them would then seem to overwrite the others.
-void mergeCongruentPhis(llvm::Function &F);
+/// The optimiser may give one variable several cycles of phis and selects, and GVN cannot merge
+/// cycles. A long way that adds zero to one of them would then seem to overwrite the others.
+void mergeCongruentChoices(llvm::Function &F);
 
 } // namespace ebb
 

@@ -199,7 +199,7 @@ void takeLongWays(Program &P, Optimizer &Opt) {
       continue;
     // The optimiser may have given a fenced number phis of its own.
     revealComparisons(*C.Body);
-    mergeCongruentPhis(*C.Body);
+    mergeCongruentChoices(*C.Body);
     hideComparisons(*C.Body);
     Opt.canonicalizeLoops(*C.Body);
     for (ShortCut &Cut : findShortCuts(C))

@@ -170,6 +170,23 @@ const Rules statements = {
      "{ double v = $R; if (!SHORT_CUT(v == 0)) for (int e = 0; e < m; ++e) $T[e] += 0.0001 * v * "
      "$U[e]; }",
      Serial | Ties},
+    {2, "{ double v = $R; if (!SHORT_CUT(v == 0)) $Q += 0.001 * v * $R; }", Ties},
+    {2, "{ double v = $R; if (!SHORT_CUT(v == 0)) w[k] += 0.001 * v * $R; }", Serial | Ties},
+    {2, "{ double v = $R; if (!SHORT_CUT(v == 0)) { s += 0.01 * v * $R; t -= 0.001 * v; } }", Ties},
+    {2,
+     "{ double v = $R; if (!SHORT_CUT(v == 0)) s += 0.01 * v * $R; t = 0.5 * t + 0.4 * $R; "
+     "if (!SHORT_CUT(v == 0)) $Q += 0.001 * v * $R; }",
+     Ties},
+    {2,
+     "{ double v = $R, z = $R; if (!SHORT_CUT(v == 0) && !SHORT_CUT(z == 0)) s += 0.01 * v * z; }",
+     Ties},
+    {2, "{ double v = $R; if (!SHORT_CUT(v == 1)) for (int e = 0; e < m; ++e) $T[e] *= v; }",
+     Serial | Ties},
+    {2, "{ double v = $R; $Q = SHORT_CUT(v == 0) ? 0 : 0.5 * v * $R; }", Ties},
+    {2,
+     "for (int e = 0; e < m; ++e) { double v = $U[e]; if (SHORT_CUT(v == 0)) continue; "
+     "for (int h = 0; h < n; ++h) $T[h] += 0.0001 * v * $A[e + h]; }",
+     Serial | Ties},
     {1, "p[$I] = p[$I];", Serial},
     {1, "{ struct particle q = p[$I]; q.z = $E; p[$I] = q; }", Serial},
     {1, "if ($C) k = $v;", Serial},
