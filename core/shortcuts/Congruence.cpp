@@ -54,6 +54,11 @@ void mergeCongruentChoices(Function &F) {
   ReversePostOrderTraversal<Function *> Order(&F);
   Leaders Classes;
   for (BasicBlock *Block : Order) {
+    for (PHINode &Phi : make_early_inc_range(Block->phis()))
+      if (Value *Same = Phi.hasConstantValue()) {
+        Phi.replaceAllUsesWith(Same);
+        Phi.eraseFromParent();
+      }
     SmallDenseMap<std::pair<unsigned, Type *>, Instruction *> ByKind;
     for (Instruction &I : make_filter_range(*Block, IsaPred<PHINode, SelectInst>))
       if (I.getType()->isFloatingPointTy())

@@ -41,10 +41,10 @@ public:
     constexpr size_t MostBlocks = 64;
     BasicBlock *Block = Point.getParent();
     for (Instruction *I = &Point; I; I = I->getPrevNode()) {
-      if (getLoadStorePointerOperand(I) == Place.Ptr && !I->isVolatile() && !I->isAtomic() &&
+      if (isPlace(getLoadStorePointerOperand(I)) && !I->isVolatile() && !I->isAtomic() &&
           Held == (isa<LoadInst>(I) ? I : I->getOperand(0)))
         return true;
-      if (I == Place.Ptr || (I == Held && !isa<PHINode>(I)) ||
+      if (movesPlace(I) || (I == Held && !isa<PHINode>(I)) ||
           isModSet(Aliases.getModRefInfo(I, Place)))
         return false;
     }
@@ -58,6 +58,18 @@ public:
   }
 
 private:
+  /// Each arm of a branch may compute the address for itself.
+  bool isPlace(const Value *Address) const {
+    const auto *Own = dyn_cast<GetElementPtrInst>(Place.Ptr);
+    const auto *Other = dyn_cast_or_null<Instruction>(Address);
+    return Address == Place.Ptr || (Own && Other && Own->isIdenticalTo(Other));
+  }
+
+  bool movesPlace(const Instruction *I) const {
+    const auto *Own = dyn_cast<GetElementPtrInst>(Place.Ptr);
+    return Own ? is_contained(Own->operands(), I) : I == Place.Ptr;
+  }
+
   MemoryLocation Place;
   AAResults &Aliases;
   DenseSet<std::pair<BasicBlock *, Value *>> Assumed;

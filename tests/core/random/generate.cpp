@@ -185,7 +185,7 @@ const Rules statements = {
     {2, "{ double v = $R; $Q = SHORT_CUT(v == 0) ? 0 : 0.5 * v * $R; }", Ties},
     {2,
      "for (int e = 0; e < m; ++e) { double v = $U[e]; if (SHORT_CUT(v == 0)) continue; "
-     "for (int h = 0; h < n; ++h) $T[h] += 0.0001 * v * $A[e + h]; }",
+     "for (int h = 0; h < n; ++h) $T[h] += 0.0001 * v * table[e + h]; }",
      Serial | Ties},
     {1, "p[$I] = p[$I];", Serial},
     {1, "{ struct particle q = p[$I]; q.z = $E; p[$I] = q; }", Serial},
