@@ -75,33 +75,36 @@ private:
   DenseSet<std::pair<BasicBlock *, Value *>> Assumed;
 };
 
-/// A sum in memory is stored in each iteration, but the optimiser has a phi in place of its load.
-void findCarriedSums(Region &R, AAResults &Aliases) {
-  auto IsOutside = [&](Value *V) {
-    return !isa<Instruction>(V) || !R.Blocks.contains(cast<Instruction>(V)->getParent());
-  };
-  SmallSetVector<Value *, 4> Phis;
-  SmallVector<StoreInst *> Stores;
-  for (BasicBlock *Block : R.Blocks)
-    for (Instruction &I : *Block) {
-      if (isa<StoreInst>(I) && IsOutside(I.getOperand(1)))
-        Stores.push_back(cast<StoreInst>(&I));
-      for (Value *Operand : I.operands())
-        if (isa<PHINode>(Operand) && Operand->getType()->isFloatingPointTy() && IsOutside(Operand))
-          Phis.insert(Operand);
-    }
-  for (StoreInst *Store : Stores)
-    for (Value *Phi : Phis)
-      if (Phi->getType() == getLoadStoreType(Store) &&
-          PathChecker(MemoryLocation::get(Store), Aliases).holdsAt(*R.Choice, Phi))
-        R.Contents.push_back({Store->getPointerOperand(), Phi});
+bool isWithin(const Region &R, Value *V) {
+  return isa<Instruction>(V) && R.Blocks.contains(cast<Instruction>(V)->getParent());
+}
+
+/// In `*sum += term`, the optimiser may have put a value from long before in the place of the load.
+void findOldValue(Region &R, StoreInst &Store, AAResults &Aliases) {
+  constexpr size_t MostParts = 16;
+  SmallSetVector<Value *, 8> Parts;
+  Parts.insert(Store.getValueOperand());
+  for (size_t Next = 0; Next != std::min(Parts.size(), MostParts); ++Next) {
+    Value *Part = Parts[Next];
+    if (Part->getType() != getLoadStoreType(&Store))
+      continue;
+    if (isWithin(R, Part))
+      Parts.insert(cast<User>(Part)->value_op_begin(), cast<User>(Part)->value_op_end());
+    else if (PathChecker(MemoryLocation::get(&Store), Aliases).holdsAt(*R.Choice, Part))
+      return R.Contents.push_back({Store.getPointerOperand(), Part});
+  }
 }
 
 } // namespace
 
 void findContents(Region &R, AAResults &Aliases) {
   findRecentAccesses(R, Aliases);
-  findCarriedSums(R, Aliases);
+  for (BasicBlock *Block : R.Blocks)
+    for (Instruction &I : *Block)
+      if (auto *Store = dyn_cast<StoreInst>(&I); Store &&
+                                                 getLoadStoreType(Store)->isFloatingPointTy() &&
+                                                 !isWithin(R, Store->getPointerOperand()))
+        findOldValue(R, *Store, Aliases);
 }
 
 } // namespace ebb
