@@ -108,7 +108,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       differentiate(P, Each.Roots, AddressTaken, Opt);
     }
     for (Function &F : make_filter_range(M, std::not_fn(isGenerated))) {
-      bool WasPinned = hasPinnedEqualities(F);
+      bool WasPinned = hasPinnedLoops(F);
       revealComparisons(F);
       if (WasPinned)
         Opt.unswitch(F);

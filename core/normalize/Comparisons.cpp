@@ -138,18 +138,23 @@ void pinEqualities(Function &F) {
   auto IsEquality = [](const User *U) {
     return isa<FCmpInst>(U) && cast<FCmpInst>(U)->isEquality();
   };
-  // LLVM neither hoists a convergent call nor unswitches the loop around it.
-  for (auto Cycle = scc_begin(&F); !Cycle.isAtEnd(); ++Cycle)
-    for (BasicBlock *Block : *Cycle)
-      for (Instruction &I : *Block)
-        if (isFence(&I) && Cycle.hasCycle() && any_of(I.users(), IsEquality))
-          cast<CallInst>(I).setConvergent();
+  // LLVM does not hoist a convergent call, merge it with another block's, or copy its loop.
+  for (Instruction &I : instructions(F))
+    if (isFence(&I) && any_of(I.users(), IsEquality))
+      cast<CallInst>(I).setConvergent();
 }
 
-bool hasPinnedEqualities(const Function &F) {
-  return any_of(instructions(F), [](const Instruction &I) {
+bool hasPinnedLoops(const Function &F) {
+  auto IsPinned = [](const Instruction &I) {
     return isFence(&I) && cast<CallInst>(I).isConvergent();
-  });
+  };
+  if (F.isDeclaration())
+    return false;
+  for (auto Cycle = scc_begin(&F); !Cycle.isAtEnd(); ++Cycle)
+    if (Cycle.hasCycle() &&
+        any_of(*Cycle, [&](const BasicBlock *Block) { return any_of(*Block, IsPinned); }))
+      return true;
+  return false;
 }
 
 static bool revealIf(Function &F, function_ref<bool(const Value *)> Harmless) {

@@ -31,11 +31,12 @@ bool hasNoDerivative(const llvm::Value *V);
 /// Hides what is not hidden yet, so it may run again whenever the function has changed.
 void hideComparisons(llvm::Function &F);
 
-/// Keeps each hidden equality within its loop. Unswitching would make a copy of the loop for either
-/// outcome, and the two soon differ too much to show a short cut (shortcuts/ShortCuts.h).
+/// Keeps each hidden equality where it is. Unswitching and jump threading would copy the code
+/// around it for either outcome, and the copies soon differ too much to show a short cut
+/// (shortcuts/ShortCuts.h).
 void pinEqualities(llvm::Function &F);
-/// If so, its loops have yet to be unswitched.
-bool hasPinnedEqualities(const llvm::Function &F);
+/// Such loops have yet to be unswitched.
+bool hasPinnedLoops(const llvm::Function &F);
 
 /// Takes the fences off the numbers that have turned out to be constants or integers, whose
 /// comparisons may then fold. Returns whether there were any.

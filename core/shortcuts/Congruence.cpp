@@ -1,7 +1,7 @@
-//===- Congruence.cpp - Phis that always hold the same number -------------===//
+//===- Congruence.cpp - Choices that always give the same number ----------===//
 //
-// All of a block's phis of one type start out in one class, and so do its selects. A class is split
-// until the inputs of its members are of the same classes.
+// This is optimistic value numbering in reverse post-order, for the phis and selects of reals. A
+// value from a back edge is first taken to agree with all others, and further rounds correct that.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,58 +19,52 @@ using namespace llvm;
 
 namespace ebb {
 
-/// The first member of each one's class.
-using Leaders = MapVector<Value *, Instruction *>;
+/// For each choice, a value that is equal to it and dominates it. Null until it has been visited.
+using Leaders = MapVector<Value *, Value *>;
 
-/// Those of a phi are in the order of the block's predecessors.
-static SmallVector<Value *> inputsOf(Instruction &I) {
-  auto *Phi = dyn_cast<PHINode>(&I);
+static SmallVector<Value *> optionsOf(Instruction &Choice) {
+  auto *Phi = dyn_cast<PHINode>(&Choice);
   if (!Phi)
-    return SmallVector<Value *>(I.operands());
-  return map_to_vector(predecessors(I.getParent()),
+    return SmallVector<Value *>(drop_begin(Choice.operands()));
+  return map_to_vector(predecessors(Phi->getParent()),
                        [&](BasicBlock *From) { return Phi->getIncomingValueForBlock(From); });
 }
 
-static bool splitClasses(BasicBlock &Block, Leaders &Classes) {
-  std::map<std::pair<Instruction *, SmallVector<Value *>>, Instruction *> ByInputs;
-  SmallVector<std::pair<Instruction *, Instruction *>> Moved;
-  for (Instruction &I : Block) {
-    Instruction *Old = Classes.lookup(&I);
-    if (!Old)
-      continue;
-    SmallVector<Value *> Inputs = inputsOf(I);
-    for (Value *&Input : Inputs)
-      if (Value *Leader = Classes.lookup(Input))
-        Input = Leader;
-    if (Instruction *New = ByInputs.try_emplace({Old, Inputs}, &I).first->second; New != Old)
-      Moved.emplace_back(&I, New);
+static bool renumber(Leaders &Found) {
+  std::map<std::tuple<BasicBlock *, Value *, SmallVector<Value *>>, Value *> Seen;
+  bool Changed = false;
+  for (auto &[Each, Leader] : Found) {
+    auto &Choice = *cast<Instruction>(Each);
+    SmallVector<Value *> Options = map_to_vector(optionsOf(Choice), [&](Value *Option) {
+      return Found.contains(Option) ? Found.lookup(Option) : Option;
+    });
+    auto Known = to_vector(make_filter_range(Options, std::identity()));
+    Value *Condition = isa<SelectInst>(Choice) ? Choice.getOperand(0) : nullptr;
+    Value *New =
+        all_equal(Known)
+            ? Known.front()
+            : Seen.try_emplace({Choice.getParent(), Condition, Options}, Each).first->second;
+    Changed |= std::exchange(Leader, New) != New;
   }
-  for (auto [Member, New] : Moved)
-    Classes[Member] = New;
-  return !Moved.empty();
+  return Changed;
 }
 
 void mergeCongruentChoices(Function &F) {
-  ReversePostOrderTraversal<Function *> Order(&F);
-  Leaders Classes;
-  for (BasicBlock *Block : Order) {
-    for (PHINode &Phi : make_early_inc_range(Block->phis()))
-      if (Value *Same = Phi.hasConstantValue()) {
-        Phi.replaceAllUsesWith(Same);
-        Phi.eraseFromParent();
-      }
-    SmallDenseMap<std::pair<unsigned, Type *>, Instruction *> ByKind;
+  constexpr unsigned MostRounds = 32;
+  Leaders Found;
+  for (BasicBlock *Block : ReversePostOrderTraversal(&F))
     for (Instruction &I : make_filter_range(*Block, IsaPred<PHINode, SelectInst>))
       if (I.getType()->isFloatingPointTy())
-        Classes[&I] = ByKind.try_emplace({I.getOpcode(), I.getType()}, &I).first->second;
-  }
-  while (count_if(Order, [&](BasicBlock *Block) { return splitClasses(*Block, Classes); }))
-    ;
-  for (auto [Member, Leader] : Classes)
-    if (Member != Leader) {
-      Leader->andIRFlags(Member);
-      Member->replaceAllUsesWith(Leader);
-      cast<Instruction>(Member)->eraseFromParent();
+        Found[&I] = nullptr;
+  for (unsigned Round = 0; renumber(Found); ++Round)
+    if (Round == MostRounds)
+      return;
+  for (auto [Choice, Leader] : Found)
+    if (Choice != Leader) {
+      if (Found.contains(Leader))
+        cast<Instruction>(Leader)->andIRFlags(Choice);
+      Choice->replaceAllUsesWith(Leader);
+      cast<Instruction>(Choice)->eraseFromParent();
     }
 }
 

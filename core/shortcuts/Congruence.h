@@ -1,4 +1,4 @@
-//===- Congruence.h - Phis that always hold the same number ---------------===//
+//===- Congruence.h - Choices that always give the same number ------------===//
 
 #ifndef EBB_CORE_SHORTCUTS_CONGRUENCE_H
 #define EBB_CORE_SHORTCUTS_CONGRUENCE_H

@@ -3,9 +3,12 @@
 #include "core/shortcuts/Contents.h"
 
 #include "core/shortcuts/Ways.h"
+#include "core/support/LLVMVersions.h"
+#include "core/support/Optimizer.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
@@ -14,7 +17,7 @@ namespace ebb {
 namespace {
 
 /// Looks back from the choice for loads and stores that nothing has overwritten since.
-void findRecentAccesses(Region &R, AAResults &Aliases) {
+void findRecentAccesses(Region &R, BatchAAResults &Aliases) {
   constexpr unsigned MostSteps = 100;
   SmallVector<Instruction *> Writes;
   Instruction *I = R.Choice;
@@ -35,7 +38,8 @@ void findRecentAccesses(Region &R, AAResults &Aliases) {
 /// Shows by induction that a place holds a value on every path, however often that goes round.
 class PathChecker {
 public:
-  PathChecker(const MemoryLocation &Place, AAResults &Aliases) : Place(Place), Aliases(Aliases) {}
+  PathChecker(const MemoryLocation &Place, BatchAAResults &Aliases)
+      : Place(Place), Aliases(Aliases) {}
 
   bool holdsAt(Instruction &Point, Value *Held) {
     constexpr size_t MostBlocks = 64;
@@ -71,7 +75,7 @@ private:
   }
 
   MemoryLocation Place;
-  AAResults &Aliases;
+  BatchAAResults &Aliases;
   DenseSet<std::pair<BasicBlock *, Value *>> Assumed;
 };
 
@@ -80,7 +84,7 @@ bool isWithin(const Region &R, Value *V) {
 }
 
 /// In `*sum += term`, the optimiser may have put a value from long before in the place of the load.
-void findOldValue(Region &R, StoreInst &Store, AAResults &Aliases) {
+void findOldValue(Region &R, StoreInst &Store, BatchAAResults &Aliases) {
   constexpr size_t MostParts = 16;
   SmallSetVector<Value *, 8> Parts;
   Parts.insert(Store.getValueOperand());
@@ -97,7 +101,11 @@ void findOldValue(Region &R, StoreInst &Store, AAResults &Aliases) {
 
 } // namespace
 
-void findContents(Region &R, AAResults &Aliases) {
+void findContents(Region &R, Optimizer &Opt) {
+  Function &F = *R.Choice->getFunction();
+  // A local sum is often handed to some call once it is complete.
+  EarliestEscapes Escapes(Opt.get<DominatorTreeAnalysis>(F));
+  BatchAAResults Aliases(Opt.get<AAManager>(F), &Escapes);
   findRecentAccesses(R, Aliases);
   for (BasicBlock *Block : R.Blocks)
     for (Instruction &I : *Block)

@@ -193,7 +193,7 @@ void takeLongWays(Program &P, Optimizer &Opt) {
   SmallVector<ShortCut, 0> Cuts;
   SetVector<Function *> Changed;
   for (Clone &C : P.clones()) {
-    if (hasPinnedEqualities(*C.Body))
+    if (hasPinnedLoops(*C.Body))
       Changed.insert(C.Body);
     else if (findShortCuts(C).empty())
       continue;
