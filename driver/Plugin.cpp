@@ -108,7 +108,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       differentiate(P, Each.Roots, AddressTaken, Opt);
     }
     for (Function &F : make_filter_range(M, std::not_fn(isGenerated))) {
-      bool WasPinned = hasPinnedLoops(F);
+      bool WasPinned = hasPinnedEqualities(F);
       revealComparisons(F);
       if (WasPinned)
         Opt.unswitch(F);
@@ -249,7 +249,16 @@ void allowChecksForEachLane(PassBuilder &Builder) {
     scaleVectorizerLimits(*Callbacks, [](const Function &F) { return lanesOf(F) + 1; });
 }
 
+/// GVN would carry a sum across a short cut in registers, and move later loads into its two ways.
+void spareShortCuts(PassBuilder &Builder) {
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
+    Callbacks->registerShouldRunOptionalPassCallback([](StringRef Pass, Any Unit) {
+      return Pass != "GVNPass" || !hasPinnedEqualities(*any_cast<const Function *>(Unit));
+    });
+}
+
 void registerPasses(PassBuilder &Builder) {
+  spareShortCuts(Builder);
   // The link's pipeline has no such start.
   Builder.registerPipelineStartEPCallback([&](ModulePassManager &Passes, OptimizationLevel Level) {
     Passes.addPass(ProtectPass());

@@ -2,8 +2,6 @@
 
 #include "core/normalize/Comparisons.h"
 
-#include "llvm/ADT/SCCIterator.h"
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -144,17 +142,10 @@ void pinEqualities(Function &F) {
       cast<CallInst>(I).setConvergent();
 }
 
-bool hasPinnedLoops(const Function &F) {
-  auto IsPinned = [](const Instruction &I) {
+bool hasPinnedEqualities(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &I) {
     return isFence(&I) && cast<CallInst>(I).isConvergent();
-  };
-  if (F.isDeclaration())
-    return false;
-  for (auto Cycle = scc_begin(&F); !Cycle.isAtEnd(); ++Cycle)
-    if (Cycle.hasCycle() &&
-        any_of(*Cycle, [&](const BasicBlock *Block) { return any_of(*Block, IsPinned); }))
-      return true;
-  return false;
+  });
 }
 
 static bool revealIf(Function &F, function_ref<bool(const Value *)> Harmless) {

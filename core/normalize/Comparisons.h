@@ -35,8 +35,8 @@ void hideComparisons(llvm::Function &F);
 /// around it for either outcome, and the copies soon differ too much to show a short cut
 /// (shortcuts/ShortCuts.h).
 void pinEqualities(llvm::Function &F);
-/// Such loops have yet to be unswitched.
-bool hasPinnedLoops(const llvm::Function &F);
+/// Such a function is kept from GVN too, so it has to be optimised again once the pins are out.
+bool hasPinnedEqualities(const llvm::Function &F);
 
 /// Takes the fences off the numbers that have turned out to be constants or integers, whose
 /// comparisons may then fold. Returns whether there were any.

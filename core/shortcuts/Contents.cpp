@@ -3,12 +3,9 @@
 #include "core/shortcuts/Contents.h"
 
 #include "core/shortcuts/Ways.h"
-#include "core/support/LLVMVersions.h"
-#include "core/support/Optimizer.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/CFG.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
@@ -17,7 +14,7 @@ namespace ebb {
 namespace {
 
 /// Looks back from the choice for loads and stores that nothing has overwritten since.
-void findRecentAccesses(Region &R, BatchAAResults &Aliases) {
+void findRecentAccesses(Region &R, AAResults &Aliases) {
   constexpr unsigned MostSteps = 100;
   SmallVector<Instruction *> Writes;
   Instruction *I = R.Choice;
@@ -38,17 +35,16 @@ void findRecentAccesses(Region &R, BatchAAResults &Aliases) {
 /// Shows by induction that a place holds a value on every path, however often that goes round.
 class PathChecker {
 public:
-  PathChecker(const MemoryLocation &Place, BatchAAResults &Aliases)
-      : Place(Place), Aliases(Aliases) {}
+  PathChecker(const MemoryLocation &Place, AAResults &Aliases) : Place(Place), Aliases(Aliases) {}
 
   bool holdsAt(Instruction &Point, Value *Held) {
     constexpr size_t MostBlocks = 64;
     BasicBlock *Block = Point.getParent();
     for (Instruction *I = &Point; I; I = I->getPrevNode()) {
-      if (isPlace(getLoadStorePointerOperand(I)) && !I->isVolatile() && !I->isAtomic() &&
+      if (getLoadStorePointerOperand(I) == Place.Ptr && !I->isVolatile() && !I->isAtomic() &&
           Held == (isa<LoadInst>(I) ? I : I->getOperand(0)))
         return true;
-      if (movesPlace(I) || (I == Held && !isa<PHINode>(I)) ||
+      if (I == Place.Ptr || (I == Held && !isa<PHINode>(I)) ||
           isModSet(Aliases.getModRefInfo(I, Place)))
         return false;
     }
@@ -62,20 +58,8 @@ public:
   }
 
 private:
-  /// Each arm of a branch may compute the address for itself.
-  bool isPlace(const Value *Address) const {
-    const auto *Own = dyn_cast<GetElementPtrInst>(Place.Ptr);
-    const auto *Other = dyn_cast_or_null<Instruction>(Address);
-    return Address == Place.Ptr || (Own && Other && Own->isIdenticalTo(Other));
-  }
-
-  bool movesPlace(const Instruction *I) const {
-    const auto *Own = dyn_cast<GetElementPtrInst>(Place.Ptr);
-    return Own ? is_contained(Own->operands(), I) : I == Place.Ptr;
-  }
-
   MemoryLocation Place;
-  BatchAAResults &Aliases;
+  AAResults &Aliases;
   DenseSet<std::pair<BasicBlock *, Value *>> Assumed;
 };
 
@@ -84,7 +68,7 @@ bool isWithin(const Region &R, Value *V) {
 }
 
 /// In `*sum += term`, the optimiser may have put a value from long before in the place of the load.
-void findOldValue(Region &R, StoreInst &Store, BatchAAResults &Aliases) {
+void findOldValue(Region &R, StoreInst &Store, AAResults &Aliases) {
   constexpr size_t MostParts = 16;
   SmallSetVector<Value *, 8> Parts;
   Parts.insert(Store.getValueOperand());
@@ -101,11 +85,7 @@ void findOldValue(Region &R, StoreInst &Store, BatchAAResults &Aliases) {
 
 } // namespace
 
-void findContents(Region &R, Optimizer &Opt) {
-  Function &F = *R.Choice->getFunction();
-  // A local sum is often handed to some call once it is complete.
-  EarliestEscapes Escapes(Opt.get<DominatorTreeAnalysis>(F));
-  BatchAAResults Aliases(Opt.get<AAManager>(F), &Escapes);
+void findContents(Region &R, AAResults &Aliases) {
   findRecentAccesses(R, Aliases);
   for (BasicBlock *Block : R.Blocks)
     for (Instruction &I : *Block)

@@ -193,7 +193,7 @@ void takeLongWays(Program &P, Optimizer &Opt) {
   SmallVector<ShortCut, 0> Cuts;
   SetVector<Function *> Changed;
   for (Clone &C : P.clones()) {
-    if (hasPinnedLoops(*C.Body))
+    if (hasPinnedEqualities(*C.Body))
       Changed.insert(C.Body);
     else if (findShortCuts(C).empty())
       continue;

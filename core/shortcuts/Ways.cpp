@@ -9,6 +9,7 @@
 #include "core/support/Optimizer.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -160,7 +161,7 @@ std::optional<Region> Region::find(Instruction &Choice, bool ShortWhen, Optimize
   if (Short == Long || !Finder.returnsFrom(Short) || !Finder.returnsFrom(Long) ||
       (!Finder.joinAtEndOfSkip(Short, Long) && !Finder.joinAtPostDominator(Short, Long)))
     return std::nullopt;
-  findContents(R, Opt);
+  findContents(R, Opt.get<AAManager>(*Choice.getFunction()));
   return R;
 }
 

@@ -7,7 +7,6 @@
 #ifndef EBB_CORE_SUPPORT_LLVMVERSIONS_H
 #define EBB_CORE_SUPPORT_LLVMVERSIONS_H
 
-#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Intrinsics.h"
@@ -23,8 +22,6 @@
 namespace ebb {
 
 #if LLVM_VERSION_MAJOR >= 22
-
-using EarliestEscapes = llvm::EarliestEscapeAnalysis;
 
 constexpr llvm::Attribute::AttrKind CaptureAttribute = llvm::Attribute::Captures;
 
@@ -49,8 +46,6 @@ inline bool isNeverNegative(const llvm::Value *Real, const llvm::DataLayout &DL)
 template <class Unit> void adoptDebugFormat(Unit &, const llvm::Module &) {}
 
 #else
-
-using EarliestEscapes = llvm::EarliestEscapeInfo;
 
 constexpr llvm::Attribute::AttrKind CaptureAttribute = llvm::Attribute::NoCapture;
 

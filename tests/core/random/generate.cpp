@@ -182,7 +182,8 @@ const Rules statements = {
      Ties},
     {2, "{ double v = $R; if (!SHORT_CUT(v == 1)) for (int e = 0; e < m; ++e) $T[e] *= v; }",
      Serial | Ties},
-    {2, "{ double v = $R; $Q = SHORT_CUT(v == 0) ? 0 : 0.5 * v * $R; }", Ties},
+    // The sign of a zero picks the slope of fabs, so both ways must give +0.
+    {2, "{ double v = $R; $Q = SHORT_CUT(v == 0) ? 0 : 0.5 * v * $R + 0.0; }", Ties},
     {2,
      "for (int e = 0; e < m; ++e) { double v = $U[e]; if (SHORT_CUT(v == 0)) continue; "
      "for (int h = 0; h < n; ++h) $T[h] += 0.0001 * v * table[e + h]; }",
