@@ -1,6 +1,7 @@
 #include "mpi/runtime/collective.h"
 
 #include "runtime/support/error.h"
+#include "runtime/tape/fresh_pages.h"
 
 namespace ebb::runtime::mpi {
 
@@ -76,6 +77,7 @@ void Collective::didCall() {
   else
     channel.collectives.push_back(this);
   adjoint = &record<Adjoint>(*protocol, blocking);
+  fetchPagesInStep();
 }
 
 /// Begins here, in the reverse sweep, this collective's adjoint and then those of the earlier ones.

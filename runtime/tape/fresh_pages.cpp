@@ -1,11 +1,14 @@
 #include "runtime/tape/fresh_pages.h"
 
+#include "runtime/abi/interface.h"
 #include "runtime/support/mappings.h"
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <pthread.h>
 #include <sched.h>
+#include <utility>
 
 namespace ebb::runtime {
 namespace {
@@ -48,5 +51,19 @@ void fetchPagesAhead(std::span<char> mapping) {
 }
 
 bool isFetchingPages() { return fetching; }
+
+void fetchPagesInStep() {
+  constexpr intptr_t Period = 12, MostAhead = 8 * HugePage;
+  static constinit thread_local intptr_t meetings, filled;
+  static constinit thread_local Range before = {};
+  if (++meetings % Period != 0)
+    return;
+  Range room = rangeOf(__ebb_thread.tapeTop, __ebb_thread.tapeEnd - __ebb_thread.tapeTop);
+  if (Range old = std::exchange(before, room); old.contains(room))
+    filled = std::min(room.begin - old.begin, MostAhead);
+  for (intptr_t page = (room.begin & -HugePage) + HugePage;
+       page < std::min(room.begin + filled, room.end); page += HugePage)
+    *reinterpret_cast<volatile char *>(page) = 0;
+}
 
 } // namespace ebb::runtime

@@ -14,6 +14,11 @@ void fetchPagesAhead(std::span<char> mapping);
 /// While this holds, the mapping must stay.
 bool isFetchingPages();
 
+/// For each meeting of all ranks while they tape. Ranks that meet often, and come to their huge
+/// pages at different times, would each wait for the others' too. So at every so many meetings, all
+/// touch as many pages as they have filled since the last time.
+void fetchPagesInStep();
+
 } // namespace ebb::runtime
 
 #endif

@@ -188,6 +188,30 @@ TEST_F(InRequest, ActionsRunLastFirstAndAsOftenAsAsked) {
   EXPECT_EQ(order, (std::vector{3, 2, 1, 3, 2, 1}));
 }
 
+TEST_F(InRequest, RanksThatMeetOftenTouchTheirPagesAhead) {
+  auto isResident = [](char *address) {
+    unsigned char resident = 0;
+    mincore(address - addressOf(address) % Page, 1, &resident);
+    return resident & 1;
+  };
+  constexpr size_t Bytes = 64 * HugePage;
+  auto *block = static_cast<char *>(
+      mmap(nullptr, Bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  __ebb_thread.tapeTop = block;
+  __ebb_thread.tapeEnd = block + Bytes;
+  bool wasAhead = false;
+  for (int meeting = 0; meeting < 40; ++meeting) {
+    allocateOnTape(HugePage / 2);
+    fetchPagesInStep();
+    char *next = __ebb_thread.tapeTop + (-addressOf(__ebb_thread.tapeTop) & (HugePage - 1));
+    wasAhead |= isResident(next + HugePage);
+    EXPECT_FALSE(isResident(next + 9 * HugePage));
+  }
+  EXPECT_TRUE(wasAhead);
+  __ebb_thread.tapeTop = __ebb_thread.tapeEnd = nullptr;
+  munmap(block, Bytes);
+}
+
 TEST_F(InRequest, KeepCopiesARangeOnlyWhenItHasChanged) {
   std::vector<double> field(100, 1);
   auto keep = [&] {
