@@ -111,7 +111,7 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       bool WasPinned = hasPinnedEqualities(F);
       revealComparisons(F);
       if (WasPinned)
-        Opt.unswitch(F);
+        Opt.catchUp(F);
       releaseRows(F);
     }
     Libraries.finish(Analyses);
@@ -234,12 +234,16 @@ void holdBackLoopTransforms(PassBuilder &Builder) {
 void spareDerivatives(PassBuilder &Builder) {
   static constexpr StringLiteral Repeated[] = {
       "GVNPass", "DSEPass", "MemCpyOptPass", "SCCPPass", "AggressiveInstCombinePass", "BDCEPass"};
+  static constexpr StringLiteral RepeatedInReverse[] = {"InstCombinePass", "LoopVectorizePass"};
   if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
     Callbacks->registerShouldRunOptionalPassCallback([](StringRef Pass, Any Unit) {
       const auto *const *F = any_cast<const Function *>(&Unit);
-      return !F ||
-             (Pass == "SLPVectorizerPass" ? lanesOf(**F) != 1
-                                          : !is_contained(Repeated, Pass) || !isSimplified(**F));
+      if (!F)
+        return Pass != "CalledValuePropagationPass";
+      if (Pass == "SLPVectorizerPass")
+        return lanesOf(**F) != 1;
+      return !(is_contained(Repeated, Pass) && isSimplified(**F)) &&
+             !(is_contained(RepeatedInReverse, Pass) && isVectorized(**F));
     });
 }
 

@@ -191,10 +191,10 @@ void reportWhenTaken(const ShortCut &Cut, const Reason &Why, Instruction &Before
 
 void takeLongWays(Program &P, Optimizer &Opt) {
   SmallVector<ShortCut, 0> Cuts;
-  SetVector<Function *> Changed;
+  SetVector<Function *> Pinned, Changed;
   for (Clone &C : P.clones()) {
     if (hasPinnedEqualities(*C.Body))
-      Changed.insert(C.Body);
+      Pinned.insert(C.Body);
     else if (findShortCuts(C).empty())
       continue;
     // The optimiser may have given a fenced number phis of its own.
@@ -233,6 +233,9 @@ void takeLongWays(Program &P, Optimizer &Opt) {
     hideComparisons(*F);
     Opt.simplify(*F);
   }
+  for (Function *F : Pinned)
+    if (!Changed.contains(F))
+      Opt.catchUp(*F);
 }
 
 } // namespace ebb

@@ -35,14 +35,23 @@ namespace ebb {
 /// The vectoriser takes some settings only from global options, so threads take turns at it.
 static std::recursive_mutex VectorizerOptions;
 
+static constexpr StringLiteral Peephole = "instcombine<no-verify-fixpoint>",
+                               Flow = "simplifycfg<switch-range-to-icmp>";
+
+static void addPasses(FunctionPassManager &Passes, PassBuilder &Builder,
+                      ArrayRef<StringRef> Names) {
+  cantFail(Builder.parsePassPipeline(Passes, join(Names, ",")));
+}
+
+static void addValueNumbering(FunctionPassManager &Passes) {
+  Passes.addPass(GVNPass(GVNOptions().setLoadInLoopPRE(false)));
+  Passes.addPass(HoistCommonIndicesPass());
+}
+
 /// LLVM's function simplification at -O3, with another GVN.
 static FunctionPassManager buildSimplification(PassBuilder &Builder) {
-  const std::string Flow = "simplifycfg<switch-range-to-icmp>";
-  const std::string Peephole = "instcombine<no-verify-fixpoint>";
   FunctionPassManager Passes;
-  auto Add = [&](ArrayRef<StringRef> Names) {
-    cantFail(Builder.parsePassPipeline(Passes, join(Names, ",")));
-  };
+  auto Add = [&](ArrayRef<StringRef> Names) { addPasses(Passes, Builder, Names); };
   Add({"sroa,early-cse<memssa>,jump-threading,correlated-propagation", Flow, Peephole,
        "aggressive-instcombine,libcalls-shrinkwrap,tailcallelim", Flow,
        "reassociate,constraint-elimination",
@@ -57,8 +66,7 @@ static FunctionPassManager buildSimplification(PassBuilder &Builder) {
   Add({"sroa"});
   Passes.addPass(VectorCombinePass(/*TryEarlyFoldsOnly=*/true));
   Add({"mldst-motion"});
-  Passes.addPass(GVNPass(GVNOptions().setLoadInLoopPRE(false)));
-  Passes.addPass(HoistCommonIndicesPass());
+  addValueNumbering(Passes);
   Add({"sccp,bdce", Peephole, "jump-threading,correlated-propagation,adce,memcpyopt,dse",
        "loop-mssa(licm<allowspeculation>)",
        "simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>", Peephole});
@@ -71,7 +79,8 @@ Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
   cantFail(Builder.parsePassPipeline(Tidy, "simplifycfg,sroa,early-cse<memssa>,reassociate"));
   cantFail(Builder.parsePassPipeline(Rotate, "lower-switch,loop(loop-rotate)"));
   cantFail(Builder.parsePassPipeline(Vectorize, "loop-vectorize"));
-  cantFail(Builder.parsePassPipeline(Unswitch, "loop-mssa(licm,simple-loop-unswitch<nontrivial>)"));
+  addValueNumbering(CatchUp);
+  addPasses(CatchUp, Builder, {"loop-mssa(licm,simple-loop-unswitch<nontrivial>)", Flow, Peephole});
   cantFail(Builder.parsePassPipeline(Forward, "loop-load-elim"));
   // By its bare name, InstCombine aborts unless one round was enough.
   cantFail(Builder.parsePassPipeline(Combine, "instcombine<no-verify-fixpoint>"));

@@ -30,11 +30,12 @@ public:
   /// no loaded value from one iteration to the next, since a stencil that has become a chain of
   /// phis can no longer be reloaded or gathered.
   void simplify(llvm::Function &F);
+  /// The parts of that which pinned equalities hold up (normalize/Comparisons.h).
+  void catchUp(llvm::Function &F) { run(CatchUp, F); }
   /// The loop vectoriser, with its run-time checks just before each inner loop.
   void vectorize(llvm::Function &F);
   /// Hands what one iteration stores to the next one's load in a register.
   void forwardStores(llvm::Function &F) { run(Forward, F); }
-  void unswitch(llvm::Function &F) { run(Unswitch, F); }
   void combine(llvm::Function &F) { run(Combine, F); }
   /// Keeps the vectoriser from working on several vectors of iterations at once.
   void forbidInterleaving(llvm::Function &F, size_t LeastSize);
@@ -54,7 +55,7 @@ private:
   void run(llvm::FunctionPassManager &Passes, llvm::Function &F);
 
   llvm::FunctionAnalysisManager &Analyses;
-  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Forward, Unswitch, Combine,
+  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Forward, CatchUp, Combine,
       Reducible, Loops, Constants, DeadCode;
 };
 

@@ -29,6 +29,10 @@ static constexpr unsigned LongSweep = 500;
 
 bool isSimplified(const Function &F) { return F.hasFnAttribute(SimplifiedAttribute); }
 
+bool isVectorized(const Function &F) {
+  return F.getFnAttribute(SimplifiedAttribute).getValueAsString() == "reverse";
+}
+
 bool isGenerated(const Function &F) { return F.hasFnAttribute(LanesAttribute); }
 
 unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
@@ -99,7 +103,7 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
       Opt.forwardStores(F);
   }
   if (!Opt.get<LoopAnalysis>(F).empty() && F.getInstructionCount() >= LongSweep)
-    F.addFnAttr(SimplifiedAttribute);
+    F.addFnAttr(SimplifiedAttribute, Runs);
 }
 
 } // namespace ebb

@@ -30,6 +30,8 @@ unsigned lanesOf(const llvm::Function &F);
 
 /// Whether optimizeVariant has left a function as simple as the link's scalar passes would.
 bool isSimplified(const llvm::Function &F);
+/// Whether it has been through the loop vectoriser too, and has been cleaned up after that.
+bool isVectorized(const llvm::Function &F);
 
 } // namespace ebb
 
