@@ -132,14 +132,29 @@ void hideComparisons(Function &F) {
   }
 }
 
-void pinEqualities(Function &F) {
-  auto IsEquality = [](const User *U) {
-    return isa<FCmpInst>(U) && cast<FCmpInst>(U)->isEquality();
+/// LLVM does not hoist a convergent call, merge it with another block's, or copy its loop.
+static void pinAt(Use &Outcome) {
+  auto *Test = cast<Instruction>(Outcome);
+  IRBuilder<> B(cast<Instruction>(Outcome.getUser()));
+  auto Nearby = [&](Instruction *I) {
+    return I->getParent() == B.GetInsertBlock() ? I : B.Insert(I->clone());
   };
-  // LLVM does not hoist a convergent call, merge it with another block's, or copy its loop.
+  Outcome = Test = Nearby(Test);
+  B.SetInsertPoint(Test);
+  for (Use &Operand : Test->operands())
+    if (isFence(Operand))
+      cast<CallInst>(Operand = Nearby(cast<Instruction>(Operand)))->setConvergent();
+}
+
+void pinEqualities(Function &F) {
+  SmallVector<Use *> Outcomes;
   for (Instruction &I : instructions(F))
-    if (isFence(&I) && any_of(I.users(), IsEquality))
-      cast<CallInst>(I).setConvergent();
+    if (isa<FCmpInst>(I) && cast<FCmpInst>(I).isEquality() && any_of(I.operands(), isFence))
+      for (Use &Outcome : I.uses())
+        if (isa<BranchInst, SelectInst, BinaryOperator>(Outcome.getUser()))
+          Outcomes.push_back(&Outcome);
+  for (Use *Outcome : Outcomes)
+    pinAt(*Outcome);
 }
 
 bool hasPinnedEqualities(const Function &F) {

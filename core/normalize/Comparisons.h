@@ -31,9 +31,9 @@ bool hasNoDerivative(const llvm::Value *V);
 /// Hides what is not hidden yet, so it may run again whenever the function has changed.
 void hideComparisons(llvm::Function &F);
 
-/// Keeps each hidden equality where it is. Unswitching and jump threading would copy the code
-/// around it for either outcome, and the copies soon differ too much to show a short cut
-/// (shortcuts/ShortCuts.h).
+/// Keeps each hidden equality at the choice that it makes. Unswitching and jump threading would
+/// copy the code around it for either outcome, and the copies soon differ too much to show a short
+/// cut (shortcuts/ShortCuts.h).
 void pinEqualities(llvm::Function &F);
 /// Such a function is kept from GVN too, so it has to be optimised again once the pins are out.
 bool hasPinnedEqualities(const llvm::Function &F);

@@ -41,8 +41,8 @@ bool isGivenRow(const SCEV *Base) {
 class LoopPlanner {
 public:
   LoopPlanner(const Planning &In, const Loop &L)
-      : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L) {
-    for (Instruction *I : work()) {
+      : In(In), ThePlan(In.ThePlan), SE(In.Evolution), L(L), Work(findWork(In, L)) {
+    for (Instruction *I : Work) {
       for (Value *Source : sourcesOf(In.Context, *I))
         Dependents[Source].push_back(I);
       if (const AccessGroup *Group = ThePlan.Versions.groupOf(I); Group && Group->Written)
@@ -64,7 +64,7 @@ public:
           return false;
         Carried.set_union(dependentsOf(Phi));
       }
-    return all_of(work(), [&](Instruction *I) {
+    return all_of(Work, [&](Instruction *I) {
       if (leavesLastValue(*I) && (Carried.contains(I) || !I->getType()->isFloatingPointTy()))
         return false;
       return !(I->mayReadOrWriteMemory() || In.Context.Work.leavesRecord(*I)) || arrayOf(I);
@@ -72,14 +72,14 @@ public:
   }
 
   SmallVector<Instruction *, 0> findLastValues() const {
-    SmallVector<Instruction *, 0> Found(work());
+    SmallVector<Instruction *, 0> Found(Work.begin(), Work.end());
     erase_if(Found, [&](Instruction *I) { return !leavesLastValue(*I); });
     return Found;
   }
 
   /// For an outer loop that carries only sums: what makes its iterations independent, or null.
   Value *conditionForIndependence() const {
-    for (Instruction *I : work())
+    for (Instruction *I : Work)
       if (const AccessGroup *Group = ThePlan.Versions.groupOf(I)) {
         if (!ThePlan.Loops.getLoopFor(Group->Header)->contains(&L))
           return nullptr;
@@ -94,7 +94,7 @@ public:
   /// Whether it can be proved that the iterations write apart, or only add.
   bool writesEachAddressOnce() const {
     DenseMap<Array, SmallVector<Instruction *>> Accesses;
-    for (Instruction *I : work())
+    for (Instruction *I : Work)
       if (isOfWrittenArray(I))
         Accesses[arrayOf(I)].push_back(I);
     return all_of(Accesses, [&](const auto &Each) {
@@ -109,7 +109,7 @@ public:
   /// not worth turning round.
   bool hasFallingRows() const {
     const Loop *Parent = L.getParentLoop();
-    SmallVector<Instruction *> Accesses = work();
+    SmallVector<Instruction *> Accesses = Work;
     erase_if(Accesses, [](Instruction *I) { return !isa<LoadInst, StoreInst>(I); });
     auto IsOfRow = [&](Instruction *Access) {
       if (!isConsecutive(Access))
@@ -130,7 +130,7 @@ public:
   }
 
   void findAccumulations() const {
-    for (Instruction *I : work())
+    for (Instruction *I : Work)
       if (auto *Store = dyn_cast<StoreInst>(I); Store && ThePlan.Versions.groupOf(Store))
         if (LoadInst *Load = findAccumulated(*Store))
           ThePlan.Accumulations.insert({Load, Store});
@@ -179,7 +179,7 @@ public:
     bool Whole = true;
     for (BasicBlock *Block : L.blocks())
       Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
-    for (Instruction *I : work()) {
+    for (Instruction *I : Work) {
       Operations += !I->mayReadOrWriteMemory();
       if (!I->mayReadOrWriteMemory() || (arrayOf(I) && isConsecutive(I)) ||
           (isOfWrittenArray(I) && isField(I)))
@@ -253,7 +253,7 @@ private:
 
   /// Whether each iteration has work that vectors can do. Otherwise it pays to skip the idle ones.
   bool isBusy() const {
-    return any_of(work(), [&](Instruction *I) { return isa<StoreInst>(I) && runsAlways(*I); }) &&
+    return any_of(Work, [&](Instruction *I) { return isa<StoreInst>(I) && runsAlways(*I); }) &&
            !callsLibrary(L);
   }
 
@@ -304,15 +304,6 @@ private:
     SmallVector<Instruction *> All(Fields.begin(), Fields.end());
     All.push_back(Another);
     return staysWithinStride(All);
-  }
-
-  SmallVector<Instruction *> work() const {
-    SmallVector<Instruction *> Found;
-    for (BasicBlock *Block : L.blocks())
-      for (Instruction &I : *Block)
-        if (In.Context.Work.includes(I))
-          Found.push_back(&I);
-    return Found;
   }
 
   /// The loads of a block that step through memory, and whose updates may wait.
@@ -444,6 +435,7 @@ private:
   Plan &ThePlan;
   ScalarEvolution &SE;
   const Loop &L;
+  const SmallVector<Instruction *> Work;
   /// The instructions of the loop whose reverse adds to the adjoint of each value.
   DenseMap<const Value *, SmallVector<Instruction *, 2>> Dependents;
   SmallPtrSet<Array, 8> Written;

@@ -8,6 +8,7 @@
 #include "core/support/Optimizer.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Constants.h"
@@ -35,6 +36,17 @@ Plan::Plan(const Clone &Primal, const Program &P, const VersionedLoops &Versions
                        return isa<FPMathOperator>(I) && I.getFastMathFlags().any();
                      })),
       MayClamp(P.options().Analyses && !P.options().FindNaN), MayCache(P.options().Analyses) {}
+
+SmallVector<Instruction *> findWork(const Planning &In, const Loop &L) {
+  LoopBlocksRPO Blocks(const_cast<Loop *>(&L));
+  Blocks.perform(&In.ThePlan.Loops);
+  SmallVector<Instruction *> Found;
+  for (BasicBlock *Block : Blocks)
+    for (Instruction &I : *Block)
+      if (In.Context.Work.includes(I))
+        Found.push_back(&I);
+  return Found;
+}
 
 SmallVector<Value *, 4> sourcesOf(const ReverseContext &Context, const Instruction &I) {
   SmallVector<Value *, 4> Sources;

@@ -68,6 +68,9 @@ double frequencyOf(const Planning &In, const llvm::Loop *Scope);
 /// An estimate of the bytes that a value, or the copy that it stands for, takes in a call.
 double costOfTaping(const Planning &In, llvm::Value *V);
 
+/// The instructions of a loop that are reversed, in the primal's order.
+llvm::SmallVector<llvm::Instruction *> findWork(const Planning &In, const llvm::Loop &L);
+
 /// The values whose adjoints the reverse of an instruction may add to, once for each time. Where
 /// terms are multiplied out, those are not its operands.
 llvm::SmallVector<llvm::Value *, 4> sourcesOf(const ReverseContext &Context,

@@ -7,11 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "core/analysis/ReverseWork.h"
 #include "core/plan/Steps.h"
 #include "core/support/Debugging.h"
-
-#include "llvm/Analysis/LoopIterator.h"
 
 using namespace llvm;
 
@@ -28,8 +25,8 @@ public:
   GuardCounter(const ReverseContext &Context, const Factors &Unclamped)
       : Context(Context), Unclamped(Unclamped) {}
 
-  size_t count(ArrayRef<const Instruction *> LastFirst) {
-    for (const Instruction *I : LastFirst) {
+  size_t count(ArrayRef<Instruction *> Work) {
+    for (const Instruction *I : reverse(Work)) {
       Adjoint Own = Adjoints.lookup(I);
       if (isa<LoadInst, PHINode>(I))
         Selects += Own.Pending;
@@ -78,23 +75,12 @@ private:
   size_t Selects = 0;
 };
 
-SmallVector<const Instruction *> findReversed(const Planning &In, const Loop &L) {
-  LoopBlocksDFS Blocks(const_cast<Loop *>(&L));
-  Blocks.perform(&In.ThePlan.Loops);
-  SmallVector<const Instruction *> Found;
-  for (const BasicBlock *Block : make_range(Blocks.beginPostorder(), Blocks.endPostorder()))
-    for (const Instruction &I : reverse(*Block))
-      if (In.Context.Work.includes(I))
-        Found.push_back(&I);
-  return Found;
-}
-
 void planLoop(const Planning &In, const Loop &L, LoopPlan &Counted) {
   constexpr size_t PerClamp = 2;
-  SmallVector<const Instruction *> Reversed = findReversed(In, L);
+  SmallVector<Instruction *> Work = findWork(In, L);
   // A factor that stays the same is clamped before the loop.
   DenseMap<const Value *, unsigned> Uses;
-  for (const Instruction *I : Reversed)
+  for (const Instruction *I : Work)
     for (const Term &T : In.Context.Terms.termsOf(*I))
       if (T.isFiniteWithResult() && In.Context.Active.through(T, *I) &&
           !L.isLoopInvariant(T.Operand))
@@ -109,7 +95,7 @@ void planLoop(const Planning &In, const Loop &L, LoopPlan &Counted) {
       if (Count <= MostUses)
         Unclamped.insert(Factor);
     size_t Cost = PerClamp * (Uses.size() - Unclamped.size()) +
-                  PerGuard * GuardCounter(In.Context, Unclamped).count(Reversed);
+                  PerGuard * GuardCounter(In.Context, Unclamped).count(Work);
     if (Cost <= Least) {
       Least = Cost;
       Counted.Unclamped = std::move(Unclamped);

@@ -37,8 +37,7 @@ inline bool allEndUses(const llvm::Value &Address,
 
 inline void forEachEndUse(const llvm::Value &Address,
                           llvm::function_ref<void(const llvm::Use &)> Visit) {
-  for (const llvm::Use &U : Address.uses())
-    isa<llvm::GetElementPtrInst>(U.getUser()) ? forEachEndUse(*U.getUser(), Visit) : Visit(U);
+  allEndUses(Address, [&](const llvm::Use &U) { return Visit(U), true; });
 }
 
 } // namespace ebb

@@ -151,7 +151,8 @@ public:
 
   /// What replays leave out is spelled out last, within the brackets that it may get.
   void lower(ArrayRef<CloneInfo> Clones, Mode Direction) override {
-    if (Clones.empty())
+    auto IsEntryPoint = [](const Function &F) { return F.getName().starts_with(OriginalPrefix); };
+    if (Clones.empty() || none_of(*Clones.front().Body->getParent(), IsEntryPoint))
       return;
     followTransfers(Clones);
     SmallVector<Function *> Bodies = findNewThunks(*Clones.front().Body->getParent());

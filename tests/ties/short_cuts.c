@@ -190,3 +190,16 @@ AT_REST(sum_that_threads_share) {
       sum += zeros[i] * x[i];
   return sum;
 }
+
+AT_REST(test_that_is_kept_in_a_flag) {
+  int n = length;
+  double factor = zeros[0];
+  bool is_on = factor != 0;
+  for (int step = 0; step < n; ++step)
+    for (int i = 1; i < n; ++i) {
+      y[i] = 0.5 * y[i] + 0.1 * y[i - 1];
+      if (is_on)
+        y[i] += factor * x[i];
+    }
+  return 0;
+}
