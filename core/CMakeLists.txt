@@ -69,6 +69,7 @@ ebb_add_plugin_module(ebb-core
   shortcuts/Contents.cpp
   shortcuts/Equalities.cpp
   shortcuts/Guards.cpp
+  shortcuts/PassiveTests.cpp
   shortcuts/Proof.cpp
   shortcuts/ShortCuts.cpp
   shortcuts/Ways.cpp

@@ -16,6 +16,7 @@
 #include "core/program/Thunks.h"
 #include "core/reports/Refusals.h"
 #include "core/rules/Linearization.h"
+#include "core/shortcuts/PassiveTests.h"
 #include "core/shortcuts/ShortCuts.h"
 #include "core/support/Debugging.h"
 #include "core/support/Diagnostics.h"
@@ -50,6 +51,7 @@ void normalize(Program &P, Optimizer &Opt) {
   for (Clone &C : P.clones())
     revealComparisons(*C.Body);
   lowerForHandlers(P);
+  dropNeedlessLongWays(P, Opt);
   for (Clone &C : P.clones())
     expandInstructions(*C.Body, Opt);
   refuseUnknownCalls(P, Opt);

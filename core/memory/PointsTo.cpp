@@ -390,4 +390,11 @@ PointsTo::Contents PointsTo::contentsOf(const LoadInst &Load) {
   return {!Reached || (Marks & Varied) != 0, !Reached || (Marks & Changed) != 0};
 }
 
+bool PointsTo::mayHaveDerivative(const Use &Operand) {
+  auto All = ByFunction.lookup(cast<Instruction>(Operand.getUser())->getFunction());
+  return All.empty() || any_of(All, [&](Instance *Each) {
+           return Graph.marksOf(nodeOf(*Each, Operand)) & Varied;
+         });
+}
+
 } // namespace ebb

@@ -40,6 +40,8 @@ public:
     bool HasDerivative = false, Changes = false;
   };
   Contents contentsOf(const llvm::LoadInst &Load);
+  /// Whether an input may lead to an operand in a clone.
+  bool mayHaveDerivative(const llvm::Use &Operand);
 
 private:
   using Node = PointerGraph::Node;

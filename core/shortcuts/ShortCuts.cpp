@@ -8,6 +8,7 @@
 #include "core/rules/Math.h"
 #include "core/shortcuts/Congruence.h"
 #include "core/shortcuts/Guards.h"
+#include "core/shortcuts/PassiveTests.h"
 #include "core/shortcuts/Proof.h"
 #include "core/support/Debugging.h"
 #include "core/support/Diagnostics.h"
@@ -143,10 +144,14 @@ void connect(ShortCut &Cut) {
   BasicBlock *Test = NewBlock(), *Try = NewBlock(), *Back = NewBlock(), *Stay = NewBlock();
   Cut.Choice->setSuccessor(!Cut.ShortWhen, Test);
   Short->replacePhiUsesWith(From, Stay);
-  IRBuilder<>(Test).CreateCondBr(Cut.MustStay, Stay, Try);
+  IRBuilder<> B(Test);
+  SmallVector<Value *> Compared;
+  for (const Equality &Each : Cut.Premises)
+    Compared.append({Each.Variable, Each.Special});
+  B.CreateCondBr(B.CreateOr(Cut.MustStay, emitArePassive(B, Compared)), Stay, Try);
   Cut.GivenUp = IRBuilder<>(Back).CreateBr(Stay);
   IRBuilder<>(Stay).CreateBr(Short);
-  IRBuilder<> B(Try);
+  B.SetInsertPoint(Try);
   B.SetCurrentDebugLocation(Cut.Choice->getDebugLoc());
   // The inliner ties the way's own locations to that of its call, so there must be one.
   if (DISubprogram *Caller = Cut.In->Body->getSubprogram(); Caller && !Cut.Choice->getDebugLoc())

@@ -14,6 +14,7 @@
 //   Proof.h       has LLVM's optimiser show that the two are the same under those equalities;
 //   Guards.h      makes the long way safe to run where the program itself would not have.
 //
+// PassiveTests.h takes back the long ways of tests that no input leads to.
 // What cannot be shown keeps the derivative of the branch that is taken, and ebb_check names it.
 //
 //===----------------------------------------------------------------------===//

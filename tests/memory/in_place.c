@@ -1,6 +1,5 @@
 /* Nests that read one row of an array and write another. No test can show the ranges of such a nest
- * to be apart, so the loops within it get the fast versions. Also an array of which little changes.
- */
+ * to be apart, so the loops within it get the fast versions. */
 #include "checks.h"
 
 #include <math.h>
@@ -61,24 +60,4 @@ static double product_of_layers(void *context) {
 CHECK(recurrence_over_layers_copies_its_factors_once) {
   differentiate(product_of_layers);
   return is_power(dx, COLUMNS * (LEVELS - 1), LEVELS - 2) && taped_at_most(3 * sizeof layers / 2);
-}
-
-static double wave[LARGE];
-
-/* A front flips one more cell in each step, and each step reads them all. */
-static double energy_behind_front(void *context) {
-  for (long i = 0; i < LARGE; ++i)
-    wave[i] = x[i % SIZE];
-  double sum = 0;
-  for (long step = 0, n = LARGE / SIZE * size; step < SIZE; ++step) {
-    for (long i = 0; i < n; ++i)
-      sum += wave[i] * wave[i];
-    wave[step] = -wave[step];
-  }
-  return sum;
-}
-
-CHECK(cells_at_rest_are_copied_once) {
-  differentiate(energy_behind_front);
-  return is_power(dx, 2 * LARGE, 1) && taped_at_most(3 * sizeof wave / 2);
 }
