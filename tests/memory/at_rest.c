@@ -51,7 +51,7 @@ static double masked_heat(void *context) {
 /* The long way of each zero would take a frame on the tape. */
 CHECK(passive_mask_keeps_its_short_cut) {
   for (long i = 0; i < SIZE; ++i)
-    sources[i] = size / SIZE;
+    sources[i] = size == SIZE;
   differentiate(masked_heat);
   return is_power(dx, 1, 0) && taped_at_most(LARGE);
 }
