@@ -110,8 +110,10 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
     for (Function &F : make_filter_range(M, std::not_fn(isGenerated))) {
       bool WasPinned = hasPinnedEqualities(F);
       revealComparisons(F);
-      if (WasPinned)
-        Opt.catchUp(F);
+      if (WasPinned) {
+        Opt.numberValues(F);
+        Opt.unswitch(F);
+      }
       releaseRows(F);
     }
     Libraries.finish(Analyses);

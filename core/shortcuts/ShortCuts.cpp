@@ -70,15 +70,28 @@ void prove(ShortCut &Cut, const Program &P, Optimizer &Opt) {
     SmallVector<Equality, 2> Premises = Each.Equalities;
     append_range(Premises, Earlier);
     Cut.Proven.push_back(Cut.Between && !Each.Equalities.empty() &&
-                         provesLongWay(*Cut.Between, Cut.ShortWhen, Premises, P, Opt) &&
-                         DebugCounter::shouldExecute(LongWayCounter));
+                         provesLongWay(*Cut.Between, Cut.ShortWhen, Premises, P, Opt));
     if (Cut.Proven.back())
       append_range(Cut.Premises, Each.Equalities = Premises);
   }
-  ++NumShortCuts;
-  NumProven += !Cut.Premises.empty();
-  LLVM_DEBUG(dbgs() << "long-ways: " << (Cut.Premises.empty() ? "not proven " : "proven ")
-                    << describePlace(*Cut.Choice) << '\n');
+}
+
+bool isProven(const ShortCut &Cut) { return !Cut.Premises.empty(); }
+
+/// Takes the pins out too.
+void tidyForProofs(Function &F, Optimizer &Opt) {
+  // The optimiser may have given a fenced number phis of its own.
+  revealComparisons(F);
+  mergeCongruentChoices(F);
+  hideComparisons(F);
+  Opt.canonicalizeLoops(F);
+}
+
+SmallVector<ShortCut, 0> findAndProve(Clone &C, const Program &P, Optimizer &Opt) {
+  SmallVector<ShortCut, 0> Found = findShortCuts(C);
+  for (ShortCut &Cut : Found)
+    prove(Cut, P, Opt);
+  return Found;
 }
 
 Value *emitMustStay(IRBuilderBase &B, const ShortCut &Cut) {
@@ -200,29 +213,40 @@ void takeLongWays(Program &P, Optimizer &Opt) {
   for (Clone &C : P.clones()) {
     if (hasPinnedEqualities(*C.Body))
       Pinned.insert(C.Body);
-    else if (findShortCuts(C).empty())
-      continue;
-    // The optimiser may have given a fenced number phis of its own.
-    revealComparisons(*C.Body);
-    mergeCongruentChoices(*C.Body);
-    hideComparisons(*C.Body);
-    Opt.canonicalizeLoops(*C.Body);
-    for (ShortCut &Cut : findShortCuts(C))
-      Cuts.push_back(std::move(Cut));
+    if (Pinned.contains(C.Body) || !findShortCuts(C).empty())
+      tidyForProofs(*C.Body, Opt);
   }
   // Each step reads code that the next one changes, in callees too.
+  for (Clone &C : P.clones()) {
+    SmallVector<ShortCut, 0> Own = findAndProve(C, P, Opt);
+    // With no proof to spoil, GVN may show that the long way reads the tested number again.
+    if (Pinned.contains(C.Body) && none_of(Own, isProven)) {
+      Opt.numberValues(*C.Body);
+      tidyForProofs(*C.Body, Opt);
+      Own = findAndProve(C, P, Opt);
+    }
+    for (ShortCut &Cut : Own) {
+      if (isProven(Cut) && !DebugCounter::shouldExecute(LongWayCounter)) {
+        Cut.Proven.assign(Cut.Proven.size(), false);
+        Cut.Premises.clear();
+      }
+      ++NumShortCuts;
+      NumProven += isProven(Cut);
+      LLVM_DEBUG(dbgs() << "long-ways: " << (isProven(Cut) ? "proven " : "not proven ")
+                        << describePlace(*Cut.Choice) << '\n');
+      Cuts.push_back(std::move(Cut));
+    }
+  }
   for (ShortCut &Cut : Cuts)
-    prove(Cut, P, Opt);
-  for (ShortCut &Cut : Cuts)
-    if (!Cut.Premises.empty())
+    if (isProven(Cut))
       redirect(Cut);
   for (ShortCut &Cut : Cuts)
-    if (!Cut.Premises.empty() && Cut.Between->Join)
+    if (isProven(Cut) && Cut.Between->Join)
       copyLongWay(Cut, P, Opt);
   for (ShortCut &Cut : Cuts) {
     if (Cut.LongWay)
       connect(Cut);
-    if (!Cut.Premises.empty())
+    if (isProven(Cut))
       Changed.insert(Cut.In->Body);
   }
   for (ShortCut &Cut : Cuts) {
@@ -240,7 +264,7 @@ void takeLongWays(Program &P, Optimizer &Opt) {
   }
   for (Function *F : Pinned)
     if (!Changed.contains(F))
-      Opt.catchUp(*F);
+      Opt.unswitch(*F);
 }
 
 } // namespace ebb

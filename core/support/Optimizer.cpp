@@ -79,8 +79,9 @@ Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
   cantFail(Builder.parsePassPipeline(Tidy, "simplifycfg,sroa,early-cse<memssa>,reassociate"));
   cantFail(Builder.parsePassPipeline(Rotate, "lower-switch,loop(loop-rotate)"));
   cantFail(Builder.parsePassPipeline(Vectorize, "loop-vectorize"));
-  addValueNumbering(CatchUp);
-  addPasses(CatchUp, Builder, {"loop-mssa(licm,simple-loop-unswitch<nontrivial>)", Flow, Peephole});
+  addValueNumbering(Number);
+  addPasses(Unswitch, Builder,
+            {"loop-mssa(licm,simple-loop-unswitch<nontrivial>)", Flow, Peephole});
   cantFail(Builder.parsePassPipeline(Forward, "loop-load-elim"));
   // By its bare name, InstCombine aborts unless one round was enough.
   cantFail(Builder.parsePassPipeline(Combine, "instcombine<no-verify-fixpoint>"));

@@ -30,8 +30,9 @@ public:
   /// no loaded value from one iteration to the next, since a stencil that has become a chain of
   /// phis can no longer be reloaded or gathered.
   void simplify(llvm::Function &F);
-  /// The parts of that which pinned equalities hold up (normalize/Comparisons.h).
-  void catchUp(llvm::Function &F) { run(CatchUp, F); }
+  /// The two parts of that which pinned equalities hold up (normalize/Comparisons.h).
+  void numberValues(llvm::Function &F) { run(Number, F); }
+  void unswitch(llvm::Function &F) { run(Unswitch, F); }
   /// The loop vectoriser, with its run-time checks just before each inner loop.
   void vectorize(llvm::Function &F);
   /// Hands what one iteration stores to the next one's load in a register.
@@ -55,8 +56,8 @@ private:
   void run(llvm::FunctionPassManager &Passes, llvm::Function &F);
 
   llvm::FunctionAnalysisManager &Analyses;
-  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Forward, CatchUp, Combine,
-      Reducible, Loops, Constants, DeadCode;
+  llvm::FunctionPassManager Promote, Simplify, Tidy, Rotate, Vectorize, Forward, Number, Unswitch,
+      Combine, Reducible, Loops, Constants, DeadCode;
 };
 
 /// Multiplies the vectoriser's limits on a loop's run-time checks, for each function by its own
