@@ -94,6 +94,26 @@ SmallVector<ShortCut, 0> findAndProve(Clone &C, const Program &P, Optimizer &Opt
   return Found;
 }
 
+SmallVector<ShortCut, 0> proveAfterGVN(Clone &C, const Program &P, Optimizer &Opt) {
+  Opt.numberValues(*C.Body);
+  tidyForProofs(*C.Body, Opt);
+  return findAndProve(C, P, Opt);
+}
+
+/// GVN may show that a long way reads the tested number again, but may spoil other proofs.
+bool gainsFromGVN(const Clone &C, ArrayRef<ShortCut> Before, const Program &P, Optimizer &Opt) {
+  if (none_of(Before, isProven))
+    return true;
+  if (all_of(Before, isProven))
+    return false;
+  ValueToValueMapTy Copies;
+  ScratchFunction Body(CloneFunction(C.Body, Copies), {&Opt});
+  Clone Trial = C;
+  Trial.Body = Body.get();
+  SmallVector<ShortCut, 0> After = proveAfterGVN(Trial, P, Opt);
+  return count_if(After, std::not_fn(isProven)) < count_if(Before, std::not_fn(isProven));
+}
+
 Value *emitMustStay(IRBuilderBase &B, const ShortCut &Cut) {
   Value *Any = B.getFalse();
   for (auto [Each, Proven] : zip(Cut.Reasons, Cut.Proven)) {
@@ -219,12 +239,8 @@ void takeLongWays(Program &P, Optimizer &Opt) {
   // Each step reads code that the next one changes, in callees too.
   for (Clone &C : P.clones()) {
     SmallVector<ShortCut, 0> Own = findAndProve(C, P, Opt);
-    // With no proof to spoil, GVN may show that the long way reads the tested number again.
-    if (Pinned.contains(C.Body) && none_of(Own, isProven)) {
-      Opt.numberValues(*C.Body);
-      tidyForProofs(*C.Body, Opt);
-      Own = findAndProve(C, P, Opt);
-    }
+    if (Pinned.contains(C.Body) && gainsFromGVN(C, Own, P, Opt))
+      Own = proveAfterGVN(C, P, Opt);
     for (ShortCut &Cut : Own) {
       if (isProven(Cut) && !DebugCounter::shouldExecute(LongWayCounter)) {
         Cut.Proven.assign(Cut.Proven.size(), false);
