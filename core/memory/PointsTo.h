@@ -20,6 +20,7 @@
 #include "core/program/Program.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/User.h"
 
 namespace llvm {
 class LoadInst;

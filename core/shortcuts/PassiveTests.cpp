@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
