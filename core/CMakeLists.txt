@@ -71,6 +71,7 @@ ebb_add_plugin_module(ebb-core
   shortcuts/Guards.cpp
   shortcuts/PassiveTests.cpp
   shortcuts/Proof.cpp
+  shortcuts/Search.cpp
   shortcuts/ShortCuts.cpp
   shortcuts/Ways.cpp
   support/Debugging.cpp

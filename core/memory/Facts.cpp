@@ -5,6 +5,7 @@
 #include "core/memory/PointsTo.h"
 #include "core/support/Debugging.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -23,6 +24,11 @@ namespace ebb {
 
 static constexpr StringLiteral Passive = "ebb.passive";
 
+/// A constant's rounding error is followed like a derivative.
+static bool hasPassiveReals(const Mode &Wanted) {
+  return Wanted.Shape.purpose != abi::Purpose::Rounding;
+}
+
 static PointsTo::Contents contentsOf(const LoadInst &Load, PointsTo *Solved, const Mode &Wanted) {
   const auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Load.getPointerOperand()));
   if (Global && Global->isConstant())
@@ -30,8 +36,7 @@ static PointsTo::Contents contentsOf(const LoadInst &Load, PointsTo *Solved, con
   if (!Solved || !DebugCounter::shouldExecute(LoadCounter))
     return {true, true};
   PointsTo::Contents Found = Solved->contentsOf(Load);
-  // A constant's rounding error is followed like a derivative.
-  Found.HasDerivative |= Wanted.Shape.purpose == abi::Purpose::Rounding;
+  Found.HasDerivative |= !hasPassiveReals(Wanted);
   // Between the sweeps of a recording, the whole program runs.
   Found.Changes |= Wanted.KeepsReads;
   return Found;
@@ -62,6 +67,15 @@ void noteMemoryFacts(const Program &P) {
                         << (Changes ? "changing: " : "constant: ") << describeValue(I, Names)
                         << '\n');
     }
+}
+
+SmallVector<bool> haveOnlyPassiveArguments(const Program &P, ArrayRef<CallInst *> Calls) {
+  PointsTo Pointers(P);
+  bool Solved = P.options().Analyses && hasPassiveReals(P.mode()) && Pointers.solve();
+  return map_to_vector(Calls, [&](CallInst *Call) {
+    return Solved &&
+           none_of(Call->args(), [&](const Use &Real) { return Pointers.mayHaveDerivative(Real); });
+  });
 }
 
 bool readsPassiveMemory(const Instruction &Load) { return Load.hasMetadata(Passive); }

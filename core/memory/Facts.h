@@ -14,7 +14,10 @@
 #ifndef EBB_CORE_MEMORY_FACTS_H
 #define EBB_CORE_MEMORY_FACTS_H
 
+#include "llvm/ADT/ArrayRef.h"
+
 namespace llvm {
+class CallInst;
 class Instruction;
 } // namespace llvm
 
@@ -23,6 +26,10 @@ namespace ebb {
 class Program;
 
 void noteMemoryFacts(const Program &P);
+
+/// For each of these calls in clones, whether the same analysis finds no input to lead to it.
+llvm::SmallVector<bool> haveOnlyPassiveArguments(const Program &P,
+                                                 llvm::ArrayRef<llvm::CallInst *> Calls);
 
 bool readsPassiveMemory(const llvm::Instruction &Load);
 /// The memory holds the same from the start of a request to the end of its last sweep.

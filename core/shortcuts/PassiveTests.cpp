@@ -2,7 +2,8 @@
 
 #include "core/shortcuts/PassiveTests.h"
 
-#include "core/memory/PointsTo.h"
+#include "core/memory/Facts.h"
+#include "core/program/Program.h"
 #include "core/rules/Math.h"
 #include "core/support/Optimizer.h"
 
@@ -26,25 +27,14 @@ Value *emitArePassive(IRBuilderBase &B, ArrayRef<Value *> Reals) {
   return Call;
 }
 
-static SmallVector<std::pair<CallInst *, bool>> answer(Function &Question, const Program &P) {
-  PointsTo Pointers(P);
-  // A constant's rounding error is followed like a derivative.
-  bool Solved =
-      P.options().Analyses && P.mode().Shape.purpose != abi::Purpose::Rounding && Pointers.solve();
-  return map_to_vector(Question.users(), [&](User *Call) {
-    return std::pair(cast<CallInst>(Call),
-                     Solved && none_of(cast<CallInst>(Call)->args(), [&](const Use &Real) {
-                       return Pointers.mayHaveDerivative(Real);
-                     }));
-  });
-}
-
 void dropNeedlessLongWays(Program &P, Optimizer &Opt) {
   Function *Question = P.module().getFunction(QuestionName);
   if (!Question)
     return;
+  auto Calls = map_to_vector(Question->users(), [](User *U) { return cast<CallInst>(U); });
+  SmallVector<bool> Answers = haveOnlyPassiveArguments(P, Calls);
   SmallSetVector<Function *, 8> Changed;
-  for (auto [Call, ArePassive] : answer(*Question, P)) {
+  for (auto [Call, ArePassive] : zip_equal(Calls, Answers)) {
     Changed.insert(Call->getFunction());
     replaceAndRecursivelySimplify(Call, ConstantInt::getBool(Call->getType(), ArePassive));
   }

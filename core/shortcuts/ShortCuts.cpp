@@ -6,43 +6,26 @@
 #include "core/program/Calls.h"
 #include "core/program/Program.h"
 #include "core/rules/Math.h"
-#include "core/shortcuts/Congruence.h"
 #include "core/shortcuts/Guards.h"
 #include "core/shortcuts/PassiveTests.h"
 #include "core/shortcuts/Proof.h"
-#include "core/support/Debugging.h"
+#include "core/shortcuts/Search.h"
 #include "core/support/Diagnostics.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
-#define DEBUG_TYPE "long-ways"
-
-STATISTIC(NumShortCuts, "Choices that may be short cuts");
-STATISTIC(NumProven, "Short cuts whose long way gives the same values");
-DEBUG_COUNTER(LongWayCounter, "ebb-long-ways", "Which proven long ways are taken");
-
 namespace ebb {
 namespace {
 
-/// A choice that equalities may send to the side on which its condition is `ShortWhen`.
-struct ShortCut {
-  Clone *In;
-  Instruction *Choice;
-  bool ShortWhen;
-  SmallVector<Reason> Reasons;
-  std::optional<Region> Between = {};
-  /// For each reason, whether the long way has been shown to do as well.
-  SmallVector<bool> Proven = {};
-  /// All that the proofs have relied on.
-  SmallVector<Equality> Premises = {};
+/// A short cut on the way to having its long way taken.
+struct Rewrite : ShortCut {
   /// At run time: some reason applies that is not proven, so the short way it must be.
   Value *MustStay = nullptr;
   ScratchFunction LongWay = {};
@@ -51,68 +34,6 @@ struct ShortCut {
   /// This is reached when the long way has given up.
   Instruction *GivenUp = nullptr;
 };
-
-SmallVector<ShortCut, 0> findShortCuts(Clone &C) {
-  SmallVector<ShortCut, 0> Found;
-  for (Instruction &I : instructions(*C.Body))
-    if (Value *Condition = conditionOf(I))
-      for (bool Truth : {true, false})
-        if (SmallVector<Reason> Reasons = findReasons(Condition, Truth);
-            any_of(Reasons, [](const Reason &Each) { return !Each.Equalities.empty(); }))
-          Found.push_back({&C, &I, Truth, Reasons});
-  return Found;
-}
-
-void prove(ShortCut &Cut, const Program &P, Optimizer &Opt) {
-  Cut.Between = Region::find(*Cut.Choice, Cut.ShortWhen, Opt);
-  auto Earlier = findEarlierEqualities(*Cut.Choice, Opt.get<DominatorTreeAnalysis>(*Cut.In->Body));
-  for (Reason &Each : Cut.Reasons) {
-    SmallVector<Equality, 2> Premises = Each.Equalities;
-    append_range(Premises, Earlier);
-    Cut.Proven.push_back(Cut.Between && !Each.Equalities.empty() &&
-                         provesLongWay(*Cut.Between, Cut.ShortWhen, Premises, P, Opt));
-    if (Cut.Proven.back())
-      append_range(Cut.Premises, Each.Equalities = Premises);
-  }
-}
-
-bool isProven(const ShortCut &Cut) { return !Cut.Premises.empty(); }
-
-/// Takes the pins out too.
-void tidyForProofs(Function &F, Optimizer &Opt) {
-  // The optimiser may have given a fenced number phis of its own.
-  revealComparisons(F);
-  mergeCongruentChoices(F);
-  hideComparisons(F);
-  Opt.canonicalizeLoops(F);
-}
-
-SmallVector<ShortCut, 0> findAndProve(Clone &C, const Program &P, Optimizer &Opt) {
-  SmallVector<ShortCut, 0> Found = findShortCuts(C);
-  for (ShortCut &Cut : Found)
-    prove(Cut, P, Opt);
-  return Found;
-}
-
-SmallVector<ShortCut, 0> proveAfterGVN(Clone &C, const Program &P, Optimizer &Opt) {
-  Opt.numberValues(*C.Body);
-  tidyForProofs(*C.Body, Opt);
-  return findAndProve(C, P, Opt);
-}
-
-/// GVN may show that a long way reads the tested number again, but may spoil other proofs.
-bool gainsFromGVN(const Clone &C, ArrayRef<ShortCut> Before, const Program &P, Optimizer &Opt) {
-  if (none_of(Before, isProven))
-    return true;
-  if (all_of(Before, isProven))
-    return false;
-  ValueToValueMapTy Copies;
-  ScratchFunction Body(CloneFunction(C.Body, Copies), {&Opt});
-  Clone Trial = C;
-  Trial.Body = Body.get();
-  SmallVector<ShortCut, 0> After = proveAfterGVN(Trial, P, Opt);
-  return count_if(After, std::not_fn(isProven)) < count_if(Before, std::not_fn(isProven));
-}
 
 Value *emitMustStay(IRBuilderBase &B, const ShortCut &Cut) {
   Value *Any = B.getFalse();
@@ -139,7 +60,7 @@ void settlePendingChoices(Function &F, bool WithinLongWay) {
 
 /// A select has computed both ways already, so it only has to pick the long one if that is a
 /// number.
-void redirect(ShortCut &Cut) {
+void redirect(Rewrite &Cut) {
   IRBuilder<> B(Cut.Choice);
   Value *Condition = conditionOf(*Cut.Choice), *Short = Cut.MustStay = emitMustStay(B, Cut);
   if (auto *Select = dyn_cast<SelectInst>(Cut.Choice)) {
@@ -156,7 +77,7 @@ void redirect(ShortCut &Cut) {
   cast<BranchInst>(Cut.Choice)->setCondition(Both);
 }
 
-void copyLongWay(ShortCut &Cut, const Program &P, Optimizer &Opt) {
+void copyLongWay(Rewrite &Cut, const Program &P, Optimizer &Opt) {
   WayCopier Copier(*Cut.Between, Cut.Premises, P, Opt);
   ScratchFunction Short = Copier.copy(Cut.ShortWhen), Long = Copier.copy(!Cut.ShortWhen);
   if (Long)
@@ -170,7 +91,7 @@ void copyLongWay(ShortCut &Cut, const Program &P, Optimizer &Opt) {
 }
 
 /// Puts a call of the long way on the edge to the short one.
-void connect(ShortCut &Cut) {
+void connect(Rewrite &Cut) {
   assert(Cut.MustStay && Cut.Between->Join && "only a redirected branch has a long way to call");
   BasicBlock *From = Cut.Choice->getParent(), *Short = Cut.Choice->getSuccessor(!Cut.ShortWhen);
   auto NewBlock = [&] { return BasicBlock::Create(From->getContext(), "", Cut.In->Body, Short); };
@@ -198,7 +119,7 @@ void connect(ShortCut &Cut) {
 }
 
 /// Plain arithmetic goes back into its caller, whose loops it then does not hold up.
-void adopt(ShortCut &Cut, Program &P) {
+void adopt(Rewrite &Cut, Program &P) {
   if (none_of(instructions(*Cut.LongWay),
               [](Instruction &I) { return I.mayReadOrWriteMemory(); })) {
     InlineFunctionInfo Info;
@@ -228,44 +149,27 @@ void reportWhenTaken(const ShortCut &Cut, const Reason &Why, Instruction &Before
 } // namespace
 
 void takeLongWays(Program &P, Optimizer &Opt) {
-  SmallVector<ShortCut, 0> Cuts;
   SetVector<Function *> Pinned, Changed;
-  for (Clone &C : P.clones()) {
+  for (const Clone &C : P.clones())
     if (hasPinnedEqualities(*C.Body))
       Pinned.insert(C.Body);
-    if (Pinned.contains(C.Body) || !findShortCuts(C).empty())
-      tidyForProofs(*C.Body, Opt);
-  }
+  SmallVector<Rewrite, 0> Cuts;
+  for (ShortCut &Found : findAndProveShortCuts(P, Opt))
+    Cuts.push_back({std::move(Found)});
   // Each step reads code that the next one changes, in callees too.
-  for (Clone &C : P.clones()) {
-    SmallVector<ShortCut, 0> Own = findAndProve(C, P, Opt);
-    if (Pinned.contains(C.Body) && gainsFromGVN(C, Own, P, Opt))
-      Own = proveAfterGVN(C, P, Opt);
-    for (ShortCut &Cut : Own) {
-      if (isProven(Cut) && !DebugCounter::shouldExecute(LongWayCounter)) {
-        Cut.Proven.assign(Cut.Proven.size(), false);
-        Cut.Premises.clear();
-      }
-      ++NumShortCuts;
-      NumProven += isProven(Cut);
-      LLVM_DEBUG(dbgs() << "long-ways: " << (isProven(Cut) ? "proven " : "not proven ")
-                        << describePlace(*Cut.Choice) << '\n');
-      Cuts.push_back(std::move(Cut));
-    }
-  }
-  for (ShortCut &Cut : Cuts)
-    if (isProven(Cut))
+  for (Rewrite &Cut : Cuts)
+    if (Cut.isProven())
       redirect(Cut);
-  for (ShortCut &Cut : Cuts)
-    if (isProven(Cut) && Cut.Between->Join)
+  for (Rewrite &Cut : Cuts)
+    if (Cut.isProven() && Cut.Between->Join)
       copyLongWay(Cut, P, Opt);
-  for (ShortCut &Cut : Cuts) {
+  for (Rewrite &Cut : Cuts) {
     if (Cut.LongWay)
       connect(Cut);
-    if (isProven(Cut))
+    if (Cut.isProven())
       Changed.insert(Cut.In->Body);
   }
-  for (ShortCut &Cut : Cuts) {
+  for (Rewrite &Cut : Cuts) {
     for (auto [Why, Proven] : zip(Cut.Reasons, Cut.Proven))
       if (Instruction *Lost = Proven ? Cut.GivenUp : Cut.Choice;
           Lost && !Why.Equalities.empty() && P.mode().NamesShortCuts)

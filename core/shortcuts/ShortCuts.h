@@ -12,6 +12,7 @@
 //   Equalities.h  finds the equalities that lead a branch or a select to its short way;
 //   Ways.h        copies each of the two ways into a function of its own;
 //   Proof.h       has LLVM's optimiser show that the two are the same under those equalities;
+//   Search.h      takes those three steps for each choice of the program;
 //   Guards.h      makes the long way safe to run where the program itself would not have.
 //
 // PassiveTests.h takes back the long ways of tests that no input leads to.

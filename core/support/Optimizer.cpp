@@ -3,7 +3,6 @@
 #include "core/support/Optimizer.h"
 
 #include "core/support/Hoisting.h"
-
 #include "core/support/Parts.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -35,6 +34,7 @@ namespace ebb {
 /// The vectoriser takes some settings only from global options, so threads take turns at it.
 static std::recursive_mutex VectorizerOptions;
 
+/// By its bare name, InstCombine aborts unless one round was enough.
 static constexpr StringLiteral Peephole = "instcombine<no-verify-fixpoint>",
                                Flow = "simplifycfg<switch-range-to-icmp>";
 
@@ -75,20 +75,19 @@ static FunctionPassManager buildSimplification(PassBuilder &Builder) {
 
 Optimizer::Optimizer(PassBuilder &Builder, FunctionAnalysisManager &Analyses)
     : Analyses(Analyses), Simplify(buildSimplification(Builder)) {
-  cantFail(Builder.parsePassPipeline(Promote, "lower-expect,sroa,early-cse"));
-  cantFail(Builder.parsePassPipeline(Tidy, "simplifycfg,sroa,early-cse<memssa>,reassociate"));
-  cantFail(Builder.parsePassPipeline(Rotate, "lower-switch,loop(loop-rotate)"));
-  cantFail(Builder.parsePassPipeline(Vectorize, "loop-vectorize"));
+  addPasses(Promote, Builder, {"lower-expect,sroa,early-cse"});
+  addPasses(Tidy, Builder, {"simplifycfg,sroa,early-cse<memssa>,reassociate"});
+  addPasses(Rotate, Builder, {"lower-switch,loop(loop-rotate)"});
+  addPasses(Vectorize, Builder, {"loop-vectorize"});
   addValueNumbering(Number);
   addPasses(Unswitch, Builder,
             {"loop-mssa(licm,simple-loop-unswitch<nontrivial>)", Flow, Peephole});
-  cantFail(Builder.parsePassPipeline(Forward, "loop-load-elim"));
-  // By its bare name, InstCombine aborts unless one round was enough.
-  cantFail(Builder.parsePassPipeline(Combine, "instcombine<no-verify-fixpoint>"));
-  cantFail(Builder.parsePassPipeline(Reducible, "lower-switch,fix-irreducible"));
-  cantFail(Builder.parsePassPipeline(Loops, "loop-simplify,lcssa"));
-  cantFail(Builder.parsePassPipeline(Constants, "sccp"));
-  cantFail(Builder.parsePassPipeline(DeadCode, "adce"));
+  addPasses(Forward, Builder, {"loop-load-elim"});
+  addPasses(Combine, Builder, {Peephole});
+  addPasses(Reducible, Builder, {"lower-switch,fix-irreducible"});
+  addPasses(Loops, Builder, {"loop-simplify,lcssa"});
+  addPasses(Constants, Builder, {"sccp"});
+  addPasses(DeadCode, Builder, {"adce"});
 }
 
 void Optimizer::run(FunctionPassManager &Passes, Function &F) {
