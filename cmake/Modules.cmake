@@ -16,12 +16,12 @@ endif()
 # Everything that `ebb cc` needs. Whatever is built with the launcher depends on this.
 add_custom_target(ebb-toolchain)
 
-# The plugin's time goes into LLVM's own passes, so -O1 costs users nothing and halves the build.
 # Assertions stay on: a stop is better than a wrong derivative.
 add_library(ebb-plugin-options INTERFACE)
 target_include_directories(ebb-plugin-options INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(ebb-plugin-options SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_compile_options(ebb-plugin-options INTERFACE -O1 -UNDEBUG -fno-exceptions ${EBB_LLVM_WARNINGS})
+target_compile_options(ebb-plugin-options INTERFACE -O2 -UNDEBUG -fno-exceptions
+  -fvisibility-inlines-hidden ${EBB_LLVM_WARNINGS})
 
 # Reading these would take three quarters of each file's time.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
