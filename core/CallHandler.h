@@ -114,7 +114,8 @@ public:
 
   /// Rewrites a clone whose stack slots have been promoted to registers. It runs again after each
   /// round of inlining and simplification, so it must leave its own output alone. Functions that it
-  /// adds to the module are treated like the user's. Returns whether it changed the clone.
+  /// adds to the module are treated like the user's. Returns whether it changed more of the
+  /// clone than the names that it calls.
   virtual bool prepare(llvm::Function &, Mode) { return false; }
 
   /// A function of the same type to differentiate in place of a declaration that has no rule.

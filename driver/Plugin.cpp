@@ -10,6 +10,7 @@
 
 #include "checkpoint/pass/Checkpoint.h"
 #include "core/Engine.h"
+#include "core/normalize/Clones.h"
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/Contraction.h"
 #include "core/normalize/Unrolling.h"
@@ -79,6 +80,14 @@ struct HideComparisonsPass : PassInfoMixin<HideComparisonsPass> {
   }
 };
 
+/// As an optional pass, it passes over the functions that are not to be optimised.
+struct MarkOptimizedPass : PassInfoMixin<MarkOptimizedPass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    markOptimized(F);
+    return PreservedAnalyses::all();
+  }
+};
+
 struct HoldRowsPass : PassInfoMixin<HoldRowsPass> {
   PreservedAnalyses run(Loop &L, LoopAnalysisManager &, LoopStandardAnalysisResults &Known,
                         LPMUpdater &) {
@@ -107,6 +116,22 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       Program P(M, Each.Wanted, *Settings, createHandlers());
       differentiate(P, Each.Roots, AddressTaken, Opt);
     }
+    Libraries.finish(Analyses);
+    releaseLinkedHandlers(M);
+    outlineHugeFunctions(M, Opt);
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  PassBuilder &Builder;
+};
+
+/// Gives plain code the optimisation that was held back for the sake of its derivatives.
+struct ReleasePlainCodePass : PassInfoMixin<ReleasePlainCodePass> {
+  explicit ReleasePlainCodePass(PassBuilder &Builder) : Builder(Builder) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    Optimizer Opt(Builder, Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
     for (Function &F : make_filter_range(M, std::not_fn(isGenerated))) {
       bool WasPinned = hasPinnedEqualities(F);
       revealComparisons(F);
@@ -116,9 +141,6 @@ struct DifferentiatePass : PassInfoMixin<DifferentiatePass> {
       }
       releaseRows(F);
     }
-    Libraries.finish(Analyses);
-    releaseLinkedHandlers(M);
-    outlineHugeFunctions(M, Opt);
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
@@ -278,6 +300,11 @@ void registerPasses(PassBuilder &Builder) {
         Later.addPass(HideComparisonsPass());
       });
     }
+    if (Level == OptimizationLevel::O3)
+      Builder.registerScalarOptimizerLateEPCallback(
+          [](FunctionPassManager &Later, OptimizationLevel) {
+            Later.addPass(MarkOptimizedPass());
+          });
     holdBackLoopTransforms(Builder);
   });
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
@@ -288,6 +315,7 @@ void registerPasses(PassBuilder &Builder) {
         Passes.addPass(OnWholeProgram(CutPass(Level)));
         // Only partitions call some of the functions that are left.
         Passes.addPass(GlobalDCEPass());
+        Passes.addPass(ReleasePlainCodePass(Builder));
         Passes.addPass(OptimizeVariantsPass(Builder));
         spareDerivatives(Builder);
         allowChecksForEachLane(Builder);
@@ -308,6 +336,7 @@ void registerPasses(PassBuilder &Builder) {
         if (Name != "ebb")
           return false;
         Passes.addPass(DifferentiatePass(Builder));
+        Passes.addPass(ReleasePlainCodePass(Builder));
         Passes.addPass(OptimizeVariantsPass(Builder));
         Passes.addPass(createModuleToFunctionPassAdaptor(AnnounceTouchesPass()));
         Passes.addPass(PrepareUnwindingPass());

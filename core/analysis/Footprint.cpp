@@ -558,9 +558,12 @@ private:
 
   /// Neighbours in a stencil need one measurement between them.
   bool merge(Measurement &Known, const Measurement &New) {
+    if (Known.Where != New.Where)
+      return false;
     const auto *Left = dyn_cast<SCEVConstant>(SE.getMinusSCEV(New.Begin, Known.Begin));
-    const auto *Right = dyn_cast<SCEVConstant>(SE.getMinusSCEV(New.End, Known.End));
-    if (Known.Where != New.Where || !Left || !Right)
+    const auto *Right =
+        Left ? dyn_cast<SCEVConstant>(SE.getMinusSCEV(New.End, Known.End)) : nullptr;
+    if (!Right)
       return false;
     Known = {Known.Where, Left->getAPInt().isNegative() ? New.Begin : Known.Begin,
              Right->getAPInt().isNegative() ? Known.End : New.End,

@@ -11,6 +11,7 @@
 
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/Contraction.h"
+#include "core/normalize/ControlFlow.h"
 #include "core/normalize/Expansions.h"
 #include "core/normalize/Rows.h"
 #include "core/normalize/Unrolling.h"
@@ -43,10 +44,12 @@ STATISTIC(NumInlined, "Calls that are chosen for inlining");
 namespace ebb {
 namespace {
 
+constexpr StringLiteral OptimizedAttribute = "ebb-optimized";
+
 /// Sizes in instructions. A call that stays costs a frame on the tape, and hides its loads from the
 /// loop around it, so a kernel's body is worth far more than a usual inliner would pay.
 constexpr unsigned SmallCallee = 120, LoopBodyCallee = 2500, LargestCaller = 12000;
-constexpr unsigned MostRounds = 8, MostPromotedTargets = 4;
+constexpr unsigned MostRounds = 8, MostPromotedTargets = 4, ManyCalls = 4, ShortLoop = 32;
 /// To version a loop takes time with the size of its whole function.
 constexpr unsigned MostLoopNests = 100;
 /// Sizes in bytes. The objects of an inlined callee stay on the stack for as long as the caller
@@ -144,6 +147,8 @@ private:
   void settle(Clone &C) {
     Function &F = *C.Body;
     Unsettled.insert(&C);
+    bool WasOptimized = F.hasFnAttribute(OptimizedAttribute);
+    F.removeFnAttr(OptimizedAttribute);
     removeUnreachableBlocks(F);
     Opt.promote(F);
     for (unsigned Round = 0;; ++Round) {
@@ -153,7 +158,8 @@ private:
         Changed |= unrollElementLoops(F, Opt) || (P.options().Analyses && splitIntoRows(F, Opt));
       if (Round > 0 && !Changed)
         break;
-      Opt.simplify(F);
+      if (Changed || !WasOptimized)
+        Opt.simplify(F);
     }
     assert(Unsettled.back() == &C && "callees are settled before their callers");
     Unsettled.pop_back();
@@ -250,14 +256,28 @@ private:
     unsigned Size = F.getInstructionCount();
     if (CallerSize + Size > LargestCaller)
       return Size <= SmallCallee / 4;
-    return Size <= SmallCallee ||
-           ((InLoop || Into.Objective) && Size <= LoopBodyCallee && hasOnlyShortLoops(F));
+    if (InLoop || Into.Objective)
+      return Size <= SmallCallee || (Size <= LoopBodyCallee && hasOnlyShortLoops(F));
+    return Size <= SmallCallee &&
+           (Into.EntryOf || any_of(Call.args(), IsaPred<Function>) || !dwarfsItsCall(F));
+  }
+
+  /// Such a callee would only add a copy of itself to the link, and tie its caller to its edits.
+  bool dwarfsItsCall(Function &F) {
+    BlockSet Live = findLiveBlocks(F);
+    return count_if(trueCallsIn(F),
+                    [&](CallBase *Call) {
+                      return Live.contains(Call->getParent()) && !isMathCall(*Call);
+                    }) >= ManyCalls ||
+           any_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), [&](Loop *L) {
+             return Opt.get<ScalarEvolutionAnalysis>(F).getSmallConstantTripCount(L) > ShortLoop;
+           });
   }
 
   bool hasOnlyShortLoops(Function &F) {
     return all_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), [&](Loop *L) {
       unsigned Trips = Opt.get<ScalarEvolutionAnalysis>(F).getSmallConstantMaxTripCount(L);
-      return Trips != 0 && Trips <= 32;
+      return Trips != 0 && Trips <= ShortLoop;
     });
   }
 
@@ -331,6 +351,8 @@ private:
 };
 
 } // namespace
+
+void markOptimized(Function &F) { F.addFnAttr(OptimizedAttribute); }
 
 void buildClones(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> AddressTaken,
                  Optimizer &Opt) {

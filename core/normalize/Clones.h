@@ -24,6 +24,9 @@ inline constexpr llvm::StringLiteral StartsThread = "ebb-starts-thread";
 void buildClones(Program &P, llvm::ArrayRef<Callback> Roots,
                  llvm::ArrayRef<llvm::Function *> AddressTaken, Optimizer &Opt);
 
+/// Notes that a function has been compiled at -O3. Its clone is simplified only if it changes.
+void markOptimized(llvm::Function &F);
+
 } // namespace ebb
 
 #endif

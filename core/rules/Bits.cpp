@@ -153,13 +153,13 @@ PlaneSet planesScaledBy(const Instruction &I) {
   PlaneSet Planes;
   if (I.getOpcode() != Instruction::Add && I.getOpcode() != Instruction::Sub)
     return Planes;
-  for (Plane P : PlaneSet::all().list())
-    for (const Value *Step : I.operands()) {
-      unsigned Zeros = computeKnownBits(Step, I.getDataLayout()).countMinTrailingZeros();
+  for (const Value *Step : I.operands()) {
+    unsigned Zeros = computeKnownBits(Step, I.getDataLayout()).countMinTrailingZeros();
+    for (Plane P : PlaneSet::all().list())
       if (I.getType()->getScalarSizeInBits() == Format(P).Width &&
           Zeros >= Format(P).MantissaBits && (Zeros % 8 != 0 || isa<Constant>(Step)))
         Planes |= P;
-    }
+  }
   return Planes;
 }
 
@@ -171,19 +171,22 @@ public:
   Terms linearize(IRBuilderBase &B, PlaneSet InUse) {
     PlaneSet Cast = planeCastTo(&Root), Masked;
     SmallVector<Value *> Sources;
-    bool Changed = false;
     for (Value *Leaf : Leaves)
       if (Leaf->getType()->getPrimitiveSizeInBits() == width()) {
         Sources.push_back(Leaf);
         Cast |= planeCastFrom(Leaf);
-        Changed |= any_of(dependentsOf(Leaf), [](Instruction *I) { return changesBits(*I); });
       }
     for (Instruction *Node : Nodes)
       Masked |= planesMaskedBy(*Node) | planesScaledBy(*Node);
+    PlaneSet Planes = (Cast ? Cast : Masked) & InUse;
+    if (!Planes || none_of(Sources, [&](Value *Leaf) {
+          return any_of(dependentsOf(Leaf), [](Instruction *I) { return changesBits(*I); });
+        }))
+      return {};
     Terms Result;
-    for (Plane P : ((Cast ? Cast : Masked) & InUse).list())
+    for (Plane P : Planes.list())
       for (Value *Source : Sources)
-        if (Changed && width() % Format(P).Width == 0)
+        if (width() % Format(P).Width == 0)
           Result.push_back(emitTerm(B, Source, P));
     return Result;
   }

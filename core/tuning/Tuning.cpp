@@ -6,6 +6,7 @@
 #include "core/support/Diagnostics.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
+#include "core/support/Strides.h"
 #include "core/tuning/Gathers.h"
 #include "core/tuning/OrderedReductions.h"
 #include "core/tuning/Powers.h"
@@ -79,6 +80,22 @@ static bool isLeftScalar(const Loop *L) {
   return L->isInnermost() && !(hasVectorizeTransformation(L) & TM_Disable);
 }
 
+/// Whether an iteration may load what the one before it has stored. This is far cheaper to ask than
+/// LLVM's pass, which analyses all pairs of accesses in all loops.
+static bool hasRecurrenceInMemory(const Loop &L, ScalarEvolution &SE) {
+  SmallVector<Instruction *> Loads, Stores;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : make_filter_range(*Block, IsaPred<LoadInst, StoreInst>))
+      (isa<LoadInst>(I) ? Loads : Stores).push_back(&I);
+  SmallPtrSet<const SCEV *, 16> Written;
+  for (Instruction *Store : Stores)
+    Written.insert(addressOf(Store, SE));
+  return any_of(Loads, [&](Instruction *Load) {
+    const auto *Steps = dyn_cast<SCEVAddRecExpr>(addressOf(Load, SE));
+    return Steps && Written.contains(Steps->getPostIncExpr(SE));
+  });
+}
+
 void optimizeVariant(Function &F, Optimizer &Opt) {
   StringRef Runs = F.getFnAttribute(PendingAttribute).getValueAsString();
   if (Runs.empty() || F.isDeclaration())
@@ -99,7 +116,9 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
     vectorizeReverseSweep(F, Opt);
     estimateReciprocals(F);
     // The adjoint of a recurrence, such as a tridiagonal solve, would wait for memory at each step.
-    if (any_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), isLeftScalar))
+    if (any_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), [&](const Loop *L) {
+          return isLeftScalar(L) && hasRecurrenceInMemory(*L, Opt.get<ScalarEvolutionAnalysis>(F));
+        }))
       Opt.forwardStores(F);
   }
   if (!Opt.get<LoopAnalysis>(F).empty() && F.getInstructionCount() >= LongSweep)

@@ -168,7 +168,8 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
   for (BasicBlock *Avoided : Assumed.Avoided)
     cutOff(*Avoided);
   Passes = Test.CreateAnd(emitRangeTest(Test, Accessed, Groups, Ranges, Reverses), Passes);
-  Test.CreateCondBr(Passes, Versioned, Fallback,
+  // Without the freeze, ScalarEvolution would go through the whole test for each of its questions.
+  Test.CreateCondBr(Test.CreateFreeze(Passes), Versioned, Fallback,
                     MDBuilder(F.getContext()).createLikelyBranchWeights());
   for (auto [Group, Found] : zip(Groups, Accessed.Groups))
     if (Reverses && Found.mayBeCopied())

@@ -186,8 +186,7 @@ private:
     if (const EntryPoint *Row = findEntryPoint(Callee.getName())) {
       Call.setCalledFunction(M.getOrInsertFunction((OriginalPrefix + Callee.getName()).str(),
                                                    Call.getFunctionType(), Callee.getAttributes()));
-      surround(Call, *Row, Direction);
-      return true;
+      return surround(Call, *Row, Direction);
     }
     if (!Callee.getName().starts_with(RuntimePrefix))
       return false;
@@ -204,9 +203,9 @@ private:
     return true;
   }
 
-  void surround(CallInst &Call, const EntryPoint &Row, Mode Direction) {
+  bool surround(CallInst &Call, const EntryPoint &Row, Mode Direction) {
     if (!Row.isRepeated())
-      return;
+      return false;
     IRBuilder<> Before(&Call);
     if (Direction.KeepsReads)
       for (const Operand &Each : Row.Operands)
@@ -216,6 +215,8 @@ private:
     if (Row.Kind == Behaviour::AllocatesResult)
       BuilderAfter(Call).CreateCall(Source.import(*Call.getModule(), "ebb_fortran_adopt_result"),
                                     Call.getArgOperand(0));
+    return Direction.KeepsReads || Row.Kind == Behaviour::UpdatesDescriptor ||
+           Row.Kind == Behaviour::AllocatesResult;
   }
 
   /// The descriptor may be part of a checkpointed loop's state, so ebb has to see it being written.
