@@ -25,6 +25,7 @@ ebb_add_plugin_module(ebb-core
   memory/InnerArrays.cpp
   memory/PointerGraph.cpp
   memory/PointsTo.cpp
+  memory/Steadiness.cpp
   normalize/Clones.cpp
   normalize/Comparisons.cpp
   normalize/Contraction.cpp
@@ -95,6 +96,7 @@ ebb_add_plugin_module(ebb-core
   tuning/Tuning.cpp
   tuning/Unwinding.cpp
   tuning/Vectorize.cpp
+  versioning/Fills.cpp
   versioning/Inspector.cpp
   versioning/InspectorCache.cpp
   versioning/LoopTest.cpp

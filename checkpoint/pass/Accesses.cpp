@@ -178,8 +178,9 @@ private:
     if (!Callee || !Callee->isDeclaration() || Call->mayThrow() || isa<InvokeInst>(Call))
       return true;
     return !Call->onlyWritesMemory() && !Call->onlyReadsMemory() &&
-           !is_contained({"__ebb_grow_tape", "__ebb_keep", "__ebb_keep_indices",
-                          "__ebb_keep_scratch", "__ebb_recall", "__ebb_remember"},
+           !is_contained({"__ebb_grow_tape", "__ebb_begin_period", "__ebb_keep",
+                          "__ebb_keep_indices", "__ebb_keep_scratch", "__ebb_recall",
+                          "__ebb_remember"},
                          Callee->getName());
   }
 

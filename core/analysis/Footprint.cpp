@@ -27,26 +27,11 @@ using namespace llvm;
 
 namespace ebb {
 
-std::pair<BasicBlock *, BasicBlock *> onlyLiveExit(const Loop &L, const BlockSet &Live) {
-  SmallVector<Loop::Edge> Exits;
-  L.getExitEdges(Exits);
-  erase_if(Exits, [&](Loop::Edge Exit) { return !Live.contains(Exit.second); });
-  return Exits.size() == 1 ? Exits.front() : Loop::Edge();
-}
-
 bool isShort(const Loop &L, ScalarEvolution &SE) {
   constexpr unsigned FewIterations = 32;
   unsigned Trips = SE.getSmallConstantMaxTripCount(&L);
   return Trips != 0 && Trips <= FewIterations &&
          all_of(L, [&](const Loop *Inner) { return isShort(*Inner, SE); });
-}
-
-bool isHarmless(const Instruction &I) {
-  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
-    return Intrinsic->isAssumeLikeIntrinsic() || Intrinsic->doesNotAccessMemory();
-  if (const auto *Call = dyn_cast<CallBase>(&I))
-    return isMathCall(*Call) || isReport(I);
-  return !I.mayReadOrWriteMemory() && !isa<AllocaInst>(I);
 }
 
 static bool canExpand(const SCEV *S, const BasicBlock *Where, ScalarEvolution &SE) {
@@ -83,11 +68,14 @@ public:
     if (!findUnstableValues() || !all_of(Stores, [&](const Access &A) { return addToGroup(A); }))
       return std::nullopt;
     // The written groups come first, as the stores have made them all.
-    for (const Access &Load : Loads)
-      if (!addToGroup(Load) &&
-          (Assumed.Unwritten.contains(Load.I) || Assumed.Speculated.contains(Load.I) ||
-           !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I))))
+    for (const Access &Load : Loads) {
+      if (addToGroup(Load))
+        continue;
+      if (Assumed.Unwritten.contains(Load.I) || Assumed.Speculated.contains(Load.I) ||
+          !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I)))
         return std::nullopt;
+      Result.Blurred |= rereadsRow(Load);
+    }
     findHosts();
     for (Footprint::Group &Group : Result.Groups)
       if (Group.Written && writesRowsInTurn(Group)) {
@@ -177,6 +165,16 @@ private:
                     shareRows(Load.Offset, Store.Offset, TheLoop, SE) ||
                     takeTurns(Load.Offset, Store.Offset, TheLoop, SE);
            });
+  }
+
+  /// Whether an inner nest reads one row of reals again and again, as it does a neighbouring
+  /// cell's.
+  bool rereadsRow(const Access &Load) const {
+    const Loop *Own = loopOf(Load), *Around = Own->getParentLoop();
+    const auto *Row = dyn_cast<SCEVAddRecExpr>(Load.Offset);
+    return Load.I->getType()->isFloatingPointTy() && !readsConstantMemory(*Load.I) && Row &&
+           Row->getLoop() == Own && Own != &TheLoop && Around != &TheLoop &&
+           all_of(Row->operands(), [&](const SCEV *S) { return SE.isLoopInvariant(S, Around); });
   }
 
   /// Whether a load's loop follows one that has the array's only store, and runs over the same row.

@@ -85,7 +85,7 @@ struct Footprint {
   Group Indices = {};
   /// The blocks from which the inspector jumps ahead, since their branch is not stable.
   llvm::MapVector<llvm::BasicBlock *, llvm::BasicBlock *> Shortcuts;
-  /// Whether the loops within this one would tell more accesses apart.
+  /// Whether the loops within this one would tell more accesses apart, or copy what it would tape.
   bool Blurred = false;
 };
 
@@ -103,15 +103,8 @@ struct FootprintContext {
 std::optional<Footprint> analyzeFootprint(llvm::Loop &TheLoop, const Assumptions &Assumed,
                                           const FootprintContext &Context);
 
-/// Whether an instruction that is no load or store leaves a loop fit to be inspected.
-bool isHarmless(const llvm::Instruction &I);
-
 /// Whether each loop of a nest has only a few iterations.
 bool isShort(const llvm::Loop &L, llvm::ScalarEvolution &Evolution);
-
-/// The one edge on which a loop is left for a live block, or nulls.
-std::pair<llvm::BasicBlock *, llvm::BasicBlock *> onlyLiveExit(const llvm::Loop &L,
-                                                               const BlockSet &Live);
 
 /// The number of the last iteration of a loop that ends normally, as an i64 that can be computed in
 /// its preheader, or null.

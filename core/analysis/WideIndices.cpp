@@ -76,6 +76,12 @@ bool hasNarrowCounter(const SCEV *Address, const Loop &Nest, ScalarEvolution &SE
   });
 }
 
+/// The address of a load, which may have been moved before its loop and try that address first.
+const SCEV *fieldOf(LoadInst &Load, ScalarEvolution &SE) {
+  auto *Trial = dyn_cast<SelectInst>(Load.getPointerOperand());
+  return SE.getSCEV(Trial ? Trial->getTrueValue() : Load.getPointerOperand());
+}
+
 /// The value that an access steps by, if that is the first stride in the descriptor of a Fortran
 /// array. The standard's CFI_cdesc_t says where that is.
 const SCEV *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution &SE) {
@@ -87,9 +93,11 @@ const SCEV *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution
   const SCEV *Step = cast<SCEVAddRecExpr>(Address)->getOperand(1);
   LoadInst *Stride = AsLoad(Step->isNonConstantNegative() ? SE.getNegativeSCEV(Step) : Step);
   LoadInst *Base = AsLoad(SE.getPointerBase(Address));
-  return Stride && Base && !Nest.contains(Stride) && distance(Base, Stride, SE) == PlaceInDescriptor
-             ? SE.getSCEV(Stride)
-             : nullptr;
+  if (!Stride || !Base || Nest.contains(Stride))
+    return nullptr;
+  const auto *Place =
+      dyn_cast<SCEVConstant>(SE.getMinusSCEV(fieldOf(*Stride, SE), fieldOf(*Base, SE)));
+  return Place && Place->getAPInt() == PlaceInDescriptor ? SE.getSCEV(Stride) : nullptr;
 }
 
 /// The stride in elements that an access steps by, if it goes through a view whose layout is known

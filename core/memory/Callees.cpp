@@ -15,43 +15,62 @@ using enum PointerEffect::Kind;
 
 static constexpr int64_t Word = 8;
 
-PointsTo::Instance &PointsTo::addInstance(const Function &F, bool InRequest, Instance *Parent) {
-  return *ByFunction[&F].emplace_back(&Instances.emplace_back(Instance{&F, InRequest, Parent}));
+PointsTo::Instance &PointsTo::addInstance(Instance New) {
+  Instance &Added = Instances.emplace_back(std::move(New));
+  return *ByFunction[Added.F].emplace_back(&Added);
 }
 
 PointsTo::Instance &PointsTo::instanceOf(const Function &F, bool InRequest) {
   Instance *&Known = Shared[{&F, InRequest}];
-  return *(Known ? Known : Known = &addInstance(F, InRequest, nullptr));
+  return *(Known ? Known : Known = &addInstance({&F, InRequest}));
 }
 
-/// Whether a small function returns or stores what it allocates, as far as its calls tell.
-bool PointsTo::allocates(const Function &F) {
+/// Whether a small function allocates, or is told the length of a message, as far as its calls
+/// tell.
+bool PointsTo::isWrapper(const Function &F) {
   constexpr unsigned Largest = 500;
-  if (auto [Known, IsNew] = Allocators.try_emplace(&F, false); !IsNew)
+  if (auto [Known, IsNew] = Wrappers.try_emplace(&F, false); !IsNew)
     return Known->second;
+  auto DependsOnCaller = [](const PointerEffect &Each) {
+    return Each.What == Allocates || (Each.Bytes && isa_and_present<Argument>(Each.Count));
+  };
   bool Found = F.getInstructionCount() <= Largest && any_of(instructions(F), [&](const auto &I) {
                  const auto *Call = dyn_cast<CallBase>(&I);
                  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
                  if (!Callee || !Callee->isDeclaration())
-                   return Callee && allocates(*Callee);
+                   return Callee && isWrapper(*Callee);
                  return any_of(summaryOf(*Callee, *Call, /*InRequest=*/false).value_or(Summary()),
-                               [](const PointerEffect &Each) { return Each.What == Allocates; });
+                               DependsOnCaller);
                });
-  return Allocators[&F] = Found;
+  return Wrappers[&F] = Found;
 }
 
-/// A recursion goes back to the instance that it started in.
+/// A recursion goes on in the function's shared instance, unless it only tries the same again.
 PointsTo::Instance &PointsTo::instanceFor(const Site &At, const Function &F) {
   constexpr unsigned Deepest = 5;
   constexpr size_t MostDuplicated = 200'000;
+  if (At.Caller.F == &F && equal(At.Call.args(), make_pointer_range(F.args())))
+    return At.Caller;
   unsigned Depth = 0;
+  bool Recurs = false;
   for (Instance *Above = &At.Caller; Above; Above = Above->Parent, ++Depth)
-    if (Above->F == &F)
-      return *Above;
-  if (Depth > Deepest || Duplicated > MostDuplicated || !allocates(F))
+    Recurs |= Above->F == &F;
+  if (Recurs || Depth > Deepest || Duplicated > MostDuplicated || !isWrapper(F))
     return instanceOf(F, At.Caller.InRequest);
   Duplicated += F.getInstructionCount();
-  return addInstance(F, At.Caller.InRequest, &At.Caller);
+  return addInstance({&F, At.Caller.InRequest, &At.Caller, &At.Call});
+}
+
+/// Zero if that is not known.
+int64_t PointsTo::bytesOfMessage(const Instance &In, const PointerEffect &Effect) {
+  const Value *Count = Effect.Count;
+  for (const Instance *At = &In; isa_and_present<Argument>(Count) && At->Call; At = At->Parent) {
+    if (At->Call->getFunctionType() != At->F->getFunctionType())
+      return 0;
+    Count = At->Call->getArgOperand(cast<Argument>(Count)->getArgNo());
+  }
+  const auto *Known = dyn_cast_if_present<ConstantInt>(Count);
+  return Known && !Known->isNegative() ? Known->getSExtValue() * Effect.Bytes : 0;
 }
 
 std::optional<Summary> PointsTo::summaryOf(const Function &Callee, const CallBase &Call,
@@ -95,13 +114,17 @@ void PointsTo::visitCall(const Site &At) {
   forEachTarget(nodeOf(At.Caller, Callee), [this, At](const Function *F) { call(At, F); });
 }
 
+int64_t PointsTo::lengthOf(const MemIntrinsic &Bulk) {
+  const auto *Length = dyn_cast<ConstantInt>(Bulk.getLength());
+  return static_cast<int64_t>(Length ? Length->getLimitedValue(PointerGraph::Unbounded)
+                                     : PointerGraph::Unbounded);
+}
+
 bool PointsTo::visitIntrinsic(const Site &At) {
   auto &[In, Call] = At;
   auto Argument = [&](unsigned Index) { return nodeOf(At.Caller, At.Call.getArgOperand(Index)); };
   if (const auto *Bulk = dyn_cast<MemIntrinsic>(&Call)) {
-    const auto *Length = dyn_cast<ConstantInt>(Bulk->getLength());
-    auto Size = static_cast<int64_t>(Length ? Length->getLimitedValue(PointerGraph::Unbounded)
-                                            : PointerGraph::Unbounded);
+    int64_t Size = lengthOf(*Bulk);
     auto Address = [&](unsigned Index) {
       return addressOf(At.Caller, Bulk->getArgOperandUse(Index));
     };
@@ -203,6 +226,7 @@ void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) 
     Graph.connect(From, To, Addresses, 0, Stride);
     return To;
   };
+  int64_t Message = bytesOfMessage(In, Effect);
   switch (Effect.What) {
   case Changes:
     return In.Writes.push_back({Derived(Pointer, 1), 1});
@@ -210,11 +234,11 @@ void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) 
     return store(In, Derived(Pointer, 1), 1, AnyNumber);
   case Sends: {
     Node Sent = Graph.addNode();
-    load(In, Derived(Pointer, !Effect.Bytes), std::max<int64_t>(Effect.Bytes, 1), Sent);
+    load(In, Derived(Pointer, !Message), std::max<int64_t>(Message, 1), Sent);
     return letOut(Sent, At.Call);
   }
   case Receives:
-    return store(In, Derived(Pointer, !Effect.Bytes), std::max<int64_t>(Effect.Bytes, 1), Anything);
+    return store(In, Derived(Pointer, !Message), std::max<int64_t>(Message, 1), Anything);
   case Keeps:
     return letOut(Pointer, At.Call);
   case Owns:

@@ -19,7 +19,7 @@ Place Place::moved(int64_t By, int64_t Steps) const {
   return {Object, Common ? residue(Offset + By, Common) : Offset + By, Common};
 }
 
-static bool overlap(Place X, int64_t SizeOfX, Place Y, int64_t SizeOfY) {
+bool overlap(Place X, int64_t SizeOfX, Place Y, int64_t SizeOfY) {
   int64_t Common = std::gcd(X.Stride, Y.Stride), Distance = Y.Offset - X.Offset;
   if (!Common)
     return Distance < SizeOfX && -Distance < SizeOfY;

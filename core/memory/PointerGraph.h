@@ -32,6 +32,9 @@ struct Place {
   auto operator<=>(const Place &) const = default;
 };
 
+/// Whether so many bytes at one place may be among those at another place of the same object.
+bool overlap(Place X, int64_t SizeOfX, Place Y, int64_t SizeOfY);
+
 class PointerGraph {
 public:
   using Node = unsigned;

@@ -84,6 +84,7 @@ PointsTo::Node PointsTo::placeInContainer(Instance &In, const Instruction &Array
 void PointsTo::separate(Instance &In, const Instruction &Array, int64_t Size) {
   Place Own = Place{Graph.addObject()}.anywhere();
   Origins[Own.Object] = In.F;
+  Separated.insert(Own.Object);
   Graph.add(nodeOf(In, &Array), Own);
   Graph.watch(placeInContainer(In, Array), [=, this](Place At) {
     Graph.connect(Graph.readerOf(At, Size), Graph.writerOf(Own, 1), PointerGraph::Everything);
@@ -395,6 +396,17 @@ bool PointsTo::mayHaveDerivative(const Use &Operand) {
   return All.empty() || any_of(All, [&](Instance *Each) {
            return Graph.marksOf(nodeOf(*Each, Operand)) & Varied;
          });
+}
+
+std::optional<SmallVector<Place>> PointsTo::targetsOf(const Use &Pointer) {
+  SmallVector<Place> Targets;
+  for (Instance *Each : ByFunction.lookup(cast<Instruction>(Pointer.getUser())->getFunction()))
+    for (Place At : Graph.placesOf(nodeOf(*Each, Pointer))) {
+      if (Separated.contains(At.Object))
+        return std::nullopt;
+      Targets.push_back(Graph.isUnknown(At.Object) ? Place{PointerGraph::Unknown}.anywhere() : At);
+    }
+  return Targets.empty() ? std::nullopt : std::optional(Targets);
 }
 
 } // namespace ebb

@@ -6,7 +6,8 @@
 // *escapes*: its object is then taken to hold anything, and to change at any time.
 //
 // A function has an *instance* inside requests and one outside. One that allocates has an instance
-// for each call, so that a wrapper of malloc does not make one object of all arrays.
+// for each call, so that a wrapper of malloc does not make one object of all arrays. So has one
+// that is told the length of a message.
 //
 // The analysis assumes what LLVM does: that an index never leads from one object into another,
 // unless it comes from the difference of their addresses.
@@ -24,6 +25,7 @@
 
 namespace llvm {
 class LoadInst;
+class MemIntrinsic;
 class Operator;
 } // namespace llvm
 
@@ -43,6 +45,10 @@ public:
   Contents contentsOf(const llvm::LoadInst &Load);
   /// Whether an input may lead to an operand in a clone.
   bool mayHaveDerivative(const llvm::Use &Operand);
+  /// Where an address in a clone may point, with all escaped objects as the unknown one. Nothing if
+  /// the same bytes may go by another name.
+  std::optional<llvm::SmallVector<Place>> targetsOf(const llvm::Use &Pointer);
+  static int64_t lengthOf(const llvm::MemIntrinsic &Bulk);
 
 private:
   using Node = PointerGraph::Node;
@@ -65,8 +71,9 @@ private:
   struct Instance {
     const llvm::Function *F = nullptr;
     bool InRequest = false;
-    /// The caller, if the instance serves a single call.
+    /// The caller and its call, if the instance serves no other.
     Instance *Parent = nullptr;
+    const llvm::CallBase *Call = nullptr;
     llvm::DenseMap<const llvm::Value *, Node> Nodes{};
     llvm::SmallPtrSet<Instance *, 4> Callees = {};
     llvm::SmallVector<Write, 0> Writes = {};
@@ -108,8 +115,9 @@ private:
   // Callees.cpp: calls.
   Instance &instanceOf(const llvm::Function &F, bool InRequest);
   Instance &instanceFor(const Site &At, const llvm::Function &F);
-  Instance &addInstance(const llvm::Function &F, bool InRequest, Instance *Parent);
-  bool allocates(const llvm::Function &F);
+  Instance &addInstance(Instance New);
+  bool isWrapper(const llvm::Function &F);
+  static int64_t bytesOfMessage(const Instance &In, const PointerEffect &Effect);
   std::optional<Summary> summaryOf(const llvm::Function &Callee, const llvm::CallBase &Call,
                                    bool InRequest) const;
   void callFromOutside(Instance &Callee);
@@ -140,14 +148,14 @@ private:
   llvm::DenseMap<std::pair<const llvm::Function *, unsigned>, Instance *> Shared;
   llvm::DenseMap<const llvm::Function *, llvm::SmallVector<Instance *, 1>> ByFunction;
   llvm::DenseMap<const llvm::Function *, const llvm::Function *> Entries;
-  llvm::DenseMap<const llvm::Function *, bool> Allocators;
+  llvm::DenseMap<const llvm::Function *, bool> Wrappers;
   /// The instances that may run at any time, and those that a team of threads runs.
   llvm::SmallVector<Instance *> Unscheduled, Regions;
 
   /// For each object, the global that it is, or else the function that allocates it.
   llvm::DenseMap<unsigned, const llvm::GlobalObject *> GlobalOf, Origins;
   llvm::SmallVector<std::pair<Place, const llvm::Constant *>> Uninitialized;
-  llvm::DenseSet<unsigned> Escaped;
+  llvm::DenseSet<unsigned> Escaped, Separated;
   /// Those of the functions that have been visited. See InnerArrays.h.
   llvm::DenseMap<const llvm::Value *, int64_t> InnerArrays;
   llvm::SmallVector<Combination, 0> Combined;

@@ -3,7 +3,9 @@
 #include "core/normalize/ControlFlow.h"
 
 #include "core/normalize/EarlyExits.h"
+#include "core/program/Calls.h"
 #include "core/program/Program.h"
+#include "core/rules/Math.h"
 #include "core/support/Optimizer.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -38,11 +40,26 @@ BlockSet findLiveBlocks(const Function &F) {
   return Live;
 }
 
+std::pair<BasicBlock *, BasicBlock *> onlyLiveExit(const Loop &L, const BlockSet &Live) {
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  erase_if(Exits, [&](Loop::Edge Exit) { return !Live.contains(Exit.second); });
+  return Exits.size() == 1 ? Exits.front() : Loop::Edge();
+}
+
 void cutEdge(BasicBlock &From, BasicBlock &To) {
   Instruction *Branch = From.getTerminator();
   BasicBlock *Other = Branch->getSuccessor(Branch->getSuccessor(0) == &To);
   To.removePredecessor(&From, /*KeepOneInputPHIs=*/true);
   ReplaceInstWithInst(Branch, BranchInst::Create(Other));
+}
+
+bool isHarmless(const Instruction &I) {
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
+    return Intrinsic->isAssumeLikeIntrinsic() || Intrinsic->doesNotAccessMemory();
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return isMathCall(*Call) || isReport(I);
+  return !I.mayReadOrWriteMemory() && !isa<AllocaInst>(I);
 }
 
 bool readsReals(const Loop &L) {

@@ -50,6 +50,13 @@ llvm::BasicBlock *copyLoop(llvm::Loop &TheLoop, llvm::ValueToValueMapTy &VMap,
 using BlockSet = llvm::SmallPtrSet<const llvm::BasicBlock *, 32>;
 BlockSet findLiveBlocks(const llvm::Function &F);
 
+/// The one edge on which a loop is left for a live block, or nulls.
+std::pair<llvm::BasicBlock *, llvm::BasicBlock *> onlyLiveExit(const llvm::Loop &L,
+                                                               const BlockSet &Live);
+
+/// Whether an instruction that is no load or store leaves the program's memory alone.
+bool isHarmless(const llvm::Instruction &I);
+
 } // namespace ebb
 
 #endif

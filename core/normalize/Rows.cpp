@@ -10,6 +10,7 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -29,13 +30,14 @@ bool isSigned(const Instruction &Division) {
   return is_contained({Instruction::SDiv, Instruction::SRem}, Division.getOpcode());
 }
 
-/// Whether a loop reads reals, and calls nothing that would outweigh them.
-bool onlyComputes(const Loop &L) {
+/// Whether a loop reads reals, and has no call in each iteration that would outweigh them.
+bool onlyComputes(const Loop &L, const DominatorTree &Dominators) {
   auto Outweighs = [](const Instruction &I) {
     return isa<CallBase>(I) && !isa<IntrinsicInst>(I) && !isMathCall(cast<CallBase>(I));
   };
-  return readsReals(L) &&
-         none_of(L.blocks(), [&](const BasicBlock *Block) { return any_of(*Block, Outweighs); });
+  return readsReals(L) && none_of(L.blocks(), [&](const BasicBlock *Block) {
+           return Dominators.dominates(Block, L.getLoopLatch()) && any_of(*Block, Outweighs);
+         });
 }
 
 /// A division by a constant is cheap. Its rows pay only where the loop writes an array.
@@ -55,9 +57,11 @@ struct Split {
   MapVector<Instruction *, Value *> Divisions = {};
 };
 
-std::optional<Split> findSplit(Loop &L, ScalarEvolution &SE) {
-  if (!L.isInnermost() || L.getExitingBlock() != L.getLoopLatch() ||
-      !isa<BranchInst>(L.getLoopLatch()->getTerminator()) || !onlyComputes(L) ||
+/// The loop may have further exits that end the program, as its checks of bounds do.
+std::optional<Split> findSplit(Loop &L, const BlockSet &Live, const DominatorTree &Dominators,
+                               ScalarEvolution &SE) {
+  if (!L.isInnermost() || onlyLiveExit(L, Live).first != L.getLoopLatch() ||
+      !isa<BranchInst>(L.getLoopLatch()->getTerminator()) || !onlyComputes(L, Dominators) ||
       findOptionMDForLoop(&L, ForShortRows))
     return std::nullopt;
   Instruction *Before = L.getLoopPreheader()->getTerminator();
@@ -66,7 +70,7 @@ std::optional<Split> findSplit(Loop &L, ScalarEvolution &SE) {
     return !isa<SCEVCouldNotCompute>(S) && SE.getTypeSizeInBits(S->getType()) <= 64 &&
            Expander.isSafeToExpandAt(S, Before);
   };
-  const SCEV *Last = SE.getBackedgeTakenCount(&L);
+  const SCEV *Last = SE.getExitCount(&L, L.getLoopLatch());
   Split Found = {&L, nullptr};
   for (Instruction &I : *L.getHeader()) {
     if (!I.isIntDivRem() || !I.getType()->isIntegerTy() || !L.isLoopInvariant(I.getOperand(1)) ||
@@ -118,7 +122,8 @@ void split(const Split &Found) {
   keepForShortRows(Found);
   Loop *L = Found.L;
   BasicBlock *Before = L->getLoopPreheader(), *Header = L->getHeader(), *Latch = L->getLoopLatch();
-  BasicBlock *Exit = L->getExitBlock(), *Row = SplitBlock(Before, Before->getTerminator());
+  BasicBlock *Exit = Latch->getTerminator()->getSuccessor(*succ_begin(Latch) == Header);
+  BasicBlock *Row = SplitBlock(Before, Before->getTerminator());
   BasicBlock *RowDone = BasicBlock::Create(Row->getContext(), "row.done", Row->getParent());
   IRBuilder<> B(Row->getTerminator());
   for (PHINode &Inner : Header->phis()) {
@@ -167,9 +172,11 @@ bool splitIntoRows(Function &F, Optimizer &Opt) {
   if (none_of(instructions(F), [](const Instruction &I) { return I.isIntDivRem(); }))
     return false;
   Opt.canonicalizeLoops(F);
+  BlockSet Live = findLiveBlocks(F);
   SmallVector<Split> Splits;
   for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
-    if (std::optional<Split> Found = findSplit(*L, Opt.get<ScalarEvolutionAnalysis>(F)))
+    if (std::optional<Split> Found = findSplit(*L, Live, Opt.get<DominatorTreeAnalysis>(F),
+                                               Opt.get<ScalarEvolutionAnalysis>(F)))
       Splits.push_back(*Found);
   for_each(Splits, split);
   Opt.forget(F);

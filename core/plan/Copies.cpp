@@ -8,8 +8,10 @@
 
 #include "core/analysis/Footprint.h"
 #include "core/memory/Facts.h"
+#include "core/memory/Steadiness.h"
 #include "core/plan/Steps.h"
 #include "core/shadow/AliasScopes.h"
+#include "core/support/Debugging.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Runtime.h"
 #include "core/support/Strides.h"
@@ -18,6 +20,10 @@
 #include "llvm/IR/Dominators.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "plan"
+
+STATISTIC(NumPeriodic, "Copies that are compared once in each run of a loop around them");
 
 namespace ebb {
 
@@ -206,6 +212,29 @@ void planGathers(const Planning &In) {
         }))
       for (Instruction *Load : Inner)
         offerGather(In, *cast<LoadInst>(Load), *Nest);
+  }
+}
+
+void planPeriods(const Planning &In) {
+  DenseMap<const Loop *, CallInst *> Periods;
+  for (const AccessGroup &Group : In.ThePlan.Versions.groups()) {
+    if (!In.ThePlan.Taped.contains(Group.Copy) ||
+        runtimeCallee(*Group.Copy) != RuntimeFunction::keep_)
+      continue;
+    const Loop *Outermost = nullptr;
+    for (const Loop *L = In.ThePlan.scopeOf(Group.Copy);
+         L && all_of(Group.Accesses, [&](Instruction *Access) { return isSteadyIn(*Access, *L); });
+         L = L->getParentLoop())
+      Outermost = L;
+    if (!Outermost || Group.Accesses.empty())
+      continue;
+    CallInst *&Period = Periods[Outermost];
+    if (!Period) {
+      IRBuilder<> B(Outermost->getLoopPreheader()->getTerminator());
+      Period = emitRuntimeCall(B, RuntimeFunction::begin_period_, {});
+    }
+    Group.Copy->setArgOperand(2, Period);
+    ++NumPeriodic;
   }
 }
 

@@ -99,6 +99,7 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
     planScratch(In);
     planGates(In);
     planValues(In);
+    planPeriods(In);
     planRevisions(In);
     planArms(In);
     planSkips(In);

@@ -48,6 +48,8 @@ void planScratch(const Planning &In);
 void planGates(const Planning &In);
 /// What is to be recorded, and whether it is taped, reloaded or recomputed.
 void planValues(const Planning &In);
+/// For each copy, the outermost loop that leaves its array as it is (memory/Steadiness.h).
+void planPeriods(const Planning &In);
 /// For each versioned loop with copies, the revision that its reverse restores.
 void planRevisions(const Planning &In);
 /// The arms that have frames of their own.

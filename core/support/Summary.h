@@ -14,6 +14,10 @@
 #include <cstdint>
 #include <vector>
 
+namespace llvm {
+class Value;
+} // namespace llvm
+
 namespace ebb {
 
 /// Some pointers of a call.
@@ -77,8 +81,10 @@ struct PointerEffect {
   Kind What;
   Pointers Of;
   Pointers Other = Pointers::Result;
-  /// How many bytes are sent, received, owned or links. Zero sends or receives any part.
+  /// How many bytes are owned or links, or are in each element of a message.
   int64_t Bytes = 0;
+  /// A message's elements. Unless both are known, any part of the object is sent or received.
+  const llvm::Value *Count = nullptr;
 };
 
 /// A pointer that is returned is unknown, unless an effect sets it.

@@ -10,6 +10,7 @@
 #include "core/support/Fallbacks.h"
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
+#include "core/versioning/Fills.h"
 #include "core/versioning/InspectorCache.h"
 #include "core/versioning/LoopTest.h"
 #include "core/versioning/RootLoads.h"
@@ -93,7 +94,7 @@ void cutOff(BasicBlock &Block) {
 }
 
 CallInst *emitCopy(IRBuilderBase &B, Value *Begin, Value *End) {
-  return emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End});
+  return emitRuntimeCall(B, RuntimeFunction::keep_, {Begin, End, B.getInt64(0)});
 }
 
 void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
@@ -274,6 +275,8 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
   bool Concurrent = P.cloneWithBody(&F)->Concurrent;
   bool MeasuresDerivatives = P.mode().reverses() && (Concurrent || P.mode().hasTangents());
   Opt.forget(F);
+  mergeConstantRoots(F, Opt.get<DominatorTreeAnalysis>(F), Opt.get<LoopAnalysis>(F));
+  expandSmallFills(F);
   SmallVector<Candidate> Pending;
   for (Loop *L : Opt.get<LoopAnalysis>(F))
     Pending.push_back({L->getHeader()});

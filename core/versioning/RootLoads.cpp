@@ -227,4 +227,27 @@ void assumeRootsStay(Loop &TheLoop, const FootprintContext &Context, Assumptions
   RootHoister(TheLoop, Context, Assumed).run(Taken);
 }
 
+void mergeConstantRoots(Function &F, const DominatorTree &Dominators, const LoopInfo &Loops) {
+  DenseMap<std::pair<Value *, int64_t>, SmallVector<Instruction *, 1>> Earlier;
+  for (const DomTreeNode *Node : depth_first(Dominators.getRootNode()))
+    for (Instruction &I : make_early_inc_range(*Node->getBlock())) {
+      if (!isa<LoadInst>(I) || !I.getType()->isPointerTy() || !readsConstantMemory(I))
+        continue;
+      int64_t Offset = 0;
+      Value *Base = GetPointerBaseWithConstantOffset(I.getOperand(0), Offset, F.getDataLayout());
+      auto &Same = Earlier[{Base, Offset}];
+      // In the order of this walk, what does not dominate one load dominates no later one.
+      while (!Same.empty() && !Dominators.dominates(Same.back(), &I))
+        Same.pop_back();
+      const Loop *Around = Same.empty() ? nullptr : Loops.getLoopFor(Same.back()->getParent());
+      if (Same.empty() || (Around && !Around->contains(&I)) ||
+          Same.back()->getType() != I.getType()) {
+        Same.push_back(&I);
+      } else {
+        I.replaceAllUsesWith(Same.back());
+        I.eraseFromParent();
+      }
+    }
+}
+
 } // namespace ebb

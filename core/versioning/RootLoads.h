@@ -19,6 +19,11 @@ namespace ebb {
 void assumeRootsStay(llvm::Loop &TheLoop, const FootprintContext &Context, Assumptions &Assumed,
                      llvm::BasicBlock *Taken);
 
+/// An address that is loaded again from constant memory would be a second name for its array, whose
+/// groups would then seem to overlap those of the first. The loops stay canonical.
+void mergeConstantRoots(llvm::Function &F, const llvm::DominatorTree &Dominators,
+                        const llvm::LoopInfo &Loops);
+
 } // namespace ebb
 
 #endif

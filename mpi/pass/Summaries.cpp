@@ -11,23 +11,20 @@
 #include "libraries/pass/NameTable.h"
 
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/InstrTypes.h"
 
 using namespace llvm;
 
 namespace ebb {
 
-/// The size of a message whose count and datatype are arguments at this place, or zero.
-static int64_t bytesOfMessage(const CallBase &Call, unsigned Place) {
-  const auto *Count = dyn_cast<ConstantInt>(Call.getArgOperand(Place));
-  int64_t Size = StringSwitch<int64_t>(Call.getArgOperand(Place + 1)->getName())
-                     .Case("ompi_mpi_int", sizeof(int))
-                     .Case("ompi_mpi_long", sizeof(long))
-                     .Case("ompi_mpi_float", sizeof(float))
-                     .Case("ompi_mpi_double", sizeof(double))
-                     .Default(0);
-  return Count ? Count->getSExtValue() * Size : 0;
+/// Zero if it is not known.
+static int64_t bytesOf(const Value &Datatype) {
+  return StringSwitch<int64_t>(Datatype.getName())
+      .Case("ompi_mpi_int", sizeof(int))
+      .Case("ompi_mpi_long", sizeof(long))
+      .Case("ompi_mpi_float", sizeof(float))
+      .Case("ompi_mpi_double", sizeof(double))
+      .Default(0);
 }
 
 std::optional<Summary> summarizeMPIFunction(StringRef Name, const CallBase &Call) {
@@ -63,8 +60,10 @@ std::optional<Summary> summarizeMPIFunction(StringRef Name, const CallBase &Call
     return std::nullopt;
   Summary Found = *Row;
   if (const unsigned *Place = Counts.find(Name); Place && *Place + 1 < Call.arg_size())
-    for (PointerEffect &Effect : Found)
-      Effect.Bytes = bytesOfMessage(Call, *Place);
+    for (PointerEffect &Effect : Found) {
+      Effect.Count = Call.getArgOperand(*Place);
+      Effect.Bytes = bytesOf(*Call.getArgOperand(*Place + 1));
+    }
   return Found;
 }
 

@@ -8,6 +8,9 @@
 // therefore has *room* to grow. Each place in the program learns how far its last copy was asked to
 // grow, and gives that much room to its next. It also learns whether looking for a copy pays at
 // all.
+//
+// Where the engine has proved that a loop leaves an array as it is, each run of that loop is a
+// *period*, within which nothing is compared twice.
 #include "runtime/support/mappings.h"
 #include "runtime/support/per_thread.h"
 #include "runtime/support/wrapping.h"
@@ -122,7 +125,7 @@ public:
     return history.latest();
   }
 
-  intptr_t keep(Range range, const void *caller) {
+  intptr_t keep(Range range, uint64_t period, const void *caller) {
     constexpr size_t MostCopies = 1 << 14;
     Place &place = places[caller];
     if (place.skipsSearch(range))
@@ -134,7 +137,7 @@ public:
     bool hasChanged = false;
     for (Entry entry : findNeighbours(range)) {
       Copy &copy = entry->second;
-      if (!copy.isContinuedBy(range) && !revise(copy, range)) {
+      if (!copy.isContinuedBy(range, period) && !revise(copy, range)) {
         hasChanged = true;
       } else if (intptr_t shared = commonPartOf(range, copy.held).size(); copy.growTo(range)) {
         if (shared > 0) {
@@ -142,6 +145,7 @@ public:
           copy.maker->noteShared(shared);
         }
         copy.noteReach(range);
+        copy.noteChecked(range, period);
         widen(entry, range);
         return copy.distance;
       } else if (!outgrown && !hasChanged) {
@@ -153,6 +157,7 @@ public:
     if (revises && !history.latest())
       history.start();
     Copy copy = makeCopy(range, place, outgrown);
+    copy.noteChecked(range, period);
     vacate(range);
     byEnd.emplace(range.end, copy);
     return copy.distance;
@@ -173,14 +178,35 @@ private:
     /// That of the place which made the first of the copies that this one outgrew.
     Range *reach = nullptr;
     intptr_t origin = 0;
+    /// What has been found up to date in a period.
+    Range checked = {};
+    uint64_t checkedIn = 0;
 
     void noteReach(Range range) const { *reach = spanOf(*reach, range.shifted(-origin)); }
 
-    bool isContinuedBy(Range range) const {
+    bool touchesChecked(Range range, uint64_t period) const {
+      return period && period == checkedIn && commonPartOf(range, checked).size() >= 0;
+    }
+
+    void noteChecked(Range range, uint64_t period) {
+      if (!period)
+        return;
+      checked = touchesChecked(range, period) ? spanOf(range, checked) : range;
+      checkedIn = period;
+    }
+
+    bool equals(Range part) const {
+      return part.size() <= 0 ||
+             std::memcmp(startOf(part), at(part.begin + distance), part.size()) == 0;
+    }
+
+    bool isContinuedBy(Range range, uint64_t period) const {
       Range common = commonPartOf(range, held);
       if (common.size() <= 0)
         return range.size() <= LongestRow;
-      return std::memcmp(startOf(common), at(common.begin + distance), common.size()) == 0;
+      if (!touchesChecked(common, period))
+        return equals(common);
+      return equals({common.begin, checked.begin}) && equals({checked.end, common.end});
     }
 
     bool growTo(Range range) {
@@ -307,7 +333,8 @@ Copies &copiesOfLoops() {
 
 Copies &copiesOfIndices() { return perThread<ThreadCopies>().fixed; }
 
-intptr_t keep(Copies &(*among)(), intptr_t begin, intptr_t end, const void *caller) {
+intptr_t keep(Copies &(*among)(), intptr_t begin, intptr_t end, uint64_t period,
+              const void *caller) {
   // Fewer bytes are copied faster than they are looked up.
   constexpr intptr_t FewestShared = 128;
   justKept = 0;
@@ -315,7 +342,7 @@ intptr_t keep(Copies &(*among)(), intptr_t begin, intptr_t end, const void *call
     return 0;
   // A range of tangents comes as the sum of a range and an offset, which has yet to wrap.
   Range range = Range{begin, end}.shifted(begin < 0 ? AddressSpan : 0);
-  return range.size() >= FewestShared ? among().keep(range, caller) : copyPlainly(range);
+  return range.size() >= FewestShared ? among().keep(range, period, caller) : copyPlainly(range);
 }
 
 } // namespace
@@ -323,15 +350,20 @@ intptr_t keep(Copies &(*among)(), intptr_t begin, intptr_t end, const void *call
 
 using namespace ebb::runtime;
 
-intptr_t __ebb_keep(intptr_t begin, intptr_t end) {
-  return keep(copiesOfLoops, begin, end, __builtin_return_address(0));
+intptr_t __ebb_keep(intptr_t begin, intptr_t end, uint64_t period) {
+  return keep(copiesOfLoops, begin, end, period, __builtin_return_address(0));
+}
+
+uint64_t __ebb_begin_period() {
+  static constinit thread_local uint64_t latest;
+  return ++latest;
 }
 
 void *__ebb_revision() { return copiesOfLoops().revision(); }
 
 intptr_t __ebb_keep_indices(intptr_t begin, intptr_t end, intptr_t recalled) {
   justKept = 0;
-  return recalled ? recalled : keep(copiesOfIndices, begin, end, __builtin_return_address(0));
+  return recalled ? recalled : keep(copiesOfIndices, begin, end, 0, __builtin_return_address(0));
 }
 
 intptr_t __ebb_keep_scratch(const void *array, size_t bytes) {

@@ -32,3 +32,5 @@ ebb_add_program(foreign-module SOURCES foreign_module.f90 FLAGS -I${CMAKE_CURREN
 ebb_add_program_test(binding SOURCES binding.f90 binding.c)
 ebb_add_program_test(hosts SOURCES hosts.f90)
 ebb_add_program_test(strides SOURCES strides.f90 PRINTS "cut at  2  2")
+ebb_add_program_test(components SOURCES components.f90 ENVIRONMENT EBB_PRINT_PLANS=on
+  BUILD_PRINTS "parallel, chain of 3")

@@ -118,6 +118,66 @@ static double grains(void *context) {
   return sum;
 }
 
+/* Each cell lists those near it in a local array, and then goes over all pairs. */
+enum { BOXES = 40, ATOMS = 50 };
+static volatile int atoms = ATOMS, reach = 2;
+static double boxes(void *context) {
+  static double position[BOXES][ATOMS];
+  for (int i = 0; i < BOXES * ATOMS; ++i)
+    position[i / ATOMS][i % ATOMS] = x[i % 37];
+  double sum = 0;
+  int count = atoms, far = reach;
+  SHARED_OUT
+  for (int box = 0; box < BOXES; ++box) {
+    int near[BOXES], found = 0;
+    for (int other = box - far; other <= box + far; ++other)
+      if (other >= 0 && other < BOXES)
+        near[found++] = other;
+    for (int k = 0; k < found; ++k)
+      for (int i = 0; i < count; ++i)
+        for (int j = 0; j < count; ++j)
+          sum += position[box][i] * position[near[k]][j] * position[near[k]][j];
+  }
+  return sum;
+}
+
+#ifndef RECORDS
+/* The compiler makes a memset of each particle's zeros, and then loads the array's address again.
+ */
+enum { PARTICLES = 1500, PARTNERS = 40 };
+static struct cloud {
+  struct particle {
+    double place, force[2];
+  } *all;
+} cloud;
+static int partners[PARTICLES][PARTNERS];
+static volatile int partner_count = PARTNERS;
+
+OPAQUE static void make_cloud(void) {
+  cloud.all = malloc(PARTICLES * sizeof *cloud.all);
+  for (int i = 0; i < PARTICLES; ++i)
+    for (int k = 0; k < PARTNERS; ++k)
+      partners[i][k] = (i + 7 * k) % PARTICLES;
+}
+
+static double forces(void *context) {
+  for (int i = 0; i < PARTICLES; ++i)
+    cloud.all[i].place = x[i % 37];
+  int count = partner_count;
+  for (struct particle *own = cloud.all, *end = own + PARTICLES; own != end; ++own) {
+    own->force[0] = own->force[1] = 0;
+    for (int k = 0; k < count; ++k) {
+      double other = cloud.all[partners[PARTICLES - (end - own)][k]].place;
+      own->force[0] += other * other, own->force[1] += other * own->place;
+    }
+  }
+  double sum = 0;
+  for (int i = 0; i < PARTICLES; ++i)
+    sum += cloud.all[i].force[0] - 2 * cloud.all[i].force[1];
+  return sum;
+}
+#endif
+
 /* Many products with a sparse matrix, whose rows are allocated one by one. */
 enum { ROWS = 500, ENTRIES = 24, PRODUCTS = 40 };
 static struct row {
@@ -272,6 +332,7 @@ CHECK(stencil_with_edges) { return check_modes(edges, 600 * KIB, 1200 * KIB); }
 CHECK(stencil_with_clamps) { return check_modes(clamps, 600 * KIB, 1200 * KIB); }
 CHECK(stencil_with_warnings) { return check_modes(warnings, 600 * KIB, 1200 * KIB); }
 CHECK(few_pairs) { return check_modes(grains, 400 * KIB, 800 * KIB); }
+CHECK(listed_neighbours) { return check_modes(boxes, 400 * KIB, 800 * KIB); }
 CHECK(stencil_by_rows) { return check_modes(rows_of_stencil, 400 * KIB, 800 * KIB); }
 #ifdef RECORDS
 /* A recording tapes the matrix's entries for each product. */
@@ -280,6 +341,7 @@ CHECK(rows_by_pointer) {
 }
 #else
 CHECK(rows_by_pointer) { return assemble(), check_modes(products, 400 * KIB, 800 * KIB); }
+CHECK(forces_from_zero) { return make_cloud(), check_modes(forces, 200 * KIB, 400 * KIB); }
 #endif
 /* Second order replays no iteration that has a scratch array, and tapes four reals a layer. */
 CHECK(scratch_of_cell) { return check_modes(scratch, 80 * CELLS, 36 * CELLS * LAYERS); }

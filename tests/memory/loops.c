@@ -344,3 +344,38 @@ static double tridiagonal(void *context) {
   return sum_of_squares(u);
 }
 AGREES(tridiagonal)
+
+/* Each cell lists its neighbours, so only the loops over those are versioned. They compare what
+ * they read with its copy just once in a step, unless the listing may change that too. */
+#define CELL_LISTS(name, meanwhile)                                                                \
+  static double name##_places[CELLS], name##_forces[CELLS];                                        \
+  __attribute__((noinline)) static int name##_list(double *places, int cell, int reach,            \
+                                                   int *near) {                                    \
+    int count = 0;                                                                                 \
+    for (int other = cell; other < cell + reach && other < WIDTH / 4; ++other)                     \
+      near[count++] = other;                                                                       \
+    meanwhile;                                                                                     \
+    return count;                                                                                  \
+  }                                                                                                \
+  static double name(void *context) {                                                              \
+    double *places = name##_places, *forces = name##_forces;                                       \
+    int size = 4 * width_at_run_time, near[WIDTH];                                                 \
+    memcpy(places, x, sizeof x);                                                                   \
+    for (int step = 0; step < STEPS; ++step) {                                                     \
+      memset(forces, 0, sizeof x);                                                                 \
+      for (int cell = 0; cell < CELLS / size; ++cell)                                              \
+        for (int k = 0, count = name##_list(places, cell, size / 64, near); k < count; ++k)        \
+          for (int i = 0; i < size; ++i)                                                           \
+            for (int j = 0; j < size / 8; ++j)                                                     \
+              forces[cell * size + i] +=                                                           \
+                  0.1 * places[cell * size + i] / places[near[k] * size + j];                      \
+      for (int i = 0; i < CELLS; ++i)                                                              \
+        places[i] += 0.1 * forces[i];                                                              \
+    }                                                                                              \
+    return sum_of_squares(places);                                                                 \
+  }                                                                                                \
+  AGREES(name)
+
+CELL_LISTS(steady_places, (void)places)
+CELL_LISTS(places_move_while_listed, places[4 * WIDTH * cell + 5] *= 1.5)
+CELL_LISTS(places_are_copied_while_listed, memmove(places + 4 * WIDTH * cell, x, 80))

@@ -83,6 +83,21 @@ ALIAS(address_as_two_ints) {
   return copy;
 }
 
+/* The wrapper's first message would not reach the address. */
+__attribute__((noinline)) static void pass_ints(const void *from, void *to, int count) {
+  MPI_Allreduce(from, to, count, MPI_INT, MPI_MAX, SELF);
+  if (count == 1)
+    pass_ints(from, to, 4);
+}
+ALIAS(address_through_recursive_wrapper) {
+  struct {
+    long first;
+    double *address;
+  } given = {0, table}, copy = {0, NULL};
+  pass_ints(&given, &copy, 1);
+  return copy.address;
+}
+
 ROUTE(parallel_loop) {
 #pragma omp parallel for schedule(dynamic, 4)
   COPY(table, values);
@@ -148,10 +163,16 @@ static struct domain {
   int cells;
   double own_volume, volume, *weights, *state;
 } domain;
+__attribute__((noinline)) static void add_up(const void *own, void *all, int count) {
+  MPI_Allreduce(own, all, count, MPI_DOUBLE, MPI_SUM, WORLD);
+}
 OPAQUE static void make_domain(void) {
+  static double pair[2];
+  add_up(MPI_IN_PLACE, pair, 2);
   domain = (struct domain){LARGE, 1, 0, malloc(LARGE * sizeof(double)), NULL};
   MPI_Bcast(&domain.cells, 1, MPI_INT, 0, WORLD);
   MPI_Allreduce(&domain.own_volume, &domain.volume, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+  add_up(&domain.own_volume, &domain.volume, 1);
   for (int i = 0; i < domain.cells; ++i)
     domain.weights[i] = 0.5;
 }

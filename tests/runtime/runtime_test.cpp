@@ -216,7 +216,7 @@ TEST_F(InRequest, KeepCopiesARangeOnlyWhenItHasChanged) {
   std::vector<double> field(100, 1);
   auto keep = [&] {
     intptr_t begin = addressOf(field.data());
-    return Plane{__ebb_keep(begin, begin + 800), sizeof(double)}.of(field.data());
+    return Plane{__ebb_keep(begin, begin + 800, 0), sizeof(double)}.of(field.data());
   };
   const double *first = keep();
   EXPECT_EQ((addressOf(first) - addressOf(field.data())) % 64, 0);
@@ -230,7 +230,7 @@ TEST_F(InRequest, ACopyGrowsByAHalo) {
   static double field[1000];
   std::ranges::fill(field, 1);
   auto keep = [&](int halo) {
-    intptr_t distance = __ebb_keep(addressOf(field + 4 - halo), addressOf(field + 996 + halo));
+    intptr_t distance = __ebb_keep(addressOf(field + 4 - halo), addressOf(field + 996 + halo), 0);
     return Plane{distance, sizeof(double)}.of(field);
   };
   const double *inner = keep(0);
@@ -245,11 +245,28 @@ TEST_F(InRequest, ACopyGrowsByAHalo) {
   EXPECT_EQ(inner[999], 2);
 }
 
+TEST_F(InRequest, NothingIsComparedTwiceInOnePeriod) {
+  static double field[100];
+  auto keep = [&](int begin, int end, uint64_t period) {
+    intptr_t distance = __ebb_keep(addressOf(field + begin), addressOf(field + end), period);
+    return Plane{distance, sizeof(double)}.of(field);
+  };
+  const double *first = keep(0, 100, 0);
+  uint64_t period = __ebb_begin_period();
+  EXPECT_EQ(keep(30, 60, period), first);
+  field[40] = 1;
+  EXPECT_EQ(keep(20, 70, period), first);
+  field[75] = 1;
+  EXPECT_EQ(keep(50, 80, period)[75], 1);
+  field[55] = 1;
+  EXPECT_EQ(keep(50, 80, __ebb_begin_period())[55], 1);
+}
+
 TEST_F(InRequest, AFewChangesTakeLittleRoomUnlessTheRequestIsRecorded) {
   std::vector<double> field(4000, 1);
   auto roomFor = [&](size_t changed) {
     std::ranges::for_each_n(field.begin(), changed, [](double &cell) { ++cell; });
-    __ebb_keep(addressOf(field.data()), addressOf(field.data() + field.size()));
+    __ebb_keep(addressOf(field.data()), addressOf(field.data() + field.size()), 0);
     return __ebb_bytes_just_kept();
   };
   EXPECT_GE(roomFor(0), 32000);
@@ -275,7 +292,7 @@ TEST_F(InRequest, EveryCopyKeepsWhatItsRangeHeld) {
     size_t size = 1 + random() % (random() % 8 ? 400 : 5000);
     begin = (random() % 8 ? begin + random() % 500 : random()) % (memory.size() - size);
     const unsigned char *first = &memory[begin];
-    intptr_t distance = __ebb_keep(addressOf(first), addressOf(first + size));
+    intptr_t distance = __ebb_keep(addressOf(first), addressOf(first + size), 0);
     all.push_back({first + distance, {first, first + size}, __ebb_revision()});
   }
   std::ranges::shuffle(all, random);
@@ -286,7 +303,7 @@ TEST_F(InRequest, EveryCopyKeepsWhatItsRangeHeld) {
 }
 
 [[gnu::noinline, clang::disable_tail_calls]] intptr_t keepAtOnePlace(intptr_t begin, intptr_t end) {
-  return __ebb_keep(begin, end);
+  return __ebb_keep(begin, end, 0);
 }
 
 TEST_F(InRequest, RowsAndTheirArrayShareOneCopyOnceItsReachIsKnown) {
@@ -297,7 +314,7 @@ TEST_F(InRequest, RowsAndTheirArrayShareOneCopyOnceItsReachIsKnown) {
     distances.clear();
     for (double(&row)[40] : field)
       distances.insert(keepAtOnePlace(addressOf(row + 2), addressOf(row + 38)));
-    distances.insert(__ebb_keep(addressOf(field[0] + 2), addressOf(field[49] + 38)));
+    distances.insert(__ebb_keep(addressOf(field[0] + 2), addressOf(field[49] + 38), 0));
   }
   EXPECT_EQ(distances.size(), 1);
 }

@@ -200,6 +200,12 @@ const Rules statements = {
     {2, "memmove(&g[$I], &f[$I], $N * sizeof(float));", Serial | Wild | Floats},
     {1, "memcpy(local, &$A[$I], sizeof local);", Serial | Wild},
     {1, "memset(&$A[$I], 0, $N * sizeof(double));", Serial | Wild},
+    {2, "memset(&$T[$I], 0, (1 + $d) * sizeof(double));", Serial},
+    {1,
+     "{ struct particle *at = &p[$I]; memset(at, 0, 2 * sizeof(double)); at->x += 0.5 * $R; at->y "
+     "-= $R; }",
+     Serial},
+    {1, "memset(&g[$I], 0, 3 * sizeof(float));", Serial | Floats},
     {2,
      "{ double row[$N + 2]; int size = sizeof row / sizeof *row; for (int e = 0; e < size; ++e) "
      "row[e] = $U[e] * $R; $P = 0.5 * row[$v % size] * row[size - 1]; }",
@@ -340,7 +346,16 @@ const Rules nests = {
     {2, "for (int i = 0; i < 2 + n % 3; ++i) for (int e = 1; e < m; ++e) $T[(i + 1) % 2 * m + e] = "
         "0.4 * ($T[i % 2 * m + e - 1] * $T[i % 2 * m + e + $d] + $X);"},
     {2, "for (int e = 0; e < n * m; ++e) { $W if (e == (k + $d) * m) break; $W }"},
+    {2, "for (int e = 0; e < n * m; ++e) { int i = e / m, j = e % m; if ($X > 1e6 + j) abort(); "
+        "w[i * (MOST + 1) + j] = $X * $U[j + $d] * $U[i]; }"},
     {2, "for (int e = 0; e < n * m; ++e) { double v = $X * $X - 1e-5 * e; t = v > t ? v : t; }"},
+    {4, "for (int h = 0; h < 2 + m % 2; ++h) { for (int e = 0; e < (MOST + 1) * m; ++e) "
+        "hidden[e] = e % 97 < h || e >= n * m ? t * table[e] : $X; "
+        "for (int i = 0; i < n; ++i) { int near[MOST + 1]; "
+        "for (int e = 0; e <= m; ++e) near[e] = mesh->order[i + e]; $h "
+        "for (int j = 0; j < 2 + m % 3 && j <= m; ++j) for (int e = 0; e < m; ++e) "
+        "w[i * m + e] = 0.5 * w[i * m + e] + 0.4 * hidden[i * m + e] * hidden[near[j] * m + e]; } "
+        "t = sin(w[$d]); }"},
     {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
         "for (int e = 0; e < n * m; ++e) { hidden[e] = passive[e] * $X; $W } "
         "for (int e = 0; e < n * m; ++e) passive[e] *= -0.5; "
@@ -351,6 +366,13 @@ const Rules localChanges = {{6, ""},
                             {1, "row[e] *= 0.5;"},
                             {1, "row[e + 1] = 0.5 * $X;"},
                             {1, "if (e == k) memset(row, 0, k * sizeof *row);"}};
+
+// $h is what else a loop over cells does, which may write the array that its inner loops read.
+const Rules cellChanges = {{4, ""},
+                           {1, "$T[i] = 0.5 * hidden[i + $d];"},
+                           {1, "hidden[near[0] * m + $d] *= -0.5;"},
+                           {1, "memset(hidden + near[m] * m, 0, (m & 3) * sizeof *hidden);"},
+                           {1, "(index[i] < n ? hidden : passive)[i * m] = 0.25;"}};
 
 const Rules cells = {{5, "i * m + e"}, {2, "i * m + e + $d"}, {2, "i * 20 + e"},
                      {1, "i * n + e"}, {1, "i + e"},          {1, "index[i] * m + e"}};
@@ -594,6 +616,8 @@ private:
                                    "for (int e = 0; e < m; ++e) s += 0.001 * scratch[e] * v;");
     case 'l':
       return any(localChanges);
+    case 'h':
+      return any(cellChanges);
     case 'J':
       return any(cells);
     case 'V':
