@@ -96,6 +96,16 @@ static bool hasRecurrenceInMemory(const Loop &L, ScalarEvolution &SE) {
   });
 }
 
+/// Whether a loop does little but follow an index, as a row of a sparse matrix does. It stays
+/// scalar, so its counting and branching are much of its time.
+static bool isSparseRow(const Loop &L) {
+  constexpr int ShortBody = 24;
+  return L.getNumBlocks() == 1 && L.getHeader()->sizeWithoutDebug() <= ShortBody &&
+         any_of(*L.getHeader(), [](const Instruction &I) {
+           return isa<LoadInst>(I) && I.getType()->isIntegerTy();
+         });
+}
+
 void optimizeVariant(Function &F, Optimizer &Opt) {
   StringRef Runs = F.getFnAttribute(PendingAttribute).getValueAsString();
   if (Runs.empty() || F.isDeclaration())
@@ -107,9 +117,10 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
   // would still interleave for the sake of a sum.
   constexpr size_t LongBody = 150;
   Opt.forbidInterleaving(F, lanesOf(F) > 1 ? 0 : LongBody);
-  // Unrolling to a count that is not known would cost a fifth of the link, and gain nothing.
+  // Unrolling all loops to a count that is not known would cost a fifth of the link.
   for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
-    addStringMetadataToLoop(L, "llvm.loop.unroll.runtime.disable", 1);
+    if (!isSparseRow(*L))
+      addStringMetadataToLoop(L, "llvm.loop.unroll.runtime.disable", 1);
   if (Runs == "primal")
     vectorizeAroundReductions(F, Opt);
   if (Runs == "reverse") {
