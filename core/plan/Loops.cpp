@@ -55,11 +55,16 @@ public:
     }
   }
 
-  /// Whether iterations can depend on each other only through the arrays that they write.
+  bool hasDelays() const {
+    return any_of(L.getHeader()->phis(), [&](const PHINode &Phi) { return isDelay(Phi); });
+  }
+
+  /// Whether iterations can depend on each other only through the arrays that they write, and
+  /// through delays.
   bool carriesOnlySums() const {
     SmallSetVector<const Value *, 8> Carried;
     for (const PHINode &Phi : L.getHeader()->phis())
-      if (In.Context.Work.includes(Phi)) {
+      if (In.Context.Work.includes(Phi) && !isDelay(Phi)) {
         if (!isSum(Phi))
           return false;
         Carried.set_union(dependentsOf(Phi));
@@ -392,6 +397,14 @@ private:
            all_of(drop_begin(Partial), CarriesOn);
   }
 
+  /// A *delay* hands the next iteration a value that does not depend on what it was handed, as in
+  /// `left = right` for a flux. Its adjoint passes through the lanes of a vector as a chain's does.
+  bool isDelay(const PHINode &Phi) const {
+    return L.isInnermost() && In.Context.Work.includes(Phi) && Phi.getType()->isFloatingPointTy() &&
+           !leavesLastValue(Phi) &&
+           !dependentsOf(Phi).contains(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+  }
+
   /// Whether the load's update may be put off until the end of the loop.
   bool mayWait(LoadInst &Load) const {
     PlaneSet Planes = In.Context.Active.of(&Load);
@@ -444,7 +457,7 @@ private:
 void planInnermostLoop(const Planning &In, const Loop &L, LoopPlan &Counted) {
   LoopPlanner Planner(In, L);
   Counted.Independent = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
-  Counted.InOrder = Counted.Independent && !Planner.hasFallingRows();
+  Counted.InOrder = Counted.Independent && !Planner.hasDelays() && !Planner.hasFallingRows();
   Counted.Parallel = Planner.stageScattered(Counted) && Counted.Independent;
   if (Counted.Parallel)
     for (LoadInst *Load : Planner.findNeighbours())

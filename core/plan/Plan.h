@@ -88,7 +88,7 @@ struct LoopPlan {
   llvm::Value *Last = nullptr;
   /// The loop has one exit that is reversed, so its reverse has one entry.
   bool SingleExit = false;
-  /// It is an innermost loop whose iterations may be reversed in any order.
+  /// It is an innermost loop whose iterations need not wait for each other.
   bool Independent = false;
   /// The reverse sweep takes them in the primal's order.
   bool InOrder = false;

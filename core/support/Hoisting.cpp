@@ -3,6 +3,7 @@
 #include "core/support/Hoisting.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -12,13 +13,26 @@ using namespace llvm;
 
 namespace ebb {
 
-bool hoistAbove(Value *V, Instruction &Point, const DominatorTree &Dominators) {
+/// Whether a load would read the same at an earlier point of its block.
+static bool readsSameAt(Instruction &Point, LoadInst &Load, AAResults &Aliases) {
+  return Load.isSimple() && Load.getParent() == Point.getParent() &&
+         isGuaranteedToTransferExecutionToSuccessor(Point.getIterator(), Load.getIterator(),
+                                                    /*ScanLimit=*/~0U) &&
+         !Aliases.canInstructionRangeModRef(Point, Load, MemoryLocation::get(&Load),
+                                            ModRefInfo::Mod);
+}
+
+bool hoistAbove(Value *V, Instruction &Point, const DominatorTree &Dominators, AAResults *Aliases) {
   if (Dominators.dominates(V, &Point))
     return true;
   auto &I = *cast<Instruction>(V);
-  if (isa<PHINode>(I) || I.mayReadFromMemory() || !isSafeToSpeculativelyExecute(&I) ||
-      !Dominators.dominates(&Point, &I) ||
-      !all_of(I.operands(), [&](Value *Operand) { return hoistAbove(Operand, Point, Dominators); }))
+  if (isa<PHINode>(I) || !Dominators.dominates(&Point, &I))
+    return false;
+  bool MayMove = isa<LoadInst>(I) ? Aliases && readsSameAt(Point, cast<LoadInst>(I), *Aliases)
+                                  : !I.mayReadFromMemory() && isSafeToSpeculativelyExecute(&I);
+  if (!MayMove || !all_of(I.operands(), [&](Value *Operand) {
+        return hoistAbove(Operand, Point, Dominators, Aliases);
+      }))
     return false;
   I.moveBefore(&Point);
   return true;

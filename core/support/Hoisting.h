@@ -6,6 +6,7 @@
 #include "llvm/IR/PassManager.h"
 
 namespace llvm {
+class AAResults;
 class DominatorTree;
 class Instruction;
 class Value;
@@ -14,8 +15,9 @@ class Value;
 namespace ebb {
 
 /// Moves a value's arithmetic up to a point that dominates it, as far as that is safe. Returns
-/// whether the value is then known there.
-bool hoistAbove(llvm::Value *V, llvm::Instruction &Point, const llvm::DominatorTree &Dominators);
+/// whether the value is then known there. Given `Aliases`, loads of the point's block move too.
+bool hoistAbove(llvm::Value *V, llvm::Instruction &Point, const llvm::DominatorTree &Dominators,
+                llvm::AAResults *Aliases = nullptr);
 
 /// Where a branch reads `u[i + 1]`, GVN moves the loop's own `i + 1` into both of its arms, and
 /// makes it `n + 1` where `i == n`. The loop then has no trip count. This computes such an index

@@ -126,12 +126,12 @@ void optimizeVariant(Function &F, Optimizer &Opt) {
   if (Runs == "reverse") {
     vectorizeReverseSweep(F, Opt);
     estimateReciprocals(F);
-    // The adjoint of a recurrence, such as a tridiagonal solve, would wait for memory at each step.
-    if (any_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), [&](const Loop *L) {
-          return isLeftScalar(L) && hasRecurrenceInMemory(*L, Opt.get<ScalarEvolutionAnalysis>(F));
-        }))
-      Opt.forwardStores(F);
   }
+  // A recurrence, such as a tridiagonal solve, would wait for memory at each step.
+  if (any_of(Opt.get<LoopAnalysis>(F).getLoopsInPreorder(), [&](const Loop *L) {
+        return isLeftScalar(L) && hasRecurrenceInMemory(*L, Opt.get<ScalarEvolutionAnalysis>(F));
+      }))
+    Opt.forwardStores(F);
   if (!Opt.get<LoopAnalysis>(F).empty() && F.getInstructionCount() >= LongSweep)
     F.addFnAttr(SimplifiedAttribute, Runs);
 }

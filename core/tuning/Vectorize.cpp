@@ -77,12 +77,13 @@ static bool keepsUpdatesWhole(const Loop &L, AAResults &Aliases, ScalarEvolution
   });
 }
 
-/// A chain hands an adjoint to the next iteration. The vectoriser wants that to be no phi, and to
-/// be there before the one that was handed in is used. The optimiser may have undone both.
-static void repairChains(Loop &L, const DominatorTree &Dominators) {
+/// A chain or a delay hands an adjoint to the next iteration. The vectoriser wants that to be no
+/// phi, and to be there before the one that was handed in is used. The optimiser may have undone
+/// both.
+static void repairChains(Loop &L, const DominatorTree &Dominators, AAResults &Aliases) {
   for (PHINode &Carried : L.getHeader()->phis()) {
     RecurrenceDescriptor Sum;
-    if (!Carried.getType()->isFloatingPointTy() || !L.isLoopSimplifyForm() ||
+    if (!Carried.getType()->isFloatingPointTy() ||
         RecurrenceDescriptor::isReductionPHI(&Carried, &L, Sum))
       continue;
     Use &Next = Carried.getOperandUse(Carried.getBasicBlockIndex(L.getLoopLatch()));
@@ -90,18 +91,19 @@ static void repairChains(Loop &L, const DominatorTree &Dominators) {
       Next = new FreezeInst(Join, "", Join->getParent()->getFirstInsertionPt());
     for (User *U : Carried.users())
       if (!isa<PHINode>(U))
-        hoistAbove(Next, *cast<Instruction>(U), Dominators);
+        hoistAbove(Next, *cast<Instruction>(U), Dominators, &Aliases);
   }
 }
 
 void vectorizeReverseSweep(Function &F, Optimizer &Opt) {
-  Opt.forget(F);
+  Opt.canonicalizeLoops(F);
   for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder()) {
     MDNode *Mark = findOptionMDForLoop(L, "llvm.loop.parallel_accesses");
-    if (!Mark || !L->isInnermost() ||
-        !keepsUpdatesWhole(*L, Opt.get<AAManager>(F), Opt.get<ScalarEvolutionAnalysis>(F)))
+    if (!Mark || !L->isInnermost())
       continue;
-    repairChains(*L, Opt.get<DominatorTreeAnalysis>(F));
+    repairChains(*L, Opt.get<DominatorTreeAnalysis>(F), Opt.get<AAManager>(F));
+    if (!keepsUpdatesWhole(*L, Opt.get<AAManager>(F), Opt.get<ScalarEvolutionAnalysis>(F)))
+      continue;
     for (BasicBlock *Block : L->blocks())
       for (Instruction &I : make_filter_range(*Block, IsaPred<LoadInst, StoreInst>))
         I.setMetadata(LLVMContext::MD_access_group, cast<MDNode>(Mark->getOperand(1)));

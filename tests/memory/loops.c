@@ -379,3 +379,27 @@ AGREES(tridiagonal)
 CELL_LISTS(steady_places, (void)places)
 CELL_LISTS(places_move_while_listed, places[4 * WIDTH * cell + 5] *= 1.5)
 CELL_LISTS(places_are_copied_while_listed, memmove(places + 4 * WIDTH * cell, x, 80))
+
+/* Each face's flux serves the next cell too, and so do the values of the last two cells. */
+static double handed_on(void *context) {
+  int cells = width_at_run_time * WIDTH;
+  memcpy(u, x, sizeof u);
+  for (int step = 0; step < STEPS; ++step) {
+    double left = u[0];
+    for (int i = 0; i < cells - 1; ++i) {
+      double right = u[i] * u[i + 1];
+      v[i] = u[i] + 0.1 * (right - left);
+      left = right;
+    }
+    v[cells - 1] = left;
+    double before = v[0], here = v[1];
+    for (int i = 1; i < cells - 1; ++i) {
+      double after = v[i + 1];
+      u[i] = here + 0.1 * here * (before - 2 * here + after);
+      before = here, here = after;
+    }
+    u[cells - 1] = before * here;
+  }
+  return sum_of_squares(u);
+}
+AGREES(handed_on)

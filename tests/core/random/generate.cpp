@@ -292,6 +292,10 @@ const Rules sweeps = {
     {1, "{ struct particle q = p[e]; q.x += 0.001 * q.y; q.y += 0.001 * $X; p[e + $d - 1] = q; }",
      Serial},
     {2, "{ w[e] = 0.1 * sin(0.1 * u * $U[e] * $U[e + 1]); u += 0.001 * $U[e]; }", Serial},
+    {3, "{ double v = $X * $X; w[e] = 0.4 * (v - sin(t)); t = v; }", Serial},
+    {3, "{ w[e] = 0.4 * $X * t; s += 0.01 * t * $X; t = $X; }", Serial},
+    {2, "{ w[e] = 0.1 * (t * u + $X); t = u; u = $X; }", Serial},
+    {2, "{ w[e] = 0.4 * t * $X; if ($X > 0.$d1) t = $X; }", Serial},
     {2, "u = fmin(u, 0.6 + 0.5 * $X * $X + 1e-5 * e);", Serial},
     {1, "t = $X;"}};
 
