@@ -44,6 +44,6 @@ set(CPACK_PACKAGE_DESCRIPTION "An LLVM plugin and a runtime that differentiate C
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${llvm}, lld-${llvm}, g++")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libomp-${llvm}-dev, libopenmpi-dev, openmpi-bin")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libjemalloc2, libomp-${llvm}-dev, libopenmpi-dev, openmpi-bin")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "flang-${llvm}, libflang-${llvm}-dev")
 include(CPack)

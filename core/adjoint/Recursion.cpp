@@ -14,7 +14,8 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-/// Finds the targets of the back edges of a depth-first search, of which each cycle has one.
+/// Finds the targets of the back edges of a depth-first search through the callers. Each cycle has
+/// one.
 class CycleHeads {
 public:
   explicit CycleHeads(ArrayRef<Function *> Functions) {
@@ -35,9 +36,9 @@ private:
     if (States.lookup(&F) != Unseen)
       return;
     States[&F] = Open;
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
-        visit(*Call->getCalledFunction());
+    for (User *By : F.users())
+      if (auto *Call = dyn_cast<CallBase>(By); Call && Call->getCalledFunction() == &F)
+        visit(*Call->getFunction());
     States[&F] = Done;
   }
 

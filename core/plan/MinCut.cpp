@@ -8,21 +8,20 @@
 #include "core/plan/MinCut.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ebb {
 
 unsigned NodeCut::addNode(double Cost) {
   unsigned Node = Leaving.size() / 2 - 1;
-  Leaving.resize(Leaving.size() + 2);
+  Leaving.resize(Leaving.size() + 2, NoArc);
   connect(into(Node), outOf(Node), Cost);
   return Node;
 }
 
 void NodeCut::connect(unsigned From, unsigned To, double Capacity) {
-  Leaving[From].push_back(Arcs.size());
-  Arcs.push_back({To, Capacity});
-  Leaving[To].push_back(Arcs.size());
-  Arcs.push_back({From, 0});
+  Arcs.push_back({To, std::exchange(Leaving[From], Arcs.size()), Capacity});
+  Arcs.push_back({From, std::exchange(Leaving[To], Arcs.size()), 0});
 }
 
 void NodeCut::measureDistancesToSink() {
@@ -30,7 +29,7 @@ void NodeCut::measureDistancesToSink() {
   Distance[Sink] = 0;
   std::vector<unsigned> Queue = {Sink};
   for (size_t Next = 0; Next != Queue.size(); ++Next)
-    for (unsigned Back : Leaving[Queue[Next]])
+    for (unsigned Back = Leaving[Queue[Next]]; Back != NoArc; Back = Arcs[Back].Next)
       if (unsigned From = Arcs[Back].To; Arcs[Back ^ 1].Capacity > 0 && Distance[From] < 0) {
         Distance[From] = Distance[Queue[Next]] + 1;
         Queue.push_back(From);
@@ -40,8 +39,7 @@ void NodeCut::measureDistancesToSink() {
 double NodeCut::push(unsigned Vertex, double Most) {
   if (Vertex == Sink)
     return Most;
-  for (unsigned &Next = Tried[Vertex]; Next != Leaving[Vertex].size(); ++Next) {
-    unsigned Index = Leaving[Vertex][Next];
+  for (unsigned &Index = Untried[Vertex]; Index != NoArc; Index = Arcs[Index].Next) {
     Arc &Along = Arcs[Index];
     if (Along.Capacity <= 0 || Distance[Along.To] != Distance[Vertex] - 1)
       continue;
@@ -56,7 +54,7 @@ double NodeCut::push(unsigned Vertex, double Most) {
 
 std::vector<unsigned> NodeCut::solve() {
   for (measureDistancesToSink(); Distance[Source] >= 0; measureDistancesToSink()) {
-    Tried.assign(Leaving.size(), 0);
+    Untried = Leaving;
     while (push(Source, Unlimited) > 0)
       ;
   }

@@ -30,9 +30,11 @@ private:
   /// Each node is an arc between two vertices, whose capacity is its cost. Arcs come in pairs.
   struct Arc {
     unsigned To;
+    /// The next arc that leaves the same vertex.
+    unsigned Next;
     double Capacity;
   };
-  static constexpr unsigned Source = 0, Sink = 1;
+  static constexpr unsigned Source = 0, Sink = 1, NoArc = ~0U;
   static constexpr double Unlimited = 1e300;
   static unsigned into(unsigned Node) { return 2 + 2 * Node; }
   static unsigned outOf(unsigned Node) { return 3 + 2 * Node; }
@@ -42,9 +44,10 @@ private:
   double push(unsigned Vertex, double Most);
 
   std::vector<Arc> Arcs;
-  std::vector<std::vector<unsigned>> Leaving = {{}, {}};
+  /// The first arc that leaves each vertex.
+  std::vector<unsigned> Leaving = {NoArc, NoArc};
   std::vector<int> Distance;
-  std::vector<unsigned> Tried;
+  std::vector<unsigned> Untried;
 };
 
 } // namespace ebb

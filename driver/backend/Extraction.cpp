@@ -166,6 +166,9 @@ std::string Extractor::extract(const Partition &Wanted) {
   Part.setDataLayout(M.getDataLayout());
   Part.setTargetTriple(M.getTargetTriple());
   PartitionBuilder(*this, Part).build(Wanted);
+  // LLVM numbers the names of types through the whole program.
+  for (StructType *Each : Part.getIdentifiedStructTypes())
+    Each->setName("");
   std::string Bitcode;
   raw_string_ostream Out(Bitcode);
   WriteBitcodeToFile(Part, Out);

@@ -4,7 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
-#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instruction.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -20,23 +20,28 @@ static std::string withoutCounters(StringRef Name) {
 
 static std::string shortHash(StringRef Text) { return utostr(xxh3_64bits(Text) >> 32); }
 
-/// What tells apart the variables that a compiler has named: their text, or else their first user.
-static DenseMap<const Value *, std::string> findQualifiers(const Module &M) {
-  DenseMap<const Value *, std::string> Qualifiers;
-  for (const GlobalVariable &Variable : M.globals())
-    if (Variable.isConstant() && Variable.hasInitializer())
-      if (const auto *Data = dyn_cast<ConstantDataSequential>(Variable.getInitializer()))
-        Qualifiers[&Variable] = "." + shortHash(Data->getRawDataValues());
-  for (const Function &F : M) {
-    std::string User = "." + shortHash(withoutCounters(F.getName()));
-    for (const Instruction &I : instructions(F))
-      for (const Value *Operand : I.operands())
-        if (isa<Constant>(Operand))
-          if (const auto *Variable = dyn_cast<GlobalVariable>(Operand->stripInBoundsOffsets());
-              Variable && Variable->hasPrivateLinkage())
-            Qualifiers.try_emplace(Variable, User);
+/// The first in the alphabet of the functions that use a constant. Empty if there is none.
+static std::string firstUserOf(const Constant &Used) {
+  std::string First;
+  for (const User *By : Used.users()) {
+    std::string Name;
+    if (const auto *I = dyn_cast<Instruction>(By))
+      Name = withoutCounters(I->getFunction()->getName());
+    else if (isa<ConstantExpr>(By))
+      Name = firstUserOf(*cast<Constant>(By));
+    if (First.empty() || (!Name.empty() && Name < First))
+      First = Name;
   }
-  return Qualifiers;
+  return First;
+}
+
+/// What tells apart the variables that a compiler has named: their text, or else their user.
+static std::string qualifierOf(const GlobalValue &Global) {
+  const auto *Variable = dyn_cast<GlobalVariable>(&Global);
+  if (Variable && Variable->isConstant() && Variable->hasInitializer())
+    if (const auto *Data = dyn_cast<ConstantDataSequential>(Variable->getInitializer()))
+      return "." + shortHash(Data->getRawDataValues());
+  return Variable && Variable->hasPrivateLinkage() ? "." + shortHash(firstUserOf(*Variable)) : "";
 }
 
 SmallPtrSet<GlobalValue *, 8> findUsedSymbols(const Module &M) {
@@ -47,15 +52,12 @@ SmallPtrSet<GlobalValue *, 8> findUsedSymbols(const Module &M) {
 }
 
 void giveStableNames(Module &M) {
-  for (StructType *Each : M.getIdentifiedStructTypes())
-    Each->setName("");
   SmallPtrSet<GlobalValue *, 8> Kept = findUsedSymbols(M);
-  DenseMap<const Value *, std::string> Qualifiers = findQualifiers(M);
   StringMap<unsigned> Counts;
   for (GlobalValue &Global : M.global_values()) {
     if (!Global.hasLocalLinkage() || Kept.contains(&Global))
       continue;
-    std::string Name = withoutCounters(Global.getName()) + Qualifiers.lookup(&Global);
+    std::string Name = withoutCounters(Global.getName()) + qualifierOf(Global);
     if (unsigned Earlier = Counts[Name]++)
       Name += ".n" + utostr(Earlier);
     Global.setName(Name + LocalSuffix);

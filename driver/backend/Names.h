@@ -1,6 +1,6 @@
 //===- Names.h - Names that an edit elsewhere does not change -------------===//
 //
-// LLVM tells apart local symbols and types of one name by a counter that runs through the whole
+// LLVM tells apart local symbols of one name by a counter that runs through the whole
 // program. One more string in one file would then rename what all partitions refer to, and no
 // partition would be found in the cache.
 //

@@ -1,11 +1,14 @@
 add_library(ebb-command STATIC Command.cpp Gnu.cpp GnuOptions.cpp Invocation.cpp)
 target_include_directories(ebb-command PUBLIC ${PROJECT_SOURCE_DIR})
 
+find_library(EBB_JEMALLOC libjemalloc.so.2 DOC "An allocator with which links take less time")
+
 add_executable(ebb-launcher Doctor.cpp Handlers.cpp Main.cpp Mpich.cpp Process.cpp SharedLibraries.cpp
   Toolchain.cpp)
 target_link_libraries(ebb-launcher PRIVATE ebb-command)
 target_compile_definitions(ebb-launcher PRIVATE
   EBB_DEFAULT_MPI_IS_MPICH=$<BOOL:${EBB_DEFAULT_MPI_IS_MPICH}>
+  EBB_JEMALLOC="${EBB_JEMALLOC}"
   EBB_VERSION="${PROJECT_VERSION}"
   EBB_LLVM_VERSION="${LLVM_PACKAGE_VERSION}"
   EBB_LLVM_MAJOR="${LLVM_VERSION_MAJOR}"

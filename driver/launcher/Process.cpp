@@ -26,8 +26,12 @@ namespace {
 [[noreturn]] void replaceProcess(Command Cmd) {
   for (const auto &[Name, Value] : Cmd.Environment)
     setenv(Name.c_str(), Value.c_str(), /*replace=*/1);
-  // With its heap on huge pages, a large link takes a sixth less time.
+  // With its heap on huge pages, a large link takes a sixth less time, and less still with
+  // jemalloc.
   setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", /*replace=*/0);
+  setenv("MALLOC_CONF", "thp:always", /*replace=*/0);
+  if (access(EBB_JEMALLOC, R_OK) == 0)
+    setenv("LD_PRELOAD", EBB_JEMALLOC, /*replace=*/0);
   std::vector<char *> Argv;
   for (std::string &Word : Cmd.Words)
     Argv.push_back(Word.data());
