@@ -353,7 +353,7 @@ const Rules nests = {
     {2, "for (int e = 0; e < n * m; ++e) { int i = e / m, j = e % m; if ($X > 1e6 + j) abort(); "
         "w[i * (MOST + 1) + j] = $X * $U[j + $d] * $U[i]; }"},
     {2, "for (int e = 0; e < n * m; ++e) { double v = $X * $X - 1e-5 * e; t = v > t ? v : t; }"},
-    {4, "for (int h = 0; h < 2 + m % 2; ++h) { for (int e = 0; e < (MOST + 1) * m; ++e) "
+    {4, "for (int h = 0; h < 2 + m % 2; ++h) { for (int e = 0; e < (MOST + 1) * m + n + 4; ++e) "
         "hidden[e] = e % 97 < h || e >= n * m ? t * table[e] : $X; "
         "for (int i = 0; i < n; ++i) { int near[MOST + 1]; "
         "for (int e = 0; e <= m; ++e) near[e] = mesh->order[i + e]; $h "
