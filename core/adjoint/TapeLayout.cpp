@@ -59,8 +59,11 @@ TapeLayout::TapeLayout(const Plan &ThePlan) : DL(ThePlan.Primal.Body->getDataLay
   SmallVector<Place *> BySize(make_pointer_range(make_second_range(Places)));
   sort(BySize,
        [&](Place *X, Place *Y) { return std::pair(SizeOf(Y), X) < std::pair(SizeOf(X), Y); });
-  for (Place *Each : BySize)
-    Each->Offset = std::exchange(Frames[Each->Home].Size, Frames[Each->Home].Size + SizeOf(Each));
+  for (Place *Each : BySize) {
+    Frame &Home = Frames[Each->Home];
+    Each->Offset = std::exchange(Home.Size, Home.Size + SizeOf(Each));
+    Each->Index = Home.Slots++;
+  }
 
   // More streams than this would outrun the prefetcher.
   constexpr uint64_t WidestColumns = 128;
@@ -112,7 +115,10 @@ Value *TapeLayout::emitAddress(IRBuilderBase &B, Slot S, Cursor At) const {
 void TapeLayout::emitStore(IRBuilderBase &B, Slot S, Cursor At, Value *V) const {
   if (storedType(V->getType()) != V->getType())
     V = B.CreateZExt(V, storedType(V->getType()));
-  markTapeAccess(*B.CreateAlignedStore(V, emitAddress(B, S, At), Align(1)));
+  StoreInst *Store = B.CreateAlignedStore(V, emitAddress(B, S, At), Align(1));
+  markTapeAccess(*Store);
+  if (const Frame &Home = Frames.at(placeOf(S).Home); Home.Order == Frame::Columns)
+    markColumnStore(*Store, placeOf(S).Index, Home.Slots);
 }
 
 Value *TapeLayout::emitLoad(IRBuilderBase &B, Slot S, Cursor At) const {

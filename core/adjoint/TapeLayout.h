@@ -62,10 +62,12 @@ private:
     Scope Home;
     llvm::Type *Held;
     uint64_t Offset = 0;
+    unsigned Index = 0;
   };
   struct Frame {
     enum { Single, Rows, Columns } Order = Single;
     uint64_t Size = 0;
+    unsigned Slots = 0;
   };
 
   const Place &placeOf(Slot S) const {

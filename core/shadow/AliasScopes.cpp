@@ -48,18 +48,27 @@ void markProgramAccess(Instruction &Access) { mark(Access, ProgramSpace); }
 void markTapeAccess(Instruction &Access) { mark(Access, TapeSpace); }
 void markStageAccess(Instruction &Access) { mark(Access, StageSpace); }
 
-void markMirrorAccess(Instruction &Access, Plane P, Lane Of) {
-  mark(Access, P);
-  if (Of.Count == 1)
+/// Keeps an access to one of several things of a kind apart from those to the others.
+static void markOneOf(Instruction &Access, StringRef Kind, unsigned Index, unsigned Count) {
+  if (Count == 1)
     return;
   LLVMContext &Context = Access.getContext();
   MDBuilder Builder(Context);
-  MDNode *Domain = Builder.createAliasScopeDomain("ebb.lanes");
+  MDNode *Domain = Builder.createAliasScopeDomain(Kind);
   SmallVector<Metadata *> Own, Others;
-  for (unsigned Each = 0; Each != Of.Count; ++Each)
-    (Each == Of.Index ? Own : Others)
-        .push_back(Builder.createAliasScope("ebb.lane" + std::to_string(Each), Domain));
+  for (unsigned Each = 0; Each != Count; ++Each)
+    (Each == Index ? Own : Others)
+        .push_back(Builder.createAliasScope((Kind + Twine(Each)).str(), Domain));
   addScopes(Access, MDNode::get(Context, Own), MDNode::get(Context, Others));
+}
+
+void markColumnStore(Instruction &Store, unsigned Column, unsigned Count) {
+  markOneOf(Store, "ebb.column", Column, Count);
+}
+
+void markMirrorAccess(Instruction &Access, Plane P, Lane Of) {
+  mark(Access, P);
+  markOneOf(Access, "ebb.lane", Of.Index, Of.Count);
 }
 
 bool isApartFromMirror(const Instruction &Access) {

@@ -22,6 +22,9 @@ namespace ebb {
 void markProgramAccesses(llvm::Function &F);
 void markProgramAccess(llvm::Instruction &Access);
 void markTapeAccess(llvm::Instruction &Access);
+/// The columns of a loop's tape are a run-time distance apart. The vectoriser would give up on
+/// distances for the whole loop, and then take the fields of one struct for arrays that overlap.
+void markColumnStore(llvm::Instruction &Store, unsigned Column, unsigned Count);
 /// A stage is a stack object, but may have more uses than LLVM follows to see that it stays local.
 void markStageAccess(llvm::Instruction &Access);
 void markMirrorAccess(llvm::Instruction &Access, Plane P, Lane Of);
