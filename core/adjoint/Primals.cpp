@@ -158,7 +158,7 @@ void Primals::startLoop(const Loop &L) {
     return;
   Value *Frames = load({&L, TapeLayout::FramesOf});
   B.CreateStore(Frames, States[&L].Base);
-  // The processor follows the tape by itself where an outer loop reads it forwards.
+  // The processor follows the slabs by itself where an outer loop reads them forwards.
   if (planOf(&L).Last && L.isInnermost() && !ThePlan.replayOf(&L) &&
       (L.isOutermost() || !planOf(L.getParentLoop()).InOrderIf))
     emitTapePrefetch(B, Frames);

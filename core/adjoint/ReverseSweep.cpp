@@ -10,6 +10,7 @@
 #include "core/adjoint/Sweeps.h"
 #include "core/adjoint/Transposer.h"
 #include "core/support/Fallbacks.h"
+#include "core/tuning/Prefetch.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 
@@ -160,8 +161,8 @@ private:
                                                                       : Reversed[&From]);
   }
 
-  /// The primal loop's place, for remarks, and the marks that it is parallel (tuning/Vectorize.h)
-  /// or a fallback.
+  /// The primal loop's place, for remarks, and the marks that it is parallel (tuning/Vectorize.h),
+  /// reads columns (tuning/Prefetch.h) or is a fallback.
   MDNode *describeLoop(const Loop &L) {
     LLVMContext &C = F.getContext();
     SmallVector<MDNode *, 2> Properties;
@@ -171,6 +172,9 @@ private:
     if (ThePlan.LoopPlans.find(&L)->second.Parallel)
       Properties.push_back(MDNode::get(
           C, {MDString::get(C, "llvm.loop.parallel_accesses"), MDNode::getDistinct(C, {})}));
+    if (Layout.columnsOf(&L) > 1)
+      Properties.push_back(
+          describeColumns(C, ThePlan.LoopPlans.lookup(L.getParentLoop()).InOrderIf));
     for (const char *Mark : FallbackMarks)
       if (MDNode *Option = findOptionMDForLoop(&L, Mark))
         Properties.push_back(Option);

@@ -78,6 +78,11 @@ TapeLayout::TapeLayout(const Plan &ThePlan) : DL(ThePlan.Primal.Body->getDataLay
   }
 }
 
+unsigned TapeLayout::columnsOf(Scope Of) const {
+  Frame Found = Frames.lookup(Of);
+  return Found.Order == Frame::Columns ? Found.Slots : 0;
+}
+
 static Value *emitCount(IRBuilderBase &B, Value *Last) {
   return B.CreateNUWAdd(Last, B.getInt64(1));
 }

@@ -48,6 +48,8 @@ public:
 
   bool hasFrame(Scope Of) const { return Frames.contains(Of); }
   uint64_t frameSize(Scope Of) const { return Frames.lookup(Of).Size; }
+  /// Zero unless each slot has a column of the slab to itself.
+  unsigned columnsOf(Scope Of) const;
   Scope scopeOf(Slot S) const { return placeOf(S).Home; }
 
   /// The bytes of a frame, or of a counted loop's slab, and their allocation.

@@ -78,12 +78,15 @@ bool isApartFromMirror(const Instruction &Access) {
          });
 }
 
-bool isProgramAccess(const Instruction &Access) {
+static bool isInOneOf(const Instruction &Access, ArrayRef<StringLiteral> Spaces) {
   const MDNode *Within = Access.getMetadata(LLVMContext::MD_alias_scope);
-  return !Within || none_of(Within->operands(), [](const MDOperand &Scope) {
-    const auto *Name = dyn_cast<MDString>(cast<MDNode>(Scope)->getOperand(0));
-    return Name && is_contained(SpaceNames, Name->getString());
-  });
+  return Within && any_of(Within->operands(), [&](const MDOperand &Scope) {
+           const auto *Name = dyn_cast<MDString>(cast<MDNode>(Scope)->getOperand(0));
+           return Name && is_contained(Spaces, Name->getString());
+         });
 }
+
+bool isProgramAccess(const Instruction &Access) { return !isInOneOf(Access, SpaceNames); }
+bool isTapeAccess(const Instruction &Access) { return isInOneOf(Access, SpaceNames[TapeSpace]); }
 
 } // namespace ebb

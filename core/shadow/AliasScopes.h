@@ -29,6 +29,7 @@ void markColumnStore(llvm::Instruction &Store, unsigned Column, unsigned Count);
 void markStageAccess(llvm::Instruction &Access);
 void markMirrorAccess(llvm::Instruction &Access, Plane P, Lane Of);
 
+bool isTapeAccess(const llvm::Instruction &Access);
 /// Whether the scopes of an access show that it is to the program's memory or to the tape.
 bool isApartFromMirror(const llvm::Instruction &Access);
 

@@ -2,6 +2,7 @@
 
 #include "core/tuning/Prefetch.h"
 
+#include "core/shadow/AliasScopes.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Strides.h"
 
@@ -15,6 +16,7 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
+constexpr StringLiteral ColumnsAscend = "ebb.columns.ascend";
 constexpr int64_t CacheLine = 64, Ahead = 8 * CacheLine;
 
 /// On Ice Lake, prefetches for a few dozen streams cost a tenth. On Zen 3 they save a fifth.
@@ -58,11 +60,10 @@ void emitPrefetch(IRBuilderBase &B, Value *Pointer, int64_t Offset) {
                      B.getInt32(ToOuterCaches), B.getInt32(Data)});
 }
 
-void prefetch(const Stream &S) {
+void prefetch(const Stream &S, int64_t Distance) {
   IRBuilder<> B(S.First);
   for (int64_t Line = 0; Line < std::abs(S.Stride); Line += CacheLine)
-    emitPrefetch(B, getLoadStorePointerOperand(S.First),
-                 S.Stride < 0 ? -Ahead - Line : Ahead + Line);
+    emitPrefetch(B, getLoadStorePointerOperand(S.First), Distance + (S.Stride < 0 ? -Line : Line));
 }
 
 /// An array through which a loop steps down, one large record at a time.
@@ -100,7 +101,23 @@ void prefetchStreams(const Function &F, const LoopInfo &Loops, ScalarEvolution &
     if (L->isInnermost())
       if (SmallVector<Stream> Streams = findStreams(*L, SE);
           Streams.size() > mostStreamsFollowed(F))
-        for_each(Streams, prefetch);
+        for (const Stream &Each : Streams)
+          prefetch(Each, Each.Stride < 0 ? -Ahead : Ahead);
+}
+
+MDNode *describeColumns(LLVMContext &Context, bool SlabsAscend) {
+  return MDNode::get(Context,
+                     {MDString::get(Context, ColumnsAscend),
+                      ConstantAsMetadata::get(ConstantInt::getBool(Context, SlabsAscend))});
+}
+
+void prefetchColumns(const LoopInfo &Loops, ScalarEvolution &SE) {
+  constexpr int64_t FewSlabs = 16 << 10;
+  for (const Loop *L : Loops.getLoopsInPreorder())
+    if (std::optional<bool> Ascend = getOptionalBoolLoopAttribute(L, ColumnsAscend))
+      for (const Stream &Each : findStreams(*L, SE))
+        if (isTapeAccess(*Each.First))
+          prefetch(Each, *Ascend ? FewSlabs : -FewSlabs);
 }
 
 void prefetchRecords(const LoopInfo &Loops, ScalarEvolution &SE) {

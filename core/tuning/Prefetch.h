@@ -10,7 +10,9 @@
 
 namespace llvm {
 class Function;
+class LLVMContext;
 class LoopInfo;
+class MDNode;
 class ScalarEvolution;
 } // namespace llvm
 
@@ -20,6 +22,11 @@ namespace ebb {
 /// through.
 void prefetchStreams(const llvm::Function &F, const llvm::LoopInfo &Loops,
                      llvm::ScalarEvolution &SE);
+
+/// The property of a reverse loop whose slab has several columns. Each is too short a stream to be
+/// followed, but together they cover the slab. So each fetches its part of a later one.
+llvm::MDNode *describeColumns(llvm::LLVMContext &Context, bool SlabsAscend);
+void prefetchColumns(const llvm::LoopInfo &Loops, llvm::ScalarEvolution &SE);
 
 /// For loops that go down through an array of large records, such as a mesh's elements, and up and
 /// down within each.
