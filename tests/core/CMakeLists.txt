@@ -35,6 +35,13 @@ ebb_add_program_test(ordered-reductions SOURCES ordered_reductions.c LIBS -lm
 ebb_add_program_test(ordered-reductions-fused SOURCES ordered_reductions.c LIBS -lm
   FLAGS -march=native -ffp-contract=on)
 
+# The plain loop and both sweeps.
+string(REPEAT "columns.c:19:5: vectorized.*" 3 remarks)
+ebb_add_program_test(columns SOURCES columns.c BUILD_PRINTS "${remarks}"
+  FLAGS -g -Wl,-mllvm,-pass-remarks=loop-vectorize,-mllvm,-vectorize-memory-check-threshold=0)
+set(program ${CMAKE_CURRENT_BINARY_DIR}/columns)
+ebb_add_command_test(columns.code NEEDS ${program} COMMAND ${CMAKE_OBJDUMP} -d ${program} PRINTS prefetcht2)
+
 # Only vector loops prefetch, and this one is vectorised only if each lane may have its own checks.
 set(in_code_18 prefetcht2)
 foreach(streams 4 18)
