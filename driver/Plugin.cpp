@@ -233,7 +233,7 @@ struct PrefetchPass : PassInfoMixin<PrefetchPass> {
     auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
     if (lanesOf(F) > 1)
       prefetchStreams(F, Loops, Evolution);
-    prefetchColumns(Loops, Evolution);
+    prefetchTapePieces(Loops, Evolution);
     prefetchRecords(Loops, Evolution);
     return PreservedAnalyses::none();
   }

@@ -161,8 +161,16 @@ private:
                                                                       : Reversed[&From]);
   }
 
+  /// Whether an innermost loop reads a copy that each iteration around it makes anew.
+  bool copiesEachRow(const Loop &L) const {
+    return L.isInnermost() && L.getParentLoop() &&
+           any_of(ThePlan.Versions.groups(), [&](const AccessGroup &Group) {
+             return Group.Header == L.getHeader() && ThePlan.Taped.contains(Group.Copy);
+           });
+  }
+
   /// The primal loop's place, for remarks, and the marks that it is parallel (tuning/Vectorize.h),
-  /// reads columns (tuning/Prefetch.h) or is a fallback.
+  /// reads short pieces (tuning/Prefetch.h) or is a fallback.
   MDNode *describeLoop(const Loop &L) {
     LLVMContext &C = F.getContext();
     SmallVector<MDNode *, 2> Properties;
@@ -172,9 +180,9 @@ private:
     if (ThePlan.LoopPlans.find(&L)->second.Parallel)
       Properties.push_back(MDNode::get(
           C, {MDString::get(C, "llvm.loop.parallel_accesses"), MDNode::getDistinct(C, {})}));
-    if (Layout.columnsOf(&L) > 1)
-      Properties.push_back(
-          describeColumns(C, ThePlan.LoopPlans.lookup(L.getParentLoop()).InOrderIf));
+    bool Ascend = ThePlan.LoopPlans.lookup(L.getParentLoop()).InOrderIf;
+    if (Layout.columnsOf(&L) > 1 || (!Ascend && copiesEachRow(L)))
+      Properties.push_back(describeTapePieces(C, Ascend));
     for (const char *Mark : FallbackMarks)
       if (MDNode *Option = findOptionMDForLoop(&L, Mark))
         Properties.push_back(Option);

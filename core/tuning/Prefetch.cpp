@@ -16,7 +16,7 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-constexpr StringLiteral ColumnsAscend = "ebb.columns.ascend";
+constexpr StringLiteral PiecesAscend = "ebb.pieces.ascend";
 constexpr int64_t CacheLine = 64, Ahead = 8 * CacheLine;
 
 /// On Ice Lake, prefetches for a few dozen streams cost a tenth. On Zen 3 they save a fifth.
@@ -105,19 +105,18 @@ void prefetchStreams(const Function &F, const LoopInfo &Loops, ScalarEvolution &
           prefetch(Each, Each.Stride < 0 ? -Ahead : Ahead);
 }
 
-MDNode *describeColumns(LLVMContext &Context, bool SlabsAscend) {
-  return MDNode::get(Context,
-                     {MDString::get(Context, ColumnsAscend),
-                      ConstantAsMetadata::get(ConstantInt::getBool(Context, SlabsAscend))});
+MDNode *describeTapePieces(LLVMContext &Context, bool Ascend) {
+  return MDNode::get(Context, {MDString::get(Context, PiecesAscend),
+                               ConstantAsMetadata::get(ConstantInt::getBool(Context, Ascend))});
 }
 
-void prefetchColumns(const LoopInfo &Loops, ScalarEvolution &SE) {
-  constexpr int64_t FewSlabs = 16 << 10;
+void prefetchTapePieces(const LoopInfo &Loops, ScalarEvolution &SE) {
+  constexpr int64_t FewPieces = 16 << 10;
   for (const Loop *L : Loops.getLoopsInPreorder())
-    if (std::optional<bool> Ascend = getOptionalBoolLoopAttribute(L, ColumnsAscend))
+    if (std::optional<bool> Ascend = getOptionalBoolLoopAttribute(L, PiecesAscend))
       for (const Stream &Each : findStreams(*L, SE))
         if (isTapeAccess(*Each.First))
-          prefetch(Each, *Ascend ? FewSlabs : -FewSlabs);
+          prefetch(Each, *Ascend ? FewPieces : -FewPieces);
 }
 
 void prefetchRecords(const LoopInfo &Loops, ScalarEvolution &SE) {

@@ -23,10 +23,11 @@ namespace ebb {
 void prefetchStreams(const llvm::Function &F, const llvm::LoopInfo &Loops,
                      llvm::ScalarEvolution &SE);
 
-/// The property of a reverse loop whose slab has several columns. Each is too short a stream to be
-/// followed, but together they cover the slab. So each fetches its part of a later one.
-llvm::MDNode *describeColumns(llvm::LLVMContext &Context, bool SlabsAscend);
-void prefetchColumns(const llvm::LoopInfo &Loops, llvm::ScalarEvolution &SE);
+/// The property of a reverse loop that reads short pieces of the tape: the columns of its slab, or
+/// copies of single rows. Each is too short a stream to be followed, but together they cover the
+/// tape. So each fetches as much of what the sweep gets to later, above it or below.
+llvm::MDNode *describeTapePieces(llvm::LLVMContext &Context, bool Ascend);
+void prefetchTapePieces(const llvm::LoopInfo &Loops, llvm::ScalarEvolution &SE);
 
 /// For loops that go down through an array of large records, such as a mesh's elements, and up and
 /// down within each.
