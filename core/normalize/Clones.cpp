@@ -49,6 +49,7 @@ constexpr StringLiteral OptimizedAttribute = "ebb-optimized";
 /// Sizes in instructions. A call that stays costs a frame on the tape, and hides its loads from the
 /// loop around it, so a kernel's body is worth far more than a usual inliner would pay.
 constexpr unsigned SmallCallee = 120, LoopBodyCallee = 2500, LargestCaller = 12000;
+constexpr unsigned LongCaller = 300;
 constexpr unsigned MostRounds = 8, MostPromotedTargets = 4, ManyCalls = 4, ShortLoop = 32;
 /// To version a loop takes time with the size of its whole function.
 constexpr unsigned MostLoopNests = 100;
@@ -153,13 +154,16 @@ private:
     Opt.promote(F);
     for (unsigned Round = 0;; ++Round) {
       bool Changed = prepare(F);
-      Changed |= bindCalls(F, /*MayInline=*/Round < MostRounds);
+      Inlined Taken = bindCalls(F, /*MayInline=*/Round < MostRounds);
+      Changed |= Taken == Inlined::Much;
       if (Round > 0 && Round < MostRounds)
         Changed |= unrollElementLoops(F, Opt) || (P.options().Analyses && splitIntoRows(F, Opt));
-      if (Round > 0 && !Changed)
+      if (Round > 0 && !Changed && Taken == Inlined::Nothing)
         break;
       if (Changed || !WasOptimized)
         Opt.simplify(F);
+      else if (Taken == Inlined::Little)
+        Opt.tidy(F);
     }
     assert(Unsettled.back() == &C && "callees are settled before their callers");
     Unsettled.pop_back();
@@ -211,16 +215,20 @@ private:
     return StandIn && StandIn->getFunctionType() == Call.getFunctionType() ? StandIn : nullptr;
   }
 
-  /// Points calls at clones, and inlines those that are worth it. Returns whether it inlined any.
-  bool bindCalls(Function &F, bool MayInline) {
+  /// A long function learns little from callees outside its loops, unless it hands them a function.
+  enum class Inlined { Nothing, Little, Much };
+
+  /// Points calls at clones, and inlines those that are worth it.
+  Inlined bindCalls(Function &F, bool MayInline) {
     for (CallBase *Call : trueCallsIn(F))
       if (Function *Source = sourceOf(*Call))
         callClone(*Call, *cloneOf(*Source).Body);
     if (!MayInline)
-      return false;
+      return Inlined::Nothing;
     Opt.forget(F);
     const LoopInfo &Loops = Opt.get<LoopAnalysis>(F);
     unsigned Size = F.getInstructionCount();
+    const bool IsLong = Size >= LongCaller && !P.cloneWithBody(&F)->Objective;
     SmallVector<CallBase *> Chosen;
     for (CallBase *Call : trueCallsIn(F))
       if (Clone *Callee = P.cloneCalledBy(*Call);
@@ -229,12 +237,16 @@ private:
         Chosen.push_back(Call);
       }
     NumInlined += Chosen.size();
+    bool IsLittle =
+        IsLong && none_of(Chosen, [&](CallBase *Call) {
+          return Loops.getLoopFor(Call->getParent()) || any_of(Call->args(), IsaPred<Function>);
+        });
     bool Changed = false;
     for (CallBase *Call : reverse(Chosen)) {
       InlineFunctionInfo Info;
       Changed |= InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess();
     }
-    return Changed;
+    return !Changed ? Inlined::Nothing : IsLittle ? Inlined::Little : Inlined::Much;
   }
 
   bool shouldInline(CallBase &Call, Clone &Callee, unsigned CallerSize, bool InLoop) {

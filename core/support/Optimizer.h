@@ -30,6 +30,8 @@ public:
   /// no loaded value from one iteration to the next, since a stencil that has become a chain of
   /// phis can no longer be reloaded or gathered.
   void simplify(llvm::Function &F);
+  /// The few passes of that which take little time.
+  void tidy(llvm::Function &F) { run(Tidy, F); }
   /// The two parts of that which pinned equalities hold up (normalize/Comparisons.h).
   void numberValues(llvm::Function &F) { run(Number, F); }
   void unswitch(llvm::Function &F) { run(Unswitch, F); }
