@@ -20,8 +20,8 @@ namespace ebb {
 namespace {
 
 /// Sizes in instructions. LLVM inlines up to about 50 of them anywhere, and 3,000 into an only
-/// caller.
-constexpr uint64_t SmallCallee = 200, OnceCalledCallee = 3000, LargestCaller = 8000;
+/// caller. All that one caller takes in is compiled again after an edit to any of it.
+constexpr uint64_t SmallCallee = 200, OnceCalledCallee = 3000, LargestCaller = 4000;
 constexpr uint64_t UsualPartition = 3000;
 
 /// All that partitioning needs of a function's body, which is slow to walk.
