@@ -10,7 +10,7 @@
 #include "core/adjoint/Sweeps.h"
 #include "core/adjoint/Transposer.h"
 #include "core/support/Fallbacks.h"
-#include "core/tuning/Prefetch.h"
+#include "core/support/TapePieces.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 
@@ -170,7 +170,7 @@ private:
   }
 
   /// The primal loop's place, for remarks, and the marks that it is parallel (tuning/Vectorize.h),
-  /// reads short pieces (tuning/Prefetch.h) or is a fallback.
+  /// reads short pieces (support/TapePieces.h) or is a fallback.
   MDNode *describeLoop(const Loop &L) {
     LLVMContext &C = F.getContext();
     SmallVector<MDNode *, 2> Properties;

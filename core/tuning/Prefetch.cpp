@@ -5,6 +5,7 @@
 #include "core/shadow/AliasScopes.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/Strides.h"
+#include "core/support/TapePieces.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -16,7 +17,6 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-constexpr StringLiteral PiecesAscend = "ebb.pieces.ascend";
 constexpr int64_t CacheLine = 64, Ahead = 8 * CacheLine;
 
 /// On Ice Lake, prefetches for a few dozen streams cost a tenth. On Zen 3 they save a fifth.
@@ -103,11 +103,6 @@ void prefetchStreams(const Function &F, const LoopInfo &Loops, ScalarEvolution &
           Streams.size() > mostStreamsFollowed(F))
         for (const Stream &Each : Streams)
           prefetch(Each, Each.Stride < 0 ? -Ahead : Ahead);
-}
-
-MDNode *describeTapePieces(LLVMContext &Context, bool Ascend) {
-  return MDNode::get(Context, {MDString::get(Context, PiecesAscend),
-                               ConstantAsMetadata::get(ConstantInt::getBool(Context, Ascend))});
 }
 
 void prefetchTapePieces(const LoopInfo &Loops, ScalarEvolution &SE) {

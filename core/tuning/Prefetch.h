@@ -10,9 +10,7 @@
 
 namespace llvm {
 class Function;
-class LLVMContext;
 class LoopInfo;
-class MDNode;
 class ScalarEvolution;
 } // namespace llvm
 
@@ -23,10 +21,8 @@ namespace ebb {
 void prefetchStreams(const llvm::Function &F, const llvm::LoopInfo &Loops,
                      llvm::ScalarEvolution &SE);
 
-/// The property of a reverse loop that reads short pieces of the tape: the columns of its slab, or
-/// copies of single rows. Each is too short a stream to be followed, but together they cover the
-/// tape. So each fetches as much of what the sweep gets to later, above it or below.
-llvm::MDNode *describeTapePieces(llvm::LLVMContext &Context, bool Ascend);
+/// For loops that read short pieces of the tape (support/TapePieces.h). Each is too short a stream
+/// to be followed, but together they cover the tape. So each fetches as much of a later piece.
 void prefetchTapePieces(const llvm::LoopInfo &Loops, llvm::ScalarEvolution &SE);
 
 /// For loops that go down through an array of large records, such as a mesh's elements, and up and
