@@ -101,5 +101,6 @@ ebb_add_plugin_module(ebb-core
   versioning/InspectorCache.cpp
   versioning/LoopTest.cpp
   versioning/LoopVersioning.cpp
+  versioning/Promotion.cpp
   versioning/RootLoads.cpp
   versioning/Speculation.cpp)

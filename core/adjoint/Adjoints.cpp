@@ -213,10 +213,6 @@ void MemoryAdjoints::writeStage(const Instruction &Load, Value *Adjoint) {
   markStageAccess(*B.CreateStore(Adjoint, stageOf(Load)));
 }
 
-void MemoryAdjoints::addStaged(LoadInst &Load, Value *Adjoint) {
-  addAt(placeOf(Load, *planeOf(Load.getType())), Load.getType(), Adjoint);
-}
-
 void MemoryAdjoints::addStagedStructs(LoadInst &First) {
   const Stage &Own = Stages.at(&First);
   Plane P = *planeOf(First.getType());
@@ -254,6 +250,10 @@ void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
     return;
   if (Stages.contains(&Load))
     return writeStage(Load, Adjoint);
+  addNow(Load, P, Adjoint);
+}
+
+void MemoryAdjoints::addNow(Instruction &Load, Plane P, Value *Adjoint) {
   Update How = isa<LoadInst>(Load) ? ThePlan.Updates.lookup(cast<LoadInst>(&Load)) : Update::Locked;
   if (How == Update::Locked)
     addLocked(Load, P, Adjoint);

@@ -66,7 +66,7 @@ public:
   void closeLoop(const llvm::Loop &L);
   /// The update that the current iteration has set aside, and the making of it.
   llvm::Value *readStage(llvm::LoadInst &Load);
-  void addStaged(llvm::LoadInst &Load, llvm::Value *Adjoint);
+  void addNow(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   /// In a strip's last iteration: makes all its updates of the struct that begins with this field.
   void addStagedStructs(llvm::LoadInst &First);
 

@@ -219,12 +219,13 @@ private:
   /// An iteration that did not get to a load has left zero, and may not have an address for it.
   void emitStagedUpdate(const Loop &L, LoadInst &Load, MemoryAdjoints &Memory) {
     Value *Adjoint = Memory.readStage(Load);
+    Plane P = *planeOf(Load.getType());
     if (!ThePlan.Optional.contains(&Load))
-      return Memory.addStaged(Load, Adjoint);
+      return Memory.addNow(Load, P, Adjoint);
     BasicBlock *Update = createBlock(), *Done = createBlock();
     B.CreateCondBr(B.CreateFCmpUNE(Adjoint, ConstantFP::getZero(Adjoint->getType())), Update, Done);
     Values.moveTo(Update, &L);
-    Memory.addStaged(Load, Adjoint);
+    Memory.addNow(Load, P, Adjoint);
     B.CreateBr(Done);
     Values.moveTo(Done, &L);
   }

@@ -4,6 +4,7 @@
 
 #include "core/analysis/Offsets.h"
 #include "core/memory/Facts.h"
+#include "core/memory/Steadiness.h"
 #include "core/normalize/Stack.h"
 #include "core/program/Calls.h"
 #include "core/rules/Math.h"
@@ -75,6 +76,8 @@ public:
           !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I)))
         return std::nullopt;
       Result.Blurred |= rereadsRow(Load);
+      if (readsConstantMemory(*Load.I) || isSteadyIn(*Load.I, TheLoop))
+        addWithoutRange(*Load.I);
     }
     findHosts();
     for (Footprint::Group &Group : Result.Groups)
@@ -498,6 +501,11 @@ private:
     });
   }
 
+  void addWithoutRange(Instruction &Load) {
+    Value *Base = getUnderlyingObject(getLoadStorePointerOperand(&Load));
+    join(Load, {Base, /*Written=*/false, /*Exact=*/false}, nullptr);
+  }
+
   bool addToGroup(const Access &A) {
     if (FreshRows.contains(A.I)) {
       find_if(Result.Groups, [&](const Footprint::Group &Stored) {
@@ -508,8 +516,7 @@ private:
     bool Speculated = Assumed.Speculated.contains(A.I);
     if (!Speculated && readsConstantMemory(*A.I) &&
         (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
-      Value *Base = getUnderlyingObject(getLoadStorePointerOperand(A.I));
-      join(*A.I, {Base, /*Written=*/false, /*Exact=*/false}, nullptr);
+      addWithoutRange(*A.I);
       return true;
     }
     bool Written = isWritten(A), Exact = !Written;

@@ -69,7 +69,8 @@ struct Footprint {
     /// written.
     bool ReadsLast = false;
     llvm::SmallVector<llvm::Instruction *> Accesses = {};
-    /// Empty for constant memory whose range nothing needs. No store can overlap that.
+    /// Empty for memory that the loop is proved to leave alone, if its range is not needed or not
+    /// to be had.
     llvm::SmallVector<Measurement> Measurements = {};
     /// One measurement spans whole rows of one loop, so the inspector can tell if they are
     /// disjoint.

@@ -85,26 +85,40 @@ private:
   std::map<unsigned, std::set<std::pair<Place, int64_t>>> ByObject;
 };
 
-/// Only the loops within this one can have copies to compare.
-void noteSteadyLoads(const Loop &L, const Program &P, PointsTo &Solved) {
-  if (L.isInnermost())
-    return;
-  LoopWrites Writes(L, P, Solved);
+/// Whether the address may be one that no inspector can measure, since it is computed from what the
+/// loop loads.
+bool isIndirect(const Value *Address, const Loop &L) {
+  SmallSetVector<const Value *, 8> Parts;
+  Parts.insert(Address);
+  for (size_t Next = 0; Next != Parts.size(); ++Next)
+    if (const auto *I = dyn_cast<Instruction>(Parts[Next]); I && L.contains(I)) {
+      if (I->mayReadFromMemory())
+        return true;
+      Parts.insert(I->value_op_begin(), I->value_op_end());
+    }
+  return false;
+}
+
+/// The fact serves the loops within this one, which may have copies to compare, and indirect loads.
+void noteSteadyLoads(const Loop &L, const LoopInfo &Loops, const Program &P, PointsTo &Solved) {
+  std::optional<LoopWrites> Writes;
   LLVMContext &Context = L.getHeader()->getContext();
   unsigned Kind = Context.getMDKindID(Steady);
   MDNode *Depth = MDNode::get(
       Context, ConstantAsMetadata::get(ConstantInt::get(Context, APInt(32, L.getLoopDepth()))));
-  for (const Loop *Inner : L) {
-    for (BasicBlock *Block : Inner->blocks())
-      for (Instruction &I : make_filter_range(*Block, IsaPred<LoadInst>))
-        if (!I.hasMetadata(Kind) && !readsConstantMemory(I) &&
-            !Writes.mayReach(cast<LoadInst>(I))) {
-          I.setMetadata(Kind, Depth);
-          ++NumSteady;
-          LLVM_DEBUG(dbgs() << "memory: steady in loop " << L.getName() << ':' << I << '\n');
-        }
-    noteSteadyLoads(*Inner, P, Solved);
-  }
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : make_filter_range(*Block, IsaPred<LoadInst>)) {
+      if (I.hasMetadata(Kind) || readsConstantMemory(I) ||
+          (Loops.getLoopFor(Block) == &L && !isIndirect(I.getOperand(0), L)))
+        continue;
+      if (!Writes)
+        Writes.emplace(L, P, Solved);
+      if (!Writes->mayReach(cast<LoadInst>(I))) {
+        I.setMetadata(Kind, Depth);
+        ++NumSteady;
+        LLVM_DEBUG(dbgs() << "memory: steady in loop " << L.getName() << ':' << I << '\n');
+      }
+    }
 }
 
 } // namespace
@@ -113,8 +127,8 @@ void noteSteadyLoads(const Program &P, PointsTo &Solved) {
   for (const Clone &C : P.clones()) {
     DominatorTree Dominators(*C.Body);
     LoopInfo Loops(Dominators);
-    for (const Loop *L : Loops)
-      noteSteadyLoads(*L, P, Solved);
+    for (const Loop *L : Loops.getLoopsInPreorder())
+      noteSteadyLoads(*L, Loops, P, Solved);
   }
 }
 

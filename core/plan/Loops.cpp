@@ -186,7 +186,7 @@ public:
       Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
     for (Instruction *I : Work) {
       Operations += !I->mayReadOrWriteMemory();
-      if (!I->mayReadOrWriteMemory() || (arrayOf(I) && isConsecutive(I)) ||
+      if (!I->mayReadOrWriteMemory() || (arrayOf(I) && isConsecutive(I) && !isUnbuffered(I)) ||
           (isOfWrittenArray(I) && isField(I)))
         continue;
       auto *Load = dyn_cast<LoadInst>(I);
@@ -196,7 +196,7 @@ public:
         Price += OperationsPerField;
         continue;
       }
-      bool IsField = isField(I);
+      bool IsField = isField(I) && !isUnbuffered(I);
       if (!Load || !mayWait(*Load) || (IsField && !Counted.Independent)) {
         Whole = false;
         continue;
@@ -226,7 +226,8 @@ public:
           Offset && *Offset % Size == 0 && Load->getType() == Any->getType() && runsAlways(*Load) &&
           arrayOf(Load) == arrayOf(Any))
         ByOffset[*Offset] = Load;
-    if (!isField(Any) || ByOffset.size() != Fields.size() || strideOf(Any, L, SE) != Count * Size)
+    if (!isField(Any) || isUnbuffered(Any) || ByOffset.size() != Fields.size() ||
+        strideOf(Any, L, SE) != Count * Size)
       return false;
     copy(make_second_range(ByOffset), Fields.begin());
     return true;
@@ -248,6 +249,12 @@ private:
 
   bool isOfWrittenArray(Instruction *I) const { return arrayOf(I) && Written.contains(arrayOf(I)); }
 
+  /// Where threads share adjoints that have no range to lock, each update goes through the cache.
+  bool isUnbuffered(Instruction *I) const {
+    const AccessGroup *Group = ThePlan.Versions.groupOf(I);
+    return ThePlan.Primal.Concurrent && Group && !Group->Begin;
+  }
+
   static int64_t sizeOf(Instruction *Access) {
     return Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access));
   }
@@ -256,11 +263,9 @@ private:
     return In.Dominators.dominates(I.getParent(), L.getLoopLatch());
   }
 
-  /// Whether each iteration has work that vectors can do. Otherwise it pays to skip the idle ones.
-  bool isBusy() const {
-    return any_of(Work, [&](Instruction *I) { return isa<StoreInst>(I) && runsAlways(*I); }) &&
-           !callsLibrary(L);
-  }
+  /// Whether the loop fills an array in a way that vectors can reverse. One that only sums, as over
+  /// the pairs within reach, does better to skip its idle iterations.
+  bool isBusy() const { return any_of(Work, IsaPred<StoreInst>) && !callsLibrary(L); }
 
   bool liesBeside(Instruction &X, Instruction &Y) const {
     std::optional<int64_t> Bytes = distance(&X, &Y, SE);
@@ -315,7 +320,8 @@ private:
   SmallVector<LoadInst *> findStreams(BasicBlock &Block) const {
     SmallVector<LoadInst *> Found;
     for (Instruction &I : Block)
-      if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I, L, SE) != 0)
+      if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I, L, SE) != 0 &&
+          !isUnbuffered(&I))
         Found.push_back(cast<LoadInst>(&I));
     return Found;
   }

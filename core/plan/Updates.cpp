@@ -128,9 +128,11 @@ void planSharedUpdate(const Planning &In, LoadInst &Load) {
   const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);
   if (Group && Group->Written && (Group->ReadsLast || isExclusive(In, Load, *Group)))
     return;
-  bool Buffered =
-      Group && (!Group->Written || isStencilInPlace(In, *Group)) && isAlignedFor(Load, Planes);
-  bool Cached = ThePlan.usesCache(ThePlan.scopeOf(&Load)) && isOneReal(Load, Planes);
+  bool Buffered = Group && Group->Begin && (!Group->Written || isStencilInPlace(In, *Group)) &&
+                  isAlignedFor(Load, Planes);
+  // A loop whose stores ignore the cache may still fill it with the adjoints of another group.
+  bool Cached = (ThePlan.usesCache(ThePlan.scopeOf(&Load)) || (Group && !Group->Written)) &&
+                isOneReal(Load, Planes);
   ThePlan.Updates[&Load] = Buffered ? Update::Buffered : Cached ? Update::Cached : Update::Locked;
   if (Buffered)
     for (Plane P : Planes.list())

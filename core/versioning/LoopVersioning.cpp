@@ -13,6 +13,7 @@
 #include "core/versioning/Fills.h"
 #include "core/versioning/InspectorCache.h"
 #include "core/versioning/LoopTest.h"
+#include "core/versioning/Promotion.h"
 #include "core/versioning/RootLoads.h"
 #include "core/versioning/Speculation.h"
 
@@ -81,7 +82,7 @@ void printFootprint(raw_ostream &Out, const Loop &L, const Footprint &Accessed) 
     Out << (Group.Written ? "  writes " : "  reads ");
     Group.Base->printAsOperand(Out, /*PrintType=*/false);
     Out << ", accesses: " << Group.Accesses.size()
-        << (Group.Measurements.empty() ? ", constant\n"
+        << (Group.Measurements.empty() ? ", apart by proof\n"
             : Group.Exact              ? ", exact\n"
                                        : ", estimated\n");
   }
@@ -195,27 +196,6 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
   return Left;
 }
 
-/// A load that each iteration repeats moves before the loop. Its adjoint is then summed in a
-/// register.
-void hoistInvariantLoads(AccessGroup &Group, const LoopInfo &Loops,
-                         const DominatorTree &Dominators) {
-  for (Instruction *Load : Group.Accesses)
-    for (Loop *L = Loops.getLoopFor(Load->getParent());
-         L && Loops.getLoopFor(Group.Header)->contains(L); L = L->getParentLoop()) {
-      SmallVector<BasicBlock *> Exiting;
-      L->getExitingBlocks(Exiting);
-      bool Changed;
-      if (!all_of(
-              Exiting,
-              [&](BasicBlock *Block) { return Dominators.dominates(Load->getParent(), Block); }) ||
-          !L->makeLoopInvariant(getLoadStorePointerOperand(Load), Changed))
-        break;
-      Load->moveBefore(L->getLoopPreheader()->getTerminator());
-    }
-  erase_if(Group.Accesses,
-           [&](Instruction *Load) { return !Loops.getLoopFor(Group.Header)->contains(Load); });
-}
-
 } // namespace
 
 void withdrawCopy(Instruction &Copy) {
@@ -280,15 +260,19 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
   SmallVector<Candidate> Pending;
   for (Loop *L : Opt.get<LoopAnalysis>(F))
     Pending.push_back({L->getHeader()});
+  BlockSet Live;
+  auto Analyze = [&]() -> FootprintContext {
+    Live = findLiveBlocks(F);
+    return {Opt.get<LoopAnalysis>(F),
+            Opt.get<DominatorTreeAnalysis>(F),
+            Opt.get<ScalarEvolutionAnalysis>(F),
+            Opt.get<AAManager>(F),
+            Locals,
+            Live,
+            MeasuresDerivatives};
+  };
   while (!Pending.empty()) {
-    BlockSet Live = findLiveBlocks(F);
-    FootprintContext Context = {Opt.get<LoopAnalysis>(F),
-                                Opt.get<DominatorTreeAnalysis>(F),
-                                Opt.get<ScalarEvolutionAnalysis>(F),
-                                Opt.get<AAManager>(F),
-                                Locals,
-                                Live,
-                                MeasuresDerivatives};
+    FootprintContext Context = Analyze();
     auto [Header, Way, MayGuessStrides] = Pending.pop_back_val();
     Loop &L = *Context.Loops.getLoopFor(Header);
     auto RepaysTest = [&](const Loop *Any) { return repaysTest(*Any, Context); };
@@ -326,10 +310,8 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
     for (Instruction *Added : reverse(Assumed.Speculated))
       Added->eraseFromParent();
   }
-  // Only the updates within a group are kept from elements that other threads may own.
-  for (AccessGroup &Group : Groups)
-    if (!Group.Written && !(Group.Speculative && Concurrent))
-      hoistInvariantLoads(Group, Opt.get<LoopAnalysis>(F), Opt.get<DominatorTreeAnalysis>(F));
+  if (!Groups.empty())
+    promoteInvariantAccesses(Groups, Analyze(), Concurrent);
   Opt.forget(F);
   return VersionedLoops(std::move(Groups));
 }

@@ -41,7 +41,7 @@ struct AccessGroup {
   llvm::BasicBlock *Header;
   bool Written;
   llvm::SmallVector<llvm::Instruction *> Accesses;
-  /// The addresses reached, as i64. Null for constant memory whose range nothing needs.
+  /// The addresses reached, as i64. Null for a group that is apart by proof, and not measured.
   llvm::Value *Begin = nullptr, *End = nullptr;
   /// The loop reads only rows that it has just written, and so the copy comes after it.
   bool ReadsLast = false;

@@ -107,8 +107,8 @@ string(CONCAT report "16[0-9][0-9][0-9] bytes taped\n"
 ebb_add_program_test(explain SOURCES reports.c FLAGS -g LIBS -lm THREADS 2 ENVIRONMENT EBB_EXPLAIN=on
   PRINTS "${report}")
 
-ebb_add_program_test(delays SOURCES delays.c FLAGS -g ENVIRONMENT EBB_EXPLAIN=on
-  PRINTS "ebb: 1000 iterations of scalar adjoint loops\nebb: +1000 [^\n]*delays.c:34")
+ebb_add_program_test(vectors SOURCES vectors.c FLAGS -g ENVIRONMENT EBB_EXPLAIN=on
+  PRINTS "ebb: 1000 iterations of scalar adjoint loops\nebb: +1000 [^\n]*vectors.c:46")
 
 ebb_add_program(unknown-function SOURCES refused.c FLAGS -g
   MESSAGE "in 'opaque' at .*refused.c:11" "'vendor_kernel', which has neither source nor a rule"

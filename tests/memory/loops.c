@@ -403,3 +403,53 @@ static double handed_on(void *context) {
   return sum_of_squares(u);
 }
 AGREES(handed_on)
+
+/* A kernel keeps its temporaries in memory. They may be read after the loop, or by a place that the
+ * state decides, and may lie in the array that the loop reads. */
+OPAQUE static void use_temporaries(int count, const double *from, double *to, double *kept,
+                                   const double *table) {
+  for (int i = 0; i < count - 1; ++i) {
+    kept[0] = from[i] * from[i + 1];
+    if (from[i] > 1)
+      kept[1] = from[i];
+    to[i] = 0.5 * from[i];
+    kept[1] = 0.5 * (kept[1] + kept[0]);
+    to[i] += 0.1 * kept[0] * kept[1];
+  }
+  for (int i = 0; i < count - 1; ++i) {
+    kept[0] = from[i] * from[i + 1];
+    to[i] += 0.1 * table[(int)(29 * from[i]) % 3];
+  }
+}
+static double temporaries(void *context) {
+  static double kept[3];
+  int count = width_at_run_time * WIDTH;
+  kept[0] = kept[1] = kept[2] = x[5];
+  use_temporaries(count, x, u, kept, kept);
+  u[count - 1] = kept[0] * kept[1];
+  use_temporaries(count, u, v, u + 100, x);
+  v[count - 1] = 0;
+  return sum_of_squares(v) + sum_of_squares(u);
+}
+AGREES(temporaries)
+
+/* Particles read a field at their places, and then change it. It is steady while they read. */
+static double particles(void *context) {
+  static double field[WIDTH + 1], places[CELLS];
+  int count = width_at_run_time * WIDTH;
+  memcpy(places, x, sizeof x);
+  memcpy(field, x, sizeof field);
+  for (int step = 0; step < STEPS; ++step) {
+    SHARED_OUT
+    for (int i = 0; i < count; ++i) {
+      int cell = (int)(20 * places[i]);
+      double share = 20 * places[i] - cell;
+      double force = (1 - share) * field[cell] + share * field[cell + 1];
+      places[i] += 0.02 * force / sqrt(1 + force * force);
+    }
+    for (int cell = 0; cell <= WIDTH; ++cell)
+      field[cell] *= places[7 * cell];
+  }
+  return sum_of_squares(places);
+}
+AGREES(particles)

@@ -296,6 +296,12 @@ const Rules sweeps = {
     {3, "{ w[e] = 0.4 * $X * t; s += 0.01 * t * $X; t = $X; }", Serial},
     {2, "{ w[e] = 0.1 * (t * u + $X); t = u; u = $X; }", Serial},
     {2, "{ w[e] = 0.4 * t * $X; if ($X > 0.$d1) t = $X; }", Serial},
+    {3, "{ c[-1] = $X; c[-$d] = 0.5 * $X * $X; w[e] = 0.5 * c[-1] * $X; s += 0.01 * c[-2]; }",
+     Serial},
+    {2, "{ if ($X > 0.$d1) w[-2] = $X; $T[e] = 0.5 * w[-2] * $X; w[-$d] = 0.5 * w[-1] * $X; }",
+     Serial},
+    {2, "{ p[k].y = $X; w[index[e]] += 0.001 * p[k].y * $U[(int)(9.3 * $X)]; t = p[k].y; }",
+     Serial},
     {2, "u = fmin(u, 0.6 + 0.5 * $X * $X + 1e-5 * e);", Serial},
     {1, "t = $X;"}};
 
@@ -360,10 +366,28 @@ const Rules nests = {
         "for (int j = 0; j < 2 + m % 3 && j <= m; ++j) for (int e = 0; e < m; ++e) "
         "w[i * m + e] = 0.5 * w[i * m + e] + 0.4 * hidden[i * m + e] * hidden[near[j] * m + e]; } "
         "t = sin(w[$d]); }"},
+    {6, "for (int e = 0; e < (MOST + 1) * m + n + 64; ++e) hidden[e] = $X; $a"},
     {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
         "for (int e = 0; e < n * m; ++e) { hidden[e] = passive[e] * $X; $W } "
         "for (int e = 0; e < n * m; ++e) passive[e] *= -0.5; "
         "for (int e = 0; e < n * m; ++e) s += 0.01 * hidden[e] * passive[e] * $X;"}};
+
+// $a reads an array at places that reals decide. $b is the body of such a loop.
+const Rules lookUps = {
+    {3, "for (int e = 0; e < n * m; ++e) { $b }"},
+    {1, "for (int e = 0; e < n * m; ++e) { $b hidden[$d * e % 64] *= 0.9; }"},
+    {2, "for (int i = 0; i < n; ++i) { int at = (int)(8.3 * (1 + sin($U[i]))); for (int e = 0; e < "
+        "m; ++e) "
+        "w[i * m + e] = 0.4 * (hidden[at + e] * hidden[at + e + 1] + $X); }"},
+    {3, "\n#pragma omp parallel for reduction(+ : s)\nfor (int e = 0; e < n * m; ++e) { $b }"},
+    {2, "\n#pragma omp parallel for\nfor (int i = 0; i < n; ++i) { int at = (int)(8.3 * (1 + "
+        "sin($U[i]))); "
+        "for (int e = 0; e < m; ++e) w[i * m + e] = 0.4 * (hidden[at + e] * hidden[at + e + 1] + "
+        "$X / sqrt(2 + hidden[e])); }"}};
+const Rules lookUpStatements = {
+    {3, "double v = $X, z = hidden[(int)(9.3 * v) + 32]; w[e] = z * $X / sqrt(2 + v * z * z * v);"},
+    {2, "double v = $X; if (v > 0.$d1) w[e] = hidden[index[e]] * hidden[e] / (2 + v * v);"},
+    {1, "double v = $X; w[e] = v / (2 + v * v); s += 0.01 * coefficients[(int)(9.3 * v)] * v;"}};
 
 // $l is what else a loop does to the local array that it reads.
 const Rules localChanges = {{6, ""},
@@ -618,6 +642,10 @@ private:
     case 'm':
       return ++place.loops, expand("$M w[$i] = 0.5 * scratch[m] * v; "
                                    "for (int e = 0; e < m; ++e) s += 0.001 * scratch[e] * v;");
+    case 'a':
+      return any(lookUps);
+    case 'b':
+      return any(lookUpStatements);
     case 'l':
       return any(localChanges);
     case 'h':

@@ -1,5 +1,5 @@
-/* Loops that hand a value to their next iteration. Where the primal runs in vectors, so must the
- * adjoint: the report of scalar adjoint loops names only the true recurrence. */
+/* Loops whose iterations only seem to depend on each other. Their adjoints must run in vectors: the
+ * report of scalar adjoint loops names only the true recurrence. */
 #include <ebb/ebb.h>
 #include <stdio.h>
 
@@ -25,10 +25,22 @@ __attribute__((noinline)) static void hand_on_cells(int n, const double *from, d
   }
 }
 
+static double scratch[2], *volatile scratch_at_run_time = scratch;
+
+__attribute__((noinline)) static void use_scratch(int n, const double *from, double *to) {
+  double *kept = scratch_at_run_time;
+  for (int i = 0; i < n; ++i) {
+    kept[0] = from[i] * from[i];
+    kept[1] = kept[0] * from[i];
+    to[i] *= from[i] + kept[0] * kept[1];
+  }
+}
+
 static double objective(void *context) {
   int n = cells;
   hand_on_flux(n, x, y);
   hand_on_cells(n, y, z);
+  use_scratch(n, y, z);
   double average = 0;
   for (int i = 0; i < n; ++i)
     average = 0.5 * (average + z[i]);
