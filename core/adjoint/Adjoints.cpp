@@ -7,6 +7,7 @@
 #include "core/plan/Steps.h"
 #include "core/reports/Explain.h"
 #include "core/shadow/AliasScopes.h"
+#include "core/support/Fallbacks.h"
 #include "core/support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -241,6 +242,14 @@ void MemoryAdjoints::addStagedStructs(LoadInst &First) {
   B.SetInsertPoint(Done);
 }
 
+/// Each look-up in the cache has several branches. In fallbacks they would take a quarter of a
+/// link.
+CallInst *MemoryAdjoints::keepCallInFallback(const Instruction &Access, CallInst *LookUp) const {
+  if (const Loop *L = ThePlan.scopeOf(&Access); L && isFallback(*L))
+    LookUp->setIsNoInline();
+  return LookUp;
+}
+
 void MemoryAdjoints::add(Instruction &Load, Plane P, Value *Adjoint) {
   if (AllocaInst *Share = Chained.lookup(&Load)) {
     B.CreateStore(emitSum(B, B.CreateLoad(Share->getAllocatedType(), Share), Adjoint, P), Share);
@@ -258,7 +267,8 @@ void MemoryAdjoints::addNow(Instruction &Load, Plane P, Value *Adjoint) {
   if (How == Update::Locked)
     addLocked(Load, P, Adjoint);
   else if (How == Update::Cached)
-    emitCachedAdd(B, placeOf(Load, P), Values.get(pointerOf(Load)), TheMirror.isShared(), Adjoint);
+    keepCallInFallback(Load, emitCachedAdd(B, placeOf(Load, P), Values.get(pointerOf(Load)),
+                                           TheMirror.isShared(), Adjoint));
   else
     addAt(placeOf(Load, P), Load.getType(), Adjoint);
   reportIfMisaligned(Load, P);
@@ -269,7 +279,7 @@ Value *MemoryAdjoints::readCache(Instruction &Store, const MirrorPlace &Place, b
     return nullptr;
   uint64_t Size = Store.getDataLayout().getTypeStoreSize(typeOf(Store));
   if (!typeOf(Store)->isAggregateType() && Size == realSize(Place.In) && alignmentOf(Store) >= Size)
-    return B.CreateBitCast(emitCachedRead(B, Place, Clears),
+    return B.CreateBitCast(keepCallInFallback(Store, emitCachedRead(B, Place, Clears)),
                            derivativeType(typeOf(Store), Place.In));
   emitCacheFlush(B);
   return nullptr;

@@ -89,6 +89,7 @@ private:
   void addUnlessZero(MirrorPlace Place, llvm::Type *T, llvm::Value *Adjoint);
   /// What the update cache holds of an adjoint. Null if the mirror then has all of it.
   llvm::Value *readCache(llvm::Instruction &Store, const MirrorPlace &Place, bool Clears);
+  llvm::CallInst *keepCallInFallback(const llvm::Instruction &Access, llvm::CallInst *LookUp) const;
   void addLocked(llvm::Instruction &Load, Plane P, llvm::Value *Adjoint);
   void reportIfMisaligned(llvm::Instruction &Access, Plane P);
   std::pair<llvm::Value *, llvm::Value *> boundsOf(const AccessGroup &Group, Plane P);

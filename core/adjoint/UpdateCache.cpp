@@ -50,8 +50,8 @@ static Type *realOf(IRBuilderBase &B, Plane P) {
   return P == abi::FloatPlane ? B.getFloatTy() : B.getDoubleTy();
 }
 
-void emitCachedAdd(IRBuilderBase &Caller, const MirrorPlace &Place, Value *Primal, Value *Shared,
-                   Value *Adjoint) {
+CallInst *emitCachedAdd(IRBuilderBase &Caller, const MirrorPlace &Place, Value *Primal,
+                        Value *Shared, Value *Adjoint) {
   auto Define = [](IRBuilderBase &B, Function &Helper) {
     Value *Mirror = Helper.getArg(0), *Share = Helper.getArg(4);
     auto AddAt = [&](Value *Sum) {
@@ -68,13 +68,13 @@ void emitCachedAdd(IRBuilderBase &Caller, const MirrorPlace &Place, Value *Prima
                     {Helper.getArg(1), Helper.getArg(2), B.CreateFPCast(Share, B.getDoubleTy())});
     B.CreateRetVoid();
   };
-  emitHelperCall(Caller, "cache" + std::to_string(Place.In), Caller.getVoidTy(),
-                 {Place.Address, Primal, Caller.getInt32(Place.Of.channel(Place.In)), Shared,
-                  Caller.CreateBitCast(Adjoint, realOf(Caller, Place.In))},
-                 Define);
+  return emitHelperCall(Caller, "cache" + std::to_string(Place.In), Caller.getVoidTy(),
+                        {Place.Address, Primal, Caller.getInt32(Place.Of.channel(Place.In)), Shared,
+                         Caller.CreateBitCast(Adjoint, realOf(Caller, Place.In))},
+                        Define);
 }
 
-Value *emitCachedRead(IRBuilderBase &Caller, const MirrorPlace &Place, bool Clears) {
+CallInst *emitCachedRead(IRBuilderBase &Caller, const MirrorPlace &Place, bool Clears) {
   auto Define = [Clears](IRBuilderBase &B, Function &Helper) {
     Constant *Zero = Constant::getNullValue(Helper.getReturnType());
     BasicBlock *Miss = addBlock(Helper);

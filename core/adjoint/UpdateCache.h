@@ -4,7 +4,8 @@
 // adjoint is then what the mirror holds plus what the cache does. So the reverse of a store must
 // take both, or else the cache must have been flushed.
 //
-// All accesses are of one whole, aligned real. None of these functions splits a block.
+// All accesses are of one whole, aligned real. None of these functions splits a block: each calls a
+// helper, which is inlined later.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,11 +17,11 @@
 namespace ebb {
 
 /// Adds to the cache if `Shared` holds, and otherwise to the mirror.
-void emitCachedAdd(llvm::IRBuilderBase &B, const MirrorPlace &Place, llvm::Value *Primal,
-                   llvm::Value *Shared, llvm::Value *Adjoint);
+llvm::CallInst *emitCachedAdd(llvm::IRBuilderBase &B, const MirrorPlace &Place, llvm::Value *Primal,
+                              llvm::Value *Shared, llvm::Value *Adjoint);
 
 /// Returns what the cache holds for a place, as a real. With `Clears`, it leaves zero there.
-llvm::Value *emitCachedRead(llvm::IRBuilderBase &B, const MirrorPlace &Place, bool Clears);
+llvm::CallInst *emitCachedRead(llvm::IRBuilderBase &B, const MirrorPlace &Place, bool Clears);
 
 void emitCacheFlush(llvm::IRBuilderBase &B);
 

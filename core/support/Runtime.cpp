@@ -52,9 +52,9 @@ void markRemovable(CallInst &Call) {
 
 static constexpr StringLiteral HelperPrefix = "ebb.helper.";
 
-Value *emitHelperCall(IRBuilderBase &Caller, StringRef Name, Type *Result,
-                      ArrayRef<Value *> Arguments,
-                      function_ref<void(IRBuilderBase &, Function &)> Define) {
+CallInst *emitHelperCall(IRBuilderBase &Caller, StringRef Name, Type *Result,
+                         ArrayRef<Value *> Arguments,
+                         function_ref<void(IRBuilderBase &, Function &)> Define) {
   Module &M = *Caller.GetInsertBlock()->getModule();
   std::string FullName = (HelperPrefix + Name).str();
   Function *Helper = M.getFunction(FullName);
@@ -65,10 +65,15 @@ Value *emitHelperCall(IRBuilderBase &Caller, StringRef Name, Type *Result,
     Helper = Function::Create(FunctionType::get(Result, Parameters, /*isVarArg=*/false),
                               GlobalValue::InternalLinkage, FullName, M);
     Helper->setDoesNotThrow();
+    Helper->addFnAttr(Attribute::NoInline);
     IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Helper));
     Define(B, *Helper);
   }
   return Caller.CreateCall(Helper, Arguments);
+}
+
+bool callsHelper(const CallInst &Call) {
+  return Call.getCalledOperand()->getName().starts_with(HelperPrefix);
 }
 
 /// Ends the block with a branch, moves to its rare side, and returns the usual one.
@@ -148,9 +153,9 @@ void inlineRuntimeHelpers(Function &F) {
       I.moveBefore(&F.getEntryBlock().front());
   SmallVector<CallInst *> Calls;
   for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallInst>(&I))
-      if (Call->getCalledOperand()->getName().starts_with(HelperPrefix))
-        Calls.push_back(Call);
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && callsHelper(*Call) && !Call->getAttributes().hasFnAttr(Attribute::NoInline))
+      Calls.push_back(Call);
   // Last first, so that each split of a block moves few instructions.
   for (CallInst *Call : reverse(Calls)) {
     InlineFunctionInfo Info;

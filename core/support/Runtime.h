@@ -58,10 +58,12 @@ llvm::CallInst *emitRuntimeCall(llvm::IRBuilderBase &B, RuntimeFunction Which,
 void markRemovable(llvm::CallInst &Call);
 
 /// Calls the helper of this name, which `Define` fills in on first use.
-llvm::Value *
+llvm::CallInst *
 emitHelperCall(llvm::IRBuilderBase &Caller, llvm::StringRef Name, llvm::Type *Result,
                llvm::ArrayRef<llvm::Value *> Arguments,
                llvm::function_ref<void(llvm::IRBuilderBase &, llvm::Function &)> Define);
+
+bool callsHelper(const llvm::CallInst &Call);
 
 /// Makes the call only if the condition holds. Like emitTapeAllocation, this leaves the block in
 /// one piece: it calls a helper, which inlineRuntimeHelpers expands.
@@ -74,6 +76,7 @@ llvm::Value *emitTapeAllocation(llvm::IRBuilderBase &B, llvm::Value *Bytes);
 /// Prefetches what the reverse sweep will read some way below a slab, and has not yet prefetched.
 void emitTapePrefetch(llvm::IRBuilderBase &B, llvm::Value *Slab);
 
+/// Leaves the calls that are marked as not to be inlined.
 void inlineRuntimeHelpers(llvm::Function &F);
 
 /// Which function of abi.def a call is to, if any.

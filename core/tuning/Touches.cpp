@@ -72,7 +72,7 @@ void addTouch(Touches &Found, Instruction &Access, const MemoryLocation &Where) 
   Found.push_back(New);
 }
 
-/// Calls of functions are left out, since those announce their own accesses.
+/// Calls of functions other than helpers are left out, since those announce their own accesses.
 Touches findTouches(BasicBlock &Block) {
   Touches Found;
   for (Instruction &I : Block) {
@@ -80,6 +80,8 @@ Touches findTouches(BasicBlock &Block) {
       continue;
     if (std::optional<MemoryLocation> Where = MemoryLocation::getOrNone(&I))
       addTouch(Found, I, *Where);
+    if (isa<CallInst>(I) && callsHelper(cast<CallInst>(I)))
+      Found.push_back({&I, nullptr, 0, ConstantInt::get(Type::getInt64Ty(I.getContext()), 0)});
     auto *Call = dyn_cast<IntrinsicInst>(&I);
     if (!Call || Call->isAssumeLikeIntrinsic() ||
         is_contained({Intrinsic::prefetch, Intrinsic::stackrestore}, Call->getIntrinsicID()))
