@@ -2,6 +2,7 @@
 
 #include "core/tuning/Addressing.h"
 
+#include "core/support/Fallbacks.h"
 #include "core/support/LLVMVersions.h"
 #include "core/support/LoopAnalyses.h"
 #include "core/tuning/Tuning.h"
@@ -106,6 +107,23 @@ void shareAddresses(const Loop &L, ScalarEvolution &SE, SmallVectorImpl<WeakTrac
   }
 }
 
+/// Whether a loop is slow for reasons that no choice of registers would mend.
+bool isSlowAnyway(const Loop &L, const DominatorTree &Dominators) {
+  return isFallback(L) || any_of(L.blocks(), [&](const BasicBlock *Block) {
+           return Dominators.dominates(Block, L.getLoopLatch()) &&
+                  any_of(*Block, [](const Instruction &I) {
+                    return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
+                  });
+         });
+}
+
+void hideSteps(const Loop &L) {
+  for (PHINode &Phi : L.getHeader()->phis())
+    if (Use &Next = Phi.getOperandUse(Phi.getBasicBlockIndex(L.getLoopLatch()));
+        Phi.getType()->isIntOrPtrTy() && Next != L.getLoopLatch()->getTerminator())
+      Next = IRBuilder<>(L.getLoopLatch()->getTerminator()).CreateFreeze(Next);
+}
+
 } // namespace
 
 PreservedAnalyses ShareAddressesPass::run(Function &F, FunctionAnalysisManager &Analyses) {
@@ -113,11 +131,20 @@ PreservedAnalyses ShareAddressesPass::run(Function &F, FunctionAnalysisManager &
     return PreservedAnalyses::all();
   auto &Loops = Analyses.getResult<LoopAnalysis>(F);
   auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
-  simplifyLoops(Loops, Analyses.getResult<DominatorTreeAnalysis>(F), Evolution);
+  auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
+  simplifyLoops(Loops, Dominators, Evolution);
   SmallVector<WeakTrackingVH> Replaced;
-  for (const Loop *L : Loops.getLoopsInPreorder())
-    if (L->isInnermost() && L->isLoopSimplifyForm())
+  SmallVector<const Loop *> Slow;
+  for (const Loop *L : Loops.getLoopsInPreorder()) {
+    if (!L->isLoopSimplifyForm())
+      continue;
+    if (L->isInnermost())
       shareAddresses(*L, Evolution, Replaced);
+    if (isSlowAnyway(*L, Dominators))
+      Slow.push_back(L);
+  }
+  for (const Loop *L : Slow)
+    hideSteps(*L);
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Replaced);
   for (const Loop *L : Loops.getLoopsInPreorder())
     DeleteDeadPHIs(L->getHeader());

@@ -7,7 +7,8 @@
 //
 //   the start of its row  +  an offset that all rows of that stride share  +  a constant
 //
-// which is one operand of an x86 instruction.
+// which is one operand of an x86 instruction. Strength reduction is also kept from fallbacks and
+// from loops that make a call in each iteration, where its search would only slow the link.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +19,7 @@
 
 namespace ebb {
 
-/// For the innermost loops of generated code. No analysis can follow their addresses afterwards, so
+/// For the loops of generated code. No analysis can follow their addresses afterwards, so
 /// it comes last.
 struct ShareAddressesPass : llvm::PassInfoMixin<ShareAddressesPass> {
   llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
