@@ -110,11 +110,13 @@ FactorTangents insertTangents(const Program &P, const Linearization &Terms, cons
   return Curvature;
 }
 
-void emitUntapedVariants(const Program &P, VariantTable &Table) {
+void emitUntapedVariants(const Program &P, VariantTable &Table, Optimizer &Opt) {
   for (const Clone &C : P.clones())
     Table[&C].Untaped = declareUntaped(C);
-  for (const Clone &C : P.clones())
+  for (const Clone &C : P.clones()) {
     emitUntaped(C, P, Table);
+    tuneVariant(*Table[&C].Untaped, Sweep::Primal, P, Opt);
+  }
 }
 
 void planAndEmitSweeps(std::list<Plan> &Plans, const ReverseContext &Context, VariantTable &Table,
@@ -122,15 +124,36 @@ void planAndEmitSweeps(std::list<Plan> &Plans, const ReverseContext &Context, Va
   const Program &P = Context.P;
   for (const Clone &C : P.clones())
     declareSweeps(C, Context.Active, P.mode().Shape.adjoints, Table[&C]);
+  std::list<TapeLayout> Layouts;
   for (Plan &Each : Plans) {
     makePlan(Each, Context, Opt);
     if (P.options().PrintPlans)
       Each.print(errs());
     if (std::string Fault = Each.verify(); !Fault.empty())
       failInternally(*Each.Primal.Body, "the plan is unsound: " + Fault);
-    TapeLayout Layout(Each);
+    Function &Reverse = *Table[&Each.Primal].Reverse;
+    emitReverseSweep(Reverse, Each, Layouts.emplace_back(Each), Context, Table);
+    tuneVariant(Reverse, Sweep::Reverse, P, Opt);
+  }
+  // A plan may look at its function's callers, so the clones last until here.
+  for (auto [Each, Layout] : zip_equal(Plans, Layouts)) {
+    Opt.forget(*Each.Primal.Body);
     emitForwardSweep(Each, Layout, Context, Table);
-    emitReverseSweep(*Table[&Each.Primal].Reverse, Each, Layout, Context, Table);
+    tuneVariant(*Table[&Each.Primal].Forward, Sweep::Primal, P, Opt);
+  }
+}
+
+/// A handler may look into the callees, so all variants must have their bodies.
+void finishForHandlers(const Program &P, const VariantTable &Table, Optimizer &Opt) {
+  for (const Clone &C : P.clones()) {
+    const Variants &Own = Table.at(&C);
+    for (Function *F : {Own.Forward, Own.Untaped})
+      if (F) {
+        for (const auto &Handler : P.handlers())
+          Handler->finish(*F);
+        Opt.forget(*F);
+      }
+    Opt.forget(*C.Body);
   }
 }
 
@@ -149,7 +172,7 @@ void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> Ad
 
   // A step that only advances the primal has no use for the tests of versioned loops.
   if (P.Replays && !Wanted.hasTangents())
-    emitUntapedVariants(P, Table);
+    emitUntapedVariants(P, Table, Opt);
   std::list<VersionedLoops> Versions = versionAllLoops(P, Opt);
   std::list<Plan> Plans = beginPlans(P, Versions);
 
@@ -161,7 +184,7 @@ void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> Ad
   if (Wanted.hasTangents()) {
     Curvature = insertTangents(P, Terms, Active, Versions);
     if (P.Replays || !Wanted.reverses())
-      emitUntapedVariants(P, Table);
+      emitUntapedVariants(P, Table, Opt);
   }
   if (Wanted.reverses()) {
     ReverseWork Work(P, Active);
@@ -170,10 +193,7 @@ void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> Ad
 
   registerEntries(P, Table);
   markCodeOfLargeRequests(P, Table, Opt);
-  for (const Clone &C : P.clones()) {
-    tuneVariants(P, Table.at(&C), Opt);
-    Opt.forget(*C.Body);
-  }
+  finishForHandlers(P, Table, Opt);
   guardRecursion(P, Table);
   P.eraseIf([](const Clone &) { return true; });
 }

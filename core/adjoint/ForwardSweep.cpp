@@ -3,6 +3,7 @@
 #include "core/adjoint/Sweeps.h"
 #include "core/adjoint/TapeWriter.h"
 #include "core/normalize/ControlFlow.h"
+#include "core/program/Calls.h"
 #include "core/reports/Explain.h"
 #include "core/shadow/AliasScopes.h"
 #include "core/support/Diagnostics.h"
@@ -15,35 +16,30 @@ using namespace llvm;
 namespace ebb {
 namespace {
 
-/// Points a variant's copied calls at their targets. `Redirect` does so for a call of a clone.
-void bindCalls(
-    const Clone &C, const Program &P, ValueToValueMapTy &VMap,
-    function_ref<CallBase &(CallBase &Old, CallBase &New, const Clone &Callee)> Redirect) {
-  for (Instruction &I : instructions(*C.Body)) {
-    auto *Old = dyn_cast<CallBase>(&I);
-    if (!Old)
-      continue;
-    auto *New = cast<CallBase>(VMap[Old]);
-    if (const Clone *Callee = P.cloneCalledBy(*Old)) {
-      New->replaceAllUsesWith(&Redirect(*Old, *New, *Callee));
-      New->eraseFromParent();
-    } else if (isStackClear(*Old)) {
-      New->eraseFromParent();
-    } else if (std::optional<CallRule> Rule = P.ruleFor(*Old)) {
-      applyRule(*New, *Rule);
+/// Points calls at their targets. `Redirect` makes the call that replaces one of a clone.
+void bindCalls(ArrayRef<CallBase *> Calls, const Program &P,
+               function_ref<CallBase &(CallBase &Call, const Clone &Callee)> Redirect) {
+  for (CallBase *Call : Calls)
+    if (const Clone *Callee = P.cloneCalledBy(*Call)) {
+      Call->replaceAllUsesWith(&Redirect(*Call, *Callee));
+      Call->eraseFromParent();
+    } else if (isStackClear(*Call)) {
+      Call->eraseFromParent();
+    } else if (std::optional<CallRule> Rule = P.ruleFor(*Call)) {
+      applyRule(*Call, *Rule);
     }
-  }
 }
 
 class ForwardSweepEmitter {
 public:
   ForwardSweepEmitter(const Plan &ThePlan, const TapeLayout &Layout, const Program &P,
                       const VariantTable &Table)
-      : ThePlan(ThePlan), Layout(Layout), P(P), Table(Table), F(*Table.at(&ThePlan.Primal).Forward),
-        B(F.getContext()), Writer(ThePlan, Layout, VMap) {}
+      : ThePlan(ThePlan), Layout(Layout), P(P), Table(Table), F(*ThePlan.Primal.Body),
+        Forward(*Table.at(&ThePlan.Primal).Forward), B(F.getContext()), Writer(ThePlan, Layout) {}
 
   void emit() {
-    copyBody(ThePlan.Primal, F, VMap);
+    SmallVector<CallBase *> Calls = callsIn(F);
+    markProgramAccesses(F);
     openFrame();
     for (const auto &[L, Counted] : ThePlan.LoopPlans) {
       if (L->isOutermost() && (Layout.hasFrame(L) || !Counted.SparseArms.empty()) &&
@@ -57,12 +53,12 @@ public:
         tape(V);
     for (Instruction *Call : ThePlan.Calls)
       provideSlot(*cast<CallBase>(Call));
-    bindCalls(ThePlan.Primal, P, VMap,
-              [&](CallBase &Old, CallBase &New, const Clone &Callee) -> CallBase & {
-                // A callee that is reversed elsewhere still says where its frame is.
-                Value *Slot = Slots.lookup(&Old);
-                return callVariant(New, *Table.at(&Callee).Forward, Slot ? Slot : discardedSlot());
-              });
+    bindCalls(Calls, P, [&](CallBase &Call, const Clone &Callee) -> CallBase & {
+      // A callee that is reversed elsewhere still says where its frame is.
+      Value *Slot = Slots.lookup(&Call);
+      return callVariant(Call, *Table.at(&Callee).Forward, Slot ? Slot : discardedSlot());
+    });
+    moveBody(ThePlan.Primal, Forward);
   }
 
 private:
@@ -71,13 +67,13 @@ private:
     B.SetInsertPoint(&Start);
     Value *Frame = Layout.hasFrame(nullptr) ? Layout.emitAllocation(B, nullptr, nullptr) : nullptr;
     if (Frame)
-      markTapeAccess(*B.CreateStore(Frame, F.getArg(F.arg_size() - 1)));
+      markTapeAccess(*B.CreateStore(Frame, Forward.getArg(Forward.arg_size() - 1)));
     Writer.open(nullptr, Frame, Start);
   }
 
   /// Tells the runtime which loop to blame if the tape grows too large.
   void announce(const Loop &L) {
-    B.SetInsertPoint(Writer.copyOf(L.getLoopPreheader())->getTerminator());
+    B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
     auto *Variable =
         cast<GlobalVariable>(F.getParent()->getOrInsertGlobal("__ebb_taped_loop", B.getPtrTy()));
     Variable->setThreadLocal(true);
@@ -93,7 +89,7 @@ private:
     SmallVector<BasicBlock *> Exits;
     L.getUniqueExitBlocks(Exits);
     for (BasicBlock *Exit : Exits) {
-      B.SetInsertPoint(Writer.copyOf(Exit)->getFirstInsertionPt());
+      B.SetInsertPoint(Exit->getFirstInsertionPt());
       markTapeAccess(*B.CreateStore(Outer, Field));
     }
   }
@@ -105,13 +101,13 @@ private:
     B.SetInsertPoint(Writer.startOf(Layout.scopeOf({V, TapeLayout::ValueOf})));
     explainTaped(B, *V, P);
     if (const Instruction *Load = ThePlan.loadCopiedBy(V)) {
-      B.SetInsertPoint(placeAfter(*cast<Instruction>(Writer.copyOf(V))));
+      B.SetInsertPoint(placeAfter(*cast<Instruction>(V)));
       explainCopy(B, *Load, P);
     }
   }
 
   void provideSlot(CallBase &Call) {
-    B.SetInsertPoint(Writer.copyOf(&Call));
+    B.SetInsertPoint(&Call);
     TapeLayout::Slot Record = {&Call, TapeLayout::RecordOf};
     TapeLayout::Cursor At = Writer.cursorFor(Record);
     Value *Slot = Slots[&Call] = Layout.emitAddress(B, Record, At);
@@ -131,9 +127,8 @@ private:
   const TapeLayout &Layout;
   const Program &P;
   const VariantTable &Table;
-  Function &F;
+  Function &F, &Forward;
   IRBuilder<> B;
-  ValueToValueMapTy VMap;
   TapeWriter Writer;
   DenseMap<const CallBase *, Value *> Slots;
   Value *Discarded = nullptr;
@@ -142,12 +137,12 @@ private:
 } // namespace
 
 void emitUntaped(const Clone &C, const Program &P, const VariantTable &Table) {
-  ValueToValueMapTy VMap;
-  copyBody(C, *Table.at(&C).Untaped, VMap);
-  bindCalls(C, P, VMap, [&](CallBase &, CallBase &New, const Clone &Callee) -> CallBase & {
-    return callVariant(New, *Table.at(&Callee).Untaped, {});
+  Function &Untaped = *Table.at(&C).Untaped;
+  copyBody(C, Untaped);
+  bindCalls(callsIn(Untaped), P, [&](CallBase &Call, const Clone &Callee) -> CallBase & {
+    return callVariant(Call, *Table.at(&Callee).Untaped, {});
   });
-  for (Instruction &I : make_early_inc_range(instructions(*Table.at(&C).Untaped)))
+  for (Instruction &I : make_early_inc_range(instructions(Untaped)))
     if (isa<CallBase>(I) && is_contained({RuntimeFunction::keep_, RuntimeFunction::keep_indices_},
                                          runtimeCallee(cast<CallBase>(I))))
       withdrawCopy(I);

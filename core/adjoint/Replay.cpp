@@ -28,7 +28,7 @@ public:
     copyBlocks(*After);
     Instruction *Start = B.CreateBr(cast<BasicBlock>(Copies[L.getHeader()]));
 
-    TapeWriter Writer(ThePlan, Layout, Copies);
+    TapeWriter Writer(ThePlan, Layout, &Copies);
     Writer.open(L.getHeader(), Values.cursorOf(L.getHeader()).Base, *Start);
     for (const Loop *Inner : make_first_range(ThePlan.LoopPlans))
       if (ThePlan.replayOf(Inner->getParentLoop()) == &L)

@@ -18,7 +18,7 @@ namespace ebb {
 /// The primal with no tape, and with the tangents that the clone has. It needs no plan.
 void emitUntaped(const Clone &C, const Program &P, const VariantTable &Table);
 
-/// The primal, writing the tape.
+/// The primal, writing the tape. It is made of the clone's own body, and so comes last.
 void emitForwardSweep(const Plan &ThePlan, const TapeLayout &Layout, const ReverseContext &Context,
                       const VariantTable &Table);
 

@@ -1,6 +1,6 @@
 //===- TapeWriter.h - Putting a plan's values on the tape -----------------===//
 //
-// The forward sweep is a copy of the whole clone, and a replay is a copy of one loop's body. This
+// The forward sweep is made of the whole clone, and a replay is a copy of one loop's body. This
 // adds to either the frames and the stores that the layout calls for.
 //
 //===----------------------------------------------------------------------===//
@@ -16,7 +16,9 @@ namespace ebb {
 
 class TapeWriter {
 public:
-  TapeWriter(const Plan &ThePlan, const TapeLayout &Layout, llvm::ValueToValueMapTy &Copies)
+  /// It writes from the clone itself, or else from these copies of its instructions.
+  TapeWriter(const Plan &ThePlan, const TapeLayout &Layout,
+             llvm::ValueToValueMapTy *Copies = nullptr)
       : ThePlan(ThePlan), Layout(Layout), Copies(Copies), B(ThePlan.Primal.Body->getContext()) {}
 
   /// Scopes are opened from the outside in. The first is given its frame, which exists from
@@ -32,17 +34,16 @@ public:
   /// The first place at which a scope's frame exists.
   llvm::Instruction *startOf(TapeLayout::Scope Opened) const { return Starts.lookup(Opened); }
 
-  template <class T> T *copyOf(T *Old) const {
-    return isa<llvm::Constant>(Old) ? Old : cast<T>(Copies[Old]);
-  }
-
 private:
+  template <class T> T *copyOf(T *Old) const {
+    return !Copies || isa<llvm::Constant>(Old) ? Old : cast<T>((*Copies)[Old]);
+  }
   void store(TapeLayout::Slot S, llvm::Value *V) { Layout.emitStore(B, S, cursorFor(S), V); }
   void openArm(llvm::BasicBlock &Arm, const llvm::Loop &L, bool InOrder);
 
   const Plan &ThePlan;
   const TapeLayout &Layout;
-  llvm::ValueToValueMapTy &Copies;
+  llvm::ValueToValueMapTy *Copies;
   llvm::IRBuilder<> B;
   llvm::DenseMap<TapeLayout::Scope, TapeLayout::Cursor> Cursors;
   llvm::DenseMap<TapeLayout::Scope, llvm::Instruction *> Starts;

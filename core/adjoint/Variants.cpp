@@ -56,18 +56,33 @@ void declareSweeps(const Clone &C, const Activity &Active, unsigned Lanes, Varia
   Declared.Reverse->setDoesNotThrow();
 }
 
-void copyBody(const Clone &C, Function &Variant, ValueToValueMapTy &VMap) {
-  for (auto [Old, New] : zip(C.Body->args(), Variant.args()))
-    VMap[&Old] = &New;
-  SmallVector<ReturnInst *> Returns;
-  CloneFunctionInto(&Variant, C.Body, VMap, CloneFunctionChangeType::LocalChangesOnly, Returns);
+/// Drops what a clone's attributes say that need not hold of its variant.
+static void relaxAttributes(Function &Variant) {
   Variant.setAttributes(Variant.getAttributes().removeAttributesAtIndex(
       Variant.getContext(), AttributeList::ReturnIndex));
   for (Argument &Parameter : Variant.args())
     for (Attribute::AttrKind Extension : {Attribute::ZExt, Attribute::SExt, Attribute::Nest})
       Parameter.removeAttr(Extension);
   dropEffectAttributes(Variant);
+}
+
+void copyBody(const Clone &C, Function &Variant) {
+  ValueToValueMapTy VMap;
+  for (auto [Old, New] : zip(C.Body->args(), Variant.args()))
+    VMap[&Old] = &New;
+  SmallVector<ReturnInst *> Returns;
+  CloneFunctionInto(&Variant, C.Body, VMap, CloneFunctionChangeType::LocalChangesOnly, Returns);
+  relaxAttributes(Variant);
   markProgramAccesses(Variant);
+}
+
+void moveBody(const Clone &C, Function &Variant) {
+  for (auto [Old, New] : zip(C.Body->args(), Variant.args()))
+    Old.replaceAllUsesWith(&New);
+  Variant.copyAttributesFrom(C.Body);
+  Variant.copyMetadata(C.Body, /*Offset=*/0);
+  Variant.splice(Variant.end(), C.Body);
+  relaxAttributes(Variant);
 }
 
 CallBase &callVariant(CallBase &Copy, Function &Variant, ArrayRef<Value *> MoreArguments) {

@@ -15,8 +15,6 @@
 
 #include "core/program/Program.h"
 
-#include "llvm/Transforms/Utils/ValueMapper.h"
-
 namespace ebb {
 
 class Activity;
@@ -31,7 +29,9 @@ llvm::Function *declareUntaped(const Clone &C);
 void declareSweeps(const Clone &C, const Activity &Active, unsigned Lanes, Variants &Declared);
 
 /// Gives a variant that runs the primal a copy of the clone's body.
-void copyBody(const Clone &C, llvm::Function &Variant, llvm::ValueToValueMapTy &VMap);
+void copyBody(const Clone &C, llvm::Function &Variant);
+/// Leaves the clone with no body.
+void moveBody(const Clone &C, llvm::Function &Variant);
 
 /// Replaces a copied call of a clone by one of its variant. The caller takes care of the old call's
 /// uses, and erases it.

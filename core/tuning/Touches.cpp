@@ -328,7 +328,9 @@ void markCodeOfLargeRequests(const Program &P, const VariantTable &Table, Optimi
     Reached.insert(&Root);
     size_t Loops = 0;
     for (size_t Next = 0; Next != Reached.size() && Loops <= MostLoopsInSmallRequest; ++Next) {
-      Loops += Opt.get<LoopAnalysis>(*Reached[Next]->Body).getLoopsInPreorder().size();
+      const Variants &Own = Table.at(Reached[Next]);
+      Function &Primal = Own.Forward ? *Own.Forward : *Own.Untaped;
+      Loops += Opt.get<LoopAnalysis>(Primal).getLoopsInPreorder().size();
       for (const Clone *Callee : Reached[Next]->Callees)
         if (!Callee->EntryOf || !Callee->Concurrent)
           Reached.insert(Callee);

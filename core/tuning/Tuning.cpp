@@ -49,29 +49,20 @@ static void preferWideVectors(Function &F) {
     F.addFnAttr(Width, "512");
 }
 
-void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt) {
-  for (Function *F : {Generated.Forward, Generated.Reverse, Generated.Untaped}) {
-    if (!F)
-      continue;
-    inlineRuntimeHelpers(*F);
-    verifyOrFail(*F);
-    bool RunsPrimal = F == Generated.Forward || F == Generated.Untaped;
-    avoidGathers(*F);
-    preferWideVectors(*F);
-    if (RunsPrimal) {
-      Opt.removeDeadCode(*F);
-      for (const auto &Handler : P.handlers())
-        Handler->finish(*F);
-    }
-    const abi::Shape &Shape = P.mode().Shape;
-    unsigned Lanes = Shape.tangents || RunsPrimal ? Shape.tangents : Shape.adjoints;
-    F->addFnAttr(LanesAttribute, std::to_string(Lanes));
-    bool IsReverse = F == Generated.Reverse;
-    F->addFnAttr(PendingAttribute, RunsPrimal ? "primal" : IsReverse ? "reverse" : "direct");
-    if (IsReverse && explainsAnything(P)) {
-      optimizeVariant(*F, Opt);
-      explainScalarLoops(*F, P, Opt);
-    }
+void tuneVariant(Function &F, Sweep Runs, const Program &P, Optimizer &Opt) {
+  inlineRuntimeHelpers(F);
+  verifyOrFail(F);
+  avoidGathers(F);
+  preferWideVectors(F);
+  if (Runs == Sweep::Primal)
+    Opt.removeDeadCode(F);
+  const abi::Shape &Shape = P.mode().Shape;
+  unsigned Lanes = Shape.tangents || Runs == Sweep::Primal ? Shape.tangents : Shape.adjoints;
+  F.addFnAttr(LanesAttribute, std::to_string(Lanes));
+  F.addFnAttr(PendingAttribute, Runs == Sweep::Primal ? "primal" : "reverse");
+  if (Runs == Sweep::Reverse && explainsAnything(P)) {
+    optimizeVariant(F, Opt);
+    explainScalarLoops(F, P, Opt);
   }
 }
 

@@ -9,14 +9,17 @@
 #ifndef EBB_CORE_TUNING_TUNING_H
 #define EBB_CORE_TUNING_TUNING_H
 
-#include "core/adjoint/Variants.h"
+#include "core/program/Program.h"
 
 namespace ebb {
 
 class Optimizer;
 
-/// Verifies the variants of one clone, lets the handlers finish them, and marks them for the next.
-void tuneVariants(const Program &P, const Variants &Generated, Optimizer &Opt);
+enum class Sweep { Primal, Reverse };
+
+/// Verifies a variant, and marks it for the next. That is quickest
+/// just after it is emitted, while it is in the processor's caches.
+void tuneVariant(llvm::Function &F, Sweep Runs, const Program &P, Optimizer &Opt);
 
 /// Optimises a marked function, and leaves others alone. This must come before any inlining. It may
 /// run on any thread, and on a module that holds just a partition of the program.

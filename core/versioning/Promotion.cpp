@@ -118,8 +118,10 @@ public:
 
   void promote(AccessGroup &Group) {
     Loop *Nest = C.Loops.getLoopFor(Group.Header);
-    if (!C.Evolution.isLoopInvariant(addressOf(Group.Accesses.front(), C.Evolution),
-                                     C.Loops.getLoopFor(Group.Accesses.front()->getParent())))
+    Instruction *First = Group.Accesses.front();
+    bool Changed;
+    if (!C.Loops.getLoopFor(First->getParent())
+             ->makeLoopInvariant(getLoadStorePointerOperand(First), Changed))
       return;
     for (const Slot &Accesses : findSlots(Group, C.Evolution))
       for (Loop *L : Nest->getLoopsInPreorder())
