@@ -33,6 +33,7 @@ ebb_add_plugin_module(ebb-core
   normalize/EarlyExits.cpp
   normalize/Expansions.cpp
   normalize/Rows.cpp
+  normalize/Shifts.cpp
   normalize/Stack.cpp
   normalize/Unrolling.cpp
   plan/Arms.cpp
@@ -86,6 +87,7 @@ ebb_add_plugin_module(ebb-core
   tuning/Addressing.cpp
   tuning/Gathers.cpp
   tuning/LaneOrder.cpp
+  tuning/MaskedGathers.cpp
   tuning/Masks.cpp
   tuning/OrderedReductions.cpp
   tuning/Powers.cpp

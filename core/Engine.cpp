@@ -13,6 +13,7 @@
 #include "core/normalize/Comparisons.h"
 #include "core/normalize/ControlFlow.h"
 #include "core/normalize/Expansions.h"
+#include "core/normalize/Shifts.h"
 #include "core/program/Thunks.h"
 #include "core/reports/Refusals.h"
 #include "core/rules/Linearization.h"
@@ -52,14 +53,19 @@ void normalize(Program &P, Optimizer &Opt) {
     revealComparisons(*C.Body);
   lowerForHandlers(P);
   dropNeedlessLongWays(P, Opt);
-  for (Clone &C : P.clones())
+  for (Clone &C : P.clones()) {
     expandInstructions(*C.Body, Opt);
+    // A rounding error would be counted for each zero that is added.
+    if (P.options().Analyses && P.mode().Shape.purpose != abi::Purpose::Rounding)
+      factorOutShifts(*C.Body, Opt);
+  }
   refuseUnknownCalls(P, Opt);
   P.findPlanes();
   normalizeControlFlow(P, Opt);
   for (Clone &C : P.clones()) {
     if (P.mode().reverses())
       insertStackClears(*C.Body, P, Opt);
+    preferWideVectors(*C.Body);
     verifyOrFail(*C.Body);
     DEBUG_WITH_TYPE("clones", C.Body->print(dbgs()));
   }

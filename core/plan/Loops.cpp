@@ -181,7 +181,7 @@ public:
     decltype(Counted.Staged) Lists;
     SmallVector<LoadInst *> Optional;
     unsigned Operations = 0, Price = 0;
-    bool Whole = true;
+    bool Whole = true, AddsUnderMask = false;
     for (BasicBlock *Block : L.blocks())
       Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
     for (Instruction *I : Work) {
@@ -190,12 +190,13 @@ public:
           (isOfWrittenArray(I) && isField(I)))
         continue;
       auto *Load = dyn_cast<LoadInst>(I);
-      if (!ThePlan.Versions.groupOf(I) || (!runsAlways(*I) && !(Load && mayWait(*Load))))
-        return false;
       if (ThePlan.Accumulations.contains(I)) {
         Price += OperationsPerField;
+        AddsUnderMask |= !runsAlways(*I);
         continue;
       }
+      if (!ThePlan.Versions.groupOf(I) || (!runsAlways(*I) && !(Load && mayWait(*Load))))
+        return false;
       bool IsField = isField(I) && !isUnbuffered(I);
       if (!Load || !mayWait(*Load) || (IsField && !Counted.Independent)) {
         Whole = false;
@@ -209,7 +210,10 @@ public:
       });
       (List == Lists.end() ? Lists.emplace_back() : *List).push_back(Load);
     }
-    if (Operations < Price || (!Optional.empty() && !(Whole && Counted.Independent && isBusy())))
+    bool RepaysMasks =
+        AddsUnderMask ? followsList() && Optional.empty() : followsList() || isBusy();
+    if (Operations < Price ||
+        ((AddsUnderMask || !Optional.empty()) && !(Whole && Counted.Independent && RepaysMasks)))
       return false;
     Counted.Staged = Lists;
     ThePlan.Optional.insert(Optional.begin(), Optional.end());
@@ -263,9 +267,19 @@ private:
     return In.Dominators.dominates(I.getParent(), L.getLoopLatch());
   }
 
-  /// Whether the loop fills an array in a way that vectors can reverse. One that only sums, as over
-  /// the pairs within reach, does better to skip its idle iterations.
+  /// Whether the loop fills an array in a way that vectors can reverse. One that only sums mostly
+  /// does better to skip its idle iterations.
   bool isBusy() const { return any_of(Work, IsaPred<StoreInst>) && !callsLibrary(L); }
+
+  /// Whether the loop goes through a list of neighbours, and has wide vectors to do so. Most of
+  /// those are within reach, unlike the pairs of two cells, so it has few idle iterations to skip.
+  bool followsList() const {
+    constexpr unsigned FewestBits = 512;
+    return In.VectorBits >= FewestBits && !callsLibrary(L) && any_of(Work, [&](Instruction *I) {
+             return isa<LoadInst>(I) && runsAlways(*I) && mayWait(cast<LoadInst>(*I)) &&
+                    !isa<SCEVAddRecExpr>(addressOf(I, SE));
+           });
+  }
 
   bool liesBeside(Instruction &X, Instruction &Y) const {
     std::optional<int64_t> Bytes = distance(&X, &Y, SE);
@@ -386,13 +400,13 @@ private:
   }
 
   /// A phi to which the loop only adds has the same adjoint in every iteration. The sum may pass
-  /// through inner loops, and by them.
+  /// through inner loops and by them, or by a cut-off.
   bool isSum(const PHINode &Phi) const {
     SmallSetVector<const Value *, 8> Partial = dependentsOf(Phi);
     auto IsPartial = [&](const Value *V) { return Partial.contains(V); };
     auto CarriesOn = [&](const Value *V) {
       if (const auto *Join = dyn_cast<PHINode>(V))
-        return !L.isInnermost() && Join->getParent() != L.getHeader() &&
+        return (!L.isInnermost() || followsList()) && Join->getParent() != L.getHeader() &&
                all_of(Join->incoming_values(), IsPartial);
       auto Terms = make_filter_range(In.Context.Terms.termsOf(*cast<Instruction>(V)),
                                      [&](const Term &T) { return IsPartial(T.Source); });

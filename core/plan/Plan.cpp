@@ -11,6 +11,7 @@
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -89,7 +90,13 @@ void makePlan(Plan &ThePlan, const ReverseContext &Context, Optimizer &Opt) {
                  &ThePlan.Loops);
   ScalarEvolution Evolution(F, Opt.get<TargetLibraryAnalysis>(F), Opt.get<AssumptionAnalysis>(F),
                             Dominators, ThePlan.Loops);
-  Planning In = {ThePlan, Context, Dominators, Evolution, findLiveBlocks(F)};
+  Planning In = {
+      ThePlan,
+      Context,
+      Dominators,
+      Evolution,
+      findLiveBlocks(F),
+      Opt.get<TargetIRAnalysis>(F).getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector)};
   if (Context.Work.includes(ThePlan.Primal)) {
     planControl(In);
     planLoops(In);

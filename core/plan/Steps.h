@@ -26,6 +26,8 @@ struct Planning {
   const llvm::DominatorTree &Dominators;
   llvm::ScalarEvolution &Evolution;
   BlockSet Live;
+  /// The width of the target's vectors.
+  uint64_t VectorBits;
 };
 
 /// Before the steps: in a loop that finds a minimum or a maximum, puts the choice in a block of its

@@ -14,7 +14,6 @@
 #include "core/plan/Steps.h"
 #include "core/rules/Linearization.h"
 #include "core/rules/Math.h"
-#include "core/support/Strides.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -114,18 +113,9 @@ private:
     }
   }
 
-  /// One such load would keep a parallel loop scalar.
-  bool isMaskedGather(LoadInst &Load) const {
-    const Loop *L = ThePlan.scopeOf(&Load);
-    return L && ThePlan.LoopPlans.find(L)->second.Parallel &&
-           !In.Dominators.dominates(Load.getParent(), L->getLoopLatch()) &&
-           !isa<SCEVAddRecExpr>(addressOf(&Load, In.Evolution)) &&
-           !In.Evolution.isLoopInvariant(addressOf(&Load, In.Evolution), L);
-  }
-
   /// Notes how a load can be done again, if it can.
   bool offerReload(LoadInst &Load) {
-    std::optional<Value *> Copy = isMaskedGather(Load) ? std::nullopt : findCopyFor(In, Load);
+    std::optional<Value *> Copy = findCopyFor(In, Load);
     if (Copy)
       ThePlan.Reloads.insert({&Load, *Copy});
     return Copy.has_value();

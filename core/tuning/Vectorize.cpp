@@ -16,6 +16,7 @@
 #include "core/support/Optimizer.h"
 #include "core/support/Strides.h"
 #include "core/tuning/LaneOrder.h"
+#include "core/tuning/MaskedGathers.h"
 #include "core/versioning/LoopVersioning.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -104,11 +105,14 @@ void vectorizeReverseSweep(Function &F, Optimizer &Opt) {
     repairChains(*L, Opt.get<DominatorTreeAnalysis>(F), Opt.get<AAManager>(F));
     if (!keepsUpdatesWhole(*L, Opt.get<AAManager>(F), Opt.get<ScalarEvolutionAnalysis>(F)))
       continue;
+    unmaskGathers(*L, Opt.get<LoopAnalysis>(F), Opt.get<DominatorTreeAnalysis>(F),
+                  Opt.get<AAManager>(F), Opt.get<ScalarEvolutionAnalysis>(F));
     for (BasicBlock *Block : L->blocks())
       for (Instruction &I : make_filter_range(*Block, IsaPred<LoadInst, StoreInst>))
         I.setMetadata(LLVMContext::MD_access_group, cast<MDNode>(Mark->getOperand(1)));
   }
   Opt.vectorize(F);
+  mergeUniformGathers(F);
   Opt.forget(F);
   for (Loop *L : Opt.get<LoopAnalysis>(F).getLoopsInPreorder())
     orderLanesByAddress(*L);

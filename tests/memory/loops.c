@@ -453,3 +453,36 @@ static double particles(void *context) {
   return sum_of_squares(places);
 }
 AGREES(particles)
+
+/* A list of neighbours in a periodic box. The pairs that are out of reach have a partner whose
+ * charge and force lie in no memory at all. */
+static double neighbour_list(void *context) {
+  static int near[CELLS], partner[CELLS];
+  static double charges[CELLS];
+  int count = width_at_run_time * WIDTH, each = width_at_run_time;
+  double box = 0.01 * each, energy = 0;
+  for (int k = 0; k < count; ++k) {
+    near[k] = (37 * k + 1) % count;
+    charges[k] = 1 + k % 3;
+    u[k] = k % 5 ? x[k] : 100;
+    v[k] = 0;
+  }
+  for (int k = 0; k < count; ++k)
+    partner[k] = near[k] % 5 ? near[k] : 1 << 30;
+  for (int i = 1; i < count / each; ++i)
+    for (int k = i * each; k < (i + 1) * each - i % 7; ++k) {
+      double distance = x[i] - u[near[k]];
+      if (distance > box / 2)
+        distance -= box;
+      else if (distance < -box / 2)
+        distance += box;
+      if (distance * distance < 0.04) {
+        double force = charges[partner[k]] * distance / (1 + distance * distance);
+        energy += force * distance;
+        v[i] += force;
+        v[partner[k]] -= force;
+      }
+    }
+  return energy + sum_of_squares(v);
+}
+AGREES(neighbour_list)

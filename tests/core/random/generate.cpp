@@ -302,6 +302,12 @@ const Rules sweeps = {
      Serial},
     {2, "{ p[k].y = $X; w[index[e]] += 0.001 * p[k].y * $U[(int)(9.3 * $X)]; t = p[k].y; }",
      Serial},
+    {3,
+     "{ double v = $U[index[e]] - $X; if (v > 0.$d1) v -= 0.5; else if (v < -0.$d3) v += u; "
+     "if (v * v < 0.$d1) { v *= $X / (2 + v * v); w[k] += 0.001 * v; w[index[e]] -= 0.001 * v; } }",
+     Serial},
+    {2, "{ double v = $U[mesh->order[e]] * $X; if (v < 0.$d1 && e != k) "
+        "s += 0.01 * v * table[mesh->order[index[e]]] * $X / (2 + v * v); }"},
     {2, "u = fmin(u, 0.6 + 0.5 * $X * $X + 1e-5 * e);", Serial},
     {1, "t = $X;"}};
 
