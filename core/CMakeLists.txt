@@ -17,6 +17,7 @@ ebb_add_plugin_module(ebb-core
   analysis/Footprint.cpp
   analysis/Infinities.cpp
   analysis/Offsets.cpp
+  analysis/RealIndices.cpp
   analysis/ReverseWork.cpp
   analysis/Transit.cpp
   analysis/WideIndices.cpp

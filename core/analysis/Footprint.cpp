@@ -3,6 +3,7 @@
 #include "core/analysis/Footprint.h"
 
 #include "core/analysis/Offsets.h"
+#include "core/analysis/RealIndices.h"
 #include "core/memory/Facts.h"
 #include "core/memory/Steadiness.h"
 #include "core/normalize/Stack.h"
@@ -142,19 +143,23 @@ private:
     return any_of(storesTo(Load.Base), [&](const Access &S) { return S.Offset == Load.Offset; });
   }
 
+  static int64_t sizeOf(const Access &A) {
+    return A.I->getDataLayout().getTypeStoreSize(getLoadStoreType(A.I));
+  }
+
+  /// Whether two accesses to one array of structs keep to different fields.
+  static bool areOtherFields(const Access &Load, const Access &Store) {
+    Congruence Read = congruenceOf(Load.Offset), Written = congruenceOf(Store.Offset);
+    int64_t Period = std::gcd(Read.Modulus, Written.Modulus);
+    int64_t Ahead = Period ? ((Written.Residue - Read.Residue) % Period + Period) % Period : 0;
+    return Ahead >= sizeOf(Load) && Period - Ahead >= sizeOf(Store);
+  }
+
   /// Whether the loop writes to a load's array of structs, but only to other fields.
   bool readsOtherField(const Access &Load) const {
-    auto SizeOf = [](const Access &A) -> int64_t {
-      return A.I->getDataLayout().getTypeStoreSize(getLoadStoreType(A.I));
-    };
     auto Same = storesTo(Load.Base);
-    Congruence Read = congruenceOf(Load.Offset);
-    return !Same.empty() && all_of(Same, [&](const Access &Store) {
-      Congruence Written = congruenceOf(Store.Offset);
-      int64_t Period = std::gcd(Read.Modulus, Written.Modulus);
-      int64_t Ahead = Period ? ((Written.Residue - Read.Residue) % Period + Period) % Period : 0;
-      return Ahead >= SizeOf(Load) && Period - Ahead >= SizeOf(Store);
-    });
+    return !Same.empty() &&
+           all_of(Same, [&](const Access &Store) { return areOtherFields(Load, Store); });
   }
 
   /// Whether a load that is no update is bound to lie among the stores to the same base.
@@ -224,8 +229,27 @@ private:
            });
   }
 
+  /// Whether a load finds what was there before the loop, if the groups turn out disjoint.
+  bool isForeseen(const LoadInst &Load) const {
+    const auto *Own = find_if(Loads, [&](const Access &A) { return A.I == &Load; });
+    if (Own == Loads.end() || !Own->Base)
+      return false;
+    auto ComesTooLate = [&](const Access &Store) {
+      return areOtherFields(*Own, Store) ||
+             (Store.Offset == Own->Offset && sizeOf(Store) == sizeOf(*Own) &&
+              C.Dominators.dominates(&Load, Store.I));
+    };
+    return !isWritten(*Own) ||
+           (std::abs(strideOf(Own->I, TheLoop, SE)) >= sizeOf(*Own) && loopOf(*Own) == &TheLoop &&
+            all_of(storesTo(Own->Base), ComesTooLate));
+  }
+
   bool findUnstableValues() {
-    SmallPtrSet<Instruction *, 8> Trusted;
+    RealIndices FromReals =
+        findRealIndices(TheLoop, [&](const LoadInst &Load) { return isForeseen(Load); });
+    for (Instruction *Limit : FromReals.Limits)
+      markUnstable(*Limit);
+    SmallPtrSet<Instruction *, 8> Trusted(FromReals.Followed.begin(), FromReals.Followed.end());
     for (const Access &Load : Loads)
       if (isTrustworthy(Load))
         Trusted.insert(Load.I);

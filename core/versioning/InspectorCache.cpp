@@ -48,6 +48,8 @@ public:
   SmallVector<Value *> Inputs;
   SmallSetVector<unsigned, 4> Groups;
   bool ReadsConstants = false;
+  /// It reads reals that are not constant, and so are seldom the same as before.
+  bool ReadsState = false;
 
 private:
   void addGroupOf(LoadInst &Load) {
@@ -55,6 +57,7 @@ private:
       ReadsConstants |= !Inspector.hasLoopInvariantOperands(&Load);
       return;
     }
+    ReadsState |= Load.getType()->isFloatingPointTy();
     for (auto [Index, Group] : enumerate(Accessed.Groups))
       if (is_contained(Group.Accesses, &Load))
         Groups.insert(Index);
@@ -119,8 +122,10 @@ std::optional<InspectorCache> InspectorCache::bypass(Loop &Inspector, const Foot
         if (!is_contained(Cache.Results, Variable))
           Cache.Results.push_back(Variable);
       }
-  for (size_t Next = 0; Next != All.Groups.size(); ++Next)
+  for (size_t Next = 0; Next != All.Groups.size() && !All.ReadsState; ++Next)
     All.addAddressesOf(All.Groups[Next]);
+  if (All.ReadsState)
+    return std::nullopt;
   Cache.Indices = putInOrder(to_vector(All.Groups), Inspector, Accessed);
   Function &F = *Done.getParent();
   auto FitsWord = [&](Value *V) { return F.getDataLayout().getTypeStoreSize(V->getType()) <= 8; };

@@ -454,10 +454,30 @@ static double particles(void *context) {
 }
 AGREES(particles)
 
-/* A list of neighbours in a periodic box. The pairs that are out of reach have a partner whose
- * charge and force lie in no memory at all. */
+/* The loop gives each particle its place just before it uses it. What was there is no index. */
+OPAQUE static void deposit(int count, double *placed, const double *places, const int *cells) {
+  for (int i = 0; i < count; ++i) {
+    placed[i] = 19.3 * x[i];
+    v[(int)places[i]] += 0.01 * places[i] * x[cells[(int)places[i]]];
+  }
+}
+static double deposits(void *context) {
+  static int cells[WIDTH];
+  int count = width_at_run_time * WIDTH;
+  for (int c = 0; c < WIDTH; ++c)
+    cells[c] = 7 * c;
+  for (int i = 0; i < count; ++i)
+    u[i] = i % 2 ? 1e9 : NAN, v[i] = 0;
+  deposit(count, u, u, cells);
+  deposit(count / 2, u + count / 2, u, cells);
+  return sum_of_squares(v);
+}
+AGREES(deposits)
+
+/* A list of neighbours in a periodic box. The pairs that are out of reach have a kind whose charge
+ * lies in no memory at all. */
 static double neighbour_list(void *context) {
-  static int near[CELLS], partner[CELLS];
+  static int near[CELLS], kinds[CELLS];
   static double charges[CELLS];
   int count = width_at_run_time * WIDTH, each = width_at_run_time;
   double box = 0.01 * each, energy = 0;
@@ -468,7 +488,7 @@ static double neighbour_list(void *context) {
     v[k] = 0;
   }
   for (int k = 0; k < count; ++k)
-    partner[k] = near[k] % 5 ? near[k] : 1 << 30;
+    kinds[k] = near[k] % 5 ? near[k] : 1 << 30;
   for (int i = 1; i < count / each; ++i)
     for (int k = i * each; k < (i + 1) * each - i % 7; ++k) {
       double distance = x[i] - u[near[k]];
@@ -477,10 +497,10 @@ static double neighbour_list(void *context) {
       else if (distance < -box / 2)
         distance += box;
       if (distance * distance < 0.04) {
-        double force = charges[partner[k]] * distance / (1 + distance * distance);
+        double force = charges[kinds[k]] * distance / (1 + distance * distance);
         energy += force * distance;
         v[i] += force;
-        v[partner[k]] -= force;
+        v[near[k]] -= force;
       }
     }
   return energy + sum_of_squares(v);

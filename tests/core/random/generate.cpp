@@ -308,6 +308,13 @@ const Rules sweeps = {
      Serial},
     {2, "{ double v = $U[mesh->order[e]] * $X; if (v < 0.$d1 && e != k) "
         "s += 0.01 * v * table[mesh->order[index[e]]] * $X / (2 + v * v); }"},
+    {3, "{ double v = $A[e]; int at = (int)(9.3 * v); $T[at] += 0.001 * (v - 0.1 * at) * $X; }",
+     Serial},
+    {3, "{ double v = w[e]; w[e] = 0.4 * (v + $U[(int)(9.3 * v) + $d] * $X); }"},
+    {2,
+     "{ double v = p[e].x; p[e + $d / 4].x = 0.5 * v * $U[index[(int)(9.3 * v) + 20]]; p[e].y = "
+     "$U[(int)(9.3 * v * $X)]; }",
+     Serial},
     {2, "u = fmin(u, 0.6 + 0.5 * $X * $X + 1e-5 * e);", Serial},
     {1, "t = $X;"}};
 
