@@ -434,7 +434,8 @@ private:
       return G.Base == Kind.Base && G.Written == Kind.Written && G.Exact == Kind.Exact &&
              G.Interleaved == Kind.Interleaved && G.Guessed == Kind.Guessed &&
              G.Measurements.empty() == !Measured &&
-             !(G.Exact && (driftApart(G, *Measured) || readsElsewhere(G, Access)));
+             !((G.Exact || G.Guessed) && driftApart(G, *Measured)) &&
+             !(G.Exact && readsElsewhere(G, Access));
     });
     Footprint::Group &Group =
         Known != Result.Groups.end() ? *Known : Result.Groups.emplace_back(Kind);
@@ -525,6 +526,39 @@ private:
     });
   }
 
+  /// Whether a condition may be what keeps a counter within an array. One that compares two
+  /// counters only takes each pair once.
+  bool testsBound(Value *Condition) const {
+    auto *I = dyn_cast<Instruction>(Condition);
+    if (!I || !TheLoop.contains(I) || isa<FCmpInst, LoadInst>(I))
+      return false;
+    auto Counts = [&](Value *V) {
+      return SCEVExprContains(SE.getSCEV(V), [&](const SCEV *Part) {
+        return isa<SCEVAddRecExpr>(Part) && TheLoop.contains(cast<SCEVAddRecExpr>(Part)->getLoop());
+      });
+    };
+    if (isa<ICmpInst>(I))
+      return count_if(I->operand_values(), Counts) == 1;
+    return !I->getType()->isIntegerTy(1) || !isa<BinaryOperator, SelectInst, FreezeInst>(I) ||
+           any_of(I->operand_values(), [&](Value *Part) { return testsBound(Part); });
+  }
+
+  /// Whether a nest reads the same rows again and again under a test of its data, as one over the
+  /// pairs of two cells does. To find the exact range, its inspector would go through all pairs.
+  bool isQuickerToGuess(const Access &Load) {
+    const Loop *Own = loopOf(Load), *Around = Own->getParentLoop();
+    if (!Load.Base || Own == &TheLoop || runsEveryIteration(Load.I->getParent(), *Own))
+      return false;
+    const auto *Row = dyn_cast<SCEVAddRecExpr>(Load.Offset);
+    bool IsReread = Row && Row->getLoop() == Own ? SE.isLoopInvariant(Row->getStart(), Around)
+                                                 : SE.isLoopInvariant(Load.Offset, Own);
+    return IsReread && none_of(Own->blocks(), [&](BasicBlock *Block) {
+             Instruction *Fork = Block->getTerminator();
+             return Block != Own->getLoopLatch() && Fork->getNumSuccessors() > 1 &&
+                    testsBound(Fork->getOperand(0));
+           });
+  }
+
   void addWithoutRange(Instruction &Load) {
     Value *Base = getUnderlyingObject(getLoadStorePointerOperand(&Load));
     join(Load, {Base, /*Written=*/false, /*Exact=*/false}, nullptr);
@@ -547,7 +581,8 @@ private:
     Result.Blurred |= !A.Base;
     SmallVector<const SCEV *> Offsets = Written ? SmallVector{A.Offset} : choicesOf(A.Offset);
     bool Guessed = !Written && !Unsteady.contains(loopOf(A)->getHeader()) &&
-                   (Speculated || Offsets.size() > 1 || Unsteady.contains(A.I->getParent()));
+                   (Speculated || Offsets.size() > 1 || Unsteady.contains(A.I->getParent()) ||
+                    isQuickerToGuess(A));
     if (Speculated && !Guessed)
       return reject("this cannot be tried beforehand", *A.I);
     Exact &= !Guessed;

@@ -336,6 +336,11 @@ const Rules nests = {
     {2, "for (int i = 0; i < n; ++i) for (int e = 0; e < m; ++e) { double v = $U[i] * $X - $X; "
         "if (v * v > 0.$d1) continue; w[i] += 0.001 * exp(-v * v) * $X; "
         "if ($X > 0.$d3) s += 0.01 * sin(v); }"},
+    {3, "for (int h = 0; h < 2 + m % 2; ++h) for (int i = 0; i < n; ++i) for (int e = 0; e < m; "
+        "++e) { "
+        "if (h ? index[e] <= index[i] : e <= i) continue; double v = $U[h * m + i] - $U[index[h] * "
+        "m + e - $d]; "
+        "if (v * v < 0.$d1) w[i] += 0.001 * v * $A[e + $d] * $X; }"},
     {2, "for (int i = 0; i < n; ++i) { double v = 0; for (int e = 0; e < mesh->order[i]; ++e) "
         "v += 0.02 * mesh->rows[i][e] * $X * $U[mesh->columns[i][e]]; $T[i] = v; }"},
     {3, "for (int i = 0; i < n; ++i) for (int e = 0; e < n; ++e) "
