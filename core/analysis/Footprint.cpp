@@ -232,7 +232,8 @@ private:
   /// Whether a load finds what was there before the loop, if the groups turn out disjoint.
   bool isForeseen(const LoadInst &Load) const {
     const auto *Own = find_if(Loads, [&](const Access &A) { return A.I == &Load; });
-    if (Own == Loads.end() || !Own->Base)
+    // A speculated load has yet to be tried.
+    if (Own == Loads.end() || !Own->Base || Assumed.Speculated.contains(Own->I))
       return false;
     auto ComesTooLate = [&](const Access &Store) {
       return areOtherFields(*Own, Store) ||

@@ -44,7 +44,8 @@ public:
     Instruction *Fork =
         Dominators.findNearestCommonDominator(Arm, L.getLoopLatch())->getTerminator();
     auto [Base, Offset] = splitAddress(Load);
-    if (!isClearWay(*Fork, Load) || !hoistAbove(Base, *Fork, Dominators))
+    if (Load.getDataLayout().getTypeStoreSize(Load.getType()) > LargestStruct ||
+        !isClearWay(*Fork, Load) || !hoistAbove(Base, *Fork, Dominators))
       return;
     Value *&Safe = SafeBases[{Arm, Base}];
     if (!Safe) {

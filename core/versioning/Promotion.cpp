@@ -100,6 +100,7 @@ private:
   Instruction *copyTo(Instruction &Access, Instruction *Before) {
     Instruction *Copy = Group.Accesses.emplace_back(Access.clone());
     Copy->insertBefore(Before);
+    Copy->setMetadata(LLVMContext::MD_noundef, nullptr);
     Copy->setOperand(isa<StoreInst>(Copy), Model.getPointerOperand());
     return Copy;
   }

@@ -506,3 +506,24 @@ static double neighbour_list(void *context) {
   return energy + sum_of_squares(v);
 }
 AGREES(neighbour_list)
+
+/* A real chooses the neighbour from which an index comes. The last cell's other neighbour lies in
+ * no memory, and the program never reads it. */
+static double index_from_neighbour(void *context) {
+  enum { PAGE = 4096, COUNT = PAGE / sizeof(double) };
+  static double *places;
+  if (!places) {
+    places = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(places + COUNT, PAGE, PROT_NONE);
+  }
+  int count = width_at_run_time / WIDTH * COUNT;
+  memcpy(u, x, sizeof u);
+  memset(v, 0, sizeof v);
+  for (int i = 0; i < count; ++i)
+    places[i] = 19.3 * x[i];
+  u[count - 1] = 0;
+  for (int i = 0; i < count; ++i)
+    v[i] = places[i] * x[i] * u[(int)places[u[i] > 1 ? i + 1 : i]];
+  return sum_of_squares(v);
+}
+AGREES(index_from_neighbour)
