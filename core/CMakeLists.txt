@@ -15,6 +15,7 @@ ebb_add_plugin_module(ebb-core
   adjoint/Variants.cpp
   analysis/Activity.cpp
   analysis/Footprint.cpp
+  analysis/Foresight.cpp
   analysis/Infinities.cpp
   analysis/Offsets.cpp
   analysis/RealIndices.cpp

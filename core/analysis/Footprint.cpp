@@ -2,6 +2,7 @@
 
 #include "core/analysis/Footprint.h"
 
+#include "core/analysis/Foresight.h"
 #include "core/analysis/Offsets.h"
 #include "core/analysis/RealIndices.h"
 #include "core/memory/Facts.h"
@@ -10,7 +11,6 @@
 #include "core/program/Calls.h"
 #include "core/rules/Math.h"
 #include "core/support/Debugging.h"
-#include "core/support/LLVMVersions.h"
 #include "core/support/Strides.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -36,27 +36,12 @@ bool isShort(const Loop &L, ScalarEvolution &SE) {
          all_of(L, [&](const Loop *Inner) { return isShort(*Inner, SE); });
 }
 
-static bool canExpand(const SCEV *S, const BasicBlock *Where, ScalarEvolution &SE) {
-  return makeExpander(SE, "").isSafeToExpandAt(S, Where->getTerminator());
-}
-
-const SCEV *lastIteration(const Loop &L, const BlockSet &Live, ScalarEvolution &SE) {
-  BasicBlock *Exiting = onlyLiveExit(L, Live).first;
-  if (!Exiting || !L.getLoopPreheader())
-    return nullptr;
-  const SCEV *Count = SE.getExitCount(&L, Exiting);
-  if (isa<SCEVCouldNotCompute>(Count) || SE.getTypeSizeInBits(Count->getType()) > 64 ||
-      !canExpand(Count, L.getLoopPreheader(), SE))
-    return nullptr;
-  return SE.getNoopOrZeroExtend(Count, Type::getInt64Ty(Exiting->getContext()));
-}
-
 namespace {
 
 class FootprintAnalysis {
 public:
   FootprintAnalysis(Loop &TheLoop, const Assumptions &Assumed, const FootprintContext &C)
-      : TheLoop(TheLoop), Assumed(Assumed), C(C), SE(C.Evolution) {}
+      : TheLoop(TheLoop), Assumed(Assumed), C(C), SE(C.Evolution), Inspector(TheLoop, C) {}
 
   std::optional<Footprint> run() {
     if (!onlyLiveExit(TheLoop, C.Live).first || !collectAccesses())
@@ -74,7 +59,7 @@ public:
       if (addToGroup(Load))
         continue;
       if (Assumed.Unwritten.contains(Load.I) || Assumed.Speculated.contains(Load.I) ||
-          !(Unstable.contains(Load.I) || readsConstantMemory(*Load.I)))
+          (Inspector.isStable(Load.I) && !readsConstantMemory(*Load.I)))
         return std::nullopt;
       Result.Blurred |= rereadsRow(Load);
       if (readsConstantMemory(*Load.I) || isSteadyIn(*Load.I, TheLoop))
@@ -90,7 +75,7 @@ public:
     Result.Indices.Base = ConstantPointerNull::get(PointerType::getUnqual(SE.getContext()));
     for (auto [I, Index] : Assumed.Indices) {
       bool Exact = false;
-      std::optional<Measurement> Found = measure({I, nullptr, Index}, Exact);
+      std::optional<Measurement> Found = Inspector.measure(*I, Index, Exact);
       if (!Found)
         return std::nullopt;
       include(Result.Indices, *Found);
@@ -201,7 +186,7 @@ private:
       return false;
     const SCEV *Last = lastIteration(First, C.Live, SE);
     return Last && Last == lastIteration(Second, C.Live, SE) && seemsToAscend(Written, First) &&
-           runsEveryIteration(Store.I->getParent(), First) &&
+           Inspector.runsEveryIteration(Store.I->getParent(), First) &&
            C.Dominators.dominates(Store.I, Load.I);
   }
 
@@ -248,150 +233,18 @@ private:
   bool findUnstableValues() {
     RealIndices FromReals =
         findRealIndices(TheLoop, [&](const LoadInst &Load) { return isForeseen(Load); });
-    for (Instruction *Limit : FromReals.Limits)
-      markUnstable(*Limit);
     SmallPtrSet<Instruction *, 8> Trusted(FromReals.Followed.begin(), FromReals.Followed.end());
     for (const Access &Load : Loads)
       if (isTrustworthy(Load))
         Trusted.insert(Load.I);
+    SmallVector<Instruction *> Unknown = FromReals.Limits;
     for (BasicBlock *Block : TheLoop.blocks())
       for (Instruction &I : *Block)
         if (isa<LoadInst>(I) ? !Trusted.contains(&I) : isa<CallBase>(I) && !isa<IntrinsicInst>(I))
-          markUnstable(I);
-    while (!Pending.empty()) {
-      Instruction *I = Pending.pop_back_val();
-      if (I->isTerminator() && !skipBranch(I->getParent()))
-        return reject("this may end the loop", *I);
-      for (User *U : I->users())
-        markUnstable(*cast<Instruction>(U));
-    }
-    return true;
-  }
-
-  void markUnstable(Instruction &I) {
-    if (TheLoop.contains(&I) && Unstable.insert(&I).second)
-      Pending.push_back(&I);
-  }
-
-  void markUnsteady(BasicBlock &Block) {
-    if (Unsteady.insert(&Block).second)
-      for (Instruction &I : Block)
-        if (!I.isTerminator())
-          markUnstable(I);
-  }
-
-  /// Finds the next block after `From` that each iteration of its loop runs, and has the inspector
-  /// jump there. If the loop can end on the way, the inspector skips all of it.
-  bool skipBranch(BasicBlock *From) {
-    Loop *L = C.Loops.getLoopFor(From);
-    SmallVector<BasicBlock *> Ahead(make_filter_range(
-        successors(From), [&](BasicBlock *Next) { return C.Live.contains(Next); }));
-    if (Ahead.size() == 1 && From->getTerminator()->getNumSuccessors() > 1)
-      return Result.Shortcuts.insert({From, Ahead.front()}), true;
-    SmallPtrSet<BasicBlock *, 8> Seen;
-    BasicBlock *Join = nullptr;
-    while (!Ahead.empty()) {
-      BasicBlock *Block = Ahead.pop_back_val();
-      if (!C.Live.contains(Block) || !Seen.insert(Block).second)
-        continue;
-      if (!L->contains(Block) || Block == L->getHeader())
-        return L != &TheLoop && skipBranch(L->getLoopPreheader());
-      if (C.Loops.getLoopFor(Block) == L && C.Dominators.dominates(Block, L->getLoopLatch())) {
-        Join = Block;
-      } else {
-        markUnsteady(*Block);
-        append_range(Ahead, successors(Block));
-      }
-    }
-    for (PHINode &Phi : Join->phis())
-      markUnstable(Phi);
-    Result.Shortcuts[From] = Join;
-    return true;
-  }
-
-  bool isStable(const SCEV *S) const {
-    return !SCEVExprContains(S, [&](const SCEV *Part) {
-      if (const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Part))
-        return Unsteady.contains(Recurrence->getLoop()->getHeader());
-      return isa<SCEVUnknown>(Part) && Unstable.contains(cast<SCEVUnknown>(Part)->getValue());
-    });
-  }
-
-  bool canMeasure(const Measurement &M) {
-    return !Unsteady.contains(M.Where) &&
-           all_of(ArrayRef{M.Begin, M.End, M.Traffic},
-                  [&](const SCEV *S) { return isStable(S) && canExpand(S, M.Where, SE); });
-  }
-
-  /// The least or greatest value of an expression over a loop, if it moves in even steps.
-  const SCEV *extremeOver(const Loop &L, const SCEV *S, const SCEV *Last, SCEVTypes Which) {
-    if (SE.isLoopInvariant(S, &L))
-      return S;
-    const auto *Steps = dyn_cast<SCEVAddRecExpr>(S);
-    if (!Steps || Steps->getLoop() != &L || !Steps->isAffine())
-      return nullptr;
-    const SCEV *Step = Steps->getStepRecurrence(SE), *Zero = SE.getZero(Step->getType());
-    SmallVector<const SCEV *> Both = {Step, Zero};
-    return SE.getAddExpr(Steps->getStart(), SE.getMulExpr(SE.getMinMaxExpr(Which, Both), Last));
-  }
-
-  /// The same measurement, taken once before the loop in closed form.
-  std::optional<Measurement> summarize(const Measurement &M, const Loop &L) {
-    const SCEV *Last = lastIteration(L, C.Live, SE);
-    if (!Last || !SE.isLoopInvariant(M.Traffic, &L))
-      return std::nullopt;
-    const SCEV *Begin = extremeOver(L, M.Begin, Last, scSMinExpr);
-    const SCEV *End = extremeOver(L, M.End, Last, scSMaxExpr);
-    if (!Begin || !End)
-      return std::nullopt;
-    const SCEV *Trips = SE.getAddExpr(Last, SE.getOne(Last->getType()));
-    const SCEV *Gap = nullptr;
-    if (!L.isInnermost()) {
-      const SCEV *Next = SE.isLoopInvariant(M.Begin, &L)
-                             ? M.Begin
-                             : cast<SCEVAddRecExpr>(M.Begin)->getPostIncExpr(SE);
-      Gap = SE.getMinusSCEV(Next, M.End);
-      Gap = M.Gap ? SE.getSMinExpr(Gap, M.Gap) : Gap;
-    }
-    return Measurement{L.getLoopPreheader(), Begin, End, SE.getMulExpr(M.Traffic, Trips), Gap};
-  }
-
-  bool runsEveryIteration(const BasicBlock *Block, const Loop &L) const {
-    return onlyLiveExit(L, C.Live).first == L.getLoopLatch() &&
-           C.Dominators.dominates(Block, L.getLoopLatch());
-  }
-
-  /// The inspector passes over an unsteady block, but it may know the block's addresses before.
-  BasicBlock *nearestSteady(BasicBlock *Block) const {
-    const Loop *L = C.Loops.getLoopFor(Block);
-    while (Unsteady.contains(Block) && Block != L->getHeader()) {
-      BasicBlock *Above = C.Dominators.getNode(Block)->getIDom()->getBlock();
-      if (C.Loops.getLoopFor(Above) != L)
-        break;
-      Block = Above;
-    }
-    return Block;
-  }
-
-  /// The outermost measurement that is exact. Where there is none, or none is wanted, the outermost
-  /// of all. Sets `Exact` to what the result is.
-  std::optional<Measurement> measure(const Access &A, bool &Exact) {
-    const SCEV *Size = SE.getStoreSizeOfExpr(A.Offset->getType(), getLoadStoreType(A.I));
-    std::optional<Measurement> Best;
-    std::optional<Measurement> Next =
-        Measurement{nearestSteady(A.I->getParent()), A.Offset, SE.getAddExpr(A.Offset, Size), Size};
-    bool Wanted = Exact, StillExact = Next->Where == A.I->getParent();
-    for (const Loop *L = loopOf(A); Next; L = L->getParentLoop()) {
-      if (canMeasure(*Next) && (StillExact || !Wanted || !Best || !Exact)) {
-        Best = Next;
-        Exact = StillExact;
-      }
-      if (!L || !TheLoop.contains(L))
-        break;
-      StillExact &= runsEveryIteration(Next->Where, *L);
-      Next = summarize(*Next, *L);
-    }
-    return Best;
+          Unknown.push_back(&I);
+    const Instruction *Exit = Inspector.doWithout(Unknown);
+    Result.Shortcuts = Inspector.shortcuts();
+    return !Exit || reject("this may end the loop", *Exit);
   }
 
   /// Whether two ranges of one array move apart in the loops around this one, as those of two cells
@@ -466,7 +319,7 @@ private:
     Instruction *Choice = nullptr;
     SCEVExprContains(Offset, [&](const SCEV *Part) {
       const auto *Leaf = dyn_cast<SCEVUnknown>(Part);
-      if (Leaf && Unstable.contains(Leaf->getValue()))
+      if (Leaf && !Inspector.isStable(Leaf->getValue()))
         Choice = cast<Instruction>(Leaf->getValue());
       return Choice != nullptr;
     });
@@ -548,7 +401,7 @@ private:
   /// pairs of two cells does. To find the exact range, its inspector would go through all pairs.
   bool isQuickerToGuess(const Access &Load) {
     const Loop *Own = loopOf(Load), *Around = Own->getParentLoop();
-    if (!Load.Base || Own == &TheLoop || runsEveryIteration(Load.I->getParent(), *Own))
+    if (!Load.Base || Own == &TheLoop || Inspector.runsEveryIteration(Load.I->getParent(), *Own))
       return false;
     const auto *Row = dyn_cast<SCEVAddRecExpr>(Load.Offset);
     bool IsReread = Row && Row->getLoop() == Own ? SE.isLoopInvariant(Row->getStart(), Around)
@@ -581,8 +434,8 @@ private:
     bool Written = isWritten(A), Exact = !Written;
     Result.Blurred |= !A.Base;
     SmallVector<const SCEV *> Offsets = Written ? SmallVector{A.Offset} : choicesOf(A.Offset);
-    bool Guessed = !Written && !Unsteady.contains(loopOf(A)->getHeader()) &&
-                   (Speculated || Offsets.size() > 1 || Unsteady.contains(A.I->getParent()) ||
+    bool Guessed = !Written && Inspector.isSteady(loopOf(A)->getHeader()) &&
+                   (Speculated || Offsets.size() > 1 || !Inspector.isSteady(A.I->getParent()) ||
                     isQuickerToGuess(A));
     if (Speculated && !Guessed)
       return reject("this cannot be tried beforehand", *A.I);
@@ -590,7 +443,7 @@ private:
     SmallVector<Measurement> Found;
     for (const SCEV *Offset : Offsets)
       if (std::optional<Measurement> One =
-              A.Base ? measure({A.I, A.Base, Offset}, Exact) : std::nullopt)
+              A.Base ? Inspector.measure(*A.I, Offset, Exact) : std::nullopt)
         Found.push_back(*One);
     if (Found.size() != Offsets.size())
       return reject("this has no range", *A.I);
@@ -615,7 +468,7 @@ private:
   bool spansRows(const Measurement &M, const Loop &Inner, const Footprint::Group &Group) {
     if (!Inner.isInnermost() || Inner.contains(M.Where) || !Inner.contains(Group.Accesses.front()))
       return false;
-    return !M.Gap || (isStable(M.Gap) && canExpand(M.Gap, M.Where, SE) &&
+    return !M.Gap || (Inspector.canCompute(M.Gap, M.Where) &&
                       all_of(Group.Measurements, [&](const Measurement &Known) {
                         return Known.Gap && isa<SCEVConstant>(SE.getMinusSCEV(Known.Gap, M.Gap));
                       }));
@@ -647,9 +500,7 @@ private:
   SmallVector<Access> Loads, Stores;
   SmallPtrSet<Value *, 4> MixedBases;
   SmallPtrSet<Instruction *, 4> FreshRows;
-  SmallPtrSet<Value *, 32> Unstable;
-  SmallPtrSet<BasicBlock *, 8> Unsteady;
-  SmallVector<Instruction *> Pending;
+  Foresight Inspector;
 };
 
 } // namespace

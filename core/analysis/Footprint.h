@@ -4,10 +4,7 @@
 // and by whether the loop writes there. The access range of each group is not proved but measured:
 // an *inspector*, which is the loop with nothing left but its control and its addresses, runs
 // first. This analysis says whether an inspector can be made, and where it takes its measurements.
-//
-// The inspector runs without the loop's stores and arithmetic. A value is *stable* if it is the
-// same there, provided that the groups turn out disjoint. A block is *steady* if stable values
-// alone decide whether it runs.
+// Foresight.h says what such an inspector can know.
 //
 //===----------------------------------------------------------------------===//
 
