@@ -65,7 +65,6 @@ void normalize(Program &P, Optimizer &Opt) {
   for (Clone &C : P.clones()) {
     if (P.mode().reverses())
       insertStackClears(*C.Body, P, Opt);
-    preferWideVectors(*C.Body);
     verifyOrFail(*C.Body);
     DEBUG_WITH_TYPE("clones", C.Body->print(dbgs()));
   }

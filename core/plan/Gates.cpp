@@ -126,7 +126,7 @@ void emptyArms(const Planning &In, Loop &L) {
 void planGates(const Planning &In) {
   Plan &ThePlan = In.ThePlan;
   for (const auto &[L, Counted] : ThePlan.LoopPlans)
-    if (Counted.Parallel)
+    if (Counted.Parallel && !Counted.ScalarPrimal)
       emptyArms(In, *ThePlan.Loops.getLoopFor(L->getHeader()));
   // Outside loops a phi is cheap to tape.
   for (BasicBlock *Block : ReversePostOrderTraversal(ThePlan.Primal.Body)) {

@@ -134,6 +134,16 @@ public:
            none_of(Accesses, [&](Instruction *Access) { return isField(Access); });
   }
 
+  /// The primal's sums keep their order, so such a loop's forward sweep stays scalar.
+  bool sumsUnderBranch() const {
+    auto IsMasked = [&](const Value *V) { return !runsAlways(*cast<Instruction>(V)); };
+    return any_of(Work, [&](Instruction *I) {
+      return isa<PHINode>(I) && I->getParent() == L.getHeader() && !isDelay(cast<PHINode>(*I))
+                 ? any_of(dependentsOf(*I), IsMasked)
+                 : ThePlan.Accumulations.contains(I) && IsMasked(I) && !isConsecutive(I);
+    });
+  }
+
   void findAccumulations() const {
     for (Instruction *I : Work)
       if (auto *Store = dyn_cast<StoreInst>(I); Store && ThePlan.Versions.groupOf(Store))
@@ -210,8 +220,7 @@ public:
       });
       (List == Lists.end() ? Lists.emplace_back() : *List).push_back(Load);
     }
-    bool RepaysMasks =
-        AddsUnderMask ? followsList() && Optional.empty() : followsList() || isBusy();
+    bool RepaysMasks = AddsUnderMask ? followsList() && Optional.empty() : isBusy();
     if (Operations < Price ||
         ((AddsUnderMask || !Optional.empty()) && !(Whole && Counted.Independent && RepaysMasks)))
       return false;
@@ -274,7 +283,7 @@ private:
   /// Whether the loop goes through a list of neighbours, and has wide vectors to do so. Most of
   /// those are within reach, unlike the pairs of two cells, so it has few idle iterations to skip.
   bool followsList() const {
-    constexpr unsigned FewestBits = 512;
+    constexpr unsigned FewestBits = 256;
     return In.VectorBits >= FewestBits && !callsLibrary(L) && any_of(Work, [&](Instruction *I) {
              return isa<LoadInst>(I) && runsAlways(*I) && mayWait(cast<LoadInst>(*I)) &&
                     !isa<SCEVAddRecExpr>(addressOf(I, SE));
@@ -479,6 +488,7 @@ void planInnermostLoop(const Planning &In, const Loop &L, LoopPlan &Counted) {
   Counted.Independent = Planner.carriesOnlySums() && Planner.writesEachAddressOnce();
   Counted.InOrder = Counted.Independent && !Planner.hasDelays() && !Planner.hasFallingRows();
   Counted.Parallel = Planner.stageScattered(Counted) && Counted.Independent;
+  Counted.ScalarPrimal = Planner.sumsUnderBranch();
   if (Counted.Parallel)
     for (LoadInst *Load : Planner.findNeighbours())
       Counted.Staged.push_back({Load});

@@ -109,6 +109,8 @@ struct LoopPlan {
   /// The loop may be vectorised whatever overlaps. Its iterations then depend on each other only by
   /// adding to the same adjoints, and each such update covers whole vectors, one after the other.
   bool Parallel = false;
+  /// Only its reverse can run in vectors.
+  bool ScalarPrimal = false;
   /// The factors whose products are guarded. The others are clamped (see StrongZeros).
   llvm::SmallPtrSet<const llvm::Value *, 4> Unclamped;
   /// For a versioned loop: the groups whose adjoints are summed in a private buffer.

@@ -38,7 +38,10 @@ bool isGenerated(const Function &F) { return F.hasFnAttribute(LanesAttribute); }
 
 unsigned lanesOf(const Function &F) { return F.getFnAttributeAsParsedInteger(LanesAttribute); }
 
-void preferWideVectors(Function &F) {
+/// LLVM keeps to half of AVX-512's width on all of Intel's processors, since the first ones slowed
+/// their clocks for it. A derivative has enough arithmetic to gain from the whole on the later
+/// ones.
+static void preferWideVectors(Function &F) {
   constexpr StringLiteral Width = "prefer-vector-width";
   StringRef Processor = F.getFnAttribute("target-cpu").getValueAsString();
   if (!F.hasFnAttribute(Width) &&
@@ -50,6 +53,7 @@ void tuneVariant(Function &F, Sweep Runs, const Program &P, Optimizer &Opt) {
   inlineRuntimeHelpers(F);
   verifyOrFail(F);
   avoidGathers(F);
+  preferWideVectors(F);
   if (Runs == Sweep::Primal)
     Opt.removeDeadCode(F);
   const abi::Shape &Shape = P.mode().Shape;

@@ -15,11 +15,6 @@ namespace ebb {
 
 class Optimizer;
 
-/// LLVM keeps to half of AVX-512's width on all of Intel's processors, since the first ones slowed
-/// their clocks for it. A derivative has enough arithmetic to gain from the whole on the later
-/// ones. A clone's plan and its variants both follow this.
-void preferWideVectors(llvm::Function &F);
-
 enum class Sweep { Primal, Reverse };
 
 /// Verifies a variant, and marks it for the next. That is quickest
