@@ -401,7 +401,7 @@ const Rules lookUps = {
     {2, "\n#pragma omp parallel for\nfor (int i = 0; i < n; ++i) { int at = (int)(8.3 * (1 + "
         "sin($U[i]))); "
         "for (int e = 0; e < m; ++e) w[i * m + e] = 0.4 * (hidden[at + e] * hidden[at + e + 1] + "
-        "$X / sqrt(2 + hidden[e])); }"}};
+        "$U[e + $d] / sqrt(2 + hidden[e])); }"}};
 const Rules lookUpStatements = {
     {3, "double v = $X, z = hidden[(int)(9.3 * v) + 32]; w[e] = z * $X / sqrt(2 + v * z * z * v);"},
     {2, "double v = $X; if (v > 0.$d1) w[e] = hidden[index[e]] * hidden[e] / (2 + v * v);"},
