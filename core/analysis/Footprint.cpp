@@ -214,11 +214,16 @@ private:
            });
   }
 
+  /// Whether an address may be invalid until the test has passed, which is after the inspector.
+  bool awaitsTest(Instruction &Load) const {
+    return Assumed.Speculated.contains(&Load) ||
+           any_of(Assumed.Indices, [&](Assumptions::Index Wide) { return Wide.Access == &Load; });
+  }
+
   /// Whether a load finds what was there before the loop, if the groups turn out disjoint.
   bool isForeseen(const LoadInst &Load) const {
     const auto *Own = find_if(Loads, [&](const Access &A) { return A.I == &Load; });
-    // A speculated load has yet to be tried.
-    if (Own == Loads.end() || !Own->Base || Assumed.Speculated.contains(Own->I))
+    if (Own == Loads.end() || !Own->Base || awaitsTest(*Own->I))
       return false;
     auto ComesTooLate = [&](const Access &Store) {
       return areOtherFields(*Own, Store) ||

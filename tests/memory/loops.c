@@ -509,14 +509,15 @@ AGREES(neighbour_list)
 
 /* A real chooses the neighbour from which an index comes. The last cell's other neighbour lies in
  * no memory, and the program never reads it. */
+enum { PAGE = 4096, PLACES = PAGE / sizeof(double) };
+static double *last_page;
+__attribute__((constructor)) static void map_last_page(void) {
+  last_page = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(last_page + PLACES, PAGE, PROT_NONE);
+}
 static double index_from_neighbour(void *context) {
-  enum { PAGE = 4096, COUNT = PAGE / sizeof(double) };
-  static double *places;
-  if (!places) {
-    places = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(places + COUNT, PAGE, PROT_NONE);
-  }
-  int count = width_at_run_time / WIDTH * COUNT;
+  double *places = last_page;
+  int count = width_at_run_time / WIDTH * PLACES;
   memcpy(u, x, sizeof u);
   memset(v, 0, sizeof v);
   for (int i = 0; i < count; ++i)
@@ -527,3 +528,16 @@ static double index_from_neighbour(void *context) {
   return sum_of_squares(v);
 }
 AGREES(index_from_neighbour)
+
+/* The places are reached by an index that wraps round, which the loop's test finds out too late for
+ * its inspector. */
+static double index_from_wrapped_place(void *context) {
+  static volatile unsigned half = 1U << 31;
+  unsigned first = half, second = half;
+  int count = width_at_run_time * WIDTH;
+  memcpy(u, x, sizeof u);
+  for (int i = 0; i < count; ++i)
+    v[i] = x[i] * u[(int)(19.3 * x[(int)(i + first + second)])];
+  return sum_of_squares(v);
+}
+AGREES(index_from_wrapped_place)
