@@ -384,7 +384,8 @@ const Rules nests = {
         "for (int j = 0; j < 2 + m % 3 && j <= m; ++j) for (int e = 0; e < m; ++e) "
         "w[i * m + e] = 0.5 * w[i * m + e] + 0.4 * hidden[i * m + e] * hidden[near[j] * m + e]; } "
         "t = sin(w[$d]); }"},
-    {6, "for (int e = 0; e < (MOST + 1) * m + n + 64; ++e) hidden[e] = $X; $a"},
+    {6, "for (int e = 0; e < (MOST + 1) * m + n + 64; ++e) hidden[e] = e < n * m ? $X : t * "
+        "table[e]; $a"},
     {2, "for (int e = 0; e < n * m; ++e) passive[e] = table[e + $d]; "
         "for (int e = 0; e < n * m; ++e) { hidden[e] = passive[e] * $X; $W } "
         "for (int e = 0; e < n * m; ++e) passive[e] *= -0.5; "
