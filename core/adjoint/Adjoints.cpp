@@ -242,8 +242,7 @@ void MemoryAdjoints::addStagedStructs(LoadInst &First) {
   B.SetInsertPoint(Done);
 }
 
-/// Each look-up in the cache has several branches. In fallbacks they would take a quarter of a
-/// link.
+/// Each look-up in the cache has several branches. In fallbacks they would take a fifth of a link.
 CallInst *MemoryAdjoints::keepCallInFallback(const Instruction &Access, CallInst *LookUp) const {
   if (const Loop *L = ThePlan.scopeOf(&Access); L && isFallback(*L))
     LookUp->setIsNoInline();

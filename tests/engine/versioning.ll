@@ -58,7 +58,7 @@ done:
   ret double 0.0
 }
 
-; It does no arithmetic on reals, so it cannot find an address that a real decides.
+; It follows a little arithmetic from a real to an address, but calls no library.
 ; CHECK-NEXT: loop deposit in deposit.clone cannot be inspected
 ; CHECK-NOT: versioned
 define double @deposit(ptr %u) {
@@ -70,7 +70,8 @@ deposit:
   %i = phi i64 [ 0, %entry ], [ %next, %deposit ]
   %from = getelementptr inbounds double, ptr %u, i64 %i
   %a = load double, ptr %from
-  %cell = fptosi double %a to i64
+  %place = call double @llvm.exp.f64(double %a)
+  %cell = fptosi double %place to i64
   %to = getelementptr inbounds double, ptr %v, i64 %cell
   store double %a, ptr %to
   %next = add nuw nsw i64 %i, 1
@@ -80,6 +81,7 @@ done:
   ret double 0.0
 }
 
+declare double @llvm.exp.f64(double)
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
 
 ; The last request is reported first.
