@@ -368,12 +368,13 @@ void Scope::checkMessageCanCome(Channel &channel, int source) {
     return next && pointOf(next->token) == Point::Pooling && next->numbers[LoopName] == outerName &&
            next->numbers[SentDigest] == found->second.digests[Received];
   };
-  // With a wildcard, `sender` ends as the first rank that may still send, or else as the last one.
+  // Each rank is asked just once, since its notice may arrive at any moment.
   int sender = source;
+  bool noneCanSend = source != MPI_ANY_SOURCE && isSpent(source);
   for (int peer = 0; source == MPI_ANY_SOURCE && peer < shadow->peers; ++peer)
-    if ((shadow->inter || peer != shadow->rank) && !isSpent(sender = peer))
+    if ((shadow->inter || peer != shadow->rank) && !(noneCanSend = isSpent(sender = peer)))
       break;
-  if (firstRun && isSpent(sender))
+  if (firstRun && noneCanSend)
     failToAgree(makeToken(Point::Step), makeToken(Point::Pooling), shadow->describe(sender));
   outer->checkMessageCanCome(channel, source);
 }
