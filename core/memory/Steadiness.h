@@ -2,7 +2,8 @@
 //
 // A force loop reads the positions around each of its cells, and never writes them. They are not
 // constant, since each time step moves them, but they are *steady* for one run of that loop. So the
-// runtime has to compare them with their copy only once in that run (runtime/tape/copies.cpp).
+// runtime has to compare them with their copy only once in that run (runtime/tape/copies.cpp). A
+// steady array also lies apart from the loop's stores without a test, so it needs no range.
 //
 //===----------------------------------------------------------------------===//
 

@@ -113,8 +113,16 @@ private:
 class Temporaries {
 public:
   Temporaries(const std::deque<AccessGroup> &Groups, const FootprintContext &C) : C(C) {
+    SmallPtrSet<const Instruction *, 32> Grouped;
     for (const AccessGroup &Group : Groups)
       Grouped.insert(Group.Accesses.begin(), Group.Accesses.end());
+    for (const Loop *Outermost : C.Loops)
+      for (const BasicBlock *Block : Outermost->blocks())
+        if (any_of(*Block, [&](const Instruction &I) {
+              return !Grouped.contains(&I) && mayReadAnything(I);
+            }))
+          for (const Loop *L = C.Loops.getLoopFor(Block); L; L = L->getParentLoop())
+            ReadAnything.insert(L);
   }
 
   void promote(AccessGroup &Group) {
@@ -124,24 +132,27 @@ public:
     if (!C.Loops.getLoopFor(First->getParent())
              ->makeLoopInvariant(getLoadStorePointerOperand(First), Changed))
       return;
+    bool Promoted = false;
     for (const Slot &Accesses : findSlots(Group, C.Evolution))
       for (Loop *L : Nest->getLoopsInPreorder())
         if (StoreInst *Model = findModel(Accesses, *L)) {
           SSAUpdater Values;
           SlotPromoter(Accesses, Values, *L, *Model, Group).promote(Accesses);
-          Grouped.insert(Group.Accesses.begin(), Group.Accesses.end());
-          formLCSSARecursively(*Nest->getOutermostLoop(), C.Dominators, &C.Loops, nullptr);
-          C.Evolution.forgetLoop(Nest->getOutermostLoop());
+          Promoted = true;
           ++NumPromoted;
           break;
         }
+    if (Promoted) {
+      formLCSSARecursively(*Nest->getOutermostLoop(), C.Dominators, &C.Loops, nullptr);
+      C.Evolution.forgetLoop(Nest->getOutermostLoop());
+    }
   }
 
 private:
   /// A message may print any memory, and a load that is in no group may be of any.
   bool mayReadAnything(const Instruction &I) const {
     if (const auto *Load = dyn_cast<LoadInst>(&I))
-      return !Grouped.contains(Load) && !Load->use_empty() && !readsConstantMemory(I) &&
+      return !Load->use_empty() && !readsConstantMemory(I) &&
              !C.Locals.objectOf(Load->getPointerOperand());
     return isReport(I);
   }
@@ -151,22 +162,19 @@ private:
     auto IsBound = [&](Instruction *Access) {
       return isa<StoreInst>(Access) && precedesEachExit(*Access, L, C.Dominators);
     };
-    if (!all_of(Accesses, [&](Instruction *Access) { return L.contains(Access); }))
+    if (ReadAnything.contains(&L) ||
+        !all_of(Accesses, [&](Instruction *Access) { return L.contains(Access); }))
       return nullptr;
     auto *Store = find_if(Accesses, IsBound);
     bool Changed;
     if (Store == Accesses.end() ||
-        any_of(L.blocks(),
-               [&](const BasicBlock *Block) {
-                 return any_of(*Block, [&](const Instruction &I) { return mayReadAnything(I); });
-               }) ||
         !L.makeLoopInvariant(getLoadStorePointerOperand(*Store), Changed))
       return nullptr;
     return cast<StoreInst>(*Store);
   }
 
   const FootprintContext &C;
-  SmallPtrSet<const Instruction *, 32> Grouped;
+  SmallPtrSet<const Loop *, 16> ReadAnything;
 };
 
 } // namespace
