@@ -18,6 +18,7 @@
 #include "runtime/tape/sweep.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <emmintrin.h>
 #include <map>
@@ -72,6 +73,11 @@ void fill(Range range, intptr_t distance) {
     std::memcpy(at(range.begin + distance), startOf(range), range.size());
 }
 
+bool matchesCopy(Range range, intptr_t distance) {
+  return range.size() <= 0 ||
+         std::memcmp(startOf(range), at(range.begin + distance), range.size()) == 0;
+}
+
 /// Returns the distance to a place on the tape, which is aligned alike as far as vectors can tell.
 intptr_t reserve(Range room) {
   justKept = room.size();
@@ -92,6 +98,11 @@ class Place {
 public:
   /// All that has been asked of its last copy and of those that outgrew it, relative to its origin.
   Range reach = {};
+  struct {
+    Range range;
+    intptr_t distance;
+    uint64_t tape;
+  } last = {};
 
   /// So it wastes no more than it uses, but for its latest room.
   bool deservesRoom() const { return granted <= 2 * filled; }
@@ -126,41 +137,16 @@ public:
   }
 
   intptr_t keep(Range range, uint64_t period, const void *caller) {
-    constexpr size_t MostCopies = 1 << 14;
-    Place &place = places[caller];
-    if (place.skipsSearch(range))
-      return copyPlainly(range);
+    Place &place = placeOf(caller);
     followTape();
-    if (byEnd.size() > MostCopies)
-      byEnd.clear();
-    const Copy *outgrown = nullptr;
-    bool hasChanged = false;
-    for (Entry entry : findNeighbours(range)) {
-      Copy &copy = entry->second;
-      if (!copy.isContinuedBy(range, period) && !revise(copy, range)) {
-        hasChanged = true;
-      } else if (intptr_t shared = commonPartOf(range, copy.held).size(); copy.growTo(range)) {
-        if (shared > 0) {
-          place.noteShared(shared);
-          copy.maker->noteShared(shared);
-        }
-        copy.noteReach(range);
-        copy.noteChecked(range, period);
-        widen(entry, range);
-        return copy.distance;
-      } else if (!outgrown && !hasChanged) {
-        outgrown = &copy;
-      }
-    }
-    if (hasChanged)
-      place.noteChanged();
-    if (revises && !history.latest())
-      history.start();
-    Copy copy = makeCopy(range, place, outgrown);
-    copy.noteChecked(range, period);
-    vacate(range);
-    byEnd.emplace(range.end, copy);
-    return copy.distance;
+    // A short row of weights is asked for again and again, and is compared faster than it is found.
+    if (range.size() <= ShortRow && place.last.range == range && place.last.tape == tape &&
+        matchesCopy(range, place.last.distance))
+      return place.last.distance;
+    intptr_t distance =
+        place.skipsSearch(range) ? copyPlainly(range) : search(range, period, place);
+    place.last = {range, distance, tape};
+    return distance;
   }
 
 private:
@@ -195,10 +181,7 @@ private:
       checkedIn = period;
     }
 
-    bool equals(Range part) const {
-      return part.size() <= 0 ||
-             std::memcmp(startOf(part), at(part.begin + distance), part.size()) == 0;
-    }
+    bool equals(Range part) const { return matchesCopy(part, distance); }
 
     bool isContinuedBy(Range range, uint64_t period) const {
       Range common = commonPartOf(range, held);
@@ -227,6 +210,49 @@ private:
     }
   };
   using Entry = std::map<intptr_t, Copy>::iterator;
+
+  intptr_t search(Range range, uint64_t period, Place &place) {
+    constexpr size_t MostCopies = 1 << 14;
+    if (byEnd.size() > MostCopies)
+      byEnd.clear();
+    const Copy *outgrown = nullptr;
+    bool hasChanged = false;
+    for (Entry entry : findNeighbours(range)) {
+      Copy &copy = entry->second;
+      if (!copy.isContinuedBy(range, period) && !revise(copy, range)) {
+        hasChanged = true;
+      } else if (intptr_t shared = commonPartOf(range, copy.held).size(); copy.growTo(range)) {
+        if (shared > 0) {
+          place.noteShared(shared);
+          copy.maker->noteShared(shared);
+        }
+        copy.noteReach(range);
+        copy.noteChecked(range, period);
+        widen(entry, range);
+        return copy.distance;
+      } else if (!outgrown && !hasChanged) {
+        outgrown = &copy;
+      }
+    }
+    if (hasChanged)
+      place.noteChanged();
+    if (revises && !history.latest())
+      history.start();
+    Copy copy = makeCopy(range, place, outgrown);
+    copy.noteChecked(range, period);
+    vacate(range);
+    byEnd.emplace(range.end, copy);
+    return copy.distance;
+  }
+
+  /// The table would take as long as a short copy.
+  Place &placeOf(const void *caller) {
+    auto &[key, place] =
+        recentPlaces[reinterpret_cast<uintptr_t>(caller) / 8 % recentPlaces.size()];
+    if (std::exchange(key, caller) != caller)
+      place = &places[caller];
+    return *place;
+  }
 
   void followTape() {
     if (uint64_t now = context().tape->identity(); std::exchange(tape, now) != now) {
@@ -318,6 +344,7 @@ private:
   /// No two overlap.
   std::map<intptr_t, Copy> byEnd;
   std::unordered_map<const void *, Place> places;
+  std::array<std::pair<const void *, Place *>, 512> recentPlaces = {};
   std::vector<Entry> neighbours;
 };
 
