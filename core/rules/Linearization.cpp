@@ -38,6 +38,33 @@ bool goesUnderRoot(const Value &V, unsigned Depth = 3) {
   });
 }
 
+/// The program's own call that gives what one in a partial does, as its cosine does for its sine.
+CallInst *findTwin(CallInst &Partial) {
+  if (Partial.arg_empty() || isa<Constant>(Partial.getArgOperand(0)))
+    return nullptr;
+  for (User *U : Partial.getArgOperand(0)->users())
+    if (auto *Call = dyn_cast<CallInst>(U);
+        Call && Call != &Partial && Call->getParent() == Partial.getParent() &&
+        Call->doesNotAccessMemory() && equal(Call->operand_values(), Partial.operand_values()))
+      return Call;
+  return nullptr;
+}
+
+/// The plan would otherwise tape both.
+void shareCalls(ArrayRef<Instruction *> Partials, Terms &Using) {
+  for (Instruction *Partial : Partials)
+    if (CallInst *Twin = isa<CallInst>(Partial) ? findTwin(*cast<CallInst>(Partial)) : nullptr) {
+      if (Partial->comesBefore(Twin))
+        Twin->moveBefore(*Partial->getParent(), Partial->getIterator());
+      for (Term &T : Using)
+        for (Value **Factor : {&T.Operand, &T.Inner})
+          if (*Factor == Partial)
+            *Factor = Twin;
+      Partial->replaceAllUsesWith(Twin);
+      Partial->eraseFromParent();
+    }
+}
+
 class Linearizer : public InstVisitor<Linearizer, MaybeTerms> {
 public:
   Linearizer(const Program &P, IRBuilderBase &B) : P(P), B(B) {}
@@ -198,6 +225,8 @@ Linearization::Linearization(const Program &P) : Steps(P.module()), Units(P) {
   for (const Clone &C : P.clones())
     for (Instruction *I : to_vector(make_pointer_range(instructions(*C.Body)))) {
       SmallVector<Instruction *> Inserted = linearize(*I, P);
+      if (!P.mode().hasTangents() && isa<CallInst>(I) && AllTerms.contains(I))
+        shareCalls(Inserted, AllTerms[I]);
       // The slope of a bit trick is piecewise constant.
       if (!SecondOrder || none_of(termsOf(*I), [](const Term &T) {
             return T.isArithmetic() && planeOf(T.Source->getType());
