@@ -2,9 +2,9 @@
 
 # Compiles C and C++ sources to one bitcode file and embeds it in a plugin module, where
 # `std::string_view ebb::<name>()` returns it. Loops stay as they are written: the code is vectorised
-# after it has been differentiated.
+# after it has been differentiated. It then has its caller's processor, but rounds as the library does.
 function(ebb_add_stand_ins module name)
-  set(flags -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fno-math-errno
+  set(flags -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fno-math-errno -ffp-contract=off
       -fPIC -Xclang -mno-constructor-aliases -Wall -Wextra -I${PROJECT_SOURCE_DIR}
       -I${PROJECT_SOURCE_DIR}/include)
   if(CMAKE_COMPILE_WARNING_AS_ERROR)

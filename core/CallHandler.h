@@ -126,9 +126,8 @@ public:
   virtual std::optional<CallRule> rule(const llvm::CallBase &) const { return std::nullopt; }
 
   /// What a function without source does with the pointers of a call, which may be an indirect
-  /// one. The call is anywhere in the program, or else in a request.
-  virtual std::optional<Summary> summary(const llvm::Function &, const llvm::CallBase &,
-                                         bool /*InRequest*/) const {
+  /// one, and anywhere in the program.
+  virtual std::optional<Summary> summary(const llvm::Function &, const llvm::CallBase &) const {
     return std::nullopt;
   }
 

@@ -103,8 +103,7 @@ class RequestHandler : public CallHandler {
     return std::nullopt;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &Call,
-                                 bool) const override {
+  std::optional<Summary> summary(const Function &Callee, const CallBase &Call) const override {
     using enum PointerEffect::Kind;
     StringRef Name = Callee.getName();
     if (is_contained(OtherFunctions, Name))

@@ -111,7 +111,7 @@ public:
     return Rule;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+  std::optional<Summary> summary(const Function &Callee, const CallBase &) const override {
     using enum PointerEffect::Kind;
     if (Callee.getName() == RunLoop)
       return Summary{{Calls, 0, 1}};

@@ -39,8 +39,7 @@ bool PointsTo::isWrapper(const Function &F) {
                  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
                  if (!Callee || !Callee->isDeclaration())
                    return Callee && isWrapper(*Callee);
-                 return any_of(summaryOf(*Callee, *Call, /*InRequest=*/false).value_or(Summary()),
-                               DependsOnCaller);
+                 return any_of(summaryOf(*Callee, *Call).value_or(Summary()), DependsOnCaller);
                });
   return Wrappers[&F] = Found;
 }
@@ -73,15 +72,14 @@ int64_t PointsTo::bytesOfMessage(const Instance &In, const PointerEffect &Effect
   return Known && !Known->isNegative() ? Known->getSExtValue() * Effect.Bytes : 0;
 }
 
-std::optional<Summary> PointsTo::summaryOf(const Function &Callee, const CallBase &Call,
-                                           bool InRequest) const {
+std::optional<Summary> PointsTo::summaryOf(const Function &Callee, const CallBase &Call) const {
   // An indirect call may seem to reach a function that it does not fit.
   if (Call.arg_size() < Callee.arg_size())
     return std::nullopt;
   if (std::optional<RuntimeFunction> Own = runtimeCallee(Call))
     return Own == RuntimeFunction::call_ ? Summary{{CallsPacked, 0, 1}} : Summary();
   for (const auto &Handler : P.handlers())
-    if (std::optional<Summary> Found = Handler->summary(Callee, Call, InRequest))
+    if (std::optional<Summary> Found = Handler->summary(Callee, Call))
       return Found;
   return std::nullopt;
 }
@@ -153,10 +151,20 @@ bool PointsTo::visitIntrinsic(const Site &At) {
   }
 }
 
+void PointsTo::passOver(const Function &StandIn) {
+  if (!StandIn.hasFnAttribute(StandInAttribute) || !PassedOver.insert(&StandIn).second)
+    return;
+  for (const Instruction &I : instructions(StandIn))
+    if (const auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
+      passOver(*Call->getCalledFunction());
+}
+
 void PointsTo::call(const Site &At, const Function *Callee) {
   auto &[In, Call] = At;
   Node Result = nodeOf(In, &Call);
-  if (Callee && !Callee->isDeclaration()) {
+  if (Callee && Callee->hasFnAttribute(SummaryAttribute)) {
+    passOver(*Callee);
+  } else if (Callee && !Callee->isDeclaration()) {
     Instance &Target = instanceFor(At, *Callee);
     In.Callees.insert(&Target);
     for (auto [Index, Argument] : enumerate(Call.args()))
@@ -171,8 +179,7 @@ void PointsTo::call(const Site &At, const Function *Callee) {
     return !T->isFPOrFPVectorTy() && !(T->isIntegerTy() && T->getIntegerBitWidth() < 8 * Word);
   };
   bool Pure = Call.doesNotAccessMemory() && Callee && Callee->isIntrinsic();
-  std::optional<Summary> Known =
-      Callee && !Pure ? summaryOf(*Callee, Call, In.InRequest) : std::nullopt;
+  std::optional<Summary> Known = Callee && !Pure ? summaryOf(*Callee, Call) : std::nullopt;
   for (const Value *Argument : Call.args()) {
     if (isa<ConstantData, MetadataAsValue>(Argument))
       continue;
@@ -209,8 +216,21 @@ SmallVector<PointsTo::Node> PointsTo::select(const Site &At, Pointers Which) {
                     Which.InArray ? Word : 0);
       load(At.Caller, Holder, Word, Held);
     }
+    if (Which.Deep)
+      Found.back() = reachableFrom(At, Found.back());
   }
   return Found;
+}
+
+PointsTo::Node PointsTo::reachableFrom(const Site &At, Node Pointer) {
+  Node All = Graph.addNode();
+  Graph.connect(Pointer, All, Addresses, 0, 1);
+  Graph.watch(All, [=, this](Place Reached) {
+    if (isa_and_present<Function>(GlobalOf.lookup(Reached.Object)))
+      letOut(Pointer, At.Call);
+    Graph.connect(Graph.readerOf(Reached, 1), All, Addresses, 0, 1);
+  });
+  return All;
 }
 
 void PointsTo::assign(const Site &At, Pointers Which, Node Value) {
@@ -232,6 +252,11 @@ void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) 
     return In.Writes.push_back({Derived(Pointer, 1), 1});
   case Writes:
     return store(In, Derived(Pointer, 1), 1, AnyNumber);
+  case Reads: {
+    Node Numbers = Graph.addNode();
+    load(In, Derived(Pointer, 1), 1, Numbers);
+    return Graph.connect(Numbers, nodeOf(In, &At.Call), Varied);
+  }
   case Sends: {
     Node Sent = Graph.addNode();
     load(In, Derived(Pointer, !Message), std::max<int64_t>(Message, 1), Sent);

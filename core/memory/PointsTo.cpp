@@ -241,7 +241,8 @@ void PointsTo::compute(Instance &In, const Operator &Op, Node Result) {
   // A double has room for an address, and serves as a handle where nothing else can be passed.
   if (isa<FPToSIInst, FPToUIInst>(Op))
     return Flow(Op.getType()->getScalarSizeInBits() < 64 ? 0 : Addresses | Exposed, 0);
-  if (isa<FPExtInst, FPTruncInst, UnaryOperator>(Op))
+  if (isa<FPExtInst, FPTruncInst, UnaryOperator>(Op) ||
+      (isa<SIToFPInst, UIToFPInst>(Op) && Op.getOperand(0)->getType()->getScalarSizeInBits() < 64))
     return Flow(Varied, 0);
   if (Op.getOpcode() == Instruction::PtrToInt)
     Graph.mark(Result, Exposed);
@@ -351,9 +352,11 @@ bool PointsTo::propagate() {
   uint64_t Steps = LeastSteps + StepsForEachInstruction * Instructions;
   if (!GaveUpCrowds && Graph.solve(Steps))
     return true;
-  if (!std::exchange(GaveUpCrowds, true))
+  if (!std::exchange(GaveUpCrowds, true)) {
+    LLVM_DEBUG(dbgs() << "memory: the objects in the largest sets are given up\n");
     for (unsigned Object : Graph.objectsInSetsOf(Crowd))
       onEscape(Object);
+  }
   return Graph.solve(2 * Steps);
 }
 
@@ -380,10 +383,15 @@ bool PointsTo::solve() {
   return propagate();
 }
 
+SmallVector<PointsTo::Instance *, 1> PointsTo::instancesAround(const User &I) const {
+  const Function *F = cast<Instruction>(I).getFunction();
+  return ByFunction.lookup(PassedOver.contains(F) ? nullptr : F);
+}
+
 PointsTo::Contents PointsTo::contentsOf(const LoadInst &Load) {
   Cargo Marks = AllChanges ? Changed : 0;
   bool Reached = false;
-  for (Instance *Each : ByFunction.lookup(Load.getFunction()))
+  for (Instance *Each : instancesAround(Load))
     for (Place At : Graph.placesOf(nodeOf(*Each, Load.getPointerOperand()))) {
       Marks |= Graph.marksOf(Graph.readerOf(At, DL.getTypeStoreSize(Load.getType())));
       Reached = true;
@@ -392,7 +400,7 @@ PointsTo::Contents PointsTo::contentsOf(const LoadInst &Load) {
 }
 
 bool PointsTo::mayHaveDerivative(const Use &Operand) {
-  auto All = ByFunction.lookup(cast<Instruction>(Operand.getUser())->getFunction());
+  auto All = instancesAround(*Operand.getUser());
   return All.empty() || any_of(All, [&](Instance *Each) {
            return Graph.marksOf(nodeOf(*Each, Operand)) & Varied;
          });
@@ -400,7 +408,7 @@ bool PointsTo::mayHaveDerivative(const Use &Operand) {
 
 std::optional<SmallVector<Place>> PointsTo::targetsOf(const Use &Pointer) {
   SmallVector<Place> Targets;
-  for (Instance *Each : ByFunction.lookup(cast<Instruction>(Pointer.getUser())->getFunction()))
+  for (Instance *Each : instancesAround(*Pointer.getUser()))
     for (Place At : Graph.placesOf(nodeOf(*Each, Pointer))) {
       if (Separated.contains(At.Object))
         return std::nullopt;

@@ -111,6 +111,8 @@ private:
   bool propagate();
   bool escapeDifferences();
   bool markChanges();
+  /// Those of an instruction's function. None, unless they stand for all its calls.
+  llvm::SmallVector<Instance *, 1> instancesAround(const llvm::User &I) const;
 
   // Callees.cpp: calls.
   Instance &instanceOf(const llvm::Function &F, bool InRequest);
@@ -118,14 +120,15 @@ private:
   Instance &addInstance(Instance New);
   bool isWrapper(const llvm::Function &F);
   static int64_t bytesOfMessage(const Instance &In, const PointerEffect &Effect);
-  std::optional<Summary> summaryOf(const llvm::Function &Callee, const llvm::CallBase &Call,
-                                   bool InRequest) const;
+  std::optional<Summary> summaryOf(const llvm::Function &Callee, const llvm::CallBase &Call) const;
   void callFromOutside(Instance &Callee);
   void forEachTarget(Node Pointer, std::function<void(const llvm::Function *)> Visit);
   void visitCall(const Site &At);
   bool visitIntrinsic(const Site &At);
+  void passOver(const llvm::Function &StandIn);
   void call(const Site &At, const llvm::Function *Callee);
   llvm::SmallVector<Node> select(const Site &At, Pointers Which);
+  Node reachableFrom(const Site &At, Node Pointer);
   void apply(const Site &At, const PointerEffect &Effect, Node Pointer);
   void assign(const Site &At, Pointers Which, Node Value);
   void callBack(const Site &At, Node Function, llvm::ArrayRef<Node> Arguments,
@@ -149,6 +152,8 @@ private:
   llvm::DenseMap<const llvm::Function *, llvm::SmallVector<Instance *, 1>> ByFunction;
   llvm::DenseMap<const llvm::Function *, const llvm::Function *> Entries;
   llvm::DenseMap<const llvm::Function *, bool> Wrappers;
+  /// The stand-ins that may run within a call which is known by its summary.
+  llvm::SmallPtrSet<const llvm::Function *, 16> PassedOver;
   /// The instances that may run at any time, and those that a team of threads runs.
   llvm::SmallVector<Instance *> Unscheduled, Regions;
 

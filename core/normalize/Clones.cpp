@@ -121,12 +121,16 @@ private:
         AddressTaken, [&](Function *F) { return F->getFunctionType() == Called.Type; }));
   }
 
-  Clone &cloneOf(Function &Original) {
-    if (Clone *Known = ByOriginal.lookup(&Original)) {
+  /// A stand-in was compiled for no processor in particular, so it takes on that of its caller.
+  Clone &cloneOf(Function &Original, const Function &Caller) {
+    const Function &Model = Original.hasFnAttribute(StandInAttribute) ? Caller : Original;
+    std::pair Key(&Original, processorOf(Model));
+    if (Clone *Known = ByOriginal.lookup(Key)) {
       InCycle.insert(find(Unsettled, Known), Unsettled.end());
       return *Known;
     }
-    Clone &C = *(ByOriginal[&Original] = &P.add(createClone(Original)));
+    Clone &C = *(ByOriginal[Key] = &P.add(createClone(Original)));
+    setProcessor(*C.Body, Key.second);
     if (Objectives.contains(&Original))
       C.Objective = &Original;
     ++NumClones;
@@ -222,7 +226,7 @@ private:
   Inlined bindCalls(Function &F, bool MayInline) {
     for (CallBase *Call : trueCallsIn(F))
       if (Function *Source = sourceOf(*Call))
-        callClone(*Call, *cloneOf(*Source).Body);
+        callClone(*Call, *cloneOf(*Source, F).Body);
     if (!MayInline)
       return Inlined::Nothing;
     Opt.forget(F);
@@ -255,7 +259,8 @@ private:
     bool Recursive = any_of(trueCallsIn(F), [&](CallBase *Inner) {
       return P.cloneCalledBy(*Inner) == &Callee || Unsettled.contains(P.cloneCalledBy(*Inner));
     });
-    if (Unsettled.contains(&Callee) || Recursive || !isInlineViable(F).isSuccess() ||
+    if (Unsettled.contains(&Callee) || Recursive || F.hasFnAttribute(SummaryAttribute) ||
+        !isInlineViable(F).isSuccess() ||
         Caller.getFnAttribute("target-features") != F.getFnAttribute("target-features"))
       return false;
     // An objective stays a function of its own, and takes in all that it can, since each call
@@ -352,7 +357,8 @@ private:
   ArrayRef<Function *> AddressTaken;
   Optimizer &Opt;
   SetVector<Function *> Objectives;
-  DenseMap<Function *, Clone *> ByOriginal, Entries;
+  DenseMap<std::pair<Function *, AttributeSet>, Clone *> ByOriginal;
+  DenseMap<Function *, Clone *> Entries;
   StringMap<Function *> StandIns;
   /// The clones under way, each a callee of the one before.
   SmallSetVector<const Clone *, 16> Unsettled;

@@ -11,6 +11,8 @@
 #ifndef EBB_CORE_SUPPORT_SUMMARY_H
 #define EBB_CORE_SUPPORT_SUMMARY_H
 
+#include "llvm/ADT/StringRef.h"
+
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +21,13 @@ class Value;
 } // namespace llvm
 
 namespace ebb {
+
+/// Marks the source that a handler has supplied for a library, and holds the name that it had
+/// there.
+inline constexpr llvm::StringLiteral StandInAttribute = "ebb-stand-in";
+/// Marks a stand-in that is so general that its source would confuse all its callers' arrays. It
+/// stays a call, and its handler has a summary for it.
+inline constexpr llvm::StringLiteral SummaryAttribute = "ebb-summary";
 
 /// Some pointers of a call.
 struct Pointers {
@@ -43,15 +52,22 @@ struct Pointers {
     Held.InArray = true;
     return Held;
   }
+  /// These, and all that they lead to. If that includes a function, they escape.
+  Pointers andBeyond() const {
+    Pointers All = *this;
+    All.Deep = true;
+    return All;
+  }
 
   int First, Last;
-  bool Indirect = false, InArray = false;
+  bool Indirect = false, InArray = false, Deep = false;
 };
 
 struct PointerEffect {
   enum Kind {
     Changes,  ///< Frees the object, or writes what has no derivative and is no address.
     Writes,   ///< Writes numbers, which may have derivatives.
+    Reads,    ///< Computes its result from the numbers.
     Sends,    ///< Hands on the bytes, and any addresses among them.
     Receives, ///< Writes any bytes.
     Keeps,    ///< May do anything with the pointer, at any time.

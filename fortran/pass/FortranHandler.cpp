@@ -122,6 +122,9 @@ public:
       else if (auto *Plain = dyn_cast<CallInst>(Call); Plain && Callee->isDeclaration())
         Changed |= prepareCall(*Plain, *Callee, Direction);
     }
+    for (CallBase *Call : callsIn(Clone))
+      if (Function *Callee = calleeOf(*Call); Callee && Summaries.replacesSourceOf(*Callee))
+        Callee->addFnAttr(SummaryAttribute);
     return Changed;
   }
 
@@ -142,11 +145,10 @@ public:
     return std::nullopt;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &Call,
-                                 bool InRequest) const override {
-    StringRef Name = Callee.getName();
+  std::optional<Summary> summary(const Function &Callee, const CallBase &Call) const override {
+    StringRef Name = Callee.isDeclaration() ? Callee.getName() : nameOfStandIn(Callee);
     Name.consume_front(OriginalPrefix);
-    return Summaries.find(Name, Call, InRequest);
+    return Summaries.find(Name, Call);
   }
 
   /// What replays leave out is spelled out last, within the brackets that it may get.

@@ -12,6 +12,7 @@
 #include "ebb/ebb.h"
 #include "fortran/pass/EntryPoints.h"
 #include "libraries/pass/NameTable.h"
+#include "libraries/pass/StandIns.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -42,42 +43,117 @@ static Summary summarizeVariable(const CallBase &Call) {
   return {{Changes, 0}, {IsInput, Pointers::behind(2)}, {IsResult, Pointers::behind(3)}};
 }
 
-std::optional<Summary> RuntimeSummaries::find(StringRef Name, const CallBase &Call,
-                                              bool InRequest) {
-  if (Name == "__ebb_fortran_variable")
-    return summarizeVariable(Call);
-  auto Array = Pointers::behind;
-  // clang-format off
+static const auto Array = Pointers::behind;
+
+// clang-format off
+/// These serve arrays of any type and rank. A deep copy counts as an alias of its source, so the
+/// components of both change.
+static const Table &generalStandIns() {
+  auto FilledFrom = [](int Source, int Further) -> Summary {
+    return {{Allocates, Array(0)}, {Changes, 0}, {Changes, Array(0).andBeyond()},
+            {Copies, Array(0), Array(Source)}, {Copies, Array(0), Array(Further)}};
+  };
   static const Table::Row Rows[] = {
-      {{}, "ioOutput{Descriptor,Ascii} ioBeginExternal* ioSet* ioBeginOpen* ioBeginClose "
-           "StopStatement* ReportFatalUserError Size{,Dim} LboundDim IsContiguous PointerIsAssociated* "
-           "{Sum,Product,Maxval,Minval,DotProduct}{Real,Integer}? Norm2_? All Any Count "
-           "CharacterCompareScalar* LenTrim? Index? Scan? Verify?"},
-      {{{Writes, 1}}, "ioInput{Ascii,Integer,Logical,Real32,Real64} ioGetNewUnit"},
-      {{{Writes, Array(1)}}, "ioInputDescriptor"},
-      {{{Writes, Array(0)}}, "RandomNumber"},
+      {FilledFrom(1, 1), "_FortranAAssign{,Polymorphic,Temporary,ExplicitLengthCharacter} "
+                         "_FortranA{CopyInAssign,Transpose,Spread,Cshift,CshiftVector} "
+                         "_FortranATransfer{,Size} _FortranA{Sum,Product,Maxval,Minval,Norm2}Dim"},
+      {FilledFrom(1, 2), "_FortranAMatmul*"},
+      {FilledFrom(1, 3), "_FortranA{Reshape,Eoshift,EoshiftVector,Pack,Unpack}"},
+      {{{Copies, Array(0), Array(1)}, {Changes, 1}, {Changes, Array(1)}}, "_FortranACopyOutAssign"},
+      {{{Reads, Array(0)}, {Reads, Array(1)}}, "_FortranADotProductReal*"},
+      {{{Copies, 0, Array(1)}, {Copies, 0, Array(2)}}, "_FortranACppDotProductComplex*"},
+
+      // The other stand-ins share these (stand_ins/support.h).
+      {{{Changes, Array(0)}}, "_ZN3ebb7fortran10initializeE*"},
+      {{}, "_ZN3ebb7fortran8finalizeE*"},
+      {{{Changes, Array(0).andBeyond()}}, "_ZN3ebb7fortran{20deallocate,17unshare}ComponentsE*"},
+      {{{Copies, Array(0), Array(1)}}, "_ZN3ebb7fortran10copyValuesE*"},
   };
-  // A deep copy counts as an alias of its source, which is only safe outside a request. The clones
-  // have stand-ins for these.
-  static const Table::Row SetUpRows[] = {
-      {{{Changes, 0}}, "{Allocatable,Pointer}{SetBounds,ApplyMold} AllocatableInit* PointerNullify*"},
-      {{{Aliases, Array(0), Array(1)}, {Changes, 0}}, "PointerAssociate{,LowerBounds,Remapping}"},
-      {{{Allocates, Array(0)}, {Changes, 0}, {Changes, 2}}, "{Allocatable,Pointer}Allocate"},
+  static const Table All{Rows};
+  return All;
+}
+
+static const Table &entryPoints() {
+  auto From = Pointers::from;
+  static const Table::Row Rows[] = {
+      // Descriptors and storage.
+      {{}, "Size{,Dim} LboundDim IsContiguous IsAssumedSize PointerIsAssociated*"},
+      {{{Changes, 0}}, "{Allocatable,Pointer}{SetBounds,ApplyMold} AllocatableInit* PointerNullify* "
+                       "Lbound Ubound Shape"},
+      {{{Aliases, Array(0), Array(1)}, {Changes, 0}},
+       "PointerAssociate{,LowerBounds,Remapping} CopyAndUpdateDescriptor"},
+      {{{Allocates, Array(0)}, {Changes, 0}, {Changes, Array(2)}}, "{Allocatable,Pointer}Allocate"},
+      {{{Allocates, Array(0)}, {Changes, 0}, {Changes, Array(3)}, {Copies, Array(0), Array(1)}},
+       "{Allocatable,Pointer}AllocateSource"},
       {{{Changes, Array(0)}}, "Initialize"},
-      {{{Allocates, Array(0)}, {Copies, Array(0), Array(1)}, {Changes, Array(0)}},
-       "Assign AssignTemporary AssignExplicitLengthCharacter"},
-      {{{Changes, 0}, {Changes, Array(0)}}, "{Allocatable,Pointer}Deallocate Destroy"},
-      {{{Allocates, Array(0)}}, "Trim Adjustl Adjustr Repeat"},
+      {{{Changes, 0}, {Changes, Array(0).andBeyond()}, {Changes, Array(2)}},
+       "{Allocatable,Pointer}Deallocate"},
+      {{{Changes, Array(0).andBeyond()}}, "Destroy"},
+      {{{Aliases, Array(0), Array(1)}, {Changes, 0}, {Changes, 1}, {Changes, Array(0).andBeyond()},
+        {Changes, Array(4)}}, "MoveAlloc"},
+      {{{Aliases, Array(0), 1}, {Allocates, Array(1)}}, "InitArrayConstructorVector"},
+      {{{Copies, Array(0).andBeyond(), Array(1)}}, "PushArrayConstructorValue"},
+      {{{Copies, Array(0).andBeyond(), 1}}, "PushArrayConstructorSimpleScalar"},
+
+      // Intrinsics.
+      {{{Reads, Array(0)}}, "{Sum,Product,Maxval,Minval}{Real,Integer}* Norm2_*"},
+      {{}, "DotProduct{Integer*,Logical} All Any Count CharacterCompareScalar* LenTrim? Index? Scan? "
+           "Verify? Mod{,ulo}{Real,Integer}* StopStatement* ReportFatalUserError"},
+      {{{Allocates, Array(0)}, {Changes, 0}}, "{All,Any,Count}Dim {Max,Min,Find}loc*"},
+      {{{Allocates, Array(0)}, {Changes, 0}, {Copies, Array(0), Array(1)}},
+       "Trim Adjustl Adjustr Repeat"},
+
+      // Input and output.
+      {{}, "ioOutput{Descriptor,Ascii} ioBeginExternal* ioBeginUnformatted* ioBeginInternal*Input "
+           "ioSet* ioBeginOpen* ioBeginClose ioBeginInquire{File,Unit}"},
+      {{{Writes, Array(0)}}, "ioBeginInternalArray*Output RandomNumber"},
+      {{{Writes, 0}}, "ioBeginInternal*Output"},
+      {{{Writes, From(1)}}, "ioInput{Ascii,Integer,Logical,Real32,Real64,Complex32,Complex64} "
+                            "ioGet{NewUnit,IoMsg} ioInquire*"},
+      {{{Writes, Array(1)}}, "ioInputDescriptor"},
+      {{{Writes, Pointers::within(1).andBeyond()}}, "ioInputNamelist"},
+      {{{Reads, Pointers::within(1).andBeyond()}}, "ioOutputNamelist"},
+      {{{Writes, Array(1)}, {Writes, Array(2)}, {Writes, Array(3)}}, "GetCommandArgument"},
   };
-  // clang-format on
-  static const Table Anywhere{Rows}, Outside{Rows, SetUpRows};
-  const Summary *Found =
-      Name.consume_front(RuntimePrefix) ? (InRequest ? Anywhere : Outside).find(Name) : nullptr;
-  if (Found && !TypesArePlain)
-    TypesArePlain = none_of(Call.getModule()->globals(), [](const GlobalVariable &Global) {
+  static const Table All{Rows};
+  return All;
+}
+
+/// What else stand-ins and the handler call.
+static const Table &helpers() {
+  static const Table::Row Rows[] = {
+      {{}, "__ebb_fortran_{size,isContiguous,hasExtentsOf,mayOverlap,lines,integerAt,offset} "
+           "__ebb_fortran_will_read_* ValidatePointerPayload flush_"},
+      {{{Copies, Array(0), 1}, {Changes, 1}}, "__ebb_fortran_take_elements"},
+      // These go with a call that is summarised itself, or that lets its variables escape.
+      {{}, "__ebb_fortran_expect*"},
+  };
+  static const Table All{Rows};
+  return All;
+}
+// clang-format on
+
+bool RuntimeSummaries::areTypesPlain(const Module &M) {
+  if (!TypesArePlain)
+    TypesArePlain = none_of(M.globals(), [](const GlobalVariable &Global) {
       return describesType(Global) && any_of(Global.operands(), leadsOutOfTypes);
     });
-  return Found && *TypesArePlain ? std::optional(*Found) : std::nullopt;
+  return *TypesArePlain;
+}
+
+bool RuntimeSummaries::replacesSourceOf(const Function &F) {
+  return generalStandIns().find(nameOfStandIn(F)) && areTypesPlain(*F.getParent());
+}
+
+std::optional<Summary> RuntimeSummaries::find(StringRef Name, const CallBase &Call) {
+  if (Name == "__ebb_fortran_variable")
+    return summarizeVariable(Call);
+  const Summary *Found = generalStandIns().find(Name);
+  if (!Found && Name.consume_front(RuntimePrefix))
+    Found = entryPoints().find(Name);
+  else if (!Found)
+    Found = helpers().find(Name);
+  return Found && areTypesPlain(*Call.getModule()) ? std::optional(*Found) : std::nullopt;
 }
 
 } // namespace ebb::fortran

@@ -1,8 +1,10 @@
-// DOT_PRODUCT and MATMUL with a real or complex result. Operands of another type are first
-// converted to the result's, so each product has one kernel.
+// DOT_PRODUCT and MATMUL with a real or complex result. An operand of another type is first
+// converted to the result's, and a matrix with gaps in its columns is packed, so the kernels are
+// few.
 #include "fortran/stand_ins/numbers.h"
 
 #include <cstdlib>
+#include <cstring>
 
 namespace ebb::fortran {
 namespace {
@@ -26,15 +28,23 @@ template <class T> [[gnu::noinline]] void convert(Descriptor &result, const Desc
   result.type = CodeOf<T>;
   result.elementBytes = sizeof(T);
   allocate(result);
+  if (array.type == CodeOf<T>)
+    return moveElements(result, array);
   for (Index number = 0, size = array.size(); number < size; ++number)
     reinterpret_cast<T *>(result.base)[number] = valueAs<T>(array, number);
 }
 
+enum class Columns { Any, Contiguous };
+
+template <class T> bool fits(const Descriptor &array, Columns wanted) {
+  return array.type == CodeOf<T> && (wanted == Columns::Any || array.dims[0].stride == sizeof(T));
+}
+
 /// Calls a function with two arrays as arrays of T.
 template <class T, class Function>
-void withOperands(const Descriptor &x, const Descriptor &y, Function function) {
+void withOperands(const Descriptor &x, const Descriptor &y, Columns wanted, Function function) {
   LocalDescriptor converted;
-  const bool convertsX = x.type != CodeOf<T>, convertsY = y.type != CodeOf<T>;
+  const bool convertsX = !fits<T>(x, wanted), convertsY = !fits<T>(y, wanted);
   if (convertsX)
     convert<T>(converted, x);
   LocalDescriptor alsoConverted;
@@ -59,7 +69,7 @@ template <class T>
                                int line) {
   require(x.size() == y.size(), "DOT_PRODUCT's arguments differ in size", file, line);
   Sum<T> sum = 0;
-  withOperands<T>(x, y, [&](const Descriptor &left, const Descriptor &right) {
+  withOperands<T>(x, y, Columns::Any, [&](const Descriptor &left, const Descriptor &right) {
     const Line a = left.line(0, 0), b = right.line(0, 0);
     for (Index i = 0; i < a.count; ++i)
       sum += static_cast<Sum<T>>(conjugate(as<T>(a.at(i)))) * as<T>(b.at(i));
@@ -67,56 +77,73 @@ template <class T>
   return sum;
 }
 
-struct Matrix {
-  char *base;
-  Dimension rows, columns;
+/// Its columns are contiguous. A vector is a column.
+template <class T> class Matrix {
+public:
+  explicit Matrix(const Descriptor &array)
+      : rows(array.dims[0].extent), columns(array.rank == 2 ? array.dims[1].extent : 1),
+        base(array.base), stride(array.rank == 2 ? array.dims[1].stride : 0) {}
 
-  Matrix transposed() const { return {base, columns, rows}; }
-  template <class T> T at(Index row, Index column) const {
-    return as<T>(base + row * rows.stride + column * columns.stride);
-  }
+  const T *column(Index number) const { return &as<T>(base + number * stride); }
+
+  const Index rows, columns;
+
+private:
+  char *base;
+  Index stride;
 };
 
-/// A vector is a column.
-Matrix matrixOf(const Descriptor &array) {
-  return {array.base, array.dims[0], array.rank == 2 ? array.dims[1] : Dimension{1, 1, 0}};
+/// Each element is summed in the order of flang's own function. To add several columns at a time
+/// spares the product's adjoint as many passes.
+template <class T> void multiply(T *product, Matrix<T> a, Matrix<T> b) {
+  constexpr Index AtATime = 4;
+  const Index whole = b.rows - b.rows % AtATime;
+  std::memset(product, 0, a.rows * b.columns * sizeof(T));
+  auto addColumns = [&]<Index Count>(Index first, Index end) {
+    for (Index j = 0; j < b.columns; ++j)
+      for (Index k = first; k < end; k += Count) {
+        T *sums = product + j * a.rows;
+        const T *factors = b.column(j) + k;
+        for (Index i = 0; i < a.rows; ++i)
+#pragma unroll
+          for (Index next = 0; next < Count; ++next)
+            sums[i] += a.column(k + next)[i] * factors[next];
+      }
+  };
+  addColumns.template operator()<AtATime>(0, whole);
+  addColumns.template operator()<1>(whole, b.rows);
 }
 
-template <class T> void multiply(T *product, Matrix a, Matrix b) {
-  const Index rows = a.rows.extent;
-  for (Index j = 0; j < b.columns.extent; ++j) {
-    T *column = product + j * rows;
-    for (Index i = 0; i < rows; ++i)
-      column[i] = 0;
-    for (Index k = 0; k < b.rows.extent; ++k) {
-      const T factor = b.at<T>(k, j);
-      for (Index i = 0; i < rows; ++i)
-        column[i] += a.at<T>(i, k) * factor;
+template <class T> void multiplyTransposed(T *product, Matrix<T> a, Matrix<T> b) {
+  for (Index j = 0; j < b.columns; ++j)
+    for (Index i = 0; i < a.columns; ++i) {
+      T sum = 0;
+      for (Index k = 0; k < a.rows; ++k)
+        sum += a.column(i)[k] * b.column(j)[k];
+      product[j * a.columns + i] = sum;
     }
-  }
 }
 
 template <class T>
 [[gnu::noinline]] void matmul(Descriptor &result, const Descriptor &x, const Descriptor &y,
                               bool transposesX, const char *file, int line) {
-  const Matrix a = transposesX || x.rank == 1 ? matrixOf(x).transposed() : matrixOf(x);
-  const Matrix b = matrixOf(y);
-  require(a.columns.extent == b.rows.extent, "MATMUL's arguments do not conform", file, line);
-  const Index extents[] = {a.rows.extent, b.columns.extent};
+  const Matrix<T> a(x), b(y);
+  transposesX |= x.rank == 1;
+  require((transposesX ? a.rows : a.columns) == b.rows, "MATMUL's arguments do not conform", file,
+          line);
+  const Index extents[] = {transposesX ? a.columns : a.rows, b.columns};
   allocateLike(result, x, x.rank + y.rank - 2, extents + (x.rank == 1));
-  multiply(reinterpret_cast<T *>(result.base), a, b);
+  T *product = reinterpret_cast<T *>(result.base);
+  transposesX ? multiplyTransposed(product, a, b) : multiply(product, a, b);
 }
 
 template <class X, class Y>
 void matmulOf(Descriptor &result, const Descriptor &x, const Descriptor &y, bool transposesX,
               const char *file, int line) {
   using T = decltype(X() * Y());
-  if constexpr (std::is_same_v<X, Y>)
-    matmul<T>(result, x, y, transposesX, file, line);
-  else
-    withOperands<T>(x, y, [&](const Descriptor &left, const Descriptor &right) {
-      matmul<T>(result, left, right, transposesX, file, line);
-    });
+  withOperands<T>(x, y, Columns::Contiguous, [&](const Descriptor &left, const Descriptor &right) {
+    matmul<T>(result, left, right, transposesX, file, line);
+  });
 }
 
 } // namespace

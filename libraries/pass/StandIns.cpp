@@ -3,6 +3,7 @@
 #include "libraries/pass/StandIns.h"
 
 #include "core/support/LLVMVersions.h"
+#include "core/support/Summary.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -83,6 +84,7 @@ private:
     SmallVector<ReturnInst *> Returns;
     CloneFunctionInto(&Copy, &Definition, Map, CloneFunctionChangeType::ClonedModule, Returns, "",
                       nullptr, nullptr, this);
+    Copy.addFnAttr(StandInAttribute, Definition.getName());
   }
 
   Module &Program;
@@ -92,6 +94,10 @@ private:
 };
 
 } // namespace
+
+StringRef nameOfStandIn(const Function &F) {
+  return F.getFnAttribute(StandInAttribute).getValueAsString();
+}
 
 Function *StandIns::find(Module &Program, StringRef Name) {
   if (!Source)

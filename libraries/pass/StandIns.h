@@ -21,6 +21,9 @@
 
 namespace ebb {
 
+/// The name that a function had in its set. It is empty for the program's own.
+llvm::StringRef nameOfStandIn(const llvm::Function &F);
+
 /// One set of stand-ins. It must not outlive the context of the programs that it serves.
 class StandIns {
 public:

@@ -156,8 +156,7 @@ public:
     return Rule;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &Call,
-                                 bool) const override {
+  std::optional<Summary> summary(const Function &Callee, const CallBase &Call) const override {
     return summarizeStandardFunction(Callee, Call);
   }
 

@@ -15,13 +15,13 @@ template <class T> T signOf(T x) { return std::signbit(x) ? -1 : 1; }
 template <class T> Z<T> timesI(Z<T> z) { return {-z.im, z.re}; }
 template <class T> Z<T> overI(Z<T> z) { return {z.im, -z.re}; }
 
-/// Smith's method, which overflows only if the quotient does.
+/// Smith's method, which overflows only if the quotient does. It has no branch, for its loop's
+/// sake.
 template <class T> Z<T> divide(Z<T> a, Z<T> b) {
-  if (b.re == 0 && b.im == 0)
-    return {a.re / b.re, a.im / b.re};
-  if (std::fabs(b.re) < std::fabs(b.im))
-    a = overI(a), b = overI(b);
-  T ratio = b.im / b.re, scale = b.re + b.im * ratio;
+  const bool turns = std::fabs(b.re) < std::fabs(b.im);
+  a = {turns ? a.im : a.re, turns ? -a.re : a.im};
+  b = {turns ? b.im : b.re, turns ? -b.re : b.im};
+  T ratio = b.im / (std::fabs(b.re) > 0 ? b.re : 1), scale = b.re + b.im * ratio;
   return {(a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale};
 }
 

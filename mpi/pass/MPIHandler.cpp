@@ -211,8 +211,7 @@ public:
     return Rule;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &Call,
-                                 bool) const override {
+  std::optional<Summary> summary(const Function &Callee, const CallBase &Call) const override {
     std::optional<Symbol> Name = Symbol::parse(Callee.getName());
     return summarizeMPIFunction(Name ? "mpi_" + Name->Name : Callee.getName().str(), Call);
   }

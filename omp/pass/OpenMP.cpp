@@ -179,7 +179,7 @@ public:
     return Rule;
   }
 
-  std::optional<Summary> summary(const Function &Callee, const CallBase &, bool) const override {
+  std::optional<Summary> summary(const Function &Callee, const CallBase &) const override {
     using enum PointerEffect::Kind;
     StringRef Name = Callee.getName();
     if (Name == "__kmpc_fork_call" || Name == "__kmpc_fork_teams")

@@ -30,6 +30,7 @@ ebb_add_program(foreign-module SOURCES foreign_module.f90 FLAGS -I${CMAKE_CURREN
   MESSAGE "built_by_gfortran.mod was written by gfortran" "rebuild the library")
 
 ebb_add_program_test(binding SOURCES binding.f90 binding.c)
+ebb_add_program_test(matmul SOURCES matmul.f90 FLAGS -O3 -march=native)
 ebb_add_program_test(hosts SOURCES hosts.f90)
 ebb_add_program_test(strides SOURCES strides.f90 PRINTS "cut at  2  2")
 ebb_add_program_test(components SOURCES components.f90 ENVIRONMENT EBB_PRINT_PLANS=on
