@@ -20,6 +20,7 @@ ebb_add_plugin_module(ebb-core
   analysis/Offsets.cpp
   analysis/RealIndices.cpp
   analysis/ReverseWork.cpp
+  analysis/Slices.cpp
   analysis/Transit.cpp
   analysis/WideIndices.cpp
   memory/Callees.cpp
@@ -27,6 +28,7 @@ ebb_add_plugin_module(ebb-core
   memory/InnerArrays.cpp
   memory/PointerGraph.cpp
   memory/PointsTo.cpp
+  memory/Privacy.cpp
   memory/Steadiness.cpp
   normalize/Clones.cpp
   normalize/Comparisons.cpp
@@ -36,6 +38,7 @@ ebb_add_plugin_module(ebb-core
   normalize/Expansions.cpp
   normalize/Rows.cpp
   normalize/Shifts.cpp
+  normalize/Specialization.cpp
   normalize/Stack.cpp
   normalize/Unrolling.cpp
   plan/Arms.cpp

@@ -5,6 +5,7 @@
 #include "core/analysis/Foresight.h"
 #include "core/analysis/Offsets.h"
 #include "core/analysis/RealIndices.h"
+#include "core/analysis/Slices.h"
 #include "core/memory/Facts.h"
 #include "core/memory/Steadiness.h"
 #include "core/normalize/Stack.h"
@@ -286,20 +287,33 @@ private:
     });
   }
 
+  /// Stores that overlap would fail the test, so only an array that is just written is sliced.
+  bool isOtherSlice(const Footprint::Group &Group, Instruction &New) const {
+    auto ReadsToo = [&](const Access &Load) { return Load.Base == Group.Base && isWritten(Load); };
+    auto OffsetOf = [&](Instruction *I) { return SE.removePointerBase(addressOf(I, SE)); };
+    return getLoadStoreType(&New)->isFloatingPointTy() &&
+           (Group.Written ? none_of(Loads, ReadsToo) : Group.Exact || Group.Guessed) &&
+           areOtherSlices(OffsetOf(&New), OffsetOf(Group.Accesses.front()), TheLoop, SE);
+  }
+
   /// Adds an access to a group of the same kind as an empty one.
-  Footprint::Group &join(Instruction &Access, const Footprint::Group &Kind,
-                         const Measurement *Measured) {
-    auto *Known = find_if(Result.Groups, [&](const Footprint::Group &G) {
-      return G.Base == Kind.Base && G.Written == Kind.Written && G.Exact == Kind.Exact &&
-             G.Interleaved == Kind.Interleaved && G.Guessed == Kind.Guessed &&
-             G.Measurements.empty() == !Measured &&
-             !((G.Exact || G.Guessed) && driftApart(G, *Measured)) &&
-             !(G.Exact && readsElsewhere(G, Access));
-    });
-    Footprint::Group &Group =
-        Known != Result.Groups.end() ? *Known : Result.Groups.emplace_back(Kind);
-    Group.Accesses.push_back(&Access);
-    return Group;
+  Footprint::Group &join(Instruction &Access, Footprint::Group Kind, const Measurement *Measured) {
+    for (auto [Index, G] : enumerate(Result.Groups)) {
+      if (G.Base != Kind.Base || G.Written != Kind.Written || G.Exact != Kind.Exact ||
+          G.Interleaved != Kind.Interleaved || G.Guessed != Kind.Guessed ||
+          G.Measurements.empty() != !Measured ||
+          ((G.Exact || G.Guessed) && driftApart(G, *Measured)) ||
+          (G.Exact && readsElsewhere(G, Access)))
+        continue;
+      if (!isOtherSlice(G, Access)) {
+        G.Accesses.push_back(&Access);
+        return G;
+      }
+      if (!G.Written && !Kind.FirstSlice)
+        Kind.FirstSlice = G.FirstSlice = G.FirstSlice.value_or(Index);
+    }
+    Kind.Accesses.push_back(&Access);
+    return Result.Groups.emplace_back(std::move(Kind));
   }
 
   /// The few values that an instruction chooses among, or none.
@@ -342,7 +356,8 @@ private:
         if (Guess.Guessed && Group.Exact && Group.Base == Guess.Base &&
             Group.Interleaved == Guess.Interleaved &&
             !driftApart(Group, Guess.Measurements.front()) &&
-            !readsElsewhere(Group, *Guess.Accesses.front()))
+            !readsElsewhere(Group, *Guess.Accesses.front()) &&
+            !isOtherSlice(Group, *Guess.Accesses.front()))
           Guess.Host = Index;
   }
 
@@ -437,7 +452,8 @@ private:
       return true;
     }
     bool Written = isWritten(A), Exact = !Written;
-    Result.Blurred |= !A.Base;
+    Result.Blurred |= !A.Base || (!Written && getLoadStoreType(A.I)->isFloatingPointTy() &&
+                                  leavesGaps(A.Offset, TheLoop, C.Concurrent, SE));
     SmallVector<const SCEV *> Offsets = Written ? SmallVector{A.Offset} : choicesOf(A.Offset);
     bool Guessed = !Written && Inspector.isSteady(loopOf(A)->getHeader()) &&
                    (Speculated || Offsets.size() > 1 || !Inspector.isSteady(A.I->getParent()) ||

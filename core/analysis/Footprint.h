@@ -58,6 +58,8 @@ struct Footprint {
     /// an exact group of the same array, if there is one.
     bool Guessed = false;
     std::optional<size_t> Host = {};
+    /// The first group of its array, if that is read in several slices (Slices.h).
+    std::optional<size_t> FirstSlice = {};
     /// Some of the guessed loads run even where the program's would not (Speculation.h).
     bool Speculative = false;
     /// It is written, but each load finds what was there before the loop, if the rows ascend.
@@ -96,6 +98,8 @@ struct FootprintContext {
   const BlockSet &Live;
   /// The derivatives of constant memory are locked or copied by their range.
   bool MeasuresDerivatives;
+  /// The function's outermost loops may be shared among threads.
+  bool Concurrent;
 };
 
 std::optional<Footprint> analyzeFootprint(llvm::Loop &TheLoop, const Assumptions &Assumed,

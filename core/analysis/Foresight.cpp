@@ -3,6 +3,7 @@
 #include "core/analysis/Foresight.h"
 
 #include "core/support/LLVMVersions.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -149,9 +150,14 @@ BasicBlock *Foresight::nearestSteady(BasicBlock *Block) const {
 std::optional<Measurement> Foresight::measure(Instruction &Access, const SCEV *Offset,
                                               bool &Exact) const {
   const SCEV *Size = SE.getStoreSizeOfExpr(Offset->getType(), getLoadStoreType(&Access));
+  // One field of many still brings in much of each struct, so it does not make a range sparse.
+  constexpr int64_t LargestStruct = 128;
+  const int64_t Stride = std::abs(strideOf(&Access, *C.Loops.getLoopFor(Access.getParent()), SE));
+  const SCEV *Traffic = SE.getUMaxExpr(
+      Size, SE.getConstant(Size->getType(), Stride <= LargestStruct ? Stride / 3 : 0));
   std::optional<Measurement> Best;
   std::optional<Measurement> Next =
-      Measurement{nearestSteady(Access.getParent()), Offset, SE.getAddExpr(Offset, Size), Size};
+      Measurement{nearestSteady(Access.getParent()), Offset, SE.getAddExpr(Offset, Size), Traffic};
   bool Wanted = Exact, StillExact = Next->Where == Access.getParent();
   for (const Loop *L = C.Loops.getLoopFor(Access.getParent()); Next; L = L->getParentLoop()) {
     if (canMeasure(*Next) && (StillExact || !Wanted || !Best || !Exact)) {

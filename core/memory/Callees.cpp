@@ -308,6 +308,8 @@ void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) 
 /// runs as both, since the other modes' requests leave behind what it does.
 void PointsTo::callBack(const Site &At, Node Function, ArrayRef<Node> Arguments,
                         PointerEffect::Kind How) {
+  if (How == CallsOnThreads)
+    append_range(RegionArguments, Arguments);
   forEachTarget(Function, [=, this, Given = to_vector(Arguments)](const llvm::Function *F) {
     Instance &In = At.Caller;
     const llvm::Function *Entry = Entries.lookup(F);

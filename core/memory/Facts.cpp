@@ -3,6 +3,7 @@
 #include "core/memory/Facts.h"
 
 #include "core/memory/PointsTo.h"
+#include "core/memory/Privacy.h"
 #include "core/memory/Steadiness.h"
 #include "core/support/Debugging.h"
 
@@ -68,8 +69,10 @@ void noteMemoryFacts(const Program &P) {
                         << (Changes ? "changing: " : "constant: ") << describeValue(I, Names)
                         << '\n');
     }
-  if (Solved && P.mode().reverses())
+  if (Solved && P.mode().reverses()) {
     noteSteadyLoads(P, Pointers);
+    notePrivateLoads(P, Pointers);
+  }
 }
 
 SmallVector<bool> haveOnlyPassiveArguments(const Program &P, ArrayRef<CallInst *> Calls) {

@@ -159,6 +159,19 @@ std::set<unsigned> PointerGraph::objectsInSetsOf(size_t LeastSize) const {
   return Found;
 }
 
+std::set<unsigned> PointerGraph::objectsReachedFrom(std::vector<unsigned> Roots) const {
+  std::set<unsigned> Found;
+  while (!Roots.empty()) {
+    unsigned Next = Roots.back();
+    Roots.pop_back();
+    if (Found.insert(Next).second)
+      for (const auto &[Key, Each] : Objects[Next].Cells)
+        for (Place Held : placesOf(Each.Writer))
+          Roots.push_back(Held.Object);
+  }
+  return Found;
+}
+
 template <class T> static T takeFirst(std::deque<T> &Queue) {
   T First = Queue.front();
   Queue.pop_front();

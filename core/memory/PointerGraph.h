@@ -74,6 +74,8 @@ public:
   const std::vector<Place> &placesOf(Node N) const { return Nodes[N].Places; }
   Cargo marksOf(Node N) const { return Nodes[N].Marks; }
   std::set<unsigned> objectsInSetsOf(size_t LeastSize) const;
+  /// These objects, and all that their contents lead to.
+  std::set<unsigned> objectsReachedFrom(std::vector<unsigned> Roots) const;
 
 private:
   struct Edge {

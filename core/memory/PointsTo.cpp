@@ -417,4 +417,12 @@ std::optional<SmallVector<Place>> PointsTo::targetsOf(const Use &Pointer) {
   return Targets.empty() ? std::nullopt : std::optional(Targets);
 }
 
+std::set<unsigned> PointsTo::findSharedObjects() const {
+  std::vector<unsigned> Roots = {PointerGraph::Unknown};
+  append_range(Roots, make_first_range(GlobalOf));
+  for (Node Argument : RegionArguments)
+    append_range(Roots, map_range(Graph.placesOf(Argument), std::mem_fn(&Place::Object)));
+  return Graph.objectsReachedFrom(std::move(Roots));
+}
+
 } // namespace ebb

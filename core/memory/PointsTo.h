@@ -48,6 +48,8 @@ public:
   /// Where an address in a clone may point, with all escaped objects as the unknown one. Nothing if
   /// the same bytes may go by another name.
   std::optional<llvm::SmallVector<Place>> targetsOf(const llvm::Use &Pointer);
+  /// The objects that several threads may reach. The unknown one stands for all that have escaped.
+  std::set<unsigned> findSharedObjects() const;
   static int64_t lengthOf(const llvm::MemIntrinsic &Bulk);
 
 private:
@@ -156,6 +158,8 @@ private:
   llvm::SmallPtrSet<const llvm::Function *, 16> PassedOver;
   /// The instances that may run at any time, and those that a team of threads runs.
   llvm::SmallVector<Instance *> Unscheduled, Regions;
+  /// What such teams are given.
+  llvm::SmallVector<Node> RegionArguments;
 
   /// For each object, the global that it is, or else the function that allocates it.
   llvm::DenseMap<unsigned, const llvm::GlobalObject *> GlobalOf, Origins;

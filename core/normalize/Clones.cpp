@@ -14,6 +14,7 @@
 #include "core/normalize/ControlFlow.h"
 #include "core/normalize/Expansions.h"
 #include "core/normalize/Rows.h"
+#include "core/normalize/Specialization.h"
 #include "core/normalize/Unrolling.h"
 #include "core/program/Calls.h"
 #include "core/rules/Math.h"
@@ -33,6 +34,7 @@
 #include "llvm/Transforms/Utils/Local.h"
 
 #include <deque>
+#include <map>
 
 using namespace llvm;
 
@@ -121,16 +123,13 @@ private:
         AddressTaken, [&](Function *F) { return F->getFunctionType() == Called.Type; }));
   }
 
-  /// A stand-in was compiled for no processor in particular, so it takes on that of its caller.
-  Clone &cloneOf(Function &Original, const Function &Caller) {
-    const Function &Model = Original.hasFnAttribute(StandInAttribute) ? Caller : Original;
-    std::pair Key(&Original, processorOf(Model));
-    if (Clone *Known = ByOriginal.lookup(Key)) {
-      InCycle.insert(find(Unsettled, Known), Unsettled.end());
-      return *Known;
+  Clone &cloneOf(Function &Original, const CallBase &Call) {
+    Specialization Wanted(Original, Call);
+    if (auto Known = ByOriginal.find(Wanted); Known != ByOriginal.end()) {
+      InCycle.insert(find(Unsettled, Known->second), Unsettled.end());
+      return *Known->second;
     }
-    Clone &C = *(ByOriginal[Key] = &P.add(createClone(Original)));
-    setProcessor(*C.Body, Key.second);
+    Clone &C = *(ByOriginal[Wanted] = &P.add(Wanted.createClone()));
     if (Objectives.contains(&Original))
       C.Objective = &Original;
     ++NumClones;
@@ -226,7 +225,7 @@ private:
   Inlined bindCalls(Function &F, bool MayInline) {
     for (CallBase *Call : trueCallsIn(F))
       if (Function *Source = sourceOf(*Call))
-        callClone(*Call, *cloneOf(*Source, F).Body);
+        callClone(*Call, *cloneOf(*Source, *Call).Body);
     if (!MayInline)
       return Inlined::Nothing;
     Opt.forget(F);
@@ -357,7 +356,7 @@ private:
   ArrayRef<Function *> AddressTaken;
   Optimizer &Opt;
   SetVector<Function *> Objectives;
-  DenseMap<std::pair<Function *, AttributeSet>, Clone *> ByOriginal;
+  std::map<Specialization, Clone *> ByOriginal;
   DenseMap<Function *, Clone *> Entries;
   StringMap<Function *> StandIns;
   /// The clones under way, each a callee of the one before.

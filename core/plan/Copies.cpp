@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "core/analysis/Footprint.h"
+#include "core/analysis/Slices.h"
 #include "core/memory/Facts.h"
 #include "core/memory/Steadiness.h"
 #include "core/plan/Steps.h"
@@ -74,8 +75,12 @@ static const SCEV *baseOf(const Planning &In, const AccessGroup &Group) {
 }
 
 /// How many groups of a loop read the same rows in turn, as `a[i-1]`, `a[i]` and `a[i+1]` do where
-/// those are pointers. The runtime copies each row once for all of them.
+/// those are pointers or slices. The runtime copies each row once for all of them.
 static unsigned countReadersOfRow(const Planning &In, const AccessGroup &Group) {
+  if (Group.FirstSlice)
+    return count_if(In.ThePlan.Versions.groups(), [&](const AccessGroup &Other) {
+      return Other.Copy && Other.FirstSlice == Group.FirstSlice;
+    });
   ScalarEvolution &SE = In.Evolution;
   auto EntryOf = [&](const AccessGroup &Of) -> const SCEV * {
     const auto *Base = dyn_cast_or_null<SCEVUnknown>(baseOf(In, Of));
@@ -120,6 +125,15 @@ static bool isRowOfSweep(const Planning &In, const AccessGroup &Group) {
          });
 }
 
+/// Whether a group is one of many rows that lie far apart. To find each one's copy takes long.
+static bool isScatteredRow(const Planning &In, const AccessGroup &Group) {
+  const Loop *Row = In.ThePlan.Loops.getLoopFor(Group.Header), *Around = Row->getParentLoop();
+  return Row->isInnermost() && Around && !Group.Accesses.empty() &&
+         leavesGaps(In.Evolution.removePointerBase(addressOf(Group.Accesses.front(), In.Evolution)),
+                    *Around,
+                    /*Concurrent=*/false, In.Evolution);
+}
+
 double costOfTaping(const Planning &In, Value *V) {
   // A range is copied only when it has changed, so a copy wins a tie.
   constexpr double Discount = 0.75, Overhead = 64, Comparison = 32;
@@ -129,9 +143,10 @@ double costOfTaping(const Planning &In, Value *V) {
     Bytes = 0;
     for (Instruction *Load : make_filter_range(Group->Accesses, IsaPred<LoadInst>))
       Bytes = std::max(Bytes, growthBy(In, *Load, ThePlan.Loops.getLoopFor(Group->Header)));
-    if (!isRowOfSweep(In, *Group))
+    bool Scattered = isScatteredRow(In, *Group);
+    if (!Scattered && !isRowOfSweep(In, *Group))
       Bytes *= Discount;
-    if (unsigned Readers = countReadersOfRow(In, *Group); Readers > 1)
+    if (unsigned Readers = countReadersOfRow(In, *Group); !Scattered && Readers > 1)
       Bytes = Bytes / Readers + Comparison;
     Bytes += Overhead;
   } else if (const Instruction *Load = ThePlan.loadCopiedBy(V)) {
@@ -216,7 +231,7 @@ void planGathers(const Planning &In) {
 }
 
 void planPeriods(const Planning &In) {
-  DenseMap<const Loop *, CallInst *> Periods;
+  DenseMap<std::pair<const Loop *, const BasicBlock *>, CallInst *> Periods;
   for (const AccessGroup &Group : In.ThePlan.Versions.groups()) {
     if (!In.ThePlan.Taped.contains(Group.Copy) ||
         runtimeCallee(*Group.Copy) != RuntimeFunction::keep_)
@@ -226,11 +241,12 @@ void planPeriods(const Planning &In) {
          L && all_of(Group.Accesses, [&](Instruction *Access) { return isSteadyIn(*Access, *L); });
          L = L->getParentLoop())
       Outermost = L;
-    if (!Outermost || Group.Accesses.empty())
+    if ((!Outermost && !Group.FirstSlice) || Group.Accesses.empty())
       continue;
-    CallInst *&Period = Periods[Outermost];
+    // Nothing is written between the copies of one loop, and slices may be of the same memory.
+    CallInst *&Period = Periods[{Outermost, Outermost ? nullptr : Group.Copy->getParent()}];
     if (!Period) {
-      IRBuilder<> B(Outermost->getLoopPreheader()->getTerminator());
+      IRBuilder<> B(Outermost ? Outermost->getLoopPreheader()->getTerminator() : Group.Copy);
       Period = emitRuntimeCall(B, RuntimeFunction::begin_period_, {});
     }
     Group.Copy->setArgOperand(2, Period);

@@ -265,7 +265,7 @@ private:
   /// Where threads share adjoints that have no range to lock, each update goes through the cache.
   bool isUnbuffered(Instruction *I) const {
     const AccessGroup *Group = ThePlan.Versions.groupOf(I);
-    return ThePlan.Primal.Concurrent && Group && !Group->Begin;
+    return Group && !Group->Begin && ThePlan.mayBeShared(*I);
   }
 
   static int64_t sizeOf(Instruction *Access) {
@@ -362,7 +362,7 @@ private:
   /// Rows are a product of run-time numbers apart. A distance such as 1 - (lower bound) is a sum.
   Gap gapBetween(LoadInst *From, LoadInst *To) const {
     const SCEV *Bytes = SE.getMinusSCEV(addressOf(To, SE), addressOf(From, SE));
-    if (arrayOf(From) != arrayOf(To) || isa<SCEVCouldNotCompute>(Bytes))
+    if (isa<SCEVCouldNotCompute>(Bytes))
       return Gap::Unrelated;
     const auto *Sum = dyn_cast<SCEVAddExpr>(Bytes);
     return isa<SCEVConstant>(Bytes)                       ? Gap::Known

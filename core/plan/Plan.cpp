@@ -3,6 +3,7 @@
 #include "core/plan/Plan.h"
 
 #include "core/analysis/ReverseWork.h"
+#include "core/memory/Privacy.h"
 #include "core/plan/Steps.h"
 #include "core/support/Debugging.h"
 #include "core/support/Optimizer.h"
@@ -144,6 +145,11 @@ const Instruction *Plan::loadCopiedBy(Value *V) const {
   if (const AccessGroup *Group = Versions.groupCopiedBy(V))
     return Group->Accesses.empty() ? Group->Copy : Group->Accesses.front();
   return Gathers.lookup(dyn_cast<Instruction>(V));
+}
+
+bool Plan::mayBeShared(const Instruction &Access) const {
+  return Primal.Concurrent && !readsPrivateMemory(Access) &&
+         !Locals.isUnshared(getLoadStorePointerOperand(&Access));
 }
 
 bool Plan::usesCache(const Loop *Scope) const {

@@ -186,6 +186,8 @@ struct Plan {
   const llvm::Instruction *loadCopiedBy(llvm::Value *V) const;
   /// Whether the thread's update cache may hold something in a loop, or outside all loops.
   bool usesCache(const llvm::Loop *Scope) const;
+  /// Whether another thread may update the adjoint of what a load or a store reaches.
+  bool mayBeShared(const llvm::Instruction &Access) const;
   bool isCounter(const llvm::Value *V) const;
   StrongZeros strongZerosFor(const Term &T, const llvm::Instruction &I) const;
 

@@ -122,7 +122,7 @@ bool isStencilInPlace(const Planning &In, const AccessGroup &Group) {
 void planSharedUpdate(const Planning &In, LoadInst &Load) {
   Plan &ThePlan = In.ThePlan;
   PlaneSet Planes = In.Context.Active.of(&Load);
-  if (!Planes || ThePlan.Locals.isUnshared(Load.getPointerOperand()) ||
+  if (!Planes || !ThePlan.mayBeShared(Load) ||
       (In.Context.P.options().Analyses && isExclusive(Load)))
     return;
   const AccessGroup *Group = ThePlan.Versions.groupOf(&Load);

@@ -222,23 +222,6 @@ static StructType *packTypeOf(FunctionType *Signature) {
   return StructType::get(Signature->getContext(), Fields);
 }
 
-static constexpr StringLiteral ProcessorAttributes[] = {"target-cpu", "target-features", "tune-cpu",
-                                                        "prefer-vector-width"};
-
-AttributeSet processorOf(const Function &F) {
-  AttrBuilder Found(F.getContext());
-  for (StringRef Kind : ProcessorAttributes)
-    if (F.hasFnAttribute(Kind))
-      Found.addAttribute(F.getFnAttribute(Kind));
-  return AttributeSet::get(F.getContext(), Found);
-}
-
-void setProcessor(Function &F, AttributeSet Processor) {
-  for (StringRef Kind : ProcessorAttributes)
-    F.removeFnAttr(Kind);
-  F.addFnAttrs(AttrBuilder(F.getContext(), Processor));
-}
-
 void copyTargetAttributes(const Function &From, Function &To) {
   for (Attribute Each : From.getAttributes().getFnAttrs())
     if (Each.isStringAttribute() || Each.hasAttribute(Attribute::UWTable))

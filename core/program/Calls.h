@@ -46,10 +46,6 @@ llvm::Function &createClone(llvm::Function &Original);
 /// Makes a call of a function call its clone.
 llvm::CallBase &callClone(llvm::CallBase &Call, llvm::Function &Clone);
 
-/// The attributes that say which instructions a function may use, and which it prefers.
-llvm::AttributeSet processorOf(const llvm::Function &F);
-void setProcessor(llvm::Function &F, llvm::AttributeSet Processor);
-
 /// Has a new function compiled for the same processor, and with the same options, as another.
 void copyTargetAttributes(const llvm::Function &From, llvm::Function &To);
 

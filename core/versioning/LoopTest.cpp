@@ -49,17 +49,43 @@ Value *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
   return B.CreateICmpSLE(Reached.End, B.CreateAdd(Reached.Begin, Allowed));
 }
 
+void widen(IRBuilderBase &B, AccessRange &All, const AccessRange &More) {
+  All.Begin = B.CreateBinaryIntrinsic(Intrinsic::smin, All.Begin, More.Begin);
+  All.End = B.CreateBinaryIntrinsic(Intrinsic::smax, All.End, More.End);
+  All.Traffic = B.CreateAdd(All.Traffic, More.Traffic);
+}
+
+/// What seem to be slices may overlap, as the rows of a stencil do in one loop over all its cells.
+/// Each then gets the range of all, so that they share a copy and a buffer.
+void uniteSlices(IRBuilderBase &B, size_t First, const Footprint &Accessed,
+                 MutableArrayRef<AccessRange> Ranges) {
+  SmallVector<AccessRange *> Slices;
+  for (auto [Found, Reached] : zip(Accessed.Groups, Ranges))
+    if (Found.FirstSlice == First && Found.Exact)
+      Slices.push_back(&Reached);
+  if (Slices.empty())
+    return;
+  auto SizeOf = [&](const AccessRange &Range) { return B.CreateSub(Range.End, Range.Begin); };
+  AccessRange All = *Slices.front();
+  Value *Sum = SizeOf(All);
+  for (const AccessRange *Next : drop_begin(Slices)) {
+    widen(B, All, *Next);
+    Sum = B.CreateAdd(Sum, SizeOf(*Next));
+  }
+  Value *Overlap = B.CreateICmpSLE(SizeOf(All), Sum);
+  for (AccessRange *Own : Slices)
+    for (auto Field : {&AccessRange::Begin, &AccessRange::End, &AccessRange::Traffic})
+      Own->*Field = B.CreateSelect(Overlap, All.*Field, Own->*Field);
+}
+
 /// Moves the loads of the groups that lean on one into it, and widens its range by theirs.
 void adoptGuesses(IRBuilderBase &B, size_t Host, const Footprint &Accessed,
                   ArrayRef<AccessGroup *> Groups, MutableArrayRef<AccessRange> Ranges) {
-  AccessRange &All = Ranges[Host];
   for (auto [Found, Guess, Reached] : zip(Accessed.Groups, Groups, Ranges))
     if (Found.Host == Host) {
       append_range(Groups[Host]->Accesses, std::exchange(Guess->Accesses, {}));
       Groups[Host]->Speculative |= Guess->Speculative;
-      All.Begin = B.CreateBinaryIntrinsic(Intrinsic::smin, All.Begin, Reached.Begin);
-      All.End = B.CreateBinaryIntrinsic(Intrinsic::smax, All.End, Reached.End);
-      All.Traffic = B.CreateAdd(All.Traffic, Reached.Traffic);
+      widen(B, Ranges[Host], Reached);
     }
 }
 
@@ -114,6 +140,8 @@ Value *emitRangeTest(IRBuilderBase &B, const Footprint &Accessed, ArrayRef<Acces
   for (auto [Index, Found, Group] : enumerate(Accessed.Groups, Groups)) {
     if (Found.Measurements.empty() || Found.Host)
       continue;
+    if (Reverses && Found.FirstSlice == Index)
+      uniteSlices(B, Index, Accessed, Ranges);
     AccessRange Own = Ranges[Index];
     adoptGuesses(B, Index, Accessed, Groups, Ranges);
     Group->Begin = Ranges[Index].Begin;

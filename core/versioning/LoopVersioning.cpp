@@ -154,6 +154,7 @@ Candidate version(Loop &TheLoop, const Footprint &Accessed, Assumptions &Assumed
     for (Instruction *Access : Found.Accesses)
       Group.Accesses.push_back(cast<Instruction>(VersionedMap[Access]));
     Groups.push_back(&Group);
+    Group.FirstSlice = Found.FirstSlice ? Groups[*Found.FirstSlice] : nullptr;
   }
 
   IRBuilder<> After(F.getContext());
@@ -269,7 +270,8 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
             Opt.get<AAManager>(F),
             Locals,
             Live,
-            MeasuresDerivatives};
+            MeasuresDerivatives,
+            Concurrent};
   };
   while (!Pending.empty()) {
     FootprintContext Context = Analyze();

@@ -54,6 +54,8 @@ struct AccessGroup {
   llvm::Instruction *IsDense = nullptr;
   /// Whether no two runs of an innermost loop write the same address, in any group of the loop.
   llvm::Value *RowsAreApart = nullptr;
+  /// The first of the groups that read slices of one array. Their ranges may turn out the same.
+  const AccessGroup *FirstSlice = nullptr;
   /// Alias scopes, which hold for the mirror too.
   llvm::MDNode *Scope = nullptr, *ApartFrom = nullptr;
 };

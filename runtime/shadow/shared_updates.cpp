@@ -9,9 +9,18 @@
 
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 namespace ebb::runtime {
 namespace {
+
+/// Groups of one loop that have the same range share a buffer, which the last of them closes.
+struct Opened {
+  Range range;
+  int channel;
+  intptr_t offset;
+  int users = 1;
+};
 
 /// A thread's private buffers, one after the other in memory that is all zero while idle.
 class Buffers {
@@ -49,6 +58,8 @@ public:
     used = 0;
   }
 
+  std::vector<Opened> opened;
+
 private:
   void *memory = mapTable(BufferBudget);
   intptr_t used = 0;
@@ -79,11 +90,21 @@ intptr_t __ebb_lock_updates(intptr_t begin, intptr_t end, int channel) {
 
 intptr_t __ebb_open_updates(intptr_t begin, intptr_t end, int channel) {
   Range range = {begin, end};
-  if (!context().concurrent || begin >= end || locksAtOnce(range, __builtin_return_address(0)))
+  if (!context().concurrent || begin >= end)
+    return planeAt(channel).offset;
+  for (Opened &earlier : perThread<Buffers>().opened)
+    if (earlier.range == range && earlier.channel == channel) {
+      ++earlier.users;
+      return earlier.offset;
+    }
+  if (locksAtOnce(range, __builtin_return_address(0)))
     return planeAt(channel).offset;
   char *buffer = perThread<Buffers>().open(range);
-  return buffer ? reinterpret_cast<intptr_t>(buffer) - begin
-                : __ebb_lock_updates(begin, end, channel);
+  if (!buffer)
+    return __ebb_lock_updates(begin, end, channel);
+  intptr_t offset = reinterpret_cast<intptr_t>(buffer) - begin;
+  perThread<Buffers>().opened.push_back({range, channel, offset});
+  return offset;
 }
 
 intptr_t __ebb_buffer_updates(intptr_t begin, intptr_t end, int channel) {
@@ -96,6 +117,15 @@ void __ebb_close_updates(intptr_t begin, intptr_t end, int channel, intptr_t off
   releaseRangeLocks();
   if (offset == planeAt(channel).offset)
     return;
+  std::vector<Opened> &opened = perThread<Buffers>().opened;
+  if (auto own = std::ranges::find_if(
+          opened,
+          [&](const Opened &each) { return each.offset == offset && each.range.begin == begin; });
+      own != opened.end()) {
+    if (--own->users != 0)
+      return;
+    opened.erase(own);
+  }
   constexpr intptr_t Stretch = 4 * LockedBytes;
   for (intptr_t at = begin; at < end; at += Stretch) {
     auto *sums = reinterpret_cast<char *>(at + offset);

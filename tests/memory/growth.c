@@ -324,6 +324,26 @@ static bool check_modes(double (*f)(void *), size_t bytes, size_t second_order_b
   return passed;
 }
 
+/* The components of a state lie one after the other, so each thread reads a slice of each. */
+enum { COMPONENTS = 4 };
+static double state[COMPONENTS * LEVELS * WIDTH], fluxes[2 * LEVELS * WIDTH];
+
+static double components(void *context) {
+  const int rows = levels, n = width, cells = rows * n;
+  double sum = 0;
+  for (int i = 0; i < COMPONENTS * cells; ++i)
+    state[i] = x[i % 37];
+  SHARED_OUT
+  for (int j = 1; j < rows; ++j)
+    for (int i = j * n; i < j * n + n; ++i) {
+      fluxes[i] = state[i] * state[i + cells] * state[i - n + 2 * cells];
+      fluxes[i + cells] = state[i + 3 * cells] * state[i + cells] * state[i - n];
+    }
+  for (int i = 0; i < 2 * cells; ++i)
+    sum += fluxes[i];
+  return sum / cells;
+}
+
 enum { KIB = 1024 };
 
 CHECK(column_of_grid) { return check_modes(columns, 400 * KIB, 800 * KIB); }
@@ -331,6 +351,7 @@ CHECK(collapsed_stencil) { return check_modes(collapsed, 600 * KIB, 1200 * KIB);
 CHECK(stencil_with_edges) { return check_modes(edges, 600 * KIB, 1200 * KIB); }
 CHECK(stencil_with_clamps) { return check_modes(clamps, 600 * KIB, 1200 * KIB); }
 CHECK(stencil_with_warnings) { return check_modes(warnings, 600 * KIB, 1200 * KIB); }
+CHECK(slices_of_state) { return check_modes(components, 600 * KIB, 1200 * KIB); }
 CHECK(few_pairs) { return check_modes(grains, 400 * KIB, 800 * KIB); }
 CHECK(listed_neighbours) { return check_modes(boxes, 400 * KIB, 800 * KIB); }
 CHECK(stencil_by_rows) { return check_modes(rows_of_stencil, 400 * KIB, 800 * KIB); }

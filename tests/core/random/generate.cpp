@@ -391,6 +391,32 @@ const Rules nests = {
         "for (int e = 0; e < n * m; ++e) passive[e] *= -0.5; "
         "for (int e = 0; e < n * m; ++e) s += 0.01 * hidden[e] * passive[e] * $X;"}};
 
+// $z goes over slices of one array, which may overlap, or hands arrays to a kernel. $x is the
+// distance between two slices.
+const Rules slices = {
+    {3,
+     "{ int far = $x; for (int e = 0; e < n / 4 * m; ++e) { w[e] = 0.4 * ($U[e] * $U[e + far + $d] "
+     "+ $U[e + 2 * far] * $X); if ($X > 0.$d1) s += 0.01 * $U[e + far] * $U[e + 3 * far]; } }"},
+    {3,
+     "{ int far = $x; for (int e = 0; e < n / 4 * m; ++e) { $T[e + far] = 0.5 * $U[e + far] * $X; "
+     "$T[e] = 0.5 * $U[e] * $U[e + 2 * far]; } }"},
+    {3, "{ int far = $x, part = n / 4 * m;\n#pragma omp parallel for schedule($K)\n"
+        "for (int e = 0; e < part; ++e) { w[e] = $U[e] * $U[e + far] * $U[e + 2 * far - $d]; "
+        "w[e + part] = 0.5 * $U[e + far + 1] * $X; } }"},
+    {3,
+     "{ int rows = n / 8 + 2;\n#pragma omp parallel for schedule($K)\nfor (int j = 1; j < rows - "
+     "1; ++j) "
+     "for (int i = 1; i < 2 + m % 4; ++i) for (int e = 0; e < m; ++e) { int at = (i * rows + j) * "
+     "m + e; "
+     "w[at] = 0.3 * ($U[at - rows * m] * $U[at + rows * m] + $U[at - m] * $U[at + $d] * $X); } }"},
+    {2, "combine($T, $T, $A, n * m); combine($T, $U, $T, $N); combine($T, $A + $d, $T, n);"},
+    {3,
+     "\n#pragma omp parallel for schedule($K)\nfor (int i = 0; i < n; ++i) { "
+     "double *own = (double *)calloc(MOST + 2, sizeof(double)), *from = i % $d ? own : $U; "
+     "combine(own, $U + i, own, m); combine(own, own, table, m); combine(w + i * m, own, from, m); "
+     "free(own); }"}};
+const Rules distances = {{3, "n / 4 * m"}, {1, "n / 8 * m"}, {1, "m"}, {1, "400"}, {1, "k % 2"}};
+
 // $a reads an array at places that reals decide. $b is the body of such a loop.
 const Rules lookUps = {
     {3, "for (int e = 0; e < n * m; ++e) { $b }"},
@@ -435,6 +461,7 @@ const Rules phases = {
     {2, "$S"},
     {8, "$G"},
     {14, "$D"},
+    {5, "$z"},
     {3, "for (int e = 0; e < n * m; ++e) { double v = $U[e] * $U[e]; if (e % 3) v *= $U[e + $d]; "
         "w[e] = v; $T[e] = $U[e] * v; }"},
     {4, "for (int e = 0; e < n * m; ++e) { $W }"},
@@ -495,6 +522,11 @@ __attribute__((constructor)) static void fill_tables(void) {
 
 __attribute__((noinline)) static double blend(double x, const double *y) {
   return 0.3 * (x * y[0] + y[1]);
+}
+
+__attribute__((noinline)) static void combine(double *to, const double *x, const double *y, int count) {
+  for (int e = 0; e < count; ++e)
+    to[e] = 0.4 * (x[e] * y[e] + x[e] - y[e + 1] / 2);
 }
 )";
 
@@ -661,6 +693,10 @@ private:
     case 'm':
       return ++place.loops, expand("$M w[$i] = 0.5 * scratch[m] * v; "
                                    "for (int e = 0; e < m; ++e) s += 0.001 * scratch[e] * v;");
+    case 'z':
+      return any(slices);
+    case 'x':
+      return any(distances);
     case 'a':
       return any(lookUps);
     case 'b':
