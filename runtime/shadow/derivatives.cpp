@@ -63,24 +63,27 @@ template <class Real> [[gnu::always_inline]] inline void add(char *to, const cha
   realSize == sizeof(double) ? add<double>(to, from, bytes) : add<float>(to, from, bytes);
 }
 
-/// Masked stores are slow on some processors, so a block that has no zeros is added whole.
+/// Masked stores are slow on some processors, so a vector that has no zeros is added whole.
 template <class Real, class Bits>
 [[gnu::always_inline]] inline void addNonZero(char *to, const char *from, size_t n) {
+  constexpr size_t Block = 64;
   using Word [[gnu::aligned(1), gnu::may_alias]] = Bits;
-  constexpr size_t Block = 512;
-  for (size_t start = 0; start < n; start += Block) {
-    const auto *words = reinterpret_cast<const Word *>(from + start);
-    size_t count = std::min(Block, n - start) / sizeof(Real);
-    Bits zeros = 0;
-    for (size_t i = 0; i < count; ++i)
-      zeros += words[i] == 0;
-    if (zeros == 0)
-      add<Real>(to + start, from + start, count * sizeof(Real));
-    else if (zeros < count)
-      for (size_t i = 0, at = start; i < count; ++i, at += sizeof(Real))
-        if (words[i])
-          add<Real>(to + at, from + at, sizeof(Real));
+  using Words [[gnu::vector_size(Block), gnu::aligned(1), gnu::may_alias]] = Bits;
+  auto addSingly = [&](size_t begin, size_t end) {
+    for (size_t at = begin; at + sizeof(Real) <= end; at += sizeof(Real))
+      if (*reinterpret_cast<const Word *>(from + at))
+        add<Real>(to + at, from + at, sizeof(Real));
+  };
+  size_t at = 0;
+  for (; at + Block <= n; at += Block) {
+    using Reals [[gnu::vector_size(Block), gnu::aligned(1), gnu::may_alias]] = Real;
+    const Words words = *reinterpret_cast<const Words *>(from + at);
+    if (!__builtin_reduce_or(words == 0))
+      *reinterpret_cast<Reals *>(to + at) += *reinterpret_cast<const Reals *>(from + at);
+    else if (__builtin_reduce_or(words))
+      addSingly(at, at + Block);
   }
+  addSingly(at, n);
 }
 
 /// Adds only the reals that are not zero. Adding zero could change the bits of a misaligned real
