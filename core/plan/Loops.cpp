@@ -196,7 +196,7 @@ public:
       Operations += OperationsPerDivision * count_if(*Block, isDivisionOrRoot);
     for (Instruction *I : Work) {
       Operations += !I->mayReadOrWriteMemory();
-      if (!I->mayReadOrWriteMemory() || (arrayOf(I) && isConsecutive(I) && !isUnbuffered(I)) ||
+      if (!I->mayReadOrWriteMemory() || (arrayOf(I) && isConsecutive(I)) ||
           (isOfWrittenArray(I) && isField(I)))
         continue;
       auto *Load = dyn_cast<LoadInst>(I);
@@ -207,7 +207,7 @@ public:
       }
       if (!ThePlan.Versions.groupOf(I) || (!runsAlways(*I) && !(Load && mayWait(*Load))))
         return false;
-      bool IsField = isField(I) && !isUnbuffered(I);
+      bool IsField = isField(I);
       if (!Load || !mayWait(*Load) || (IsField && !Counted.Independent)) {
         Whole = false;
         continue;
@@ -239,8 +239,7 @@ public:
           Offset && *Offset % Size == 0 && Load->getType() == Any->getType() && runsAlways(*Load) &&
           arrayOf(Load) == arrayOf(Any))
         ByOffset[*Offset] = Load;
-    if (!isField(Any) || isUnbuffered(Any) || ByOffset.size() != Fields.size() ||
-        strideOf(Any, L, SE) != Count * Size)
+    if (!isField(Any) || ByOffset.size() != Fields.size() || strideOf(Any, L, SE) != Count * Size)
       return false;
     copy(make_second_range(ByOffset), Fields.begin());
     return true;
@@ -262,10 +261,12 @@ private:
 
   bool isOfWrittenArray(Instruction *I) const { return arrayOf(I) && Written.contains(arrayOf(I)); }
 
-  /// Where threads share adjoints that have no range to lock, each update goes through the cache.
-  bool isUnbuffered(Instruction *I) const {
-    const AccessGroup *Group = ThePlan.Versions.groupOf(I);
-    return Group && !Group->Begin && ThePlan.mayBeShared(*I);
+  /// The bytes between the updates of two iterations, or zero if they are scattered. So are those
+  /// that go through the cache, since threads share them and have no range to lock.
+  int64_t spacingOf(Instruction *Access) const {
+    const AccessGroup *Group = ThePlan.Versions.groupOf(Access);
+    bool IsCached = Group && !Group->Begin && ThePlan.mayBeShared(*Access);
+    return IsCached ? 0 : std::abs(strideOf(Access, L, SE));
   }
 
   static int64_t sizeOf(Instruction *Access) {
@@ -322,14 +323,12 @@ private:
     return nullptr;
   }
 
-  bool isConsecutive(Instruction *Access) const {
-    return std::abs(strideOf(Access, L, SE)) == sizeOf(Access);
-  }
+  bool isConsecutive(Instruction *Access) const { return spacingOf(Access) == sizeOf(Access); }
 
   /// Of a struct in an array, which vector code takes apart by shuffles.
   bool isField(Instruction *Access) const {
     constexpr int64_t MostFields = 8;
-    int64_t Stride = std::abs(strideOf(Access, L, SE));
+    int64_t Stride = spacingOf(Access);
     return Stride > sizeOf(Access) && Stride <= MostFields * sizeOf(Access);
   }
 
@@ -343,8 +342,7 @@ private:
   SmallVector<LoadInst *> findStreams(BasicBlock &Block) const {
     SmallVector<LoadInst *> Found;
     for (Instruction &I : Block)
-      if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && strideOf(&I, L, SE) != 0 &&
-          !isUnbuffered(&I))
+      if (isa<LoadInst>(I) && mayWait(cast<LoadInst>(I)) && spacingOf(&I) != 0)
         Found.push_back(cast<LoadInst>(&I));
     return Found;
   }

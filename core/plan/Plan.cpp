@@ -246,7 +246,7 @@ static void printScope(const Plan &ThePlan, const Loop *Scope, raw_ostream &Out,
           << (is_contained(Counted.WholeStructs, Together.front()) ? " as a struct" : "");
     for (const Chain &Each : Counted.Chains)
       Out << (Each.Guarded ? ", guarded chain of " : ", chain of ") << Each.ByLag.size();
-    Out << '\n';
+    Out << (Counted.ScalarPrimal ? ", scalar primal\n" : "\n");
     printScope(ThePlan, L, Out, Names);
   }
 }

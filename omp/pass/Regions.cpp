@@ -155,7 +155,9 @@ Function *createBody(Function &Caller, ArrayRef<Capture> Plan, StructType *Layou
   }
   append_range(Arguments, drop_begin(Values));
   auto Types = to_vector(map_range(Arguments, [](Value *V) { return V->getType(); }));
-  B.CreateCall(FunctionType::get(B.getVoidTy(), Types, false), Values.front(), Arguments);
+  // Only the clone of this body runs, so the link should not optimise the region here once more.
+  B.CreateCall(FunctionType::get(B.getVoidTy(), Types, false), Values.front(), Arguments)
+      ->setIsNoInline();
   B.CreateRetVoid();
   return Body;
 }
