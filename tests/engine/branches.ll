@@ -46,7 +46,7 @@ done:
 ; Only the iterations that get to the sine have room for its cosine, and the others have no adjoint
 ; for their distance.
 ; CHECK-LABEL: plan of pairs.clone
-; CHECK: counted loop pairs.versioned, sparse arms: 1{{$}}
+; CHECK: counted loop pairs.versioned, sparse arms: 1, scalar primal{{$}}
 ; CHECK-NEXT: tape {{.*}} @llvm.cos
 ; CHECK-NEXT: tape {{.*}} @llvm.cos
 ; CHECK-NEXT: read from copy %other.versioned
