@@ -199,9 +199,12 @@ void PointsTo::call(const Site &At, const Function *Callee) {
   if (Known ? Call.getType()->isPointerTy() && none_of(*Known, SetsResult)
             : !Pure && MayBeAddress(&Call))
     Graph.add(Result, {PointerGraph::Unknown});
+  const size_t EarlierWrites = In.Writes.size();
   for (const PointerEffect &Effect : Known.value_or(Summary()))
     for (Node Pointer : select(At, Effect.Of))
       apply(At, Effect, Pointer);
+  if (In.Writes.size() != EarlierWrites)
+    append_range(In.WritesOfCalls[&Call], drop_begin(In.Writes, EarlierWrites));
 }
 
 SmallVector<PointsTo::Node> PointsTo::select(const Site &At, Pointers Which) {
@@ -267,6 +270,7 @@ void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) 
   case Keeps:
     return letOut(Pointer, At.Call);
   case Owns:
+    Meanwhile.push_back({Pointer, Effect.Bytes});
     return Graph.watch(Pointer,
                        [this, Bytes = Effect.Bytes](Place Target) { forfeit(Target, Bytes); });
   case Links: {
@@ -308,6 +312,7 @@ void PointsTo::apply(const Site &At, const PointerEffect &Effect, Node Pointer) 
 /// runs as both, since the other modes' requests leave behind what it does.
 void PointsTo::callBack(const Site &At, Node Function, ArrayRef<Node> Arguments,
                         PointerEffect::Kind How) {
+  CallingBack.insert(&At.Call);
   if (How == CallsOnThreads)
     append_range(RegionArguments, Arguments);
   forEachTarget(Function, [=, this, Given = to_vector(Arguments)](const llvm::Function *F) {

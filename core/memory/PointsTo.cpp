@@ -332,6 +332,11 @@ bool PointsTo::markChanges() {
     return false;
   SmallVector<Instance *> Writers = Unscheduled;
   copy_if(Regions, std::back_inserter(Writers), MakesRequest);
+  // The buffer of a message that is under way has escaped, like all else that is unknown.
+  Meanwhile.push_back({Anything, 1});
+  append_range(Meanwhile, Results);
+  for (const Instance *Each : Reach(Writers))
+    append_range(Meanwhile, Each->Writes);
   for (Instance &Each : Instances)
     if (Each.InRequest)
       Writers.push_back(&Each);
@@ -406,15 +411,50 @@ bool PointsTo::mayHaveDerivative(const Use &Operand) {
          });
 }
 
+std::optional<SmallVector<Place>> PointsTo::targetsOf(Node Pointer) const {
+  SmallVector<Place> Targets;
+  for (Place At : Graph.placesOf(Pointer)) {
+    if (Separated.contains(At.Object))
+      return std::nullopt;
+    Targets.push_back(Graph.isUnknown(At.Object) ? Place{PointerGraph::Unknown}.anywhere() : At);
+  }
+  return Targets;
+}
+
 std::optional<SmallVector<Place>> PointsTo::targetsOf(const Use &Pointer) {
   SmallVector<Place> Targets;
-  for (Instance *Each : instancesAround(*Pointer.getUser()))
-    for (Place At : Graph.placesOf(nodeOf(*Each, Pointer))) {
-      if (Separated.contains(At.Object))
-        return std::nullopt;
-      Targets.push_back(Graph.isUnknown(At.Object) ? Place{PointerGraph::Unknown}.anywhere() : At);
-    }
+  for (Instance *Each : instancesAround(*Pointer.getUser())) {
+    auto More = targetsOf(nodeOf(*Each, Pointer));
+    if (!More)
+      return std::nullopt;
+    append_range(Targets, *More);
+  }
   return Targets.empty() ? std::nullopt : std::optional(Targets);
+}
+
+PointsTo::Extents PointsTo::extentsOf(ArrayRef<Write> Writes) const {
+  Extents Found(std::in_place);
+  for (const Write &Each : Writes) {
+    auto Targets = targetsOf(Each.Pointer);
+    if (!Targets)
+      return std::nullopt;
+    for (Place At : *Targets)
+      Found->emplace_back(At, Each.Size);
+  }
+  return Found;
+}
+
+PointsTo::Extents PointsTo::writesOf(const CallBase &Call) const {
+  if (CallingBack.contains(&Call) || instancesAround(Call).empty())
+    return std::nullopt;
+  SmallVector<Write> Own;
+  for (const Instance *Each : instancesAround(Call))
+    append_range(Own, Each->WritesOfCalls.lookup(&Call));
+  return extentsOf(Own);
+}
+
+PointsTo::Extents PointsTo::writesMeanwhile() const {
+  return AllChanges ? std::nullopt : extentsOf(Meanwhile);
 }
 
 std::set<unsigned> PointsTo::findSharedObjects() const {

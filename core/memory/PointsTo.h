@@ -48,6 +48,12 @@ public:
   /// Where an address in a clone may point, with all escaped objects as the unknown one. Nothing if
   /// the same bytes may go by another name.
   std::optional<llvm::SmallVector<Place>> targetsOf(const llvm::Use &Pointer);
+  /// So many bytes at each place. Nothing stands for what is not known.
+  using Extents = std::optional<std::vector<std::pair<Place, int64_t>>>;
+  /// What a clone's call of foreign code writes, other than what has escaped.
+  Extents writesOf(const llvm::CallBase &Call) const;
+  /// What such code, and any other that is not the request's, may write at any time.
+  Extents writesMeanwhile() const;
   /// The objects that several threads may reach. The unknown one stands for all that have escaped.
   std::set<unsigned> findSharedObjects() const;
   static int64_t lengthOf(const llvm::MemIntrinsic &Bulk);
@@ -79,6 +85,8 @@ private:
     llvm::DenseMap<const llvm::Value *, Node> Nodes{};
     llvm::SmallPtrSet<Instance *, 4> Callees = {};
     llvm::SmallVector<Write, 0> Writes = {};
+    /// Those of them that summaries have.
+    llvm::DenseMap<const llvm::CallBase *, llvm::SmallVector<Write, 0>> WritesOfCalls{};
     bool MakesRequest = false;
   };
   /// A call under way.
@@ -115,6 +123,8 @@ private:
   bool markChanges();
   /// Those of an instruction's function. None, unless they stand for all its calls.
   llvm::SmallVector<Instance *, 1> instancesAround(const llvm::User &I) const;
+  std::optional<llvm::SmallVector<Place>> targetsOf(Node Pointer) const;
+  Extents extentsOf(llvm::ArrayRef<Write> Writes) const;
 
   // Callees.cpp: calls.
   Instance &instanceOf(const llvm::Function &F, bool InRequest);
@@ -170,6 +180,9 @@ private:
   llvm::SmallVector<Combination, 0> Combined;
   /// The arrays that requests leave their derivatives in.
   llvm::SmallVector<Write> Results;
+  /// See writesMeanwhile.
+  llvm::SmallVector<Write> Meanwhile;
+  llvm::SmallPtrSet<const llvm::CallBase *, 8> CallingBack;
   bool GaveUpCrowds = false, AllChanges = false;
 };
 

@@ -24,30 +24,51 @@ namespace {
 /// Holds the depth of the outermost such loop.
 constexpr StringLiteral Steady = "ebb.steady";
 
-/// All that a loop may write. Without an atomic or a call of foreign code, it cannot wait for the
-/// writes of another thread or of a message.
+int64_t sizeOf(const Value &Moved, const Instruction &By) {
+  return static_cast<int64_t>(By.getDataLayout().getTypeStoreSize(Moved.getType()));
+}
+
+class WriteSet {
+public:
+  void add(Place At, int64_t Size) { ByObject[At.Object].emplace(At, Size); }
+  /// Returns whether they are known.
+  bool add(const PointsTo::Extents &Writes) {
+    if (Writes)
+      for (auto [At, Size] : *Writes)
+        add(At, Size);
+    return Writes.has_value();
+  }
+
+  bool reaches(Place At, int64_t Size) const {
+    auto Same = ByObject.find(At.Object);
+    return Same != ByObject.end() && any_of(Same->second, [&](const auto &Write) {
+             return overlap(At, Size, Write.first, Write.second);
+           });
+  }
+
+private:
+  std::map<unsigned, std::set<std::pair<Place, int64_t>>> ByObject;
+};
+
+/// All that may be written while a loop runs. It can wait for the writes of a message or of another
+/// thread only by an atomic or a call of foreign code.
 class LoopWrites {
 public:
-  LoopWrites(const Loop &L, const Program &P, PointsTo &Solved) : P(P), Solved(Solved) {
+  /// `Meanwhile` is what it may wait for, or null if that is not known.
+  LoopWrites(const Loop &L, const Program &P, PointsTo &Solved, const WriteSet *Meanwhile)
+      : P(P), Solved(Solved), Meanwhile(Meanwhile) {
     AreKnown = addBlocks(L.blocks());
   }
 
   bool mayReach(const LoadInst &Load) const {
     auto Targets = AreKnown ? Solved.targetsOf(Load.getOperandUse(0)) : std::nullopt;
     return !Targets || any_of(*Targets, [&](Place At) {
-      auto Same = ByObject.find(At.Object);
-      return Same != ByObject.end() && any_of(Same->second, [&](const auto &Write) {
-               return overlap(At, sizeOf(Load), Write.first, Write.second);
-             });
+      return Own.reaches(At, sizeOf(Load, Load)) ||
+             (MayWait && Meanwhile->reaches(At, sizeOf(Load, Load)));
     });
   }
 
 private:
-  static int64_t sizeOf(const Value &Moved, const Instruction &By) {
-    return static_cast<int64_t>(By.getDataLayout().getTypeStoreSize(Moved.getType()));
-  }
-  static int64_t sizeOf(const LoadInst &Load) { return sizeOf(Load, Load); }
-
   bool addBlocks(const auto &Blocks) {
     return all_of(Blocks, [&](const BasicBlock *Block) {
       return all_of(*Block, [&](const Instruction &I) { return add(I); });
@@ -62,17 +83,30 @@ private:
     if (const auto *Bulk = dyn_cast<MemIntrinsic>(&I))
       return add(Bulk->getRawDestUse(), PointsTo::lengthOf(*Bulk));
     const auto *Call = dyn_cast<CallBase>(&I);
-    if (const Clone *Callee = Call ? P.cloneCalledBy(*Call) : nullptr)
+    if (isa<LoadInst, AllocaInst>(I) || isHarmless(I) || (Call && isStackClear(*Call)))
+      return true;
+    if (!Call)
+      return false;
+    if (const Clone *Callee = P.cloneCalledBy(*Call); Callee && !Call->hasFnAttr(SummaryAttribute))
       return !Callees.insert(Callee).second ||
              (Callees.size() <= MostCallees && addBlocks(findLiveBlocks(*Callee->Body)));
-    return isa<LoadInst, AllocaInst>(I) || isHarmless(I) || (Call && isStackClear(*Call));
+    return addForeignCall(*Call);
+  }
+
+  /// ebb's own runtime may put back the whole state, or run a part of the program.
+  bool addForeignCall(const CallBase &Call) {
+    const Function *Callee = Call.getCalledFunction();
+    MayWait = true;
+    return Meanwhile && Callee && !Callee->getName().starts_with("__ebb_") &&
+           (Callee->isDeclaration() || Callee->hasFnAttribute(SummaryAttribute)) &&
+           Own.add(Solved.writesOf(Call));
   }
 
   bool add(const Use &Pointer, int64_t Size) {
     auto Targets = Solved.targetsOf(Pointer);
     if (Targets)
       for (Place At : *Targets)
-        ByObject[At.Object].emplace(At, Size);
+        Own.add(At, Size);
     return Targets.has_value();
   }
 
@@ -80,9 +114,10 @@ private:
 
   const Program &P;
   PointsTo &Solved;
-  bool AreKnown;
+  const WriteSet *Meanwhile;
+  bool AreKnown, MayWait = false;
   SmallPtrSet<const Clone *, MostCallees> Callees;
-  std::map<unsigned, std::set<std::pair<Place, int64_t>>> ByObject;
+  WriteSet Own;
 };
 
 /// Whether the address may be one that no inspector can measure, since it is computed from what the
@@ -100,7 +135,8 @@ bool isIndirect(const Value *Address, const Loop &L) {
 }
 
 /// The fact serves the loops within this one, which may have copies to compare, and indirect loads.
-void noteSteadyLoads(const Loop &L, const LoopInfo &Loops, const Program &P, PointsTo &Solved) {
+void noteSteadyLoads(const Loop &L, const LoopInfo &Loops, const Program &P, PointsTo &Solved,
+                     const WriteSet *Meanwhile) {
   std::optional<LoopWrites> Writes;
   LLVMContext &Context = L.getHeader()->getContext();
   unsigned Kind = Context.getMDKindID(Steady);
@@ -112,7 +148,7 @@ void noteSteadyLoads(const Loop &L, const LoopInfo &Loops, const Program &P, Poi
           (Loops.getLoopFor(Block) == &L && !isIndirect(I.getOperand(0), L)))
         continue;
       if (!Writes)
-        Writes.emplace(L, P, Solved);
+        Writes.emplace(L, P, Solved, Meanwhile);
       if (!Writes->mayReach(cast<LoadInst>(I))) {
         I.setMetadata(Kind, Depth);
         ++NumSteady;
@@ -124,11 +160,13 @@ void noteSteadyLoads(const Loop &L, const LoopInfo &Loops, const Program &P, Poi
 } // namespace
 
 void noteSteadyLoads(const Program &P, PointsTo &Solved) {
+  WriteSet Meanwhile;
+  const bool IsKnown = Meanwhile.add(Solved.writesMeanwhile());
   for (const Clone &C : P.clones()) {
     DominatorTree Dominators(*C.Body);
     LoopInfo Loops(Dominators);
     for (const Loop *L : Loops.getLoopsInPreorder())
-      noteSteadyLoads(*L, Loops, P, Solved);
+      noteSteadyLoads(*L, Loops, P, Solved, IsKnown && !C.Concurrent ? &Meanwhile : nullptr);
   }
 }
 

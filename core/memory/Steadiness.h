@@ -2,8 +2,9 @@
 //
 // A force loop reads the positions around each of its cells, and never writes them. They are not
 // constant, since each time step moves them, but they are *steady* for one run of that loop. So the
-// runtime has to compare them with their copy only once in that run (runtime/tape/copies.cpp). A
-// steady array also lies apart from the loop's stores without a test, so it needs no range.
+// runtime has to compare them with their copy only once in that run (runtime/tape/copies.cpp). The
+// same goes for a matrix in the iterations of a Krylov solver. A steady array also lies apart from
+// the loop's stores without a test, so it needs no range.
 //
 //===----------------------------------------------------------------------===//
 

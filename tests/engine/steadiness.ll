@@ -4,6 +4,18 @@
 ; RUN:   | env EBB_DEBUG=memory EBB_PRINT_PLANS=on %ebb 2>&1 | FileCheck %s --check-prefix=CHANGES
 ; RUN: sed 's/store double 1.0, ptr @other/fence seq_cst/' %s \
 ; RUN:   | env EBB_DEBUG=memory EBB_PRINT_PLANS=on %ebb 2>&1 | FileCheck %s --check-prefix=CHANGES
+;
+; Foreign code writes what it is given, what has escaped, and what its callbacks write.
+; RUN: sed 's/store double 1.0, ptr @other/call i32 @MPI_Comm_size(ptr null, ptr @other)/' %s \
+; RUN:   | env EBB_DEBUG=memory EBB_PRINT_PLANS=on %ebb 2>&1 | FileCheck %s
+; RUN: sed 's/store double 1.0, ptr @other/call i32 @MPI_Comm_size(ptr null, ptr @places)/' %s \
+; RUN:   | env EBB_DEBUG=memory EBB_PRINT_PLANS=on %ebb 2>&1 | FileCheck %s --check-prefix=CHANGES
+; RUN: sed 's/store double 1.0, ptr @other/call i32 @MPI_Comm_size(ptr null, ptr @other)/' %s \
+; RUN:   | sed 's/@lend(ptr null/@lend(ptr @places/' \
+; RUN:   | env EBB_DEBUG=memory EBB_PRINT_PLANS=on %ebb 2>&1 | FileCheck %s --check-prefix=CHANGES
+; RUN: sed 's/store double 1.0, ptr @other/call i32 @MPI_Comm_size(ptr null, ptr @other)/' %s \
+; RUN:   | sed 's/@lend(ptr null/@lend(ptr @shift/' \
+; RUN:   | env EBB_DEBUG=memory EBB_PRINT_PLANS=on %ebb 2>&1 | FileCheck %s --check-prefix=CHANGES
 
 ; CHECK: memory: steady in loop cells: %place = load
 ; CHECK: tape {{.*}} @__ebb_keep(i64 {{.*}}, i64 {{.*}}, i64 %{{[0-9]+}})
@@ -62,8 +74,16 @@ move:
 }
 
 declare double @ebb_gradient(ptr, ptr, ptr, i64)
+declare i32 @MPI_Comm_size(ptr, ptr)
+declare void @lend(ptr)
+
+define internal void @shift() {
+  store double 2.0, ptr @places
+  ret void
+}
 
 define i32 @main() {
+  call void @lend(ptr null)
   call double @ebb_gradient(ptr @objective, ptr null, ptr @variable, i64 1)
   ret i32 0
 }

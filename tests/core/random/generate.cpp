@@ -443,6 +443,7 @@ const Rules localChanges = {{6, ""},
 // $h is what else a loop over cells does, which may write the array that its inner loops read.
 const Rules cellChanges = {{4, ""},
                            {1, "$T[i] = 0.5 * hidden[i + $d];"},
+                           {2, "if (getpid() == 0) abort();"},
                            {1, "hidden[near[0] * m + $d] *= -0.5;"},
                            {1, "memset(hidden + near[m] * m, 0, (m & 3) * sizeof *hidden);"},
                            {1, "(index[i] < n ? hidden : passive)[i * m] = 0.25;"}};
@@ -487,6 +488,7 @@ constexpr std::string_view Prologue = R"(#include "state.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifndef SHORT_CUT
 #define SHORT_CUT(condition) (condition)
