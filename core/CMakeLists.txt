@@ -29,6 +29,7 @@ ebb_add_plugin_module(ebb-core
   memory/PointerGraph.cpp
   memory/PointsTo.cpp
   memory/Privacy.cpp
+  memory/Queries.cpp
   memory/Steadiness.cpp
   normalize/Clones.cpp
   normalize/Comparisons.cpp

@@ -121,10 +121,6 @@ private:
   bool propagate();
   bool escapeDifferences();
   bool markChanges();
-  /// Those of an instruction's function. None, unless they stand for all its calls.
-  llvm::SmallVector<Instance *, 1> instancesAround(const llvm::User &I) const;
-  std::optional<llvm::SmallVector<Place>> targetsOf(Node Pointer) const;
-  Extents extentsOf(llvm::ArrayRef<Write> Writes) const;
 
   // Callees.cpp: calls.
   Instance &instanceOf(const llvm::Function &F, bool InRequest);
@@ -149,6 +145,12 @@ private:
                  llvm::ArrayRef<Node> Arguments);
   void markInputs(Node Pointer);
   void readVariables(const Site &At, unsigned Argument, bool All);
+
+  // Queries.cpp: the answers.
+  /// Those of an instruction's function. None, unless they stand for all its calls.
+  llvm::SmallVector<Instance *, 1> instancesAround(const llvm::User &I) const;
+  std::optional<llvm::SmallVector<Place>> targetsOf(Node Pointer) const;
+  Extents extentsOf(llvm::ArrayRef<Write> Writes) const;
 
   const Program &P;
   const llvm::DataLayout &DL;
