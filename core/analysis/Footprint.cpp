@@ -287,13 +287,15 @@ private:
     });
   }
 
-  /// Stores that overlap would fail the test, so only an array that is just written is sliced.
+  /// Stores that overlap would fail the test, so only an array that is just written is sliced. Its
+  /// slices are worth telling apart even if they adjoin, since the iterations are then independent.
   bool isOtherSlice(const Footprint::Group &Group, Instruction &New) const {
     auto ReadsToo = [&](const Access &Load) { return Load.Base == Group.Base && isWritten(Load); };
     auto OffsetOf = [&](Instruction *I) { return SE.removePointerBase(addressOf(I, SE)); };
     return getLoadStoreType(&New)->isFloatingPointTy() &&
            (Group.Written ? none_of(Loads, ReadsToo) : Group.Exact || Group.Guessed) &&
-           areOtherSlices(OffsetOf(&New), OffsetOf(Group.Accesses.front()), TheLoop, SE);
+           areOtherSlices(OffsetOf(&New), OffsetOf(Group.Accesses.front()), TheLoop,
+                          Group.Written ? Adjoining::AreApart : Adjoining::AreOne, SE);
   }
 
   /// Adds an access to a group of the same kind as an empty one.

@@ -50,6 +50,9 @@ Polynomial expand(const SCEV *S, ScalarEvolution &SE, bool InShift = false) {
     return number(Known->getAPInt().signedRoundToDouble());
   if (isa<SCEVIntegralCastExpr>(S))
     return expand(S->operands().front(), SE, InShift);
+  // Fortran's extents are at least zero.
+  if (isa<SCEVSMaxExpr>(S) && S->operands().size() == 2 && isa<SCEVConstant>(S->operands().front()))
+    return expand(S->operands().back(), SE, InShift);
   if (isa<SCEVAddExpr>(S)) {
     for (const SCEV *Part : S->operands())
       addProduct(Result, expand(Part, SE, InShift), number(1));
@@ -113,17 +116,30 @@ SmallVector<Step, 4> stepsOf(const Polynomial &Offset, const Loop &Nest) {
   return Found;
 }
 
-/// Whether a dimension is left out between two steps, as far as is known.
+/// The extents in the number of a loop's iterations, without any constant term.
+Polynomial tripsOf(const Loop &L, ScalarEvolution &SE) {
+  const SCEV *Last = SE.getBackedgeTakenCount(&L);
+  Polynomial Trips = isa<SCEVCouldNotCompute>(Last) ? Polynomial() : expand(Last, SE);
+  Trips.erase(Monomial());
+  return Trips;
+}
+
+/// Whether a dimension is left out between two steps, as far as is known. One loop may go through
+/// several, as it does through all the cells of a layer.
 bool skipsDimension(const Step &Shorter, const Step &Longer, ScalarEvolution &SE) {
   constexpr double Sparse = 4;
+  size_t Dimensions = 1;
+  for (const auto &Term : tripsOf(*Shorter.In, SE))
+    Dimensions = std::max(Dimensions, Term.first.size());
   const double Extent = Shorter.constant() * SE.getSmallConstantTripCount(Shorter.In);
-  return Longer.Degree ? Longer.Degree > Shorter.Degree + 1
+  return Longer.Degree ? Longer.Degree > Shorter.Degree + Dimensions
                        : Extent && Longer.constant() > Sparse * Extent;
 }
 
 } // namespace
 
-bool areOtherSlices(const SCEV *X, const SCEV *Y, const Loop &Nest, ScalarEvolution &SE) {
+bool areOtherSlices(const SCEV *X, const SCEV *Y, const Loop &Nest, Adjoining Counts,
+                    ScalarEvolution &SE) {
   constexpr double WidestStencil = 16, ShortRow = 1024;
   if (isNear(SE.getMinusSCEV(X, Y)))
     return false;
@@ -138,6 +154,9 @@ bool areOtherSlices(const SCEV *X, const SCEV *Y, const Loop &Nest, ScalarEvolut
   if (Steps.size() > 1 && !Nest.contains(Steps.back().In) &&
       skipsDimension(Steps.end()[-2], Steps.back(), SE))
     Steps.pop_back();
+  for (Step &Each : Steps)
+    if (Counts == Adjoining::AreOne && Nest.contains(Each.In))
+      addProduct(Each.Bytes, Polynomial(Each.Bytes), tripsOf(*Each.In, SE));
   auto IsCovered = [&](const Monomial &Factors, double Bytes) {
     return (Factors.empty() && std::abs(Bytes) <= ShortRow) || any_of(Steps, [&](const Step &Each) {
              return Factors.empty() ? std::abs(Bytes) <= WidestStencil * Each.constant()

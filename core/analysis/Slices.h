@@ -21,9 +21,12 @@ class ScalarEvolution;
 
 namespace ebb {
 
+/// What to make of slices with no gap between them, as are the columns of a whole matrix.
+enum class Adjoining { AreOne, AreApart };
+
 /// Whether two offsets differ in a dimension that neither a nest nor the loop around it goes along.
 bool areOtherSlices(const llvm::SCEV *X, const llvm::SCEV *Y, const llvm::Loop &Nest,
-                    llvm::ScalarEvolution &SE);
+                    Adjoining Counts, llvm::ScalarEvolution &SE);
 
 /// Whether a nest takes an offset along rows that lie far apart, since it leaves out a dimension
 /// between two of its own. A thread covers only its share of the outermost loop.

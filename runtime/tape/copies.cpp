@@ -93,16 +93,21 @@ intptr_t copyPlainly(Range range) {
   return distance;
 }
 
+/// A range that has been asked for, and where its copy is.
+struct Answer {
+  Range range = {};
+  uint64_t tape = 0;
+  intptr_t distance = 0;
+
+  bool answers(Range asked, uint64_t on) const { return range == asked && tape == on; }
+};
+
 /// What has become of the copies that one call in the program has asked for.
 class Place {
 public:
   /// All that has been asked of its last copy and of those that outgrew it, relative to its origin.
   Range reach = {};
-  struct {
-    Range range;
-    intptr_t distance;
-    uint64_t tape;
-  } last = {};
+  Answer last;
 
   /// So it wastes no more than it uses, but for its latest room.
   bool deservesRoom() const { return granted <= 2 * filled; }
@@ -137,16 +142,12 @@ public:
   }
 
   intptr_t keep(Range range, uint64_t period, const void *caller) {
-    Place &place = placeOf(caller);
     followTape();
-    // A short row of weights is asked for again and again, and is compared faster than it is found.
-    if (range.size() <= ShortRow && place.last.range == range && place.last.tape == tape &&
-        matchesCopy(range, place.last.distance))
-      return place.last.distance;
-    intptr_t distance =
-        place.skipsSearch(range) ? copyPlainly(range) : search(range, period, place);
-    place.last = {range, distance, tape};
-    return distance;
+    // Slices that overlap ask for one range, one after the other.
+    if (!period || period != latestPeriod || !latest.answers(range, tape))
+      latest = {range, tape, keepFor(placeOf(caller), range, period)};
+    latestPeriod = period;
+    return latest.distance;
   }
 
 private:
@@ -210,6 +211,15 @@ private:
     }
   };
   using Entry = std::map<intptr_t, Copy>::iterator;
+
+  /// A short row of weights is asked for again and again, and is compared faster than it is found.
+  intptr_t keepFor(Place &place, Range range, uint64_t period) {
+    if (range.size() > ShortRow || !place.last.answers(range, tape) ||
+        !matchesCopy(range, place.last.distance))
+      place.last = {range, tape,
+                    place.skipsSearch(range) ? copyPlainly(range) : search(range, period, place)};
+    return place.last.distance;
+  }
 
   intptr_t search(Range range, uint64_t period, Place &place) {
     constexpr size_t MostCopies = 1 << 14;
@@ -339,6 +349,8 @@ private:
 
   const bool revises;
   uint64_t tape = 0;
+  Answer latest;
+  uint64_t latestPeriod = 0;
   History history;
   size_t made = 0;
   /// No two overlap.

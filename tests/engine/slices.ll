@@ -5,6 +5,9 @@
 ; RUN:   | env EBB_DEBUG=versioning %ebb 2>&1 | FileCheck %s --check-prefix=TWICE
 ; RUN: sed 's/mul nsw i64 %n, %n/add i64 0, 1/' %s | env EBB_DEBUG=versioning %ebb 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=NEAR
+; A loop that goes through a whole component reaches the next one.
+; RUN: sed 's/icmp eq i64 %next, %n/icmp eq i64 %next, %cells/' %s \
+; RUN:   | env EBB_DEBUG=versioning %ebb 2>&1 | FileCheck %s --check-prefix=NEAR
 
 ; CHECK: writes %out, accesses: 1
 ; CHECK-COUNT-2: reads %from, accesses: 1
