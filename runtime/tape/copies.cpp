@@ -182,15 +182,10 @@ private:
       checkedIn = period;
     }
 
-    bool equals(Range part) const { return matchesCopy(part, distance); }
-
-    bool isContinuedBy(Range range, uint64_t period) const {
-      Range common = commonPartOf(range, held);
-      if (common.size() <= 0)
-        return range.size() <= LongestRow;
-      if (!touchesChecked(common, period))
-        return equals(common);
-      return equals({common.begin, checked.begin}) && equals({checked.end, common.end});
+    /// The part of a range that is known to be up to date. It may be empty.
+    Range checkedPartOf(Range range, uint64_t period) const {
+      return touchesChecked(range, period) ? commonPartOf(range, checked)
+                                           : Range{range.begin, range.begin};
     }
 
     bool growTo(Range range) {
@@ -229,7 +224,7 @@ private:
     bool hasChanged = false;
     for (Entry entry : findNeighbours(range)) {
       Copy &copy = entry->second;
-      if (!copy.isContinuedBy(range, period) && !revise(copy, range)) {
+      if (!isContinuedBy(copy, range, period)) {
         hasChanged = true;
       } else if (intptr_t shared = commonPartOf(range, copy.held).size(); copy.growTo(range)) {
         if (shared > 0) {
@@ -271,9 +266,22 @@ private:
     }
   }
 
-  bool revise(const Copy &copy, Range range) {
-    return revises && copy.room.contains(range) &&
-           (justKept = history.revise(commonPartOf(range, copy.held), copy.distance)) != 0;
+  /// Whether a copy holds what it has in common with a range, if need be after a revision.
+  bool isContinuedBy(const Copy &copy, Range range, uint64_t period) {
+    Range common = commonPartOf(range, copy.held);
+    if (common.size() <= 0)
+      return range.size() <= LongestRow;
+    Range checked = copy.checkedPartOf(common, period);
+    bool mayRevise = revises && copy.room.contains(range);
+    // A revision compares too, and a long range is not gone through twice.
+    if ((!mayRevise || common.size() - checked.size() <= LongestRow) &&
+        matchesCopy({common.begin, checked.begin}, copy.distance) &&
+        matchesCopy({checked.end, common.end}, copy.distance))
+      return true;
+    std::optional<size_t> bytes =
+        mayRevise ? history.revise(common, checked, copy.distance) : std::nullopt;
+    justKept += bytes.value_or(0);
+    return bytes.has_value();
   }
 
   Copy makeCopy(Range range, Place &place, const Copy *outgrown) {

@@ -46,15 +46,21 @@ bool hasMostlyChanged(Lines lines, intptr_t distance) {
   return 2 * changed > samples;
 }
 
-uint64_t findChanges(Lines lines, intptr_t word, intptr_t distance) {
-  intptr_t first = word * LinesPerMask, last = std::min(first + LinesPerMask, lines.count()) - 1;
-  Range all = {lines[first], lines[last] + LineSize};
-  if (std::memcmp(startOf(all), startOf(all.shifted(distance)), all.size()) == 0)
-    return 0;
-  uint64_t mask = 0;
-  for (intptr_t index = last; index >= first; --index)
-    mask = mask << 1 | static_cast<uint64_t>(lines.differs(index, distance));
-  return mask;
+/// Sets the bit of each line that differs, and returns how many do.
+[[gnu::target_clones("avx512f", "avx2", "default")]] intptr_t
+findChanges(Lines lines, Range unchanged, intptr_t distance, uint64_t *masks) {
+  intptr_t changed = 0;
+  for (intptr_t first = 0; first < lines.count(); first += LinesPerMask) {
+    intptr_t last = std::min(first + LinesPerMask, lines.count()) - 1;
+    Range all = {lines[first], lines[last] + LineSize};
+    uint64_t mask = 0;
+    if (!unchanged.contains(all) &&
+        std::memcmp(startOf(all), startOf(all.shifted(distance)), all.size()) != 0)
+      for (intptr_t index = last; index >= first; --index)
+        mask = mask << 1 | static_cast<uint64_t>(lines.differs(index, distance));
+    changed += std::popcount(*masks++ = mask);
+  }
+  return changed;
 }
 
 } // namespace
@@ -105,16 +111,16 @@ private:
 
 void History::start() { newest = new (allocateOnTape(sizeof(Revision))) Revision; }
 
-size_t History::revise(Range range, intptr_t distance) {
+std::optional<size_t> History::revise(Range range, Range unchanged, intptr_t distance) {
   constexpr intptr_t Shortest = 1024;
   Lines lines = {range};
   if (range.size() < Shortest || hasMostlyChanged(lines, distance))
-    return 0;
+    return std::nullopt;
   changes.resize(lines.maskCount());
-  intptr_t changed = 0;
-  for (intptr_t word = 0; word != lines.maskCount(); ++word)
-    changed += std::popcount(changes[word] = findChanges(lines, word, distance));
+  intptr_t changed = findChanges(lines, unchanged, distance, changes.data());
   if (4 * changed > 3 * lines.count())
+    return std::nullopt;
+  if (changed == 0)
     return 0;
   size_t bytes = sizeof(Revision) + std::span(changes).size_bytes() + changed * LineSize;
   newest = new (allocateOnTape(bytes)) Revision(*newest, lines, distance, changes);

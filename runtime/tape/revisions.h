@@ -12,6 +12,7 @@
 
 #include "runtime/support/mappings.h"
 
+#include <optional>
 #include <vector>
 
 namespace ebb::runtime {
@@ -27,8 +28,8 @@ public:
   Revision *latest() const { return newest; }
 
   /// Makes the copy at this distance equal to a range again, unless too much has changed. Returns
-  /// the bytes that this has taken on the tape, or zero.
-  size_t revise(Range range, intptr_t distance);
+  /// the bytes that this has taken on the tape. One part is known not to have changed.
+  std::optional<size_t> revise(Range range, Range unchanged, intptr_t distance);
 
 private:
   Revision *newest = nullptr;
