@@ -26,6 +26,7 @@ ebb_add_plugin_module(ebb-core
   memory/Callees.cpp
   memory/Facts.cpp
   memory/InnerArrays.cpp
+  memory/PassiveOperands.cpp
   memory/PointerGraph.cpp
   memory/PointsTo.cpp
   memory/Privacy.cpp

@@ -173,7 +173,7 @@ void differentiate(Program &P, ArrayRef<Callback> Roots, ArrayRef<Function *> Ad
   buildClones(P, Roots, AddressTaken, Opt);
   takeLongWays(P, Opt);
   normalize(P, Opt);
-  noteMemoryFacts(P);
+  noteMemoryFacts(P, Opt);
 
   // A step that only advances the primal has no use for the tests of versioned loops.
   if (P.Replays && !Wanted.hasTangents())

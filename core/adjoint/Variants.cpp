@@ -24,7 +24,7 @@ Types parametersOf(const Clone &C) { return Types(C.Body->getFunctionType()->par
 Function *declare(const Clone &C, StringRef Kind, Type *Result, const Types &Parameters) {
   Function &F = *C.Body;
   StringRef Name = F.getName();
-  Name.consume_back(".clone");
+  Name = Name.rsplit(".clone").first;
   Function *Variant = Function::Create(FunctionType::get(Result, Parameters, /*isVarArg=*/false),
                                        GlobalValue::InternalLinkage, Name + Kind, F.getParent());
   Variant->addFnAttrs(AttrBuilder(F.getContext(), F.getAttributes().getFnAttrs()));

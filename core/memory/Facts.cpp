@@ -2,6 +2,7 @@
 
 #include "core/memory/Facts.h"
 
+#include "core/memory/PassiveOperands.h"
 #include "core/memory/PointsTo.h"
 #include "core/memory/Privacy.h"
 #include "core/memory/Steadiness.h"
@@ -44,7 +45,7 @@ static PointsTo::Contents contentsOf(const LoadInst &Load, PointsTo *Solved, con
   return Found;
 }
 
-void noteMemoryFacts(const Program &P) {
+void noteMemoryFacts(Program &P, Optimizer &Opt) {
   if (!P.options().Analyses)
     return;
   TimeTraceScope Timed("ebb points-to");
@@ -73,6 +74,8 @@ void noteMemoryFacts(const Program &P) {
     noteSteadyLoads(P, Pointers);
     notePrivateLoads(P, Pointers);
   }
+  if (Solved && hasPassiveReals(P.mode()))
+    cloneForPassiveOperands(P, Pointers, Opt);
 }
 
 SmallVector<bool> haveOnlyPassiveArguments(const Program &P, ArrayRef<CallInst *> Calls) {
@@ -88,6 +91,10 @@ bool readsPassiveMemory(const Instruction &Load) { return Load.hasMetadata(Passi
 
 bool readsConstantMemory(const Instruction &Load) {
   return Load.hasMetadata(LLVMContext::MD_invariant_load);
+}
+
+void markPassive(Instruction &Load) {
+  Load.setMetadata(Passive, MDNode::get(Load.getContext(), {}));
 }
 
 void markConstant(Instruction &Load) {

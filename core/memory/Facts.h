@@ -23,9 +23,10 @@ class Instruction;
 
 namespace ebb {
 
+class Optimizer;
 class Program;
 
-void noteMemoryFacts(const Program &P);
+void noteMemoryFacts(Program &P, Optimizer &Opt);
 
 /// For each of these calls in clones, whether the same analysis finds no input to lead to it.
 llvm::SmallVector<bool> haveOnlyPassiveArguments(const Program &P,
@@ -34,6 +35,7 @@ llvm::SmallVector<bool> haveOnlyPassiveArguments(const Program &P,
 bool readsPassiveMemory(const llvm::Instruction &Load);
 /// The memory holds the same from the start of a request to the end of its last sweep.
 bool readsConstantMemory(const llvm::Instruction &Load);
+void markPassive(llvm::Instruction &Load);
 void markConstant(llvm::Instruction &Load);
 void copyMemoryFacts(const llvm::Instruction &From, llvm::Instruction &To);
 

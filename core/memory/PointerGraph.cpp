@@ -159,6 +159,18 @@ std::set<unsigned> PointerGraph::objectsInSetsOf(size_t LeastSize) const {
   return Found;
 }
 
+std::vector<PointerGraph::Node>
+PointerGraph::readersBehind(const std::vector<Node> &Pointers) const {
+  std::set<unsigned> Seen;
+  std::vector<Node> Readers;
+  for (Node Pointer : Pointers)
+    for (Place At : placesOf(Pointer))
+      if (Seen.insert(At.Object).second)
+        for (const auto &[Key, Each] : Objects[At.Object].Cells)
+          Readers.push_back(Each.Reader);
+  return Readers;
+}
+
 std::set<unsigned> PointerGraph::objectsReachedFrom(std::vector<unsigned> Roots) const {
   std::set<unsigned> Found;
   while (!Roots.empty()) {

@@ -73,6 +73,8 @@ public:
   /// One place for each object, in the order of the objects.
   const std::vector<Place> &placesOf(Node N) const { return Nodes[N].Places; }
   Cargo marksOf(Node N) const { return Nodes[N].Marks; }
+  /// Those of all cells in the objects that some nodes point into.
+  std::vector<Node> readersBehind(const std::vector<Node> &Pointers) const;
   std::set<unsigned> objectsInSetsOf(size_t LeastSize) const;
   /// These objects, and all that their contents lead to.
   std::set<unsigned> objectsReachedFrom(std::vector<unsigned> Roots) const;

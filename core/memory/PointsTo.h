@@ -43,8 +43,13 @@ public:
     bool HasDerivative = false, Changes = false;
   };
   Contents contentsOf(const llvm::LoadInst &Load);
+  /// The same for the last of so many loads in a chain, each from anywhere in the objects that the
+  /// one before leads to. With none, that is the operand itself.
+  Contents contentsBehind(const llvm::Use &Operand, unsigned Loads);
   /// Whether an input may lead to an operand in a clone.
-  bool mayHaveDerivative(const llvm::Use &Operand);
+  bool mayHaveDerivative(const llvm::Use &Operand) {
+    return contentsBehind(Operand, 0).HasDerivative;
+  }
   /// Where an address in a clone may point, with all escaped objects as the unknown one. Nothing if
   /// the same bytes may go by another name.
   std::optional<llvm::SmallVector<Place>> targetsOf(const llvm::Use &Pointer);

@@ -24,11 +24,16 @@ PointsTo::Contents PointsTo::contentsOf(const LoadInst &Load) {
   return {!Reached || (Marks & Varied) != 0, !Reached || (Marks & Changed) != 0};
 }
 
-bool PointsTo::mayHaveDerivative(const Use &Operand) {
-  auto All = instancesAround(*Operand.getUser());
-  return All.empty() || any_of(All, [&](Instance *Each) {
-           return Graph.marksOf(nodeOf(*Each, Operand)) & Varied;
-         });
+PointsTo::Contents PointsTo::contentsBehind(const Use &Operand, unsigned Loads) {
+  std::vector<Node> Values;
+  for (Instance *Each : instancesAround(*Operand.getUser()))
+    Values.push_back(nodeOf(*Each, Operand));
+  for (unsigned Load = 0; Load != Loads; ++Load)
+    Values = Graph.readersBehind(Values);
+  Cargo Marks = Values.empty() ? Varied | Changed : AllChanges ? Changed : 0;
+  for (Node Each : Values)
+    Marks |= Graph.marksOf(Each);
+  return {(Marks & Varied) != 0, (Marks & Changed) != 0};
 }
 
 std::optional<SmallVector<Place>> PointsTo::targetsOf(Node Pointer) const {
@@ -65,10 +70,11 @@ PointsTo::Extents PointsTo::extentsOf(ArrayRef<Write> Writes) const {
 }
 
 PointsTo::Extents PointsTo::writesOf(const CallBase &Call) const {
-  if (CallingBack.contains(&Call) || instancesAround(Call).empty())
+  auto All = instancesAround(Call);
+  if (CallingBack.contains(&Call) || All.empty())
     return std::nullopt;
   SmallVector<Write> Own;
-  for (const Instance *Each : instancesAround(Call))
+  for (const Instance *Each : All)
     append_range(Own, Each->WritesOfCalls.lookup(&Call));
   return extentsOf(Own);
 }

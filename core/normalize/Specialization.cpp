@@ -40,10 +40,11 @@ Specialization::Specialization(Function &Original, const CallBase &Call) : Origi
     if (!Parameter.getType()->isPointerTy() || isa<ConstantData>(Actual) || !mayBeArray(Parameter))
       continue;
     const Argument *First = Given.try_emplace(Actual, &Parameter).first->second;
-    if (First != &Parameter && !(First->onlyReadsMemory() && Parameter.onlyReadsMemory()) &&
-        hasLoop(Original))
+    if (First != &Parameter && !(First->onlyReadsMemory() && Parameter.onlyReadsMemory()))
       Twins.emplace_back(Parameter.getArgNo(), First->getArgNo());
   }
+  if (!Twins.empty() && !hasLoop(Original))
+    Twins.clear();
 }
 
 Function &Specialization::createClone() const {

@@ -146,7 +146,7 @@ double costOfTaping(const Planning &In, Value *V) {
     bool Scattered = isScatteredRow(In, *Group);
     if (!Scattered && !isRowOfSweep(In, *Group))
       Bytes *= Discount;
-    if (unsigned Readers = countReadersOfRow(In, *Group); !Scattered && Readers > 1)
+    if (unsigned Readers = Scattered ? 1 : countReadersOfRow(In, *Group); Readers > 1)
       Bytes = Bytes / Readers + Comparison;
     Bytes += Overhead;
   } else if (const Instruction *Load = ThePlan.loadCopiedBy(V)) {

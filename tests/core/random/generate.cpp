@@ -410,11 +410,20 @@ const Rules slices = {
      "m + e; "
      "w[at] = 0.3 * ($U[at - rows * m] * $U[at + rows * m] + $U[at - m] * $U[at + $d] * $X); } }"},
     {2, "combine($T, $T, $A, n * m); combine($T, $U, $T, $N); combine($T, $A + $d, $T, n);"},
+    {3, "{ for (int e = 0; e < n * m + 64; ++e) passive[e] = table[e + $d]; const double *held[] = "
+        "{$y}; apply($T, $y, held, $y[$d], n * m); apply(w, $y, held, "
+        "0.5, $N); }"},
+    {3, "for (int step = 0; step < 2 + m % 2; ++step) { const double *held[] = {$y}; "
+        "for (int e = 0; e < n * m + 64; ++e) passive[e] = table[e + step]; "
+        "apply_twice(w, $y, held, $y[step], m); $T[step] = sin(w[$d]); }"},
     {3,
      "\n#pragma omp parallel for schedule($K)\nfor (int i = 0; i < n; ++i) { "
      "double *own = (double *)calloc(MOST + 2, sizeof(double)), *from = i % $d ? own : $U; "
      "combine(own, $U + i, own, m); combine(own, own, table, m); combine(w + i * m, own, from, m); "
      "free(own); }"}};
+// $y is an operand of a kernel, which may be passive, constant, both or neither.
+const Rules kernelOperands = {
+    {3, "$U"}, {2, "table"}, {2, "passive"}, {1, "coefficients"}, {1, "(k % 2 ? table : $U)"}};
 const Rules distances = {{3, "n / 4 * m"}, {1, "n / 8 * m"}, {1, "m"}, {1, "400"}, {1, "k % 2"}};
 
 // $a reads an array at places that reals decide. $b is the body of such a loop.
@@ -529,6 +538,21 @@ __attribute__((noinline)) static double blend(double x, const double *y) {
 __attribute__((noinline)) static void combine(double *to, const double *x, const double *y, int count) {
   for (int e = 0; e < count; ++e)
     to[e] = 0.4 * (x[e] * y[e] + x[e] - y[e + 1] / 2);
+}
+
+/* These are too long to be inlined. */
+#define TERMS(k) (x[e + k] * y[0][e] - scale * x[e] * y[0][e + k] + x[e + k + 1] * y[0][e + k + 2])
+__attribute__((noinline)) static void apply(double *to, const double *x, const double **y, double scale, int count) {
+  for (int e = 0; e < count; ++e)
+    to[e] = 0.03 * (TERMS(1) + TERMS(4) + TERMS(7) + TERMS(10) + TERMS(13) + TERMS(16) +
+                    TERMS(19) + TERMS(22) + TERMS(25) + TERMS(28));
+}
+
+__attribute__((noinline)) static void apply_twice(double *to, const double *x, const double **y, double scale, int count) {
+  apply(to, x, y, scale, count);
+  for (int e = 0; e < count; ++e)
+    to[e] = 0.5 * to[e] + 0.02 * (TERMS(2) + TERMS(5) + TERMS(8) + TERMS(11) + TERMS(14) + TERMS(17));
+  apply(to + count, *y, &x, to[0], count);
 }
 )";
 
@@ -697,6 +721,8 @@ private:
                                    "for (int e = 0; e < m; ++e) s += 0.001 * scratch[e] * v;");
     case 'z':
       return any(slices);
+    case 'y':
+      return any(kernelOperands);
     case 'x':
       return any(distances);
     case 'a':
