@@ -17,6 +17,26 @@ static bool canExpand(const SCEV *S, const BasicBlock *Where, ScalarEvolution &S
   return makeExpander(SE, "").isSafeToExpandAt(S, Where->getTerminator());
 }
 
+/// flang counts down, and ScalarEvolution makes `n - min(n, 1)` of that, with or without a sign. It
+/// overlooks the test before the loop, so two loops of one length may seem to differ.
+static const SCEV *withoutClamp(const SCEV *Count, const Loop &L, ScalarEvolution &SE) {
+  const SCEV *Clamp = nullptr;
+  SCEVExprContains(Count, [&](const SCEV *Part) {
+    if (isa<SCEVSMinExpr, SCEVUMinExpr>(Part) && Part->operands().size() == 2 &&
+        Part->operands().front()->isOne() && Part->getType() == Count->getType())
+      Clamp = Part;
+    return Clamp != nullptr;
+  });
+  if (!Clamp || SE.getAddExpr(Count, Clamp) != Clamp->operands().back())
+    return Count;
+  const SCEV *Last = SE.getMinusSCEV(Clamp->operands().back(), Clamp->operands().front());
+  return !SE.getSignedRangeMax(Last).isMaxSignedValue() &&
+                 SE.isLoopEntryGuardedByCond(&L, ICmpInst::ICMP_SGE, Last,
+                                             SE.getZero(Last->getType()))
+             ? Last
+             : Count;
+}
+
 const SCEV *lastIteration(const Loop &L, const BlockSet &Live, ScalarEvolution &SE) {
   BasicBlock *Exiting = onlyLiveExit(L, Live).first;
   if (!Exiting || !L.getLoopPreheader())
@@ -25,7 +45,7 @@ const SCEV *lastIteration(const Loop &L, const BlockSet &Live, ScalarEvolution &
   if (isa<SCEVCouldNotCompute>(Count) || SE.getTypeSizeInBits(Count->getType()) > 64 ||
       !canExpand(Count, L.getLoopPreheader(), SE))
     return nullptr;
-  return SE.getNoopOrZeroExtend(Count, Type::getInt64Ty(Exiting->getContext()));
+  return SE.getNoopOrZeroExtend(withoutClamp(Count, L, SE), Type::getInt64Ty(Exiting->getContext()));
 }
 
 void Foresight::markUnstable(Instruction &I) {
