@@ -106,6 +106,7 @@ ebb_add_plugin_module(ebb-core
   tuning/Unwinding.cpp
   tuning/Vectorize.cpp
   versioning/Fills.cpp
+  versioning/InPlace.cpp
   versioning/Inspector.cpp
   versioning/InspectorCache.cpp
   versioning/LoopTest.cpp

@@ -454,8 +454,9 @@ private:
       return true;
     }
     bool Written = isWritten(A), Exact = !Written;
-    Result.Blurred |= !A.Base || (!Written && getLoadStoreType(A.I)->isFloatingPointTy() &&
-                                  leavesGaps(A.Offset, TheLoop, C.Concurrent, SE));
+    Result.Blurred |= (!A.Base && !readsConstantMemory(*A.I)) ||
+                      (!Written && getLoadStoreType(A.I)->isFloatingPointTy() &&
+                       leavesGaps(A.Offset, TheLoop, C.Concurrent, SE));
     SmallVector<const SCEV *> Offsets = Written ? SmallVector{A.Offset} : choicesOf(A.Offset);
     bool Guessed = !Written && Inspector.isSteady(loopOf(A)->getHeader()) &&
                    (Speculated || Offsets.size() > 1 || !Inspector.isSteady(A.I->getParent()) ||

@@ -55,6 +55,8 @@ public:
   std::optional<llvm::SmallVector<Place>> targetsOf(const llvm::Use &Pointer);
   /// So many bytes at each place. Nothing stands for what is not known.
   using Extents = std::optional<std::vector<std::pair<Place, int64_t>>>;
+  /// What a clone's access of this size may reach.
+  Extents extentsOf(const llvm::Use &Pointer, int64_t Size);
   /// What a clone's call of foreign code writes, other than what has escaped.
   Extents writesOf(const llvm::CallBase &Call) const;
   /// What such code, and any other that is not the request's, may write at any time.

@@ -69,6 +69,14 @@ PointsTo::Extents PointsTo::extentsOf(ArrayRef<Write> Writes) const {
   return Found;
 }
 
+PointsTo::Extents PointsTo::extentsOf(const Use &Pointer, int64_t Size) {
+  SmallVector<Write> Own;
+  for (Instance *Each : instancesAround(*Pointer.getUser()))
+    Own.push_back({nodeOf(*Each, Pointer), Size});
+  Extents Found = extentsOf(Own);
+  return Found && !Found->empty() ? Found : std::nullopt;
+}
+
 PointsTo::Extents PointsTo::writesOf(const CallBase &Call) const {
   auto All = instancesAround(Call);
   if (CallingBack.contains(&Call) || All.empty())

@@ -24,18 +24,17 @@ namespace {
 /// Holds the depth of the outermost such loop.
 constexpr StringLiteral Steady = "ebb.steady";
 
-int64_t sizeOf(const Value &Moved, const Instruction &By) {
-  return static_cast<int64_t>(By.getDataLayout().getTypeStoreSize(Moved.getType()));
+int64_t sizeOf(const Instruction &Access) {
+  return static_cast<int64_t>(Access.getDataLayout().getTypeStoreSize(Access.getAccessType()));
 }
 
 class WriteSet {
 public:
-  void add(Place At, int64_t Size) { ByObject[At.Object].emplace(At, Size); }
   /// Returns whether they are known.
   bool add(const PointsTo::Extents &Writes) {
     if (Writes)
       for (auto [At, Size] : *Writes)
-        add(At, Size);
+        ByObject[At.Object].emplace(At, Size);
     return Writes.has_value();
   }
 
@@ -62,9 +61,9 @@ public:
 
   bool mayReach(const LoadInst &Load) const {
     auto Targets = AreKnown ? Solved.targetsOf(Load.getOperandUse(0)) : std::nullopt;
+    const int64_t Size = sizeOf(Load);
     return !Targets || any_of(*Targets, [&](Place At) {
-      return Own.reaches(At, sizeOf(Load, Load)) ||
-             (MayWait && Meanwhile->reaches(At, sizeOf(Load, Load)));
+      return Own.reaches(At, Size) || (MayWait && Meanwhile->reaches(At, Size));
     });
   }
 
@@ -79,9 +78,9 @@ private:
     if (I.isAtomic() || I.isVolatile())
       return false;
     if (isa<StoreInst>(I))
-      return add(I.getOperandUse(1), sizeOf(*I.getOperand(0), I));
+      return Own.add(Solved.extentsOf(I.getOperandUse(1), sizeOf(I)));
     if (const auto *Bulk = dyn_cast<MemIntrinsic>(&I))
-      return add(Bulk->getRawDestUse(), PointsTo::lengthOf(*Bulk));
+      return Own.add(Solved.extentsOf(Bulk->getRawDestUse(), PointsTo::lengthOf(*Bulk)));
     const auto *Call = dyn_cast<CallBase>(&I);
     if (isa<LoadInst, AllocaInst>(I) || isHarmless(I) || (Call && isStackClear(*Call)))
       return true;
@@ -100,14 +99,6 @@ private:
     return Meanwhile && Callee && !Callee->getName().starts_with("__ebb_") &&
            (Callee->isDeclaration() || Callee->hasFnAttribute(SummaryAttribute)) &&
            Own.add(Solved.writesOf(Call));
-  }
-
-  bool add(const Use &Pointer, int64_t Size) {
-    auto Targets = Solved.targetsOf(Pointer);
-    if (Targets)
-      for (Place At : *Targets)
-        Own.add(At, Size);
-    return Targets.has_value();
   }
 
   static constexpr unsigned MostCallees = 8;
@@ -135,8 +126,10 @@ bool isIndirect(const Value *Address, const Loop &L) {
 }
 
 /// The fact serves the loops within this one, which may have copies to compare, and indirect loads.
+/// In a parallel region it also spares a loop its versions that work in place.
 void noteSteadyLoads(const Loop &L, const LoopInfo &Loops, const Program &P, PointsTo &Solved,
                      const WriteSet *Meanwhile) {
+  const bool Concurrent = P.cloneWithBody(L.getHeader()->getParent())->Concurrent;
   std::optional<LoopWrites> Writes;
   LLVMContext &Context = L.getHeader()->getContext();
   unsigned Kind = Context.getMDKindID(Steady);
@@ -145,7 +138,7 @@ void noteSteadyLoads(const Loop &L, const LoopInfo &Loops, const Program &P, Poi
   for (BasicBlock *Block : L.blocks())
     for (Instruction &I : make_filter_range(*Block, IsaPred<LoadInst>)) {
       if (I.hasMetadata(Kind) || readsConstantMemory(I) ||
-          (Loops.getLoopFor(Block) == &L && !isIndirect(I.getOperand(0), L)))
+          (!Concurrent && Loops.getLoopFor(Block) == &L && !isIndirect(I.getOperand(0), L)))
         continue;
       if (!Writes)
         Writes.emplace(L, P, Solved, Meanwhile);

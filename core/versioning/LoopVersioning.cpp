@@ -11,6 +11,7 @@
 #include "core/support/Optimizer.h"
 #include "core/support/Runtime.h"
 #include "core/versioning/Fills.h"
+#include "core/versioning/InPlace.h"
 #include "core/versioning/InspectorCache.h"
 #include "core/versioning/LoopTest.h"
 #include "core/versioning/Promotion.h"
@@ -120,6 +121,8 @@ void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
 struct Candidate {
   BasicBlock *Header, *Way = nullptr;
   bool MayGuessStrides = true;
+  /// Which of its pairs of arrays is taken to be one array.
+  std::optional<size_t> InPlace = {};
 };
 
 /// Returns the fallback.
@@ -275,7 +278,7 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
   };
   while (!Pending.empty()) {
     FootprintContext Context = Analyze();
-    auto [Header, Way, MayGuessStrides] = Pending.pop_back_val();
+    auto [Header, Way, MayGuessStrides, InPlace] = Pending.pop_back_val();
     Loop &L = *Context.Loops.getLoopFor(Header);
     auto RepaysTest = [&](const Loop *Any) { return repaysTest(*Any, Context); };
     // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
@@ -284,6 +287,11 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
         (!P.mode().reverses() && isSequential(L)))
       continue;
     Assumptions Assumed;
+    SmallVector<ArrayPair> Pairs;
+    if (Concurrent && P.mode().reverses())
+      Pairs = findPossiblePairs(L, Context.Evolution);
+    if (InPlace && *InPlace < Pairs.size())
+      assumeOneArray(L, Pairs[*InPlace], Context.Evolution, Assumed);
     assumeRootsStay(L, Context, Assumed, Way);
     // A recording's replays put back whatever has been read, which must be the program's own.
     if (!P.Replays || !P.mode().KeepsReads)
@@ -301,7 +309,10 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
       Candidate Left = version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);
       Opt.canonicalizeLoops(F);
       Left.MayGuessStrides = MayGuessStrides && Left.Way;
-      if (Left.Way || Assumed.GuessesStrides)
+      if (size_t Next = InPlace ? *InPlace + 1 : 0;
+          Next < Pairs.size() && !Left.Way && !Assumed.GuessesStrides)
+        Left.InPlace = Next;
+      if (Left.Way || Assumed.GuessesStrides || Left.InPlace)
         Pending.push_back(Left);
       else
         markFallback(*Opt.get<LoopAnalysis>(F).getLoopFor(Left.Header));
