@@ -20,6 +20,7 @@ ebb_add_plugin_module(ebb-core
   analysis/Offsets.cpp
   analysis/RealIndices.cpp
   analysis/ReverseWork.cpp
+  analysis/RowTables.cpp
   analysis/Slices.cpp
   analysis/Transit.cpp
   analysis/WideIndices.cpp

@@ -5,6 +5,7 @@
 #include "core/analysis/Foresight.h"
 #include "core/analysis/Offsets.h"
 #include "core/analysis/RealIndices.h"
+#include "core/analysis/RowTables.h"
 #include "core/analysis/Slices.h"
 #include "core/memory/Facts.h"
 #include "core/memory/Steadiness.h"
@@ -41,12 +42,23 @@ namespace {
 
 class FootprintAnalysis {
 public:
-  FootprintAnalysis(Loop &TheLoop, const Assumptions &Assumed, const FootprintContext &C)
-      : TheLoop(TheLoop), Assumed(Assumed), C(C), SE(C.Evolution), Inspector(TheLoop, C) {}
+  FootprintAnalysis(Loop &TheLoop, const Assumptions &Assumed, const FootprintContext &C,
+                    bool MaySpanTables)
+      : TheLoop(TheLoop), Assumed(Assumed), C(C), SE(C.Evolution), Inspector(TheLoop, C) {
+    if (MaySpanTables)
+      Tables.emplace(TheLoop, SE);
+  }
+
+  bool spansTables() const {
+    auto IsInTable = [&](const Access &A) { return isTable(A.Base); };
+    return any_of(Loads, IsInTable) || any_of(Stores, IsInTable);
+  }
 
   std::optional<Footprint> run() {
-    if (!onlyLiveExit(TheLoop, C.Live).first || !collectAccesses())
+    if (!onlyLiveExit(TheLoop, C.Live).first || !collectAccesses() ||
+        any_of(Loads, [&](const Access &Load) { return readsOtherRow(Load); }))
       return std::nullopt;
+    Result.SpansTables = spansTables();
     for (const Access &Load : Loads)
       if (readsFreshRow(Load))
         FreshRows.insert(Load.I);
@@ -87,7 +99,7 @@ public:
 private:
   struct Access {
     Instruction *I;
-    /// Null if it changes within the loop.
+    /// Null if it changes within the loop, unless it stands for a table.
     Value *Base;
     const SCEV *Offset;
   };
@@ -120,7 +132,30 @@ private:
     const SCEV *Address = SE.getSCEV(Pointer);
     const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
     bool Fixed = Base && SE.isLoopInvariant(Base, &TheLoop);
+    if (!Fixed && Tables && !getLoadStoreType(&I)->isIntegerTy() && needsRange(I))
+      if (Value *Rows = Tables->arrayOf(I, *C.Loops.getLoopFor(I.getParent())))
+        return {&I, Rows, SE.getPtrToIntExpr(Address, Type::getInt64Ty(I.getContext()))};
     return {&I, Fixed ? Base->getValue() : nullptr, SE.removePointerBase(Address)};
+  }
+
+  bool isTable(const Value *Base) const { return Base && !TheLoop.isLoopInvariant(Base); }
+
+  bool needsRange(Instruction &Access) const {
+    return Assumed.Speculated.contains(&Access) || !readsConstantMemory(Access) ||
+           (!readsPassiveMemory(Access) && C.MeasuresDerivatives);
+  }
+
+  /// Whether a load is of a table that the loop writes to elsewhere. Its test would always fail.
+  bool readsOtherRow(const Access &Load) const {
+    return isTable(Load.Base) && !storesTo(Load.Base).empty() && !isUpdate(Load);
+  }
+
+  /// Whether the loop reads reals through an index. Single rows would reach too few for a copy.
+  bool gathers() const {
+    return any_of(Loads, [&](const Access &Load) {
+      return Load.I->getType()->isFloatingPointTy() && !isa<SCEVAddRecExpr>(Load.Offset) &&
+             !SE.isLoopInvariant(Load.Offset, loopOf(Load));
+    });
   }
 
   Loop *loopOf(const Access &A) const { return C.Loops.getLoopFor(A.I->getParent()); }
@@ -292,7 +327,7 @@ private:
   bool isOtherSlice(const Footprint::Group &Group, Instruction &New) const {
     auto ReadsToo = [&](const Access &Load) { return Load.Base == Group.Base && isWritten(Load); };
     auto OffsetOf = [&](Instruction *I) { return SE.removePointerBase(addressOf(I, SE)); };
-    return getLoadStoreType(&New)->isFloatingPointTy() &&
+    return getLoadStoreType(&New)->isFloatingPointTy() && !isTable(Group.Base) &&
            (Group.Written ? none_of(Loads, ReadsToo) : Group.Exact || Group.Guessed) &&
            areOtherSlices(OffsetOf(&New), OffsetOf(Group.Accesses.front()), TheLoop,
                           Group.Written ? Adjoining::AreApart : Adjoining::AreOne, SE);
@@ -448,19 +483,21 @@ private:
       return true;
     }
     bool Speculated = Assumed.Speculated.contains(A.I);
-    if (!Speculated && readsConstantMemory(*A.I) &&
-        (readsPassiveMemory(*A.I) || !C.MeasuresDerivatives)) {
+    if (!needsRange(*A.I)) {
       addWithoutRange(*A.I);
       return true;
     }
     bool Written = isWritten(A), Exact = !Written;
-    Result.Blurred |= (!A.Base && !readsConstantMemory(*A.I)) ||
-                      (!Written && getLoadStoreType(A.I)->isFloatingPointTy() &&
-                       leavesGaps(A.Offset, TheLoop, C.Concurrent, SE));
+    if (!A.Base)
+      Result.Blurred |= !readsConstantMemory(*A.I) || !gathers();
+    else if (!Written && getLoadStoreType(A.I)->isFloatingPointTy() && !isTable(A.Base))
+      Result.Blurred |= leavesGaps(A.Offset, TheLoop, C.Concurrent, SE);
     SmallVector<const SCEV *> Offsets = Written ? SmallVector{A.Offset} : choicesOf(A.Offset);
     bool Guessed = !Written && Inspector.isSteady(loopOf(A)->getHeader()) &&
                    (Speculated || Offsets.size() > 1 || !Inspector.isSteady(A.I->getParent()) ||
                     isQuickerToGuess(A));
+    // Between two rows there may be no memory.
+    Guessed |= !Written && isTable(A.Base);
     if (Speculated && !Guessed)
       return reject("this cannot be tried beforehand", *A.I);
     Exact &= !Guessed;
@@ -525,13 +562,18 @@ private:
   SmallPtrSet<Value *, 4> MixedBases;
   SmallPtrSet<Instruction *, 4> FreshRows;
   Foresight Inspector;
+  std::optional<RowTables> Tables;
 };
 
 } // namespace
 
 std::optional<Footprint> analyzeFootprint(Loop &TheLoop, const Assumptions &Assumed,
-                                          const FootprintContext &Context) {
-  return FootprintAnalysis(TheLoop, Assumed, Context).run();
+                                          const FootprintContext &Context, bool MaySpanTables) {
+  FootprintAnalysis Analysis(TheLoop, Assumed, Context, MaySpanTables);
+  std::optional<Footprint> Found = Analysis.run();
+  return (!Found || Found->Blurred) && Analysis.spansTables()
+             ? analyzeFootprint(TheLoop, Assumed, Context, /*MaySpanTables=*/false)
+             : Found;
 }
 
 } // namespace ebb

@@ -48,6 +48,8 @@ struct Measurement {
 
 struct Footprint {
   struct Group {
+    /// One within the loop stands for the rows of a table (RowTables.h). The offsets are then whole
+    /// addresses.
     llvm::Value *Base;
     bool Written;
     /// The loop reaches both ends of the range, so all of it is memory that can be read.
@@ -87,6 +89,8 @@ struct Footprint {
   llvm::MapVector<llvm::BasicBlock *, llvm::BasicBlock *> Shortcuts;
   /// Whether the loops within this one would tell more accesses apart, or copy what it would tape.
   bool Blurred = false;
+  /// Whether some group is of the rows of a table.
+  bool SpansTables = false;
 };
 
 struct FootprintContext {
@@ -103,7 +107,7 @@ struct FootprintContext {
 };
 
 std::optional<Footprint> analyzeFootprint(llvm::Loop &TheLoop, const Assumptions &Assumed,
-                                          const FootprintContext &Context);
+                                          const FootprintContext &Context, bool MaySpanTables);
 
 /// Whether each loop of a nest has only a few iterations.
 bool isShort(const llvm::Loop &L, llvm::ScalarEvolution &Evolution);

@@ -78,7 +78,9 @@ public:
     AccessRange Result = {read(Least), read(Most), read(Traffic), RowsAscend};
     for (const auto &[Key, List] : Indexed)
       widen(Result, Key, List);
-    Value *Base = End.CreatePtrToInt(Group.Base, End.getInt64Ty());
+    Value *Base = TheLoop.isLoopInvariant(Group.Base)
+                      ? End.CreatePtrToInt(Group.Base, End.getInt64Ty())
+                      : End.getInt64(0);
     return {End.CreateAdd(Base, Result.Begin), End.CreateAdd(Base, Result.End), Result.Traffic,
             RowsAscend};
   }

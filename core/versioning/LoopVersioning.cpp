@@ -120,7 +120,8 @@ void addAliasScopes(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
 /// A loop that is yet to be tried, and the way through it, if it is a fallback that has one left.
 struct Candidate {
   BasicBlock *Header, *Way = nullptr;
-  bool MayGuessStrides = true;
+  /// Whether it may take strides to be one, and the rows of a table to lie side by side.
+  bool MayGuessLayout = true;
   /// Which of its pairs of arrays is taken to be one array.
   std::optional<size_t> InPlace = {};
 };
@@ -278,7 +279,7 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
   };
   while (!Pending.empty()) {
     FootprintContext Context = Analyze();
-    auto [Header, Way, MayGuessStrides, InPlace] = Pending.pop_back_val();
+    auto [Header, Way, MayGuessLayout, InPlace] = Pending.pop_back_val();
     Loop &L = *Context.Loops.getLoopFor(Header);
     auto RepaysTest = [&](const Loop *Any) { return repaysTest(*Any, Context); };
     // Tangents gain nothing from the test but vectors, and ordered reductions get theirs without
@@ -294,25 +295,27 @@ VersionedLoops versionLoops(Function &F, const Program &P, Optimizer &Opt) {
       assumeOneArray(L, Pairs[*InPlace], Context.Evolution, Assumed);
     assumeRootsStay(L, Context, Assumed, Way);
     // A recording's replays put back whatever has been read, which must be the program's own.
-    if (!P.Replays || !P.mode().KeepsReads)
+    const bool MayReadMore = !P.Replays || !P.mode().KeepsReads;
+    if (MayReadMore)
       assumeChoicesReadable(L, Context, Assumed);
-    assumeEvenSteps(L, Context.Evolution, Assumed, MayGuessStrides);
-    std::optional<Footprint> Accessed = analyzeFootprint(L, Assumed, Context);
+    assumeEvenSteps(L, Context.Evolution, Assumed, MayGuessLayout);
+    std::optional<Footprint> Accessed =
+        analyzeFootprint(L, Assumed, Context, MayGuessLayout && MayReadMore && P.mode().reverses());
     if (!Accessed || (Accessed->Blurred && any_of(L, RepaysTest))) {
       LLVM_DEBUG(dbgs() << "versioning: loop " << L.getName() << " in " << F.getName()
                         << (Accessed ? " is too coarse\n" : " cannot be inspected\n"));
       for (Loop *Inner : L)
-        Pending.push_back({Inner->getHeader(), nullptr, MayGuessStrides});
+        Pending.push_back({Inner->getHeader(), nullptr, MayGuessLayout});
     } else if (hasGroupOfReals(*Accessed) && DebugCounter::shouldExecute(LoopCounter)) {
       ++NumVersioned;
       LLVM_DEBUG(printFootprint(dbgs(), L, *Accessed));
       Candidate Left = version(L, *Accessed, Assumed, Context, P.mode().reverses(), Groups);
       Opt.canonicalizeLoops(F);
-      Left.MayGuessStrides = MayGuessStrides && Left.Way;
-      if (size_t Next = InPlace ? *InPlace + 1 : 0;
-          Next < Pairs.size() && !Left.Way && !Assumed.GuessesStrides)
+      const bool HasGuessed = Assumed.GuessesStrides || Accessed->SpansTables;
+      Left.MayGuessLayout = MayGuessLayout && Left.Way;
+      if (size_t Next = InPlace ? *InPlace + 1 : 0; Next < Pairs.size() && !Left.Way && !HasGuessed)
         Left.InPlace = Next;
-      if (Left.Way || Assumed.GuessesStrides || Left.InPlace)
+      if (Left.Way || HasGuessed || Left.InPlace)
         Pending.push_back(Left);
       else
         markFallback(*Opt.get<LoopAnalysis>(F).getLoopFor(Left.Header));

@@ -4,21 +4,30 @@
 #include "runtime/tape/sweep.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace ebb::runtime {
 namespace {
 
-constexpr uintptr_t PageBytes = 4096;
+constexpr uintptr_t PageBytes = 4096, PagesPerBlock = 32;
 
 class PassedPages : public Extension {
 public:
-  bool allows(uintptr_t page, bool writes) {
-    if (!table)
-      return kernelCanReach(page * PageBytes, writes);
-    std::atomic<uintptr_t> &entry = table->entries[writes][page % Entries];
-    if (entry.load(std::memory_order_relaxed) != page && !kernelCanReach(page * PageBytes, writes))
-      return false;
-    entry.store(page, std::memory_order_relaxed);
+  /// The pages must be in one block.
+  bool allows(uintptr_t first, uintptr_t last, bool writes) {
+    const uint64_t block = first / PagesPerBlock;
+    std::atomic<uint64_t> unkept = 0,
+                          &entry = table ? table->entries[writes][block % Entries] : unkept;
+    uint64_t passed = entry.load(std::memory_order_relaxed);
+    if (passed >> PagesPerBlock != block)
+      passed = block << PagesPerBlock;
+    const uint64_t wanted = (2ULL << last % PagesPerBlock) - (1ULL << first % PagesPerBlock);
+    if ((wanted & ~passed) == 0)
+      return true;
+    for (uint64_t left = wanted & ~passed; left; left &= left - 1)
+      if (!kernelCanReach((block * PagesPerBlock + std::countr_zero(left)) * PageBytes, writes))
+        return false;
+    entry.store(passed | wanted, std::memory_order_relaxed);
     return true;
   }
 
@@ -36,8 +45,9 @@ public:
 
 private:
   static constexpr size_t Entries = 1024;
+  /// An entry has the number of a block, and below it a bit for each of its pages.
   struct Table {
-    std::atomic<uintptr_t> entries[2][Entries] = {};
+    std::atomic<uint64_t> entries[2][Entries] = {};
   };
   std::unique_ptr<Table> table = std::make_unique<Table>();
 };
@@ -54,8 +64,9 @@ int __ebb_accessible(const void *one, const void *other, size_t bytes, int write
   if (low < PageBytes || high + bytes < high)
     return false;
   auto &passed = request().extension<PassedPages>();
-  for (uintptr_t page = low / PageBytes; page <= (high + bytes - 1) / PageBytes; ++page)
-    if (!passed.allows(page, writes))
+  const uintptr_t last = (high + bytes - 1) / PageBytes;
+  for (uintptr_t page = low / PageBytes; page <= last; page = (page | (PagesPerBlock - 1)) + 1)
+    if (!passed.allows(page, std::min(page | (PagesPerBlock - 1), last), writes))
       return false;
   return true;
 }

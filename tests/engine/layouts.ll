@@ -65,12 +65,14 @@ done:
   ret double 0.0
 }
 
-; Three neighbouring rows behind pointers share their copies, and each is reversed from its end.
+; Rows behind pointers are one array if they lie side by side. Otherwise three neighbouring rows
+; share their copies, and each is reversed from its end.
 ; CHECK-LABEL: plan of pointers.clone
-; CHECK: counted loop column.versioned, parallel{{$}}
-; CHECK-NEXT: read from copy
-; CHECK-NEXT: read from copy
-; CHECK-NEXT: read from copy
+; CHECK: counted loop column.fallback.versioned, parallel{{$}}
+; CHECK-COUNT-3: read from copy
+; CHECK-NEXT: counted loop row.versioned, in order if its rows are apart
+; CHECK: counted loop column.versioned, in order, parallel
+; CHECK-COUNT-3: read from copy
 define double @pointers(ptr %rows) {
 entry:
   %n = load i64, ptr @n

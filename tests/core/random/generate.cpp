@@ -416,6 +416,10 @@ const Rules slices = {
     {3, "for (int step = 0; step < 2 + m % 2; ++step) { const double *held[] = {$y}; "
         "for (int e = 0; e < n * m + 64; ++e) passive[e] = table[e + step]; "
         "apply_twice(w, $y, held, $y[step], m); $T[step] = sin(w[$d]); }"},
+    {3, "for (int turn = 0; turn < 3; ++turn) { double *x = turn == 1 ? w : $U, *y = turn == 2 ? w "
+        ": $U + $d;\n"
+        "#pragma omp parallel for schedule($K)\nfor (int e = 0; e < n * m; ++e) w[e] = 0.5 * x[e] "
+        "* y[e] + 0.4 * x[e]; }"},
     {3,
      "\n#pragma omp parallel for schedule($K)\nfor (int i = 0; i < n; ++i) { "
      "double *own = (double *)calloc(MOST + 2, sizeof(double)), *from = i % $d ? own : $U; "
@@ -425,6 +429,36 @@ const Rules slices = {
 const Rules kernelOperands = {
     {3, "$U"}, {2, "table"}, {2, "passive"}, {1, "coefficients"}, {1, "(k % 2 ? table : $U)"}};
 const Rules distances = {{3, "n / 4 * m"}, {1, "n / 8 * m"}, {1, "m"}, {1, "400"}, {1, "k % 2"}};
+
+// $t is a nest that reads the rows of one table, and writes those of another, which lie apart. $r
+// fills the two tables, and $u is a statement of the nest.
+const Rules tableNests = {
+    {4, "$r for (int i = 1; i < n; ++i) for (int e = 0; e < m / 2; ++e) { $u }"},
+    {4, "$r\n#pragma omp parallel for reduction(+ : s) schedule($K)\n"
+        "for (int i = 1; i < n; ++i) for (int e = 0; e < m / 2; ++e) { $u }"},
+    {2, "$r for (int i = 1; i < n; ++i) for (int e = 0; e < m / 2; ++e) { $u $u }"},
+    {2, "$r planes[0] = read_rows, planes[1] = read_rows + 1; for (int h = 0; h < 1 + m % 2; ++h) "
+        "for (int i = 1; i < n; ++i) for (int e = 0; e < m / 2; ++e) "
+        "written_rows[i][e] = 0.4 * (planes[h][i][e] * planes[h][i - 1][e + 1] + "
+        "written_rows[i][e]);"},
+    {2, "$r for (int e = 0; e < n * m; ++e) { int i = mesh->order[e] % (n + 1); "
+        "double v = read_rows[i][0] * read_rows[i][2] * $X; written_rows[i][1] += 0.001 * v; }"}};
+const Rules tableLayouts = {
+    {4, "for (int i = 0; i <= n; ++i) read_rows[i] = $U + i * m, written_rows[i] = w + i * m;"},
+    {1,
+     "for (int i = 0; i <= n; ++i) read_rows[i] = $U + i * m, written_rows[i] = w + (n - i) * m;"},
+    {2, "for (int i = 0; i <= n; ++i) read_rows[i] = $U + mesh->order[i] * $d, written_rows[i] = w "
+        "+ i * m;"},
+    {1, "for (int i = 0; i <= n; ++i) read_rows[i] = (i % 2 ? $U : table) + i * m, written_rows[i] "
+        "= w + i * m;"}};
+const Rules tableStatements = {
+    {4, "written_rows[i][e] = 0.3 * (read_rows[i - 1][e] * read_rows[i][e + 1] + read_rows[i + "
+        "1][e] * read_rows[i][e - 1]);"},
+    {2, "written_rows[i][e] = 0.5 * written_rows[i][e] * read_rows[i][e] + 0.3 * $U[e + $d];"},
+    {2, "written_rows[i][e] += 0.01 * read_rows[i][e] * read_rows[i - 1][e + $d];"},
+    {1, "written_rows[i][e + 1] = 0.5 * written_rows[i][e + 1] * read_rows[i][0];"},
+    {2, "if (read_rows[i][e] > 0.$d1) written_rows[i][e] = read_rows[i + 1][e] * read_rows[i][e];"},
+    {2, "s += 0.01 * read_rows[i][e] * $U[index[i + e]];"}};
 
 // $a reads an array at places that reals decide. $b is the body of such a loop.
 const Rules lookUps = {
@@ -472,6 +506,10 @@ const Rules phases = {
     {8, "$G"},
     {14, "$D"},
     {5, "$z"},
+    {4, "$t"},
+    {1, "for (int i = 0; i <= n; ++i) read_rows[i] = $U + i * m, written_rows[i] = $U + i * m + $d "
+        "* m / 4; "
+        "for (int i = 1; i < n; ++i) for (int e = 0; e < m / 2; ++e) { $u }"},
     {3, "for (int e = 0; e < n * m; ++e) { double v = $U[e] * $U[e]; if (e % 3) v *= $U[e + $d]; "
         "w[e] = v; $T[e] = $U[e] * v; }"},
     {4, "for (int e = 0; e < n * m; ++e) { $W }"},
@@ -507,6 +545,7 @@ constexpr std::string_view Prologue = R"(#include "state.h"
 double coefficients_with_margin[LENGTH];
 #define coefficients (coefficients_with_margin + MARGIN)
 static double *table, passive[LENGTH], hidden[LENGTH];
+static double *read_rows[MOST + 2], *written_rows[MOST + 2], **planes[2];
 static struct mesh {
   unsigned half, other_half; /* their sum wraps round to zero */
   long strides[3];
@@ -721,6 +760,12 @@ private:
                                    "for (int e = 0; e < m; ++e) s += 0.001 * scratch[e] * v;");
     case 'z':
       return any(slices);
+    case 't':
+      return any(tableNests);
+    case 'r':
+      return any(tableLayouts);
+    case 'u':
+      return any(tableStatements);
     case 'y':
       return any(kernelOperands);
     case 'x':
