@@ -49,16 +49,15 @@ public:
       Tables.emplace(TheLoop, SE);
   }
 
-  bool spansTables() const {
+  size_t countAccessesToTables() const {
     auto IsInTable = [&](const Access &A) { return isTable(A.Base); };
-    return any_of(Loads, IsInTable) || any_of(Stores, IsInTable);
+    return count_if(Loads, IsInTable) + count_if(Stores, IsInTable);
   }
 
   std::optional<Footprint> run() {
-    if (!onlyLiveExit(TheLoop, C.Live).first || !collectAccesses() ||
-        any_of(Loads, [&](const Access &Load) { return readsOtherRow(Load); }))
+    if (!onlyLiveExit(TheLoop, C.Live).first || !collectAccesses() || !repaysTables())
       return std::nullopt;
-    Result.SpansTables = spansTables();
+    Result.SpansTables = countAccessesToTables() != 0;
     for (const Access &Load : Loads)
       if (readsFreshRow(Load))
         FreshRows.insert(Load.I);
@@ -145,9 +144,14 @@ private:
            (!readsPassiveMemory(Access) && C.MeasuresDerivatives);
   }
 
-  /// Whether a load is of a table that the loop writes to elsewhere. Its test would always fail.
-  bool readsOtherRow(const Access &Load) const {
-    return isTable(Load.Base) && !storesTo(Load.Base).empty() && !isUpdate(Load);
+  /// The test would always fail if a table were read in one row and written in another. A very long
+  /// body gains too little for one more version, unless that spares it a buffer for each row.
+  bool repaysTables() const {
+    constexpr size_t MostAccesses = 32;
+    return (C.Concurrent || countAccessesToTables() <= MostAccesses) &&
+           none_of(Loads, [&](const Access &Load) {
+             return isTable(Load.Base) && !storesTo(Load.Base).empty() && !isUpdate(Load);
+           });
   }
 
   /// Whether the loop reads reals through an index. Single rows would reach too few for a copy.
@@ -571,7 +575,7 @@ std::optional<Footprint> analyzeFootprint(Loop &TheLoop, const Assumptions &Assu
                                           const FootprintContext &Context, bool MaySpanTables) {
   FootprintAnalysis Analysis(TheLoop, Assumed, Context, MaySpanTables);
   std::optional<Footprint> Found = Analysis.run();
-  return (!Found || Found->Blurred) && Analysis.spansTables()
+  return (!Found || Found->Blurred) && Analysis.countAccessesToTables() != 0
              ? analyzeFootprint(TheLoop, Assumed, Context, /*MaySpanTables=*/false)
              : Found;
 }

@@ -52,6 +52,17 @@ private:
   std::unique_ptr<Table> table = std::make_unique<Table>();
 };
 
+/// A loop over one row may have dozens of ranges, so this runs in vectors.
+[[gnu::target_clones("avx2", "default")]] size_t countOverlaps(const abi::AccessRange *ranges,
+                                                               size_t written, size_t count) {
+  size_t overlaps = 0;
+  for (size_t i = 0; i < written; ++i)
+    for (size_t j = i + 1; j < count; ++j)
+      overlaps +=
+          std::min(ranges[i].end, ranges[j].end) > std::max(ranges[i].begin, ranges[j].begin);
+  return overlaps;
+}
+
 } // namespace
 } // namespace ebb::runtime
 
@@ -84,9 +95,5 @@ int __ebb_can_widen(intptr_t knownBegin, intptr_t knownEnd, intptr_t begin, intp
 }
 
 int __ebb_disjoint(const ebb::abi::AccessRange *ranges, size_t written, size_t count) {
-  for (size_t i = 0; i < written; ++i)
-    for (size_t j = i + 1; j < count; ++j)
-      if (ranges[i].begin < ranges[j].end && ranges[j].begin < ranges[i].end)
-        return false;
-  return true;
+  return ebb::runtime::countOverlaps(ranges, written, count) == 0;
 }
