@@ -274,7 +274,7 @@ void MemoryAdjoints::addNow(Instruction &Load, Plane P, Value *Adjoint) {
 }
 
 Value *MemoryAdjoints::readCache(Instruction &Store, const MirrorPlace &Place, bool Clears) {
-  if (!ThePlan.usesCache(ThePlan.scopeOf(&Store)) || ThePlan.Locals.objectOf(pointerOf(Store)))
+  if (!ThePlan.usesCache(ThePlan.scopeOf(&Store)) || !ThePlan.mayBeShared(Store))
     return nullptr;
   uint64_t Size = Store.getDataLayout().getTypeStoreSize(typeOf(Store));
   if (!typeOf(Store)->isAggregateType() && Size == realSize(Place.In) && alignmentOf(Store) >= Size)
@@ -323,7 +323,7 @@ std::pair<Value *, Value *> MemoryAdjoints::boundsOf(const AccessGroup &Group, P
 }
 
 void MemoryAdjoints::openLoop(const Loop &L) {
-  if (ThePlan.usesCache(L.getParentLoop()) && !ThePlan.usesCache(&L))
+  if (ThePlan.LoopPlans.find(&L)->second.FlushesCache)
     emitCacheFlush(B);
   for (auto [Group, P] : ThePlan.LoopPlans.find(&L)->second.Buffers) {
     auto [Begin, End] = boundsOf(*Group, Plane(P));

@@ -114,7 +114,8 @@ void Transposer::visitAtomicRMWInst(AtomicRMWInst &I) {
 }
 
 void Transposer::visitMemTransferInst(MemTransferInst &I) {
-  flushUpdates();
+  if (ThePlan.mayBeShared(I))
+    flushUpdates();
   Value *Bytes = B.CreateZExtOrTrunc(Values.get(I.getLength()), B.getInt64Ty());
   emitRuntimeCall(B, RuntimeFunction::reverse_move_,
                   {Values.get(I.getRawDest()), Values.get(I.getRawSource()), Bytes});
@@ -157,7 +158,6 @@ void Transposer::clear(Value *Pointer, Value *Bytes) {
       Each.OfMemory.clearLocal(Pointer, Bytes);
     return;
   }
-  flushUpdates();
   emitRuntimeCall(B, RuntimeFunction::clear_,
                   {Values.get(Pointer), B.CreateZExtOrTrunc(Values.get(Bytes), B.getInt64Ty())});
 }

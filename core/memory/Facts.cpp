@@ -72,7 +72,7 @@ void noteMemoryFacts(Program &P, Optimizer &Opt) {
     }
   if (Solved && P.mode().reverses()) {
     noteSteadyLoads(P, Pointers);
-    notePrivateLoads(P, Pointers);
+    notePrivateAccesses(P, Pointers);
   }
   if (Solved && hasPassiveReals(P.mode()))
     cloneForPassiveOperands(P, Pointers, Opt);
@@ -103,6 +103,7 @@ void markConstant(Instruction &Load) {
 
 void copyMemoryFacts(const Instruction &From, Instruction &To) {
   To.copyMetadata(From, {To.getContext().getMDKindID(Passive), LLVMContext::MD_invariant_load});
+  copyPrivacy(From, To);
 }
 
 } // namespace ebb

@@ -148,8 +148,8 @@ const Instruction *Plan::loadCopiedBy(Value *V) const {
 }
 
 bool Plan::mayBeShared(const Instruction &Access) const {
-  return Primal.Concurrent && !readsPrivateMemory(Access) &&
-         !Locals.isUnshared(getLoadStorePointerOperand(&Access));
+  return Primal.Concurrent && !isPrivate(Access) &&
+         !Locals.isUnshared(Access.getOperand(isa<StoreInst>(Access)));
 }
 
 bool Plan::usesCache(const Loop *Scope) const {

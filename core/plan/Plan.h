@@ -115,8 +115,9 @@ struct LoopPlan {
   llvm::SmallPtrSet<const llvm::Value *, 4> Unclamped;
   /// For a versioned loop: the groups whose adjoints are summed in a private buffer.
   llvm::SmallSetVector<std::pair<const AccessGroup *, unsigned>, 4> Buffers;
-  /// The thread's update cache is flushed before the loop and stays empty, so its stores ignore it.
-  bool Uncached = false;
+  /// Its stores ignore the thread's update cache. That is flushed before the loop, if it may hold
+  /// any of their adjoints.
+  bool Uncached = false, FlushesCache = false;
   /// For a versioned loop whose copies the runtime may revise: the revision that they are of.
   llvm::Value *Revision = nullptr;
   std::optional<ReplayPlan> Replay;
@@ -186,7 +187,8 @@ struct Plan {
   const llvm::Instruction *loadCopiedBy(llvm::Value *V) const;
   /// Whether the thread's update cache may hold something in a loop, or outside all loops.
   bool usesCache(const llvm::Loop *Scope) const;
-  /// Whether another thread may update the adjoint of what a load or a store reaches.
+  /// Whether another thread may update the adjoint of what a load or any kind of store reaches.
+  /// If not, that of a store is not in the cache either.
   bool mayBeShared(const llvm::Instruction &Access) const;
   bool isCounter(const llvm::Value *V) const;
   StrongZeros strongZerosFor(const Term &T, const llvm::Instruction &I) const;

@@ -165,6 +165,14 @@ void planUpdates(const Planning &In) {
         if (auto *Counted = ThePlan.LoopPlans.find(L); Counted != ThePlan.LoopPlans.end())
           Counted->second.Uncached = true;
   }
+  auto MayBeCached = [&](const Instruction &I) {
+    return isa<StoreInst, AtomicRMWInst>(I) && In.Context.Active.overwrittenBy(I) &&
+           ThePlan.mayBeShared(I);
+  };
+  for (auto &[L, Counted] : ThePlan.LoopPlans)
+    Counted.FlushesCache =
+        ThePlan.usesCache(L->getParentLoop()) && !ThePlan.usesCache(L) &&
+        any_of(L->blocks(), [&](const BasicBlock *Block) { return any_of(*Block, MayBeCached); });
 }
 
 } // namespace ebb

@@ -196,11 +196,6 @@ void noteMoved(const void *to, const void *from, size_t bytes) {
 
 using namespace ebb::runtime;
 
-void __ebb_clear(const void *memory, size_t bytes) {
-  if (bytes)
-    clearDerivatives(memory, bytes);
-}
-
 void __ebb_reverse_move(const void *to, const void *from, size_t bytes) {
   if (to == from)
     return;

@@ -3,14 +3,17 @@
 // each line that it writes back.
 //
 // Generated code finds the lines itself (core/adjoint/UpdateCache.h). It writes all of them back
-// before it calls into the runtime or returns to it. So the cache is empty wherever threads meet.
+// before it returns to the runtime, or calls anything there that may wait for another thread. So
+// the cache is empty wherever threads meet.
 #include "runtime/abi/update_cache.h"
 
 #include "runtime/shadow/derivatives.h"
+#include "runtime/shadow/mirror.h"
 #include "runtime/support/per_thread.h"
 #include "runtime/tape/sweep.h"
 #include "runtime/threads/adjoint_lock.h"
 
+#include <algorithm>
 #include <cstring>
 
 __thread ebb::abi::UpdateCache __ebb_updates;
@@ -48,7 +51,24 @@ public:
     }
   }
 
+  /// Drops the sums for a range of the mirror.
+  void clear(Range mirror) {
+    auto clearIn = [&](size_t slot) {
+      const auto tag = static_cast<intptr_t>(tags[slot]);
+      const intptr_t begin = std::max(mirror.begin, tag),
+                     end = std::min(mirror.end, tag + LineBytes);
+      if (begin < end)
+        std::memset(lines[slot] + (begin - tag), 0, end - begin);
+    };
+    if (std::cmp_greater(mirror.size() / LineBytes, __ebb_updates.used))
+      std::ranges::for_each(std::span(inUse, __ebb_updates.used), clearIn);
+    else
+      for (intptr_t tag = mirror.begin & -LineBytes; tag < mirror.end; tag += LineBytes)
+        clearIn(UpdateCache::slotOf(tag));
+  }
+
 private:
+  static constexpr intptr_t LineBytes = UpdateCache::LineBytes;
   static constexpr size_t Slots = size_t{1} << UpdateCache::SlotBits;
 
   void writeBack(size_t slot) {
@@ -81,3 +101,12 @@ void __ebb_add_missed(const char *primal, int channel, double adjoint) {
 }
 
 void __ebb_flush_updates() { perThread<Lines>().flush(); }
+
+void __ebb_clear(const void *memory, size_t bytes) {
+  if (bytes == 0)
+    return;
+  if (__ebb_updates.used != 0)
+    for (Plane plane : mirror().planes)
+      perThread<Lines>().clear(rangeOf(plane.of(memory, bytes), bytes));
+  clearDerivatives(memory, bytes);
+}

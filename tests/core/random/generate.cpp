@@ -420,6 +420,14 @@ const Rules slices = {
         ": $U + $d;\n"
         "#pragma omp parallel for schedule($K)\nfor (int e = 0; e < n * m; ++e) w[e] = 0.5 * x[e] "
         "* y[e] + 0.4 * x[e]; }"},
+    {4,
+     "\n#pragma omp parallel for schedule($K)\nfor (int i = 0; i < n; ++i) { "
+     "double in[m + 32], out[MOST + 32] = {0}; const double *held[] = {$d > 1 ? in : i % 2 ? out : "
+     "$U}; "
+     "memset(in, 0, sizeof in); for (int e = 0; e < m; ++e) in[e] = $U[e * n + i]; "
+     "for (int h = 0; h < 2; ++h) { apply(out, in, held, $U[i], m); memcpy(in, out, $d * sizeof "
+     "*in); } "
+     "for (int e = 0; e < m; ++e) w[e * n + i] = 0.5 * w[e * n + i] + out[e] * $U[e * n + i]; }"},
     {3,
      "\n#pragma omp parallel for schedule($K)\nfor (int i = 0; i < n; ++i) { "
      "double *own = (double *)calloc(MOST + 2, sizeof(double)), *from = i % $d ? own : $U; "
