@@ -131,7 +131,7 @@ private:
     const SCEV *Address = SE.getSCEV(Pointer);
     const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
     bool Fixed = Base && SE.isLoopInvariant(Base, &TheLoop);
-    if (!Fixed && Tables && !getLoadStoreType(&I)->isIntegerTy() && needsRange(I))
+    if (!Fixed && Tables && getLoadStoreType(&I)->isFloatingPointTy() && needsRange(I))
       if (Value *Rows = Tables->arrayOf(I, *C.Loops.getLoopFor(I.getParent())))
         return {&I, Rows, SE.getPtrToIntExpr(Address, Type::getInt64Ty(I.getContext()))};
     return {&I, Fixed ? Base->getValue() : nullptr, SE.removePointerBase(Address)};
@@ -518,6 +518,7 @@ private:
               !Written && readsOtherField(A), Guessed},
              &Found.front());
     Group.Speculative |= Speculated;
+    Group.Passes += isTable(A.Base) && isa<SCEVAddRecExpr>(A.Offset);
     Group.HasRows &= spansRows(Found.front(), *loopOf(A), Group);
     for (const Measurement &Each : Found)
       include(Group, Each);

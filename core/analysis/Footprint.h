@@ -76,6 +76,9 @@ struct Footprint {
     /// One measurement spans whole rows of one loop, so the inspector can tell if they are
     /// disjoint.
     bool HasRows = true;
+    /// How many of its accesses go along the rows of a table. Other memory may lie between those,
+    /// so its range counts as dense only if one such pass would fill much of it.
+    unsigned Passes = 0;
 
     /// Whether one copy of the range can serve the group's loads.
     bool mayBeCopied() const { return Exact || ReadsFirst || ReadsLast || (Guessed && !Host); }

@@ -39,12 +39,13 @@ Value *emitDisjointness(IRBuilderBase &B, ArrayRef<AccessGroup *> Groups) {
       B, RuntimeFunction::disjoint_, {Ranges, B.getInt64(Written), B.getInt64(Groups.size())}));
 }
 
-Value *emitDensity(IRBuilderBase &B, const AccessRange &Reached, bool Exact) {
+Value *emitDensity(IRBuilderBase &B, const AccessRange &Reached, const Footprint::Group &Group) {
   constexpr uint64_t Sparsest = 4, Slack = 512, LargestEstimate = 256 << 20;
-  Value *Allowed =
-      B.CreateAdd(B.CreateMul(Reached.Traffic, B.getInt64(Sparsest)), B.getInt64(Slack));
+  Value *Traffic =
+      Group.Passes > 1 ? B.CreateUDiv(Reached.Traffic, B.getInt64(Group.Passes)) : Reached.Traffic;
+  Value *Allowed = B.CreateAdd(B.CreateMul(Traffic, B.getInt64(Sparsest)), B.getInt64(Slack));
   // An estimate may count a loop that does not run, whose trip count then wraps.
-  if (!Exact)
+  if (!Group.Exact)
     Allowed = B.CreateBinaryIntrinsic(Intrinsic::umin, Allowed, B.getInt64(LargestEstimate));
   return B.CreateICmpSLE(Reached.End, B.CreateAdd(Reached.Begin, Allowed));
 }
@@ -93,7 +94,7 @@ void adoptGuesses(IRBuilderBase &B, size_t Host, const Footprint &Accessed,
 /// its own exact range, so that is tried first.
 Value *emitWholeness(IRBuilderBase &B, const Footprint::Group &Group, const AccessRange &Own,
                      const AccessRange &All) {
-  Value *Dense = emitDensity(B, All, Group.Exact);
+  Value *Dense = emitDensity(B, All, Group);
   if (!Group.mayBeCopied() || (Group.Exact && All.Begin == Own.Begin))
     return Dense;
   CallInst *Trial = emitRuntimeCall(B, RuntimeFunction::can_widen_,
