@@ -3,6 +3,7 @@
 #include "core/analysis/Slices.h"
 
 #include "core/analysis/Offsets.h"
+#include "core/support/Strides.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -75,7 +76,6 @@ Polynomial expand(const SCEV *S, ScalarEvolution &SE, bool InShift = false) {
 
 /// The number of extents in a term of a step. A Fortran descriptor holds their products, in bytes.
 size_t degreeOf(const Monomial &Factors, double Coefficient) {
-  constexpr int64_t FirstStride = 40, EachDimension = 24;
   const auto *Only =
       Factors.size() == 1 && std::abs(Coefficient) == 1
           ? dyn_cast_if_present<SCEVUnknown>(dyn_cast<const SCEV *>(*Factors.begin()))
@@ -83,9 +83,7 @@ size_t degreeOf(const Monomial &Factors, double Coefficient) {
   int64_t Place = 0;
   if (const auto *Load = Only ? dyn_cast<LoadInst>(Only->getValue()) : nullptr)
     GetPointerBaseWithConstantOffset(Load->getPointerOperand(), Place, Load->getDataLayout());
-  return Place >= FirstStride && (Place - FirstStride) % EachDimension == 0
-             ? (Place - FirstStride) / EachDimension
-             : Factors.size();
+  return dimensionOfStrideAt(Place).value_or(Factors.size());
 }
 
 /// How an offset moves in one loop.

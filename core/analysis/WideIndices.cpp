@@ -83,9 +83,8 @@ const SCEV *fieldOf(LoadInst &Load, ScalarEvolution &SE) {
 }
 
 /// The value that an access steps by, if that is the first stride in the descriptor of a Fortran
-/// array. The standard's CFI_cdesc_t says where that is.
+/// array.
 const SCEV *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution &SE) {
-  constexpr int64_t PlaceInDescriptor = 40;
   const SCEV *Address = withWideIndices(addressOf(&Access, SE), SE);
   auto AsLoad = [](const SCEV *S) {
     return isa<SCEVUnknown>(S) ? dyn_cast<LoadInst>(cast<SCEVUnknown>(S)->getValue()) : nullptr;
@@ -97,7 +96,8 @@ const SCEV *firstStrideOf(Instruction &Access, const Loop &Nest, ScalarEvolution
     return nullptr;
   const auto *Place =
       dyn_cast<SCEVConstant>(SE.getMinusSCEV(fieldOf(*Stride, SE), fieldOf(*Base, SE)));
-  return Place && Place->getAPInt() == PlaceInDescriptor ? SE.getSCEV(Stride) : nullptr;
+  return Place && dimensionOfStrideAt(Place->getAPInt().getSExtValue()) == 0 ? SE.getSCEV(Stride)
+                                                                             : nullptr;
 }
 
 /// The stride in elements that an access steps by, if it goes through a view whose layout is known

@@ -36,6 +36,15 @@ inline std::optional<int64_t> distance(llvm::Instruction *From, llvm::Instructio
   return Bytes ? std::optional(Bytes->getAPInt().getSExtValue()) : std::nullopt;
 }
 
+/// The dimension whose stride a descriptor of an array holds at this offset, as in the Fortran
+/// standard's CFI_cdesc_t.
+inline std::optional<int64_t> dimensionOfStrideAt(int64_t Offset) {
+  constexpr int64_t First = 40, EachDimension = 24;
+  return Offset >= First && (Offset - First) % EachDimension == 0
+             ? std::optional((Offset - First) / EachDimension)
+             : std::nullopt;
+}
+
 } // namespace ebb
 
 #endif
