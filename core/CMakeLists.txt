@@ -48,6 +48,7 @@ ebb_add_plugin_module(ebb-core
   plan/Control.cpp
   plan/Copies.cpp
   plan/Gates.cpp
+  plan/Gathers.cpp
   plan/Loops.cpp
   plan/MinCut.cpp
   plan/Plan.cpp

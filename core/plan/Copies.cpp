@@ -1,8 +1,6 @@
 //===- Copies.cpp - What the tape holds of an array, and at what cost -----===//
 //
-// The loads of a versioned loop can be done again from a copy of their group's access range. The
-// range of a column is the whole matrix, so a loop nest that reads one column again and again
-// gathers just its elements.
+// The loads of a versioned loop can be done again from a copy of their group's access range.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,9 +9,7 @@
 #include "core/memory/Facts.h"
 #include "core/memory/Steadiness.h"
 #include "core/plan/Steps.h"
-#include "core/shadow/AliasScopes.h"
 #include "core/support/Debugging.h"
-#include "core/support/LLVMVersions.h"
 #include "core/support/Runtime.h"
 #include "core/support/Strides.h"
 
@@ -166,68 +162,6 @@ std::optional<Value *> findCopyFor(const Planning &In, LoadInst &Load) {
              [&](const auto *Other) { return In.ThePlan.Versions.groupOf(Other) == Group; }))
     return std::nullopt;
   return Group->Copy;
-}
-
-/// The addresses of a load that reads the same long strides in each run of its loop, or null.
-static const SCEVAddRecExpr *findColumn(const Planning &In, Instruction &Load, const Loop &Nest) {
-  constexpr int64_t LongestDenseStride = 256;
-  ScalarEvolution &SE = In.Evolution;
-  const Loop *Own = In.ThePlan.scopeOf(&Load);
-  const auto *Steps = dyn_cast<SCEVAddRecExpr>(addressOf(&Load, SE));
-  int64_t Stride = strideOf(&Load, *Own, SE);
-  const SCEV *Last = lastIteration(*Own, In.Live, SE);
-  if (!Steps || Steps->getLoop() != Own || !Steps->isAffine() || !Last ||
-      (Stride && std::abs(Stride) <= LongestDenseStride) || !In.ThePlan.LoopPlans.count(Own))
-    return nullptr;
-  const BasicBlock *Block = Load.getParent();
-  for (const Loop *L = Own; Nest.contains(L); Block = L->getLoopPreheader(), L = L->getParentLoop())
-    if (L->getExitingBlock() != L->getLoopLatch() ||
-        !In.Dominators.dominates(Block, L->getLoopLatch()))
-      return nullptr;
-  return all_of(ArrayRef<const SCEV *>{Steps->getStart(), Steps->getOperand(1), Last},
-                [&](const SCEV *S) {
-                  return SE.isLoopInvariant(S, &Nest) &&
-                         makeExpander(SE, "").isSafeToExpandAt(
-                             S, Nest.getLoopPreheader()->getTerminator());
-                })
-             ? Steps
-             : nullptr;
-}
-
-static void offerGather(const Planning &In, LoadInst &Load, const Loop &Nest) {
-  const SCEVAddRecExpr *Steps = findColumn(In, Load, Nest);
-  IRBuilder<> B(Nest.getLoopPreheader()->getTerminator());
-  SCEVExpander Expander = makeExpander(In.Evolution, "column");
-  auto Expand = [&](const SCEV *S) {
-    return Expander.expandCodeFor(S, S->getType(), B.GetInsertPoint());
-  };
-  Value *Last = Expand(lastIteration(*Steps->getLoop(), In.Live, In.Evolution));
-  CallInst *Gather = emitRuntimeCall(
-      B, RuntimeFunction::gather_,
-      {Expand(Steps->getStart()), Expand(Steps->getOperand(1)), B.CreateAdd(Last, B.getInt64(1)),
-       B.getInt64(Load.getDataLayout().getTypeAllocSize(Load.getType()))});
-  B.SetInsertPoint(&Load);
-  Value *Element =
-      B.CreateGEP(Load.getType(), Gather, In.ThePlan.LoopPlans[Steps->getLoop()].Counter);
-  LoadInst *Again = B.CreateAlignedLoad(Load.getType(), Element, Align(1));
-  markConstant(*Again);
-  markTapeAccess(*Again);
-  In.ThePlan.ClosedForms[&Load] = Again;
-  In.ThePlan.Gathers[Gather] = &Load;
-}
-
-/// The group's loads in the outermost loop itself are then taped.
-void planGathers(const Planning &In) {
-  for (const AccessGroup &Group : In.ThePlan.Versions.groups()) {
-    const Loop *Nest = In.ThePlan.Loops.getLoopFor(Group.Header);
-    auto Inner = make_filter_range(
-        Group.Accesses, [&](const Instruction *Load) { return In.ThePlan.scopeOf(Load) != Nest; });
-    if (Group.Copy && !Group.Written && all_of(Inner, [&](Instruction *Load) {
-          return !readsConstantMemory(*Load) && findColumn(In, *Load, *Nest);
-        }))
-      for (Instruction *Load : Inner)
-        offerGather(In, *cast<LoadInst>(Load), *Nest);
-  }
 }
 
 void planPeriods(const Planning &In) {

@@ -169,7 +169,8 @@ struct Plan {
   /// The loads that are done again: from the copy that this call made, or else, if that is null,
   /// from memory that nothing overwrites.
   llvm::MapVector<const llvm::Value *, llvm::Value *> Reloads;
-  /// Calls that copy a local array or just the elements of a column, and a load that each is for.
+  /// Calls that copy a local array or the elements of a column or a row, and a load that each is
+  /// for.
   llvm::MapVector<llvm::Instruction *, const llvm::Instruction *> Gathers;
   /// The loads whose elements a local array still holds at the end, and the call that copies it.
   llvm::DenseMap<const llvm::LoadInst *, llvm::Value *> FinalCopies;

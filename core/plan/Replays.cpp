@@ -10,6 +10,7 @@
 #include "core/plan/Steps.h"
 #include "core/rules/Math.h"
 #include "core/support/Debugging.h"
+#include "core/support/Runtime.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -66,6 +67,8 @@ private:
   bool canRepeat(Instruction &I) {
     if (isa<LoadInst, StoreInst, MemSetInst>(I) && isScratch(I))
       return !I.isVolatile();
+    if (isa<CallInst>(I) && runtimeCallee(cast<CallInst>(I)) == RuntimeFunction::gather_)
+      return isScratch(*ThePlan.loadCopiedBy(&I));
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       std::optional<Value *> Copy = findCopyFor(In, *Load);
       // A copy that the iteration makes would be of a revision that has yet to be restored.
@@ -132,11 +135,12 @@ bool pays(const Planning &In, const Loop &L, const ReplayPlan &Replay) {
     return ThePlan.Primal.Body->getDataLayout().getTypeStoreSize(V->getType()).getFixedValue();
   };
   double Gain = 0;
-  for (const Value *V : Replay.Repeated)
-    Gain += ((ThePlan.scopeOf(V) != &L && ThePlan.Taped.contains(const_cast<Value *>(V)) ? Bytes(V)
-                                                                                         : 0) -
-             costOfRepeating(*cast<Instruction>(V))) *
-            frequencyOf(In, ThePlan.scopeOf(V));
+  for (const Value *Repeated : Replay.Repeated) {
+    auto *V = const_cast<Value *>(Repeated);
+    Gain -= costOfRepeating(*cast<Instruction>(V)) * frequencyOf(In, ThePlan.scopeOf(V));
+    if (ThePlan.scopeOf(V) != &L && ThePlan.Taped.contains(V))
+      Gain += costOfTaping(In, V);
+  }
   for (Value *V : Replay.Inputs)
     if (ThePlan.scopeOf(V) == &L && !ThePlan.Taped.contains(V) && !ThePlan.ClosedForms.count(V))
       Gain -= Bytes(V) * frequencyOf(In, &L);

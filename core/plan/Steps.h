@@ -42,7 +42,7 @@ void planLoops(const Planning &In);
 void planStrongZeros(const Planning &In);
 /// Buffers, caches and locks, for the updates that threads share.
 void planUpdates(const Planning &In);
-/// Closed forms for the loads that read one column again and again.
+/// Closed forms for the loads that read one column, or one row of a local array, again and again.
 void planGathers(const Planning &In);
 /// Copies of local arrays, as they are when the function returns.
 void planScratch(const Planning &In);

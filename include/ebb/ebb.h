@@ -125,6 +125,8 @@ void ebb_fixed_point(double tolerance);   /* the loop converges: differentiate i
                              "error")))
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wgcc-compat"
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wnan-infinity-disabled"
 #else
 #define EBB_UNLESS_KNOWN(number)
 #endif

@@ -23,6 +23,7 @@
 #include <emmintrin.h>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 namespace ebb::runtime {
 namespace {
@@ -419,6 +420,8 @@ intptr_t __ebb_keep_scratch(const void *array, size_t bytes) {
 
 void *__ebb_gather(const char *first, intptr_t stride, size_t count, size_t size) {
   auto *copy = static_cast<char *>(allocateOnTape(justKept = count * size));
+  if (std::cmp_equal(stride, size))
+    return std::memcpy(copy, first, justKept);
   for (char *to = copy; to != copy + justKept; to += size, first += stride)
     std::memcpy(to, first, size);
   return copy;

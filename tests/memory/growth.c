@@ -366,3 +366,28 @@ CHECK(forces_from_zero) { return make_cloud(), check_modes(forces, 200 * KIB, 40
 #endif
 /* Second order replays no iteration that has a scratch array, and tapes four reals a layer. */
 CHECK(scratch_of_cell) { return check_modes(scratch, 80 * CELLS, 36 * CELLS * LAYERS); }
+
+/* A block of particles is held in a local array, while all the others pass by. */
+static double block_against_all(void *context) {
+  enum { BLOCK = 2 * SIZE };
+  static volatile int others = LARGE;
+  double *inputs = context, block[BLOCK], sums[BLOCK] = {0}, total = 0;
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < BLOCK; ++i)
+      block[i] = inputs[i % SIZE];
+    for (int other = 0, count = others; other < count; ++other)
+      for (int i = 0; i < BLOCK; ++i)
+        sums[i] += (block[i] + other % 2) * (block[i] - other % 2);
+  }
+  for (int i = 0; i < BLOCK; ++i)
+    total += sums[i];
+  return total;
+}
+
+CHECK(local_row_is_copied_once) {
+  static double inputs[SIZE], slopes[SIZE];
+  start_inputs(inputs, slopes);
+  ebb_var input = ebb_wrt(inputs, slopes, SIZE);
+  ebb_gradient(block_against_all, inputs, &input, 1);
+  return is_power(slopes, 8.0 * LARGE, 1) && taped_at_most(LARGE * sizeof(double));
+}

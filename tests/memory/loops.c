@@ -541,3 +541,23 @@ static double index_from_wrapped_place(void *context) {
   return sum_of_squares(v);
 }
 AGREES(index_from_wrapped_place)
+
+/* Each level of a column exchanges heat with all others, and so reads the same scratch again. The
+ * column is replayed, and gathers that scratch once. */
+static double exchange_between_levels(void *context) {
+  int n = width_at_run_time;
+  SHARED_OUT
+  for (int j = 0; j < n; ++j) {
+    double emitted[WIDTH], flux = 1;
+    for (int k = 0; k < n; ++k)
+      emitted[k] = flux = 0.5 * flux * x[j * n + k] + 0.4;
+    for (int k = 0; k < n; ++k) {
+      double absorbed = 0;
+      for (int other = 0; other < n; ++other)
+        absorbed = 0.5 * absorbed * emitted[other] + 0.3 * x[j * n + k];
+      v[j * n + k] = absorbed;
+    }
+  }
+  return sum_of_squares(v);
+}
+AGREES(exchange_between_levels)

@@ -21,6 +21,7 @@ ebb_add_run(constants-copy PROGRAM constants ARGS copy MESSAGE "a temporary copy
 ebb_add_program(constants-local SOURCES constants.cpp FLAGS -std=c++20 -DLOCAL
   MESSAGE "a const variable cannot be an input")
 ebb_add_program_test(variable SOURCES constant.c)
+ebb_add_program(constants-fast-math SOURCES constants.cpp FLAGS -std=c++20 -ffast-math -Werror)
 ebb_add_program(constant SOURCES constant.c FLAGS -DQUALIFIER=const
   MESSAGE "a const variable cannot be an input")
 foreach(kind SCALAR ARRAY NAMED)

@@ -409,6 +409,13 @@ const Rules slices = {
      "for (int i = 1; i < 2 + m % 4; ++i) for (int e = 0; e < m; ++e) { int at = (i * rows + j) * "
      "m + e; "
      "w[at] = 0.3 * ($U[at - rows * m] * $U[at + rows * m] + $U[at - m] * $U[at + $d] * $X); } }"},
+    {4,
+     "for (int h = 0; h < 2 + m % 2; ++h) { double row[MOST + 8] = {0}, sums[MOST] = {0}; "
+     "for (int e = 0; e < m + 4; ++e) row[e] = 0.5 * $U[e + h] * $X; for (int i = 0; i < n; ++i) { "
+     "if (i % $d) for (int e = 0; e < MOST; ++e) sums[e] += 0.01 * row[e + $d] * sin(row[e] * "
+     "$U[i]); "
+     "for (int e = m; e > 0; --e) { s += 0.001 * row[e] * row[e - 1] * $U[i + $d]; $l } } "
+     "for (int e = 0; e < m; ++e) w[h * m + e] = sums[e] * sums[e]; }"},
     {2, "combine($T, $T, $A, n * m); combine($T, $U, $T, $N); combine($T, $A + $d, $T, n);"},
     {3, "{ for (int e = 0; e < n * m + 64; ++e) passive[e] = table[e + $d]; const double *held[] = "
         "{$y}; apply($T, $y, held, $y[$d], n * m); apply(w, $y, held, "
