@@ -148,8 +148,9 @@ private:
   /// body gains too little for one more version, unless that spares it a buffer for each row.
   bool repaysTables() const {
     constexpr size_t MostAccesses = 32;
-    return (C.Concurrent || countAccessesToTables() <= MostAccesses) &&
-           none_of(Loads, [&](const Access &Load) {
+    const size_t Accesses = countAccessesToTables();
+    return (Accesses == 0 || Tables->hasSimpleRows()) &&
+           (C.Concurrent || Accesses <= MostAccesses) && none_of(Loads, [&](const Access &Load) {
              return isTable(Load.Base) && !storesTo(Load.Base).empty() && !isUpdate(Load);
            });
   }
@@ -424,7 +425,8 @@ private:
            std::cmp_greater_equal(
                std::abs(strideOf(First, Inner, SE)),
                SE.getDataLayout().getTypeStoreSize(getLoadStoreType(First)).getFixedValue()) &&
-           seemsToAscend(addressOf(First, SE), Inner) && !TheLoop.contains(Whole.Where) &&
+           (isTable(Group.Base) ||
+            (seemsToAscend(addressOf(First, SE), Inner) && !TheLoop.contains(Whole.Where))) &&
            !(Whole.Gap && SE.isKnownNegative(Whole.Gap));
   }
 

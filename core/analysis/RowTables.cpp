@@ -26,6 +26,7 @@ Value *RowTables::arrayOf(Instruction &Access, const Loop &Own) {
     Table = BaseOf(cast<LoadInst>(Table));
   if (!Table || !Nest.isLoopInvariant(Table))
     return nullptr;
+  HasSimpleRows |= &Own == &Nest || Own.getParentLoop()->contains(Row);
   auto [Residue, Modulus] = congruenceOf(OffsetOf(Row));
   int64_t Field = Modulus ? (Residue % Modulus + Modulus) % Modulus : Residue;
   return Arrays.try_emplace({Table, Levels, Field}, Row).first->second;

@@ -30,12 +30,15 @@ public:
   /// One value for all the rows of a table, which is the load of some row's address in the nest.
   /// Null unless an access in the loop `Own` goes along such a row, or keeps to one place in each.
   llvm::Value *arrayOf(llvm::Instruction &Access, const llvm::Loop &Own);
+  /// Whether any of those rows has just one dimension. Loops over whole blocks gain nothing.
+  bool hasSimpleRows() const { return HasSimpleRows; }
 
 private:
   const llvm::Loop &Nest;
   llvm::ScalarEvolution &SE;
   /// By the outermost table, the number of tables, and the field of the last one's entries.
   llvm::DenseMap<std::tuple<const llvm::Value *, unsigned, int64_t>, llvm::Value *> Arrays;
+  bool HasSimpleRows = false;
 };
 
 } // namespace ebb
