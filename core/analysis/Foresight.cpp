@@ -45,7 +45,8 @@ const SCEV *lastIteration(const Loop &L, const BlockSet &Live, ScalarEvolution &
   if (isa<SCEVCouldNotCompute>(Count) || SE.getTypeSizeInBits(Count->getType()) > 64 ||
       !canExpand(Count, L.getLoopPreheader(), SE))
     return nullptr;
-  return SE.getNoopOrZeroExtend(withoutClamp(Count, L, SE), Type::getInt64Ty(Exiting->getContext()));
+  return SE.getNoopOrZeroExtend(withoutClamp(Count, L, SE),
+                                Type::getInt64Ty(Exiting->getContext()));
 }
 
 void Foresight::markUnstable(Instruction &I) {

@@ -81,6 +81,8 @@ CHECK(there_may_be_no_memory_between_rows) {
   return has_right_gradient();
 }
 
+static double active_one(void) { return 2 * x[0] / (x[0] + x[0]); }
+
 OPAQUE static void combine(double *w, const double *u, double factor, const double *v, int n) {
 #pragma omp parallel for
   for (int p = 0; p < n; ++p)
@@ -94,7 +96,7 @@ static double updated_in_place(void *context) {
   for (int p = 0; p < n; ++p)
     sums[p] = 0, terms[p] = x[p % SIZE];
   for (int step = 0; step < STEPS; ++step)
-    combine(sums, sums, x[0] / x[0], terms, n);
+    combine(sums, sums, active_one(), terms, n);
   combine(terms, sums, 2, terms, n);
   double sum = 0;
   for (int p = 0; p < n; ++p)
@@ -115,7 +117,7 @@ static int *columns[ROWS];
 static double sparse_products(void *context) {
   int n = rows, m = size;
   for (int p = 0; p < n * m; ++p)
-    vector[p] = x[0] / x[0];
+    vector[p] = active_one();
   double sum = 0;
   for (int step = 0; step < STEPS; ++step) {
 #pragma omp parallel for
