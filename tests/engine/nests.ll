@@ -43,7 +43,7 @@ done:
 ; A column that is read again and again is gathered, where a copy of its range would be the matrix.
 ; CHECK-LABEL: plan of column.clone
 ; CHECK-NOT: @__ebb_keep
-; CHECK: tape {{.*}} @__ebb_gather(ptr %0, i64 3200,
+; CHECK: tape {{.*}} @__ebb_gather(ptr {{.*}}%0, i64 3200,
 ; CHECK-NOT: @__ebb_keep
 ; CHECK: counted loop inner.versioned
 ; CHECK-NEXT: reload
