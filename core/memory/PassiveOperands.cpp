@@ -91,8 +91,13 @@ public:
   }
 
   void run(Optimizer &Opt) {
-    for (Clone *C : to_vector(make_pointer_range(P.clones())))
+    auto Originals = to_vector(make_pointer_range(P.clones()));
+    for (Clone *C : Originals)
       if (!Factors.contains(C))
+        cloneFor(*C, {});
+    // A kernel that has lost its last call stays, so it must not call one that is replaced.
+    for (Clone *C : Originals)
+      if (!Clones.contains(C))
         cloneFor(*C, {});
     auto IsReplaced = [&](const Clone &C) {
       auto Made = Clones.find(&C);
